@@ -1,0 +1,1 @@
+"""Stream learning in a fixed number of bytes."""

@@ -1,0 +1,1 @@
+"""Learners, their protocol and their registry."""

@@ -1,0 +1,74 @@
+"""What the evaluation may ask of a learner."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rillet.budget import Budget, ResourceUsage
+from rillet.rows.batch import Batch
+
+
+@runtime_checkable
+class Learner(Protocol):
+    """Anything that predicts and learns one dict of raw values at a time."""
+
+    def predict_one(self, x: Any, /) -> Any: ...
+
+    def learn_one(self, x: Any, y: Any, /) -> Any: ...
+
+
+@runtime_checkable
+class BudgetedLearner(Learner, Protocol):
+    """A learner that accepts, reports and enforces a budget."""
+
+    def set_budget(self, budget: Budget, /) -> None: ...
+
+    def enforce_budget(self) -> None: ...
+
+    def resource_usage(self) -> ResourceUsage: ...
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What happened on each row of a batch that was tested, then learned.
+
+    Attributes
+    ----------
+    classes
+        Raw labels; ``predictions`` index them.
+    predictions
+        -1 where there was none.
+    truth_probability
+        The probability given to the row's own label; NaN where there was no prediction.
+    nanoseconds
+        Time to predict and learn the row.
+    used_bytes
+        The model's size after the row.
+    ran_full
+        Whether the row caused a budget event.
+    """
+
+    classes: Sequence[Hashable]
+    predictions: NDArray[np.int32]
+    truth_probability: NDArray[np.float32]
+    nanoseconds: NDArray[np.float32]
+    used_bytes: NDArray[np.int64]
+    ran_full: NDArray[np.bool_]
+
+
+@runtime_checkable
+class BatchLearner(BudgetedLearner, Protocol):
+    """A learner that keeps its own budget and runs the test-then-train loop itself."""
+
+    @property
+    def frozen(self) -> bool:
+        """Whether it has stopped learning for good."""
+
+    @property
+    def rows_refused(self) -> int:
+        """Rows not learned because their class did not fit or is outside the schema."""
+
+    def _run_batch(self, batch: Batch, /) -> Outcome: ...

@@ -1,0 +1,12 @@
+"""The stated limits. Those that the C core enforces too are checked against it by a test."""
+
+MAX_FEATURES = 32_768
+MAX_CLASSES = 4_096
+MAX_BUDGET = 2 * 1024**3
+
+# A nominal column names this many categories; later ones share the buckets.
+NAMED_CATEGORIES = 512
+CATEGORY_BUCKETS = 128
+
+# A longer category goes to a bucket and a longer label is refused, so that names stay bounded.
+MAX_NAME_BYTES = 1_024

@@ -1,0 +1,1 @@
+"""Files, tables in memory and generated streams."""
