@@ -1,8 +1,10 @@
 """What the evaluation may ask of a stream."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from typing import Any, Self
 
 from rillet.rows.batch import Batch
 from rillet.schema import Schema
@@ -18,6 +20,10 @@ class Drift:
 
 class Stream(ABC):
     """Labelled rows in order.
+
+    Iterating gives ``(x, y)`` pairs, where ``x`` is a dict that has None for a
+    missing value. Each iteration starts again, unless the source is a pipe or
+    an iterator.
 
     Attributes
     ----------
@@ -49,3 +55,26 @@ class Stream(ABC):
     @abstractmethod
     def describe(self) -> str:
         """One line of plain text on how the columns are read."""
+
+    def __iter__(self) -> Iterator[tuple[dict[str, Any], Hashable]]:
+        for batch in self._batches():
+            assert batch.labels is not None
+            names = [feature.name for feature in batch.features]
+            for numbers, label in zip(batch.values, batch.labels.tolist(), strict=True):
+                row: list[Any] = [None if math.isnan(each) else each for each in numbers.tolist()]
+                for position, categories in batch.categories.items():
+                    if row[position] is not None:
+                        row[position] = categories[int(row[position])]
+                yield dict(zip(names, row, strict=True)), batch.classes[label]
+
+    def close(self) -> None:  # noqa: B027 (most streams hold nothing)
+        """Let go of an open pipe. A file is open only while it is being iterated."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Stream {self.name}: {self.describe()}>"

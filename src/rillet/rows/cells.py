@@ -1,0 +1,172 @@
+"""What one raw value means. Every reader defers to these rules, so all formats agree."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Mapping
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from rillet.schema import Feature
+
+# How text files spell a missing value, in lower case.
+MISSING_TEXT = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"})
+# These are missing only among numbers: "none" and "-" are common categories.
+MISSING_NUMBER = MISSING_TEXT | {"none", "nat", "-", "--", ".", "\N{EN DASH}", "\N{EM DASH}"}
+BOOLEANS = {"true": 1, "false": 0}
+
+_INTEGER = re.compile(r"([+-]?)([0-9]+)(?:\.0*)?")
+_DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+
+
+def canonical(value: object) -> str | None:
+    """The text by which a label or category matches; None for a missing value.
+
+    Booleans are 1 and 0, as in Python.
+
+    >>> [canonical(value) for value in (1, 1.0, " 1.0 ", True, "TRUE", "a ", "", float("nan"))]
+    ['1', '1', '1', '1', '1', 'a', None, None]
+    """
+    if isinstance(value, str):
+        return _canonical_text(value.strip())
+    if type(value) is int and value.bit_length() < 64:
+        return str(value)
+    if isinstance(value, float):
+        return _canonical_float(float(value))
+    if _is_null(value):
+        return None
+    if isinstance(value, np.datetime64 | np.timedelta64 | date | timedelta):
+        return _canonical_float(to_number(value))
+    if isinstance(value, Integral | np.bool_):
+        return f"{Decimal(int(value)):f}"  # str() refuses very long integers.
+    if isinstance(value, Real):
+        return _canonical_float(float(value))
+    if isinstance(value, bytes):
+        return canonical(value.decode(errors="backslashreplace"))
+    return canonical(str(value))
+
+
+def to_number(value: object) -> float:
+    """The value as a float: NaN if it is missing, and seconds since 1970 for a date.
+
+    A time without a zone is UTC. Raises ValueError for anything that is not a number.
+
+    >>> [to_number(value) for value in (" 2.5", True, "1970-01-02", "N/A", 10**400)]
+    [2.5, 1.0, 86400.0, nan, inf]
+    """
+    if type(value) is float:
+        return value
+    if isinstance(value, str):
+        return _text_to_number(value)
+    if isinstance(value, np.timedelta64):  # NumPy counts it among the integers.
+        return float(value / np.timedelta64(1, "s"))
+    if isinstance(value, int | Real | np.bool_ | Decimal):
+        try:
+            return float(value)
+        except OverflowError:
+            return math.inf if value > 0 else -math.inf
+    if _is_null(value):
+        return math.nan
+    if isinstance(value, datetime):
+        return (value if value.tzinfo else value.replace(tzinfo=UTC)).timestamp()
+    if isinstance(value, date):
+        return datetime.combine(value, time(), UTC).timestamp()
+    if isinstance(value, np.datetime64):
+        return float((value - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    if isinstance(value, bytes):
+        return _text_to_number(value.decode(errors="backslashreplace"))
+    raise ValueError(f"{value!r} is not a number")
+
+
+def flatten(row: Mapping[Any, Any]) -> Mapping[str, Any]:
+    """The row with text keys and dotted names for nested values; itself if it is flat.
+
+    >>> flatten({"wind": {"speed": 3}, 7: "a"})
+    {'wind.speed': 3, '7': 'a'}
+    """
+    for key, value in row.items():
+        if type(key) is not str or (type(value) not in _SCALARS and isinstance(value, Mapping)):
+            break
+    else:
+        return row
+    flat = {}
+    for key, value in row.items():
+        if isinstance(value, Mapping):
+            flat.update({f"{key}.{name}": inner for name, inner in flatten(value).items()})
+        else:
+            flat[str(key)] = value
+    return flat
+
+
+def infer_features(row: Mapping[Any, Any]) -> "tuple[Feature, ...]":
+    """The features of a stream that starts with this row. An empty value is numeric."""
+    from rillet.schema import Feature  # The schema itself needs canonical().
+
+    return tuple(
+        Feature(name, "numeric" if is_number(value) else "nominal")
+        for name, value in flatten(row).items()
+    )
+
+
+def is_number(value: object) -> bool:
+    """Whether a numeric column can hold the value."""
+    try:
+        to_number(value)
+    except ValueError:
+        return False
+    return True
+
+
+# Testing for these is several times faster than asking whether a value is a Mapping.
+_SCALARS = frozenset({float, int, str, bool, type(None), np.float64})
+
+
+def _is_null(value: object) -> bool:
+    if isinstance(value, Decimal):
+        return value.is_nan()
+    # By name, so that pandas need not be imported.
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def _canonical_float(value: float) -> str | None:
+    if math.isnan(value):
+        return None
+    return str(int(value)) if value.is_integer() else repr(value)
+
+
+def _canonical_text(text: str) -> str | None:
+    if not text:
+        return None
+    if text[0] in "0123456789+-.":
+        if whole := _INTEGER.fullmatch(text):
+            digits = whole[2].lstrip("0")
+            return (whole[1].strip("+") + digits) if digits else "0"
+        if _DECIMAL.fullmatch(text) and math.isfinite(number := float(text)):
+            return _canonical_float(number)
+    elif text.lower() in BOOLEANS:
+        return str(BOOLEANS[text.lower()])
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+def _text_to_number(text: str) -> float:
+    if "_" not in text:  # float() would read the code 1_2 as twelve.
+        try:
+            return float(text.replace("\N{MINUS SIGN}", "-"))
+        except ValueError:
+            pass
+    word = text.strip().lower()
+    if word in MISSING_NUMBER:
+        return math.nan
+    if word in BOOLEANS:
+        return float(BOOLEANS[word])
+    if _ISO_DATE.match(word):
+        return to_number(datetime.fromisoformat(word.upper().replace(" UTC", "Z")))
+    raise ValueError(f"{text!r} is not a number")

@@ -1,0 +1,77 @@
+"""The ways in which a column of text may write its numbers and dates."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache, partial
+
+from rillet.rows.cells import to_number
+
+
+@dataclass(frozen=True)
+class Notation:
+    """A rule that reads one value, or raises ValueError."""
+
+    description: str
+    read_text: Callable[[str], float]
+
+    def read(self, value: object) -> float:
+        return self.read_text(value.strip()) if isinstance(value, str) else to_number(value)
+
+
+def _number_reader(decimal_mark: str, grouping: str) -> Callable[[str], float]:
+    grouping += " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+    whole = rf"(?:[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+|\d*)"
+    pattern = re.compile(rf"[-+\N{{MINUS SIGN}}]?{whole}(?:[{decimal_mark}]\d+)?(?:[eE][-+]?\d+)?")
+    to_plain = str.maketrans(decimal_mark, ".", grouping)
+
+    def read(text: str) -> float:
+        if pattern.fullmatch(text):
+            return to_number(text.translate(to_plain))
+        if grouping[0] in text[1:]:
+            raise ValueError(f"{text!r} has another decimal mark")
+        return to_number(text)
+
+    return read
+
+
+_DATE_AND_TIME = re.compile(
+    r"(?P<day>\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})"
+    r"(?:,?[ T](?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
+    r" ?(?P<half>[ap]m)?)?",
+    re.IGNORECASE,
+)
+_CLEAR_DAYS = (
+    *("%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%d.%m.%Y"),
+    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"),
+)
+
+
+@lru_cache(maxsize=4096)
+def _midnight(day: str, formats: tuple[str, ...]) -> float:
+    for form in formats + _CLEAR_DAYS:
+        with suppress(ValueError):
+            return datetime.strptime(day, form).replace(tzinfo=UTC).timestamp()
+    raise ValueError(f"{day!r} is not a date")
+
+
+def _read_date(formats: tuple[str, ...], text: str) -> float:
+    parts = _DATE_AND_TIME.fullmatch(text)
+    if parts is None:
+        return to_number(text)
+    hour = int(parts["hour"] or 0)
+    if parts["half"]:
+        hour = hour % 12 + (12 if parts["half"].lower() == "pm" else 0)
+    seconds = 3600 * hour + 60 * int(parts["minute"] or 0) + float(parts["second"] or 0)
+    return _midnight(parts["day"], formats) + seconds
+
+
+PLAIN = Notation("plain", to_number)
+THOUSANDS_COMMAS = Notation("thousands separators", _number_reader(".", ","))
+DECIMAL_COMMAS = Notation("decimal commas", _number_reader(",", "."))
+DAY_FIRST = Notation("the day first", partial(_read_date, ("%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y")))
+MONTH_FIRST = Notation("the month first", partial(_read_date, ("%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y")))
+
+NOTATIONS = (PLAIN, THOUSANDS_COMMAS, DECIMAL_COMMAS, DAY_FIRST, MONTH_FIRST)
