@@ -1,0 +1,99 @@
+"""Several learners over one stream, in one pass."""
+
+import math
+from collections.abc import Iterator, Sequence
+from time import perf_counter
+
+from rillet.errors import BudgetError, StreamError
+from rillet.evaluation.baselines import Baselines
+from rillet.evaluation.labels import LabelIndex
+from rillet.evaluation.result import Comparison, StreamSummary
+from rillet.evaluation.run import Run, UnfitRun
+from rillet.rows.batch import Batch
+from rillet.streams.stream import Stream
+
+# A step should take about this long, so that progress shows and Ctrl-C is answered.
+_STEP_SECONDS = 0.1
+_MAX_STEP_ROWS = 32_768
+_MAX_STEP_GROWTH = 4
+
+
+class Driver:
+    """Call `feed` on each of `steps`. Between calls all runs stand at the same row.
+
+    A run that does not fit its budget drops out. Once none is left, that is a `BudgetError`.
+    """
+
+    def __init__(self, stream: Stream, runs: Sequence[Run | UnfitRun]) -> None:
+        self._stream = stream
+        self._runs = runs
+        self._labels = LabelIndex(stream.name)
+        self._baselines = Baselines()
+        self._step_rows = 1
+        self._complete = False
+        self._require_a_live_run()
+
+    @property
+    def rows(self) -> int:
+        return self._baselines.rows
+
+    @property
+    def share_done(self) -> float | None:
+        return self.rows / self._stream.rows if self._stream.rows else self._stream._progress()
+
+    def steps(self) -> Iterator[Batch]:
+        """The stream in pieces sized by how long the earlier ones took. This may wait for input."""
+        for batch in self._stream._batches():
+            start = 0
+            while start < len(batch):
+                step = batch.slice(start, start + self._step_rows)
+                start += len(step)
+                yield step
+        if not self.rows:
+            raise StreamError(f"{self._stream.name}: no row has a label, so none can be scored.")
+        self._complete = True
+
+    def feed(self, step: Batch) -> None:
+        assert step.labels is not None
+        started = perf_counter()
+        truths = self._labels.truths(step.labels, step.classes)
+        self._baselines.update(truths)
+        for run in self._runs:
+            if isinstance(run, Run) and run.error is None:
+                run.feed(step, truths, self._labels)
+        self._require_a_live_run()
+
+        affordable = int(len(step) * _STEP_SECONDS / max(perf_counter() - started, 1e-9))
+        self._step_rows = max(
+            1, min(affordable, self._step_rows * _MAX_STEP_GROWTH, _MAX_STEP_ROWS)
+        )
+
+    def comparison(self) -> Comparison:
+        """The results over the rows fed so far."""
+        stream, baselines = self._stream, self._baselines
+        summary = StreamSummary(
+            name=stream.name,
+            rows=self.rows,
+            features=len(stream.schema.features),
+            classes=baselines.classes,
+            majority_accuracy=baselines.majority_accuracy,
+            no_change_accuracy=baselines.no_change_accuracy,
+            unlabelled_rows=stream.unlabelled_rows,
+            description=stream.describe(),
+            drifts=tuple(each for each in stream.drifts if each.row - each.width // 2 < self.rows),
+        )
+        results = tuple(run.result(summary, baselines) for run in self._runs)
+        return Comparison(self._complete, summary, results)
+
+    def _require_a_live_run(self) -> None:
+        errors = [run.error for run in self._runs if run.error is not None]
+        if len(errors) < len(self._runs):
+            return
+        if len(errors) == 1:
+            raise errors[0]
+        # Of equal needs, the last has usually had the largest budget.
+        nearest = min(reversed(errors), key=lambda error: error.required_bytes or math.inf)
+        raise BudgetError(
+            f"None of the {len(errors)} runs fits its budget. The smallest need: {nearest}",
+            nearest.required_bytes,
+        )

@@ -1,0 +1,69 @@
+"""One numbering of labels for a whole stream, since each batch and learner has its own."""
+
+from collections.abc import Callable, Hashable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rillet.errors import StreamError
+from rillet.limits import MAX_CLASSES
+from rillet.rows.cells import canonical
+
+# The id of a missing prediction. No label has it.
+NO_LABEL = 0
+
+# Besides the stream's classes there is room for as many labels that are only ever predicted.
+LABEL_IDS = 1 + 2 * MAX_CLASSES
+
+Ids = NDArray[np.intp]
+
+
+class LabelIndex:
+    """Numbers labels by their canonical text, in bounded memory."""
+
+    def __init__(self, stream_name: str) -> None:
+        self._stream_name = stream_name
+        self._ids: dict[str | None, int] = {None: NO_LABEL}
+        self._true_ids: set[int] = set()
+
+    def truths(self, codes: NDArray[np.int32], classes: Sequence[Hashable]) -> Ids:
+        """The ids of a batch's labels."""
+        return _translate(codes, classes, self._true_id)
+
+    def predictions(self, codes: NDArray[np.int32], classes: Sequence[Hashable]) -> Ids:
+        """The ids of a learner's predictions, where the code -1 stands for none."""
+        return _translate(codes + 1, [None, *classes], self._predicted_id)
+
+    def _true_id(self, label: Hashable) -> int:
+        label_id = self._ids.setdefault(canonical(label), len(self._ids))
+        self._true_ids.add(label_id)
+        if len(self._true_ids) > MAX_CLASSES:
+            raise StreamError(
+                f"{self._stream_name}: the target has more than {MAX_CLASSES:,} distinct labels, "
+                f"such as {label!r}, so it looks continuous. rillet predicts classes: name the "
+                "column that holds them with --target, or group the values into classes."
+            )
+        return label_id
+
+    def _predicted_id(self, label: Hashable) -> int:
+        text = canonical(label)
+        if len(self._ids) - len(self._true_ids) > MAX_CLASSES:
+            return self._ids.get(text, NO_LABEL)
+        return self._ids.setdefault(text, len(self._ids))
+
+
+def count_into(totals: NDArray[np.int64], ids: NDArray[np.integer]) -> None:
+    """Add one to ``totals`` at each id."""
+    counts = np.bincount(ids)
+    totals[: len(counts)] += counts
+
+
+def _translate(
+    codes: NDArray[np.int32], classes: Sequence[Hashable], id_of: Callable[[Hashable], int]
+) -> Ids:
+    positions = codes.astype(np.intp)
+    ids = np.zeros(len(classes), np.intp)
+    # A list may name labels that no row has, and those must not count as classes.
+    for position in np.flatnonzero(np.bincount(positions)).tolist():
+        ids[position] = id_of(classes[position])
+    return ids.take(positions)

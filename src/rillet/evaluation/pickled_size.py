@@ -1,0 +1,79 @@
+"""The size of a learner that cannot report its own."""
+
+import pickle
+from types import FunctionType
+from typing import Any
+
+from rillet.errors import OptionError
+
+# Pickling takes time in proportion to size, so checks are spaced in proportion to size too.
+# These are the bytes pickled for each row learned: as a rule, and close to the budget.
+_USUAL_BYTES_PER_ROW = 256
+_MOST_BYTES_PER_ROW = 16_384
+
+
+class PickledSize:
+    """Follows a model's pickled size at a bounded cost per row.
+
+    Checks fall on rows that depend only on earlier sizes, so a run can be
+    repeated. ``size`` is None for a model that cannot be pickled, which is an
+    error only where there is a budget to check.
+    """
+
+    def __init__(self, model: object, budget_bytes: int | None) -> None:
+        self._model = model
+        self._budget_bytes = budget_bytes
+        self._rows_since_check = 0
+        self._rows_between_checks = 1
+        self.size = self._measure()
+
+    def after_row(self) -> int | None:
+        """The latest known size, checked again if that is due."""
+        self._rows_since_check += 1
+        return self.now() if self._rows_since_check >= self._rows_between_checks else self.size
+
+    def now(self) -> int | None:
+        if self.size is not None and self._rows_since_check:
+            before, self.size = self.size, self._measure()
+            if self.size is not None:
+                growth = (self.size - before) / self._rows_since_check
+                self._rows_between_checks = self._spacing(self.size, growth)
+            self._rows_since_check = 0
+        return self.size
+
+    def _spacing(self, size: int, growth_per_row: float) -> int:
+        rows = size // _USUAL_BYTES_PER_ROW
+        if self._budget_bytes is not None and growth_per_row > 0:
+            rows_until_full = (self._budget_bytes - size) / growth_per_row
+            rows = min(rows, int(rows_until_full / 2))
+        return max(rows, size // _MOST_BYTES_PER_ROW, 1)
+
+    def _measure(self) -> int | None:
+        counter = _ByteCounter()
+        try:
+            _SizingPickler(counter, protocol=4).dump(self._model)
+        except Exception as error:  # A class's own __reduce__ may raise anything.
+            if self._budget_bytes is None:
+                return None
+            raise OptionError(
+                f"{type(self._model).__name__} cannot be held to a budget, because it cannot be "
+                f"pickled to measure it ({error}). Give it set_budget, enforce_budget and "
+                "resource_usage, or pass budget=None."
+            ) from error
+        return counter.total
+
+
+class _ByteCounter:
+    def __init__(self) -> None:
+        self.total = 0
+
+    def write(self, data: bytes, /) -> None:
+        self.total += len(data)
+
+
+class _SizingPickler(pickle.Pickler):
+    def reducer_override(self, obj: Any) -> Any:
+        # The pickle is never loaded, so a name will do for a lambda or a local class.
+        if isinstance(obj, type | FunctionType) and "<" in obj.__qualname__:
+            return str, (obj.__name__,)
+        return NotImplemented

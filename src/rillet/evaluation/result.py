@@ -1,0 +1,138 @@
+"""What an evaluation found."""
+
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Literal
+
+from rillet.budget import OnFull
+from rillet.evaluation.latency import Latency
+from rillet.evaluation.trace import Trace, TraceRecorder
+from rillet.streams.stream import Drift
+
+SizeMethod = Literal["reported", "pickled"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StreamSummary:
+    """The rows that were evaluated, and the baselines on them.
+
+    Attributes
+    ----------
+    classes : int
+        Distinct labels among the rows.
+    majority_accuracy : float or None
+        The share of the commonest class.
+    no_change_accuracy : float or None
+        The accuracy of repeating the previous label, from the second row on.
+    unlabelled_rows : int
+        Rows skipped for lack of a label. They are not among ``rows``.
+    description : str
+        How the columns were read.
+    drifts : tuple of Drift
+        Known changes of concept that began within the rows.
+    """
+
+    name: str
+    rows: int = 0
+    features: int = 0
+    classes: int = 0
+    majority_accuracy: float | None = None
+    no_change_accuracy: float | None = None
+    unlabelled_rows: int = 0
+    description: str = ""
+    drifts: tuple[Drift, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"drifts": [asdict(drift) for drift in self.drifts]}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """One learner at one budget on one stream.
+
+    Scores are fractions and ignore row weights. A row with no prediction counts
+    as wrong. Whatever is undefined is None.
+
+    Attributes
+    ----------
+    log_loss : float or None
+        Mean of -ln p, where p is the probability given to the true label, at
+        least 1e-15. A row with no prediction has that least p.
+    compliant : bool
+        The model never passed its budget and was still learning at the end.
+    failure_aware_accuracy : float or None
+        The accuracy of a compliant run, otherwise 0.
+    error : str or None
+        Why the model could not fit. Such a run has no scores.
+    exhausted_at_row : int or None
+        The row, counted from 1, on which the model first ran full.
+    budget_events : int
+        How many rows it ran full on.
+    rows_refused : int
+        Rows not learned because their class did not fit or is outside the schema.
+    size_method : str or None
+        ``"reported"`` by the model, or ``"pickled"`` from outside.
+    seconds, rows_per_second, latency_ns
+        Cover predicting and learning, not reading or scoring.
+    """
+
+    learner: str
+    options: dict[str, Any]
+    seed: int | None
+    budget_bytes: int | None
+    on_full: OnFull
+    accuracy: float | None = None
+    balanced_accuracy: float | None = None
+    kappa: float | None = None
+    kappa_temporal: float | None = None
+    log_loss: float | None = None
+    compliant: bool = False
+    failure_aware_accuracy: float | None = 0.0
+    error: str | None = None
+    initial_bytes: int | None = None
+    peak_bytes: int | None = None
+    final_bytes: int | None = None
+    size_method: SizeMethod | None = None
+    exhausted_at_row: int | None = None
+    budget_events: int = 0
+    rows_refused: int = 0
+    seconds: float = 0.0
+    rows_per_second: float | None = None
+    latency_ns: dict[str, int | None] = field(default_factory=lambda: Latency().summary())
+    energy: dict[str, Any] | None = None
+    stream: StreamSummary
+    trace: Trace = field(default_factory=lambda: TraceRecorder().trace(), repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the trace, ready for ``json.dumps``."""
+        return self._run_dict() | {"stream": self.stream.to_dict()}
+
+    def _run_dict(self) -> dict[str, Any]:
+        names = [each.name for each in fields(self) if each.name not in ("stream", "trace")]
+        return {name: deepcopy(getattr(self, name)) for name in names}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Several runs over the same rows; ``complete`` unless they were interrupted."""
+
+    complete: bool
+    stream: StreamSummary
+    runs: tuple[Result, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "complete": self.complete,
+            "stream": self.stream.to_dict(),
+            "runs": [run._run_dict() for run in self.runs],
+        }
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a run stood after ``row``, counted from 1. The callbacks are given one."""
+
+    row: int
+    accuracy: float
+    used_bytes: int
+    budget_bytes: int | None

@@ -1,0 +1,178 @@
+"""One learner's part in an evaluation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from types import EllipsisType
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rillet.budget import Budget, OnFull, parse_budget
+from rillet.errors import BudgetError, OptionError
+from rillet.evaluation.baselines import Baselines
+from rillet.evaluation.labels import Ids, LabelIndex
+from rillet.evaluation.latency import Latency
+from rillet.evaluation.python_learner import PythonLearner
+from rillet.evaluation.result import Progress, Result, StreamSummary
+from rillet.evaluation.scores import Scores
+from rillet.evaluation.trace import TraceRecorder
+from rillet.learners.protocol import BatchLearner, BudgetedLearner, Learner, Outcome
+from rillet.rows.batch import Batch
+
+Callback = Callable[[Progress], object]
+
+
+class Run:
+    """Feeds rows to one model and keeps its scores. A `BudgetError` ends it, in ``error``."""
+
+    def __init__(
+        self,
+        model: Learner,
+        *,
+        budget: Budget | EllipsisType = ...,
+        on_full: OnFull | EllipsisType = ...,
+        on_progress: Callback | None = None,
+        on_failure: Callback | None = None,
+    ) -> None:
+        self.error: BudgetError | None = None
+        self._model = model
+        self._learner = _batch_learner(model, budget, on_full)
+        self._on_progress = on_progress
+        self._on_failure = on_failure
+        self._budget_bytes = self._learner.resource_usage().budget_bytes
+        self._refused_before = self._learner.rows_refused
+        self._exhausted_at_row: int | None = None
+        self._scores = Scores()
+        self._latency = Latency()
+        self._recorder = TraceRecorder()
+
+    def feed(self, batch: Batch, truths: Ids, labels: LabelIndex) -> None:
+        try:
+            outcome = self._learner._run_batch(batch)
+        except BudgetError as error:
+            self.error = error
+            return
+        rows_before, correct_before = self._scores.rows, self._scores.correct
+        predictions = labels.predictions(outcome.predictions, outcome.classes)
+        correct = predictions == truths
+        self._scores.update(predictions, correct, outcome.truth_probability)
+        self._latency.update(outcome.nanoseconds)
+        self._recorder.update(correct, outcome)
+        if self._exhausted_at_row is None and outcome.ran_full.any():
+            self._exhausted_at_row = rows_before + int(outcome.ran_full.argmax()) + 1
+        if self._on_failure or self._on_progress:
+            self._call_back(outcome, rows_before, correct_before + correct.cumsum())
+
+    def result(self, stream: StreamSummary, baselines: Baselines) -> Result:
+        learner, scores = self._learner, self._scores
+        usage = learner.resource_usage()
+        size_method = learner.size_method if isinstance(learner, PythonLearner) else "reported"
+        overshot = self._budget_bytes is not None and usage.peak_bytes > self._budget_bytes
+        seconds = self._latency.total_ns / 1e9
+        trace = self._recorder.trace()
+        seed = getattr(self._model, "seed", None)
+        result = Result(
+            learner=_name(self._model),
+            options=dict(getattr(learner, "options", {})),
+            seed=seed if isinstance(seed, int) else None,
+            budget_bytes=self._budget_bytes,
+            on_full=getattr(learner, "on_full", "adapt"),
+            initial_bytes=usage.initial_bytes if size_method else None,
+            peak_bytes=usage.peak_bytes if size_method else None,
+            final_bytes=usage.used_bytes if size_method else None,
+            size_method=size_method,
+            # A model that is measured from outside may be found over only at the very end.
+            exhausted_at_row=self._exhausted_at_row or (scores.rows if overshot else None),
+            budget_events=int(trace.budget_events.sum()),
+            rows_refused=learner.rows_refused - self._refused_before,
+            seconds=seconds,
+            rows_per_second=scores.rows / seconds if seconds else None,
+            latency_ns=self._latency.summary(),
+            stream=stream,
+            trace=trace,
+        )
+        if self.error is not None:
+            return replace(result, error=str(self.error))
+        compliant = not overshot and not learner.frozen
+        if not scores.rows:
+            return replace(result, compliant=compliant, failure_aware_accuracy=None)
+        return replace(
+            result,
+            accuracy=scores.accuracy,
+            balanced_accuracy=scores.balanced_accuracy(baselines),
+            kappa=scores.kappa(baselines),
+            kappa_temporal=scores.kappa_temporal(baselines),
+            log_loss=scores.log_loss,
+            compliant=compliant,
+            failure_aware_accuracy=scores.accuracy if compliant else 0.0,
+        )
+
+    def _call_back(self, outcome: Outcome, rows_before: int, correct: NDArray[np.int64]) -> None:
+        def progress_at(index: int) -> Progress:
+            row = rows_before + index + 1
+            used_bytes = int(outcome.used_bytes[index])
+            return Progress(row, int(correct[index]) / row, used_bytes, self._budget_bytes)
+
+        if self._on_failure:
+            for index in np.flatnonzero(outcome.ran_full).tolist():
+                self._on_failure(progress_at(index))
+        if self._on_progress:
+            self._on_progress(progress_at(len(correct) - 1))
+
+
+@dataclass(frozen=True)
+class UnfitRun:
+    """A learner that could not be built within its budget, and so is only a row of the result."""
+
+    learner: str
+    options: dict[str, Any]
+    seed: int | None
+    budget_bytes: int | None
+    on_full: OnFull
+    error: BudgetError
+
+    def result(self, stream: StreamSummary, baselines: Baselines) -> Result:
+        return Result(
+            learner=self.learner,
+            options=self.options,
+            seed=self.seed,
+            budget_bytes=self.budget_bytes,
+            on_full=self.on_full,
+            error=str(self.error),
+            stream=stream,
+        )
+
+
+def _name(model: Learner) -> str:
+    name = getattr(model, "name", None)
+    return name if isinstance(name, str) else type(model).__name__
+
+
+def _batch_learner(
+    model: Learner, budget: Budget | EllipsisType, on_full: OnFull | EllipsisType
+) -> BatchLearner | PythonLearner:
+    """Apply the budget and the policy; ``...`` keeps the model's own."""
+    if isinstance(model, type) or not isinstance(model, Learner):
+        raise OptionError(
+            f"model={model!r} is not a learner. Pass an object with predict_one and learn_one "
+            "methods, such as rillet.HoeffdingTree()."
+        )
+    own_policy: OnFull = getattr(model, "on_full", "adapt")
+    policy = own_policy if on_full is ... else on_full
+    if policy not in get_args(OnFull):
+        raise OptionError(f"on_full={policy!r} is not a policy. Use 'adapt' or 'freeze'.")
+
+    if isinstance(model, BatchLearner):
+        if policy != own_policy:
+            raise OptionError(
+                f"on_full={policy!r} was asked of a model built with on_full={own_policy!r}. "
+                f"Build it with {type(model).__name__}(on_full={policy!r})."
+            )
+        if budget is not ...:
+            model.set_budget(budget)
+        return model
+
+    if budget is ...:
+        budget = model.resource_usage().budget_bytes if isinstance(model, BudgetedLearner) else None
+    return PythonLearner(model, parse_budget(budget), policy)

@@ -1,0 +1,104 @@
+"""A run's history, in a bounded number of points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rillet.learners.protocol import Outcome
+
+MAX_POINTS = 1024
+MIN_WINDOW_ROWS = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Arrays with one entry for each point: at most 1,024, evenly spaced but for the last.
+
+    Attributes
+    ----------
+    rows
+        Rows evaluated up to the point.
+    accuracy
+        Over all those rows.
+    window_accuracy
+        Over the latest ``window_rows`` rows, or fewer at either end of the stream.
+    used_bytes
+        The model's size at the point.
+    latency_ns
+        Mean time to predict and learn a row, since the previous point.
+    budget_events
+        Rows on which the model ran full, since the previous point.
+    window_rows : int
+        The spacing of the points, or 1,024 if that is more.
+    """
+
+    rows: NDArray[np.int64]
+    accuracy: NDArray[np.float64]
+    window_accuracy: NDArray[np.float64]
+    used_bytes: NDArray[np.int64]
+    latency_ns: NDArray[np.float64]
+    budget_events: NDArray[np.int64]
+    window_rows: int
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+class TraceRecorder:
+    """Sums rows into equal spans, and joins neighbouring spans when they run out."""
+
+    def __init__(self) -> None:
+        self._rows = 0
+        self._span = 1
+        self._correct = np.zeros(MAX_POINTS, np.int64)
+        self._events = np.zeros(MAX_POINTS, np.int64)
+        self._nanoseconds = np.zeros(MAX_POINTS, np.float64)
+        self._used_bytes = np.zeros(MAX_POINTS, np.int64)
+
+    def update(self, correct: NDArray[np.bool_], outcome: Outcome) -> None:
+        count = len(correct)
+        while self._rows + count > MAX_POINTS * self._span:
+            self._double_span()
+
+        first, filled = divmod(self._rows, self._span)
+        starts = np.arange(-filled, count, self._span)
+        last_rows = np.minimum(starts + self._span, count) - 1
+        starts[0] = 0
+        points = slice(first, first + len(starts))
+        self._correct[points] += np.add.reduceat(correct, starts, dtype=np.int32)
+        self._events[points] += np.add.reduceat(outcome.ran_full, starts, dtype=np.int32)
+        self._nanoseconds[points] += np.add.reduceat(outcome.nanoseconds, starts, dtype=np.float64)
+        self._used_bytes[points] = outcome.used_bytes[last_rows]
+        self._rows += count
+
+    def trace(self) -> Trace:
+        starts = np.arange(0, self._rows, self._span, dtype=np.int64)
+        rows = np.minimum(starts + self._span, self._rows)
+        points = len(rows)
+        correct = self._correct[:points].cumsum()
+        lag = max(1, MIN_WINDOW_ROWS // self._span)
+        return Trace(
+            rows=rows,
+            accuracy=correct / rows,
+            window_accuracy=_increase(correct, lag) / _increase(rows, lag),
+            used_bytes=self._used_bytes[:points].copy(),
+            latency_ns=self._nanoseconds[:points] / (rows - starts),
+            budget_events=self._events[:points].copy(),
+            window_rows=lag * self._span,
+        )
+
+    def _double_span(self) -> None:
+        half = MAX_POINTS // 2
+        for sums in (self._correct, self._events, self._nanoseconds):
+            sums[:half] = sums[0::2] + sums[1::2]
+            sums[half:] = 0
+        # A joined span whose second half is still empty gets its size from the coming rows.
+        self._used_bytes[:half] = self._used_bytes[1::2]
+        self._span *= 2
+
+
+def _increase(totals: NDArray[np.int64], lag: int) -> NDArray[np.int64]:
+    increase = totals.copy()
+    increase[lag:] -= totals[:-lag]
+    return increase
