@@ -1,0 +1,1 @@
+"""Results for people: tables, figures and HTML. Each module imports only what it draws with."""

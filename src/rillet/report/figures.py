@@ -1,0 +1,177 @@
+"""Charts of runs over a stream. They hold no text of the user's: names stay in the HTML."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import (
+    EngFormatter,
+    FuncFormatter,
+    LogLocator,
+    MaxNLocator,
+    NullLocator,
+    PercentFormatter,
+)
+
+from rillet.budget import format_size
+from rillet.evaluation.result import Result, StreamSummary
+from rillet.evaluation.trace import Trace
+from rillet.report.svg import INK, MUTED
+from rillet.report.text import duration
+
+DRIFT_COLOUR = "#d4a72c"
+BUDGET_COLOUR = "#cf222e"
+
+_RUN_COLOURS = (
+    *("#0969da", "#e16f24", "#1a7f37", "#8250df", "#0f9bb0", "#d6409f"),
+    *("#8a5a2b", "#0a3069", "#8aa617", "#7d1a4a", "#6cb2f5", "#4ac28b"),
+)
+_AXIS_LABEL_INCHES = 0.72
+_EVENT_CELLS = 128
+
+
+@dataclass(frozen=True)
+class Scales:
+    """Axis limits that all runs share, so that their charts can be compared."""
+
+    window_accuracy: tuple[float, float]
+    latency_ns: tuple[float, float]
+
+    @classmethod
+    def of(cls, runs: Sequence[Result]) -> "Scales":
+        latency = np.concatenate([run.trace.latency_ns for run in runs]).clip(min=1)
+        return cls(
+            _accuracy_limits(runs[0].stream, [run.trace.window_accuracy for run in runs]),
+            (float(latency.min()) / 2, float(latency.max()) * 2),
+        )
+
+
+def run_colours(count: int) -> list[str]:
+    return [colour for _, colour in zip(range(count), cycle(_RUN_COLOURS))]
+
+
+def accuracy_figure(runs: Sequence[Result], colours: Sequence[str], inches: float) -> Figure:
+    """Every run's accuracy so far, with the baselines."""
+    stream = runs[0].stream
+    figure, (axes,) = _panels(stream, inches, {"Accuracy so far": 2.4 + inches / 12})
+    for run, colour in zip(runs, colours, strict=True):
+        _plot(axes, run.trace, run.trace.accuracy, color=colour, linewidth=1.5)
+    _finish_accuracy(axes, stream, _accuracy_limits(stream, [run.trace.accuracy for run in runs]))
+    return figure
+
+
+def run_figure(run: Result, colour: str, scales: Scales) -> Figure:
+    """One run's recent accuracy, size and latency, one above the other."""
+    trace = run.trace
+    window = min(trace.window_rows, run.stream.rows)
+    heights = {f"Accuracy over the last {window:,} rows": 1.35, "Size": 1.05, "Time per row": 0.85}
+    figure, (accuracy, size, latency) = _panels(run.stream, 4.6, heights)
+
+    _plot(accuracy, trace, trace.window_accuracy, color=colour, linewidth=0.8)
+    _finish_accuracy(accuracy, run.stream, scales.window_accuracy)
+    _draw_size(size, run, colour)
+    _plot(latency, trace, trace.latency_ns.clip(min=1), color=colour, linewidth=0.8)
+    _finish_latency(latency, scales.latency_ns)
+    return figure
+
+
+def _panels(
+    stream: StreamSummary, width: float, heights: dict[str, float]
+) -> tuple[Figure, list[Axes]]:
+    """Titled axes that share the stream's rows and drifts. Sizes are in inches.
+
+    They are placed by hand because a layout engine would double the time to draw them.
+    """
+    title_room, foot_room, right_room = 0.36, 0.44, 0.22
+    total = sum(heights.values()) + title_room * len(heights) + foot_room
+    figure = Figure(figsize=(width, total))
+    left, span = _AXIS_LABEL_INCHES / width, 1 - (_AXIS_LABEL_INCHES + right_room) / width
+    bottom = total
+    for title, height in heights.items():
+        bottom -= title_room + height
+        axes = figure.add_axes((left, bottom / total, span, height / total))
+        figure.text(left, (bottom + height + 0.1) / total, title, fontweight="bold")
+        axes.set_xlim(0, stream.rows)
+        axes.xaxis.set_major_locator(NullLocator())
+        _draw_drifts(axes, stream)
+    axes.xaxis.set_major_locator(MaxNLocator(int(width * 1.2), steps=[1, 2, 5], integer=True))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.set_xlabel("Row", color=MUTED)
+    return figure, figure.axes
+
+
+def _plot(axes: Axes, trace: Trace, values: np.ndarray, *, color: str, linewidth: float) -> None:
+    marker = "o" if len(trace) == 1 else ""
+    axes.plot(trace.rows, values, color=color, linewidth=linewidth, marker=marker, zorder=3)
+
+
+def _draw_drifts(axes: Axes, stream: StreamSummary) -> None:
+    # The outline keeps an abrupt drift visible, however narrow it is.
+    axes.broken_barh(
+        [(drift.row - drift.width / 2, drift.width) for drift in stream.drifts],
+        (0, 1),
+        transform=axes.get_xaxis_transform(),
+        color=DRIFT_COLOUR,
+        alpha=0.45 if len(stream.drifts) < 10 else 0.25,
+        linewidth=0.8,
+    )
+
+
+def _accuracy_limits(stream: StreamSummary, curves: Sequence[np.ndarray]) -> tuple[float, float]:
+    # The first few predictions swing from 0 to 1, and would flatten the rest.
+    settled = np.concatenate([curve[len(curve) // 50 :] for curve in curves])
+    baselines = [stream.majority_accuracy, stream.no_change_accuracy]
+    values = [settled.min(), settled.max(), *(each for each in baselines if each is not None)]
+    return max(min(values) - 0.03, -0.01), min(max(values) + 0.03, 1.01)
+
+
+def _finish_accuracy(axes: Axes, stream: StreamSummary, limits: tuple[float, float]) -> None:
+    for accuracy, dashes in ((stream.majority_accuracy, ":"), (stream.no_change_accuracy, "--")):
+        if accuracy is not None:
+            axes.axhline(accuracy, color=INK, linestyle=dashes, linewidth=0.9, zorder=4)
+    axes.set_ylim(limits)
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5]))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def _draw_size(axes: Axes, run: Result, colour: str) -> None:
+    top = max(int(run.trace.used_bytes.max()), run.budget_bytes or 0, 8)
+    _plot(axes, run.trace, run.trace.used_bytes, color=colour, linewidth=1.1)
+    if run.budget_bytes is not None:
+        axes.axhline(run.budget_bytes, color=BUDGET_COLOUR, linewidth=0.9, zorder=2)
+    _draw_events(axes, run)
+    step = 2 ** math.ceil(math.log2(top / 4))
+    axes.set_yticks(range(0, top + 1, step))
+    axes.set_ylim(0, top * 1.22)
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: format_size(int(value))))
+
+
+def _draw_events(axes: Axes, run: Result) -> None:
+    """A strip above the budget line, darker where events are more frequent."""
+    trace, rows = run.trace, run.stream.rows
+    counts, edges = np.histogram(
+        trace.rows, min(_EVENT_CELLS, rows), range=(0.5, rows + 0.5), weights=trace.budget_events
+    )
+    cells = np.flatnonzero(counts)
+    if len(cells):
+        axes.broken_barh(
+            [(edges[cell], edges[1] - edges[0]) for cell in cells],
+            (0.91, 0.09),
+            transform=axes.get_xaxis_transform(),
+            facecolors=[(BUDGET_COLOUR, 0.3 + 0.7 * each) for each in counts[cells] / counts.max()],
+            linewidth=0,
+            zorder=2,
+        )
+
+
+def _finish_latency(axes: Axes, limits: tuple[float, float]) -> None:
+    axes.set_yscale("log")
+    axes.set_ylim(limits)
+    steps = (1, 2, 5) if limits[1] / limits[0] < 30 else (1,)
+    axes.yaxis.set_major_locator(LogLocator(subs=steps, numticks=6))
+    axes.yaxis.set_minor_locator(NullLocator())
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: duration(value)))

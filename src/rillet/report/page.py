@@ -1,0 +1,49 @@
+"""An evaluation as one HTML file that needs nothing else."""
+
+from pathlib import Path
+
+import jinja2
+
+from rillet.evaluation.result import Comparison
+from rillet.report import figures, summary, text
+from rillet.report.svg import figure_style, inline_svg
+
+# A chart's text scales with it, so the page holds one for wide screens and one for phones.
+_OVERVIEW_INCHES = {"wide": 11.5, "narrow": 4.6}
+
+
+def render_page(comparison: Comparison) -> str:
+    colours = figures.run_colours(len(comparison.runs))
+    coloured = list(zip(comparison.runs, colours, strict=True))
+    charted = [(run, colour) for run, colour in coloured if len(run.trace)]
+    overviews, cards = {}, []
+    if charted:
+        runs, run_colours = zip(*charted, strict=True)
+        scales = figures.Scales.of(runs)
+        with figure_style():
+            overviews = {
+                screen: inline_svg(figures.accuracy_figure(runs, run_colours, inches))
+                for screen, inches in _OVERVIEW_INCHES.items()
+            }
+            cards = [
+                (run, colour, inline_svg(figures.run_figure(run, colour, scales)))
+                for run, colour in charted
+            ]
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("evaluation.html").render(
+        comparison=comparison,
+        stream=comparison.stream,
+        coloured=coloured,
+        overviews=overviews,
+        cards=cards,
+        figures=figures,
+        summary=summary,
+        text=text,
+    )

@@ -1,0 +1,81 @@
+"""The table and the sentences that the terminal and the HTML report share."""
+
+from collections.abc import Sequence
+
+from rillet.budget import format_size
+from rillet.evaluation.result import Comparison, Result, StreamSummary
+from rillet.report import text
+
+HEADINGS = (
+    "Learner",
+    "Budget",
+    "Accuracy",
+    "Balanced",
+    "Kappa",
+    "Log loss",
+    "Peak size",
+    "Full at row",
+    "Rows/s",
+    "p99",
+)
+
+
+def headline(stream: StreamSummary) -> str:
+    rows, features = text.counted(stream.rows, "row"), text.counted(stream.features, "feature")
+    return f"{rows}, {features}, {text.counted(stream.classes, 'class', 'classes')}"
+
+
+def run_name(run: Result) -> str:
+    budget = "unbounded" if run.budget_bytes is None else f"at {format_size(run.budget_bytes)}"
+    return f"{text.printable(run.learner)} {budget}"
+
+
+def run_cells(run: Result) -> dict[str, str]:
+    """A row of the table, by heading. Cells that do not apply are absent."""
+    names = {"Learner": text.printable(run.learner), "Budget": format_size(run.budget_bytes)}
+    if run.error is not None:
+        return names | {"Accuracy": "no fit"}
+    return names | {
+        "Accuracy": text.percent(run.accuracy),
+        "Balanced": text.percent(run.balanced_accuracy),
+        "Kappa": text.decimal(run.kappa),
+        "Log loss": text.decimal(run.log_loss),
+        "Peak size": text.size(run.peak_bytes),
+        "Full at row": text.whole(run.exhausted_at_row) if run.exhausted_at_row else "never",
+        "Rows/s": text.whole(run.rows_per_second),
+        "p99": text.duration(run.latency_ns["p99"]),
+    }
+
+
+def baseline_cells(stream: StreamSummary) -> list[dict[str, str]]:
+    return [
+        {"Learner": "majority", "Accuracy": text.percent(stream.majority_accuracy)},
+        {"Learner": "no-change", "Accuracy": text.percent(stream.no_change_accuracy)},
+    ]
+
+
+def run_notes(runs: Sequence[Result]) -> list[str]:
+    """A sentence on each run that is not compliant."""
+    return [f"{run_name(run)} {_failure(run)}" for run in runs if not run.compliant]
+
+
+def input_warnings(comparison: Comparison) -> list[str]:
+    """A sentence on each kind of row that was skipped or not learned."""
+    sentences = []
+    if skipped := comparison.stream.unlabelled_rows:
+        sentences.append(f"Skipped {text.counted(skipped, 'row')} without a label.")
+    sentences += [
+        f"{run_name(run)} did not learn {text.counted(run.rows_refused, 'row')} whose class does "
+        "not fit in the budget or is outside the schema."
+        for run in comparison.runs
+        if run.rows_refused
+    ]
+    return sentences
+
+
+def _failure(run: Result) -> str:
+    if run.error is not None:
+        return f"does not fit: {text.printable(run.error)}"
+    what = "stopped learning" if run.on_full == "freeze" else "passed its budget"
+    when = f" at row {run.exhausted_at_row:,}" if run.exhausted_at_row else ""
+    return f"{what}{when}, so its failure-aware accuracy is 0."

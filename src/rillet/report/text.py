@@ -1,0 +1,57 @@
+"""Numbers and users' text, written for people."""
+
+import unicodedata
+
+from rillet.budget import format_size
+
+UNDEFINED = "-"
+
+
+def printable(text: str) -> str:
+    r"""Spell out the characters that would steer a terminal, reorder text or fail to encode.
+
+    >>> print(printable("d\xe9bit\x1b[2J\n"))
+    débit\x1b[2J\n
+    """
+    return "".join(
+        each if each.isprintable() or unicodedata.category(each) == "Zs" else ascii(each)[1:-1]
+        for each in text
+    )
+
+
+def percent(share: float | None) -> str:
+    return UNDEFINED if share is None else f"{share:.2%}"
+
+
+def decimal(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{value:.3f}"
+
+
+def whole(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{value:,.0f}"
+
+
+def size(size_bytes: int | None) -> str:
+    return UNDEFINED if size_bytes is None else format_size(size_bytes)
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """
+    >>> counted(1, "row"), counted(1200, "class", "classes")
+    ('1 row', '1,200 classes')
+    """
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def duration(nanoseconds: float | None) -> str:
+    """
+    >>> [duration(each) for each in (87, 999.7, 12_345, 4e12)]
+    ['87 ns', '1 µs', '12.3 µs', '4000 s']
+    """
+    if nanoseconds is None:
+        return UNDEFINED
+    rounded = float(f"{nanoseconds:.3g}")
+    for unit, scale in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
+        if rounded >= scale:
+            return f"{rounded / scale:g} {unit}"
+    return f"{rounded:g} ns"
