@@ -10,3 +10,9 @@ CATEGORY_BUCKETS = 128
 
 # A longer category goes to a bucket and a longer label is refused, so that names stay bounded.
 MAX_NAME_BYTES = 1_024
+
+# A longer row is refused, so that a file without line ends cannot fill the memory.
+MAX_ROW_CHARACTERS = 16 * 1024**2
+
+# The rows from which a file's or a table's column kinds are settled.
+SAMPLE_ROWS = 1_000

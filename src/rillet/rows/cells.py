@@ -70,7 +70,7 @@ def to_number(value: object) -> float:
         try:
             return float(value)
         except OverflowError:
-            return math.inf if value > 0 else -math.inf
+            return -math.inf if value < 0 else math.inf
     if _is_null(value):
         return math.nan
     if isinstance(value, datetime):

@@ -140,10 +140,12 @@ def cast_numbers(column: Column, notation: Notation = PLAIN) -> NDArray[Any] | N
     return None
 
 
-def _cast_text(column: Column, notation: Notation) -> NDArray[np.float64] | None:
+def _cast_text(column: Column, notation: Notation) -> NDArray[Any] | None:
     import pyarrow as pa
     import pyarrow.compute as pc
 
+    if notation.reads_dates:
+        return None
     if notation is DECIMAL_COMMAS:
         if pc.any(pc.match_substring(column, ".")).as_py():
             return None

@@ -31,13 +31,13 @@ def holds_numbers(column: Column, *, from_text: bool = False) -> bool:
     return fit.rows_read >= fit.rows_unread
 
 
-def holds_dates(column: Column, notation: Notation) -> bool:
+def holds_dates(column: Column, notation: Notation | None = None) -> bool:
     """Whether a numeric column's numbers are dates."""
     if isinstance(column, np.ndarray) and column.dtype.kind == "M":
         return True
-    if notation in (THOUSANDS_COMMAS, DECIMAL_COMMAS) or cast_numbers(column) is not None:
-        return False
-    return notation is not PLAIN or any(
+    if notation and notation.reads_dates:
+        return True
+    return cast_numbers(column) is None and any(
         isinstance(value, date | np.datetime64)
         or (isinstance(value, str) and value.count("-") >= 2 and value.strip()[:4].isdigit())
         for value in factorize(column)[1]
@@ -68,7 +68,7 @@ def settle_notations(
 
     notations = dict.fromkeys(casts, PLAIN)
     for position, best in fits.items():
-        if not holds_dates(sample.columns[position], PLAIN):
+        if not holds_dates(sample.columns[position]):
             best = [fit for fit in best if fit.notation in proven] or best
         notations[position] = _unambiguous(sample, position, best)
     return notations

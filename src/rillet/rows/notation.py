@@ -12,10 +12,11 @@ from rillet.rows.cells import to_number
 
 @dataclass(frozen=True)
 class Notation:
-    """A rule that reads one value, or raises ValueError."""
+    """A rule that reads one value, or raises ValueError. The usual one has no description."""
 
     description: str
     read_text: Callable[[str], float]
+    reads_dates: bool = False
 
     def read(self, value: object) -> float:
         return self.read_text(value.strip()) if isinstance(value, str) else to_number(value)
@@ -68,10 +69,16 @@ def _read_date(formats: tuple[str, ...], text: str) -> float:
     return _midnight(parts["day"], formats) + seconds
 
 
-PLAIN = Notation("plain", to_number)
+PLAIN = Notation("", to_number)
 THOUSANDS_COMMAS = Notation("thousands separators", _number_reader(".", ","))
 DECIMAL_COMMAS = Notation("decimal commas", _number_reader(",", "."))
-DAY_FIRST = Notation("the day first", partial(_read_date, ("%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y")))
-MONTH_FIRST = Notation("the month first", partial(_read_date, ("%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y")))
+CLEAR_DATES = Notation("", partial(_read_date, ()), reads_dates=True)
+DAY_FIRST = Notation(
+    "day-first dates", partial(_read_date, ("%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y")), reads_dates=True
+)
+MONTH_FIRST = Notation(
+    "month-first dates", partial(_read_date, ("%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y")), reads_dates=True
+)
 
-NOTATIONS = (PLAIN, THOUSANDS_COMMAS, DECIMAL_COMMAS, DAY_FIRST, MONTH_FIRST)
+# Where several read a column alike, the first is chosen.
+NOTATIONS = (PLAIN, THOUSANDS_COMMAS, DECIMAL_COMMAS, CLEAR_DATES, DAY_FIRST, MONTH_FIRST)

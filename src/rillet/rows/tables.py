@@ -134,7 +134,7 @@ def _encode(table: Table, given: tuple[Feature, ...] | None) -> Batch:
 
 
 def _unmasked(values: Any) -> Any:
-    if hasattr(values, "mask") and isinstance(values, np.ndarray):
+    if type(values).__name__ == "MaskedArray":  # By name, as numpy.ma is slow to import.
         return np.where(values.mask, np.array(None), np.asarray(values))
     return np.asarray(values)
 

@@ -1,0 +1,127 @@
+"""Dense ARFF: its header, and its rows rewritten as CSV."""
+
+import re
+from datetime import datetime
+from functools import partial
+
+from rillet.errors import StreamError
+from rillet.limits import MAX_NAME_BYTES, NAMED_CATEGORIES
+from rillet.rows.cells import MISSING_NUMBER, canonical, to_number
+from rillet.rows.notation import Notation
+from rillet.schema import Feature
+from rillet.streams.files.delimited import Format, split_rows
+
+ARFF_START = re.compile(r"(?:\s++|%.*+)*+@(?:relation|attribute)\b", re.IGNORECASE)
+DATA_LINE = re.compile(r"^[ \t]*@data\b", re.IGNORECASE | re.MULTILINE)
+
+_QUOTED = r"""'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
+_VALUE_LIST = re.compile(r"\{(.*?)\}\s*(?:%.*)?")
+_QUOTE_OR_COMMENT = re.compile(rf"(?<![^,\n])[ \t]*+(?:({_QUOTED})[ \t]*|%.*)|(?<=[ \t])%.*")
+_BRACE = re.compile(r"(?:^|,)[ \t]*\{(?:[^{}\n]*\}[ \t]*$)", re.MULTILINE)
+_ESCAPE = re.compile(r"""\\(['"\\%])""")
+_JAVA_DATE = re.compile(r"'([^']*)'|([a-zA-Z])\2*")
+_STRPTIME = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "y": "%Y", "M": "%m", "d": "%d"}
+_STRPTIME |= {
+    "H": "%H",
+    "h": "%I",
+    "m": "%M",
+    "s": "%S",
+    "S": "%f",
+    "a": "%p",
+    "Z": "%z",
+    "X": "%z",
+}
+
+
+def read_arff_header(head: str) -> Format:
+    """The format of a file whose header is among these lines."""
+    features: list[Feature] = []
+    notations: dict[str, Notation] = {}
+    for number, line in enumerate(map(str.strip, head.split("\n")), 1):
+        if not line or line.lower().startswith(("%", "@relation")):
+            continue
+        if DATA_LINE.match(line):
+            if not features:
+                raise StreamError(f"line {number}: no @attribute comes before @data. Add them.")
+            return Format(
+                tuple(feature.name for feature in features),
+                first_line=number + 1,
+                declared={feature.name: feature for feature in features},
+                notations=notations,
+                to_csv=_rows_to_csv,
+            )
+        attribute = _ATTRIBUTE.fullmatch(line)
+        if attribute is None:
+            raise StreamError(f"line {number}: expected @attribute or @data, not {line[:40]!r}.")
+        name, declaration = _unquoted(attribute[1]).strip(), attribute[2]
+        features.append(_feature(name, declaration, number))
+        if pattern := re.match(rf"date\s+({_QUOTED}|[^\s%]+)", declaration, re.IGNORECASE):
+            form = _JAVA_DATE.sub(_strptime_code, _unquoted(pattern[1]))
+            notations[name] = Notation("", partial(_read_date, form), reads_dates=True)
+    raise StreamError("the ARFF header has no @data line. Add it, followed by the rows.")
+
+
+def _feature(name: str, declaration: str, line: int) -> Feature:
+    if listed := _VALUE_LIST.fullmatch(declaration):
+        categories: dict[str, str] = {}
+        for _, values in split_rows(_requoted(listed[1]), line, ","):
+            for value in map(str.strip, values):
+                text = canonical(value)
+                if text not in (None, "?") and len(text.encode()) <= MAX_NAME_BYTES:
+                    categories.setdefault(text, value)
+        return Feature(name, "nominal", tuple(categories.values())[:NAMED_CATEGORIES])
+    kind = re.split(r"[\s%\[]", declaration.lower())[0]
+    if kind in ("numeric", "real", "integer", "date"):
+        return Feature(name)
+    if kind == "string":
+        return Feature(name, "nominal")
+    raise StreamError(
+        f"line {line}, attribute {name!r}: cannot read the type {declaration[:40]!r}. "
+        "Use numeric, string, date or a list of values in braces."
+    )
+
+
+def _rows_to_csv(block: str, line: int) -> tuple[str, StreamError | None]:
+    if any(mark in block for mark in "'\"%"):
+        block = _requoted(block)
+    block = block.replace(",\n", "\n")  # MOA ends each row with a comma.
+    brace = _BRACE.search(block) if "{" in block else None
+    if brace is None:
+        return block, None
+    start = block.rfind("\n", 0, brace.end()) + 1
+    line += block.count("\n", 0, start)
+    problem = (
+        "a weight in braces cannot be read. Give weights their own attribute, for --weight."
+        if brace[0].startswith(",")
+        else "sparse ARFF cannot be read. Convert the file to dense ARFF or CSV."
+    )
+    return block[:start], StreamError(f"line {line}: {problem}")
+
+
+def _requoted(text: str) -> str:
+    """The text without comments, and with CSV's quoting."""
+
+    def replacement(match: re.Match[str]) -> str:
+        return '"' + _unquoted(match[1]).replace('"', '""') + '"' if match[1] else ""
+
+    return _QUOTE_OR_COMMENT.sub(replacement, text)
+
+
+def _unquoted(text: str) -> str:
+    return _ESCAPE.sub(r"\1", text[1:-1]) if text[0] in "'\"" else text
+
+
+def _strptime_code(match: re.Match[str]) -> str:
+    if match[1] is not None:
+        return match[1]
+    return _STRPTIME.get(match[0]) or _STRPTIME.get(match[2], match[0])
+
+
+def _read_date(form: str, text: str) -> float:
+    if text.lower() in MISSING_NUMBER:
+        return to_number(text)
+    try:
+        return to_number(datetime.strptime(text, form))
+    except re.error as error:  # The format repeats a field.
+        raise ValueError(error) from None

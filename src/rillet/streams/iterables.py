@@ -1,0 +1,157 @@
+"""Python iterables, which may be endless or readable only once."""
+
+import reprlib
+import time
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from rillet.errors import RilletWarning, StreamError
+from rillet.limits import SAMPLE_ROWS
+from rillet.rows.cells import canonical, flatten
+from rillet.rows.columns import Table, count_from, object_column
+from rillet.streams.source import ReadOptions, Source
+
+_ROWS_PER_TABLE = 1_024
+# A slow feed's rows are handed on after this long, however few they are.
+_SECONDS_PER_TABLE = 0.1
+
+_Row = dict[str, Any]
+
+
+class IterableSource(Source):
+    """``(x, y)`` pairs, or dicts that hold their label."""
+
+    def __init__(self, items: Iterable[Any], options: ReadOptions) -> None:
+        self._items = items
+        self._options = options
+        self._label = options.label_column
+        self._positional: tuple[str, ...] = ()
+        self._warned = False
+
+        rows = self._rows(items)
+        head = []
+        for row in islice(rows, SAMPLE_ROWS):
+            head.append(row)
+            if self._is_labelled(row):
+                break
+        if not head:
+            raise StreamError("there are no rows. Give at least one.")
+        self._started: Iterator[_Row] | None = chain(head, rows)
+        self._names = self._column_names(head[-1])
+        self.sample = _table(self._names, self._sample() or head[-1:], 1)
+
+    def tables(self) -> Iterator[Table]:
+        if self._started is None and isinstance(self._items, Iterator):
+            raise StreamError("an iterator can be read only once. Make a new one, or give a list.")
+        rows, self._started = self._started or self._rows(self._items), None
+        names = dict.fromkeys(self._names)
+        first_row = 1
+        for chunk in self._chunks(rows):
+            for row in chunk:
+                if not row.keys() <= names.keys() and self._is_labelled(row):
+                    self._admit(row, names)
+            yield _table(tuple(names), chunk, first_row)
+            first_row += len(chunk)
+
+    def _sample(self) -> list[_Row]:
+        """A list's first rows. Of any other iterable, nothing is read ahead."""
+        rows: list[_Row] = []
+        if isinstance(self._items, Sequence):
+            try:
+                rows.extend(islice(self._rows(self._items), SAMPLE_ROWS))
+            except StreamError:
+                return rows  # The error is raised if that row is reached.
+        return rows
+
+    def _column_names(self, first: _Row) -> tuple[str, ...]:
+        options = self._options
+        if options.schema is None:
+            return tuple(first)
+        named = {options.weight, *options.ignore, *options.nominal, self._label}
+        features = [feature.name for feature in options.schema.features]
+        return tuple(dict.fromkeys([*features, *(name for name in first if name in named)]))
+
+    def _admit(self, row: _Row, names: dict[str, None]) -> None:
+        """Give the row's new names the spare features, while there are any."""
+        schema = self._options.schema
+        room = len(self._names) + (schema.spare_features if schema else 0)
+        for name in sorted(row.keys() - names.keys()):
+            if len(names) < room:
+                names[name] = None
+            elif not self._warned:
+                self._warned = True
+                warnings.warn(
+                    f"The feature {name!r} is ignored, as are any other new ones. "
+                    "List them in a schema, or give it spare_features.",
+                    RilletWarning,
+                    stacklevel=2,
+                )
+
+    def _chunks(self, rows: Iterator[_Row]) -> Iterator[list[_Row]]:
+        """Takes no row past max_rows, which would be lost to the caller or never come."""
+        wanted = self._options.max_rows
+        chunk: list[_Row] = []
+        deadline = time.monotonic() + _SECONDS_PER_TABLE
+        try:
+            for row in rows:
+                chunk.append(row)
+                if wanted is not None and (wanted := wanted - self._is_labelled(row)) == 0:
+                    break
+                if len(chunk) == _ROWS_PER_TABLE or time.monotonic() > deadline:
+                    yield chunk
+                    chunk, deadline = [], time.monotonic() + _SECONDS_PER_TABLE
+        except StreamError:
+            if chunk:
+                yield chunk
+            raise
+        if chunk:
+            yield chunk
+
+    def _is_labelled(self, row: _Row) -> bool:
+        return canonical(row.get(self._label or "")) is not None
+
+    def _rows(self, items: Iterable[Any]) -> Iterator[_Row]:
+        """Copies, because a generator may change and yield one dict again."""
+        for number, item in enumerate(items, 1):
+            if isinstance(item, tuple | list) and len(item) == 2:
+                row = self._features(item[0], number)
+                self._label = self._label or self._options.label_name(list(row))
+                if self._label in row:
+                    raise StreamError(
+                        f"row {number} has a feature with the label's name, {self._label!r}. "
+                        "Give the label another with target=."
+                    )
+                row[self._label] = item[1]
+                yield row
+            elif isinstance(item, Mapping) and self._label is not None:
+                yield dict(flatten(item))
+            else:
+                raise StreamError(
+                    f"row {number} is {reprlib.repr(item)}. Give (x, y) pairs, or give dicts and "
+                    "name the label's key with target=."
+                )
+
+    def _features(self, x: Any, number: int) -> _Row:
+        if isinstance(x, Mapping):
+            return dict(flatten(x))
+        if hasattr(x, "iloc"):
+            return dict(flatten(x.to_dict()))
+        values = x.tolist() if hasattr(x, "tolist") else x
+        if not isinstance(values, list | tuple):
+            raise StreamError(
+                f"row {number} has the features {reprlib.repr(x)}. Give a dict or a list of values."
+            )
+        self._positional = self._positional or self._options.feature_names(len(values))
+        if len(values) != len(self._positional):
+            raise StreamError(
+                f"row {number} has {len(values)} features, but earlier rows have "
+                f"{len(self._positional)}. Write a missing value as None."
+            )
+        return dict(zip(self._positional, values, strict=True))
+
+
+def _table(names: tuple[str, ...], rows: list[_Row], first_row: int) -> Table:
+    columns = [object_column([row.get(name) for row in rows]) for name in names]
+    return Table(names, columns, len(rows), count_from(first_row))

@@ -1,0 +1,173 @@
+"""Which column is the label, which are features, and how each is read."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from rillet.errors import StreamError
+from rillet.limits import MAX_FEATURES
+from rillet.rows.kinds import holds_dates, holds_numbers, settle_notations
+from rillet.rows.tables import check_names
+from rillet.schema import Feature, Schema
+from rillet.streams.description import describe_columns, some_of
+from rillet.streams.source import ReadOptions, Source
+
+
+class Layout:
+    """The role of each of a source's columns, by position.
+
+    Attributes
+    ----------
+    target, weight : int
+        The weight is None if there is none.
+    features : dict
+        In the order in which the learner gets them.
+    notations : dict
+        How each numeric column writes its numbers.
+    classes_are_certain : bool
+        Whether the user or the source says that the target holds classes.
+    """
+
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self._sample = sample = source.sample
+        names, given = sample.names, options.schema
+        check_names(names)
+        self._finder = finder = _Finder(names)
+
+        ignored = {finder.find(name, "--ignore") for name in options.ignore}
+        nominal = {finder.find(name, "--nominal") for name in options.nominal}
+        self.weight = None if options.weight is None else finder.find(options.weight, "--weight")
+        listed = self._listed_features(given)
+        unused = [p for p in range(len(names)) if p not in ignored and p != self.weight]
+        self.target = self._target(options.label_column, unused, listed)
+        unused.remove(self.target)
+
+        if given is None:
+            self.features = self._inferred_features(unused, nominal)
+            spare = []
+        else:
+            available = set(unused)
+            self.features = {
+                position: Feature(each.name, "nominal")
+                if position in nominal and each.kind == "numeric"
+                else each
+                for position, each in listed.items()
+                if position in available
+            }
+            spare = [position for position in unused if position not in listed]
+            ignored.update(spare[given.spare_features :])
+            del spare[given.spare_features :]
+        self.schema = Schema(
+            self.features.values(),
+            target=names[self.target],
+            classes=given.classes if given else None,
+            spare_features=given.spare_features if given else 0,
+        )
+        self.features |= {position: Feature(names[position]) for position in spare}
+
+        stated = sample.declared.get(names[self.target])
+        self.classes_are_certain = (
+            self.target in nominal
+            or self.schema.classes is not None
+            or (stated is not None and stated.kind != "numeric")
+        )
+        self._settle_numbers(source, sorted(ignored))
+
+    def _listed_features(self, schema: Schema | None) -> dict[int, Feature]:
+        listed: dict[int, Feature] = {}
+        for feature in schema.features if schema else ():
+            other = listed.setdefault(self._finder.find(feature.name, "the schema"), feature)
+            if other is not feature:
+                raise StreamError(
+                    f"the schema's {other.name!r} and {feature.name!r} match one column. Keep one."
+                )
+        return listed
+
+    def _target(self, name: str | None, unused: list[int], listed: dict[int, Feature]) -> int:
+        if name is None:
+            candidates = [position for position in unused if position not in listed]
+            if not candidates:
+                raise StreamError("no column is left for the label. Name one with --target.")
+            return candidates[-1]
+        target = self._finder.find(name, "--target")
+        if target not in unused or target in listed:
+            raise StreamError(
+                f"column {name!r} is the label, so it cannot also be ignored, the weight or one "
+                "of the schema's features. Give it one role."
+            )
+        return target
+
+    def _inferred_features(self, positions: list[int], nominal: set[int]) -> dict[int, Feature]:
+        if len(positions) > MAX_FEATURES:
+            raise StreamError(
+                f"{len(positions):,} features are over the limit of {MAX_FEATURES:,}. "
+                "Leave some out, with --ignore or --schema."
+            )
+        sample, features = self._sample, {}
+        for position in positions:
+            name = sample.names[position]
+            stated = sample.declared.get(name)
+            if stated and (stated.kind != "numeric" or position not in nominal):
+                features[position] = stated
+            elif position not in nominal and holds_numbers(
+                sample.columns[position], from_text=sample.from_text
+            ):
+                features[position] = Feature(name)
+            else:
+                features[position] = Feature(name, "nominal")
+        return features
+
+    def _settle_numbers(self, source: Source, ignored: list[int]) -> None:
+        sample, names = self._sample, self._sample.names
+        numeric = [position for position, each in self.features.items() if each.kind == "numeric"]
+        unstated = [p for p in (*numeric, self.weight) if p is not None]
+        self.notations = {
+            p: source.notations[names[p]] for p in unstated if names[p] in source.notations
+        }
+        if sample.from_text:
+            unstated = [position for position in unstated if position not in self.notations]
+            self.notations |= settle_notations(sample, unstated, semicolons=source.semicolons)
+        dates = [names[p] for p in numeric if holds_dates(sample.columns[p], self.notations.get(p))]
+        spellings = {notation.description for notation in self.notations.values()} - {""}
+        self.description = describe_columns(
+            list(self.features.values()),
+            label=names[self.target],
+            dates=dates,
+            weight=None if self.weight is None else names[self.weight],
+            ignored=[names[position] for position in ignored],
+            remarks=[*source.remarks, *sorted(spellings)],
+        )
+
+
+class _Finder:
+    """Finds a column by its name, or else by the name in another case or spacing."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+        self._exact = {name: position for position, name in enumerate(names)}
+        self._loose: dict[str, list[int]] = {}
+        for position, name in enumerate(names):
+            self._loose.setdefault(_loosely(name), []).append(position)
+
+    def find(self, name: str, named_by: str) -> int:
+        if name in self._exact:
+            return self._exact[name]
+        matches = self._loose.get(_loosely(name), [])
+        if len(matches) == 1:
+            return matches[0]
+        close = [
+            repr(self._names[position])
+            for key in get_close_matches(_loosely(name), self._loose)
+            for position in self._loose[key]
+        ]
+        hint = (
+            f"Did you mean {' or '.join(close)}?"
+            if close
+            else f"Choose from {some_of(self._names, 12)}."
+        )
+        raise StreamError(f"there is no column {name!r}, which {named_by} names. {hint}")
+
+
+def _loosely(name: str) -> str:
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()

@@ -1,0 +1,143 @@
+"""Choosing the reader for a source."""
+
+import os
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from rillet.errors import OptionError, StreamError
+from rillet.rows.tables import is_frame
+from rillet.schema import Schema
+from rillet.streams.catalogue import CATALOGUE, GeneratedStream
+from rillet.streams.iterables import IterableSource
+from rillet.streams.memory import StreamSource, TableSource, is_table_and_labels
+from rillet.streams.source import ReadOptions, Source, naming
+from rillet.streams.stream import Stream
+from rillet.streams.tabular import TabularStream
+
+
+def open_stream(
+    source: Any,
+    *,
+    target: str | None = None,
+    header: bool = True,
+    ignore: Iterable[str] = (),
+    nominal: Iterable[str] = (),
+    weight: str | None = None,
+    schema: Schema | str | os.PathLike[str] | None = None,
+    max_rows: int | None = None,
+    seed: int = 1,
+) -> Stream:
+    """Open labelled rows, to be read in constant memory.
+
+    Parameters
+    ----------
+    source
+        The path of a CSV or ARFF file, which may be compressed; ``"-"`` for
+        standard input; the name of a generated stream; a data frame; an
+        ``(X, y)`` pair; an iterable of ``(x, y)`` pairs or of dicts; or a `Stream`.
+    target
+        The label's column. The default is the last one.
+    header
+        Whether a CSV file names its columns. If not, they are x0, x1 and so on.
+    ignore
+        Columns to leave out.
+    nominal
+        Columns that hold categories, even if they look like numbers.
+    weight
+        The column of row weights.
+    schema
+        A `Schema`, or its JSON file. It chooses the features and their kinds.
+    max_rows
+        Stop after this many labelled rows.
+    seed
+        Seeds a generated stream.
+
+    Raises
+    ------
+    StreamError
+        For input that cannot be read: here if the start shows it, or else on
+        reaching the row.
+
+    Examples
+    --------
+    >>> stream = open_stream([({"speed": 3, "road": "wet"}, "late")])
+    >>> stream.describe()
+    '2 features: 1 numeric, 1 nominal (road); label: label'
+    >>> list(stream)
+    [({'speed': 3.0, 'road': 'wet'}, 'late')]
+    """
+    options = ReadOptions(
+        target=None if target is None else str(target),
+        header=header,
+        ignore=_names(ignore),
+        nominal=_names(nominal),
+        weight=None if weight is None else str(weight),
+        schema=_schema(schema),
+        max_rows=None if max_rows is None else _count("max_rows", max_rows, least=1),
+    )
+    if isinstance(source, str) and source in CATALOGUE and not Path(source).is_file():
+        generated = GeneratedStream(source, _count("seed", seed, least=0), options.max_rows)
+        if options == ReadOptions(max_rows=options.max_rows):
+            return generated
+        source = generated
+    if isinstance(source, Stream) and options == ReadOptions():
+        return source
+    name = _name_of(source)
+    with naming(name):
+        if isinstance(source, Stream):
+            inner = StreamSource(source)
+            return TabularStream(name, inner, inner.inherited(options))
+        return TabularStream(name, _source(source, options), options)
+
+
+def _source(source: Any, options: ReadOptions) -> Source:
+    if isinstance(source, str | os.PathLike):
+        from rillet.streams.files import FileSource  # It loads PyArrow.
+
+        if source == "-":
+            return FileSource(None, options)
+        if not os.path.lexists(path := Path(os.path.expanduser(source))):  # noqa: PTH111
+            close = get_close_matches(str(source), CATALOGUE, n=1)
+            hint = f"Did you mean {close[0]}?" if close else "Check the path."
+            raise StreamError(
+                f"there is no such file. {hint} The built-in streams are {', '.join(CATALOGUE)}."
+            )
+        return FileSource(path, options)
+    if is_table_and_labels(source):
+        return TableSource(source[0], source[1], options)
+    if is_frame(source) or getattr(source, "ndim", None) == 2:
+        return TableSource(source, None, options)
+    if isinstance(source, Iterable) and not isinstance(source, Mapping | bytes):
+        return IterableSource(source, options)
+    raise StreamError(
+        "this is not a stream. Give a path, a data frame, an (X, y) pair or an iterable of rows."
+    )
+
+
+def _name_of(source: Any) -> str:
+    if isinstance(source, str | os.PathLike):
+        return "standard input" if source == "-" else os.fspath(source)
+    if isinstance(source, Stream):
+        return source.name
+    return "(X, y)" if is_table_and_labels(source) else type(source).__name__
+
+
+def _names(given: Iterable[str] | None) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, () if given is None else given))
+
+
+def _schema(given: object) -> Schema | None:
+    if given is None or isinstance(given, Schema):
+        return given
+    if isinstance(given, str | os.PathLike):
+        return Schema.load(given)
+    raise OptionError(f"schema={given!r} must be a Schema or the path of a JSON file.")
+
+
+def _count(name: str, value: object, *, least: int) -> int:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise OptionError(f"{name}={value!r} must be a whole number, {least} or more.")
+    return int(value)

@@ -1,0 +1,111 @@
+"""The stream over any source of raw columns."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rillet.errors import StreamError
+from rillet.rows.batch import Batch
+from rillet.rows.columns import Table, to_codes
+from rillet.rows.encoder import check_label_lengths, encode_features, encode_weights
+from rillet.rows.notation import PLAIN
+from rillet.schema import Feature
+from rillet.streams.description import counted
+from rillet.streams.layout import Layout
+from rillet.streams.source import ReadOptions, Source, naming
+from rillet.streams.stream import Stream
+from rillet.streams.targets import ContinuityCheck
+
+
+class TabularStream(Stream):
+    """Drops a source's unlabelled rows, stops at ``max_rows`` and encodes the rest."""
+
+    def __init__(self, name: str, source: Source, options: ReadOptions) -> None:
+        self.name = name
+        self._source = source
+        self._max_rows = options.max_rows
+        self._rows_read = 0
+        try:
+            self._layout = Layout(source, options)
+            self._label = source.sample.names[self._layout.target]
+            if not self._layout.classes_are_certain:
+                ContinuityCheck(self._label).add(*self._labels(source.sample))
+        except StreamError:
+            source.close()
+            raise
+        self.schema = self._layout.schema
+        self.rows = source.labelled_rows(self._layout.target)
+        if self.rows is not None:
+            self.rows = min(self.rows, self._max_rows or self.rows)
+            self.drifts = tuple(drift for drift in source.drifts if drift.row < self.rows)
+
+    def describe(self) -> str:
+        return self._layout.description
+
+    def close(self) -> None:
+        self._source.close()
+
+    def _progress(self) -> float | None:
+        if self.rows:
+            return self._rows_read / self.rows
+        shares = [self._source.progress(), self._max_rows and self._rows_read / self._max_rows]
+        return max((share for share in shares if share is not None), default=None)
+
+    def _batches(self) -> Iterator[Batch]:
+        self._rows_read = self.unlabelled_rows = 0
+        # A pipe's sample is one row, so the check goes on as the rows come.
+        continuity = ContinuityCheck(self._label)
+        with naming(self.name):
+            for whole in self._source.tables():
+                table, labels, classes = self._wanted_rows(whole)
+                if not table.rows:
+                    continue
+                if not self._layout.classes_are_certain:
+                    continuity.add(labels, classes)
+                batch = self._encode(table, labels, classes)
+                self._rows_read += len(batch)
+                yield batch
+                if self._rows_read == self._max_rows:
+                    break
+            if not self._rows_read:
+                raise StreamError(
+                    f"column {self._label!r} has no label in {counted(self.unlabelled_rows, 'row')}"
+                    ", so there is nothing to learn. Choose the label's column with --target."
+                )
+
+    def _labels(self, table: Table) -> tuple[NDArray[np.int32], list[Hashable]]:
+        stated = table.declared.get(self._label)
+        return to_codes(
+            table.columns[self._layout.target],
+            from_text=table.from_text,
+            declared=self._layout.schema.classes or (stated.categories if stated else ()),
+        )
+
+    def _wanted_rows(self, table: Table) -> tuple[Table, NDArray[np.int32], list[Hashable]]:
+        labels, classes = self._labels(table)
+        kept = np.flatnonzero(labels >= 0)
+        passed = table.rows
+        if self._max_rows is not None and len(kept) >= self._max_rows - self._rows_read:
+            kept = kept[: self._max_rows - self._rows_read]
+            passed = int(kept[-1]) + 1
+        self.unlabelled_rows += passed - len(kept)
+        if len(kept) == table.rows:
+            return table, labels, classes
+        # Classes are in order of appearance, so this drops those that only later rows have.
+        return table.take(kept), labels[kept], classes[: labels[kept].max(initial=-1) + 1]
+
+    def _encode(self, table: Table, labels: NDArray[np.int32], classes: list[Hashable]) -> Batch:
+        layout = self._layout
+        late_columns = range(len(self._source.sample.names), len(table.names))
+        features = layout.features | {p: Feature(table.names[p]) for p in late_columns}
+        batch = encode_features(table, features, layout.notations)
+        check_label_lengths(table, labels, classes, self._label)
+        weights = None
+        if (position := layout.weight) is not None:
+            notation = layout.notations.get(position, PLAIN)
+            weights = encode_weights(
+                table, table.columns[position], table.names[position], notation
+            )
+        return replace(batch, labels=labels, classes=classes, weights=weights)

@@ -1,0 +1,58 @@
+"""Telling a measurement from a class."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rillet.errors import StreamError
+from rillet.limits import MAX_CLASSES, SAMPLE_ROWS
+from rillet.rows.notation import NOTATIONS
+from rillet.streams.description import some_of
+
+
+class ContinuityCheck:
+    """Watches a stream's first labels, and refuses a target that is a measurement."""
+
+    def __init__(self, column: str) -> None:
+        self._column = column
+        self._counts: Counter[Hashable] = Counter()
+        self._rows = 0
+
+    def add(self, labels: NDArray[np.int32], classes: Sequence[Hashable]) -> None:
+        if self._rows >= SAMPLE_ROWS:
+            return
+        first = labels[labels >= 0][: SAMPLE_ROWS - self._rows].tolist()
+        self._counts.update(classes[code] for code in first)
+        self._rows += len(first)
+        if _is_continuous(list(self._counts), self._rows):
+            raise StreamError(
+                f"column {self._column!r} looks continuous: it has {len(self._counts):,} "
+                f"different values in the first {self._rows:,} rows "
+                f"({some_of(list(map(str, self._counts)))}), and rillet predicts classes. Choose "
+                "the label with --target or, if these are classes, pass the column to --nominal."
+            )
+
+
+def _is_continuous(labels: list[Hashable], rows: int) -> bool:
+    numbers = [number for label in labels if (number := _number(label)) is not None]
+    distinct = len(numbers)
+    if distinct < max(10, 0.9 * len(labels)):
+        return False
+    if not all(number.is_integer() for number in numbers):
+        # A short scale in half steps, such as ratings, is a list of classes.
+        return distinct > 30 or distinct > 0.8 * rows
+    # Whole numbers may be class numbers, unless they hardly repeat and lie far apart.
+    return distinct >= max(100, 0.9 * rows) and max(numbers) - min(numbers) > MAX_CLASSES
+
+
+def _number(label: Hashable) -> float | None:
+    for notation in NOTATIONS:
+        try:
+            number = notation.read(label)
+        except ValueError:
+            continue
+        return number if math.isfinite(number) else None
+    return None
