@@ -150,6 +150,9 @@ def _cast_text(column: Column, notation: Notation) -> NDArray[Any] | None:
         if pc.any(pc.match_substring(column, ".")).as_py():
             return None
         column = pc.replace_substring(column, ",", ".")
+    # A cast that fails on every row is slow, so the first row is asked beforehand.
+    if len(column) and not _may_cast(column[0].as_py()):
+        return None
     try:
         numbers = column.cast(pa.float64())
     except pa.ArrowInvalid:
@@ -161,6 +164,14 @@ def _cast_text(column: Column, notation: Notation) -> NDArray[Any] | None:
             return None
     # to_numpy() imports pandas where that is installed, which takes half a second.
     return np.from_dlpack(numbers.fill_null(np.nan) if numbers.null_count else numbers)
+
+
+def _may_cast(text: str | None) -> bool:
+    try:
+        float(text or 0)
+    except ValueError:
+        return str(text).strip().lower() in MISSING_NUMBER
+    return True
 
 
 def _factorize_objects(values: list[Any]) -> tuple[NDArray[np.intp], list[Any]]:

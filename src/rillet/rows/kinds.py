@@ -1,6 +1,7 @@
 """Settling, from a sample, which columns hold numbers and how they write them."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
@@ -11,6 +12,12 @@ from rillet.errors import StreamError
 from rillet.rows.cells import BOOLEANS
 from rillet.rows.columns import Column, Table, cast_numbers, factorize
 from rillet.rows.notation import DECIMAL_COMMAS, NOTATIONS, PLAIN, THOUSANDS_COMMAS, Notation
+
+_QUANTITY = re.compile(r"-?[$€£] ?[-\d.,]+|-?\d[\d.,]*(?: ?[%$€£°]| \D{1,8})|-?\d+[.,]\d+\D{1,8}")
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1?[1-9]?\d|10\d)"
+_IP_ADDRESS = re.compile(rf"{_OCTET}(?:\.{_OCTET}){{3}}")
+# Fewer different quantities than this, such as "8 GB" and "16 GB", are categories.
+_FEWEST_QUANTITIES = 20
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,7 @@ def holds_numbers(column: Column, *, from_text: bool = False) -> bool:
     if cast_numbers(column) is not None:
         return True
     fit = _best_fits(column, NOTATIONS if from_text else (PLAIN,))[0]
-    return fit.rows_read >= fit.rows_unread
+    return fit.rows_read >= fit.rows_unread or (from_text and _holds_quantities(column))
 
 
 def holds_dates(column: Column, notation: Notation | None = None) -> bool:
@@ -51,27 +58,36 @@ def settle_notations(
 
     One column often fits several (1,234 or 01/02/2024), so the others have a say.
     """
-    casts = {position: cast_numbers(sample.columns[position]) for position in positions}
-    fits = {
-        position: _best_fits(sample.columns[position], NOTATIONS)
-        for position, numbers in casts.items()
-        if numbers is None
-    }
+    notations = dict.fromkeys(positions, PLAIN)
+    fits = {}
+    has_decimal_points = False
+    for position in notations:
+        numbers = cast_numbers(sample.columns[position])
+        if numbers is None:
+            fits[position] = _best_fits(sample.columns[position], NOTATIONS)
+        elif not has_decimal_points:
+            has_decimal_points = bool((numbers > np.floor(numbers)).any())
     proven = {best[0].notation for best in fits.values() if len(best) == 1}
     if DECIMAL_COMMAS in proven:
-        fits |= {p: _best_fits(sample.columns[p], NOTATIONS) for p in casts if p not in fits}
+        fits |= {p: _best_fits(sample.columns[p], NOTATIONS) for p in notations if p not in fits}
         proven.discard(PLAIN)
-    elif any(n is not None and (n != np.floor(n))[~np.isnan(n)].any() for n in casts.values()):
+    elif has_decimal_points:
         proven.add(THOUSANDS_COMMAS)
     elif semicolons and THOUSANDS_COMMAS not in proven:
         proven.add(DECIMAL_COMMAS)
 
-    notations = dict.fromkeys(casts, PLAIN)
     for position, best in fits.items():
         if not holds_dates(sample.columns[position]):
             best = [fit for fit in best if fit.notation in proven] or best
         notations[position] = _unambiguous(sample, position, best)
     return notations
+
+
+def _holds_quantities(column: Column) -> bool:
+    """Numbers with a unit are better refused than learned as so many categories."""
+    values = factorize(column)[1]
+    quantities = sum(bool(_QUANTITY.fullmatch(str(value).strip())) for value in values)
+    return quantities >= max(_FEWEST_QUANTITIES, 0.9 * len(values))
 
 
 def _unambiguous(sample: Table, position: int, fits: list[_Fit]) -> Notation:
@@ -109,7 +125,10 @@ def _fit(notation: Notation, values: list[object], counts: list[int]) -> _Fit:
             unread += count
             continue
         numbers.append(number)
+        text = str(value).strip().lower()
+        if _IP_ADDRESS.fullmatch(text):  # 192.168.100.200 is not a number with thousands points.
+            unread += count
         # True and false prove nothing: beside "unknown" they are categories.
-        if not math.isnan(number) and str(value).strip().lower() not in BOOLEANS:
+        elif not math.isnan(number) and text not in BOOLEANS:
             read += count
     return _Fit(notation, numbers, read, unread)

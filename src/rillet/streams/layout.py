@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from rillet.errors import StreamError
 from rillet.limits import MAX_FEATURES
+from rillet.rows.columns import Table
 from rillet.rows.kinds import holds_dates, holds_numbers, settle_notations
 from rillet.rows.tables import check_names
 from rillet.schema import Feature, Schema
@@ -30,7 +31,7 @@ class Layout:
     """
 
     def __init__(self, source: Source, options: ReadOptions) -> None:
-        self._sample = sample = source.sample
+        sample = source.sample
         names, given = sample.names, options.schema
         check_names(names)
         self._finder = finder = _Finder(names)
@@ -44,7 +45,7 @@ class Layout:
         unused.remove(self.target)
 
         if given is None:
-            self.features = self._inferred_features(unused, nominal)
+            self.features = _inferred_features(sample, unused, nominal)
             spare = []
         else:
             available = set(unused)
@@ -98,28 +99,8 @@ class Layout:
             )
         return target
 
-    def _inferred_features(self, positions: list[int], nominal: set[int]) -> dict[int, Feature]:
-        if len(positions) > MAX_FEATURES:
-            raise StreamError(
-                f"{len(positions):,} features are over the limit of {MAX_FEATURES:,}. "
-                "Leave some out, with --ignore or --schema."
-            )
-        sample, features = self._sample, {}
-        for position in positions:
-            name = sample.names[position]
-            stated = sample.declared.get(name)
-            if stated and (stated.kind != "numeric" or position not in nominal):
-                features[position] = stated
-            elif position not in nominal and holds_numbers(
-                sample.columns[position], from_text=sample.from_text
-            ):
-                features[position] = Feature(name)
-            else:
-                features[position] = Feature(name, "nominal")
-        return features
-
     def _settle_numbers(self, source: Source, ignored: list[int]) -> None:
-        sample, names = self._sample, self._sample.names
+        sample, names = source.sample, source.sample.names
         numeric = [position for position, each in self.features.items() if each.kind == "numeric"]
         unstated = [p for p in (*numeric, self.weight) if p is not None]
         self.notations = {
@@ -167,6 +148,29 @@ class _Finder:
             else f"Choose from {some_of(self._names, 12)}."
         )
         raise StreamError(f"there is no column {name!r}, which {named_by} names. {hint}")
+
+
+def _inferred_features(
+    sample: Table, positions: list[int], nominal: set[int]
+) -> dict[int, Feature]:
+    if len(positions) > MAX_FEATURES:
+        raise StreamError(
+            f"{len(positions):,} features are over the limit of {MAX_FEATURES:,}. "
+            "Leave some out, with --ignore or --schema."
+        )
+    features = {}
+    for position in positions:
+        name = sample.names[position]
+        stated = sample.declared.get(name)
+        if stated and (stated.kind != "numeric" or position not in nominal):
+            features[position] = stated
+        elif position not in nominal and holds_numbers(
+            sample.columns[position], from_text=sample.from_text
+        ):
+            features[position] = Feature(name)
+        else:
+            features[position] = Feature(name, "nominal")
+    return features
 
 
 def _loosely(name: str) -> str:

@@ -35,6 +35,7 @@ class TabularStream(Stream):
         except StreamError:
             source.close()
             raise
+        source.sample = Table(source.sample.names, (), 0)  # A wide sample is large.
         self.schema = self._layout.schema
         self.rows = source.labelled_rows(self._layout.target)
         if self.rows is not None:

@@ -98,7 +98,7 @@ class TextReader:
     def progress(self) -> float | None:
         if self.is_pipe:
             return None
-        return 1.0 if self._file.closed else min(1.0, int(self._file.tell()) / max(1, self._size))
+        return 1.0 if self._ended else min(1.0, int(self._file.tell()) / max(1, self._size))
 
     def _next_bytes(self) -> bytes:
         try:
@@ -156,7 +156,7 @@ def _encoding(head: bytes, *, whole: bool) -> str:
     )
     possible = {name for match in matches for name in match.could_be_from_charset}
     for encoding in ("utf_16", "utf_8", "cp1252"):
-        if encoding in possible and "\0" not in head[:256].decode(encoding, "ignore"):
+        if encoding in possible and head[:1024].decode(encoding, "ignore").count("\0") < 3:
             return encoding
     raise StreamError(
         "this is not text in UTF-8, UTF-16 or Windows-1252. Save the data as CSV or ARFF."

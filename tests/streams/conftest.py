@@ -1,0 +1,25 @@
+import pytest
+
+from rillet.streams import open_stream
+from rillet.streams.files import delimited, text
+
+
+@pytest.fixture
+def opened(tmp_path):
+    """Write text or bytes to data.csv and open it."""
+
+    def open_content(content, **options):
+        path = tmp_path / "data.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return open_stream(path, **options)
+
+    return open_content
+
+
+@pytest.fixture
+def tiny_blocks(monkeypatch):
+    """Read a few bytes at a time, so that blocks end everywhere."""
+    monkeypatch.setattr(text, "_READ_BYTES", 7)
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 64)
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 1)
+    monkeypatch.setattr(delimited, "_CHARACTERS_PER_COLUMN", 1)
