@@ -137,6 +137,11 @@ def test_a_file_without_a_header(opened, text):
     assert next(iter(named)) == ({"p": 1.5, "q": 2}, "a")
 
 
+def test_a_schema_names_the_columns_around_the_label(opened):
+    stream = opened("u,1,2\n", header=False, target="x0", schema=Schema(["p", "q"]))
+    assert list(stream) == [({"p": 1, "q": 2}, "u")]
+
+
 @pytest.mark.parametrize("names", ["0,1,2,3,4,5", "400,402,404,406,408,class", ",a,b,c,d,y"])
 def test_numbers_and_blanks_can_be_names(opened, names):
     assert len(list(opened(names + "\n9,1,7,1,3,u\n9,2,7,1,3,v\n"))) == 2
@@ -208,6 +213,7 @@ def test_rows_before_the_damage_can_be_read(opened):
         (zipped("a", "b"), {}, "holds 2 files"),
         ("a,b,y\n1,2\n", {}, "line 2 has 2 fields, not 3. It ends before column 'y'"),
         ("a,b,y\n1,2,u,4\n1,2,u\n", {}, "line 2 has 4 fields, not 3"),
+        ("a,y\n1,2,u\n1,2,u\n", {}, "line 2 has 3 fields, not 2"),
         ("a,y\n1,u\n2,u\nerr,v\n", {}, "line 4, column 'a': 'err' .*--nominal"),
         ("a,y\n" + "".join(f"{n}.5 kg,u\n" for n in range(30)), {}, "line 2, column 'a': '0.5 kg'"),
         ("a,y\n01/02/2024,u\n", {}, "line 2, column 'a': '01/02/2024' could have"),

@@ -45,10 +45,12 @@ class ReadOptions:
         """Names for columns that come by position, with the label among them."""
         if self.schema is None or len(self.schema.features) != count - 1:
             return positional_names(count)
-        names = self.feature_names(count - 1)
-        if set(names) <= set(positional_names(count)):
-            return positional_names(count)
-        return (*names, self.label_name(names))
+        names, numbered = self.feature_names(count - 1), positional_names(count)
+        if set(names) <= set(numbered):
+            return numbered
+        label = self.label_name(names)
+        position = numbered.index(label) if label in numbered else count - 1
+        return (*names[:position], label, *names[position:])
 
     def label_name(self, features: Sequence[str], own_name: object = None) -> str:
         """A column name for labels that come apart from their features."""

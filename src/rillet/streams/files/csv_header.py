@@ -40,7 +40,7 @@ def read_csv_header(head: str, options: ReadOptions) -> Format:
             "Separate columns with commas, semicolons, tabs or pipes."
         )
     usual = fields_per_row[0][0]
-    titles = _count_titles(rows, usual)
+    titles = _count_titles(rows, usual, options.header)
     line, first = rows[titles]
     remarks = [_DELIMITER_NAMES[delimiter]] if delimiter in _DELIMITER_NAMES else []
     if titles:
@@ -108,17 +108,23 @@ def _filled(fields: Sequence[str]) -> int:
     return next((n for n in range(len(fields), 0, -1) if fields[n - 1].strip()), 0)
 
 
-def _count_titles(rows: list[tuple[int, list[str]]], usual: int) -> int:
+def _count_titles(rows: list[tuple[int, list[str]]], usual: int, has_header: bool) -> int:
     """Not left to the sniffer, which takes a padded title for the header."""
     width = max(_filled(fields) for _, fields in rows if len(fields) == usual)
     for index, (line, fields) in enumerate(rows[:-1]):
         filled = _filled(fields)
-        is_short = filled < width and filled <= max(2, width // 2)
+        # Just above the data, a short row of several fields is a ragged header or a ragged row.
+        names_follow = has_header and not _starts_with_number(rows[index + 1][1])
+        is_short = filled < width and filled <= (max(2, width // 2) if names_follow else 1)
         stands_apart = rows[index + 1][0] > line + 1 or fields[0].startswith("#")
         is_title = is_short or (stands_apart and filled != width and len(fields) != usual)
-        if not is_title or (fields[0].strip() and is_number(fields[0])):
+        if not is_title or _starts_with_number(fields):
             return index
     return len(rows) - 1
+
+
+def _starts_with_number(fields: Sequence[str]) -> bool:
+    return bool(fields[0].strip()) and is_number(fields[0])
 
 
 def _is_numbering(names: Sequence[str]) -> bool:
