@@ -79,12 +79,14 @@ def test_callbacks_get_the_rows_of_the_stream():
     assert (progress[-1].row, progress[-1].accuracy) == (1000, result.accuracy)
 
 
-def test_max_rows_shortens_the_stream_and_its_drifts():
-    stream = Numbered([0] * 500, drifts=[Drift(50, 1), Drift(110, 40), Drift(400, 1)])
-    summary = evaluate(Hoarder(), stream, max_rows=100).stream
+def test_max_rows_shortens_the_stream():
+    assert evaluate(Hoarder(), Numbered([0] * 500), max_rows=100).stream.rows == 100
 
-    assert summary.rows == 100
-    assert [drift.row for drift in summary.drifts] == [50, 110]
+
+def test_only_drifts_that_have_begun_are_reported():
+    stream = Numbered([0] * 100, drifts=[Drift(50, 1), Drift(110, 40), Drift(400, 1)])
+
+    assert [drift.row for drift in evaluate(Hoarder(), stream).stream.drifts] == [50, 110]
 
 
 def test_ctrl_c_reaches_the_caller():

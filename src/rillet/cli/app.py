@@ -1,0 +1,54 @@
+"""The ``rillet`` program: its commands, and how errors become exit statuses."""
+
+import io
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from rillet.cli import messages
+from rillet.cli.evaluate import evaluate
+from rillet.errors import RilletError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(evaluate)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        import rillet
+
+        print(f"rillet {rillet.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Stream learning in a fixed number of bytes."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command line, and exit."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A column's name must not cost the results on a terminal that cannot encode it.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: messages.warn(str(message))
+            app(arguments, prog_name="rillet")
+    except RilletError as error:
+        messages.fail(str(error))
+        sys.exit(messages.BAD_INPUT)

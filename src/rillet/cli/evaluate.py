@@ -1,0 +1,118 @@
+"""``rillet evaluate``."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rillet.cli import messages, model_options, stream_options
+from rillet.cli.interrupts import Abandoned, interrupt_deferred
+from rillet.cli.outputs import check_output, write_output
+from rillet.cli.progress import progress_bar
+from rillet.evaluation.driver import Driver
+from rillet.evaluation.result import Comparison, StreamSummary
+from rillet.report.summary import input_warnings
+from rillet.streams import open_stream
+
+DEMO_STREAM = "agr-abrupt"
+DEMO_ROWS = 1_000_000
+
+
+def evaluate(
+    source: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[STREAM]",
+            help="A CSV or ARFF file, - for standard input, or a built-in stream.  "
+            f"[default: {DEMO_ROWS:,} rows of {DEMO_STREAM}]",
+        ),
+    ] = None,
+    learners: model_options.Learners = None,
+    budgets: model_options.Budgets = None,
+    on_full: model_options.WhenFull = model_options.Policy.ADAPT,
+    settings: model_options.Settings = None,
+    seed: model_options.Seed = 1,
+    target: stream_options.Target = None,
+    no_header: stream_options.NoHeader = False,
+    ignore: stream_options.Ignore = None,
+    nominal: stream_options.Nominal = None,
+    weight: stream_options.Weight = None,
+    schema: stream_options.SchemaFile = None,
+    max_rows: stream_options.MaxRows = None,
+    stream_seed: stream_options.StreamSeed = 1,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write a report with charts.")
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print one JSON object in place of the table.")
+    ] = False,
+) -> None:
+    """Score learners on a stream, each under a hard budget.
+
+    Every row is predicted, then learned, by every learner at every budget, in one pass.
+    Ctrl-C gives the results so far.
+    """
+    plans = model_options.plan_runs(learners, budgets, on_full, settings, seed)
+    if report is not None:
+        check_output("--report", report, inputs=[source, schema])
+    if source is None:
+        source, max_rows = DEMO_STREAM, max_rows or DEMO_ROWS
+
+    try:
+        stream = open_stream(
+            source,
+            target=target,
+            header=not no_header,
+            ignore=ignore or (),
+            nominal=nominal or (),
+            weight=weight,
+            schema=schema,
+            max_rows=max_rows,
+            seed=stream_seed,
+        )
+        driver = Driver(stream, [plan.start(stream.schema) for plan in plans])
+    except KeyboardInterrupt:  # Opening a pipe waits for its first row.
+        comparison = Comparison(complete=False, stream=StreamSummary(name=source))
+    else:
+        comparison = _run_until_interrupted(driver)
+
+    try:
+        _print_results(comparison, as_json)
+    finally:  # The report is wanted even if nothing reads the output any more.
+        if report is not None:
+            _write_report(comparison, report)
+    if not comparison.complete:
+        raise typer.Exit(messages.INTERRUPTED)
+
+
+def _run_until_interrupted(driver: Driver) -> Comparison:
+    try:
+        with progress_bar() as show_progress:
+            for step in driver.steps():
+                with interrupt_deferred():
+                    driver.feed(step)
+                show_progress(driver.rows, driver.share_done)
+    except Abandoned:
+        raise
+    except KeyboardInterrupt:
+        messages.tell(f"Interrupted after {driver.rows:,} rows.")
+    return driver.comparison()
+
+
+def _print_results(comparison: Comparison, as_json: bool) -> None:
+    for warning in input_warnings(comparison):
+        messages.warn(warning)
+    if as_json:
+        print(json.dumps(comparison.to_dict(), indent=2, allow_nan=False), flush=True)
+    else:
+        from rillet.report.terminal import print_comparison
+
+        print_comparison(comparison)
+
+
+def _write_report(comparison: Comparison, path: Path) -> None:
+    from rillet.report.page import render_page
+
+    write_output("--report", path, render_page(comparison))
+    messages.tell(f"Report written to {path}")

@@ -1,0 +1,134 @@
+"""The options of every command that makes models, and the runs that they ask for."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from rillet.budget import DEFAULT_BUDGET, OnFull, parse_budget
+from rillet.errors import BudgetError, OptionError
+from rillet.evaluation.run import Run, UnfitRun
+from rillet.learners.registry import DEFAULT_LEARNER, LEARNERS, learner_class
+from rillet.schema import Schema
+
+
+class Policy(StrEnum):
+    ADAPT = "adapt"
+    FREEZE = "freeze"
+
+
+Learners = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--learner",
+        metavar="NAME",
+        help=f"One of {', '.join(LEARNERS)}. Repeatable.  [default: {DEFAULT_LEARNER}]",
+    ),
+]
+Budgets = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--budget",
+        metavar="SIZE",
+        help=f"Such as 8192, 32KiB, 1.5MiB or none. Repeatable.  [default: {DEFAULT_BUDGET}]",
+    ),
+]
+WhenFull = Annotated[
+    Policy, typer.Option("--on-full", help="Whether a full model sheds state or stops learning.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="An option for each learner that has it, or LEARNER.KEY=VALUE for one. Repeatable.",
+    ),
+]
+Seed = Annotated[int, typer.Option("--seed", metavar="N", min=0, help="Seed of the learners.")]
+
+_OWN_FLAGS = {"budget": "--budget", "on_full": "--on-full", "seed": "--seed", "schema": "--schema"}
+_WORDS = {"none": None, "null": None, "true": True, "false": False}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One learner at one budget, before the stream's schema is known."""
+
+    learner: str
+    options: dict[str, Any]
+    seed: int
+    budget_bytes: int | None
+    on_full: OnFull
+
+    def start(self, schema: Schema) -> Run | UnfitRun:
+        try:
+            model = learner_class(self.learner)(
+                budget=self.budget_bytes,
+                on_full=self.on_full,
+                seed=self.seed,
+                schema=schema,
+                **self.options,
+            )
+        except BudgetError as error:
+            return UnfitRun(
+                self.learner, self.options, self.seed, self.budget_bytes, self.on_full, error
+            )
+        return Run(model)
+
+
+def plan_runs(
+    learners: Sequence[str] | None,
+    budgets: Sequence[str] | None,
+    policy: Policy,
+    settings: Sequence[str] | None,
+    seed: int,
+) -> list[Plan]:
+    """Every learner at every budget, each once."""
+    names = [learner_class(name).name for name in learners or [DEFAULT_LEARNER]]
+    sizes = dict.fromkeys(parse_budget(budget) for budget in budgets or [DEFAULT_BUDGET])
+    on_full: OnFull = "freeze" if policy is Policy.FREEZE else "adapt"
+    return [
+        Plan(name, options, seed, size, on_full)
+        for name, options in _options_by_learner(names, settings or []).items()
+        for size in sizes
+    ]
+
+
+def _options_by_learner(names: Sequence[str], settings: Sequence[str]) -> dict[str, dict[str, Any]]:
+    shared: dict[str, dict[str, Any]] = {name: {} for name in names}
+    own: dict[str, dict[str, Any]] = {name: {} for name in names}
+    for setting in settings:
+        path, equals, value = setting.partition("=")
+        learner, _, key = path.strip().rpartition(".")
+        if not equals or not key:
+            raise OptionError(
+                f"--set {setting} is not KEY=VALUE or LEARNER.KEY=VALUE, such as grace_period=100."
+            )
+        if learner and learner not in own:
+            raise OptionError(
+                f"--set {setting} is for {learner!r}, which is not being run. "
+                f"Name it with --learner, or use one of: {', '.join(own)}."
+            )
+        for name in _learners_with(key, [learner] if learner else list(own), setting):
+            (own if learner else shared)[name][key] = _scalar(value.strip())
+    return {name: shared[name] | own[name] for name in own}
+
+
+def _learners_with(key: str, names: Sequence[str], setting: str) -> list[str]:
+    offered = {name: learner_class(name).option_names() for name in names}
+    if found := [name for name, keys in offered.items() if key in keys]:
+        return found
+    if key in _OWN_FLAGS:
+        raise OptionError(f"--set {setting} does not set the {key}. Use {_OWN_FLAGS[key]}.")
+    known = "; ".join(f"{name} has {', '.join(keys) or 'none'}" for name, keys in offered.items())
+    raise OptionError(f"--set {setting} names the unknown option {key!r}: {known}.")
+
+
+def _scalar(text: str) -> object:
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return _WORDS.get(text.lower(), text)

@@ -1,0 +1,50 @@
+"""Files that a command writes: checked before the long work, written after it."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from rillet.errors import OptionError
+
+
+def check_output(flag: str, path: Path, inputs: Iterable[str | Path | None]) -> None:
+    """Refuse a path that cannot be written or is one of the inputs (``-``: standard input)."""
+    try:
+        problem = _problem(path, inputs)
+    except OSError as error:
+        problem = f"cannot be written ({error.strerror})"
+    if problem:
+        raise OptionError(f"{flag} {path} {problem}. Name another file.")
+
+
+def write_output(flag: str, path: Path, text: str) -> None:
+    try:
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise OptionError(
+            f"{flag} {path} could not be written ({error.strerror}). Name another file."
+        ) from error
+
+
+def _problem(path: Path, inputs: Iterable[str | Path | None]) -> str | None:
+    if path.is_dir():
+        return "is a folder"
+    if not path.parent.is_dir():
+        return f"is in the folder {path.parent}, which does not exist"
+    if not path.exists():
+        # Only trying tells: permissions say nothing of long names or special file systems.
+        created = path.resolve()
+        created.touch(exist_ok=False)
+        created.unlink()
+        return None
+    if any(_is_same_file(path, source) for source in inputs if source is not None):
+        return "would overwrite the input"
+    return None if os.access(path, os.W_OK) else "is read-only"
+
+
+def _is_same_file(path: Path, source: str | Path) -> bool:
+    with suppress(OSError, RuntimeError):
+        read = os.fstat(0) if source == "-" else Path(source).expanduser().stat()
+        return os.path.samestat(path.stat(), read)
+    return False

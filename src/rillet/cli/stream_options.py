@@ -1,0 +1,33 @@
+"""The options of every command that reads a stream."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Target = Annotated[
+    str | None,
+    typer.Option("--target", metavar="COLUMN", help="The label.  [default: the last column]"),
+]
+NoHeader = Annotated[bool, typer.Option("--no-header", help="The first row is data, not names.")]
+Ignore = Annotated[
+    list[str] | None,
+    typer.Option("--ignore", metavar="COLUMN", help="Leave a column out. Repeatable."),
+]
+Nominal = Annotated[
+    list[str] | None,
+    typer.Option("--nominal", metavar="COLUMN", help="Read a column as categories. Repeatable."),
+]
+Weight = Annotated[
+    str | None, typer.Option("--weight", metavar="COLUMN", help="The column of row weights.")
+]
+SchemaFile = Annotated[
+    Path | None,
+    typer.Option("--schema", metavar="FILE.json", help="Declare the columns and classes."),
+]
+MaxRows = Annotated[
+    int | None, typer.Option("--max-rows", metavar="N", min=1, help="Stop after N labelled rows.")
+]
+StreamSeed = Annotated[
+    int, typer.Option("--stream-seed", metavar="N", min=0, help="Seed of a generated stream.")
+]
