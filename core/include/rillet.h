@@ -1,0 +1,178 @@
+/* rillet: stream learning in a fixed number of bytes.
+ *
+ * A model is one buffer that the caller owns. The core allocates nothing, calls
+ * no library and has no global state. Compile it without fused or fast math
+ * (-ffp-contract=off), or results will differ between targets.
+ */
+#ifndef RILLET_H
+#define RILLET_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define RILLET_MAX_FEATURES 32768u
+#define RILLET_MAX_CLASSES 4096u
+#define RILLET_MAX_TREES 4096u
+#define RILLET_MAX_LAMBDA 16.0f
+#define RILLET_MAX_BUDGET 0x80000000ul
+
+/* A nominal feature's value is a code below RILLET_CATEGORY_CODES. */
+#define RILLET_NAMED_CATEGORIES 512u
+#define RILLET_CATEGORY_BUCKETS 128u
+#define RILLET_CATEGORY_CODES (RILLET_NAMED_CATEGORIES + RILLET_CATEGORY_BUCKETS)
+
+/* As a budget: grow as far as RILLET_MAX_BUDGET, and never shed. */
+#define RILLET_UNBOUNDED 0xFFFFFFFFul
+
+/* As a predicted label: the model has learned nothing yet. */
+#define RILLET_NO_LABEL 0xFFFFu
+
+#define RILLET_EVENTS_KEPT 4u
+
+typedef enum {
+    RILLET_OK = 0,
+    RILLET_UNTRAINED = 1,     /* There is no prediction yet. */
+    RILLET_FROZEN = 2,        /* Not learned: the model has stopped for good. */
+    RILLET_CLASS_REFUSED = 3, /* Not learned: there is no room for the row's class. */
+    RILLET_BAD_ARGUMENT = -1,
+    RILLET_BUDGET_TOO_SMALL = -2,
+    RILLET_AT_LIMIT = -3, /* An unbounded model has reached RILLET_MAX_BUDGET. */
+    RILLET_NO_MEMORY = -4 /* The buffer is too short and could not be enlarged. */
+} rillet_status;
+
+typedef enum {
+    RILLET_ADAPT,
+    RILLET_FREEZE
+} rillet_on_full;
+
+typedef enum {
+    RILLET_LEAF_ADAPTIVE, /* Whichever of the other two has been right more often. */
+    RILLET_LEAF_MAJORITY,
+    RILLET_LEAF_NAIVE_BAYES
+} rillet_leaf_prediction;
+
+typedef enum {
+    RILLET_EVENT_SHED,         /* State was given up to make room. */
+    RILLET_EVENT_DENIED,       /* The model went on without the growth it wanted. */
+    RILLET_EVENT_FREEZE,       /* Learning stopped. */
+    RILLET_EVENT_SHRINK,       /* rillet_set_budget gave up state. */
+    RILLET_EVENT_CLASS_REFUSED /* A new class did not fit. */
+} rillet_event_kind;
+
+typedef struct rillet_learner rillet_learner;
+
+extern const rillet_learner rillet_naive_bayes;
+extern const rillet_learner rillet_hoeffding_tree;
+extern const rillet_learner rillet_adaptive_random_forest;
+
+/* A learner ignores the options that it has no use for. */
+typedef struct {
+    /* Trees */
+    float grace_period;       /* Weight between a leaf's tries at a split; above 0. */
+    float confidence;         /* Chance of a wrong split, in (0, 1). Higher grows faster. */
+    float tie_threshold;      /* Split anyway once the bound is below this. */
+    uint16_t leaf_prediction; /* A rillet_leaf_prediction. */
+    uint16_t max_features;    /* Features that each leaf draws; 0 for all. */
+    /* Forests */
+    uint32_t n_trees;         /* 0 chooses from the budget. */
+    float lambda_param;       /* Mean Poisson weight of a row, up to RILLET_MAX_LAMBDA. */
+    float warning_confidence; /* ADWIN's delta for starting a background tree, in (0, 1). */
+    float drift_confidence;   /* ADWIN's delta for replacing a tree, in (0, 1). */
+} rillet_options;
+
+typedef struct {
+    const rillet_learner *learner;
+    uint32_t budget; /* Bytes, or RILLET_UNBOUNDED. */
+    rillet_on_full on_full;
+    uint32_t seed;
+    uint16_t features;
+    uint16_t classes; /* Known in advance; more may come later. */
+    /* For each feature: 0 if numeric, else its number of known categories, or 1
+     * if none is known. NULL if all are numeric. Read only during the call. */
+    const uint16_t *categories;
+    rillet_options options;
+} rillet_config;
+
+/* Where a model is. It holds no state of its own, so it can be rebuilt at will. */
+typedef struct rillet_model {
+    const rillet_learner *learner;
+    void *buffer; /* Aligned to 4 bytes. */
+    uint32_t capacity;
+    /* NULL if the buffer covers the budget. Otherwise it must raise `capacity` to
+     * at least `bytes`, keeping the contents but maybe not the address, or fail. */
+    bool (*enlarge)(struct rillet_model *model, uint32_t bytes);
+} rillet_model;
+
+/* One value for each feature, in exactly one of the two arrays. NaN is missing.
+ * Equal values give equal models, whichever array holds them. */
+typedef struct {
+    const float *f32;
+    const double *f64;
+} rillet_row;
+
+typedef struct {
+    uint16_t label;
+    /* NULL, or room for one value for each class that the model had before the call. */
+    float *probabilities;
+} rillet_prediction;
+
+typedef struct {
+    uint32_t budget_bytes, used_bytes, initial_bytes, peak_bytes;
+    uint64_t rows_learned;
+    uint64_t exhausted_at_row; /* Counted from 1; 0 if the model has never run full. */
+    uint16_t classes, trees;
+    bool frozen;
+} rillet_usage;
+
+typedef struct {
+    uint64_t row;
+    rillet_event_kind kind;
+    uint32_t bytes_wanted, bytes_freed;
+} rillet_event;
+
+/* The smallest budget that rillet_init accepts, or 0 if the configuration is invalid. */
+uint64_t rillet_minimum_bytes(const rillet_config *config);
+
+/* Start an untrained model. The caller has set `buffer`, `capacity` and `enlarge`. */
+rillet_status rillet_init(rillet_model *model, const rillet_config *config);
+
+/* Predict a row. Scratch inside the buffer is used and left as it was found. */
+rillet_status rillet_predict(const rillet_model *model, rillet_row row,
+                             rillet_prediction *prediction);
+
+/* Learn a row. A label at or above the number of classes adds classes. Weight 0
+ * changes nothing; a negative or non-finite one is an error. Unless NULL,
+ * `prediction` receives what rillet_predict would have given, at no extra cost. */
+rillet_status rillet_learn(rillet_model *model, rillet_row row, uint16_t label, float weight,
+                           rillet_prediction *prediction);
+
+/* The smallest budget that rillet_set_budget accepts now. */
+uint32_t rillet_least_budget(const rillet_model *model);
+
+/* Change the budget, shedding state until the model fits. A refusal changes nothing. */
+rillet_status rillet_set_budget(rillet_model *model, uint32_t budget);
+
+/* The length of the image: the start of the buffer, which is all that a model needs. */
+uint32_t rillet_used_bytes(const rillet_model *model);
+
+void rillet_get_usage(const rillet_model *model, rillet_usage *usage);
+
+/* How many budget events there have been, modulo 2^32. */
+uint32_t rillet_event_count(const rillet_model *model);
+
+/* Read a kept event; `age` 0 is the latest. False if there is none that old. */
+bool rillet_get_event(const rillet_model *model, uint32_t age, rillet_event *event);
+
+/* The bucket of a category that has no name: 32-bit FNV-1a, modulo the buckets. */
+uint16_t rillet_category_bucket(const char *utf8, size_t length);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

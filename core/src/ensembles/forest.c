@@ -1,0 +1,256 @@
+/* The adaptive random forest (Gomes et al. 2017). Its trees share one arena. */
+#include "../model/budget.h"
+#include "../numeric/vector.h"
+#include "../stats/adwin.h"
+#include "../stats/merit.h"
+#include "../trees/tree.h"
+
+/* Which of the arena's pins holds the member that is learning. */
+#define PIN_MEMBER 1u
+
+/* When the budget chooses: at most this many trees, each with room for so many active leaves. */
+#define MOST_CHOSEN_TREES 100u
+#ifndef LEAVES_PER_TREE
+#define LEAVES_PER_TREE 16u
+#endif
+
+/* The vote of a member that has not been right yet. */
+#define LEAST_ACCURACY 0.01f
+
+typedef struct {
+    rl_block block;
+    rl_ref next, tree, background;
+    uint16_t hits, tests; /* Since the tree was replaced; halved before they overflow. */
+    rl_adwin warning, drift;
+    /* Passed from the vote to the lesson, and 0 between rows. */
+    rl_ref leaf;
+    uint16_t repeats;
+    uint16_t was_wrong;
+} member;
+
+typedef struct {
+    rl_grove grove;
+    rl_poisson poisson;
+} forest;
+
+static member *member_at(const rl_call *call, rl_ref ref)
+{
+    return ref ? rl_at(call->arena, ref) : NULL;
+}
+
+static member *first_member(const rl_call *call)
+{
+    return member_at(call, rl_grove_of(call)->root);
+}
+
+static member *pinned_member(const rl_call *call)
+{
+    return member_at(call, call->arena->pins[PIN_MEMBER]);
+}
+
+static float accuracy(const member *one)
+{
+    return one->hits ? (float)one->hits / (float)one->tests : LEAST_ACCURACY;
+}
+
+static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
+{
+    if (!rl_tree_options_valid(options, shape) || options->n_trees > RILLET_MAX_TREES ||
+        !(options->lambda_param > 0.0f && options->lambda_param <= RILLET_MAX_LAMBDA) ||
+        !rl_is_confidence(options->warning_confidence) ||
+        !rl_is_confidence(options->drift_confidence)) {
+        return 0;
+    }
+    /* A background tree can be shed down to a bare leaf. */
+    uint64_t each = rl_round_to_grain(sizeof(member)) + rl_tree_minimum(options, shape) +
+                    rl_leaf_bytes(shape->classes);
+    return each * (options->n_trees ? options->n_trees : 1u);
+}
+
+/* How many members suit the budget, and the classes and categories known by now. */
+static uint32_t wanted_members(const rl_call *call)
+{
+    const rl_header *header = call->header;
+    if (header->options.n_trees || header->budget == RILLET_UNBOUNDED) {
+        return header->options.n_trees ? header->options.n_trees : MOST_CHOSEN_TREES;
+    }
+    uint64_t each = sizeof(member) + LEAVES_PER_TREE * rl_typical_leaf_bytes(call);
+    uint32_t room = header->budget - header->arena.start;
+    uint32_t members = each < room ? room / (uint32_t)each : 1u;
+    return members < MOST_CHOSEN_TREES ? members : MOST_CHOSEN_TREES;
+}
+
+/* Add members, which have no vote until they learn, but never shed for them. */
+static void recruit(rl_call *call)
+{
+    uint32_t each = rl_round_to_grain(sizeof(member)) + rl_leaf_bytes(call->header->classes);
+    for (uint32_t wanted = wanted_members(call); call->header->trees < wanted;) {
+        if (each > rl_limit(call->header) - call->arena->top) {
+            return;
+        }
+        rl_ref tree = rl_leaf_take(call);
+        rl_attach(call->arena, &call->header->pending, tree);
+        rl_ref ref = rl_take(call, RL_MEMBER, 3, sizeof(member));
+        member *added = member_at(call, ref);
+        if (!added) {
+            rl_arena_free(call->arena, &call->header->pending);
+            return;
+        }
+        rl_attach(call->arena, &added->tree, rl_detach(&call->header->pending));
+        rl_attach(call->arena, &added->next, rl_grove_of(call)->root);
+        rl_attach(call->arena, &rl_grove_of(call)->root, ref);
+        call->header->trees++;
+    }
+}
+
+static void retire_weakest(const rl_call *call)
+{
+    member *weakest = NULL;
+    for (member *one = first_member(call); one; one = member_at(call, one->next)) {
+        if (one != pinned_member(call) && (!weakest || accuracy(one) < accuracy(weakest))) {
+            weakest = one;
+        }
+    }
+    rl_arena_replace(call->arena, rl_ref_of(call->arena, weakest), rl_detach(&weakest->next));
+    call->header->trees--;
+}
+
+/* Surplus members go only now, so that nothing changes until the forest runs full. */
+static void shed(rl_call *call, uint32_t bytes)
+{
+    uint32_t target = rl_arena_live_bytes(call->arena) - bytes;
+    for (uint32_t wanted = wanted_members(call); call->header->trees > wanted;) {
+        retire_weakest(call);
+    }
+    if (rl_arena_live_bytes(call->arena) > target) {
+        rl_trees_shed(call, rl_arena_live_bytes(call->arena) - target);
+    }
+}
+
+static void init(rl_call *call)
+{
+    rl_poisson_init(&((forest *)rl_state(call))->poisson, call->header->options.lambda_param);
+    recruit(call);
+}
+
+/* Add the member's scores, which are in the spare scratch, to the forest's. */
+static void vote(const rl_call *call, const member *one)
+{
+    size_t classes = call->header->classes;
+    float total = rl_sum(call->spare, classes);
+    if (total > 0.0f) {
+        float share = accuracy(one) / total;
+        for (size_t c = 0; c < classes; c++) {
+            call->scores[c] += share * call->spare[c];
+        }
+    }
+}
+
+static void predict(const rl_call *call)
+{
+    rl_sample sample;
+    rl_fill(call->scores, call->header->classes, 0.0f);
+    for (const member *one = first_member(call); one; one = member_at(call, one->next)) {
+        const rl_leaf *leaf = rl_at(call->arena, rl_tree_descend(call, one->tree));
+        rl_leaf_predict(call, leaf, &sample, call->spare);
+        vote(call, one);
+    }
+}
+
+static void test_member(const rl_call *call, member *one, uint16_t label, float weight)
+{
+    rl_sample sample;
+    one->repeats = rl_poisson_draw(&((forest *)rl_state(call))->poisson, &call->header->random);
+    one->leaf = rl_tree_descend(call, one->tree);
+    one->was_wrong = label != rl_leaf_test(call, rl_at(call->arena, one->leaf), &sample, label,
+                                           weight * (float)one->repeats, call->spare);
+    vote(call, one);
+    if (one->tests == UINT16_MAX) {
+        one->tests /= 2u;
+        one->hits /= 2u;
+    }
+    one->tests++;
+    one->hits = (uint16_t)(one->hits + !one->was_wrong);
+}
+
+/* The old background goes first, so that its bytes can be used again. */
+static void restart_background(rl_call *call)
+{
+    rl_arena_free(call->arena, &pinned_member(call)->background);
+    rl_ref leaf = rl_leaf_take(call);
+    rl_attach(call->arena, &pinned_member(call)->background, leaf);
+}
+
+static void watch_for_drift(rl_call *call, bool wrong)
+{
+    member *one = pinned_member(call);
+    bool warned = rl_adwin_add(&one->warning, wrong, call->header->options.warning_confidence);
+    bool drifted = rl_adwin_add(&one->drift, wrong, call->header->options.drift_confidence);
+    if (warned || (drifted && !one->background)) {
+        restart_background(call);
+        one = pinned_member(call);
+    }
+    if (warned || drifted) {
+        rl_zero(&one->warning, sizeof one->warning);
+    }
+    if (drifted && one->background) {
+        rl_arena_replace(call->arena, one->tree, rl_detach(&one->background));
+        rl_zero(&one->drift, sizeof one->drift);
+        one->hits = one->tests = 0;
+    }
+}
+
+static void teach_member(rl_call *call, uint16_t label, float weight, bool leaf_is_current)
+{
+    member *one = pinned_member(call);
+    rl_ref leaf = leaf_is_current ? one->leaf : rl_tree_descend(call, one->tree);
+    rl_sample sample;
+    sample.observers = 0;
+    leaf =
+        rl_tree_learn(call, leaf, &sample, label, weight * (float)one->repeats, rl_hoeffding_rule);
+
+    /* The detectors see the error that remains after learning the row. */
+    one = pinned_member(call);
+    bool wrong = one->was_wrong &&
+                 label != rl_leaf_predict(call, rl_at(call->arena, leaf), &sample, call->spare);
+    if (one->background) {
+        leaf = rl_tree_descend(call, one->background);
+        rl_leaf_test(call, rl_at(call->arena, leaf), &sample, label, weight, call->spare);
+        rl_tree_learn(call, leaf, &sample, label, weight, rl_hoeffding_rule);
+    }
+    watch_for_drift(call, wrong);
+}
+
+static void learn(rl_call *call, uint16_t label, float weight)
+{
+    /* All vote before any learns, since one member's growth can make another shed. */
+    rl_fill(call->scores, call->header->classes, 0.0f);
+    for (member *one = first_member(call); one; one = member_at(call, one->next)) {
+        test_member(call, one, label, weight);
+    }
+    uint32_t moves = call->moves;
+    for (rl_ref ref = rl_grove_of(call)->root; ref;) {
+        call->arena->pins[PIN_MEMBER] = ref;
+        if (pinned_member(call)->repeats) {
+            teach_member(call, label, weight, moves == call->moves);
+        }
+        member *one = pinned_member(call);
+        one->leaf = one->repeats = one->was_wrong = 0;
+        ref = one->next;
+    }
+    call->arena->pins[PIN_MEMBER] = 0;
+    rl_trees_cool(call);
+}
+
+const rillet_learner rillet_adaptive_random_forest = {
+    .id = 3,
+    .layout_version = 1,
+    .state_bytes = sizeof(forest),
+    .minimum = minimum,
+    .init = init,
+    .predict = predict,
+    .learn = learn,
+    .shed = shed,
+    .reframe = rl_trees_reframe,
+    .rebudget = recruit,
+};

@@ -1,0 +1,171 @@
+#include "arena.h"
+
+#define SMALLEST_BIN_BYTES 32u
+#define PROBES_PER_BIN 4u
+
+/* Blocks hold floats and integers alike, so whole blocks are moved as bytes. */
+static void move_down(uint8_t *to, const uint8_t *from, uint32_t bytes)
+{
+    for (size_t done = 0; done < bytes; done += RL_GRAIN) {
+        uint8_t grain[RL_GRAIN];
+        for (size_t i = 0; i < RL_GRAIN; i++) {
+            grain[i] = from[done + i];
+        }
+        for (size_t i = 0; i < RL_GRAIN; i++) {
+            to[done + i] = grain[i];
+        }
+    }
+}
+
+static uint32_t link_count(const rl_block *block)
+{
+    return (block->shape >> 5) & 7u;
+}
+
+static rl_ref *links_of(rl_block *block)
+{
+    return (rl_ref *)(block + 1);
+}
+
+static size_t bin_of(uint32_t bytes)
+{
+    size_t bin = 0;
+    for (uint32_t most = SMALLEST_BIN_BYTES; bytes > most && bin < RL_HOLE_BINS - 1u; most *= 2u) {
+        bin++;
+    }
+    return bin;
+}
+
+static void add_hole(rl_arena *arena, rl_ref ref, uint32_t bytes)
+{
+    rl_block *hole = rl_at(arena, ref);
+    rl_ref *bin = &arena->holes[bin_of(bytes)];
+    hole->shape = (bytes / RL_GRAIN) << 8;
+    hole->owner = *bin;
+    *bin = ref;
+    arena->hole_bytes += bytes;
+}
+
+static void repin(rl_arena *arena, rl_ref from, rl_ref to)
+{
+    for (size_t pin = 0; pin < RL_PINS; pin++) {
+        if (arena->pins[pin] == from) {
+            arena->pins[pin] = to;
+        }
+    }
+}
+
+void rl_zero(void *words, uint32_t bytes)
+{
+    for (size_t i = 0; i < bytes; i++) {
+        ((uint8_t *)words)[i] = 0;
+    }
+}
+
+rl_ref rl_arena_reuse(rl_arena *arena, uint32_t bytes)
+{
+    for (size_t bin = bin_of(bytes); bin < RL_HOLE_BINS; bin++) {
+        rl_ref *link = &arena->holes[bin];
+        for (size_t probe = 0; *link && probe < PROBES_PER_BIN; probe++) {
+            rl_ref ref = *link;
+            rl_block *hole = rl_at(arena, ref);
+            uint32_t room = rl_block_bytes(hole);
+            if (room >= bytes) {
+                *link = hole->owner;
+                arena->hole_bytes -= room;
+                if (room > bytes) {
+                    add_hole(arena, ref + bytes, room - bytes);
+                }
+                return ref;
+            }
+            link = &hole->owner;
+        }
+    }
+    return 0;
+}
+
+rl_ref rl_arena_append(rl_arena *arena, uint32_t bytes)
+{
+    arena->top += bytes;
+    return arena->top - bytes;
+}
+
+void rl_arena_shape(rl_arena *arena, rl_ref ref, uint32_t bytes, rl_kind kind, uint32_t links)
+{
+    rl_block *block = rl_at(arena, ref);
+    rl_zero(block, bytes);
+    block->shape = (bytes / RL_GRAIN) << 8 | links << 5 | (uint32_t)kind;
+}
+
+void rl_attach(rl_arena *arena, rl_ref *link, rl_ref ref)
+{
+    *link = ref;
+    if (ref) {
+        ((rl_block *)rl_at(arena, ref))->owner = rl_ref_of(arena, link);
+    }
+}
+
+rl_ref rl_detach(rl_ref *link)
+{
+    rl_ref ref = *link;
+    *link = 0;
+    return ref;
+}
+
+void rl_arena_free(rl_arena *arena, rl_ref *link)
+{
+    /* The blocks still to be freed are chained through their owner fields. */
+    rl_ref waiting = rl_detach(link);
+    if (waiting) {
+        ((rl_block *)rl_at(arena, waiting))->owner = 0;
+    }
+    while (waiting) {
+        rl_ref ref = waiting;
+        rl_block *block = rl_at(arena, ref);
+        uint32_t bytes = rl_block_bytes(block);
+        waiting = block->owner;
+        for (size_t i = 0; i < link_count(block); i++) {
+            rl_ref child = links_of(block)[i];
+            if (child) {
+                ((rl_block *)rl_at(arena, child))->owner = waiting;
+                waiting = child;
+            }
+        }
+        rl_zero(block, bytes);
+        add_hole(arena, ref, bytes);
+        repin(arena, ref, 0);
+    }
+}
+
+void rl_arena_replace(rl_arena *arena, rl_ref old, rl_ref replacement)
+{
+    rl_ref *link = rl_at(arena, ((rl_block *)rl_at(arena, old))->owner);
+    rl_arena_free(arena, link);
+    rl_attach(arena, link, replacement);
+}
+
+void rl_arena_compact(rl_arena *arena)
+{
+    rl_ref to = arena->start;
+    for (rl_ref from = arena->start; from < arena->top;) {
+        rl_block *block = rl_at(arena, from);
+        uint32_t bytes = rl_block_bytes(block);
+        if (rl_block_kind(block) != RL_HOLE) {
+            if (to != from) {
+                move_down(rl_at(arena, to), rl_at(arena, from), bytes);
+                block = rl_at(arena, to);
+                *(rl_ref *)rl_at(arena, block->owner) = to;
+                for (size_t i = 0; i < link_count(block); i++) {
+                    rl_attach(arena, &links_of(block)[i], links_of(block)[i]);
+                }
+                repin(arena, from, to);
+            }
+            to += bytes;
+        }
+        from += bytes;
+    }
+    rl_zero(rl_at(arena, to), arena->top - to);
+    rl_zero(arena->holes, sizeof arena->holes);
+    arena->hole_bytes = 0;
+    arena->top = to;
+}

@@ -1,0 +1,239 @@
+#include "budget.h"
+
+/* Shedding frees, and compaction waits for, this fraction of the image. That
+ * spreads their linear cost over many rows. */
+#define SLACK_DIVISOR 16u
+
+static uint32_t used_bytes(const rl_header *header)
+{
+    /* The minimum is reserved, so that the used size is always an acceptable budget. */
+    return header->arena.top > header->minimum_bytes ? header->arena.top : header->minimum_bytes;
+}
+
+static void note_peak(rl_header *header)
+{
+    if (used_bytes(header) > header->peak_bytes) {
+        header->peak_bytes = used_bytes(header);
+    }
+}
+
+static void record(rl_header *header, rillet_event_kind kind, uint32_t wanted, uint32_t freed)
+{
+    uint64_t row = rl_count_value(header->rows_learned) + (kind != RILLET_EVENT_SHRINK);
+    if (!rl_has_run_full(header)) {
+        header->exhausted_at_row.low = row ? (uint32_t)row : 1u;
+        header->exhausted_at_row.high = (uint32_t)(row >> 32);
+    }
+    rl_event *event = &header->events[header->event_count++ % RILLET_EVENTS_KEPT];
+    event->row_low = (uint32_t)row;
+    event->row_high = (uint16_t)(row >> 32);
+    event->kind = (uint16_t)kind;
+    event->bytes_wanted = wanted;
+    event->bytes_freed = freed;
+    if (header->events_kept < RILLET_EVENTS_KEPT) {
+        header->events_kept++;
+    }
+}
+
+static void compact(rl_call *call)
+{
+    rl_arena_compact(call->arena);
+    call->moves++;
+    rl_call_refresh(call);
+}
+
+/* Shed towards `target` live bytes and compact. Returns what the learner gave up. */
+static uint32_t shed_to(rl_call *call, uint32_t target)
+{
+    uint32_t live = rl_arena_live_bytes(call->arena);
+    if (live > target) {
+        call->model->learner->shed(call, live - target);
+    }
+    compact(call);
+    return live - call->arena->top;
+}
+
+/* Apply the policy when an update cannot fit as things are. True if it may shed. */
+static bool may_shed(rl_call *call, uint32_t wanted)
+{
+    rl_header *header = call->header;
+    if (header->budget == RILLET_UNBOUNDED) {
+        call->failure = RILLET_AT_LIMIT;
+        return false;
+    }
+    if (header->on_full == RILLET_FREEZE) {
+        header->frozen = 1;
+        record(header, RILLET_EVENT_FREEZE, wanted, 0);
+        return false;
+    }
+    return true;
+}
+
+static bool make_room(rl_call *call, uint32_t bytes)
+{
+    if (!may_shed(call, bytes)) {
+        return false;
+    }
+    uint32_t budget = call->header->budget;
+    uint32_t wanted = bytes + budget / SLACK_DIVISOR;
+    uint32_t freed = shed_to(call, budget > wanted ? budget - wanted : 0u);
+    bool fits = bytes <= budget - call->arena->top;
+    record(call->header, fits ? RILLET_EVENT_SHED : RILLET_EVENT_DENIED, bytes, freed);
+    return fits;
+}
+
+bool rl_ensure_capacity(rillet_model *model, uint32_t bytes)
+{
+    return bytes <= model->capacity || (model->enlarge && model->enlarge(model, bytes));
+}
+
+static bool ensure_capacity(rl_call *call, uint32_t bytes)
+{
+    if (bytes <= call->model->capacity) {
+        return true;
+    }
+    if (!rl_ensure_capacity(call->model, bytes)) {
+        call->failure = RILLET_NO_MEMORY;
+        return false;
+    }
+    call->moves++;
+    rl_call_refresh(call);
+    return true;
+}
+
+rl_ref rl_take(rl_call *call, rl_kind kind, uint32_t links, uint32_t bytes)
+{
+    if (call->header->frozen || call->failure != RILLET_OK) {
+        return 0;
+    }
+    bytes = rl_round_to_grain(bytes);
+    bool mostly_holes = call->arena->hole_bytes > call->arena->top / 2u;
+    rl_ref ref = mostly_holes ? 0u : rl_arena_reuse(call->arena, bytes);
+    if (!ref) {
+        if (call->arena->hole_bytes > call->arena->top / SLACK_DIVISOR) {
+            compact(call);
+        }
+        if (bytes > rl_limit(call->header) - call->arena->top && !make_room(call, bytes)) {
+            return 0;
+        }
+        if (!ensure_capacity(call, call->arena->top + bytes)) {
+            return 0;
+        }
+        ref = rl_arena_append(call->arena, bytes);
+        note_peak(call->header);
+    }
+    rl_arena_shape(call->arena, ref, bytes, kind, links);
+    return ref;
+}
+
+bool rl_admit_classes(rl_call *call, uint16_t classes)
+{
+    rl_shape shape;
+    rl_current_shape(call, &shape);
+    shape.classes = classes;
+    uint64_t minimum = rl_minimum_bytes(call->model->learner, &call->header->options, &shape);
+    if (minimum > rl_limit(call->header)) {
+        uint64_t lacking = minimum - call->header->minimum_bytes;
+        uint32_t wanted = lacking > UINT32_MAX ? UINT32_MAX : (uint32_t)lacking;
+        if (may_shed(call, wanted)) {
+            record(call->header, RILLET_EVENT_CLASS_REFUSED, wanted, 0);
+        }
+        return false;
+    }
+    if (!ensure_capacity(call, (uint32_t)minimum)) {
+        return false;
+    }
+
+    uint32_t scratch_bytes = rl_class_scratch_bytes(classes);
+    if (scratch_bytes > rl_class_scratch_bytes(call->header->classes)) {
+        rl_ref scratch = rl_take(call, RL_SCRATCH, 0, scratch_bytes);
+        if (!scratch) {
+            return false;
+        }
+        rl_arena_replace(call->arena, call->header->class_scratch, scratch);
+    }
+    uint32_t used = used_bytes(call->header);
+    if (minimum > used) {
+        rl_zero(rl_at(call->arena, used), (uint32_t)minimum - used);
+    }
+    call->header->classes = classes;
+    call->header->minimum_bytes = (uint32_t)minimum;
+    note_peak(call->header);
+    rl_call_refresh(call);
+    return true;
+}
+
+uint32_t rillet_least_budget(const rillet_model *model)
+{
+    return ((const rl_header *)model->buffer)->minimum_bytes;
+}
+
+rillet_status rillet_set_budget(rillet_model *model, uint32_t budget)
+{
+    if (budget > RILLET_MAX_BUDGET && budget != RILLET_UNBOUNDED) {
+        return RILLET_BAD_ARGUMENT;
+    }
+    if (budget < rillet_least_budget(model)) {
+        return RILLET_BUDGET_TOO_SMALL;
+    }
+    if (budget > model->capacity && !model->enlarge) {
+        return RILLET_NO_MEMORY;
+    }
+    rl_call call;
+    rl_call_begin(&call, model);
+    rl_header *header = call.header;
+    bool raised = budget > header->budget;
+    header->budget = budget;
+    if (header->arena.top > budget) {
+        uint32_t excess = header->arena.top - budget;
+        uint32_t freed = shed_to(&call, budget);
+        if (freed) {
+            record(header, RILLET_EVENT_SHRINK, excess, freed);
+        }
+    }
+    if (header->peak_bytes > budget) {
+        header->peak_bytes = used_bytes(header);
+    }
+    if (raised && !header->frozen && model->learner->rebudget) {
+        model->learner->rebudget(&call);
+    }
+    return call.failure;
+}
+
+uint32_t rillet_used_bytes(const rillet_model *model)
+{
+    return used_bytes(model->buffer);
+}
+
+void rillet_get_usage(const rillet_model *model, rillet_usage *usage)
+{
+    const rl_header *header = model->buffer;
+    usage->budget_bytes = header->budget;
+    usage->used_bytes = used_bytes(header);
+    usage->initial_bytes = header->initial_bytes;
+    usage->peak_bytes = header->peak_bytes;
+    usage->rows_learned = rl_count_value(header->rows_learned);
+    usage->exhausted_at_row = rl_count_value(header->exhausted_at_row);
+    usage->classes = header->classes;
+    usage->trees = header->trees;
+    usage->frozen = header->frozen != 0;
+}
+
+uint32_t rillet_event_count(const rillet_model *model)
+{
+    return ((const rl_header *)model->buffer)->event_count;
+}
+
+bool rillet_get_event(const rillet_model *model, uint32_t age, rillet_event *event)
+{
+    const rl_header *header = model->buffer;
+    if (age >= header->events_kept) {
+        return false;
+    }
+    const rl_event *kept = &header->events[(header->event_count - 1u - age) % RILLET_EVENTS_KEPT];
+    event->row = (uint64_t)kept->row_high << 32 | kept->row_low;
+    event->kind = (rillet_event_kind)kept->kind;
+    event->bytes_wanted = kept->bytes_wanted;
+    event->bytes_freed = kept->bytes_freed;
+    return true;
+}

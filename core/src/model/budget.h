@@ -1,0 +1,27 @@
+/* Taking memory under a hard budget. */
+#ifndef RL_BUDGET_H
+#define RL_BUDGET_H
+
+#include "model.h"
+
+/* The most that the image may be, whether bounded or not. */
+static inline uint32_t rl_limit(const rl_header *header)
+{
+    return header->budget == RILLET_UNBOUNDED ? RILLET_MAX_BUDGET : header->budget;
+}
+
+/* Take a zeroed block, which starts with an rl_block and `links` links.
+ *
+ * This may shed, compact and move the image. Returns 0 if there is no room even
+ * then. Attach the block before taking another. Until a model first runs full,
+ * nothing here depends on its budget.
+ */
+rl_ref rl_take(rl_call *call, rl_kind kind, uint32_t links, uint32_t bytes);
+
+/* Make sure that the buffer has `bytes`, enlarging it if need be. */
+bool rl_ensure_capacity(rillet_model *model, uint32_t bytes);
+
+/* Make room for `classes` classes in all. If there is none, record that and return false. */
+bool rl_admit_classes(rl_call *call, uint16_t classes);
+
+#endif

@@ -1,0 +1,91 @@
+/* From a configuration to an untrained model. */
+#include "budget.h"
+
+static bool read_shape(const rillet_config *config, rl_shape *shape)
+{
+    shape->features = config->features;
+    shape->classes = config->classes;
+    shape->nominal_features = 0;
+    for (size_t j = 0; config->categories && j < config->features; j++) {
+        if (config->categories[j] > RILLET_CATEGORY_CODES) {
+            return false;
+        }
+        if (config->categories[j]) {
+            shape->nominal_features++;
+        }
+    }
+    return shape->features > 0 && shape->features <= RILLET_MAX_FEATURES &&
+           shape->classes <= RILLET_MAX_CLASSES;
+}
+
+/* An assignment would be compiled to a call of memcpy. */
+static void copy_options(rillet_options *to, const rillet_options *from)
+{
+    for (size_t i = 0; i < sizeof *to; i++) {
+        ((uint8_t *)to)[i] = ((const uint8_t *)from)[i];
+    }
+}
+
+uint64_t rillet_minimum_bytes(const rillet_config *config)
+{
+    rl_shape shape;
+    if (!config || !config->learner || !read_shape(config, &shape)) {
+        return 0;
+    }
+    return rl_minimum_bytes(config->learner, &config->options, &shape);
+}
+
+static rillet_status check(rillet_model *model, const rillet_config *config, uint64_t minimum)
+{
+    if (!model || minimum == 0 || (uintptr_t)model->buffer % 4u != 0 ||
+        (!model->buffer && model->capacity > 0) ||
+        (config->on_full != RILLET_ADAPT && config->on_full != RILLET_FREEZE) ||
+        (config->budget > RILLET_MAX_BUDGET && config->budget != RILLET_UNBOUNDED)) {
+        return RILLET_BAD_ARGUMENT;
+    }
+    if (minimum > config->budget || minimum > RILLET_MAX_BUDGET) {
+        return RILLET_BUDGET_TOO_SMALL;
+    }
+    if ((!model->enlarge && model->capacity < config->budget) ||
+        !rl_ensure_capacity(model, (uint32_t)minimum)) {
+        return RILLET_NO_MEMORY;
+    }
+    return RILLET_OK;
+}
+
+rillet_status rillet_init(rillet_model *model, const rillet_config *config)
+{
+    uint64_t minimum = rillet_minimum_bytes(config);
+    rillet_status status = check(model, config, minimum);
+    if (status != RILLET_OK) {
+        return status;
+    }
+    const rillet_learner *learner = config->learner;
+    rl_shape shape;
+    read_shape(config, &shape);
+    model->learner = learner;
+
+    rl_header *header = model->buffer;
+    rl_zero(header, (uint32_t)minimum);
+    header->learner_id = learner->id;
+    header->layout_version = learner->layout_version;
+    header->on_full = (uint8_t)config->on_full;
+    header->classes = shape.classes;
+    header->nominal_features = shape.nominal_features;
+    header->budget = config->budget;
+    header->minimum_bytes = (uint32_t)minimum;
+    copy_options(&header->options, &config->options);
+    rl_random_seed(&header->random, config->seed);
+    header->screen = (uint32_t)sizeof *header + learner->state_bytes;
+    header->arena.start = header->arena.top = rl_fixed_bytes(learner, shape.features);
+    rl_screen_init(rl_at(&header->arena, header->screen), shape.features, config->categories);
+
+    rl_call call;
+    rl_call_begin(&call, model);
+    rl_ref scratch = rl_take(&call, RL_SCRATCH, 0, rl_class_scratch_bytes(shape.classes));
+    rl_attach(call.arena, &call.header->class_scratch, scratch);
+    rl_call_refresh(&call);
+    learner->init(&call);
+    call.header->initial_bytes = call.header->peak_bytes = rillet_used_bytes(model);
+    return call.failure;
+}

@@ -1,0 +1,63 @@
+/* Where the parts of an image are, and how large. */
+#include "model.h"
+
+static uint32_t row_bytes(uint16_t features)
+{
+    return rl_pad_to_lanes(features) * (uint32_t)sizeof(float);
+}
+
+uint32_t rl_fixed_bytes(const rillet_learner *learner, uint16_t features)
+{
+    uint32_t scratch = 2u * row_bytes(features) + RL_LANES * (uint32_t)sizeof(float);
+    return rl_round_to_grain((uint32_t)sizeof(rl_header) + learner->state_bytes +
+                             rl_screen_bytes(features) + scratch);
+}
+
+uint32_t rl_class_scratch_bytes(uint16_t classes)
+{
+    return (uint32_t)sizeof(rl_block) + rl_class_scratch_floats(classes) * (uint32_t)sizeof(float);
+}
+
+uint64_t rl_minimum_bytes(const rillet_learner *learner, const rillet_options *options,
+                          const rl_shape *shape)
+{
+    rl_shape least;
+    least.features = shape->features;
+    least.nominal_features = shape->nominal_features;
+    least.classes = shape->classes < 2u ? 2u : shape->classes;
+    uint64_t heap = learner->minimum(options, &least);
+    if (heap == 0) {
+        return 0;
+    }
+    return heap + rl_fixed_bytes(learner, least.features) + rl_class_scratch_bytes(least.classes);
+}
+
+void rl_current_shape(const rl_call *call, rl_shape *shape)
+{
+    shape->features = call->screen->features;
+    shape->nominal_features = call->header->nominal_features;
+    shape->classes = call->header->classes;
+}
+
+void rl_call_begin(rl_call *call, const rillet_model *model)
+{
+    /* Only calls that were given a mutable model ever write through this. */
+    call->model = (rillet_model *)model;
+    call->moves = 0;
+    call->failure = RILLET_OK;
+    rl_call_refresh(call);
+}
+
+void rl_call_refresh(rl_call *call)
+{
+    rl_header *header = call->model->buffer;
+    call->header = header;
+    call->arena = &header->arena;
+    call->screen = rl_at(call->arena, header->screen);
+
+    uint16_t features = call->screen->features;
+    call->row = rl_at(call->arena, header->screen + rl_screen_bytes(features));
+    call->picked = call->row + rl_pad_to_lanes(features);
+    call->scores = rl_at(call->arena, header->class_scratch + (uint32_t)sizeof(rl_block));
+    call->spare = call->scores + rl_class_scratch_floats(header->classes) / 2u;
+}

@@ -1,0 +1,127 @@
+/* The layout of an image, and the table that makes a learner.
+ *
+ *   header | learner's state | screen | row scratch | heap
+ */
+#ifndef RL_MODEL_H
+#define RL_MODEL_H
+
+#include "../memory/arena.h"
+#include "../numeric/random.h"
+#include "../numeric/screen.h"
+#include "rillet.h"
+
+/* Two words, so that an image needs no more than 4-byte alignment. */
+typedef struct {
+    uint32_t low, high;
+} rl_count;
+
+typedef struct {
+    uint32_t row_low;
+    uint16_t row_high;
+    uint16_t kind;
+    uint32_t bytes_wanted, bytes_freed;
+} rl_event;
+
+typedef struct {
+    rl_arena arena;
+    uint8_t learner_id, layout_version, on_full, frozen;
+    uint16_t classes, trees;
+    uint16_t nominal_features;
+    uint16_t events_kept;
+    rl_ref screen;
+    rl_ref class_scratch;
+    rl_ref pending; /* Holds blocks that are taken but not yet in place. */
+    uint32_t budget, minimum_bytes, initial_bytes, peak_bytes;
+    rl_count rows_learned, exhausted_at_row;
+    rl_random random;
+    rillet_options options;
+    uint32_t event_count;
+    rl_event events[RILLET_EVENTS_KEPT];
+} rl_header;
+
+/* What a learner's size depends on. */
+typedef struct {
+    uint16_t features, nominal_features, classes;
+} rl_shape;
+
+/* The state of one call. rl_take can move the image and any block in it: it
+ * updates these pointers, and all others must be found again. */
+typedef struct {
+    rl_header *header;
+    rl_arena *arena;
+    rl_screen *screen;
+    float *row;    /* The screened row. */
+    bool complete; /* Whether it has every value. */
+    void *picked;  /* Scratch: one word for each feature, and one lane group more. */
+    float *scores; /* For each class, padded to whole lanes: the model's prediction. */
+    float *spare;  /* Scratch of the same size. */
+    rillet_model *model;
+    uint32_t moves; /* Changes whenever a reference that is not pinned may have gone stale. */
+    rillet_status failure;
+} rl_call;
+
+struct rillet_learner {
+    uint8_t id, layout_version;
+    uint16_t state_bytes;
+
+    /* The heap that is needed to learn at all; 0 if the options are invalid. */
+    uint64_t (*minimum)(const rillet_options *options, const rl_shape *shape);
+
+    /* Start. The state is zeroed. */
+    void (*init)(rl_call *call);
+
+    /* Set `scores` in proportion to the probabilities, or all to 0. Changes nothing. */
+    void (*predict)(const rl_call *call);
+
+    /* Set `scores` exactly as `predict` would, then learn. */
+    void (*learn)(rl_call *call, uint16_t label, float weight);
+
+    /* Try to free `bytes`, least useful first. With no block pinned, it must be
+     * able to get down to the minimum. */
+    void (*shed)(rl_call *call, uint32_t bytes);
+
+    /* Convert what is stored about a feature whose frame has moved. */
+    void (*reframe)(const rl_call *call, const rl_reframe *reframe);
+
+    /* Optional: make use of a raised budget, changing no prediction. */
+    void (*rebudget)(rl_call *call);
+};
+
+static inline void *rl_state(const rl_call *call)
+{
+    return call->header + 1;
+}
+
+static inline uint64_t rl_count_value(rl_count count)
+{
+    return (uint64_t)count.high << 32 | count.low;
+}
+
+static inline bool rl_has_run_full(const rl_header *header)
+{
+    return (header->exhausted_at_row.low | header->exhausted_at_row.high) != 0;
+}
+
+static inline uint32_t rl_class_scratch_floats(uint16_t classes)
+{
+    return 2u * rl_pad_to_lanes(classes ? classes : 1u);
+}
+
+/* Start a call on an initialised model. */
+void rl_call_begin(rl_call *call, const rillet_model *model);
+
+/* Find the call's pointers again. */
+void rl_call_refresh(rl_call *call);
+
+void rl_current_shape(const rl_call *call, rl_shape *shape);
+
+/* The bytes of the image that come before the heap. */
+uint32_t rl_fixed_bytes(const rillet_learner *learner, uint16_t features);
+
+uint32_t rl_class_scratch_bytes(uint16_t classes);
+
+/* The smallest budget for this shape, with room for two classes at least; 0 if invalid. */
+uint64_t rl_minimum_bytes(const rillet_learner *learner, const rillet_options *options,
+                          const rl_shape *shape);
+
+#endif

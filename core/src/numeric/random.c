@@ -1,0 +1,52 @@
+#include "random.h"
+
+#define GOLDEN_RATIO 0x9E3779B9u
+
+/* The avalanche step of MurmurHash3. */
+static uint32_t scramble(uint32_t word)
+{
+    word = (word ^ (word >> 16)) * 0x85EBCA6Bu;
+    word = (word ^ (word >> 13)) * 0xC2B2AE35u;
+    return word ^ (word >> 16);
+}
+
+void rl_random_seed(rl_random *random, uint32_t seed)
+{
+    random->low = scramble(seed);
+    random->high = scramble(seed + GOLDEN_RATIO);
+}
+
+uint32_t rl_random_next(rl_random *random)
+{
+    random->low += GOLDEN_RATIO;
+    random->high += (uint32_t)(random->low < GOLDEN_RATIO);
+    return scramble(scramble(random->low) + random->high);
+}
+
+uint32_t rl_random_below(rl_random *random, uint32_t bound)
+{
+    uint32_t word = rl_random_next(random);
+    /* The high half of word * bound, without a 64-bit product. */
+    return ((word >> 16) * bound + (((word & 0xFFFFu) * bound) >> 16)) >> 16;
+}
+
+void rl_poisson_init(rl_poisson *poisson, float mean)
+{
+    float mass = rl_exp2(-mean / RL_LN_2);
+    float total = 0.0f;
+    for (size_t count = 0; count < RL_POISSON_STEPS; count++) {
+        total += mass;
+        poisson->at_most[count] = (uint16_t)rl_clamp(total * 65536.0f - 0.5f, 65535.0f);
+        mass = rl_flush(mass * mean / (float)(count + 1u));
+    }
+}
+
+uint16_t rl_poisson_draw(const rl_poisson *poisson, rl_random *random)
+{
+    uint16_t chance = (uint16_t)(rl_random_next(random) >> 16);
+    uint16_t count = 0;
+    for (size_t step = 0; step < RL_POISSON_STEPS; step++) {
+        count = (uint16_t)(count + (chance > poisson->at_most[step]));
+    }
+    return count;
+}

@@ -1,0 +1,404 @@
+#include "screen.h"
+
+/* A larger value is absurd, and always missing. */
+#define LARGEST_VALUE 0x1p110f
+
+/* The reach is this many times the greatest distance from the origin so far... */
+#define MARGIN 16.0f
+/* ...and the first few values may exceed even that by this factor. */
+#define EARLY_MARGIN 64.0f
+#define EARLY_VALUES 8u
+
+/* A young frame is reviewed after 4, 8, ... values, then all share one period. */
+#define FIRST_REVIEW 4u
+#define LAST_YOUNG_REVIEW 128u
+#define REVIEW_ROWS 256u
+
+/* A run of strays is a lasting shift. Each adds 2 and each other value takes 1 away. */
+#define LASTING_RUN 16u
+
+/* Strays this frequent (about 1%) are data, and the reach widens towards them. */
+#define COMMON_STRAYS 12u
+#define STRAY_ROWS 1024u
+#define WIDEST_OCTAVES 20
+
+/* Values that span this many octaves less than usual have changed their unit. */
+#define NARROWED_OCTAVES 7
+
+/* Values this many octaves further from the origin than they span are losing resolution. */
+#define DISTANT_OCTAVES 14
+
+/* How far the scale may lag behind the usual span. */
+#define YOUNG_SLACK_OCTAVES 1
+#define SLACK_OCTAVES 4
+
+#define UNKNOWN_SPAN INT8_MIN
+
+/* Up to LAST_YOUNG_REVIEW, a stage is the number of values that a young frame has had. */
+enum {
+    SETTLED = LAST_YOUNG_REVIEW + 1u,
+    NARROWING, /* Settled, but the latest review found a narrow span. */
+    CONSTANT,
+    EMPTY,
+    NOMINAL
+};
+
+typedef struct {
+    uint8_t stage;
+    uint8_t run;
+    uint8_t strays;
+    int8_t usual_span; /* As an exponent of two. */
+} status;
+
+/* One array for each, so that the loops over features vectorise. LEAST and MOST
+ * are the extremes since the last review, measured from the origin. A nominal
+ * feature is never reviewed, so its MOST is the highest code. */
+enum {
+    ORIGIN,
+    SCALE,
+    REACH,
+    LEAST,
+    MOST,
+    STATUS
+};
+
+typedef struct {
+    uint16_t feature;
+    float *origin, *scale, *reach, *least, *most;
+    status *status;
+    const rl_reframe_listener *listener;
+} frame;
+
+static float *array(const rl_screen *screen, size_t which)
+{
+    return (float *)(screen + 1) + which * screen->features;
+}
+
+static status *status_of(const rl_screen *screen, size_t feature)
+{
+    return (status *)array(screen, STATUS) + feature;
+}
+
+static void locate(frame *found, const rl_screen *screen, size_t feature,
+                   const rl_reframe_listener *listener)
+{
+    found->feature = (uint16_t)feature;
+    found->origin = array(screen, ORIGIN) + feature;
+    found->scale = array(screen, SCALE) + feature;
+    found->reach = array(screen, REACH) + feature;
+    found->least = array(screen, LEAST) + feature;
+    found->most = array(screen, MOST) + feature;
+    found->status = status_of(screen, feature);
+    found->listener = listener;
+}
+
+static float raw_value(rillet_row row, size_t feature)
+{
+    return row.f32 ? row.f32[feature] : (float)row.f64[feature];
+}
+
+/* Subtracting before narrowing keeps the resolution of timestamps. On floats the two
+ * branches agree, because a double has more than twice a float's digits. */
+static float offset_from(float origin, rillet_row row, size_t feature)
+{
+    return row.f32 ? row.f32[feature] - origin : (float)(row.f64[feature] - (double)origin);
+}
+
+static bool is_sane(float value)
+{
+    return rl_abs(value) <= LARGEST_VALUE;
+}
+
+static bool is_young(const status *state)
+{
+    return state->stage < SETTLED;
+}
+
+static void centre_row(const rl_screen *screen, rillet_row row, float *restrict offsets)
+{
+    const float *origin = array(screen, ORIGIN);
+    for (size_t j = 0, count = screen->features; j < count; j++) {
+        offsets[j] = offset_from(origin[j], row, j);
+    }
+}
+
+static void start_span(const frame *f)
+{
+    *f->least = 4.0f * LARGEST_VALUE;
+    *f->most = -4.0f * LARGEST_VALUE;
+}
+
+static void reach_at_least(const frame *f, float distance)
+{
+    *f->reach = rl_max(*f->reach, rl_min(distance, 2.0f * LARGEST_VALUE));
+}
+
+/* Move to `origin`, bring the scale in line with the span and reach, and tell the learner. */
+static void move_frame(const frame *f, float origin, bool forget)
+{
+    int32_t unit = -rl_exponent(*f->scale);
+    int32_t usual = f->status->usual_span;
+    int32_t slack = is_young(f->status) ? YOUNG_SLACK_OCTAVES : SLACK_OCTAVES;
+    int32_t finest = rl_exponent(*f->reach) + 1 - rl_exponent(RL_SCREENED_LIMIT);
+    if (usual != UNKNOWN_SPAN && (usual > unit + slack || usual < unit - slack)) {
+        unit = usual;
+    }
+    unit = unit < finest ? finest : unit;
+
+    rl_reframe reframe;
+    reframe.feature = f->feature;
+    reframe.forget = forget;
+    reframe.shift = *f->origin - origin;
+    reframe.old_scale = *f->scale;
+    reframe.new_scale = rl_power_of_two(-unit);
+    if (forget || origin != *f->origin || reframe.new_scale != reframe.old_scale) {
+        *f->origin = origin;
+        *f->scale = reframe.new_scale;
+        f->listener->handle(f->listener->context, &reframe);
+    }
+}
+
+static int8_t span_exponent(float span)
+{
+    int32_t exponent = rl_exponent(span);
+    return (int8_t)(exponent < -100 ? -100 : exponent);
+}
+
+static void make_young(const frame *f, int8_t usual_span)
+{
+    f->status->stage = 0;
+    f->status->run = 0;
+    f->status->strays = 0;
+    f->status->usual_span = usual_span;
+    start_span(f);
+}
+
+/* Judge the values since the last review. `latest` is a recent one, or the origin. */
+static void review(const frame *f, float latest)
+{
+    status *state = f->status;
+    float span = *f->most - *f->least;
+    float distance = rl_max(*f->most, -*f->least);
+    start_span(f);
+    if (span < 0.0f || state->run > 0) {
+        return;
+    }
+
+    bool young = is_young(state);
+    bool distant = young;
+    if (span > 0.0f) {
+        int8_t exponent = span_exponent(span);
+        bool narrow = exponent + NARROWED_OCTAVES <= state->usual_span;
+        if (narrow && state->stage != SETTLED) {
+            *f->reach = 0.0f;
+            reach_at_least(f, MARGIN * (span + rl_abs(latest) * 0x1p-24f));
+            make_young(f, exponent);
+            move_frame(f, latest, true);
+            return;
+        }
+        distant = rl_exponent(distance) > exponent + DISTANT_OCTAVES;
+        if (young || state->usual_span == UNKNOWN_SPAN) {
+            state->usual_span = exponent;
+        } else if (narrow) {
+            state->stage = NARROWING;
+        } else {
+            /* One step at a time tracks the median, which a spike cannot move. */
+            int step = (exponent > state->usual_span) - (exponent < state->usual_span);
+            state->usual_span = (int8_t)(state->usual_span + step);
+            state->stage = SETTLED;
+        }
+    }
+    reach_at_least(f, MARGIN * distance);
+    move_frame(f, distant ? latest : *f->origin, false);
+}
+
+static void follow_stray(const frame *f, float value)
+{
+    status *state = f->status;
+    state->run = (uint8_t)(state->run + 2u);
+    state->strays++;
+    if (state->run >= LASTING_RUN) {
+        reach_at_least(f, MARGIN * rl_abs(value - *f->origin));
+        make_young(f, UNKNOWN_SPAN);
+        move_frame(f, value, true);
+    } else if (state->strays >= COMMON_STRAYS) {
+        state->strays = 0;
+        if (rl_exponent(*f->reach) < state->usual_span + WIDEST_OCTAVES) {
+            reach_at_least(f, MARGIN * *f->reach);
+            move_frame(f, *f->origin, false);
+        }
+    }
+}
+
+static void follow_value(const frame *f, float value, float offset)
+{
+    status *state = f->status;
+    state->run = (uint8_t)(state->run - (state->run > 0));
+    if (!is_young(state)) {
+        return;
+    }
+    reach_at_least(f, MARGIN * rl_abs(offset));
+    uint8_t values = ++state->stage;
+    if (values >= FIRST_REVIEW && (values & (values - 1u)) == 0) {
+        review(f, value);
+    } else {
+        move_frame(f, *f->origin, false);
+    }
+    if (state->stage == LAST_YOUNG_REVIEW) {
+        state->stage = SETTLED;
+    }
+}
+
+/* The rare work that does not vectorise. Returns how many features need it again. */
+static uint16_t follow_features(rl_screen *screen, rillet_row row, const float *offsets,
+                                const rl_reframe_listener *listener)
+{
+    uint16_t watched = 0;
+    for (size_t j = 0; j < screen->features; j++) {
+        const status *state = status_of(screen, j);
+        if (state->stage >= CONSTANT) {
+            continue;
+        }
+        frame f;
+        locate(&f, screen, j, listener);
+        float value = raw_value(row, j);
+        if (!is_sane(value)) {
+            value = *f.origin;
+        } else if (rl_abs(offsets[j]) <= *f.reach) {
+            follow_value(&f, value, offsets[j]);
+        } else {
+            follow_stray(&f, value);
+        }
+        if (screen->rows % REVIEW_ROWS == 0 && !is_young(state)) {
+            /* Take the origin from the span itself: this row's value may be a stray. */
+            review(&f, *f.least <= *f.most ? *f.origin + *f.least : value);
+        }
+        if (screen->rows % STRAY_ROWS == 0) {
+            f.status->strays = 0;
+        }
+        watched = (uint16_t)(watched + (is_young(state) || state->run > 0));
+    }
+    return watched;
+}
+
+static bool opens_frame(const rl_screen *screen, rillet_row row, const float *screened, size_t j)
+{
+    uint8_t stage = status_of(screen, j)->stage;
+    if (screened[j] != RL_MISSING || !is_sane(raw_value(row, j))) {
+        return false;
+    }
+    float distance = rl_abs(offset_from(array(screen, ORIGIN)[j], row, j));
+    return stage == EMPTY || stage == CONSTANT ||
+           (stage < EARLY_VALUES && distance <= EARLY_MARGIN * array(screen, REACH)[j]);
+}
+
+uint32_t rl_screen_bytes(uint16_t features)
+{
+    return (uint32_t)sizeof(rl_screen) +
+           (uint32_t)features * (uint32_t)(STATUS * sizeof(float) + sizeof(status));
+}
+
+void rl_screen_init(rl_screen *screen, uint16_t features, const uint16_t *categories)
+{
+    screen->features = features;
+    for (size_t j = 0; j < features; j++) {
+        frame f;
+        locate(&f, screen, j, NULL);
+        make_young(&f, UNKNOWN_SPAN);
+        *f.scale = 1.0f;
+        if (categories && categories[j]) {
+            f.status->stage = NOMINAL;
+            *f.reach = (float)(RILLET_CATEGORY_CODES - 1u);
+            *f.most = rl_max((float)categories[j] - 1.0f, 1.0f);
+        } else {
+            f.status->stage = EMPTY;
+            *f.reach = -1.0f;
+        }
+    }
+}
+
+uint16_t rl_screen_categories(const rl_screen *screen, size_t feature)
+{
+    bool nominal = status_of(screen, feature)->stage == NOMINAL;
+    return nominal ? (uint16_t)(array(screen, MOST)[feature] + 1.0f) : 0u;
+}
+
+bool rl_screen_apply(const rl_screen *screen, rillet_row row, float *restrict screened)
+{
+    const float *scale = array(screen, SCALE);
+    const float *reach = array(screen, REACH);
+    size_t count = screen->features;
+    uint32_t missing = 0;
+    centre_row(screen, row, screened);
+    for (size_t j = 0; j < count; j++) {
+        float scaled = rl_flush(screened[j] * scale[j]);
+        /* False for NaN too. */
+        bool within = rl_abs(screened[j]) <= reach[j];
+        screened[j] = within ? scaled : RL_MISSING;
+        missing |= within ? 0u : 1u;
+    }
+    for (size_t j = count; j % RL_LANES != 0; j++) {
+        screened[j] = RL_MISSING;
+    }
+    return missing == 0;
+}
+
+bool rl_screen_must_open(const rl_screen *screen, rillet_row row, const float *screened)
+{
+    for (size_t j = 0; j < screen->features; j++) {
+        if (opens_frame(screen, row, screened, j)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void rl_screen_open(rl_screen *screen, rillet_row row, const float *screened,
+                    const rl_reframe_listener *listener)
+{
+    for (size_t j = 0; j < screen->features; j++) {
+        if (!opens_frame(screen, row, screened, j)) {
+            continue;
+        }
+        frame f;
+        locate(&f, screen, j, listener);
+        float origin = f.status->stage == EMPTY ? raw_value(row, j) + 0.0f : *f.origin;
+        float distance = rl_abs(offset_from(origin, row, j));
+        if (f.status->stage == EMPTY) {
+            f.status->stage = CONSTANT;
+            *f.reach = distance;
+        } else {
+            if (f.status->stage == CONSTANT) {
+                make_young(&f, span_exponent(distance));
+                screen->watched++;
+            }
+            reach_at_least(&f, MARGIN * distance);
+        }
+        move_frame(&f, origin, false);
+    }
+}
+
+void rl_screen_learn(rl_screen *screen, rillet_row row, float *restrict screened, bool complete,
+                     const rl_reframe_listener *listener)
+{
+    const float *reach = array(screen, REACH);
+    float *restrict least = array(screen, LEAST);
+    float *restrict most = array(screen, MOST);
+    centre_row(screen, row, screened);
+    for (size_t j = 0, count = screen->features; j < count; j++) {
+        float offset = screened[j], low = least[j], high = most[j];
+        bool within = rl_abs(offset) <= reach[j];
+        least[j] = rl_min(within ? offset : low, low);
+        most[j] = rl_max(within ? offset : high, high);
+    }
+    screen->rows++;
+    if (!complete || screen->watched > 0 || screen->rows % REVIEW_ROWS == 0) {
+        screen->watched = follow_features(screen, row, screened, listener);
+    }
+}
+
+float rl_reframe_value(const rl_reframe *reframe, float value)
+{
+    float offset = rl_clamp(value / reframe->old_scale, 4.0f * LARGEST_VALUE) + reframe->shift;
+    return rl_flush(rl_clamp(offset * reframe->new_scale, RL_SCREENED_LIMIT));
+}

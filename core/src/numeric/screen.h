@@ -1,0 +1,63 @@
+/* Screening and scaling of input.
+ *
+ * Each numeric feature has a frame: an origin, a power-of-two scale and a reach.
+ * A value is given to the learner as (value - origin) * scale. One that lies
+ * beyond the reach is a stray and counts as missing. Frames follow the data, and
+ * the learner is told of each move so that it can convert what it has stored.
+ */
+#ifndef RL_SCREEN_H
+#define RL_SCREEN_H
+
+#include "fp.h"
+#include "rillet.h"
+
+/* No screened value is larger than this. */
+#define RL_SCREENED_LIMIT 0x1p40f
+
+/* The arrays of all the frames follow this struct. */
+typedef struct {
+    uint16_t features;
+    uint16_t watched; /* Features that need a look at every row: young or straying. */
+    uint32_t rows;    /* Wraps; it only times the reviews. */
+} rl_screen;
+
+typedef struct {
+    uint16_t feature;
+    bool forget; /* The feature has changed for good, so its statistics are stale. */
+    float shift, old_scale, new_scale;
+} rl_reframe;
+
+/* Called for each move of a frame. It must not move the screen. */
+typedef void rl_reframe_handler(void *context, const rl_reframe *reframe);
+
+typedef struct {
+    rl_reframe_handler *handle;
+    void *context;
+} rl_reframe_listener;
+
+uint32_t rl_screen_bytes(uint16_t features);
+
+/* Expects zeroed memory. `categories` is as in rillet_config. */
+void rl_screen_init(rl_screen *screen, uint16_t features, const uint16_t *categories);
+
+/* The highest code known for a nominal feature, plus one and at least 2; 0 if numeric. */
+uint16_t rl_screen_categories(const rl_screen *screen, size_t feature);
+
+/* Write the screened row, padded to whole lanes with RL_MISSING. True if no value is missing. */
+bool rl_screen_apply(const rl_screen *screen, rillet_row row, float *screened);
+
+/* Whether learning this row must start with rl_screen_open. */
+bool rl_screen_must_open(const rl_screen *screen, rillet_row row, const float *screened);
+
+/* Fit the frames that know too little to call this row's value a stray. */
+void rl_screen_open(rl_screen *screen, rillet_row row, const float *screened,
+                    const rl_reframe_listener *listener);
+
+/* Follow a learned row. `screened` is from rl_screen_apply and is overwritten. */
+void rl_screen_learn(rl_screen *screen, rillet_row row, float *screened, bool complete,
+                     const rl_reframe_listener *listener);
+
+/* A screened value from before the move, as it would be screened after it. */
+float rl_reframe_value(const rl_reframe *reframe, float value);
+
+#endif

@@ -1,0 +1,59 @@
+/* Small operations on arrays of class scores. */
+#ifndef RL_VECTOR_H
+#define RL_VECTOR_H
+
+#include "fp.h"
+
+static inline void rl_fill(float *values, size_t count, float value)
+{
+    for (size_t i = 0; i < count; i++) {
+        values[i] = value;
+    }
+}
+
+static inline void rl_copy(float *restrict to, const float *restrict from, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        to[i] = from[i];
+    }
+}
+
+/* For a count in whole lane groups. */
+static inline void rl_copy_lanes(float *restrict to, const float *restrict from, size_t count)
+{
+    for (size_t group = 0; group < count; group += RL_LANES) {
+        RL_EACH_LANE (i) {
+            to[group + i] = from[group + i];
+        }
+    }
+}
+
+static inline void rl_halve(float *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        values[i] = rl_flush(values[i] * 0.5f);
+    }
+}
+
+static inline float rl_sum(const float *values, size_t count)
+{
+    float total = 0.0f;
+    for (size_t i = 0; i < count; i++) {
+        total += values[i];
+    }
+    return total;
+}
+
+/* The position of the greatest of at least one value; ties go to the first. */
+static inline uint16_t rl_argmax(const float *values, size_t count)
+{
+    size_t best = 0;
+    float greatest = values[0];
+    for (size_t i = 1; i < count; i++) {
+        best = values[i] > greatest ? i : best;
+        greatest = rl_max(values[i], greatest);
+    }
+    return (uint16_t)best;
+}
+
+#endif

@@ -1,0 +1,124 @@
+/* Predicting and learning in one leaf. */
+#include "../model/budget.h"
+#include "../numeric/vector.h"
+#include "tree.h"
+
+/* A leaf's weights are halved this often, long before a float sum would stall. */
+#define AGEING_ROWS 0x80000u
+
+/* A dormant leaf must do this much better than the evicted ones, or they would take turns. */
+#ifndef WAKING_MARGIN
+#define WAKING_MARGIN 2.0f
+#endif
+
+uint32_t rl_leaf_bytes(uint16_t classes)
+{
+    return (uint32_t)(sizeof(rl_leaf) + rl_pad_to_lanes(classes ? classes : 1u) * sizeof(float));
+}
+
+rl_ref rl_leaf_take(rl_call *call)
+{
+    return rl_take(call, RL_LEAF, 1, rl_leaf_bytes(call->header->classes));
+}
+
+static bool trusts_bayes(const rl_call *call, const rl_leaf *leaf)
+{
+    uint16_t mode = call->header->options.leaf_prediction;
+    return mode == RILLET_LEAF_NAIVE_BAYES ||
+           (mode == RILLET_LEAF_ADAPTIVE && leaf->bayes_lead >= 0.0f);
+}
+
+static void fill_scores(const rl_call *call, const rl_leaf *leaf, rl_sample *sample, bool bayes,
+                        float *scores)
+{
+    size_t classes = rl_leaf_classes(leaf);
+    if (bayes) {
+        rl_sample_pick(call, leaf->observers, sample);
+        rl_bayes_scores(call, sample, rl_class_weights(leaf), classes, scores);
+    } else {
+        rl_copy_lanes(scores, rl_class_weights(leaf), classes);
+    }
+    for (size_t c = classes; c < call->header->classes; c++) {
+        scores[c] = 0.0f;
+    }
+}
+
+static uint16_t best_class(const rl_call *call, const rl_leaf *leaf, const float *scores)
+{
+    size_t classes = rl_leaf_classes(leaf), known = call->header->classes;
+    return rl_argmax(scores, known < classes ? known : classes);
+}
+
+uint16_t rl_leaf_predict(const rl_call *call, const rl_leaf *leaf, rl_sample *sample, float *scores)
+{
+    fill_scores(call, leaf, sample, leaf->observers && trusts_bayes(call, leaf), scores);
+    return best_class(call, leaf, scores);
+}
+
+uint16_t rl_leaf_test(const rl_call *call, rl_leaf *leaf, rl_sample *sample, uint16_t label,
+                      float weight, float *scores)
+{
+    uint16_t majority = best_class(call, leaf, rl_class_weights(leaf));
+    leaf->visits += 1.0f;
+    leaf->misses += (float)(majority != label);
+
+    bool bayes = leaf->observers && call->header->options.leaf_prediction != RILLET_LEAF_MAJORITY;
+    sample->observers = 0;
+    fill_scores(call, leaf, sample, bayes, scores);
+    if (!bayes) {
+        return majority;
+    }
+    uint16_t predicted = best_class(call, leaf, scores);
+    bool trusted = trusts_bayes(call, leaf);
+    leaf->bayes_lead += weight * (float)((predicted == label) - (majority == label));
+    if (!trusted) {
+        fill_scores(call, leaf, sample, false, scores);
+    }
+    return trusted ? predicted : majority;
+}
+
+/* Replace the pinned leaf with one that has room for all the model's classes. */
+static bool enlarge(rl_call *call)
+{
+    rl_ref ref = rl_leaf_take(call);
+    rl_leaf *old = rl_pinned_leaf(call);
+    if (!ref) {
+        rl_observers_abandon(call);
+        return false;
+    }
+    rl_leaf *leaf = rl_at(call->arena, ref);
+    leaf->rows = old->rows;
+    leaf->visits = old->visits;
+    leaf->misses = old->misses;
+    leaf->weight_since_try = old->weight_since_try;
+    leaf->bayes_lead = old->bayes_lead;
+    rl_copy(rl_class_weights(leaf), rl_class_weights(old), rl_leaf_classes(old));
+    rl_attach(call->arena, &leaf->observers, rl_detach(&old->observers));
+    rl_arena_replace(call->arena, call->arena->pins[RL_PIN_NODE], ref);
+    call->arena->pins[RL_PIN_NODE] = ref;
+    return true;
+}
+
+void rl_leaf_learn(rl_call *call, rl_sample *sample, uint16_t label, float weight, uint32_t sharers)
+{
+    if (label >= rl_leaf_classes(rl_pinned_leaf(call)) && !enlarge(call)) {
+        return;
+    }
+    rl_leaf *leaf = rl_pinned_leaf(call);
+    if (++leaf->rows == 2u * AGEING_ROWS) {
+        leaf->rows = AGEING_ROWS;
+        leaf->bayes_lead = rl_flush(0.5f * leaf->bayes_lead);
+        rl_halve(rl_class_weights(leaf), rl_leaf_classes(leaf));
+    }
+    rl_class_weights(leaf)[label] += weight;
+
+    if (!leaf->observers) {
+        if (leaf->misses < WAKING_MARGIN * rl_grove_of(call)->evicted_misses) {
+            return;
+        }
+        leaf->weight_since_try = 0.0f;
+        leaf->bayes_lead = 0.0f;
+    }
+    leaf->weight_since_try += weight;
+    rl_observers_learn(call, sample, label, weight, sharers);
+}

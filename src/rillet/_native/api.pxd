@@ -1,0 +1,77 @@
+from libc.stdint cimport uint16_t, uint32_t, uint64_t
+
+cdef extern from "clock.h" nogil:
+    uint64_t clock_nanoseconds()
+    uint64_t clock_ticks()
+
+cdef extern from "rillet.h" nogil:
+    ctypedef bint c_bool "bool"
+
+    const uint32_t RILLET_MAX_FEATURES, RILLET_MAX_CLASSES, RILLET_MAX_TREES, RILLET_MAX_BUDGET
+    const uint32_t RILLET_NAMED_CATEGORIES, RILLET_CATEGORY_BUCKETS
+    const uint32_t RILLET_UNBOUNDED, RILLET_NO_LABEL
+    const float RILLET_MAX_LAMBDA
+
+    ctypedef enum rillet_status:
+        RILLET_OK, RILLET_CLASS_REFUSED, RILLET_BUDGET_TOO_SMALL, RILLET_AT_LIMIT, RILLET_NO_MEMORY
+
+    ctypedef enum rillet_on_full:
+        RILLET_ADAPT, RILLET_FREEZE
+
+    ctypedef struct rillet_learner:
+        pass
+
+    const rillet_learner rillet_naive_bayes, rillet_hoeffding_tree, rillet_adaptive_random_forest
+
+    ctypedef struct rillet_options:
+        float grace_period, confidence, tie_threshold
+        uint16_t leaf_prediction, max_features
+        uint32_t n_trees
+        float lambda_param, warning_confidence, drift_confidence
+
+    ctypedef struct rillet_config:
+        const rillet_learner *learner
+        uint32_t budget
+        rillet_on_full on_full
+        uint32_t seed
+        uint16_t features, classes
+        const uint16_t *categories
+        rillet_options options
+
+    ctypedef struct rillet_model:
+        void *buffer
+        uint32_t capacity
+        c_bool (*enlarge)(rillet_model *model, uint32_t bytes) noexcept nogil
+
+    ctypedef struct rillet_row:
+        const float *f32
+        const double *f64
+
+    ctypedef struct rillet_prediction:
+        uint16_t label
+        float *probabilities
+
+    ctypedef struct rillet_usage:
+        uint32_t budget_bytes, used_bytes, initial_bytes, peak_bytes
+        uint64_t rows_learned, exhausted_at_row
+        uint16_t classes, trees
+        c_bool frozen
+
+    ctypedef struct rillet_event:
+        uint64_t row
+        int kind
+        uint32_t bytes_wanted, bytes_freed
+
+    uint64_t rillet_minimum_bytes(const rillet_config *config)
+    rillet_status rillet_init(rillet_model *model, const rillet_config *config)
+    rillet_status rillet_predict(const rillet_model *model, rillet_row row,
+                                 rillet_prediction *prediction)
+    rillet_status rillet_learn(rillet_model *model, rillet_row row, uint16_t label, float weight,
+                               rillet_prediction *prediction)
+    uint32_t rillet_least_budget(const rillet_model *model)
+    rillet_status rillet_set_budget(rillet_model *model, uint32_t budget)
+    uint32_t rillet_used_bytes(const rillet_model *model)
+    void rillet_get_usage(const rillet_model *model, rillet_usage *usage)
+    uint32_t rillet_event_count(const rillet_model *model)
+    c_bool rillet_get_event(const rillet_model *model, uint32_t age, rillet_event *event)
+    uint16_t rillet_category_bucket(const char *utf8, size_t length)

@@ -1,0 +1,73 @@
+from typing import Any, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+LIMITS: dict[str, float]
+
+class _Usage(TypedDict):
+    budget_bytes: int
+    used_bytes: int
+    initial_bytes: int
+    peak_bytes: int
+    rows_learned: int
+    exhausted_at_row: int
+    classes: int
+    trees: int
+    frozen: bool
+
+class _Event(TypedDict):
+    row: int
+    kind: int
+    bytes_wanted: int
+    bytes_freed: int
+
+# Dictionary entries to make if, and only if, the row is learned.
+_Names = list[tuple[dict[Any, Any], Any, Any]]
+
+def category_bucket(utf8: bytes) -> int: ...
+
+class Config:
+    def __init__(
+        self,
+        learner: str,
+        budget: int | None,
+        freeze: bool,
+        seed: int,
+        categories: NDArray[np.uint16],
+        classes: int,
+        options: dict[str, float],
+    ) -> None: ...
+    def minimum_bytes(self) -> int: ...
+
+class Job:
+    # For each of the model's features, `columns` has its column in `values` and
+    # `code_starts` where its table begins in `codes`; -1 is none. A code of -1
+    # stops the loop, and so does a value in a column that `unplaced` lists.
+    def __init__(
+        self,
+        *,
+        values: NDArray[np.float64],
+        columns: NDArray[np.int32],
+        code_starts: NDArray[np.int64],
+        codes: NDArray[np.int32],
+        unplaced: NDArray[np.int32],
+        labels: NDArray[np.int32] | None,
+        label_codes: NDArray[np.int32],
+        weights: NDArray[np.float64] | None,
+        outcome: object,
+        probabilities: NDArray[np.float32] | None,
+    ) -> None: ...
+
+class Core:
+    rows_refused: int
+    def __init__(self, config: Config, buffer: NDArray[np.uint8] | None = None) -> None: ...
+    def predict(self, values: list[float]) -> int: ...
+    def predict_proba(self, values: list[float]) -> list[float]: ...
+    def learn(self, values: list[float], label: int, weight: float, names: _Names) -> None: ...
+    def run(self, job: Job, start: int, stop: int, names: _Names | None = None) -> int: ...
+    def least_budget(self) -> int: ...
+    def set_budget(self, budget: int | None) -> None: ...
+    def usage(self) -> _Usage: ...
+    def events(self) -> list[_Event]: ...
+    def image(self) -> bytes: ...

@@ -1,0 +1,221 @@
+# cython: boundscheck=False, wraparound=False, initializedcheck=False, cdivision=True
+"""One model of the C core, and the buffer that it lives in."""
+
+from libc.float cimport FLT_MAX, FLT_MIN
+from libc.math cimport NAN, isnan
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdlib cimport free, realloc
+
+from .api cimport *
+
+import numpy as np
+
+from rillet.errors import BudgetError, RilletError
+
+LIMITS = {
+    "MAX_FEATURES": RILLET_MAX_FEATURES,
+    "MAX_CLASSES": RILLET_MAX_CLASSES,
+    "MAX_BUDGET": RILLET_MAX_BUDGET,
+    "MAX_TREES": RILLET_MAX_TREES,
+    "MAX_LAMBDA": RILLET_MAX_LAMBDA,
+    "NAMED_CATEGORIES": RILLET_NAMED_CATEGORIES,
+    "CATEGORY_BUCKETS": RILLET_CATEGORY_BUCKETS,
+}
+
+
+cdef const rillet_learner *find_learner(str name) except NULL:
+    if name == "naive-bayes":
+        return &rillet_naive_bayes
+    if name == "ht":
+        return &rillet_hoeffding_tree
+    if name == "arf":
+        return &rillet_adaptive_random_forest
+    raise KeyError(name)
+
+
+def category_bucket(bytes utf8):
+    return rillet_category_bucket(utf8, len(utf8))
+
+
+# The model comes first, so that the core's callback can find the budget.
+cdef struct HostModel:
+    rillet_model model
+    uint32_t budget
+
+
+cdef bint resize(rillet_model *model, uint32_t size) noexcept nogil:
+    cdef void *buffer = realloc(model.buffer, size)
+    if buffer != NULL:
+        model.buffer = buffer
+        model.capacity = size
+    return buffer != NULL
+
+
+cdef c_bool enlarge(rillet_model *model, uint32_t size) noexcept nogil:
+    cdef uint64_t limit = min((<HostModel *>model).budget, RILLET_MAX_BUDGET)
+    cdef uint64_t roomy = <uint64_t>size + size // 2
+    return resize(model, <uint32_t>min(roomy, limit)) or resize(model, size)
+
+
+cdef inline float narrow_weight(double weight) noexcept nogil:
+    return 0 if weight == 0 else <float>min(max(weight, FLT_MIN), FLT_MAX)
+
+
+cdef int check(rillet_status status) except -1:
+    if status == RILLET_AT_LIMIT:
+        raise BudgetError(
+            f"The unbounded model has reached the limit of {RILLET_MAX_BUDGET:,} bytes. "
+            "Give it a budget, and it will shed state instead."
+        )
+    if status == RILLET_NO_MEMORY:
+        raise MemoryError("The model's buffer cannot be enlarged. Give it a lower budget.")
+    if status < 0:
+        raise ValueError(f"The core refused its arguments, with status {status}.")
+    return 0
+
+
+cdef class Config:
+    cdef rillet_config config
+    cdef const uint16_t[::1] categories
+
+    def __cinit__(self, str learner, budget, bint freeze, uint32_t seed,
+                  const uint16_t[::1] categories, uint16_t classes, dict options):
+        cdef dict unset = self.config.options
+        self.categories = categories
+        self.config.learner = find_learner(learner)
+        self.config.budget = RILLET_UNBOUNDED if budget is None else budget
+        self.config.on_full = RILLET_FREEZE if freeze else RILLET_ADAPT
+        self.config.seed = seed
+        self.config.features = len(categories)
+        self.config.categories = &categories[0]
+        self.config.classes = classes
+        self.config.options = unset | options
+
+    def minimum_bytes(self):
+        return rillet_minimum_bytes(&self.config)
+
+
+cdef class Core:
+    cdef HostModel host
+    cdef uint8_t[::1] borrowed
+    cdef double[::1] row
+    cdef float[::1] probabilities
+    cdef bint busy
+    cdef readonly uint64_t rows_refused
+
+    def __cinit__(self, Config config not None, uint8_t[::1] buffer=None):
+        self.row = np.empty(config.config.features)
+        self.probabilities = np.empty(RILLET_MAX_CLASSES, np.float32)
+        self.borrowed = buffer
+        self.host.budget = config.config.budget
+        if buffer is None:
+            self.host.model.enlarge = enlarge
+        else:
+            self.host.model.buffer = &buffer[0]
+            self.host.model.capacity = len(buffer)
+        check(rillet_init(&self.host.model, &config.config))
+
+    def __dealloc__(self):
+        if self.host.model.enlarge != NULL:
+            free(self.host.model.buffer)
+
+    cdef rillet_model *model(self) except NULL:
+        """The model, unless a batch is running on it without the GIL."""
+        if self.busy:
+            raise RilletError("Another thread is using this model. Guard it with a lock.")
+        return &self.host.model
+
+    cdef rillet_row stage(self, list values) except *:
+        cdef Py_ssize_t j
+        self.model()
+        if len(values) != len(self.row):
+            raise ValueError("The row has the wrong number of values.")
+        for j in range(len(values)):
+            self.row[j] = values[j]
+        return rillet_row(NULL, &self.row[0])
+
+    def predict(self, list values):
+        cdef rillet_prediction prediction = rillet_prediction(0, NULL)
+        cdef rillet_row row = self.stage(values)
+        check(rillet_predict(self.model(), row, &prediction))
+        return -1 if prediction.label == RILLET_NO_LABEL else prediction.label
+
+    def predict_proba(self, list values):
+        cdef rillet_prediction prediction = rillet_prediction(0, &self.probabilities[0])
+        cdef rillet_row row = self.stage(values)
+        check(rillet_predict(self.model(), row, &prediction))
+        if prediction.label == RILLET_NO_LABEL:
+            return []
+        return [self.probabilities[c] for c in range(self.read_usage().classes)]
+
+    def learn(self, list values, int32_t label, double weight, list names):
+        cdef rillet_row row = self.stage(values)
+        cdef uint64_t before = self.read_usage().rows_learned if names else 0
+        cdef rillet_status status = self.learn_row(row, label, weight, NULL)
+        self.keep_names(names, before)
+        check(status)
+
+    cdef rillet_status learn_row(self, rillet_row row, int32_t label, double weight,
+                                 rillet_prediction *prediction) noexcept nogil:
+        cdef rillet_status status
+        if <uint32_t>label >= RILLET_MAX_CLASSES:
+            self.rows_refused += weight > 0
+            return rillet_learn(&self.host.model, row, 0, 0, prediction)
+        status = rillet_learn(&self.host.model, row, label, narrow_weight(weight), prediction)
+        self.rows_refused += status == RILLET_CLASS_REFUSED
+        return status
+
+    cdef keep_names(self, list names, uint64_t rows_before):
+        # No bytecode runs here, so an interrupt cannot part a learned row from its names.
+        if names and self.read_usage().rows_learned != rows_before:
+            for table, key, value in names:
+                (<dict?>table)[key] = value
+
+    def run(self, Job job not None, Py_ssize_t start, Py_ssize_t stop, list names=None):
+        cdef rillet_status status
+        cdef bint resolved = names is not None
+        cdef rillet_usage before = self.read_usage()
+        job.check_fits(len(self.row), start, stop)
+        self.busy = True
+        with nogil:
+            status = run_rows(self, job, &start, stop, before.classes, resolved)
+        self.busy = False
+        self.keep_names(names, before.rows_learned)
+        check(status)
+        return start
+
+    def least_budget(self):
+        return rillet_least_budget(self.model())
+
+    def set_budget(self, budget):
+        cdef uint32_t size = RILLET_UNBOUNDED if budget is None else budget
+        cdef rillet_model *model = self.model()
+        cdef rillet_status status
+        self.host.budget = size
+        status = rillet_set_budget(model, size)
+        self.host.budget = self.read_usage().budget_bytes
+        check(status)
+        if model.enlarge != NULL and model.capacity > size:
+            resize(model, size)
+
+    cdef rillet_usage read_usage(self) except *:
+        cdef rillet_usage usage
+        rillet_get_usage(self.model(), &usage)
+        return usage
+
+    def usage(self):
+        return self.read_usage()
+
+    def events(self):
+        cdef rillet_event event
+        cdef list found = []
+        while rillet_get_event(self.model(), len(found), &event):
+            found.insert(0, event)
+        return found
+
+    def image(self):
+        cdef rillet_model *model = self.model()
+        return (<const char *>model.buffer)[:rillet_used_bytes(model)]
+
+
+include "loop.pxi"

@@ -1,0 +1,123 @@
+# The loop over a batch of rows, which runs without the GIL.
+
+# The loop returns after about this many ticks, so that Python can notice a signal.
+cdef uint64_t TICKS_PER_VISIT = 1 << 25
+
+
+cdef class Job:
+    cdef const double[:, ::1] values
+    cdef const int32_t[::1] columns
+    cdef const int64_t[::1] code_starts
+    cdef const int32_t[::1] codes
+    cdef const int32_t[::1] unplaced
+    cdef const int32_t[::1] labels
+    cdef const int32_t[::1] label_codes
+    cdef const double[::1] weights
+    cdef int32_t[::1] predictions
+    cdef float[:, ::1] probabilities
+    cdef float[::1] truth_probability
+    cdef float[::1] nanoseconds
+    cdef int64_t[::1] used_bytes
+    cdef uint8_t[::1] ran_full
+
+    def __cinit__(self, *, values, columns, code_starts, codes, unplaced, labels, label_codes,
+                  weights, outcome, probabilities):
+        self.values = values
+        self.columns = columns
+        self.code_starts = code_starts
+        self.codes = codes
+        self.unplaced = unplaced
+        self.labels = labels
+        self.label_codes = label_codes
+        self.weights = weights
+        self.predictions = outcome.predictions
+        self.truth_probability = outcome.truth_probability
+        self.nanoseconds = outcome.nanoseconds
+        self.used_bytes = outcome.used_bytes
+        self.ran_full = outcome.ran_full.view(np.uint8)
+        self.probabilities = probabilities
+
+    cdef check_fits(self, Py_ssize_t features, Py_ssize_t start, Py_ssize_t stop):
+        if len(self.columns) != features or not 0 <= start <= stop <= len(self.values):
+            raise ValueError("The batch does not fit the model.")
+
+    cdef bint is_direct(self) noexcept nogil:
+        """Whether the batch's rows are the model's rows as they stand."""
+        cdef Py_ssize_t j
+        for j in range(self.columns.shape[0]):
+            if self.columns[j] != j or self.code_starts[j] >= 0:
+                return False
+        return True
+
+    cdef bint translate(self, const double *source, double *row) noexcept nogil:
+        """Arrange a row for the model. False if one of its categories has no code yet."""
+        cdef Py_ssize_t j
+        cdef double value
+        cdef bint coded = True
+        for j in range(self.columns.shape[0]):
+            value = source[self.columns[j]] if self.columns[j] >= 0 else NAN
+            if self.code_starts[j] >= 0 and not isnan(value):
+                value = self.codes[self.code_starts[j] + <int64_t>value]
+                coded &= value >= 0
+            row[j] = value
+        return coded
+
+    cdef bint brings_feature(self, const double *source) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(self.unplaced.shape[0]):
+            if self.unplaced[k] >= 0 and not isnan(source[self.unplaced[k]]):
+                return True
+        return False
+
+
+cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t stop,
+                            int32_t classes, bint resolved) noexcept nogil:
+    """Advance `position` until `stop`, an error, a row that needs new names, or a while."""
+    cdef rillet_model *model = &core.host.model
+    cdef rillet_status status = RILLET_OK
+    cdef rillet_prediction prediction = rillet_prediction(0, &core.probabilities[0])
+    cdef rillet_row row = rillet_row(NULL, &core.row[0])
+    cdef Py_ssize_t c, start = position[0], i = start
+    cdef int32_t label = -1
+    cdef uint32_t events = rillet_event_count(model)
+    cdef bint direct = job.is_direct(), learns = job.labels is not None
+    cdef uint64_t began = clock_nanoseconds()
+    cdef uint64_t first_tick = clock_ticks(), last_tick = first_tick, tick
+    cdef float tick_length
+
+    while i < stop and status >= 0 and last_tick - first_tick < TICKS_PER_VISIT:
+        if direct:
+            row.f64 = &job.values[i, 0]
+        elif not job.translate(&job.values[i, 0], &core.row[0]):
+            break
+        if learns:
+            label = job.label_codes[job.labels[i]]
+            if label < 0 or (not resolved and job.brings_feature(&job.values[i, 0])):
+                break
+            status = core.learn_row(row, label, 1 if job.weights is None else job.weights[i],
+                                    &prediction)
+        else:
+            status = rillet_predict(model, row, &prediction)
+
+        if prediction.label == RILLET_NO_LABEL:
+            job.predictions[i] = -1
+            job.truth_probability[i] = NAN
+        else:
+            job.predictions[i] = prediction.label
+            job.truth_probability[i] = core.probabilities[label] if 0 <= label < classes else 0
+        if job.probabilities is not None:
+            for c in range(min(classes, job.probabilities.shape[1])):
+                job.probabilities[i, c] = core.probabilities[c]
+        job.used_bytes[i] = rillet_used_bytes(model)
+        job.ran_full[i] = rillet_event_count(model) != events
+        events = rillet_event_count(model)
+        tick = max(clock_ticks(), last_tick)
+        job.nanoseconds[i] = tick - last_tick
+        last_tick = tick
+        i += 1
+
+    tick_length = <float>(clock_nanoseconds() - began) / max(clock_ticks() - first_tick, 1)
+    for c in range(start, i):
+        job.nanoseconds[c] *= tick_length
+    position[0] = i
+    return status

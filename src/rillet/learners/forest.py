@@ -1,0 +1,74 @@
+"""The adaptive random forest."""
+
+from rillet.budget import DEFAULT_BUDGET, Budget, OnFull
+from rillet.learners import options as checks
+from rillet.learners.native import NativeLearner
+from rillet.limits import MAX_LAMBDA, MAX_TREES
+from rillet.schema import Schema
+
+
+class AdaptiveRandomForest(NativeLearner):
+    """Hoeffding trees on resampled rows and random features, each replaced when it drifts.
+
+    The budget covers all the trees, their background trees and their drift
+    detectors. When full, the trees compete for it leaf by leaf. After Gomes et
+    al. (2017).
+
+    Parameters
+    ----------
+    budget : int, str or None
+        The most bytes that the model may own; None for no limit.
+    on_full : {"adapt", "freeze"}
+        Whether a full model sheds state and goes on learning, or stops for good.
+    seed : int
+        Seeds the resampling and the choice of features.
+    schema : Schema, optional
+        By default the first learned row fixes the features.
+    n_trees : int, optional
+        By default chosen from the budget, up to 100. A number given is never lowered.
+    max_features : float, int or "sqrt"
+        The share or number of features that each leaf draws.
+    lambda_param : float
+        The mean of the Poisson weight that each tree gives each row.
+    warning_confidence, drift_confidence : float
+        ADWIN's delta for starting a background tree, and for replacing a tree.
+    grace_period, confidence, tie_threshold, leaf_prediction
+        As for `HoeffdingTree`.
+
+    Examples
+    --------
+    >>> import rillet
+    >>> model = AdaptiveRandomForest(budget="32KiB", n_trees=3)
+    >>> result = rillet.evaluate(model, "rbf-moderate", max_rows=20_000)
+    >>> result.accuracy > 0.6, result.peak_bytes <= 32768
+    (True, True)
+    """
+
+    name = "arf"
+
+    def __init__(
+        self,
+        *,
+        budget: Budget = DEFAULT_BUDGET,
+        on_full: OnFull = "adapt",
+        seed: int = 1,
+        schema: Schema | None = None,
+        n_trees: int | None = None,
+        max_features: float | str = 0.6,
+        lambda_param: float = 6.0,
+        warning_confidence: float = 0.01,
+        drift_confidence: float = 0.001,
+        grace_period: int = 50,
+        confidence: float = 0.01,
+        tie_threshold: float = 0.05,
+        leaf_prediction: str = "adaptive",
+    ) -> None:
+        options = {
+            "n_trees": None if n_trees is None else checks.whole("n_trees", n_trees, 1, MAX_TREES),
+            "max_features": checks.max_features(max_features),
+            "lambda_param": checks.real("lambda_param", lambda_param, 0.1, MAX_LAMBDA),
+            "warning_confidence": checks.confidence("warning_confidence", warning_confidence),
+            "drift_confidence": checks.confidence("drift_confidence", drift_confidence),
+            **checks.tree_options(grace_period, confidence, tie_threshold, leaf_prediction),
+        }
+        super().__init__(budget, on_full, seed, schema, options)

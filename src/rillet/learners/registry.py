@@ -1,0 +1,21 @@
+"""The learners, by their command-line names."""
+
+from rillet.errors import OptionError
+from rillet.learners.forest import AdaptiveRandomForest
+from rillet.learners.hoeffding_tree import HoeffdingTree
+from rillet.learners.naive_bayes import NaiveBayes
+from rillet.learners.native import NativeLearner
+
+LEARNERS: dict[str, type[NativeLearner]] = {
+    learner.name: learner for learner in (AdaptiveRandomForest, HoeffdingTree, NaiveBayes)
+}
+
+DEFAULT_LEARNER = "arf"
+
+
+def learner_class(name: str) -> type[NativeLearner]:
+    """The learner of this name, in any letter case."""
+    try:
+        return LEARNERS[name.strip().lower()]
+    except KeyError:
+        raise OptionError(f"There is no learner {name!r}. Use {', '.join(LEARNERS)}.") from None
