@@ -117,6 +117,14 @@ def test_growth_on_the_last_row_is_found():
     assert (result.compliant, result.exhausted_at_row) == (False, 100)
 
 
+def test_code_that_cannot_be_imported_does_not_stop_the_measuring():
+    model = type("Redefined", (Hoarder,), {})()
+    model.scale = lambda value: value
+    model.table = np.zeros(1000)
+
+    assert 8000 < evaluate(model, Numbered([0]), budget="1MiB").peak_bytes < 8500
+
+
 def test_a_learner_that_cannot_be_pickled_has_no_size_and_takes_no_budget():
     model = Hoarder()
     model.lock = threading.Lock()

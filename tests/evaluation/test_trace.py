@@ -24,7 +24,7 @@ def test_the_trace_is_bounded_and_follows_the_plain_formulas(rows, batch_rows):
     assert trace.window_rows == max(1024, spacing)
     for point, stop in enumerate(trace.rows):
         start = point * spacing
-        window = predictions[max(0, start + spacing - trace.window_rows) : stop]
+        window = predictions[max(0, stop - stop % spacing - trace.window_rows) : stop]
         assert trace.window_accuracy[point] == window.mean()
         assert trace.used_bytes[point] == sizes[stop - 1]
         assert trace.latency_ns[point] == nanoseconds[start:stop].mean()

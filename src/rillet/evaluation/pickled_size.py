@@ -73,7 +73,7 @@ class _ByteCounter:
 
 class _SizingPickler(pickle.Pickler):
     def reducer_override(self, obj: Any) -> Any:
-        # The pickle is never loaded, so a name will do for a lambda or a local class.
-        if isinstance(obj, type | FunctionType) and "<" in obj.__qualname__:
+        # The pickle is never loaded, so a name will do, even for code that cannot be imported.
+        if isinstance(obj, type | FunctionType) and obj is not str:
             return str, (obj.__name__,)
         return NotImplemented

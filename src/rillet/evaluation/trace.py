@@ -22,7 +22,8 @@ class Trace:
     accuracy
         Over all those rows.
     window_accuracy
-        Over the latest ``window_rows`` rows, or fewer at either end of the stream.
+        Over the latest ``window_rows`` rows. A last point that comes early
+        extends the window before it, so that a few rows cannot make a spike.
     used_bytes
         The model's size at the point.
     latency_ns
@@ -78,10 +79,12 @@ class TraceRecorder:
         points = len(rows)
         correct = self._correct[:points].cumsum()
         lag = max(1, MIN_WINDOW_ROWS // self._span)
+        window_starts = np.maximum(rows // self._span - lag, 0)
+        correct_before = np.concatenate([[0], correct])[window_starts]
         return Trace(
             rows=rows,
             accuracy=correct / rows,
-            window_accuracy=_increase(correct, lag) / _increase(rows, lag),
+            window_accuracy=(correct - correct_before) / (rows - starts[window_starts]),
             used_bytes=self._used_bytes[:points].copy(),
             latency_ns=self._nanoseconds[:points] / (rows - starts),
             budget_events=self._events[:points].copy(),
@@ -96,9 +99,3 @@ class TraceRecorder:
         # A joined span whose second half is still empty gets its size from the coming rows.
         self._used_bytes[:half] = self._used_bytes[1::2]
         self._span *= 2
-
-
-def _increase(totals: NDArray[np.int64], lag: int) -> NDArray[np.int64]:
-    increase = totals.copy()
-    increase[lag:] -= totals[:-lag]
-    return increase
