@@ -52,3 +52,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except RilletError as error:
         messages.fail(str(error))
         sys.exit(messages.BAD_INPUT)
+    except OSError as error:  # Such as a full disk under standard output.
+        messages.fail(str(error))
+        sys.exit(messages.FAILED)

@@ -23,7 +23,7 @@ def evaluate(
     source: Annotated[
         str | None,
         typer.Argument(
-            metavar="[STREAM]",
+            metavar="STREAM",
             help="A CSV or ARFF file, - for standard input, or a built-in stream.  "
             f"[default: {DEMO_ROWS:,} rows of {DEMO_STREAM}]",
         ),

@@ -4,6 +4,7 @@ import sys
 
 from rillet.report.text import printable
 
+FAILED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
 

@@ -32,6 +32,7 @@ _RUN_COLOURS = (
 )
 _AXIS_LABEL_INCHES = 0.72
 _EVENT_CELLS = 128
+_UNSETTLED_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -115,15 +116,16 @@ def _draw_drifts(axes: Axes, stream: StreamSummary) -> None:
         [(drift.row - drift.width / 2, drift.width) for drift in stream.drifts],
         (0, 1),
         transform=axes.get_xaxis_transform(),
-        color=DRIFT_COLOUR,
-        alpha=0.45 if len(stream.drifts) < 10 else 0.25,
+        facecolor=(DRIFT_COLOUR, 0.18),
+        edgecolor=(DRIFT_COLOUR, 0.4 if len(stream.drifts) < 10 else 0.2),
         linewidth=0.8,
     )
 
 
 def _accuracy_limits(stream: StreamSummary, curves: Sequence[np.ndarray]) -> tuple[float, float]:
     # The first few predictions swing from 0 to 1, and would flatten the rest.
-    settled = np.concatenate([curve[len(curve) // 50 :] for curve in curves])
+    skipped = min(_UNSETTLED_ROWS, stream.rows // 10) * max(map(len, curves)) // stream.rows
+    settled = np.concatenate([curve[min(skipped, len(curve) - 1) :] for curve in curves])
     baselines = [stream.majority_accuracy, stream.no_change_accuracy]
     values = [settled.min(), settled.max(), *(each for each in baselines if each is not None)]
     return max(min(values) - 0.03, -0.01), min(max(values) + 0.03, 1.01)
@@ -140,7 +142,7 @@ def _finish_accuracy(axes: Axes, stream: StreamSummary, limits: tuple[float, flo
 
 def _draw_size(axes: Axes, run: Result, colour: str) -> None:
     top = max(int(run.trace.used_bytes.max()), run.budget_bytes or 0, 8)
-    _plot(axes, run.trace, run.trace.used_bytes, color=colour, linewidth=1.1)
+    _plot(axes, run.trace, run.trace.used_bytes, color=colour, linewidth=0.8)
     if run.budget_bytes is not None:
         axes.axhline(run.budget_bytes, color=BUDGET_COLOUR, linewidth=0.9, zorder=2)
     _draw_events(axes, run)

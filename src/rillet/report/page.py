@@ -40,6 +40,7 @@ def render_page(comparison: Comparison) -> str:
     return environment.get_template("evaluation.html").render(
         comparison=comparison,
         stream=comparison.stream,
+        title=text.printable(Path(comparison.stream.name).name),
         coloured=coloured,
         overviews=overviews,
         cards=cards,

@@ -18,7 +18,8 @@ _ROOM_FOR_ANY_TABLE = 10_000
 
 
 def print_comparison(comparison: Comparison) -> None:
-    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.soft_wrap = not console.is_terminal  # In a file, a sentence stays on one line.
     stream = comparison.stream
     ending = "" if comparison.complete else " (interrupted)"
     console.print(f"{printable(stream.name)}: {summary.headline(stream)}{ending}", style="bold")
@@ -36,8 +37,7 @@ def print_comparison(comparison: Comparison) -> None:
         for cells in rows:
             table.add_row(*(cells.get(heading, "") for heading in headings))
         table.add_section()
-    console.width = _ROOM_FOR_ANY_TABLE
-    console.print(table)
+    Console(markup=False, emoji=False, highlight=False, width=_ROOM_FOR_ANY_TABLE).print(table)
 
     if notes := summary.run_notes(comparison.runs):
         console.print("", *notes, sep="\n")
