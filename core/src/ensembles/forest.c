@@ -8,11 +8,13 @@
 /* Which of the arena's pins holds the member that is learning. */
 #define PIN_MEMBER 1u
 
-/* When the budget chooses: at most this many trees, each with room for so many active leaves. */
+/* When the budget chooses, each tree has room for two active leaves for every three
+ * trees, and for this many at least. More bytes thus buy both more and larger trees. */
 #define MOST_CHOSEN_TREES 100u
-#ifndef LEAVES_PER_TREE
-#define LEAVES_PER_TREE 16u
-#endif
+#define LEAST_LEAVES_PER_TREE 3u
+
+/* Between tries at a split, a leaf grows by at least this share. */
+#define RETRY_SHARE 0.125f
 
 /* The vote of a member that has not been right yet. */
 #define LEAST_ACCURACY 0.01f
@@ -74,10 +76,16 @@ static uint32_t wanted_members(const rl_call *call)
     if (header->options.n_trees || header->budget == RILLET_UNBOUNDED) {
         return header->options.n_trees ? header->options.n_trees : MOST_CHOSEN_TREES;
     }
-    uint64_t each = sizeof(member) + LEAVES_PER_TREE * rl_typical_leaf_bytes(call);
-    uint32_t room = header->budget - header->arena.start;
-    uint32_t members = each < room ? room / (uint32_t)each : 1u;
-    return members < MOST_CHOSEN_TREES ? members : MOST_CHOSEN_TREES;
+    uint64_t leaf = rl_typical_leaf_bytes(call);
+    uint32_t members = 1;
+    for (; members < MOST_CHOSEN_TREES; members++) {
+        uint32_t more = members + 1u, leaves = 2u * more / 3u;
+        leaves = leaves < LEAST_LEAVES_PER_TREE ? LEAST_LEAVES_PER_TREE : leaves;
+        if (more * (sizeof(member) + leaves * leaf) > header->budget - header->arena.start) {
+            break;
+        }
+    }
+    return members;
 }
 
 /* Add members, which have no vote until they learn, but never shed for them. */
@@ -157,11 +165,26 @@ static void predict(const rl_call *call)
     }
 }
 
+static void find_leaves(const rl_call *call)
+{
+    for (member *next = first_member(call); next;) {
+        rl_ref nodes[RL_DESCENTS_AT_ONCE];
+        member *one = next;
+        size_t count = 0;
+        for (; next && count < RL_DESCENTS_AT_ONCE; next = member_at(call, next->next)) {
+            nodes[count++] = next->tree;
+        }
+        rl_trees_descend(call, nodes, count);
+        for (size_t i = 0; i < count; i++, one = member_at(call, one->next)) {
+            one->leaf = nodes[i];
+        }
+    }
+}
+
 static void test_member(const rl_call *call, member *one, uint16_t label, float weight)
 {
     rl_sample sample;
     one->repeats = rl_poisson_draw(&((forest *)rl_state(call))->poisson, &call->header->random);
-    one->leaf = rl_tree_descend(call, one->tree);
     one->was_wrong = label != rl_leaf_test(call, rl_at(call->arena, one->leaf), &sample, label,
                                            weight * (float)one->repeats, call->spare);
     vote(call, one);
@@ -200,14 +223,21 @@ static void watch_for_drift(rl_call *call, bool wrong)
     }
 }
 
+/* Poisson weights bring a try every few rows, which cannot change what a large leaf has seen. */
+static bool split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test)
+{
+    float observed = rl_observed_weight(call, rl_at(call->arena, leaf->observers));
+    leaf->weight_until_try = rl_max(leaf->weight_until_try, RETRY_SHARE * observed);
+    return rl_hoeffding_rule(call, leaf, test);
+}
+
 static void teach_member(rl_call *call, uint16_t label, float weight, bool leaf_is_current)
 {
     member *one = pinned_member(call);
     rl_ref leaf = leaf_is_current ? one->leaf : rl_tree_descend(call, one->tree);
     rl_sample sample;
     sample.observers = 0;
-    leaf =
-        rl_tree_learn(call, leaf, &sample, label, weight * (float)one->repeats, rl_hoeffding_rule);
+    leaf = rl_tree_learn(call, leaf, &sample, label, weight * (float)one->repeats, split_rule);
 
     /* The detectors see the error that remains after learning the row. */
     one = pinned_member(call);
@@ -216,7 +246,7 @@ static void teach_member(rl_call *call, uint16_t label, float weight, bool leaf_
     if (one->background) {
         leaf = rl_tree_descend(call, one->background);
         rl_leaf_test(call, rl_at(call->arena, leaf), &sample, label, weight, call->spare);
-        rl_tree_learn(call, leaf, &sample, label, weight, rl_hoeffding_rule);
+        rl_tree_learn(call, leaf, &sample, label, weight, split_rule);
     }
     watch_for_drift(call, wrong);
 }
@@ -224,6 +254,7 @@ static void teach_member(rl_call *call, uint16_t label, float weight, bool leaf_
 static void learn(rl_call *call, uint16_t label, float weight)
 {
     /* All vote before any learns, since one member's growth can make another shed. */
+    find_leaves(call);
     rl_fill(call->scores, call->header->classes, 0.0f);
     for (member *one = first_member(call); one; one = member_at(call, one->next)) {
         test_member(call, one, label, weight);

@@ -17,11 +17,6 @@ static void move_down(uint8_t *to, const uint8_t *from, uint32_t bytes)
     }
 }
 
-static uint32_t link_count(const rl_block *block)
-{
-    return (block->shape >> 5) & 7u;
-}
-
 static rl_ref *links_of(rl_block *block)
 {
     return (rl_ref *)(block + 1);
@@ -124,7 +119,7 @@ void rl_arena_free(rl_arena *arena, rl_ref *link)
         rl_block *block = rl_at(arena, ref);
         uint32_t bytes = rl_block_bytes(block);
         waiting = block->owner;
-        for (size_t i = 0; i < link_count(block); i++) {
+        for (size_t i = 0; i < rl_block_links(block); i++) {
             rl_ref child = links_of(block)[i];
             if (child) {
                 ((rl_block *)rl_at(arena, child))->owner = waiting;
@@ -155,7 +150,7 @@ void rl_arena_compact(rl_arena *arena)
                 move_down(rl_at(arena, to), rl_at(arena, from), bytes);
                 block = rl_at(arena, to);
                 *(rl_ref *)rl_at(arena, block->owner) = to;
-                for (size_t i = 0; i < link_count(block); i++) {
+                for (size_t i = 0; i < rl_block_links(block); i++) {
                     rl_attach(arena, &links_of(block)[i], links_of(block)[i]);
                 }
                 repin(arena, from, to);

@@ -64,6 +64,11 @@ static inline rl_kind rl_block_kind(const rl_block *block)
     return (rl_kind)(block->shape & 31u);
 }
 
+static inline uint32_t rl_block_links(const rl_block *block)
+{
+    return (block->shape >> 5) & 7u;
+}
+
 static inline uint32_t rl_round_to_grain(uint32_t bytes)
 {
     return (bytes + RL_GRAIN - 1u) & ~(uint32_t)(RL_GRAIN - 1u);

@@ -6,6 +6,9 @@
 #define LIGHTEST_WEIGHT 0x1p-40f
 #define HEAVIEST_WEIGHT 0x1p40f
 
+/* This much probability is spread over all classes, so that none is ever impossible. */
+#define DOUBT 0x1p-13f
+
 static bool is_valid(const rillet_model *model, rillet_row row)
 {
     return model && model->buffer && model->learner && !row.f32 != !row.f64;
@@ -20,8 +23,9 @@ static void pass_on_reframe(void *context, const rl_reframe *reframe)
 /* Scratch is stored as zeros, so an image does not show what was predicted. */
 static void clear_scratch(const rl_call *call)
 {
-    rl_fill(call->row, (size_t)(2u * rl_pad_to_lanes(call->screen->features) + RL_LANES), 0.0f);
-    rl_fill(call->scores, (size_t)(rl_class_scratch_floats(call->header->classes)), 0.0f);
+    rl_fill_lanes(call->row, (size_t)(2u * rl_pad_to_lanes(call->screen->features) + RL_LANES),
+                  0.0f);
+    rl_fill_lanes(call->scores, (size_t)(rl_class_scratch_floats(call->header->classes)), 0.0f);
 }
 
 static void report(const rl_call *call, rillet_prediction *prediction)
@@ -30,9 +34,10 @@ static void report(const rl_call *call, rillet_prediction *prediction)
     float total = rl_sum(call->scores, classes);
     prediction->label = total > 0.0f ? rl_argmax(call->scores, classes) : RILLET_NO_LABEL;
     if (prediction->probabilities) {
-        float share = total > 0.0f ? 1.0f / total : 0.0f;
+        float share = total > 0.0f ? (1.0f - DOUBT) / total : 0.0f;
+        float least = total > 0.0f ? DOUBT / (float)classes : 0.0f;
         for (size_t c = 0; c < classes; c++) {
-            prediction->probabilities[c] = call->scores[c] * share;
+            prediction->probabilities[c] = call->scores[c] * share + least;
         }
     }
 }
@@ -45,7 +50,7 @@ rillet_status rillet_predict(const rillet_model *model, rillet_row row,
     }
     rl_call call;
     rl_call_begin(&call, model);
-    call.complete = rl_screen_apply(call.screen, row, call.row);
+    call.complete = rl_screen_apply(call.screen, row, call.picked, call.row);
     model->learner->predict(&call);
     report(&call, prediction);
     clear_scratch(&call);
@@ -56,7 +61,7 @@ static rillet_status learn_row(rl_call *call, rillet_row row, uint16_t label, fl
                                rillet_prediction *prediction)
 {
     const rl_reframe_listener listener = {pass_on_reframe, call};
-    call->complete = rl_screen_apply(call->screen, row, call->row);
+    call->complete = rl_screen_apply(call->screen, row, call->picked, call->row);
     bool new_class = label >= call->header->classes;
     bool learns = weight > 0.0f && !call->header->frozen;
 
@@ -75,15 +80,16 @@ static rillet_status learn_row(rl_call *call, rillet_row row, uint16_t label, fl
             return RILLET_CLASS_REFUSED;
         }
         rl_screen_open(call->screen, row, call->row, &listener);
-        call->complete = rl_screen_apply(call->screen, row, call->row);
+        call->complete = rl_screen_apply(call->screen, row, call->picked, call->row);
     }
 
     weight = rl_min(rl_max(weight, LIGHTEST_WEIGHT), HEAVIEST_WEIGHT);
+    rl_screen_note(call->screen, call->picked);
     call->model->learner->learn(call, label, weight);
     if (prediction) {
         report(call, prediction);
     }
-    rl_screen_learn(call->screen, row, call->row, call->complete, &listener);
+    rl_screen_follow(call->screen, row, call->complete, &listener);
     rl_count *rows = &call->header->rows_learned;
     rows->high += (uint32_t)(++rows->low == 0);
     return RILLET_OK;

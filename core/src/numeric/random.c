@@ -1,5 +1,7 @@
 #include "random.h"
 
+#include "functions.h"
+
 #define GOLDEN_RATIO 0x9E3779B9u
 
 /* The avalanche step of MurmurHash3. */

@@ -1,5 +1,7 @@
 #include "screen.h"
 
+#include "vector.h"
+
 /* A larger value is absurd, and always missing. */
 #define LARGEST_VALUE 0x1p110f
 
@@ -50,7 +52,7 @@ typedef struct {
     int8_t usual_span; /* As an exponent of two. */
 } status;
 
-/* One array for each, so that the loops over features vectorise. LEAST and MOST
+/* One padded array for each, so that the loops over features are wide. LEAST and MOST
  * are the extremes since the last review, measured from the origin. A nominal
  * feature is never reviewed, so its MOST is the highest code. */
 enum {
@@ -69,9 +71,14 @@ typedef struct {
     const rl_reframe_listener *listener;
 } frame;
 
+static size_t lanes_of(const rl_screen *screen)
+{
+    return (size_t)rl_pad_to_lanes(screen->features);
+}
+
 static float *array(const rl_screen *screen, size_t which)
 {
-    return (float *)(screen + 1) + which * screen->features;
+    return (float *)(screen + 1) + which * lanes_of(screen);
 }
 
 static status *status_of(const rl_screen *screen, size_t feature)
@@ -112,14 +119,6 @@ static bool is_sane(float value)
 static bool is_young(const status *state)
 {
     return state->stage < SETTLED;
-}
-
-static void centre_row(const rl_screen *screen, rillet_row row, float *restrict offsets)
-{
-    const float *origin = array(screen, ORIGIN);
-    for (size_t j = 0, count = screen->features; j < count; j++) {
-        offsets[j] = offset_from(origin[j], row, j);
-    }
 }
 
 static void start_span(const frame *f)
@@ -249,8 +248,8 @@ static void follow_value(const frame *f, float value, float offset)
     }
 }
 
-/* The rare work that does not vectorise. Returns how many features need it again. */
-static uint16_t follow_features(rl_screen *screen, rillet_row row, const float *offsets,
+/* The rare work that is not wide. Returns how many features need it again. */
+static uint16_t follow_features(rl_screen *screen, rillet_row row,
                                 const rl_reframe_listener *listener)
 {
     uint16_t watched = 0;
@@ -261,11 +260,11 @@ static uint16_t follow_features(rl_screen *screen, rillet_row row, const float *
         }
         frame f;
         locate(&f, screen, j, listener);
-        float value = raw_value(row, j);
+        float value = raw_value(row, j), offset = offset_from(*f.origin, row, j);
         if (!is_sane(value)) {
             value = *f.origin;
-        } else if (rl_abs(offsets[j]) <= *f.reach) {
-            follow_value(&f, value, offsets[j]);
+        } else if (rl_abs(offset) <= *f.reach) {
+            follow_value(&f, value, offset);
         } else {
             follow_stray(&f, value);
         }
@@ -295,12 +294,13 @@ static bool opens_frame(const rl_screen *screen, rillet_row row, const float *sc
 uint32_t rl_screen_bytes(uint16_t features)
 {
     return (uint32_t)sizeof(rl_screen) +
-           (uint32_t)features * (uint32_t)(STATUS * sizeof(float) + sizeof(status));
+           rl_pad_to_lanes(features) * (uint32_t)(STATUS * sizeof(float) + sizeof(status));
 }
 
 void rl_screen_init(rl_screen *screen, uint16_t features, const uint16_t *categories)
 {
     screen->features = features;
+    rl_fill_lanes(array(screen, REACH), lanes_of(screen), -1.0f);
     for (size_t j = 0; j < features; j++) {
         frame f;
         locate(&f, screen, j, NULL);
@@ -312,7 +312,6 @@ void rl_screen_init(rl_screen *screen, uint16_t features, const uint16_t *catego
             *f.most = rl_max((float)categories[j] - 1.0f, 1.0f);
         } else {
             f.status->stage = EMPTY;
-            *f.reach = -1.0f;
         }
     }
 }
@@ -323,24 +322,36 @@ uint16_t rl_screen_categories(const rl_screen *screen, size_t feature)
     return nominal ? (uint16_t)(array(screen, MOST)[feature] + 1.0f) : 0u;
 }
 
-bool rl_screen_apply(const rl_screen *screen, rillet_row row, float *restrict screened)
+static void centre_row(const rl_screen *screen, rillet_row row, float *restrict offsets)
 {
-    const float *scale = array(screen, SCALE);
-    const float *reach = array(screen, REACH);
-    size_t count = screen->features;
-    uint32_t missing = 0;
-    centre_row(screen, row, screened);
-    for (size_t j = 0; j < count; j++) {
-        float scaled = rl_flush(screened[j] * scale[j]);
+    const float *origin = array(screen, ORIGIN);
+    size_t j = 0, count = screen->features;
+    for (; j + RL_WIDTH <= count; j += RL_WIDTH) {
+        rl_wide from = rl_load(origin + j);
+        rl_store(offsets + j,
+                 row.f32 ? rl_load(row.f32 + j) - from : rl_subtract_in_double(row.f64 + j, from));
+    }
+    for (; j < count; j++) {
+        offsets[j] = offset_from(origin[j], row, j);
+    }
+}
+
+bool rl_screen_apply(const rl_screen *screen, rillet_row row, float *offsets, float *screened)
+{
+    const float *scale = array(screen, SCALE), *reach = array(screen, REACH);
+    size_t lanes = lanes_of(screen);
+    rl_wide present[RL_PARTS];
+    rl_fill_parts(present, 0.0f);
+    centre_row(screen, row, offsets);
+    RL_EACH_WIDE (j, lanes) {
+        rl_wide offset = rl_load(offsets + j);
         /* False for NaN too. */
-        bool within = rl_abs(screened[j]) <= reach[j];
-        screened[j] = within ? scaled : RL_MISSING;
-        missing |= within ? 0u : 1u;
+        rl_wide_int within = rl_wide_abs(offset) <= rl_load(reach + j);
+        rl_wide scaled = rl_wide_flush(offset * rl_load(scale + j));
+        rl_store(screened + j, rl_select(within, scaled, rl_splat(RL_MISSING)));
+        present[RL_PART(j)] += rl_select(within, rl_splat(1.0f), rl_splat(0.0f));
     }
-    for (size_t j = count; j % RL_LANES != 0; j++) {
-        screened[j] = RL_MISSING;
-    }
-    return missing == 0;
+    return rl_sum_lanes(present) == (float)screen->features;
 }
 
 bool rl_screen_must_open(const rl_screen *screen, rillet_row row, const float *screened)
@@ -364,6 +375,8 @@ void rl_screen_open(rl_screen *screen, rillet_row row, const float *screened,
         locate(&f, screen, j, listener);
         float origin = f.status->stage == EMPTY ? raw_value(row, j) + 0.0f : *f.origin;
         float distance = rl_abs(offset_from(origin, row, j));
+        /* A long constant run would outweigh the real values for as long again. */
+        bool woke = f.status->stage == CONSTANT && screen->rows >= REVIEW_ROWS;
         if (f.status->stage == EMPTY) {
             f.status->stage = CONSTANT;
             *f.reach = distance;
@@ -374,26 +387,29 @@ void rl_screen_open(rl_screen *screen, rillet_row row, const float *screened,
             }
             reach_at_least(&f, MARGIN * distance);
         }
-        move_frame(&f, origin, false);
+        move_frame(&f, origin, woke);
     }
 }
 
-void rl_screen_learn(rl_screen *screen, rillet_row row, float *restrict screened, bool complete,
-                     const rl_reframe_listener *listener)
+void rl_screen_note(rl_screen *screen, const float *offsets)
 {
     const float *reach = array(screen, REACH);
-    float *restrict least = array(screen, LEAST);
-    float *restrict most = array(screen, MOST);
-    centre_row(screen, row, screened);
-    for (size_t j = 0, count = screen->features; j < count; j++) {
-        float offset = screened[j], low = least[j], high = most[j];
-        bool within = rl_abs(offset) <= reach[j];
-        least[j] = rl_min(within ? offset : low, low);
-        most[j] = rl_max(within ? offset : high, high);
+    float *least = array(screen, LEAST), *most = array(screen, MOST);
+    size_t lanes = lanes_of(screen);
+    RL_EACH_WIDE (j, lanes) {
+        rl_wide offset = rl_load(offsets + j), low = rl_load(least + j), high = rl_load(most + j);
+        rl_wide_int within = rl_wide_abs(offset) <= rl_load(reach + j);
+        rl_store(least + j, rl_wide_min(rl_select(within, offset, low), low));
+        rl_store(most + j, rl_wide_max(rl_select(within, offset, high), high));
     }
+}
+
+void rl_screen_follow(rl_screen *screen, rillet_row row, bool complete,
+                      const rl_reframe_listener *listener)
+{
     screen->rows++;
     if (!complete || screen->watched > 0 || screen->rows % REVIEW_ROWS == 0) {
-        screen->watched = follow_features(screen, row, screened, listener);
+        screen->watched = follow_features(screen, row, listener);
     }
 }
 

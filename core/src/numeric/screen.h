@@ -43,8 +43,9 @@ void rl_screen_init(rl_screen *screen, uint16_t features, const uint16_t *catego
 /* The highest code known for a nominal feature, plus one and at least 2; 0 if numeric. */
 uint16_t rl_screen_categories(const rl_screen *screen, size_t feature);
 
-/* Write the screened row, padded to whole lanes with RL_MISSING. True if no value is missing. */
-bool rl_screen_apply(const rl_screen *screen, rillet_row row, float *screened);
+/* Write the row less its origins, and the screened row, which is padded to whole
+ * lanes with RL_MISSING. True if no value is missing. */
+bool rl_screen_apply(const rl_screen *screen, rillet_row row, float *offsets, float *screened);
 
 /* Whether learning this row must start with rl_screen_open. */
 bool rl_screen_must_open(const rl_screen *screen, rillet_row row, const float *screened);
@@ -53,9 +54,10 @@ bool rl_screen_must_open(const rl_screen *screen, rillet_row row, const float *s
 void rl_screen_open(rl_screen *screen, rillet_row row, const float *screened,
                     const rl_reframe_listener *listener);
 
-/* Follow a learned row. `screened` is from rl_screen_apply and is overwritten. */
-void rl_screen_learn(rl_screen *screen, rillet_row row, float *screened, bool complete,
-                     const rl_reframe_listener *listener);
+/* Call these two before and after the learner learns a row. */
+void rl_screen_note(rl_screen *screen, const float *offsets);
+void rl_screen_follow(rl_screen *screen, rillet_row row, bool complete,
+                      const rl_reframe_listener *listener);
 
 /* A screened value from before the move, as it would be screened after it. */
 float rl_reframe_value(const rl_reframe *reframe, float value);

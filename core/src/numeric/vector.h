@@ -2,7 +2,7 @@
 #ifndef RL_VECTOR_H
 #define RL_VECTOR_H
 
-#include "fp.h"
+#include "wide.h"
 
 static inline void rl_fill(float *values, size_t count, float value)
 {
@@ -18,13 +18,18 @@ static inline void rl_copy(float *restrict to, const float *restrict from, size_
     }
 }
 
-/* For a count in whole lane groups. */
-static inline void rl_copy_lanes(float *restrict to, const float *restrict from, size_t count)
+/* These two are for counts in whole lane groups. */
+static inline void rl_fill_lanes(float *values, size_t count, float value)
 {
-    for (size_t group = 0; group < count; group += RL_LANES) {
-        RL_EACH_LANE (i) {
-            to[group + i] = from[group + i];
-        }
+    RL_EACH_WIDE (i, count) {
+        rl_store(values + i, rl_splat(value));
+    }
+}
+
+static inline void rl_copy_lanes(float *to, const float *from, size_t count)
+{
+    RL_EACH_WIDE (i, count) {
+        rl_store(to + i, rl_load(from + i));
     }
 }
 

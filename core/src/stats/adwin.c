@@ -1,5 +1,7 @@
 #include "adwin.h"
 
+#include "../numeric/functions.h"
+
 #define BUCKET_INPUTS 8u
 #define TEST_INPUTS 32u
 

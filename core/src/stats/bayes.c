@@ -1,34 +1,23 @@
 /* Naive Bayes over a node's observers. */
+#include "../numeric/functions.h"
 #include "../numeric/vector.h"
 #include "observers.h"
 
 /* No class is less likely than the best by more than this many bits. */
 #define WIDEST_GAP 60.0f
 
-/* Smoothing is at least this share of a class's weight, so four factors cannot underflow. */
+/* Smoothing is at least this share of a class's weight, so a few factors cannot underflow. */
 #define LEAST_SMOOTHING 0x1p-20f
-
-/* A long product, with the exponent kept apart. */
-typedef struct {
-    float mantissa;
-    int32_t exponent;
-} product;
-
-static void multiply(product *total, float factor)
-{
-    float result = total->mantissa * factor;
-    total->mantissa = rl_mantissa(result);
-    total->exponent += rl_exponent(result);
-}
 
 static float smoothing(const rl_class_row *row)
 {
     return rl_max(1.0f, row->weight * LEAST_SMOOTHING);
 }
 
-static bool has_slot(rl_table table, float code)
+/* Missing and negative values give a code that no table has. */
+static uint32_t code_of(float value)
 {
-    return code >= 0.0f && code < (float)table.slots;
+    return (uint32_t)(int32_t)rl_min(value, (float)RILLET_CATEGORY_CODES);
 }
 
 void rl_sample_pick(const rl_call *call, rl_ref ref, rl_sample *sample)
@@ -44,7 +33,7 @@ void rl_sample_pick(const rl_call *call, rl_ref ref, rl_sample *sample)
     sample->slots = slots;
     if (lanes > 0 && !rl_observes_all(call, observers)) {
         const uint16_t *features = rl_numeric_features(observers);
-        rl_fill(values + lanes - RL_LANES, RL_LANES, RL_MISSING);
+        rl_fill_lanes(values + lanes - RL_LANES, RL_LANES, RL_MISSING);
         for (size_t i = 0; i < numeric; i++) {
             values[i] = row[features[i]];
         }
@@ -55,10 +44,9 @@ void rl_sample_pick(const rl_call *call, rl_ref ref, rl_sample *sample)
     uint32_t start = 0;
     size_t found = 0;
     for (size_t k = 0, nominal = observers->nominal; k < nominal; k++) {
-        float code = row[tables[k].feature];
-        if (has_slot(tables[k], code)) {
-            slots[found++] = start + (uint32_t)(int32_t)code;
-        }
+        uint32_t code = code_of(row[tables[k].feature]);
+        slots[found] = start + code;
+        found += code < tables[k].slots;
         start += tables[k].slots;
     }
     sample->slot_count = (uint16_t)found;
@@ -69,43 +57,53 @@ void rl_sample_pick(const rl_call *call, rl_ref ref, rl_sample *sample)
 }
 
 /* A category's probability is (count + smoothing) / (weight + smoothing * slots).
- * Both are taken relative to the weight plus one smoothing, to keep products in range. */
+ * Both are multiplied by this, which keeps their products in range. */
+static float count_scale(const rl_class_row *row)
+{
+    return rl_power_of_two(-rl_exponent(rl_max(row->weight, 1.0f)));
+}
+
 static float log_denominators(const rl_call *call, const rl_observers *observers,
                               const rl_class_row *row, bool complete)
 {
-    float step = smoothing(row) / (row->weight + smoothing(row));
+    float weight = row->weight * count_scale(row), step = smoothing(row) * count_scale(row);
     const rl_table *tables = rl_tables(observers);
-    product total = {1.0f, 0};
-    for (size_t start = 0, count = observers->nominal; start < count; start += 8u) {
-        float factor = 1.0f;
-        for (size_t k = start; k < count && k < start + 8u; k++) {
-            if (complete || has_slot(tables[k], call->row[tables[k].feature])) {
-                factor *= 1.0f + step * (float)(tables[k].slots - 1u);
+    float mantissa = 1.0f;
+    int32_t exponent = 0;
+    /* Flags are common, and all give the same factor. */
+    uint32_t flags = 0;
+    for (size_t k = 0, count = observers->nominal; k < count; k++) {
+        if (complete || code_of(call->row[tables[k].feature]) < tables[k].slots) {
+            if (tables[k].slots == 2u) {
+                flags++;
+            } else {
+                float product = mantissa * (weight + step * (float)tables[k].slots);
+                mantissa = rl_mantissa(product);
+                exponent += rl_exponent(product);
             }
         }
-        multiply(&total, factor);
     }
-    return rl_log2(total.mantissa) + (float)total.exponent;
+    float logarithm = rl_log2(mantissa) + (float)exponent;
+    return flags ? logarithm + (float)flags * rl_log2(weight + 2.0f * step) : logarithm;
 }
 
 static float log_numerators(const float *counts, const rl_class_row *row, const rl_sample *sample)
 {
-    float extra = smoothing(row);
-    float scale = 1.0f / (row->weight + extra);
+    float extra = smoothing(row), scale = count_scale(row), logarithm = 0.0f, rest = 1.0f;
     const uint32_t *slots = sample->slots;
-    product total = {1.0f, 0};
-    size_t k = 0, count = sample->slot_count;
-    for (; k + RL_LANES <= count; k += RL_LANES) {
-        float share[RL_LANES];
-        for (size_t i = 0; i < RL_LANES; i++) {
-            share[i] = (counts[slots[k + i]] + extra) * scale;
+    size_t count = sample->slot_count, whole = count - count % RL_LANES;
+    if (whole > 0) {
+        rl_product total;
+        rl_product_begin(&total);
+        RL_EACH_WIDE (k, whole) {
+            rl_product_multiply(&total, k, (rl_gather(counts, slots + k) + extra) * scale);
         }
-        multiply(&total, (share[0] * share[2]) * (share[1] * share[3]));
+        logarithm = rl_product_log2(&total);
     }
-    for (; k < count; k++) {
-        total.mantissa *= (counts[slots[k]] + extra) * scale;
+    for (size_t k = whole; k < count; k++) {
+        rest *= (counts[slots[k]] + extra) * scale;
     }
-    return rl_log2(total.mantissa) + (float)total.exponent;
+    return whole < count ? logarithm + rl_log2(rest) : logarithm;
 }
 
 float rl_log_height(const rl_call *call, const rl_class_row *row, const rl_sample *sample)
@@ -118,13 +116,13 @@ float rl_log_height(const rl_call *call, const rl_class_row *row, const rl_sampl
     return height;
 }
 
-void rl_bayes_scores(const rl_call *call, const rl_sample *sample, const float *restrict priors,
-                     size_t classes, float *restrict scores)
+void rl_bayes_scores(const rl_call *call, const rl_sample *sample, const float *priors,
+                     size_t classes, float *scores)
 {
     const rl_observers *observers = rl_at(call->arena, sample->observers);
-    size_t lanes = rl_lanes(observers), padded = (size_t)rl_pad_to_lanes((uint32_t)classes);
+    size_t lanes = rl_lanes(observers);
     float best = -RL_MISSING;
-    rl_fill(scores, padded, -RL_MISSING);
+    rl_fill_lanes(scores, classes, -RL_MISSING);
     RL_EACH_CLASS_ROW (call, observers, row) {
         bool kept = sample->complete && row->log_height != RL_MISSING;
         float score = kept ? row->log_height : rl_log_height(call, row, sample);
@@ -135,10 +133,8 @@ void rl_bayes_scores(const rl_call *call, const rl_sample *sample, const float *
         scores[row->label] = score;
         best = rl_max(score, best);
     }
-    for (size_t group = 0; group < padded; group += RL_LANES) {
-        RL_EACH_LANE (i) {
-            float likelihood = rl_exp2(rl_max(scores[group + i] - best, -WIDEST_GAP));
-            scores[group + i] = likelihood * priors[group + i];
-        }
+    RL_EACH_WIDE (i, classes) {
+        rl_wide gap = rl_wide_max(rl_load(scores + i) - best, rl_splat(-WIDEST_GAP));
+        rl_store(scores + i, rl_wide_exp2(gap) * rl_load(priors + i));
     }
 }

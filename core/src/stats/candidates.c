@@ -3,12 +3,6 @@
 #include "merit.h"
 #include "observers.h"
 
-/* Thresholds keep within this many deviations of some class's mean, so that one
- * far value does not waste them on empty space. */
-#ifndef TAIL_DEVIATIONS
-#define TAIL_DEVIATIONS 4.0f
-#endif
-
 #define NEGLIGIBLE_SHARE 0x1p-10f
 
 static void offer(rl_candidate *best, uint16_t feature, bool nominal, float threshold, float gain)
@@ -30,20 +24,6 @@ static float search_numeric(const rl_call *call, const rl_observers *observers, 
     if (low >= high) {
         return RL_NO_GAIN;
     }
-#ifdef TAILS
-    float tail_low = high, tail_high = low;
-    RL_EACH_CLASS_ROW (call, observers, row) {
-        const float *g = rl_gaussians(row);
-        if (g[lane] > 0) {
-            float v = g[2 * lanes + lane];
-            float reach = TAIL_DEVIATIONS * v * rl_inverse_root(v);
-            tail_low = rl_min(tail_low, g[lanes + lane] - reach);
-            tail_high = rl_max(tail_high, g[lanes + lane] + reach);
-        }
-    }
-    low = rl_max(low, tail_low);
-    high = rl_min(high, tail_high);
-#endif
     float thresholds[RL_CANDIDATES], left[RL_CANDIDATES];
     for (int32_t i = 0; i < (int32_t)RL_CANDIDATES; i++) {
         thresholds[i] = low + (high - low) * ((float)i / (float)RL_CANDIDATES);
@@ -89,15 +69,23 @@ static float search_nominal(const rl_call *call, const rl_observers *observers, 
     return best_gain;
 }
 
-float rl_observed_entropy(const rl_call *call, const rl_observers *observers, float *weight)
+float rl_observed_weight(const rl_call *call, const rl_observers *observers)
 {
-    float order = 0.0f;
-    *weight = 0.0f;
+    float weight = 0.0f;
     RL_EACH_CLASS_ROW (call, observers, row) {
-        *weight += row->weight;
-        order += rl_weighted_log(row->weight);
+        weight += row->weight;
     }
-    return *weight > 0.0f ? (rl_weighted_log(*weight) - order) / *weight : 0.0f;
+    return weight;
+}
+
+float rl_observed_entropy(const rl_call *call, const rl_observers *observers)
+{
+    float weight = rl_observed_weight(call, observers), entropy = 0.0f;
+    RL_EACH_CLASS_ROW (call, observers, row) {
+        float share = rl_flush(row->weight / weight);
+        entropy -= share * rl_log2(share);
+    }
+    return entropy;
 }
 
 /* Dividing by all the weight marks a feature down for the rows that lacked it. */
@@ -106,10 +94,9 @@ static float per_row(float gain, float observed_weight)
     return gain == RL_NO_GAIN ? RL_NO_GAIN : gain / observed_weight;
 }
 
-void rl_best_candidate(const rl_call *call, const rl_observers *observers, float observed_weight,
-                       rl_candidate *best)
+void rl_best_candidate(const rl_call *call, const rl_observers *observers, rl_candidate *best)
 {
-    float threshold = 0.0f;
+    float threshold = 0.0f, observed_weight = rl_observed_weight(call, observers);
     best->gain = best->runner_up_gain = RL_NO_GAIN;
     for (size_t lane = 0; lane < observers->numeric; lane++) {
         float gain = search_numeric(call, observers, lane, &threshold);
@@ -142,8 +129,11 @@ void rl_divide_classes(const rl_call *call, const rl_observers *observers, const
             whole = rl_sum(counts, table->slots);
             part = counts[(size_t)test->threshold];
         } else {
+            float thresholds[RL_LANES], below[RL_LANES];
+            rl_fill_lanes(thresholds, RL_LANES, test->threshold);
             whole = rl_gaussian_weight_below(rl_gaussians(row), rl_lanes(observers), lane,
-                                             &test->threshold, 1, &part);
+                                             thresholds, RL_LANES, below);
+            part = below[0];
         }
         /* The normal tails never end; do not pass on classes that are all but absent. */
         float trace = whole * NEGLIGIBLE_SHARE;

@@ -23,7 +23,8 @@ void rl_gaussians_age(float *gaussians, size_t lanes);
 float rl_gaussians_log_height(const float *gaussians, size_t lanes, const float *values);
 float rl_gaussians_log_falloff(const float *gaussians, size_t lanes, const float *values);
 
-/* Estimate the weight at or below each of `count` thresholds. Returns the whole weight. */
+/* Estimate the weight at or below each of `count` thresholds, in whole lane groups. Returns the
+ * whole weight. */
 float rl_gaussian_weight_below(const float *gaussians, size_t lanes, size_t lane,
                                const float *thresholds, size_t count, float *below);
 

@@ -14,20 +14,20 @@ void rl_merit_begin(rl_merit *merit, size_t count)
     }
 }
 
-static inline float order_of_sides(float left, float whole)
+static inline rl_wide order_of_sides(rl_wide left, float whole)
 {
-    return rl_weighted_log(left) + rl_weighted_log(rl_max(whole - left, 0.0f));
+    rl_wide right = rl_wide_max(whole - left, rl_splat(0.0f));
+    return left * rl_wide_log2(left) + right * rl_wide_log2(right);
 }
 
-void rl_merit_add_class(rl_merit *restrict merit, float weight, const float *restrict left)
+void rl_merit_add_class(rl_merit *merit, float weight, const float *left)
 {
+    size_t count = merit->count;
     merit->weight += weight;
-    for (size_t group = 0; group < merit->count; group += RL_LANES) {
-        RL_EACH_LANE (i) {
-            float part = left[group + i] * IS_A_SPLIT[group + i];
-            merit->left[group + i] += part;
-            merit->order[group + i] += order_of_sides(part, weight);
-        }
+    RL_EACH_WIDE (i, count) {
+        rl_wide part = rl_load(left + i) * rl_load(IS_A_SPLIT + i);
+        rl_store(merit->left + i, rl_load(merit->left + i) + part);
+        rl_store(merit->order + i, rl_load(merit->order + i) + order_of_sides(part, weight));
     }
 }
 
@@ -35,10 +35,9 @@ float rl_merit_best(rl_merit *merit, size_t *best)
 {
     float weight = merit->weight;
     float least = LEAST_BRANCH_SHARE * weight;
-    for (size_t group = 0; group < merit->count; group += RL_LANES) {
-        RL_EACH_LANE (i) {
-            merit->order[group + i] -= order_of_sides(merit->left[group + i], weight);
-        }
+    RL_EACH_WIDE (i, merit->count) {
+        rl_wide sides = order_of_sides(rl_load(merit->left + i), weight);
+        rl_store(merit->order + i, rl_load(merit->order + i) - sides);
     }
     float best_gain = RL_NO_GAIN;
     size_t winner = 0;

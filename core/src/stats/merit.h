@@ -2,7 +2,7 @@
 #ifndef RL_MERIT_H
 #define RL_MERIT_H
 
-#include "../numeric/fp.h"
+#include "../numeric/functions.h"
 
 /* Candidate 0 is taken to send nothing left: it measures the entropy before the split. */
 #define RL_CANDIDATES 12u
@@ -31,11 +31,6 @@ float rl_hoeffding_bound(uint16_t classes, float confidence, float weight);
 static inline bool rl_is_confidence(float value)
 {
     return value >= 0x1p-100f && value < 1.0f;
-}
-
-static inline float rl_weighted_log(float weight)
-{
-    return weight * rl_log2(weight);
 }
 
 #endif

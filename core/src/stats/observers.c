@@ -229,15 +229,13 @@ static rl_class_row *find_or_add_row(rl_call *call, uint16_t label)
     return row;
 }
 
-static void extend_ranges(float *restrict lows, float *restrict highs, size_t lanes,
-                          const float *restrict values)
+static void extend_ranges(float *lows, float *highs, size_t lanes, const float *values)
 {
-    for (size_t group = 0; group < lanes; group += RL_LANES) {
-        RL_EACH_LANE (i) {
-            float value = values[group + i];
-            lows[group + i] = rl_min(value, lows[group + i]);
-            highs[group + i] = rl_max(value != RL_MISSING ? value : -RL_MISSING, highs[group + i]);
-        }
+    RL_EACH_WIDE (i, lanes) {
+        rl_wide value = rl_load(values + i);
+        rl_store(lows + i, rl_wide_min(value, rl_load(lows + i)));
+        value = rl_select(value != RL_MISSING, value, rl_splat(-RL_MISSING));
+        rl_store(highs + i, rl_wide_max(value, rl_load(highs + i)));
     }
 }
 

@@ -139,12 +139,13 @@ void rl_bayes_scores(const rl_call *call, const rl_sample *sample, const float *
 
 /* candidates.c: choosing a test */
 
+float rl_observed_weight(const rl_call *call, const rl_observers *observers);
+
 /* The entropy of the observed classes in bits, which no gain can exceed. */
-float rl_observed_entropy(const rl_call *call, const rl_observers *observers, float *weight);
+float rl_observed_entropy(const rl_call *call, const rl_observers *observers);
 
 /* The best test, and the gain of the best on any other feature. Gains may be RL_NO_GAIN. */
-void rl_best_candidate(const rl_call *call, const rl_observers *observers, float observed_weight,
-                       rl_candidate *best);
+void rl_best_candidate(const rl_call *call, const rl_observers *observers, rl_candidate *best);
 
 /* Estimate each observed class's weight on the two sides of a test. */
 void rl_divide_classes(const rl_call *call, const rl_observers *observers, const rl_candidate *test,

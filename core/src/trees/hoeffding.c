@@ -3,19 +3,18 @@
 #include "../stats/merit.h"
 #include "tree.h"
 
-bool rl_hoeffding_rule(const rl_call *call, const rl_leaf *leaf, rl_candidate *test)
+bool rl_hoeffding_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test)
 {
     const rillet_options *options = &call->header->options;
     const rl_observers *observers = rl_at(call->arena, leaf->observers);
-    float observed;
-    float entropy = rl_observed_entropy(call, observers, &observed);
+    float entropy = rl_observed_entropy(call, observers);
     float bound = rl_leaf_bound(call, leaf);
     bool tied = bound < options->tie_threshold;
     /* No gain exceeds the entropy, so the search could not succeed. */
     if (entropy <= (tied ? 0.0f : bound)) {
         return false;
     }
-    rl_best_candidate(call, observers, observed, test);
+    rl_best_candidate(call, observers, test);
     return test->gain != RL_NO_GAIN &&
            (tied || test->gain - rl_max(test->runner_up_gain, 0.0f) > bound);
 }

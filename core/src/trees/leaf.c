@@ -7,9 +7,7 @@
 #define AGEING_ROWS 0x80000u
 
 /* A dormant leaf must do this much better than the evicted ones, or they would take turns. */
-#ifndef WAKING_MARGIN
-#define WAKING_MARGIN 2.0f
-#endif
+#define WAKING_MARGIN 3.0f
 
 uint32_t rl_leaf_bytes(uint16_t classes)
 {
@@ -90,7 +88,7 @@ static bool enlarge(rl_call *call)
     leaf->rows = old->rows;
     leaf->visits = old->visits;
     leaf->misses = old->misses;
-    leaf->weight_since_try = old->weight_since_try;
+    leaf->weight_until_try = old->weight_until_try;
     leaf->bayes_lead = old->bayes_lead;
     rl_copy(rl_class_weights(leaf), rl_class_weights(old), rl_leaf_classes(old));
     rl_attach(call->arena, &leaf->observers, rl_detach(&old->observers));
@@ -116,9 +114,9 @@ void rl_leaf_learn(rl_call *call, rl_sample *sample, uint16_t label, float weigh
         if (leaf->misses < WAKING_MARGIN * rl_grove_of(call)->evicted_misses) {
             return;
         }
-        leaf->weight_since_try = 0.0f;
+        leaf->weight_until_try = call->header->options.grace_period;
         leaf->bayes_lead = 0.0f;
     }
-    leaf->weight_since_try += weight;
+    leaf->weight_until_try -= weight;
     rl_observers_learn(call, sample, label, weight, sharers);
 }

@@ -5,27 +5,17 @@
 
 /* Traffic counts are halved after this many rows, or more in a large image, so
  * that the cost per row stays constant. */
-#ifndef LEAST_COOLING_ROWS
 #define LEAST_COOLING_ROWS 256u
-#endif
-#ifndef BYTES_PER_COOLING_ROW
-#define BYTES_PER_COOLING_ROW 128u
-#endif
+#define BYTES_PER_COOLING_ROW 256u
 
 /* A dormant leaf with this much recent traffic can afford to forget half of what it knows. */
-#ifndef BUSY_VISITS
 #define BUSY_VISITS 32.0f
-#endif
 
 /* Tests and leaves may have one part in this many; observers get the rest. */
-#ifndef STRUCTURE_DIVISOR
 #define STRUCTURE_DIVISOR 3u
-#endif
 
 /* What a visit is worth to a leaf, beyond the errors that it is known to prevent. */
-#ifndef VISIT_WORTH
-#define VISIT_WORTH 0.125f
-#endif
+#define VISIT_WORTH 0.0625f
 
 /* Worth is ranked in half octaves from 2^-12. */
 #define RANKS 56u

@@ -60,17 +60,48 @@ float rl_leaf_bound(const rl_call *call, const rl_leaf *leaf)
                               rl_sum(weights, rl_leaf_classes(leaf)));
 }
 
+static inline bool is_split(const rl_call *call, rl_ref node)
+{
+    return rl_block_kind(rl_at(call->arena, node)) == RL_SPLIT;
+}
+
+static inline rl_ref child_for_row(const rl_call *call, rl_ref node)
+{
+    const rl_split *split = rl_at(call->arena, node);
+    float value = call->row[split->feature];
+    unsigned side = (unsigned)(value > split->threshold) |
+                    ((unsigned)(value < split->threshold) & split->nominal);
+    return split->children[!call->complete && value == RL_MISSING ? split->heavier_child : side];
+}
+
 rl_ref rl_tree_descend(const rl_call *call, rl_ref node)
 {
-    const rl_arena *arena = call->arena;
-    while (rl_block_kind(rl_at(arena, node)) == RL_SPLIT) {
-        const rl_split *split = rl_at(arena, node);
-        float value = call->row[split->feature];
-        unsigned side = (unsigned)(value > split->threshold) |
-                        ((unsigned)(value < split->threshold) & split->nominal);
-        node = split->children[value == RL_MISSING ? split->heavier_child : side];
+    while (is_split(call, node)) {
+        node = child_for_row(call, node);
     }
     return node;
+}
+
+void rl_trees_descend(const rl_call *call, rl_ref *nodes, size_t count)
+{
+    uint8_t moving[RL_DESCENTS_AT_ONCE];
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        moving[left] = (uint8_t)i;
+        left += is_split(call, nodes[i]);
+    }
+    while (left > 0) {
+        size_t steps = left;
+        for (size_t i = 0; i < steps; i++) {
+            nodes[moving[i]] = child_for_row(call, nodes[moving[i]]);
+        }
+        left = 0;
+        for (size_t i = 0; i < steps; i++) {
+            uint8_t tree = moving[i];
+            moving[left] = tree;
+            left += is_split(call, nodes[tree]);
+        }
+    }
 }
 
 /* A new leaf is expected to get its share of the parent's traffic. */
@@ -128,9 +159,9 @@ rl_ref rl_tree_learn(rl_call *call, rl_ref leaf_ref, rl_sample *sample, uint16_t
 
     rl_ref split = 0;
     rl_leaf *leaf = rl_pinned_leaf(call);
-    if (leaf->observers && leaf->weight_since_try >= call->header->options.grace_period) {
+    if (leaf->observers && leaf->weight_until_try <= 0.0f) {
         rl_candidate test;
-        leaf->weight_since_try = 0.0f;
+        leaf->weight_until_try = call->header->options.grace_period;
         split = rule(call, leaf, &test) ? split_leaf(call, &test) : 0u;
     }
     leaf_ref = rl_detach(&call->arena->pins[RL_PIN_NODE]);

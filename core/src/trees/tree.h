@@ -24,7 +24,7 @@ typedef struct {
     uint32_t rows; /* Since the weights were last halved. */
     /* Recent rows, and those among them that were not of the majority class. */
     float visits, misses;
-    float weight_since_try;
+    float weight_until_try;
     float bayes_lead; /* Weight that naive Bayes got right, less that for the majority. */
 } rl_leaf;
 
@@ -35,8 +35,9 @@ typedef struct {
     float evicted_misses; /* The most misses that a leaf had when it lost its observers. */
 } rl_grove;
 
-/* A learner's own rule: whether the pinned leaf, which is due a try, splits and how. */
-typedef bool rl_split_rule(const rl_call *call, const rl_leaf *leaf, rl_candidate *test);
+/* A learner's own rule: whether the pinned leaf, which is due a try, splits and how.
+ * It may put off the next try. */
+typedef bool rl_split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test);
 
 static inline rl_grove *rl_grove_of(const rl_call *call)
 {
@@ -97,6 +98,12 @@ float rl_leaf_bound(const rl_call *call, const rl_leaf *leaf);
 
 /* The leaf that the current row reaches. */
 rl_ref rl_tree_descend(const rl_call *call, rl_ref root);
+
+#define RL_DESCENTS_AT_ONCE 16u
+
+/* Replace each of a few roots with the leaf that the row reaches. Walking them
+ * side by side lets the processor wait for several nodes at once. */
+void rl_trees_descend(const rl_call *call, rl_ref *nodes, size_t count);
 
 /* Teach the row to the leaf that it reaches, and split that leaf if `rule` says so.
  * Returns the leaf that the row reaches afterwards. */

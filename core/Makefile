@@ -1,0 +1,49 @@
+# Checks of the C core on its own. The Python package builds it with CMake.
+
+BUILD ?= ../build/core
+SOURCES := $(wildcard src/*/*.c)
+HEADERS := $(wildcard include/*.h src/*/*.h tests/*.h)
+TESTS := $(patsubst tests/%.c,%,$(wildcard tests/test_*.c))
+
+FLAGS := -std=c11 -ffp-contract=off -Iinclude -Wall -Wextra -Wshadow -Wvla -Werror
+STRICT := $(FLAGS) -Wpedantic -Wconversion -Wdouble-promotion -Wcast-align -ffreestanding -fno-stack-protector
+SANITIZE ?= -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+
+host := $(CC) -O2 -fno-pic
+clang := clang -O2 -fno-pic
+cortex-m0 := arm-none-eabi-gcc -Os -mthumb -mcpu=cortex-m0
+avr := avr-gcc -Os -mmcu=atmega2560
+TARGETS := host clang cortex-m0 avr
+
+.PHONY: test identical freestanding
+.SECONDARY:
+
+# The tests, under the address and undefined-behaviour sanitizers.
+test: $(TESTS:%=$(BUILD)/%)
+	@for test in $^; do $$test >/dev/null && echo "ok $$(basename $$test)" || exit 1; done
+
+$(BUILD)/sanitized.o: $(SOURCES) $(HEADERS)
+	@mkdir -p $(BUILD)
+	$(CC) $(FLAGS) $(SANITIZE) -g -O1 -nostdlib -r $(SOURCES) -o $@
+
+$(BUILD)/test_%: tests/test_%.c $(BUILD)/sanitized.o
+	$(CC) $(FLAGS) $(SANITIZE) -g -O1 $^ -lm -o $@
+
+# Vectors or plain C, GCC or Clang, optimised or not: all must make the same images.
+identical:
+	@mkdir -p $(BUILD)
+	@for compiler in "$(CC) -O0 -DRL_PORTABLE" "$(CC) -O3 -march=native" "clang -O2"; do \
+	    $$compiler $(FLAGS) $(SOURCES) tests/test_models.c -lm -o $(BUILD)/identical \
+	    && $(BUILD)/identical || echo "failed with $$compiler"; \
+	done | uniq | awk '{ print } END { exit NR != 1 || NF != 1 }'
+
+# No warnings, nothing undefined but the compiler's own helpers, and no writable globals.
+# AVR keeps even constants in its data section, so there only zeroed globals can be told.
+freestanding: $(TARGETS:%=$(BUILD)/%.o)
+	@nm -A $^ >$(BUILD)/symbols
+	@! grep -E ' U ([^_]|_[^_]|__aeabi_mem)' $(BUILD)/symbols || { echo "calls a library"; exit 1; }
+	@! grep -E ' [BbCDd] ' $(BUILD)/symbols | grep -v '/avr.o:.* [Dd] ' || { echo "has globals"; exit 1; }
+
+$(TARGETS:%=$(BUILD)/%.o): $(BUILD)/%.o: $(SOURCES) $(HEADERS)
+	@mkdir -p $(BUILD)
+	$($*) $(STRICT) -nostdlib -r $(SOURCES) -o $@
