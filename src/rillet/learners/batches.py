@@ -50,7 +50,8 @@ def run_batch(
     while row < len(batch):
         reached = core.run(job, row, len(batch))
         if reached == row:
-            tables.fill_row(row, offered := [], provisional=True)
+            offered: NewNames = []
+            tables.fill_row(row, offered, provisional=True)
             reached = core.run(job, row, row + 1, offered)
             tables.fill_row(row, [], provisional=False)
         row = reached

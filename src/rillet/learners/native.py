@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, get_args, get_type_hints
 
 import numpy as np
@@ -17,7 +17,7 @@ from rillet.learners.coding import Coding, NewNames, as_row
 from rillet.learners.protocol import Outcome
 from rillet.limits import MAX_BUDGET
 from rillet.rows.batch import Batch
-from rillet.rows.cells import infer_features
+from rillet.rows.cells import flatten, infer_features
 from rillet.rows.tables import to_batch
 from rillet.schema import Schema, positional_names
 
@@ -155,15 +155,15 @@ class NativeLearner:
         if self._state and self.rows_learned:
             run_batch(*self._state, batch, shares)
         totals = shares.sum(axis=1, keepdims=True, dtype=np.float64)
-        return np.divide(shares, totals, out=np.zeros(shares.shape), where=totals > 0)
+        return shares / np.where(totals > 0, totals, 1)
 
     def learn_many(self, X: Any, y: Any, weights: Any = None) -> None:
         """Learn rows in order, exactly as `learn_one` would. All are checked first."""
-        self._run_batch(self._read_labelled(X, y, weights))
+        self._learn_rows(X, y, weights)
 
     def test_then_train(self, X: Any, y: Any, weights: Any = None) -> NDArray[Any]:
         """Learn rows in order, and return the prediction made just before each."""
-        return _labels_of(self._run_batch(self._read_labelled(X, y, weights)))
+        return _labels_of(self._learn_rows(X, y, weights))
 
     def set_budget(self, budget: Budget) -> None:
         """Change the budget, shedding state until the model fits.
@@ -200,13 +200,13 @@ class NativeLearner:
         """The image that a device runs. Its length is ``used_bytes``."""
         return self._state[0].image() if self._state else b""
 
-    def _run_batch(self, batch: Batch, /) -> Outcome:
+    def _run_batch(self, batch: Batch, /, schema: Schema | None = None) -> Outcome:
         if self._state:
             return run_batch(*self._state, batch)
         weighty = len(batch) > 0 and (batch.weights is None or batch.weights.any())
         if batch.labels is None or not weighty:
             return empty_outcome(len(batch))
-        self._state = self._start(Schema(batch.features))
+        self._state = self._start(schema or Schema(batch.features))
         try:
             return run_batch(*self._state, batch)
         finally:
@@ -216,10 +216,12 @@ class NativeLearner:
     def _read(self, X: Any, y: Any = None, weights: Any = None) -> Batch:
         return to_batch(X, y, weights, features=self._state[1].features() if self._state else None)
 
-    def _read_labelled(self, X: Any, y: Any, weights: Any) -> Batch:
+    def _learn_rows(self, X: Any, y: Any, weights: Any) -> Outcome:
         if y is None:
             raise StreamError("y is None. Give a label for each row.")
-        return self._read(X, y, weights)
+        rows = list(X) if isinstance(X, Iterator) else X
+        batch = self._read(rows, y, weights)
+        return self._run_batch(batch, None if self._state else _schema_of_dicts(rows, batch))
 
     def _start(self, schema: Schema) -> tuple[Core, Coding]:
         coding = Coding(schema)
@@ -269,6 +271,15 @@ def _schema_of_row(x: Any) -> Schema:
     if not isinstance(row, Mapping):
         row = dict(zip(positional_names(len(row)), row, strict=True))
     return Schema(infer_features(row))
+
+
+def _schema_of_dicts(rows: Any, batch: Batch) -> Schema | None:
+    """The first learned dict fixes the names, as it does when rows come one by one."""
+    if not (isinstance(rows, Sequence) and rows and isinstance(rows[0], Mapping)):
+        return None
+    first = 0 if batch.weights is None else int(np.argmax(batch.weights > 0))
+    features = {feature.name: feature for feature in batch.features}
+    return Schema(features[name] for name in flatten(rows[first]))
 
 
 def _labels_of(outcome: Outcome) -> NDArray[Any]:

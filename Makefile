@@ -1,0 +1,34 @@
+# Each target first creates .venv and builds rillet in it, if that is out of date.
+
+PYTHON ?= python3
+BIN := .venv/bin
+NATIVE := $(wildcard core/include/*.h core/src/*/*.[ch] src/rillet/_native/*.px[di] \
+                     src/rillet/_native/*.pyx src/rillet/_native/*.h)
+BUILT_FROM := pyproject.toml CMakeLists.txt $(NATIVE)
+C_FILES := $(filter %.c %.h,$(NATIVE)) $(wildcard core/tests/*.[ch])
+
+.PHONY: demo test lint
+
+demo: .venv/built
+	$(BIN)/rillet evaluate agr-abrupt --max-rows 1000000 --learner ht --learner arf \
+	    --budget 16KiB --budget 128KiB --report demo.html
+
+test: .venv/built-for-test
+	$(BIN)/python -m pytest
+
+lint: .venv/built-for-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/built: $(BUILT_FROM) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/built-for-%: $(BUILT_FROM) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	@touch $@

@@ -1,0 +1,48 @@
+"""The streams that the benchmarks share, and how they print their tables."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import rillet
+from rillet.learners.native import NativeLearner
+from rillet.learners.registry import LEARNERS
+from rillet.streams.stream import Stream
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+# Title: (name in the reference figures, file).
+STREAMS = {
+    "Electricity": ("electricity", "electricity.arff.gz"),
+    "Weather": ("weather", "weather.csv.gz"),
+    "INSECTS": ("insects_gradual_balanced", "insects_gradual_balanced.csv.gz"),
+    "Covertype": ("covertype", "covertype.csv.gz"),
+    "Agrawal": ("moa_agr_abrupt", "moa_agr_abrupt.arff.gz"),
+    "LED": ("moa_led_abrupt", "moa_led_abrupt.arff.gz"),
+    "RBF": ("moa_rbf_moderate", "moa_rbf_moderate.arff.gz"),
+}
+
+FOREST_TREES = 15
+FOREST_ROWS = 100_000
+
+
+def open_reference(title: str, max_rows: int | None = None) -> Stream:
+    """A stream with the same nominal columns as MOA had."""
+    path = SHARED / "data" / STREAMS[title][1]
+    features = rillet.open_stream(path).schema.features
+    flags = [feature.name for feature in features[10:]] if title == "Covertype" else []
+    return rillet.open_stream(path, nominal=flags, max_rows=max_rows)
+
+
+def unbounded(learner: str) -> NativeLearner:
+    """A model with the options of the reference figures."""
+    options = {"n_trees": FOREST_TREES} if learner == "arf" else {}
+    return LEARNERS[learner](budget=None, **options)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    print("| " + " | ".join(header) + " |")
+    print("|---" + "|--:" * (len(header) - 1) + "|")
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+    print()

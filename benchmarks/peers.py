@@ -1,0 +1,90 @@
+"""MOA and River, each timed on rows that are already in its own form."""
+
+import tempfile
+import time
+from collections.abc import Callable, Hashable
+from pathlib import Path
+from typing import Any
+
+from common import FOREST_TREES
+
+from rillet.streams.stream import Stream
+
+# One pass with a fresh model: (seconds, accuracy).
+Pass = Callable[[], tuple[float, float]]
+
+
+def _write_arff(stream: Stream, path: Path) -> None:
+    rows = list(stream)
+    nominal = [feature.name for feature in stream.schema.features if feature.kind != "numeric"]
+    declared = {name: sorted({str(x[name]) for x, _ in rows}) for name in nominal}
+    with path.open("w") as file:
+        file.write("@relation rows\n")
+        for name in rows[0][0]:
+            kind = "{" + ",".join(declared[name]) + "}" if name in declared else "numeric"
+            file.write(f"@attribute {name} {kind}\n")
+        labels = ",".join(sorted({str(y) for _, y in rows}))
+        file.write(f"@attribute label {{{labels}}}\n@data\n")
+        file.writelines(",".join(map(str, [*x.values(), y])) + "\n" for x, y in rows)
+
+
+def moa(learner: str, stream: Stream) -> Pass:
+    """MOA's own evaluation loop, inside the JVM, with CapyMOA's default options."""
+    from capymoa.classifier import AdaptiveRandomForestClassifier, HoeffdingTree
+    from capymoa.evaluation import ClassificationEvaluator
+    from capymoa.stream import ARFFStream
+    from jpype import JClass
+
+    with tempfile.TemporaryDirectory() as folder:
+        _write_arff(stream, path := Path(folder, "rows.arff"))
+        parsed = ARFFStream(str(path))
+        schema, source = parsed.get_schema(), parsed.moa_stream
+        rows = JClass("com.yahoo.labs.samoa.instances.Instances")(source.getHeader(), 0)
+        while source.hasMoreInstances():
+            rows.add(source.nextInstance().getData())
+
+    def one_pass() -> tuple[float, float]:
+        model = (
+            HoeffdingTree(schema)
+            if learner == "ht"
+            else AdaptiveRandomForestClassifier(schema, ensemble_size=FOREST_TREES)
+        )
+        scores = ClassificationEvaluator(schema=schema)
+        cached = JClass("moa.streams.CachedInstancesStream")(rows)
+        loops = JClass("moa.evaluation.EfficientEvaluationLoops")
+        began = time.thread_time()
+        loops.PrequentialEvaluation(
+            cached, model.moa_learner, scores.moa_basic_evaluator, None, -1, 10**9, False, False
+        )
+        return time.thread_time() - began, scores.accuracy() / 100
+
+    return one_pass
+
+
+def river(learner: str, stream: Stream) -> Pass:
+    """River's Rust trees. A nominal column would turn them off, so categories are numbered."""
+    from river import forest, tree
+
+    numbers: dict[str, dict[Hashable, float]] = {
+        feature.name: {} for feature in stream.schema.features if feature.kind != "numeric"
+    }
+    rows: list[tuple[dict[str, Any], Any]] = []
+    for x, y in stream:
+        for name, known in numbers.items():
+            x[name] = known.setdefault(x[name], float(len(known)))
+        rows.append((x, y))
+
+    def one_pass() -> tuple[float, float]:
+        model = (
+            tree.HoeffdingTreeClassifier()
+            if learner == "ht"
+            else forest.ARFClassifier(n_models=FOREST_TREES, seed=1)
+        )
+        hits = 0
+        began = time.thread_time()
+        for x, y in rows:
+            hits += model.predict_one(x) == y
+            model.learn_one(x, y)
+        return time.thread_time() - began, hits / len(rows)
+
+    return one_pass

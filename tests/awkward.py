@@ -1,0 +1,97 @@
+"""Seeded streams with all that real ones have: drift, gaps, junk, late classes and categories."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from hypothesis import strategies as st
+
+import rillet
+
+JUNK = [None, float("nan"), float("inf"), -1e300, 1e30, 1e-310, -0.0]
+
+
+@dataclass(frozen=True)
+class Case:
+    seed: int = 0
+    rows: int = 600
+    numeric: int = 3
+    nominal: int = 1
+    classes: int = 3
+    categories: int = 4
+    junk: float = 0.0
+    weighted: bool = False
+
+    @property
+    def schema(self):
+        nominal = [f"c{j}" for j in range(self.nominal)]
+        return rillet.Schema([f"x{j}" for j in range(self.numeric)] + nominal, nominal=nominal)
+
+    def generate(self):
+        """Dict rows, labels and weights. The concept changes halfway."""
+        random = np.random.default_rng(self.seed)
+        units = 10.0 ** random.integers(-6, 9, self.numeric)
+        rows, labels = [], []
+        for i in range(self.rows):
+            label = int(random.integers(min(self.classes, 2 + i * 2 * self.classes // self.rows)))
+            centre = label if 2 * i < self.rows else self.classes - label
+            numbers = (centre + random.normal(0, 0.7, self.numeric)) * units
+            codes = (centre + random.geometric(2 / self.categories, self.nominal)) % self.categories
+            row = {f"x{j}": value for j, value in enumerate(numbers.tolist())}
+            row |= {f"c{j}": f"v{code}" for j, code in enumerate(codes)}
+            for name in list(row) if random.random() < self.junk else ():
+                if random.random() < 0.5:
+                    row[name] = JUNK[random.integers(len(JUNK))]
+            rows.append(row)
+            labels.append(f"class {label}")
+        weights = random.choice([0, 0.25, 1, 30], self.rows) if self.weighted else [1] * self.rows
+        return rows, labels, [float(weight) for weight in weights]
+
+
+cases = st.builds(
+    Case,
+    seed=st.integers(0, 2**16),
+    rows=st.integers(1, 700),
+    numeric=st.integers(1, 9),
+    nominal=st.integers(0, 3),
+    classes=st.integers(2, 9),
+    categories=st.sampled_from([2, 5, 900]),
+    junk=st.sampled_from([0.0, 0.02, 0.5]),
+    weighted=st.booleans(),
+)
+
+policies = st.sampled_from(["adapt", "freeze"])
+
+# Bytes above a learner's minimum.
+slacks = st.sampled_from([0, 1, 8]) | st.integers(0, 3000) | st.integers(0, 40_000)
+
+# Options that make a few hundred rows enough to grow and shed.
+HASTY = {"grace_period": 10, "confidence": 0.3, "tie_threshold": 0.5}
+
+
+def minimum_bytes(learner, **arguments):
+    try:
+        learner(budget=1, **arguments)
+    except rillet.BudgetError as error:
+        return error.required_bytes
+    raise AssertionError("a budget of one byte was accepted")
+
+
+def hasty(learner, case, slack, **arguments):
+    """A fast-growing model with `slack` bytes over its minimum; unbounded if that is None."""
+    options = {name: HASTY[name] for name in HASTY.keys() & learner.option_names()}
+    arguments = options | {"schema": case.schema} | arguments
+    budget = None if slack is None else minimum_bytes(learner, **arguments) + slack
+    return learner(budget=budget, **arguments)
+
+
+def two_blobs(rows, features=3, seed=0):
+    """Two classes that the first feature alone tells apart, 97.7% of the time."""
+    random = np.random.default_rng(seed)
+    y = random.integers(0, 2, rows)
+    X = random.normal(size=(rows, features))
+    X[:, 0] += 4 * y
+    return X, y
+
+
+def accuracy(model, X, y, last=None):
+    return np.mean((model.test_then_train(X, y) == y)[-(last or len(y)) :])

@@ -1,0 +1,105 @@
+import signal
+
+import numpy as np
+import pytest
+from awkward import accuracy, cases, hasty, slacks, two_blobs
+from hypothesis import given, settings
+
+import rillet
+
+
+@settings(max_examples=25)
+@given(case=cases, slack=slacks)
+def test_probabilities_stay_probabilities(learner, case, slack):
+    rows, labels, _ = case.generate()
+    model = hasty(learner, case, slack)
+    model.learn_many(rows, labels)
+    shares = model.predict_proba_many(rows)
+    assert (shares > 0).all()
+    assert shares.sum(axis=1) == pytest.approx(1)
+    chosen = [model.classes.index(label) for label in model.predict_many(rows)]
+    assert np.array_equal(shares[range(len(rows)), chosen], shares.max(axis=1))
+    assert list(model.predict_proba_one(rows[-1]).values()) == pytest.approx(shares[-1])
+
+
+@pytest.mark.parametrize("row", [0, 1, 20, 300])
+@pytest.mark.parametrize("value", [1e300, -1e30, 1e9, 1e4, np.inf, np.nan])
+def test_one_bad_value_costs_under_a_point(learner, row, value):
+    X, y = two_blobs(3000)
+    clean = accuracy(learner(), X, y)
+    X[row, 0] = value
+    assert accuracy(learner(), X, y) > clean - 0.01 > 0.95
+
+
+@pytest.mark.parametrize("unit", [1e-25, 1e30])
+def test_any_unit_is_learned(learner, unit):
+    X, y = two_blobs(3000)
+    assert accuracy(learner(), X * unit, y) > 0.96
+
+
+@pytest.mark.parametrize(("epoch", "tick"), [(1.7e9, 1), (1.7e9, 0.01), (1.7e18, 1e9)])
+def test_timestamps_keep_their_resolution(learner, epoch, tick):
+    ticks = np.random.default_rng(4).integers(0, 100, 10_000)
+    assert accuracy(learner(), (epoch + tick * ticks)[:, None], ticks >= 50, last=2000) > 0.97
+
+
+@pytest.mark.parametrize("start", [np.nan, 0.0, 5.3])
+def test_a_column_that_was_empty_or_constant_is_learned(learner, start):
+    X, y = two_blobs(27_000)
+    X[:17_000, 0] = start
+    assert accuracy(learner(), X, y, last=3000) > 0.95
+
+
+@pytest.mark.parametrize("factor", [1000, 0.001])
+def test_a_new_unit_is_followed(learner, factor):
+    X, y = two_blobs(27_000)
+    X[17_000:, 0] *= factor
+    assert accuracy(learner(), X, y, last=3000) > 0.95
+
+
+def test_a_late_class_and_category_are_learned(learner):
+    model = learner()
+    pairs = [("red", "stop"), ("green", "go")] * 500
+    pairs += [("red", "stop"), ("green", "go"), ("amber", "wait")] * 500
+    model.learn_many([{"light": light} for light, _ in pairs], [label for _, label in pairs])
+    assert model.classes == ["stop", "go", "wait"]
+    assert [model.predict_one({"light": light}) for light, _ in pairs[-3:]] == model.classes
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "weight"),
+    [("text", "a", 1), (1, None, 1), (1, "a", -1), (1, "a", np.nan), (1, "a", np.inf)],
+)
+def test_a_batch_is_checked_before_any_of_it_is_learned(learner, x, y, weight):
+    model = learner(schema=rillet.Schema(["x"]))
+    image = model.state_bytes()
+    with pytest.raises(rillet.StreamError, match="row 3"):
+        model.learn_many([{"x": 1}, {"x": 2}, {"x": x}], ["a", "b", y], [1, 1, weight])
+    with pytest.raises(rillet.StreamError):
+        model.learn_one({"x": x}, y, weight)
+    assert (model.state_bytes(), model.classes) == (image, [])
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
+def test_an_interrupted_batch_stops_between_rows(learner):
+    X, y = two_blobs(2_000_000)
+    interrupted, whole = learner(), learner()
+
+    def interrupt_once_begun(*_):
+        if interrupted.rows_learned:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            raise KeyboardInterrupt
+
+    previous = signal.signal(signal.SIGALRM, interrupt_once_begun)
+    signal.setitimer(signal.ITIMER_REAL, 0.002, 0.002)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            interrupted.learn_many(X, y)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+
+    done = interrupted.rows_learned
+    assert 0 < done < len(y)
+    whole.learn_many(X[:done], y[:done])
+    assert (interrupted.state_bytes(), interrupted.classes) == (whole.state_bytes(), whole.classes)

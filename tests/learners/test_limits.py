@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+import rillet
+from rillet.learners.registry import LEARNERS
+
+
+@pytest.mark.parametrize("learner", LEARNERS.values())
+def test_ten_thousand_features(learner):
+    y = np.arange(200) % 2
+    X = np.random.default_rng(1).normal(y[:, None], 1, (200, 10_000))
+    model = learner(budget="4MiB")
+    assert np.mean(model.test_then_train(X, y) == y) > 0.8
+
+
+@pytest.mark.parametrize("learner", LEARNERS.values())
+def test_a_thousand_classes(learner):
+    y = np.arange(8000) % 1000
+    X = np.random.default_rng(1).normal(y[:, None], 0.1, (8000, 2))
+    model = learner(budget="1MiB")
+    hits = model.test_then_train(X, y) == y
+    assert model.classes == list(range(1000))
+    assert hits[-1000:].mean() > 20 / 1000
+
+
+def test_the_largest_budget_is_not_taken_up_front():
+    model = rillet.HoeffdingTree(budget="2GiB")
+    model.learn_one([1.0], "a")
+    assert model.resource_usage().peak_bytes < 2000
+
+
+def test_too_many_features_are_refused():
+    with pytest.raises(rillet.StreamError, match="32,768"):
+        rillet.NaiveBayes().learn_many(np.zeros((1, 32_769)), [0])
+
+
+def test_classes_past_the_limit_are_counted():
+    model = rillet.NaiveBayes(budget=None)
+    model.learn_many(np.zeros((4100, 1)), np.arange(4100))
+    assert (len(model.classes), model.rows_refused) == (4096, 4)
+
+
+def test_an_unbounded_model_stops_at_the_largest_budget():
+    # With this many trees, the minimum alone passes 2 GiB after a few classes.
+    model = rillet.AdaptiveRandomForest(budget=None, n_trees=4096, lambda_param=0.1)
+    model.learn_one(np.zeros(4000), 0)
+    with pytest.raises(rillet.BudgetError, match="Give it a budget"):
+        model.learn_many(np.zeros((40, 4000)), np.arange(40))
+    assert model.resource_usage().peak_bytes <= 2**31
+    assert model.predict_one(np.zeros(4000)) in model.classes

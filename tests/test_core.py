@@ -1,0 +1,28 @@
+"""The C core's own checks, which core/Makefile defines."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+CORE = Path(__file__).resolve().parents[1] / "core"
+
+
+@pytest.mark.parametrize(
+    ("target", "tools"),
+    [
+        ("test", ["cc"]),
+        ("identical", ["cc", "clang"]),
+        ("freestanding", ["cc", "clang", "arm-none-eabi-gcc", "avr-gcc", "nm"]),
+    ],
+)
+def test_core(target, tools, tmp_path):
+    if missing := [tool for tool in ["make", *tools] if not shutil.which(tool)]:
+        pytest.skip(f"{', '.join(missing)} not installed")
+    made = subprocess.run(
+        ["make", "--jobs=2", "-C", CORE, f"BUILD={tmp_path}", target],
+        capture_output=True,
+        text=True,
+    )
+    assert made.returncode == 0, made.stdout + made.stderr
