@@ -57,6 +57,33 @@ def test_a_new_unit_is_followed(learner, factor):
     assert accuracy(learner(), X, y, last=3000) > 0.95
 
 
+@pytest.mark.parametrize("factor", [1e-9, 1e-3, 1, 1e3])
+def test_a_new_unit_of_a_skewed_column_is_followed(learner, factor):
+    X = np.random.default_rng(0).lognormal(sigma=1.5, size=(30_000, 2))
+    y = X[:, 0] > 1
+    X[17_000:, 0] *= factor
+    assert accuracy(learner(), X, y, last=3000) > 0.9
+
+
+@pytest.mark.parametrize("code", [-9999, 1e20])
+@pytest.mark.parametrize("start", [3, 2000])
+def test_a_burst_of_error_codes_does_no_lasting_harm(learner, code, start):
+    for length in (7, 8, 9, 12, 13, 16, 24, 40, 136, 300):
+        X, y = two_blobs(8000)
+        X[start : start + length, 0] = code
+        assert accuracy(learner(), X, y, last=2000) > 0.95, length
+
+
+@pytest.mark.parametrize(("empty_rows", "distance"), [(17_000, 10), (0, 1000)])
+def test_a_rare_class_is_learned_from_a_late_column(learner, empty_rows, distance):
+    random = np.random.default_rng(1)
+    X, y = random.normal(size=(60_000, 4)), random.random(60_000) < 0.02
+    X[:, 0] += distance * y
+    X[:empty_rows, 0] = np.nan
+    found = learner().test_then_train(X, y)[40_000:][y[40_000:]]
+    assert found.astype(bool).mean() > 0.8
+
+
 def test_a_late_class_and_category_are_learned(learner):
     model = learner()
     pairs = [("red", "stop"), ("green", "go")] * 500

@@ -88,3 +88,11 @@ def test_a_heavy_row_outweighs_light_ones():
 def test_a_bad_row_is_explained(row, message):
     with pytest.raises(rillet.StreamError, match=message):
         NaiveBayes(schema=Schema(2)).learn_one(row, 0)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_leaf_that_drew_useless_features_draws_again(seed):
+    X = np.zeros((3000, 4))
+    X[:, 0] = np.random.default_rng(0).normal(size=3000)
+    forest = rillet.AdaptiveRandomForest(n_trees=1, max_features=1, seed=seed)
+    assert np.mean(forest.test_then_train(X, X[:, 0] > 0)[-500:] == (X[-500:, 0] > 0)) > 0.9

@@ -14,7 +14,7 @@
 #define LEAST_LEAVES_PER_TREE 3u
 
 /* Between tries at a split, a leaf grows by at least this share. */
-#define RETRY_SHARE 0.125f
+#define RETRY_SHARE 0.25f
 
 /* The vote of a member that has not been right yet. */
 #define LEAST_ACCURACY 0.01f
@@ -223,12 +223,19 @@ static void watch_for_drift(rl_call *call, bool wrong)
     }
 }
 
-/* Poisson weights bring a try every few rows, which cannot change what a large leaf has seen. */
 static bool split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test)
 {
+    /* Poisson weights bring a try every few rows, which cannot sway a large leaf. */
     float observed = rl_observed_weight(call, rl_at(call->arena, leaf->observers));
     leaf->weight_until_try = rl_max(leaf->weight_until_try, RETRY_SHARE * observed);
-    return rl_hoeffding_rule(call, leaf, test);
+    test->gain = 0.0f;
+    bool splits = rl_hoeffding_rule(call, leaf, test);
+    /* Features that allow no test at all, such as IDs, would hold the leaf back for good. */
+    uint16_t drawn = call->header->options.max_features;
+    if (test->gain == RL_NO_GAIN && drawn && drawn < call->screen->features) {
+        rl_arena_free(call->arena, &leaf->observers);
+    }
+    return splits;
 }
 
 static void teach_member(rl_call *call, uint16_t label, float weight, bool leaf_is_current)

@@ -30,7 +30,7 @@
 /* Values this many octaves further from the origin than they span are losing resolution. */
 #define DISTANT_OCTAVES 14
 
-/* How far the scale may lag behind the usual span. */
+/* How far the scale may lag behind the usual span. A settled one that lags more has a new unit. */
 #define YOUNG_SLACK_OCTAVES 1
 #define SLACK_OCTAVES 4
 
@@ -132,16 +132,18 @@ static void reach_at_least(const frame *f, float distance)
     *f->reach = rl_max(*f->reach, rl_min(distance, 2.0f * LARGEST_VALUE));
 }
 
+static bool outgrows_scale(const frame *f)
+{
+    int32_t usual = f->status->usual_span, lag = usual + rl_exponent(*f->scale);
+    int32_t slack = is_young(f->status) ? YOUNG_SLACK_OCTAVES : SLACK_OCTAVES;
+    return usual != UNKNOWN_SPAN && (lag > slack || lag < -slack);
+}
+
 /* Move to `origin`, bring the scale in line with the span and reach, and tell the learner. */
 static void move_frame(const frame *f, float origin, bool forget)
 {
-    int32_t unit = -rl_exponent(*f->scale);
-    int32_t usual = f->status->usual_span;
-    int32_t slack = is_young(f->status) ? YOUNG_SLACK_OCTAVES : SLACK_OCTAVES;
-    int32_t finest = rl_exponent(*f->reach) + 1 - rl_exponent(RL_SCREENED_LIMIT);
-    if (usual != UNKNOWN_SPAN && (usual > unit + slack || usual < unit - slack)) {
-        unit = usual;
-    }
+    int32_t unit = outgrows_scale(f) ? f->status->usual_span : -rl_exponent(*f->scale);
+    int32_t finest = rl_exponent(rl_max(*f->reach, 0.0f)) + 1 - rl_exponent(RL_SCREENED_LIMIT);
     unit = unit < finest ? finest : unit;
 
     rl_reframe reframe;
@@ -172,54 +174,64 @@ static void make_young(const frame *f, int8_t usual_span)
     start_span(f);
 }
 
+/* Note a review's span. True if it is narrow in a young frame, or for the second time. */
+static bool track_span(status *state, int8_t exponent)
+{
+    if (exponent + NARROWED_OCTAVES <= state->usual_span) {
+        bool lasting = state->stage != SETTLED;
+        state->stage = NARROWING;
+        return lasting;
+    }
+    if (is_young(state)) {
+        state->usual_span = exponent;
+    } else {
+        /* One step at a time tracks the median, which a spike cannot move. */
+        int step = (exponent > state->usual_span) - (exponent < state->usual_span);
+        state->usual_span = (int8_t)(state->usual_span + step);
+        state->stage = SETTLED;
+    }
+    return false;
+}
+
 /* Judge the values since the last review. `latest` is a recent one, or the origin. */
 static void review(const frame *f, float latest)
 {
     status *state = f->status;
-    float span = *f->most - *f->least;
-    float distance = rl_max(*f->most, -*f->least);
+    float least = *f->least, span = *f->most - least;
+    float distance = rl_max(*f->most, -least);
     start_span(f);
     if (span < 0.0f || state->run > 0) {
         return;
     }
-
-    bool young = is_young(state);
-    bool distant = young;
-    if (span > 0.0f) {
-        int8_t exponent = span_exponent(span);
-        bool narrow = exponent + NARROWED_OCTAVES <= state->usual_span;
-        if (narrow && state->stage != SETTLED) {
-            *f->reach = 0.0f;
-            reach_at_least(f, MARGIN * (span + rl_abs(latest) * 0x1p-24f));
-            make_young(f, exponent);
-            move_frame(f, latest, true);
-            return;
-        }
-        distant = rl_exponent(distance) > exponent + DISTANT_OCTAVES;
-        if (young || state->usual_span == UNKNOWN_SPAN) {
-            state->usual_span = exponent;
-        } else if (narrow) {
-            state->stage = NARROWING;
-        } else {
-            /* One step at a time tracks the median, which a spike cannot move. */
-            int step = (exponent > state->usual_span) - (exponent < state->usual_span);
-            state->usual_span = (int8_t)(state->usual_span + step);
-            state->stage = SETTLED;
-        }
+    if (span > 0.0f && track_span(state, span_exponent(span))) {
+        *f->reach = 0.0f;
+        reach_at_least(f, MARGIN * (span + rl_abs(latest) * 0x1p-24f));
+        make_young(f, span_exponent(span));
+        move_frame(f, latest, true);
+        return;
+    }
+    /* From far enough, all values have the same offset, and it does not lead back to them. */
+    bool distant = span > 0.0f ? rl_exponent(distance) > span_exponent(span) + DISTANT_OCTAVES
+                               : is_young(state) || *f->origin + least != latest;
+    bool new_unit = span > 0.0f && !is_young(state) && outgrows_scale(f);
+    if (new_unit) {
+        *f->reach = 0.0f;
     }
     reach_at_least(f, MARGIN * distance);
-    move_frame(f, distant ? latest : *f->origin, false);
+    move_frame(f, distant ? latest : *f->origin, new_unit);
 }
 
-static void follow_stray(const frame *f, float value)
+static void follow_stray(const frame *f)
 {
     status *state = f->status;
     state->run = (uint8_t)(state->run + 2u);
     state->strays++;
     if (state->run >= LASTING_RUN) {
-        reach_at_least(f, MARGIN * rl_abs(value - *f->origin));
-        make_young(f, UNKNOWN_SPAN);
-        move_frame(f, value, true);
+        /* Keep none of the reach, so that a return to the old values is noticed too. */
+        make_young(f, state->usual_span);
+        state->stage = EMPTY;
+        *f->reach = -1.0f;
+        move_frame(f, *f->origin, true);
     } else if (state->strays >= COMMON_STRAYS) {
         state->strays = 0;
         if (rl_exponent(*f->reach) < state->usual_span + WIDEST_OCTAVES) {
@@ -261,16 +273,15 @@ static uint16_t follow_features(rl_screen *screen, rillet_row row,
         frame f;
         locate(&f, screen, j, listener);
         float value = raw_value(row, j), offset = offset_from(*f.origin, row, j);
-        if (!is_sane(value)) {
-            value = *f.origin;
-        } else if (rl_abs(offset) <= *f.reach) {
+        bool usual = is_sane(value) && rl_abs(offset) <= *f.reach;
+        if (usual) {
             follow_value(&f, value, offset);
-        } else {
-            follow_stray(&f, value);
+        } else if (is_sane(value)) {
+            follow_stray(&f);
         }
-        if (screen->rows % REVIEW_ROWS == 0 && !is_young(state)) {
-            /* Take the origin from the span itself: this row's value may be a stray. */
-            review(&f, *f.least <= *f.most ? *f.origin + *f.least : value);
+        bool settled = state->stage == SETTLED || state->stage == NARROWING;
+        if (screen->rows % REVIEW_ROWS == 0 && settled) {
+            review(&f, usual ? value : *f.origin + *f.least);
         }
         if (screen->rows % STRAY_ROWS == 0) {
             f.status->strays = 0;
@@ -375,8 +386,10 @@ void rl_screen_open(rl_screen *screen, rillet_row row, const float *screened,
         locate(&f, screen, j, listener);
         float origin = f.status->stage == EMPTY ? raw_value(row, j) + 0.0f : *f.origin;
         float distance = rl_abs(offset_from(origin, row, j));
-        /* A long constant run would outweigh the real values for as long again. */
-        bool woke = f.status->stage == CONSTANT && screen->rows >= REVIEW_ROWS;
+        /* A long constant run would outweigh the real values for as long again, and one
+         * that began as strays is a sensor's error code. */
+        bool woke = f.status->stage == CONSTANT &&
+                    (screen->rows >= REVIEW_ROWS || f.status->usual_span != UNKNOWN_SPAN);
         if (f.status->stage == EMPTY) {
             f.status->stage = CONSTANT;
             *f.reach = distance;

@@ -124,6 +124,10 @@ void rl_bayes_scores(const rl_call *call, const rl_sample *sample, const float *
     float best = -RL_MISSING;
     rl_fill_lanes(scores, classes, -RL_MISSING);
     RL_EACH_CLASS_ROW (call, observers, row) {
+        if (rl_is_only_class(call, observers, row)) {
+            scores[row->label] = best = 0.0f;
+            break;
+        }
         bool kept = sample->complete && row->log_height != RL_MISSING;
         float score = kept ? row->log_height : rl_log_height(call, row, sample);
         score += rl_gaussians_log_falloff(rl_gaussians(row), lanes, sample->values);

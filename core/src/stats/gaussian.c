@@ -3,7 +3,7 @@
 #include "../numeric/functions.h"
 
 /* Screened values span about 1, so this floor is relative to the feature. */
-#define LEAST_VARIANCE 0x1p-16f
+#define LEAST_VARIANCE 0x1p-24f
 
 /* A feature that has never varied in a class gets the height of this variance. At the
  * floor's own height, a class that never sets a rare flag would beat all that sometimes do. */

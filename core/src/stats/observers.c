@@ -256,7 +256,8 @@ static void update(const rl_call *call, rl_class_row *row, const rl_sample *samp
     for (size_t k = 0; k < sample->slot_count; k++) {
         counts[sample->slots[k]] += weight;
     }
-    row->log_height = sample->complete ? rl_log_height(call, row, sample) : RL_MISSING;
+    bool needed = sample->complete && !rl_is_only_class(call, observers, row);
+    row->log_height = needed ? rl_log_height(call, row, sample) : RL_MISSING;
 }
 
 static void refresh(const rl_call *call, rl_sample *sample)

@@ -99,6 +99,13 @@ static inline rl_class_row *rl_class_row_at(const rl_call *call, rl_ref ref)
     return ref ? rl_at(call->arena, ref) : NULL;
 }
 
+/* A class with no rival wins whatever its likelihood, which then need not be worked out. */
+static inline bool rl_is_only_class(const rl_call *call, const rl_observers *observers,
+                                    const rl_class_row *row)
+{
+    return !row->next && row == rl_at(call->arena, observers->rows);
+}
+
 #define RL_EACH_CLASS_ROW(call, observers, row)                                                    \
     for (rl_class_row *row = rl_class_row_at(call, (observers)->rows); row;                        \
          row = rl_class_row_at(call, row->next))

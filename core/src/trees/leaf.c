@@ -59,6 +59,7 @@ uint16_t rl_leaf_test(const rl_call *call, rl_leaf *leaf, rl_sample *sample, uin
     uint16_t majority = best_class(call, leaf, rl_class_weights(leaf));
     leaf->visits += 1.0f;
     leaf->misses += (float)(majority != label);
+    rl_grove_of(call)->misses_since_cooling += majority != label;
 
     bool bayes = leaf->observers && call->header->options.leaf_prediction != RILLET_LEAF_MAJORITY;
     sample->observers = 0;

@@ -8,6 +8,10 @@
 #define LEAST_COOLING_ROWS 256u
 #define BYTES_PER_COOLING_ROW 256u
 
+/* Where errors are rare, halving also waits for them, up to one row for each byte.
+ * Otherwise a leaf would lose its observers between one error and the next. */
+#define BYTES_PER_COOLING_MISS 64u
+
 /* A dormant leaf with this much recent traffic can afford to forget half of what it knows. */
 #define BUSY_VISITS 32.0f
 
@@ -33,10 +37,12 @@ void rl_trees_cool(const rl_call *call)
 {
     rl_grove *grove = rl_grove_of(call);
     if (++grove->rows_since_cooling < LEAST_COOLING_ROWS ||
-        grove->rows_since_cooling < call->arena->top / BYTES_PER_COOLING_ROW) {
+        grove->rows_since_cooling < call->arena->top / BYTES_PER_COOLING_ROW ||
+        (grove->misses_since_cooling < call->arena->top / BYTES_PER_COOLING_MISS &&
+         grove->rows_since_cooling < call->arena->top)) {
         return;
     }
-    grove->rows_since_cooling = 0;
+    grove->rows_since_cooling = grove->misses_since_cooling = 0;
     grove->evicted_misses =
         grove->evicted_misses < LOWEST_RANKED ? 0.0f : grove->evicted_misses / 2;
     RL_EACH_BLOCK (call->arena, ref) {

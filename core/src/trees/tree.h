@@ -31,12 +31,12 @@ typedef struct {
 /* What all the trees of a model share. It is the start of the learner's state. */
 typedef struct {
     rl_ref root; /* The tree, or whatever holds the trees. */
-    uint32_t rows_since_cooling;
+    uint32_t rows_since_cooling, misses_since_cooling;
     float evicted_misses; /* The most misses that a leaf had when it lost its observers. */
 } rl_grove;
 
 /* A learner's own rule: whether the pinned leaf, which is due a try, splits and how.
- * It may put off the next try. */
+ * It may put off the next try, or free the observers of a leaf that does not split. */
 typedef bool rl_split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test);
 
 static inline rl_grove *rl_grove_of(const rl_call *call)
