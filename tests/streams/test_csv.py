@@ -217,6 +217,9 @@ def test_rows_before_the_damage_can_be_read(opened):
         ("a,y\n1,u\n2,u\nerr,v\n", {}, "line 4, column 'a': 'err' .*--nominal"),
         ("a,y\n" + "".join(f"{n}.5 kg,u\n" for n in range(30)), {}, "line 2, column 'a': '0.5 kg'"),
         ("a,y\n01/02/2024,u\n", {}, "line 2, column 'a': '01/02/2024' could have"),
+        ("a,y\n" + "01/01/2024,u\n" * 1500 + "01/02/2024,u\n", {}, "line 1502.* could have"),
+        ("a,y\n" + "2024/01/01,u\n" * 1500 + "01/02/2024,u\n", {}, "line 1502.* could have"),
+        ("a,y\n" + "1 234,u\n" * 1500 + '"1,234",u\n', {}, "line 1502.* could have"),
         ('a,y\n"1,234",u\n', {}, "'1,234' could have thousands separators or decimal commas"),
         ("a,a,y\n1,2,u\n", {}, "columns 1 and 2 are both named 'a'"),
         ("a,y\n1,\n2,\n", {}, "'y' has no label in 2 rows"),
@@ -252,6 +255,7 @@ def test_an_endless_line_is_refused(opened):
         np.random.default_rng(1).random(40),
         np.random.default_rng(1).normal(20, 3, 1000).round(1),
         np.random.default_rng(1).integers(10**6, size=1000),
+        np.random.default_rng(1).normal(800, 200, 1000).round(),
     ],
 )
 def test_a_continuous_target_is_refused_unless_nominal(opened, labels):

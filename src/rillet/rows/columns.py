@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet.rows.cells import MISSING_NUMBER, MISSING_TEXT, canonical
-from rillet.rows.notation import DECIMAL_COMMAS, PLAIN, Notation
+from rillet.rows.notation import DECIMAL_COMMAS, PLAIN, AmbiguousError, Notation
 from rillet.schema import Feature
 
 # A one-dimensional NumPy or Arrow array.
@@ -64,9 +64,9 @@ class Table:
 class NotANumberError(ValueError):
     """The first value of a column that cannot be read as a number."""
 
-    def __init__(self, row: int, value: object) -> None:
-        super().__init__(row, value)
-        self.row, self.value = row, value
+    def __init__(self, row: int, value: object, ambiguity: str = "") -> None:
+        super().__init__(row, value, ambiguity)
+        self.row, self.value, self.ambiguity = row, value, ambiguity
 
 
 def object_column(values: Collection[Any]) -> Column:
@@ -118,8 +118,9 @@ def to_numbers(column: Column, notation: Notation = PLAIN) -> NDArray[Any]:
     for code, value in enumerate(distinct):
         try:
             numbers[code] = notation.read(value)
-        except ValueError:
-            raise NotANumberError(int(np.argmax(codes == code)), value) from None
+        except ValueError as error:
+            ambiguity = str(error) if isinstance(error, AmbiguousError) else ""
+            raise NotANumberError(int(np.argmax(codes == code)), value, ambiguity) from None
     return numbers[codes]
 
 

@@ -27,19 +27,20 @@ def encode_features(
             try:
                 by_feature[index] = to_numbers(column, notations.get(position, PLAIN))
             except NotANumberError as error:
-                mistakes.append((error.row, index, feature.name, error.value))
+                mistakes.append((error.row, index, feature.name, error))
         else:
             codes, categories[index] = to_codes(
                 column, from_text=table.from_text, declared=feature.categories
             )
             by_feature[index] = np.where(codes < 0, np.nan, codes)
     if mistakes:
-        row, _, name, value = min(mistakes)
+        row, _, name, first = min(mistakes)
         way_out = "pass the column to --nominal" if table.from_text else "declare it nominal"
-        raise StreamError(
-            f"{table.place(row)}, column {name!r}: {reprlib.repr(value)} is text in a numeric "
-            f"column. Correct the value or, if the column holds categories, {way_out}."
+        cause = first.ambiguity or (
+            f"{reprlib.repr(first.value)} is text in a numeric column. Correct the value or, if "
+            f"the column holds categories, {way_out}."
         )
+        raise StreamError(f"{table.place(row)}, column {name!r}: {cause}")
     return Batch(tuple(features.values()), np.ascontiguousarray(by_feature.T), categories)
 
 
@@ -50,6 +51,9 @@ def encode_weights(
     try:
         weights = np.ascontiguousarray(to_numbers(column, notation), dtype=np.float64)
     except NotANumberError as error:
+        if error.ambiguity:
+            place = table.place(error.row)
+            raise StreamError(f"{place}, column {name!r}: {error.ambiguity}") from None
         row, shown = error.row, reprlib.repr(error.value)
     else:
         valid = np.isfinite(weights) & (weights >= 0)

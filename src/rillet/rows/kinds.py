@@ -8,10 +8,17 @@ from datetime import date
 
 import numpy as np
 
-from rillet.errors import StreamError
 from rillet.rows.cells import BOOLEANS
 from rillet.rows.columns import Column, Table, cast_numbers, factorize
-from rillet.rows.notation import DECIMAL_COMMAS, NOTATIONS, PLAIN, THOUSANDS_COMMAS, Notation
+from rillet.rows.notation import (
+    DAY_FIRST,
+    DECIMAL_COMMAS,
+    NOTATIONS,
+    PLAIN,
+    THOUSANDS_COMMAS,
+    Notation,
+    either,
+)
 
 _QUANTITY = re.compile(r"-?[$€£] ?[-\d.,]+|-?\d[\d.,]*(?: ?[%$€£°]| \D{1,8})|-?\d+[.,]\d+\D{1,8}")
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?[1-9]?\d|10\d)"
@@ -25,7 +32,6 @@ class _Fit:
     """How well a notation reads a column's distinct values."""
 
     notation: Notation
-    numbers: list[float | None]
     rows_read: int
     rows_unread: int
 
@@ -54,7 +60,7 @@ def holds_dates(column: Column, notation: Notation | None = None) -> bool:
 def settle_notations(
     sample: Table, positions: Iterable[int], *, semicolons: bool
 ) -> dict[int, Notation]:
-    """The notation of each numeric column. Raises StreamError where it cannot be told.
+    """The notation of each numeric column.
 
     One column often fits several (1,234 or 01/02/2024), so the others have a say.
     """
@@ -79,7 +85,7 @@ def settle_notations(
     for position, best in fits.items():
         if not holds_dates(sample.columns[position]):
             best = [fit for fit in best if fit.notation in proven] or best
-        notations[position] = _unambiguous(sample, position, best)
+        notations[position] = _notation_for(best)
     return notations
 
 
@@ -90,20 +96,11 @@ def _holds_quantities(column: Column) -> bool:
     return quantities >= max(_FEWEST_QUANTITIES, 0.9 * len(values))
 
 
-def _unambiguous(sample: Table, position: int, fits: list[_Fit]) -> Notation:
-    first, last = fits[0], fits[-1]
-    if first.notation is PLAIN:
-        return PLAIN
-    codes, values = factorize(sample.columns[position])
-    for code, (one, other) in enumerate(zip(first.numbers, last.numbers, strict=True)):
-        if one is not None and one != other and not math.isnan(one):
-            raise StreamError(
-                f"{sample.place(int(np.argmax(codes == code)))}, column "
-                f"{sample.names[position]!r}: {values[code]!r} could have "
-                f"{first.notation.description} or {last.notation.description}. Write numbers as "
-                "1234.5 and dates as 2024-01-31, or pass the column to --ignore or --nominal."
-            )
-    return first.notation
+def _notation_for(fits: list[_Fit]) -> Notation:
+    first, last = fits[0].notation, fits[-1].notation
+    if first is last or first is PLAIN:
+        return first
+    return either(DAY_FIRST if last.reads_dates else first, last)
 
 
 def _best_fits(column: Column, notations: Iterable[Notation]) -> list[_Fit]:
@@ -115,20 +112,17 @@ def _best_fits(column: Column, notations: Iterable[Notation]) -> list[_Fit]:
 
 
 def _fit(notation: Notation, values: list[object], counts: list[int]) -> _Fit:
-    numbers: list[float | None] = []
     read = unread = 0
     for value, count in zip(values, counts, strict=True):
         try:
             number = notation.read(value)
         except ValueError:
-            numbers.append(None)
             unread += count
             continue
-        numbers.append(number)
         text = str(value).strip().lower()
         if _IP_ADDRESS.fullmatch(text):  # 192.168.100.200 is not a number with thousands points.
             unread += count
         # True and false prove nothing: beside "unknown" they are categories.
         elif not math.isnan(number) and text not in BOOLEANS:
             read += count
-    return _Fit(notation, numbers, read, unread)
+    return _Fit(notation, read, unread)

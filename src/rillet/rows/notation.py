@@ -1,5 +1,6 @@
 """The ways in which a column of text may write its numbers and dates."""
 
+import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,6 +21,28 @@ class Notation:
 
     def read(self, value: object) -> float:
         return self.read_text(value.strip()) if isinstance(value, str) else to_number(value)
+
+
+class AmbiguousError(ValueError):
+    """A value that two notations read differently. The message says so, and what to do."""
+
+
+def either(first: Notation, second: Notation) -> Notation:
+    """For a column that has not shown which it uses: reads only what both agree on."""
+
+    def read(text: str) -> float:
+        readings = set()
+        for notation in (first, second):
+            with suppress(ValueError):
+                readings.add(notation.read_text(text))
+        if len(readings) > 1 and not any(map(math.isnan, readings)):
+            raise AmbiguousError(
+                f"{text!r} could have {first.description} or {second.description}. Write numbers "
+                "as 1234.5 and dates as 2024-01-31, or pass the column to --ignore or --nominal."
+            )
+        return readings.pop() if readings else to_number(text)
+
+    return Notation("", read, reads_dates=first.reads_dates)
 
 
 def _number_reader(decimal_mark: str, grouping: str) -> Callable[[str], float]:

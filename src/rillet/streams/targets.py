@@ -44,8 +44,13 @@ def _is_continuous(labels: list[Hashable], rows: int) -> bool:
     if not all(number.is_integer() for number in numbers):
         # A short scale in half steps, such as ratings, is a list of classes.
         return distinct > 30 or distinct > 0.8 * rows
-    # Whole numbers may be class numbers, unless they hardly repeat and lie far apart.
-    return distinct >= max(100, 0.9 * rows) and max(numbers) - min(numbers) > MAX_CLASSES
+    if distinct < 100:
+        return False
+    # Class numbers start near 0, and either repeat or lie close together.
+    span = max(numbers) - min(numbers)
+    lowest, gap = sorted(numbers)[:5], span / distinct
+    starts_elsewhere = abs(lowest[0]) > 1 + 10 * gap or lowest[-1] > 1 + 25 * gap
+    return starts_elsewhere or (distinct >= 0.9 * rows and span > MAX_CLASSES)
 
 
 def _number(label: Hashable) -> float | None:

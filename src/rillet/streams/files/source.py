@@ -36,10 +36,8 @@ class FileSource(Source):
             tables = read_tables(reader, form)
             first = next(tables, None)
             if first is None:
-                raise StreamError(
-                    "there is a header but no rows. Add rows or, if that line is data, "
-                    "pass --no-header."
-                )
+                other_way = "" if form.declared else " or, if that line is data, pass --no-header"
+                raise StreamError(f"there is a header but no rows. Add rows{other_way}.")
             if reader.is_pipe:
                 self.sample, self._started = first.slice(0, 1), chain([first], tables)
             else:
