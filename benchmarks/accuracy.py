@@ -1,4 +1,4 @@
-"""Accuracy and size at each budget, beside MOA's recorded results. Takes a few minutes."""
+"""Accuracy and size at each budget, beside MOA's recorded results. Takes under a minute."""
 
 import csv
 from collections.abc import Iterator

@@ -1,6 +1,6 @@
 """Rows per second of rillet, MOA and River, in turn on the same rows.
 
-Needs the river and capymoa extras, and Java. Takes about a quarter of an hour.
+Needs the river and capymoa extras, and Java. Takes about ten minutes.
 """
 
 import argparse

@@ -251,8 +251,10 @@ static void teach_member(rl_call *call, uint16_t label, float weight, bool leaf_
     bool wrong = one->was_wrong &&
                  label != rl_leaf_predict(call, rl_at(call->arena, leaf), &sample, call->spare);
     if (one->background) {
+        /* A background tree has no vote, so its leaves are spared the naive Bayes test. */
         leaf = rl_tree_descend(call, one->background);
-        rl_leaf_test(call, rl_at(call->arena, leaf), &sample, label, weight, call->spare);
+        rl_leaf_visit(call, rl_at(call->arena, leaf), label);
+        sample.observers = 0;
         rl_tree_learn(call, leaf, &sample, label, weight, split_rule);
     }
     watch_for_drift(call, wrong);

@@ -53,14 +53,19 @@ uint16_t rl_leaf_predict(const rl_call *call, const rl_leaf *leaf, rl_sample *sa
     return best_class(call, leaf, scores);
 }
 
-uint16_t rl_leaf_test(const rl_call *call, rl_leaf *leaf, rl_sample *sample, uint16_t label,
-                      float weight, float *scores)
+uint16_t rl_leaf_visit(const rl_call *call, rl_leaf *leaf, uint16_t label)
 {
     uint16_t majority = best_class(call, leaf, rl_class_weights(leaf));
     leaf->visits += 1.0f;
     leaf->misses += (float)(majority != label);
     rl_grove_of(call)->misses_since_cooling += majority != label;
+    return majority;
+}
 
+uint16_t rl_leaf_test(const rl_call *call, rl_leaf *leaf, rl_sample *sample, uint16_t label,
+                      float weight, float *scores)
+{
+    uint16_t majority = rl_leaf_visit(call, leaf, label);
     bool bayes = leaf->observers && call->header->options.leaf_prediction != RILLET_LEAF_MAJORITY;
     sample->observers = 0;
     fill_scores(call, leaf, sample, bayes, scores);

@@ -71,6 +71,9 @@ rl_ref rl_leaf_take(rl_call *call);
 uint16_t rl_leaf_predict(const rl_call *call, const rl_leaf *leaf, rl_sample *sample,
                          float *scores);
 
+/* Count the row in the leaf's traffic, and return the leaf's majority class. */
+uint16_t rl_leaf_visit(const rl_call *call, rl_leaf *leaf, uint16_t label);
+
 /* As rl_leaf_predict, and also note how the leaf did on this label. */
 uint16_t rl_leaf_test(const rl_call *call, rl_leaf *leaf, rl_sample *sample, uint16_t label,
                       float weight, float *scores);
