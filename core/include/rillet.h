@@ -18,6 +18,8 @@ extern "C" {
 #define RILLET_MAX_FEATURES 32768u
 #define RILLET_MAX_CLASSES 4096u
 #define RILLET_MAX_TREES 4096u
+#define RILLET_MAX_WINDOW 4096u
+#define RILLET_MAX_BRANCH_LENGTH 8u
 #define RILLET_MAX_LAMBDA 16.0f
 #define RILLET_MAX_BUDGET 0x80000000ul
 
@@ -41,8 +43,12 @@ typedef enum {
     RILLET_CLASS_REFUSED = 3, /* Not learned: there is no room for the row's class. */
     RILLET_BAD_ARGUMENT = -1,
     RILLET_BUDGET_TOO_SMALL = -2,
-    RILLET_AT_LIMIT = -3, /* An unbounded model has reached RILLET_MAX_BUDGET. */
-    RILLET_NO_MEMORY = -4 /* The buffer is too short and could not be enlarged. */
+    RILLET_AT_LIMIT = -3,  /* An unbounded model has reached RILLET_MAX_BUDGET. */
+    RILLET_NO_MEMORY = -4, /* The buffer is too short and could not be enlarged. */
+    RILLET_CORRUPT_IMAGE = -5,
+    RILLET_OTHER_LAYOUT =
+        -6,                  /* The image is from a release that lays this learner out otherwise. */
+    RILLET_OTHER_CONFIG = -7 /* The image has another learner, other features or other options. */
 } rillet_status;
 
 typedef enum {
@@ -55,6 +61,11 @@ typedef enum {
     RILLET_LEAF_MAJORITY,
     RILLET_LEAF_NAIVE_BAYES
 } rillet_leaf_prediction;
+
+typedef enum {
+    RILLET_LOSS_CROSS_ENTROPY,
+    RILLET_LOSS_SQUARED
+} rillet_loss;
 
 typedef enum {
     RILLET_EVENT_SHED,         /* State was given up to make room. */
@@ -73,16 +84,24 @@ extern const rillet_learner rillet_adaptive_random_forest;
 /* A learner ignores the options that it has no use for. */
 typedef struct {
     /* Trees */
-    float grace_period;       /* Weight between a leaf's tries at a split; above 0. */
-    float confidence;         /* Chance of a wrong split, in (0, 1). Higher grows faster. */
-    float tie_threshold;      /* Split anyway once the bound is below this. */
-    uint16_t leaf_prediction; /* A rillet_leaf_prediction. */
-    uint16_t max_features;    /* Features that each leaf draws; 0 for all. */
-    /* Forests */
+    float grace_period;         /* Weight between a leaf's tries at a split; above 0. */
+    float confidence;           /* Chance of a wrong split, in (0, 1). Higher grows faster. */
+    float tie_threshold;        /* Split anyway once the bound is below this. */
+    uint16_t leaf_prediction;   /* A rillet_leaf_prediction. */
+    uint16_t max_features;      /* Features that each leaf or tree draws; 0 for all. */
+    float reevaluation_period;  /* Weight between reviews of a test; above 0. */
+    uint16_t max_depth;         /* Most tests on a path; 0 for no limit. */
+    uint16_t max_branch_length; /* Levels that a restructuring spans, from 1. */
+    /* Ensembles */
     uint32_t n_trees;         /* 0 chooses from the budget. */
     float lambda_param;       /* Mean Poisson weight of a row, up to RILLET_MAX_LAMBDA. */
     float warning_confidence; /* ADWIN's delta for starting a background tree, in (0, 1). */
     float drift_confidence;   /* ADWIN's delta for replacing a tree, in (0, 1). */
+    /* Shrubs */
+    uint32_t window;      /* Latest rows that each tree is fitted to; 0 chooses from the budget. */
+    float step_size;      /* Of the gradient step on the trees' weights; 0 for 1 / (trees + 1). */
+    uint16_t extra_steps; /* Further gradient steps for each row. */
+    uint16_t loss;        /* A rillet_loss. */
 } rillet_options;
 
 typedef struct {
@@ -125,6 +144,7 @@ typedef struct {
     uint32_t budget_bytes, used_bytes, initial_bytes, peak_bytes;
     uint64_t rows_learned;
     uint64_t exhausted_at_row; /* Counted from 1; 0 if the model has never run full. */
+    uint32_t window;           /* 0 for a learner that keeps no rows. */
     uint16_t classes, trees;
     bool frozen;
 } rillet_usage;
@@ -140,6 +160,16 @@ uint64_t rillet_minimum_bytes(const rillet_config *config);
 
 /* Start an untrained model. The caller has set `buffer`, `capacity` and `enlarge`. */
 rillet_status rillet_init(rillet_model *model, const rillet_config *config);
+
+/* Take over a stored image, which is the first `bytes` of the buffer. The caller has
+ * set the same fields as for rillet_init. The budget, classes and random state are the
+ * image's; the rest of `config` must match it.
+ *
+ * Every offset, count and link is checked, and the buffer is never written. With
+ * `scratch` of one byte for every 64 of the image, that takes linear time. With less,
+ * or NULL, it takes several passes. */
+rillet_status rillet_adopt(rillet_model *model, const rillet_config *config, uint32_t bytes,
+                           uint8_t *scratch, size_t scratch_bytes);
 
 /* Predict a row. Scratch inside the buffer is used and left as it was found. */
 rillet_status rillet_predict(const rillet_model *model, rillet_row row,

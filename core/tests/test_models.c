@@ -49,8 +49,9 @@ static void check_finite(const float *values, size_t count)
     }
 }
 
-static void check_image(const rillet_model *model)
+static void check_image(rillet_model *model, const rillet_config *config)
 {
+    CHECK(rillet_adopt(model, config, rillet_used_bytes(model), NULL, 0) == RILLET_OK);
     rl_call call;
     rillet_usage usage;
     rl_call_begin(&call, model);
@@ -149,7 +150,7 @@ static void run_stream(const rillet_learner *learner)
             change_budget(pair);
         }
         if (row % 50 == 49) {
-            check_image(pair);
+            check_image(pair, &config);
             CHECK(!memcmp(pair[0].buffer, pair[1].buffer, rillet_used_bytes(pair)));
         }
     }

@@ -27,5 +27,9 @@ class BudgetError(RilletError, ValueError):
         self.required_bytes = required_bytes
 
 
+class ModelFileError(RilletError):
+    """A model file that cannot be written, or that is not a whole model of a known format."""
+
+
 class RilletWarning(UserWarning):
     """Something in the input was ignored."""

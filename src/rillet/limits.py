@@ -4,6 +4,8 @@ MAX_FEATURES = 32_768
 MAX_CLASSES = 4_096
 MAX_BUDGET = 2 * 1024**3
 MAX_TREES = 4_096
+MAX_WINDOW = 4_096
+MAX_BRANCH_LENGTH = 8
 MAX_LAMBDA = 16
 
 # A nominal column names this many categories; later ones share the buckets.

@@ -42,7 +42,7 @@ static member *member_at(const rl_call *call, rl_ref ref)
 
 static member *first_member(const rl_call *call)
 {
-    return member_at(call, rl_grove_of(call)->root);
+    return member_at(call, call->header->root);
 }
 
 static member *pinned_member(const rl_call *call)
@@ -105,8 +105,8 @@ static void recruit(rl_call *call)
             return;
         }
         rl_attach(call->arena, &added->tree, rl_detach(&call->header->pending));
-        rl_attach(call->arena, &added->next, rl_grove_of(call)->root);
-        rl_attach(call->arena, &rl_grove_of(call)->root, ref);
+        rl_attach(call->arena, &added->next, call->header->root);
+        rl_attach(call->arena, &call->header->root, ref);
         call->header->trees++;
     }
 }
@@ -269,7 +269,7 @@ static void learn(rl_call *call, uint16_t label, float weight)
         test_member(call, one, label, weight);
     }
     uint32_t moves = call->moves;
-    for (rl_ref ref = rl_grove_of(call)->root; ref;) {
+    for (rl_ref ref = call->header->root; ref;) {
         call->arena->pins[PIN_MEMBER] = ref;
         if (pinned_member(call)->repeats) {
             teach_member(call, label, weight, moves == call->moves);
@@ -280,6 +280,28 @@ static void learn(rl_call *call, uint16_t label, float weight)
     }
     call->arena->pins[PIN_MEMBER] = 0;
     rl_trees_cool(call);
+}
+
+static bool member_is_valid(const rl_call *call, const member *one)
+{
+    return rl_block_kind(&one->block) == RL_MEMBER && rl_has_shape(&one->block, sizeof *one, 3) &&
+           one->hits <= one->tests && !one->leaf && !one->repeats && !one->was_wrong &&
+           rl_adwin_is_valid(&one->warning) && rl_adwin_is_valid(&one->drift) &&
+           rl_tree_is_valid(call, one->tree) &&
+           (!one->background || rl_tree_is_valid(call, one->background));
+}
+
+static bool validate(const rl_call *call)
+{
+    uint32_t members = 0, given = call->header->options.n_trees;
+    for (const member *one = first_member(call); one; one = member_at(call, one->next)) {
+        if (!member_is_valid(call, one)) {
+            return false;
+        }
+        members++;
+    }
+    return rl_grove_is_valid(call) && members > 0 && members == call->header->trees &&
+           (given ? members == given : members <= MOST_CHOSEN_TREES);
 }
 
 const rillet_learner rillet_adaptive_random_forest = {
@@ -293,4 +315,5 @@ const rillet_learner rillet_adaptive_random_forest = {
     .shed = shed,
     .reframe = rl_trees_reframe,
     .rebudget = recruit,
+    .validate = validate,
 };

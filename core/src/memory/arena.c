@@ -17,12 +17,12 @@ static void move_down(uint8_t *to, const uint8_t *from, uint32_t bytes)
     }
 }
 
-static rl_ref *links_of(rl_block *block)
+static uint32_t shape_of(uint32_t bytes, rl_kind kind, uint32_t links)
 {
-    return (rl_ref *)(block + 1);
+    return (bytes / RL_GRAIN) << 8 | links << 6 | (uint32_t)kind << 1 | 1u;
 }
 
-static size_t bin_of(uint32_t bytes)
+size_t rl_hole_bin(uint32_t bytes)
 {
     size_t bin = 0;
     for (uint32_t most = SMALLEST_BIN_BYTES; bytes > most && bin < RL_HOLE_BINS - 1u; most *= 2u) {
@@ -34,8 +34,8 @@ static size_t bin_of(uint32_t bytes)
 static void add_hole(rl_arena *arena, rl_ref ref, uint32_t bytes)
 {
     rl_block *hole = rl_at(arena, ref);
-    rl_ref *bin = &arena->holes[bin_of(bytes)];
-    hole->shape = (bytes / RL_GRAIN) << 8;
+    rl_ref *bin = &arena->holes[rl_hole_bin(bytes)];
+    hole->shape = shape_of(bytes, RL_HOLE, 0);
     hole->owner = *bin;
     *bin = ref;
     arena->hole_bytes += bytes;
@@ -57,9 +57,18 @@ void rl_zero(void *words, uint32_t bytes)
     }
 }
 
+bool rl_is_zero(const void *words, uint32_t bytes)
+{
+    uint8_t any = 0;
+    for (size_t i = 0; i < bytes; i++) {
+        any |= ((const uint8_t *)words)[i];
+    }
+    return !any;
+}
+
 rl_ref rl_arena_reuse(rl_arena *arena, uint32_t bytes)
 {
-    for (size_t bin = bin_of(bytes); bin < RL_HOLE_BINS; bin++) {
+    for (size_t bin = rl_hole_bin(bytes); bin < RL_HOLE_BINS; bin++) {
         rl_ref *link = &arena->holes[bin];
         for (size_t probe = 0; *link && probe < PROBES_PER_BIN; probe++) {
             rl_ref ref = *link;
@@ -89,7 +98,7 @@ void rl_arena_shape(rl_arena *arena, rl_ref ref, uint32_t bytes, rl_kind kind, u
 {
     rl_block *block = rl_at(arena, ref);
     rl_zero(block, bytes);
-    block->shape = (bytes / RL_GRAIN) << 8 | links << 5 | (uint32_t)kind;
+    block->shape = shape_of(bytes, kind, links);
 }
 
 void rl_attach(rl_arena *arena, rl_ref *link, rl_ref ref)
@@ -120,7 +129,7 @@ void rl_arena_free(rl_arena *arena, rl_ref *link)
         uint32_t bytes = rl_block_bytes(block);
         waiting = block->owner;
         for (size_t i = 0; i < rl_block_links(block); i++) {
-            rl_ref child = links_of(block)[i];
+            rl_ref child = rl_links(block)[i];
             if (child) {
                 ((rl_block *)rl_at(arena, child))->owner = waiting;
                 waiting = child;
@@ -134,9 +143,45 @@ void rl_arena_free(rl_arena *arena, rl_ref *link)
 
 void rl_arena_replace(rl_arena *arena, rl_ref old, rl_ref replacement)
 {
-    rl_ref *link = rl_at(arena, ((rl_block *)rl_at(arena, old))->owner);
+    rl_ref *link = rl_link_to(arena, old);
     rl_arena_free(arena, link);
     rl_attach(arena, link, replacement);
+}
+
+rl_ref rl_arena_parent(const rl_arena *arena, rl_ref ref)
+{
+    const uint32_t *word = rl_link_to(arena, ref);
+    while (*word % 2u == 0) {
+        word--;
+    }
+    return rl_ref_of(arena, word);
+}
+
+rl_ref rl_arena_next(const rl_arena *arena, rl_ref root, rl_ref ref)
+{
+    const rl_ref *link = rl_links(rl_at(arena, ref));
+    for (;;) {
+        const rl_block *block = rl_at(arena, ref);
+        for (; link < rl_links(block) + rl_block_links(block); link++) {
+            if (*link) {
+                return *link;
+            }
+        }
+        if (ref == root) {
+            return 0;
+        }
+        link = rl_link_to(arena, ref) + 1;
+        ref = rl_arena_parent(arena, ref);
+    }
+}
+
+uint32_t rl_arena_tree_bytes(const rl_arena *arena, rl_ref root)
+{
+    uint32_t bytes = 0;
+    for (rl_ref ref = root; ref; ref = rl_arena_next(arena, root, ref)) {
+        bytes += rl_block_bytes(rl_at(arena, ref));
+    }
+    return bytes;
 }
 
 void rl_arena_compact(rl_arena *arena)
@@ -151,7 +196,7 @@ void rl_arena_compact(rl_arena *arena)
                 block = rl_at(arena, to);
                 *(rl_ref *)rl_at(arena, block->owner) = to;
                 for (size_t i = 0; i < rl_block_links(block); i++) {
-                    rl_attach(arena, &links_of(block)[i], links_of(block)[i]);
+                    rl_attach(arena, &rl_links(block)[i], rl_links(block)[i]);
                 }
                 repin(arena, from, to);
             }

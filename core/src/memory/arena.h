@@ -18,6 +18,7 @@ typedef uint32_t rl_ref;
 #define RL_GRAIN 8u
 #define RL_HOLE_BINS 8u
 #define RL_PINS 2u
+#define RL_LARGEST_BLOCK (0xFFFFFFul * RL_GRAIN)
 
 typedef enum {
     RL_HOLE,
@@ -26,13 +27,20 @@ typedef enum {
     RL_LEAF,
     RL_OBSERVERS,
     RL_CLASS_ROW,
-    RL_MEMBER
+    RL_MEMBER,
+    RL_RECORD,
+    RL_WATCH,
+    RL_ALTERNATE,
+    RL_WINDOW,
+    RL_SHRUB
 } rl_kind;
 
 /* The start of every block. Its links come next, then the rest of its fields. */
 typedef struct {
-    uint32_t shape; /* From the top: 24 bits of size in grains, 3 of link count, 5 of kind. */
-    rl_ref owner;   /* Where the link to this block is. In a hole, the bin's next hole. */
+    /* From the top: 24 bits of size in grains, 2 of link count, 5 of kind, and a 1.
+     * Links and owners are even, so the start of a block can be found from its links. */
+    uint32_t shape;
+    rl_ref owner; /* Where the link to this block is. In a hole, the bin's next hole. */
 } rl_block;
 
 /* The first bytes of the image, so its address is the base of all offsets. */
@@ -61,12 +69,34 @@ static inline uint32_t rl_block_bytes(const rl_block *block)
 
 static inline rl_kind rl_block_kind(const rl_block *block)
 {
-    return (rl_kind)(block->shape & 31u);
+    return (rl_kind)((block->shape >> 1) & 31u);
 }
 
 static inline uint32_t rl_block_links(const rl_block *block)
 {
-    return (block->shape >> 5) & 7u;
+    return (block->shape >> 6) & 3u;
+}
+
+static inline rl_ref *rl_links(const rl_block *block)
+{
+    return (rl_ref *)(block + 1);
+}
+
+static inline rl_kind rl_kind_at(const rl_arena *arena, rl_ref ref)
+{
+    return rl_block_kind(rl_at(arena, ref));
+}
+
+/* The link that points to a live block. */
+static inline rl_ref *rl_link_to(const rl_arena *arena, rl_ref ref)
+{
+    return rl_at(arena, ((const rl_block *)rl_at(arena, ref))->owner);
+}
+
+/* Between kinds of the same layout. */
+static inline void rl_block_set_kind(rl_block *block, rl_kind kind)
+{
+    block->shape = (block->shape & ~(uint32_t)(31u << 1)) | (uint32_t)kind << 1;
 }
 
 static inline uint32_t rl_round_to_grain(uint32_t bytes)
@@ -84,6 +114,10 @@ static inline uint32_t rl_arena_live_bytes(const rl_arena *arena)
     for (rl_ref ref = (arena)->start; ref < (arena)->top; ref += rl_block_bytes(rl_at(arena, ref)))
 
 void rl_zero(void *words, uint32_t bytes);
+bool rl_is_zero(const void *words, uint32_t bytes);
+
+/* The bin that lists holes of this size. */
+size_t rl_hole_bin(uint32_t bytes);
 
 /* Take `bytes`, in whole grains, from a hole; 0 if a short search finds none. */
 rl_ref rl_arena_reuse(rl_arena *arena, uint32_t bytes);
@@ -105,6 +139,15 @@ void rl_arena_free(rl_arena *arena, rl_ref *link);
 
 /* Free all that hangs from the link to `old`, and put a detached block in its place. */
 void rl_arena_replace(rl_arena *arena, rl_ref old, rl_ref replacement);
+
+/* The block that holds the link to `ref`, which must not hang from the header. */
+rl_ref rl_arena_parent(const rl_arena *arena, rl_ref ref);
+
+/* The next block of a walk through all that hangs from `root`, parents first; 0 at the end. */
+rl_ref rl_arena_next(const rl_arena *arena, rl_ref root, rl_ref ref);
+
+/* The size of a block and all that hangs from it. */
+uint32_t rl_arena_tree_bytes(const rl_arena *arena, rl_ref root);
 
 /* Close all holes, keeping the blocks in order. Linear in the size of the heap. */
 void rl_arena_compact(rl_arena *arena);

@@ -101,29 +101,42 @@ static bool ensure_capacity(rl_call *call, uint32_t bytes)
     return true;
 }
 
-rl_ref rl_take(rl_call *call, rl_kind kind, uint32_t links, uint32_t bytes)
+static bool has_stopped(const rl_call *call)
 {
-    if (call->header->frozen || call->failure != RILLET_OK) {
-        return 0;
+    return call->header->frozen || call->failure != RILLET_OK;
+}
+
+bool rl_reserve(rl_call *call, uint32_t bytes)
+{
+    if (has_stopped(call)) {
+        return false;
     }
+    if (call->arena->hole_bytes > call->arena->top / SLACK_DIVISOR) {
+        compact(call);
+    }
+    return (bytes <= rl_limit(call->header) - call->arena->top || make_room(call, bytes)) &&
+           ensure_capacity(call, call->arena->top + bytes);
+}
+
+rl_ref rl_take_reserved(const rl_call *call, rl_kind kind, uint32_t links, uint32_t bytes)
+{
     bytes = rl_round_to_grain(bytes);
-    bool mostly_holes = call->arena->hole_bytes > call->arena->top / 2u;
-    rl_ref ref = mostly_holes ? 0u : rl_arena_reuse(call->arena, bytes);
-    if (!ref) {
-        if (call->arena->hole_bytes > call->arena->top / SLACK_DIVISOR) {
-            compact(call);
-        }
-        if (bytes > rl_limit(call->header) - call->arena->top && !make_room(call, bytes)) {
-            return 0;
-        }
-        if (!ensure_capacity(call, call->arena->top + bytes)) {
-            return 0;
-        }
-        ref = rl_arena_append(call->arena, bytes);
-        note_peak(call->header);
-    }
+    rl_ref ref = rl_arena_append(call->arena, bytes);
+    note_peak(call->header);
     rl_arena_shape(call->arena, ref, bytes, kind, links);
     return ref;
+}
+
+rl_ref rl_take(rl_call *call, rl_kind kind, uint32_t links, uint32_t bytes)
+{
+    bytes = rl_round_to_grain(bytes);
+    bool mostly_holes = call->arena->hole_bytes > call->arena->top / 2u;
+    rl_ref ref = mostly_holes || has_stopped(call) ? 0u : rl_arena_reuse(call->arena, bytes);
+    if (ref) {
+        rl_arena_shape(call->arena, ref, bytes, kind, links);
+        return ref;
+    }
+    return rl_reserve(call, bytes) ? rl_take_reserved(call, kind, links, bytes) : 0u;
 }
 
 bool rl_admit_classes(rl_call *call, uint16_t classes)
@@ -214,6 +227,7 @@ void rillet_get_usage(const rillet_model *model, rillet_usage *usage)
     usage->peak_bytes = header->peak_bytes;
     usage->rows_learned = rl_count_value(header->rows_learned);
     usage->exhausted_at_row = rl_count_value(header->exhausted_at_row);
+    usage->window = header->window;
     usage->classes = header->classes;
     usage->trees = header->trees;
     usage->frozen = header->frozen != 0;

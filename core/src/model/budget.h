@@ -10,13 +10,18 @@ static inline uint32_t rl_limit(const rl_header *header)
     return header->budget == RILLET_UNBOUNDED ? RILLET_MAX_BUDGET : header->budget;
 }
 
-/* Take a zeroed block, which starts with an rl_block and `links` links.
+/* Take a zeroed block, which starts with an rl_block and `links` links, three at most.
  *
  * This may shed, compact and move the image. Returns 0 if there is no room even
  * then. Attach the block before taking another. Until a model first runs full,
  * nothing here depends on its budget.
  */
 rl_ref rl_take(rl_call *call, rl_kind kind, uint32_t links, uint32_t bytes);
+
+/* For a change that needs several blocks at once: make room for `bytes`, in whole grains,
+ * as rl_take would. Blocks can then be taken from that room with nothing shed or moved. */
+bool rl_reserve(rl_call *call, uint32_t bytes);
+rl_ref rl_take_reserved(const rl_call *call, rl_kind kind, uint32_t links, uint32_t bytes);
 
 /* Make sure that the buffer has `bytes`, enlarging it if need be. */
 bool rl_ensure_capacity(rillet_model *model, uint32_t bytes);

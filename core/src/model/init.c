@@ -1,23 +1,6 @@
 /* From a configuration to an untrained model. */
 #include "budget.h"
 
-static bool read_shape(const rillet_config *config, rl_shape *shape)
-{
-    shape->features = config->features;
-    shape->classes = config->classes;
-    shape->nominal_features = 0;
-    for (size_t j = 0; config->categories && j < config->features; j++) {
-        if (config->categories[j] > RILLET_CATEGORY_CODES) {
-            return false;
-        }
-        if (config->categories[j]) {
-            shape->nominal_features++;
-        }
-    }
-    return shape->features > 0 && shape->features <= RILLET_MAX_FEATURES &&
-           shape->classes <= RILLET_MAX_CLASSES;
-}
-
 /* An assignment would be compiled to a call of memcpy. */
 static void copy_options(rillet_options *to, const rillet_options *from)
 {
@@ -29,7 +12,7 @@ static void copy_options(rillet_options *to, const rillet_options *from)
 uint64_t rillet_minimum_bytes(const rillet_config *config)
 {
     rl_shape shape;
-    if (!config || !config->learner || !read_shape(config, &shape)) {
+    if (!config || !config->learner || !rl_config_shape(config, &shape)) {
         return 0;
     }
     return rl_minimum_bytes(config->learner, &config->options, &shape);
@@ -62,7 +45,7 @@ rillet_status rillet_init(rillet_model *model, const rillet_config *config)
     }
     const rillet_learner *learner = config->learner;
     rl_shape shape;
-    read_shape(config, &shape);
+    rl_config_shape(config, &shape);
     model->learner = learner;
 
     rl_header *header = model->buffer;

@@ -32,6 +32,23 @@ uint64_t rl_minimum_bytes(const rillet_learner *learner, const rillet_options *o
     return heap + rl_fixed_bytes(learner, least.features) + rl_class_scratch_bytes(least.classes);
 }
 
+bool rl_config_shape(const rillet_config *config, rl_shape *shape)
+{
+    shape->features = config->features;
+    shape->classes = config->classes;
+    shape->nominal_features = 0;
+    for (size_t j = 0; config->categories && j < config->features; j++) {
+        if (config->categories[j] > RILLET_CATEGORY_CODES) {
+            return false;
+        }
+        if (config->categories[j]) {
+            shape->nominal_features++;
+        }
+    }
+    return shape->features > 0 && shape->features <= RILLET_MAX_FEATURES &&
+           shape->classes <= RILLET_MAX_CLASSES;
+}
+
 void rl_current_shape(const rl_call *call, rl_shape *shape)
 {
     shape->features = call->screen->features;

@@ -29,7 +29,15 @@ typedef struct {
     uint16_t nominal_features;
     uint16_t events_kept;
     rl_ref screen;
-    rl_ref class_scratch;
+    uint32_t window;
+    /* The links that all blocks hang from. */
+    union {
+        struct {
+            rl_ref class_scratch;
+            rl_ref root; /* The learner's own. */
+        };
+        rl_ref roots[2];
+    };
     rl_ref pending; /* Holds blocks that are taken but not yet in place. */
     uint32_t budget, minimum_bytes, initial_bytes, peak_bytes;
     rl_count rows_learned, exhausted_at_row;
@@ -85,6 +93,13 @@ struct rillet_learner {
 
     /* Optional: make use of a raised budget, changing no prediction. */
     void (*rebudget)(rl_call *call);
+
+    /* Whether the state, and every block but holes and the class scratch, are safe to use
+     * and can be shed down to the minimum. The header, the screen and the links are sound. */
+    bool (*validate)(const rl_call *call);
+
+    /* What tells this learner from others that share its functions. */
+    const void *rules;
 };
 
 static inline void *rl_state(const rl_call *call)
@@ -107,11 +122,26 @@ static inline uint32_t rl_class_scratch_floats(uint16_t classes)
     return 2u * rl_pad_to_lanes(classes ? classes : 1u);
 }
 
+/* For validation: whether a block has this size, before rounding, and this many links. */
+static inline bool rl_has_shape(const rl_block *block, uint32_t bytes, uint32_t links)
+{
+    return rl_block_bytes(block) == rl_round_to_grain(bytes) && rl_block_links(block) == links;
+}
+
+/* For validation: whether a link is empty or leads to a block of this kind. */
+static inline bool rl_is_none_or(const rl_call *call, rl_ref ref, rl_kind kind)
+{
+    return !ref || rl_kind_at(call->arena, ref) == kind;
+}
+
 /* Start a call on an initialised model. */
 void rl_call_begin(rl_call *call, const rillet_model *model);
 
 /* Find the call's pointers again. */
 void rl_call_refresh(rl_call *call);
+
+/* False if the configuration's features or classes are out of range. */
+bool rl_config_shape(const rillet_config *config, rl_shape *shape);
 
 void rl_current_shape(const rl_call *call, rl_shape *shape);
 

@@ -426,6 +426,34 @@ void rl_screen_follow(rl_screen *screen, rillet_row row, bool complete,
     }
 }
 
+double rl_screen_restore(const rl_screen *screen, size_t feature, float value)
+{
+    return (double)array(screen, ORIGIN)[feature] +
+           (double)value / (double)array(screen, SCALE)[feature];
+}
+
+static bool frame_is_valid(const frame *f)
+{
+    if (f->status->stage == NOMINAL) {
+        float last_code = (float)(RILLET_CATEGORY_CODES - 1u);
+        return *f->origin == 0.0f && *f->scale == 1.0f && *f->reach == last_code &&
+               rl_all_within(f->most, 1, 1.0f, last_code);
+    }
+    return f->status->stage < NOMINAL && *f->scale > 0.0f && rl_mantissa(*f->scale) == 1.0f;
+}
+
+bool rl_screen_is_valid(const rl_screen *screen)
+{
+    float limit = 8.0f * LARGEST_VALUE;
+    bool valid = rl_all_within(array(screen, ORIGIN), STATUS * lanes_of(screen), -limit, limit);
+    for (size_t j = 0; valid && j < lanes_of(screen); j++) {
+        frame f;
+        locate(&f, screen, j, NULL);
+        valid = j < screen->features ? frame_is_valid(&f) : *f.reach < 0.0f;
+    }
+    return valid;
+}
+
 float rl_reframe_value(const rl_reframe *reframe, float value)
 {
     float offset = rl_clamp(value / reframe->old_scale, 4.0f * LARGEST_VALUE) + reframe->shift;

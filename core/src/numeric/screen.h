@@ -59,6 +59,12 @@ void rl_screen_note(rl_screen *screen, const float *offsets);
 void rl_screen_follow(rl_screen *screen, rillet_row row, bool complete,
                       const rl_reframe_listener *listener);
 
+/* The input that would be screened to this value. */
+double rl_screen_restore(const rl_screen *screen, size_t feature, float value);
+
+/* Whether the frames of a stored screen are safe to use. */
+bool rl_screen_is_valid(const rl_screen *screen);
+
 /* A screened value from before the move, as it would be screened after it. */
 float rl_reframe_value(const rl_reframe *reframe, float value);
 

@@ -49,6 +49,22 @@ static inline float rl_sum(const float *values, size_t count)
     return total;
 }
 
+/* Whether all the values lie from `least` to `most`. No NaN does. */
+static inline bool rl_all_within(const float *values, size_t count, float least, float most)
+{
+    bool within = true;
+    for (size_t i = 0; i < count; i++) {
+        within &= values[i] >= least && values[i] <= most;
+    }
+    return within;
+}
+
+/* Whether all the values could be sums of rows' weights. */
+static inline bool rl_are_weights(const float *values, size_t count)
+{
+    return rl_all_within(values, count, 0.0f, 0x1p72f);
+}
+
 /* The position of the greatest of at least one value; ties go to the first. */
 static inline uint16_t rl_argmax(const float *values, size_t count)
 {

@@ -107,3 +107,16 @@ bool rl_adwin_add(rl_adwin *adwin, bool error, float confidence)
     }
     return error_rate(window) > rate_before;
 }
+
+bool rl_adwin_is_valid(const rl_adwin *adwin)
+{
+    bool valid = adwin->fresh_errors <= adwin->inputs % BUCKET_INPUTS;
+    for (size_t level = 0; level < RL_ADWIN_LEVELS; level++) {
+        valid &= adwin->filled[level] <= RL_ADWIN_BUCKETS;
+        for (size_t i = 0; i < RL_ADWIN_BUCKETS; i++) {
+            valid &=
+                adwin->errors[level][i] <= (i < adwin->filled[level] ? BUCKET_INPUTS << level : 0u);
+        }
+    }
+    return valid;
+}

@@ -22,4 +22,6 @@ typedef struct {
 /* Add an input. True if the window was cut and its error rate is now higher. */
 bool rl_adwin_add(rl_adwin *adwin, bool error, float confidence);
 
+bool rl_adwin_is_valid(const rl_adwin *adwin);
+
 #endif

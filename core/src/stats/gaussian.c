@@ -1,6 +1,7 @@
 #include "gaussian.h"
 
 #include "../numeric/functions.h"
+#include "../numeric/vector.h"
 
 /* Screened values span about 1, so this floor is relative to the feature. */
 #define LEAST_VARIANCE 0x1p-24f
@@ -103,4 +104,11 @@ void rl_gaussian_reframe(float *gaussians, size_t lanes, size_t lane, const rl_r
     if (reframe->forget) {
         gaussians[lane] = 0.0f;
     }
+}
+
+bool rl_gaussians_are_valid(const float *gaussians, size_t lanes)
+{
+    return rl_are_weights(gaussians, lanes) &&
+           rl_all_within(gaussians + lanes, lanes, -RL_MISSING, RL_MISSING) &&
+           rl_all_within(gaussians + 2u * lanes, lanes, LEAST_VARIANCE, RL_MISSING * RL_MISSING);
 }

@@ -30,4 +30,6 @@ float rl_gaussian_weight_below(const float *gaussians, size_t lanes, size_t lane
 
 void rl_gaussian_reframe(float *gaussians, size_t lanes, size_t lane, const rl_reframe *reframe);
 
+bool rl_gaussians_are_valid(const float *gaussians, size_t lanes);
+
 #endif

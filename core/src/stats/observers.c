@@ -345,3 +345,52 @@ void rl_observers_reframe(const rl_call *call, const rl_reframe *reframe)
         }
     }
 }
+
+static bool features_are_valid(const rl_call *call, const rl_observers *observers)
+{
+    uint32_t features = call->screen->features, slots = 0;
+    bool valid = observers->nominal <= call->header->nominal_features &&
+                 observers->numeric <= features - call->header->nominal_features;
+    for (size_t k = 0; valid && k < observers->nominal; k++) {
+        const rl_table *table = rl_tables(observers) + k;
+        valid = table->feature < features && (k == 0 || table->feature > table[-1].feature) &&
+                rl_screen_categories(call->screen, table->feature) && table->slots >= LEAST_SLOTS &&
+                table->slots <= RILLET_CATEGORY_CODES;
+        slots += table->slots;
+    }
+    for (size_t i = 0; valid && !rl_observes_all(call, observers) && i < observers->numeric; i++) {
+        const uint16_t *feature = rl_numeric_features(observers) + i;
+        valid = *feature < features && (i == 0 || *feature > feature[-1]) &&
+                !rl_screen_categories(call->screen, *feature);
+    }
+    return valid && slots == observers->slots;
+}
+
+static bool row_is_valid(const rl_class_row *row, const rl_observers *observers, size_t classes)
+{
+    return rl_block_kind(&row->block) == RL_CLASS_ROW && rl_block_links(&row->block) == 1 &&
+           rl_block_bytes(&row->block) >= class_row_bytes(observers->numeric, observers->slots) &&
+           row->label < classes && rl_are_weights(&row->weight, 1) &&
+           rl_all_within(&row->log_height, 1, -RL_MISSING, RL_MISSING) &&
+           rl_gaussians_are_valid(rl_gaussians(row), rl_lanes(observers)) &&
+           rl_are_weights(rl_counts(row, observers), (size_t)observers->slots);
+}
+
+bool rl_observers_are_valid(const rl_call *call, const rl_observers *observers, size_t classes)
+{
+    const rl_block *block = &observers->block;
+    if (rl_block_kind(block) != RL_OBSERVERS || rl_block_bytes(block) < sizeof *observers ||
+        !rl_has_shape(block,
+                      index_bytes(observers->numeric, observers->nominal, call->screen->features),
+                      1) ||
+        !features_are_valid(call, observers) ||
+        !rl_all_within(rl_lows(observers), 2u * rl_lanes(observers), -RL_MISSING, RL_MISSING)) {
+        return false;
+    }
+    RL_EACH_CLASS_ROW (call, observers, row) {
+        if (!row_is_valid(row, observers, classes)) {
+            return false;
+        }
+    }
+    return true;
+}

@@ -133,6 +133,10 @@ size_t rl_observers_find_lane(const rl_call *call, const rl_observers *observers
 /* Convert all the observers in the image. */
 void rl_observers_reframe(const rl_call *call, const rl_reframe *reframe);
 
+/* Whether a stored block of observers and its class rows are safe to use in a node
+ * that has room for `classes`. */
+bool rl_observers_are_valid(const rl_call *call, const rl_observers *observers, size_t classes);
+
 /* bayes.c: predicting */
 
 void rl_sample_pick(const rl_call *call, rl_ref observers, rl_sample *sample);

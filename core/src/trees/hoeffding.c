@@ -27,7 +27,7 @@ static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
 static void learn(rl_call *call, uint16_t label, float weight)
 {
     rl_sample sample;
-    rl_ref leaf = rl_tree_descend(call, rl_grove_of(call)->root);
+    rl_ref leaf = rl_tree_descend(call, call->header->root);
     rl_leaf_test(call, rl_at(call->arena, leaf), &sample, label, weight, call->scores);
     rl_tree_learn(call, leaf, &sample, label, weight, rl_hoeffding_rule);
     rl_trees_cool(call);
@@ -43,4 +43,5 @@ const rillet_learner rillet_hoeffding_tree = {
     .learn = learn,
     .shed = rl_trees_shed,
     .reframe = rl_trees_reframe,
+    .validate = rl_tree_validate,
 };

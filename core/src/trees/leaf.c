@@ -26,8 +26,8 @@ static bool trusts_bayes(const rl_call *call, const rl_leaf *leaf)
            (mode == RILLET_LEAF_ADAPTIVE && leaf->bayes_lead >= 0.0f);
 }
 
-static void fill_scores(const rl_call *call, const rl_leaf *leaf, rl_sample *sample, bool bayes,
-                        float *scores)
+void rl_leaf_scores(const rl_call *call, const rl_leaf *leaf, rl_sample *sample, bool bayes,
+                    float *scores)
 {
     size_t classes = rl_leaf_classes(leaf);
     if (bayes) {
@@ -49,7 +49,7 @@ static uint16_t best_class(const rl_call *call, const rl_leaf *leaf, const float
 
 uint16_t rl_leaf_predict(const rl_call *call, const rl_leaf *leaf, rl_sample *sample, float *scores)
 {
-    fill_scores(call, leaf, sample, leaf->observers && trusts_bayes(call, leaf), scores);
+    rl_leaf_scores(call, leaf, sample, leaf->observers && trusts_bayes(call, leaf), scores);
     return best_class(call, leaf, scores);
 }
 
@@ -68,7 +68,7 @@ uint16_t rl_leaf_test(const rl_call *call, rl_leaf *leaf, rl_sample *sample, uin
     uint16_t majority = rl_leaf_visit(call, leaf, label);
     bool bayes = leaf->observers && call->header->options.leaf_prediction != RILLET_LEAF_MAJORITY;
     sample->observers = 0;
-    fill_scores(call, leaf, sample, bayes, scores);
+    rl_leaf_scores(call, leaf, sample, bayes, scores);
     if (!bayes) {
         return majority;
     }
@@ -76,7 +76,7 @@ uint16_t rl_leaf_test(const rl_call *call, rl_leaf *leaf, rl_sample *sample, uin
     bool trusted = trusts_bayes(call, leaf);
     leaf->bayes_lead += weight * (float)((predicted == label) - (majority == label));
     if (!trusted) {
-        fill_scores(call, leaf, sample, false, scores);
+        rl_leaf_scores(call, leaf, sample, false, scores);
     }
     return trusted ? predicted : majority;
 }

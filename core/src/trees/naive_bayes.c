@@ -6,18 +6,24 @@ static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
     return options->max_features == 0 ? rl_tree_minimum(options, shape) : 0u;
 }
 
-static void init(rl_call *call)
+static void score(const rl_call *call, rl_sample *sample)
 {
-    call->header->options.leaf_prediction = RILLET_LEAF_NAIVE_BAYES;
-    rl_tree_plant(call);
+    const rl_leaf *leaf = rl_at(call->arena, call->header->root);
+    rl_leaf_scores(call, leaf, sample, leaf->observers != 0, call->scores);
+}
+
+static void predict(const rl_call *call)
+{
+    rl_sample sample;
+    score(call, &sample);
 }
 
 static void learn(rl_call *call, uint16_t label, float weight)
 {
     rl_sample sample;
     sample.observers = 0;
-    call->arena->pins[RL_PIN_NODE] = rl_grove_of(call)->root;
-    rl_leaf_predict(call, rl_pinned_leaf(call), &sample, call->scores);
+    call->arena->pins[RL_PIN_NODE] = call->header->root;
+    score(call, &sample);
     rl_leaf_learn(call, &sample, label, weight, 1);
     call->arena->pins[RL_PIN_NODE] = 0;
 }
@@ -26,11 +32,16 @@ static void learn(rl_call *call, uint16_t label, float weight)
  * row is being learned it is better to go without that row's new categories. */
 static void shed(rl_call *call, uint32_t bytes)
 {
-    rl_leaf *leaf = rl_at(call->arena, rl_grove_of(call)->root);
+    rl_leaf *leaf = rl_at(call->arena, call->header->root);
     (void)bytes;
     if (!call->arena->pins[RL_PIN_NODE]) {
         rl_arena_free(call->arena, &leaf->observers);
     }
+}
+
+static bool validate(const rl_call *call)
+{
+    return rl_tree_validate(call) && rl_kind_at(call->arena, call->header->root) == RL_LEAF;
 }
 
 const rillet_learner rillet_naive_bayes = {
@@ -38,9 +49,10 @@ const rillet_learner rillet_naive_bayes = {
     .layout_version = 1,
     .state_bytes = sizeof(rl_grove),
     .minimum = minimum,
-    .init = init,
-    .predict = rl_tree_predict,
+    .init = rl_tree_plant,
+    .predict = predict,
     .learn = learn,
     .shed = shed,
     .reframe = rl_observers_reframe,
+    .validate = validate,
 };

@@ -38,14 +38,14 @@ uint64_t rl_typical_leaf_bytes(const rl_call *call)
 void rl_tree_plant(rl_call *call)
 {
     rl_ref root = rl_leaf_take(call);
-    rl_attach(call->arena, &rl_grove_of(call)->root, root);
+    rl_attach(call->arena, &call->header->root, root);
     call->header->trees = 1;
 }
 
 void rl_tree_predict(const rl_call *call)
 {
     rl_sample sample;
-    rl_ref leaf = rl_tree_descend(call, rl_grove_of(call)->root);
+    rl_ref leaf = rl_tree_descend(call, call->header->root);
     rl_leaf_predict(call, rl_at(call->arena, leaf), &sample, call->scores);
 }
 

@@ -30,7 +30,6 @@ typedef struct {
 
 /* What all the trees of a model share. It is the start of the learner's state. */
 typedef struct {
-    rl_ref root; /* The tree, or whatever holds the trees. */
     uint32_t rows_since_cooling, misses_since_cooling;
     float evicted_misses; /* The most misses that a leaf had when it lost its observers. */
 } rl_grove;
@@ -67,7 +66,11 @@ uint32_t rl_leaf_bytes(uint16_t classes);
 /* Take an empty leaf; 0 if there is no room. */
 rl_ref rl_leaf_take(rl_call *call);
 
-/* Fill `scores` for all the model's classes, and return the predicted one. */
+/* Fill `scores` for all the model's classes, by naive Bayes or by the class weights. */
+void rl_leaf_scores(const rl_call *call, const rl_leaf *leaf, rl_sample *sample, bool bayes,
+                    float *scores);
+
+/* Fill `scores` in the way that the leaf trusts, and return the predicted class. */
 uint16_t rl_leaf_predict(const rl_call *call, const rl_leaf *leaf, rl_sample *sample,
                          float *scores);
 
@@ -122,6 +125,17 @@ void rl_trees_cool(const rl_call *call);
 
 /* Free about `bytes` from all the trees in the image, sparing the pinned leaf. */
 void rl_trees_shed(rl_call *call, uint32_t bytes);
+
+/* validate.c */
+
+/* Whether the state that all trees share is safe to use. */
+bool rl_grove_is_valid(const rl_call *call);
+
+/* Whether a stored tree is safe to use. */
+bool rl_tree_is_valid(const rl_call *call, rl_ref root);
+
+/* The `validate` of a learner that is one tree. */
+bool rl_tree_validate(const rl_call *call);
 
 /* hoeffding.c */
 

@@ -9,6 +9,7 @@ cdef extern from "rillet.h" nogil:
 
     const uint32_t RILLET_MAX_FEATURES, RILLET_MAX_CLASSES, RILLET_MAX_TREES, RILLET_MAX_BUDGET
     const uint32_t RILLET_NAMED_CATEGORIES, RILLET_CATEGORY_BUCKETS
+    const uint32_t RILLET_MAX_WINDOW, RILLET_MAX_BRANCH_LENGTH
     const uint32_t RILLET_UNBOUNDED, RILLET_NO_LABEL
     const float RILLET_MAX_LAMBDA
 
@@ -21,13 +22,11 @@ cdef extern from "rillet.h" nogil:
     ctypedef struct rillet_learner:
         pass
 
-    const rillet_learner rillet_naive_bayes, rillet_hoeffding_tree, rillet_adaptive_random_forest
-
     ctypedef struct rillet_options:
-        float grace_period, confidence, tie_threshold
-        uint16_t leaf_prediction, max_features
-        uint32_t n_trees
-        float lambda_param, warning_confidence, drift_confidence
+        float grace_period, confidence, tie_threshold, reevaluation_period
+        uint16_t leaf_prediction, max_features, max_depth, max_branch_length, extra_steps, loss
+        uint32_t n_trees, window
+        float lambda_param, warning_confidence, drift_confidence, step_size
 
     ctypedef struct rillet_config:
         const rillet_learner *learner
@@ -54,6 +53,7 @@ cdef extern from "rillet.h" nogil:
     ctypedef struct rillet_usage:
         uint32_t budget_bytes, used_bytes, initial_bytes, peak_bytes
         uint64_t rows_learned, exhausted_at_row
+        uint32_t window
         uint16_t classes, trees
         c_bool frozen
 
@@ -75,3 +75,6 @@ cdef extern from "rillet.h" nogil:
     uint32_t rillet_event_count(const rillet_model *model)
     c_bool rillet_get_event(const rillet_model *model, uint32_t age, rillet_event *event)
     uint16_t rillet_category_bucket(const char *utf8, size_t length)
+
+cdef extern from "learners.h" nogil:
+    const rillet_learner *find_learner(const char *name)

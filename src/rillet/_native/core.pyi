@@ -14,6 +14,7 @@ class _Usage(TypedDict):
     exhausted_at_row: int
     classes: int
     trees: int
+    window: int
     frozen: bool
 
 class _Event(TypedDict):

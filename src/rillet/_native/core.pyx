@@ -17,20 +17,12 @@ LIMITS = {
     "MAX_CLASSES": RILLET_MAX_CLASSES,
     "MAX_BUDGET": RILLET_MAX_BUDGET,
     "MAX_TREES": RILLET_MAX_TREES,
+    "MAX_WINDOW": RILLET_MAX_WINDOW,
+    "MAX_BRANCH_LENGTH": RILLET_MAX_BRANCH_LENGTH,
     "MAX_LAMBDA": RILLET_MAX_LAMBDA,
     "NAMED_CATEGORIES": RILLET_NAMED_CATEGORIES,
     "CATEGORY_BUCKETS": RILLET_CATEGORY_BUCKETS,
 }
-
-
-cdef const rillet_learner *find_learner(str name) except NULL:
-    if name == "naive-bayes":
-        return &rillet_naive_bayes
-    if name == "ht":
-        return &rillet_hoeffding_tree
-    if name == "arf":
-        return &rillet_adaptive_random_forest
-    raise KeyError(name)
 
 
 def category_bucket(bytes utf8):
@@ -82,7 +74,7 @@ cdef class Config:
                   const uint16_t[::1] categories, uint16_t classes, dict options):
         cdef dict unset = self.config.options
         self.categories = categories
-        self.config.learner = find_learner(learner)
+        self.config.learner = find_learner(learner.encode())
         self.config.budget = RILLET_UNBOUNDED if budget is None else budget
         self.config.on_full = RILLET_FREEZE if freeze else RILLET_ADAPT
         self.config.seed = seed

@@ -62,9 +62,14 @@ class NativeLearner:
     @property
     def options(self) -> dict[str, Any]:
         """The options in force, including those chosen from the budget."""
-        if self._state and "n_trees" in self._options:
-            return self._options | {"n_trees": self._state[0].usage()["trees"]}
-        return dict(self._options)
+        if not self._state:
+            return dict(self._options)
+        usage = self._state[0].usage()
+        chosen = {"n_trees": usage["trees"], "window": usage["window"]}
+        return {
+            name: chosen.get(name) if value is None else value
+            for name, value in self._options.items()
+        }
 
     @property
     def on_full(self) -> str:

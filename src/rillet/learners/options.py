@@ -8,6 +8,7 @@ from typing import Any
 from rillet.errors import OptionError
 
 LEAF_PREDICTIONS = ("adaptive", "majority", "naive-bayes")
+LOSSES = ("cross-entropy", "squared")
 
 
 def _refuse(name: str, value: Any, wanted: str) -> OptionError:
@@ -79,8 +80,9 @@ def features_drawn(setting: int | float | str, features: int) -> int:
 def for_core(options: dict[str, Any], features: int) -> dict[str, float]:
     """The options as the numbers that the core takes."""
     numbers = {name: value for name, value in options.items() if value is not None}
-    if "leaf_prediction" in numbers:
-        numbers["leaf_prediction"] = LEAF_PREDICTIONS.index(numbers["leaf_prediction"])
+    for name, choices in (("leaf_prediction", LEAF_PREDICTIONS), ("loss", LOSSES)):
+        if name in numbers:
+            numbers[name] = choices.index(numbers[name])
     if "max_features" in numbers:
         numbers["max_features"] = features_drawn(numbers["max_features"], features) % features
     return numbers

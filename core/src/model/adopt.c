@@ -1,0 +1,118 @@
+/* From a stored image, which may be anything, to a model. */
+#include "../memory/soundness.h"
+#include "budget.h"
+
+#define OWN_MARKS_BYTES 128u
+
+static bool has_same_options(const rillet_options *stored, const rillet_options *wanted)
+{
+    bool same = true;
+    for (size_t i = 0; i < sizeof *stored; i++) {
+        same &= ((const uint8_t *)stored)[i] == ((const uint8_t *)wanted)[i];
+    }
+    return same;
+}
+
+static bool has_same_kinds(const rl_screen *screen, const rillet_config *config)
+{
+    bool same = true;
+    for (size_t j = 0; j < screen->features; j++) {
+        same &= !rl_screen_categories(screen, j) == !(config->categories && config->categories[j]);
+    }
+    return same;
+}
+
+/* Check all that comes before the heap, and that it is what `config` describes. */
+static rillet_status check_origin(const rl_header *header, const rillet_config *config,
+                                  uint32_t bytes)
+{
+    const rillet_learner *learner = config->learner;
+    if (bytes < sizeof *header) {
+        return RILLET_CORRUPT_IMAGE;
+    }
+    if (header->learner_id != learner->id) {
+        return RILLET_OTHER_CONFIG;
+    }
+    if (header->layout_version != learner->layout_version) {
+        return RILLET_OTHER_LAYOUT;
+    }
+    if (header->screen != sizeof *header + learner->state_bytes ||
+        bytes < header->screen + sizeof(rl_screen)) {
+        return RILLET_CORRUPT_IMAGE;
+    }
+    const rl_screen *screen = rl_at(&header->arena, header->screen);
+    if (header->arena.start != rl_fixed_bytes(learner, screen->features) ||
+        header->arena.start > bytes || !rl_screen_is_valid(screen)) {
+        return RILLET_CORRUPT_IMAGE;
+    }
+    bool same = screen->features == config->features && has_same_kinds(screen, config) &&
+                header->on_full == config->on_full &&
+                has_same_options(&header->options, &config->options);
+    return same ? RILLET_OK : RILLET_OTHER_CONFIG;
+}
+
+static bool sizes_are_valid(const rl_header *header, const rillet_config *config, uint32_t bytes)
+{
+    rl_shape shape;
+    rl_config_shape(config, &shape);
+    shape.classes = header->classes;
+    uint32_t top = header->arena.top, minimum = header->minimum_bytes;
+    return header->nominal_features == shape.nominal_features &&
+           shape.classes <= RILLET_MAX_CLASSES &&
+           minimum == rl_minimum_bytes(config->learner, &config->options, &shape) &&
+           top >= header->arena.start && top % RL_GRAIN == 0 &&
+           bytes == (top > minimum ? top : minimum) && bytes <= header->peak_bytes &&
+           header->peak_bytes <= rl_limit(header) && rl_limit(header) <= RILLET_MAX_BUDGET;
+}
+
+static bool history_is_valid(const rl_header *header)
+{
+    bool valid = header->events_kept <= RILLET_EVENTS_KEPT &&
+                 header->frozen <= (header->on_full == RILLET_FREEZE);
+    for (size_t i = 0; i < RILLET_EVENTS_KEPT; i++) {
+        valid &= header->events[i].kind <= RILLET_EVENT_CLASS_REFUSED;
+    }
+    return valid;
+}
+
+static bool heap_is_valid(const rl_header *header, uint8_t *scratch, size_t scratch_bytes)
+{
+    uint8_t own[OWN_MARKS_BYTES];
+    bool given = scratch && scratch_bytes > sizeof own;
+    if (header->pending || !header->roots[0] ||
+        !rl_arena_is_sound(&header->arena, header->roots, 2, given ? scratch : own,
+                           given ? scratch_bytes : sizeof own)) {
+        return false;
+    }
+    const rl_block *block = rl_at(&header->arena, header->class_scratch);
+    return rl_block_kind(block) == RL_SCRATCH &&
+           rl_has_shape(block, rl_class_scratch_bytes(header->classes), 0);
+}
+
+rillet_status rillet_adopt(rillet_model *model, const rillet_config *config, uint32_t bytes,
+                           uint8_t *scratch, size_t scratch_bytes)
+{
+    if (!model || !model->buffer || (uintptr_t)model->buffer % 4u != 0 || bytes > model->capacity ||
+        rillet_minimum_bytes(config) == 0) {
+        return RILLET_BAD_ARGUMENT;
+    }
+    const rl_header *header = model->buffer;
+    rillet_status status = check_origin(header, config, bytes);
+    if (status != RILLET_OK) {
+        return status;
+    }
+    if (!sizes_are_valid(header, config, bytes) || !history_is_valid(header) ||
+        !heap_is_valid(header, scratch, scratch_bytes)) {
+        return RILLET_CORRUPT_IMAGE;
+    }
+    rl_call call;
+    rl_call_begin(&call, model);
+    if (!config->learner->validate(&call)) {
+        return RILLET_CORRUPT_IMAGE;
+    }
+    if (!model->enlarge && model->capacity < header->budget) {
+        return RILLET_NO_MEMORY;
+    }
+    model->learner = config->learner;
+    return RILLET_OK;
+}

@@ -1,0 +1,61 @@
+/* Checking trees that come from outside. */
+#include "../numeric/vector.h"
+#include "tree.h"
+
+static bool is_node(const rl_call *call, rl_ref ref)
+{
+    return ref &&
+           (rl_kind_at(call->arena, ref) == RL_SPLIT || rl_kind_at(call->arena, ref) == RL_LEAF);
+}
+
+static bool leaf_is_valid(const rl_call *call, const rl_leaf *leaf)
+{
+    uint32_t bytes = rl_block_bytes(&leaf->block);
+    if (bytes < rl_leaf_bytes(1) || bytes > rl_leaf_bytes(call->header->classes) ||
+        rl_block_links(&leaf->block) != 1 || rl_leaf_classes(leaf) % RL_LANES != 0) {
+        return false;
+    }
+    size_t room = rl_leaf_classes(leaf), known = call->header->classes;
+    size_t classes = known < room ? known : room;
+    return rl_are_weights(rl_class_weights(leaf), classes) &&
+           rl_all_within(rl_class_weights(leaf) + classes, room - classes, 0.0f, 0.0f) &&
+           rl_are_weights(&leaf->visits, 1) && rl_are_weights(&leaf->misses, 1) &&
+           (!leaf->observers ||
+            rl_observers_are_valid(call, rl_at(call->arena, leaf->observers), classes));
+}
+
+static bool split_is_valid(const rl_call *call, const rl_split *split)
+{
+    return rl_has_shape(&split->block, sizeof *split, 2) && is_node(call, split->children[0]) &&
+           is_node(call, split->children[1]) && split->feature < call->screen->features &&
+           split->nominal == (rl_screen_categories(call->screen, split->feature) > 0) &&
+           split->heavier_child <= 1 &&
+           (split->nominal
+                ? rl_all_within(&split->threshold, 1, 0.0f, (float)(RILLET_CATEGORY_CODES - 1u))
+                : rl_all_within(&split->threshold, 1, -RL_MISSING, RL_MISSING));
+}
+
+bool rl_grove_is_valid(const rl_call *call)
+{
+    return rl_are_weights(&rl_grove_of(call)->evicted_misses, 1) && call->header->window == 0;
+}
+
+bool rl_tree_is_valid(const rl_call *call, rl_ref root)
+{
+    bool valid = is_node(call, root);
+    /* Each node vouches for the kinds that hang from it. */
+    for (rl_ref ref = root; valid && ref; ref = rl_arena_next(call->arena, root, ref)) {
+        if (rl_kind_at(call->arena, ref) == RL_SPLIT) {
+            valid = split_is_valid(call, rl_at(call->arena, ref));
+        } else if (rl_kind_at(call->arena, ref) == RL_LEAF) {
+            valid = leaf_is_valid(call, rl_at(call->arena, ref));
+        }
+    }
+    return valid;
+}
+
+bool rl_tree_validate(const rl_call *call)
+{
+    return rl_grove_is_valid(call) && call->header->trees == 1 &&
+           rl_tree_is_valid(call, call->header->root);
+}

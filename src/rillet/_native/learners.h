@@ -1,0 +1,23 @@
+/* The core's learners, by their names in the registry. */
+#include <string.h>
+
+#include "rillet.h"
+
+static const struct {
+    const char *name;
+    const rillet_learner *learner;
+} LEARNERS[] = {
+    {"naive-bayes", &rillet_naive_bayes},
+    {"ht", &rillet_hoeffding_tree},
+    {"arf", &rillet_adaptive_random_forest},
+};
+
+static const rillet_learner *find_learner(const char *name)
+{
+    for (size_t i = 0; i < sizeof LEARNERS / sizeof *LEARNERS; i++) {
+        if (strcmp(LEARNERS[i].name, name) == 0) {
+            return LEARNERS[i].learner;
+        }
+    }
+    return NULL;
+}
