@@ -79,7 +79,11 @@ typedef struct rillet_learner rillet_learner;
 
 extern const rillet_learner rillet_naive_bayes;
 extern const rillet_learner rillet_hoeffding_tree;
+extern const rillet_learner rillet_hoeffding_adaptive_tree;
+extern const rillet_learner rillet_extremely_fast_tree;
+extern const rillet_learner rillet_plastic_tree;
 extern const rillet_learner rillet_adaptive_random_forest;
+extern const rillet_learner rillet_streaming_random_patches;
 
 /* A learner ignores the options that it has no use for. */
 typedef struct {

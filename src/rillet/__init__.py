@@ -3,9 +3,10 @@
 from rillet.budget import BudgetEvent, ResourceUsage
 from rillet.errors import BudgetError, OptionError, RilletError, RilletWarning, StreamError
 from rillet.evaluation import Result, evaluate
-from rillet.learners.forest import AdaptiveRandomForest
+from rillet.learners.forests import AdaptiveRandomForest, StreamingRandomPatches
 from rillet.learners.hoeffding_tree import HoeffdingTree
 from rillet.learners.naive_bayes import NaiveBayes
+from rillet.learners.revising_trees import ExtremelyFastTree, HoeffdingAdaptiveTree, PlasticTree
 from rillet.schema import Schema
 from rillet.streams import open_stream
 
@@ -15,15 +16,19 @@ __all__ = [
     "AdaptiveRandomForest",
     "BudgetError",
     "BudgetEvent",
+    "ExtremelyFastTree",
+    "HoeffdingAdaptiveTree",
     "HoeffdingTree",
     "NaiveBayes",
     "OptionError",
+    "PlasticTree",
     "ResourceUsage",
     "Result",
     "RilletError",
     "RilletWarning",
     "Schema",
     "StreamError",
+    "StreamingRandomPatches",
     "evaluate",
     "open_stream",
 ]

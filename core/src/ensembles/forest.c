@@ -1,12 +1,8 @@
-/* The adaptive random forest (Gomes et al. 2017). Its trees share one arena. */
+#include "forest.h"
+
 #include "../model/budget.h"
 #include "../numeric/vector.h"
-#include "../stats/adwin.h"
 #include "../stats/merit.h"
-#include "../trees/tree.h"
-
-/* Which of the arena's pins holds the member that is learning. */
-#define PIN_MEMBER 1u
 
 /* When the budget chooses, each tree has room for two active leaves for every three
  * trees, and for this many at least. More bytes thus buy both more and larger trees. */
@@ -19,43 +15,37 @@
 /* The vote of a member that has not been right yet. */
 #define LEAST_ACCURACY 0.01f
 
-typedef struct {
-    rl_block block;
-    rl_ref next, tree, background;
-    uint16_t hits, tests; /* Since the tree was replaced; halved before they overflow. */
-    rl_adwin warning, drift;
-    /* Passed from the vote to the lesson, and 0 between rows. */
-    rl_ref leaf;
-    uint16_t repeats;
-    uint16_t was_wrong;
-} member;
-
-typedef struct {
-    rl_grove grove;
-    rl_poisson poisson;
-} forest;
-
-static member *member_at(const rl_call *call, rl_ref ref)
+static const rl_forest_rules *rules_of(const rl_call *call)
 {
-    return ref ? rl_at(call->arena, ref) : NULL;
+    return call->model->learner->rules;
 }
 
-static member *first_member(const rl_call *call)
+static rl_poisson *poisson_of(const rl_call *call)
 {
-    return member_at(call, call->header->root);
+    return &((rl_forest *)rl_state(call))->poisson;
 }
 
-static member *pinned_member(const rl_call *call)
+static uint32_t new_patch(const rl_call *call)
 {
-    return member_at(call, call->arena->pins[PIN_MEMBER]);
+    return rules_of(call)->new_patch ? rules_of(call)->new_patch(call) : 0u;
 }
 
-static float accuracy(const member *one)
+static rl_member *first_member(const rl_call *call)
+{
+    return rl_member_at(call, call->header->root);
+}
+
+static rl_member *pinned_member(const rl_call *call)
+{
+    return rl_member_at(call, call->arena->pins[RL_PIN_HOLDER]);
+}
+
+static float accuracy(const rl_member *one)
 {
     return one->hits ? (float)one->hits / (float)one->tests : LEAST_ACCURACY;
 }
 
-static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
+uint64_t rl_forest_minimum(const rillet_options *options, const rl_shape *shape)
 {
     if (!rl_tree_options_valid(options, shape) || options->n_trees > RILLET_MAX_TREES ||
         !(options->lambda_param > 0.0f && options->lambda_param <= RILLET_MAX_LAMBDA) ||
@@ -64,7 +54,7 @@ static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
         return 0;
     }
     /* A background tree can be shed down to a bare leaf. */
-    uint64_t each = rl_round_to_grain(sizeof(member)) + rl_tree_minimum(options, shape) +
+    uint64_t each = rl_round_to_grain(sizeof(rl_member)) + rl_tree_minimum(options, shape) +
                     rl_leaf_bytes(shape->classes);
     return each * (options->n_trees ? options->n_trees : 1u);
 }
@@ -81,7 +71,7 @@ static uint32_t wanted_members(const rl_call *call)
     for (; members < MOST_CHOSEN_TREES; members++) {
         uint32_t more = members + 1u, leaves = 2u * more / 3u;
         leaves = leaves < LEAST_LEAVES_PER_TREE ? LEAST_LEAVES_PER_TREE : leaves;
-        if (more * (sizeof(member) + leaves * leaf) > header->budget - header->arena.start) {
+        if (more * (sizeof(rl_member) + leaves * leaf) > header->budget - header->arena.start) {
             break;
         }
     }
@@ -91,19 +81,20 @@ static uint32_t wanted_members(const rl_call *call)
 /* Add members, which have no vote until they learn, but never shed for them. */
 static void recruit(rl_call *call)
 {
-    uint32_t each = rl_round_to_grain(sizeof(member)) + rl_leaf_bytes(call->header->classes);
+    uint32_t each = rl_round_to_grain(sizeof(rl_member)) + rl_leaf_bytes(call->header->classes);
     for (uint32_t wanted = wanted_members(call); call->header->trees < wanted;) {
         if (each > rl_limit(call->header) - call->arena->top) {
             return;
         }
         rl_ref tree = rl_leaf_take(call);
         rl_attach(call->arena, &call->header->pending, tree);
-        rl_ref ref = rl_take(call, RL_MEMBER, 3, sizeof(member));
-        member *added = member_at(call, ref);
+        rl_ref ref = rl_take(call, RL_MEMBER, 3, sizeof(rl_member));
+        rl_member *added = rl_member_at(call, ref);
         if (!added) {
             rl_arena_free(call->arena, &call->header->pending);
             return;
         }
+        added->patch = new_patch(call);
         rl_attach(call->arena, &added->tree, rl_detach(&call->header->pending));
         rl_attach(call->arena, &added->next, call->header->root);
         rl_attach(call->arena, &call->header->root, ref);
@@ -113,8 +104,8 @@ static void recruit(rl_call *call)
 
 static void retire_weakest(const rl_call *call)
 {
-    member *weakest = NULL;
-    for (member *one = first_member(call); one; one = member_at(call, one->next)) {
+    rl_member *weakest = NULL;
+    for (rl_member *one = first_member(call); one; one = rl_member_at(call, one->next)) {
         if (one != pinned_member(call) && (!weakest || accuracy(one) < accuracy(weakest))) {
             weakest = one;
         }
@@ -124,7 +115,7 @@ static void retire_weakest(const rl_call *call)
 }
 
 /* Surplus members go only now, so that nothing changes until the forest runs full. */
-static void shed(rl_call *call, uint32_t bytes)
+void rl_forest_shed(rl_call *call, uint32_t bytes)
 {
     uint32_t target = rl_arena_live_bytes(call->arena) - bytes;
     for (uint32_t wanted = wanted_members(call); call->header->trees > wanted;) {
@@ -135,14 +126,20 @@ static void shed(rl_call *call, uint32_t bytes)
     }
 }
 
-static void init(rl_call *call)
+void rl_forest_init(rl_call *call)
 {
-    rl_poisson_init(&((forest *)rl_state(call))->poisson, call->header->options.lambda_param);
+    rl_poisson_init(poisson_of(call), call->header->options.lambda_param);
+    recruit(call);
+}
+
+void rl_forest_rebudget(rl_call *call)
+{
+    rl_trees_relax(call);
     recruit(call);
 }
 
 /* Add the member's scores, which are in the spare scratch, to the forest's. */
-static void vote(const rl_call *call, const member *one)
+static void vote(const rl_call *call, const rl_member *one)
 {
     size_t classes = call->header->classes;
     float total = rl_sum(call->spare, classes);
@@ -154,11 +151,11 @@ static void vote(const rl_call *call, const member *one)
     }
 }
 
-static void predict(const rl_call *call)
+void rl_forest_predict(const rl_call *call)
 {
     rl_sample sample;
     rl_fill(call->scores, call->header->classes, 0.0f);
-    for (const member *one = first_member(call); one; one = member_at(call, one->next)) {
+    for (const rl_member *one = first_member(call); one; one = rl_member_at(call, one->next)) {
         const rl_leaf *leaf = rl_at(call->arena, rl_tree_descend(call, one->tree));
         rl_leaf_predict(call, leaf, &sample, call->spare);
         vote(call, one);
@@ -167,24 +164,24 @@ static void predict(const rl_call *call)
 
 static void find_leaves(const rl_call *call)
 {
-    for (member *next = first_member(call); next;) {
+    for (rl_member *next = first_member(call); next;) {
         rl_ref nodes[RL_DESCENTS_AT_ONCE];
-        member *one = next;
+        rl_member *one = next;
         size_t count = 0;
-        for (; next && count < RL_DESCENTS_AT_ONCE; next = member_at(call, next->next)) {
+        for (; next && count < RL_DESCENTS_AT_ONCE; next = rl_member_at(call, next->next)) {
             nodes[count++] = next->tree;
         }
         rl_trees_descend(call, nodes, count);
-        for (size_t i = 0; i < count; i++, one = member_at(call, one->next)) {
+        for (size_t i = 0; i < count; i++, one = rl_member_at(call, one->next)) {
             one->leaf = nodes[i];
         }
     }
 }
 
-static void test_member(const rl_call *call, member *one, uint16_t label, float weight)
+static void test_member(const rl_call *call, rl_member *one, uint16_t label, float weight)
 {
     rl_sample sample;
-    one->repeats = rl_poisson_draw(&((forest *)rl_state(call))->poisson, &call->header->random);
+    one->repeats = rl_poisson_draw(poisson_of(call), &call->header->random);
     one->was_wrong = label != rl_leaf_test(call, rl_at(call->arena, one->leaf), &sample, label,
                                            weight * (float)one->repeats, call->spare);
     vote(call, one);
@@ -202,11 +199,12 @@ static void restart_background(rl_call *call)
     rl_arena_free(call->arena, &pinned_member(call)->background);
     rl_ref leaf = rl_leaf_take(call);
     rl_attach(call->arena, &pinned_member(call)->background, leaf);
+    pinned_member(call)->background_patch = new_patch(call);
 }
 
 static void watch_for_drift(rl_call *call, bool wrong)
 {
-    member *one = pinned_member(call);
+    rl_member *one = pinned_member(call);
     bool warned = rl_adwin_add(&one->warning, wrong, call->header->options.warning_confidence);
     bool drifted = rl_adwin_add(&one->drift, wrong, call->header->options.drift_confidence);
     if (warned || (drifted && !one->background)) {
@@ -218,21 +216,21 @@ static void watch_for_drift(rl_call *call, bool wrong)
     }
     if (drifted && one->background) {
         rl_arena_replace(call->arena, one->tree, rl_detach(&one->background));
+        one->patch = one->background_patch;
         rl_zero(&one->drift, sizeof one->drift);
         one->hits = one->tests = 0;
     }
 }
 
-static bool split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test)
+bool rl_forest_split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test)
 {
     /* Poisson weights bring a try every few rows, which cannot sway a large leaf. */
     float observed = rl_observed_weight(call, rl_at(call->arena, leaf->observers));
     leaf->weight_until_try = rl_max(leaf->weight_until_try, RETRY_SHARE * observed);
-    test->gain = 0.0f;
     bool splits = rl_hoeffding_rule(call, leaf, test);
     /* Features that allow no test at all, such as IDs, would hold the leaf back for good. */
     uint16_t drawn = call->header->options.max_features;
-    if (test->gain == RL_NO_GAIN && drawn && drawn < call->screen->features) {
+    if (test->gain == RL_NO_GAIN && !call->patch && drawn && drawn < call->screen->features) {
         rl_arena_free(call->arena, &leaf->observers);
     }
     return splits;
@@ -240,11 +238,13 @@ static bool split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test)
 
 static void teach_member(rl_call *call, uint16_t label, float weight, bool leaf_is_current)
 {
-    member *one = pinned_member(call);
+    rl_member *one = pinned_member(call);
     rl_ref leaf = leaf_is_current ? one->leaf : rl_tree_descend(call, one->tree);
     rl_sample sample;
     sample.observers = 0;
-    leaf = rl_tree_learn(call, leaf, &sample, label, weight * (float)one->repeats, split_rule);
+    float resampled = weight * (float)one->repeats;
+    call->patch = one->patch;
+    leaf = rl_tree_learn(call, leaf, &sample, label, resampled);
 
     /* The detectors see the error that remains after learning the row. */
     one = pinned_member(call);
@@ -255,34 +255,36 @@ static void teach_member(rl_call *call, uint16_t label, float weight, bool leaf_
         leaf = rl_tree_descend(call, one->background);
         rl_leaf_visit(call, rl_at(call->arena, leaf), label);
         sample.observers = 0;
-        rl_tree_learn(call, leaf, &sample, label, weight, split_rule);
+        call->patch = one->background_patch;
+        rl_tree_learn(call, leaf, &sample, label,
+                      rules_of(call)->resamples_background ? resampled : weight);
     }
     watch_for_drift(call, wrong);
 }
 
-static void learn(rl_call *call, uint16_t label, float weight)
+void rl_forest_learn(rl_call *call, uint16_t label, float weight)
 {
     /* All vote before any learns, since one member's growth can make another shed. */
     find_leaves(call);
     rl_fill(call->scores, call->header->classes, 0.0f);
-    for (member *one = first_member(call); one; one = member_at(call, one->next)) {
+    for (rl_member *one = first_member(call); one; one = rl_member_at(call, one->next)) {
         test_member(call, one, label, weight);
     }
     uint32_t moves = call->moves;
     for (rl_ref ref = call->header->root; ref;) {
-        call->arena->pins[PIN_MEMBER] = ref;
+        call->arena->pins[RL_PIN_HOLDER] = ref;
         if (pinned_member(call)->repeats) {
             teach_member(call, label, weight, moves == call->moves);
         }
-        member *one = pinned_member(call);
+        rl_member *one = pinned_member(call);
         one->leaf = one->repeats = one->was_wrong = 0;
         ref = one->next;
     }
-    call->arena->pins[PIN_MEMBER] = 0;
+    call->arena->pins[RL_PIN_HOLDER] = 0;
     rl_trees_cool(call);
 }
 
-static bool member_is_valid(const rl_call *call, const member *one)
+static bool member_is_valid(const rl_call *call, const rl_member *one)
 {
     return rl_block_kind(&one->block) == RL_MEMBER && rl_has_shape(&one->block, sizeof *one, 3) &&
            one->hits <= one->tests && !one->leaf && !one->repeats && !one->was_wrong &&
@@ -291,10 +293,10 @@ static bool member_is_valid(const rl_call *call, const member *one)
            (!one->background || rl_tree_is_valid(call, one->background));
 }
 
-static bool validate(const rl_call *call)
+bool rl_forest_validate(const rl_call *call)
 {
     uint32_t members = 0, given = call->header->options.n_trees;
-    for (const member *one = first_member(call); one; one = member_at(call, one->next)) {
+    for (const rl_member *one = first_member(call); one; one = rl_member_at(call, one->next)) {
         if (!member_is_valid(call, one)) {
             return false;
         }
@@ -303,17 +305,3 @@ static bool validate(const rl_call *call)
     return rl_grove_is_valid(call) && members > 0 && members == call->header->trees &&
            (given ? members == given : members <= MOST_CHOSEN_TREES);
 }
-
-const rillet_learner rillet_adaptive_random_forest = {
-    .id = 3,
-    .layout_version = 1,
-    .state_bytes = sizeof(forest),
-    .minimum = minimum,
-    .init = init,
-    .predict = predict,
-    .learn = learn,
-    .shed = shed,
-    .reframe = rl_trees_reframe,
-    .rebudget = recruit,
-    .validate = validate,
-};

@@ -61,6 +61,7 @@ void rl_call_begin(rl_call *call, const rillet_model *model)
     /* Only calls that were given a mutable model ever write through this. */
     call->model = (rillet_model *)model;
     call->moves = 0;
+    call->patch = 0;
     call->failure = RILLET_OK;
     rl_call_refresh(call);
 }

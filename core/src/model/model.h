@@ -65,6 +65,7 @@ typedef struct {
     float *spare;  /* Scratch of the same size. */
     rillet_model *model;
     uint32_t moves; /* Changes whenever a reference that is not pinned may have gone stale. */
+    uint32_t patch; /* Fixes the features that new observers get; 0 lets each draw its own. */
     rillet_status failure;
 } rl_call;
 

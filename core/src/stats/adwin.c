@@ -8,10 +8,6 @@
 /* The test counts each side as this many inputs shorter than it is. */
 #define SIDE_DISCOUNT 4.0f
 
-typedef struct {
-    uint32_t inputs, errors;
-} tally;
-
 static void drop_oldest_of_level(rl_adwin *adwin, size_t level)
 {
     uint16_t *buckets = adwin->errors[level];
@@ -40,9 +36,9 @@ static void add_bucket(rl_adwin *adwin, uint16_t errors)
     }
 }
 
-static tally measure(const rl_adwin *adwin)
+rl_tally rl_adwin_window(const rl_adwin *adwin)
 {
-    tally window = {0, 0};
+    rl_tally window = {0, 0};
     for (size_t level = 0; level < RL_ADWIN_LEVELS; level++) {
         window.inputs += (uint32_t)adwin->filled[level] * BUCKET_INPUTS << level;
         for (size_t i = 0; i < RL_ADWIN_BUCKETS; i++) {
@@ -52,29 +48,25 @@ static tally measure(const rl_adwin *adwin)
     return window;
 }
 
-static float error_rate(tally part)
+static bool has_cut(const rl_adwin *adwin, rl_tally window, float confidence)
 {
-    return (float)part.errors / (float)part.inputs;
-}
-
-static bool has_cut(const rl_adwin *adwin, tally window, float confidence)
-{
-    float rate = error_rate(window);
+    float rate = rl_error_rate(window);
     float variance = rate * (1.0f - rate);
     float strictness = rl_ln(2.0f * rl_ln((float)window.inputs)) - rl_ln(confidence);
-    tally older = {0, 0};
+    rl_tally older = {0, 0};
     for (size_t level = RL_ADWIN_LEVELS; level-- > 0;) {
         for (size_t i = 0; i < adwin->filled[level]; i++) {
             older.inputs += (uint32_t)BUCKET_INPUTS << level;
             older.errors += adwin->errors[level][i];
-            tally newer = {window.inputs - older.inputs, window.errors - older.errors};
+            rl_tally newer = {window.inputs - older.inputs, window.errors - older.errors};
             if (newer.inputs == 0) {
                 return false;
             }
             float noise = strictness * (1.0f / ((float)older.inputs - SIDE_DISCOUNT) +
                                         1.0f / ((float)newer.inputs - SIDE_DISCOUNT));
             /* gap > sqrt(2 * noise * variance) + 2 / 3 * noise, without the root. */
-            float excess = rl_abs(error_rate(older) - error_rate(newer)) - (2.0f / 3.0f) * noise;
+            float excess =
+                rl_abs(rl_error_rate(older) - rl_error_rate(newer)) - (2.0f / 3.0f) * noise;
             if (excess > 0.0f && excess * excess > 2.0f * noise * variance) {
                 return true;
             }
@@ -95,17 +87,17 @@ bool rl_adwin_add(rl_adwin *adwin, bool error, float confidence)
         return false;
     }
 
-    tally window = measure(adwin);
-    float rate_before = error_rate(window);
+    rl_tally window = rl_adwin_window(adwin);
+    float rate_before = rl_error_rate(window);
     while (has_cut(adwin, window, confidence)) {
         size_t level = RL_ADWIN_LEVELS - 1u;
         while (adwin->filled[level] == 0) {
             level--;
         }
         drop_oldest_of_level(adwin, level);
-        window = measure(adwin);
+        window = rl_adwin_window(adwin);
     }
-    return error_rate(window) > rate_before;
+    return rl_error_rate(window) > rate_before;
 }
 
 bool rl_adwin_is_valid(const rl_adwin *adwin)

@@ -19,6 +19,18 @@ typedef struct {
     uint8_t fresh_errors;
 } rl_adwin;
 
+typedef struct {
+    uint32_t inputs, errors;
+} rl_tally;
+
+static inline float rl_error_rate(rl_tally part)
+{
+    return (float)part.errors / (float)part.inputs;
+}
+
+/* All but the latest few inputs, which do not yet fill a bucket. */
+rl_tally rl_adwin_window(const rl_adwin *adwin);
+
 /* Add an input. True if the window was cut and its error rate is now higher. */
 bool rl_adwin_add(rl_adwin *adwin, bool error, float confidence);
 

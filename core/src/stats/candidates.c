@@ -5,68 +5,84 @@
 
 #define NEGLIGIBLE_SHARE 0x1p-10f
 
-static void offer(rl_candidate *best, uint16_t feature, bool nominal, float threshold, float gain)
+/* Where a nominal feature's counts are in each class row. */
+typedef struct {
+    uint32_t start;
+    uint16_t slots;
+} place;
+
+/* Take the best of the merit's candidates, whose thresholds or categories are given,
+ * if it beats the test so far. */
+static void keep_best(rl_merit *merit, const float *thresholds, rl_candidate *test)
 {
-    best->runner_up_gain = rl_max(best->runner_up_gain, rl_min(gain, best->gain));
-    if (gain >= best->gain) {
-        best->feature = feature;
-        best->nominal = nominal;
-        best->threshold = threshold;
-        best->gain = gain;
+    size_t best;
+    float gain = rl_merit_best(merit, &best);
+    if (gain > test->gain) {
+        test->gain = gain;
+        test->threshold = thresholds[best];
+        test->heavier_side = 2.0f * merit->left[best] < merit->weight;
     }
 }
 
-static float search_numeric(const rl_call *call, const rl_observers *observers, size_t lane,
-                            float *threshold)
+static void try_thresholds(const rl_call *call, const rl_observers *observers, size_t lane,
+                           const float *thresholds, size_t count, rl_candidate *test)
 {
-    size_t lanes = rl_lanes(observers);
-    float low = rl_lows(observers)[lane], high = rl_highs(observers)[lane];
-    if (low >= high) {
-        return RL_NO_GAIN;
-    }
-    float thresholds[RL_CANDIDATES], left[RL_CANDIDATES];
-    for (int32_t i = 0; i < (int32_t)RL_CANDIDATES; i++) {
-        thresholds[i] = low + (high - low) * ((float)i / (float)RL_CANDIDATES);
-    }
+    float left[RL_CANDIDATES];
     rl_merit merit;
-    rl_merit_begin(&merit, RL_CANDIDATES);
+    rl_merit_begin(&merit, count);
     RL_EACH_CLASS_ROW (call, observers, row) {
-        float weight = rl_gaussian_weight_below(rl_gaussians(row), lanes, lane, thresholds,
-                                                RL_CANDIDATES, left);
+        float weight = rl_gaussian_weight_below(rl_gaussians(row), rl_lanes(observers), lane,
+                                                thresholds, count, left);
         rl_merit_add_class(&merit, weight, left);
     }
-    size_t best;
-    float gain = rl_merit_best(&merit, &best);
-    *threshold = thresholds[best];
-    return gain;
+    keep_best(&merit, thresholds, test);
 }
 
-/* Try each category against the rest. `start` is where the table's counts begin. */
-static float search_nominal(const rl_call *call, const rl_observers *observers, uint32_t start,
-                            size_t slots, float *category)
+static void search_numeric(const rl_call *call, const rl_observers *observers, size_t lane,
+                           rl_candidate *test)
 {
-    float best_gain = RL_NO_GAIN;
-    /* With two categories, the second test mirrors the first. */
-    size_t tests = slots == 2u ? 1u : slots;
-    for (size_t first = 0; first < tests; first += RL_CANDIDATES - 1u) {
-        size_t count = tests - first < RL_CANDIDATES ? tests - first : RL_CANDIDATES - 1u;
-        float left[RL_CANDIDATES];
+    float low = rl_lows(observers)[lane], high = rl_highs(observers)[lane];
+    if (low < high) {
+        float thresholds[RL_CANDIDATES];
+        for (int32_t i = 0; i < (int32_t)RL_CANDIDATES; i++) {
+            thresholds[i] = low + (high - low) * ((float)i / (float)RL_CANDIDATES);
+        }
+        try_thresholds(call, observers, lane, thresholds, RL_CANDIDATES, test);
+    }
+}
+
+/* Try each category from `first` to before `end` against the rest. */
+static void try_categories(const rl_call *call, const rl_observers *observers, place table,
+                           size_t first, size_t end, rl_candidate *test)
+{
+    for (; first < end; first += RL_CANDIDATES - 1u) {
+        size_t count = end - first < RL_CANDIDATES ? end - first : RL_CANDIDATES - 1u;
+        float left[RL_CANDIDATES], categories[RL_CANDIDATES];
         rl_merit merit;
         rl_merit_begin(&merit, (size_t)rl_pad_to_lanes((uint32_t)count + 1u));
-        rl_fill(left, RL_CANDIDATES, 0.0f);
+        for (int32_t i = 0; i < (int32_t)RL_CANDIDATES; i++) {
+            left[i] = 0.0f;
+            categories[i] = (float)((int32_t)first + i - 1);
+        }
         RL_EACH_CLASS_ROW (call, observers, row) {
-            const float *counts = rl_counts(row, observers) + start;
+            const float *counts = rl_counts(row, observers) + table.start;
             rl_copy(left + 1, counts + first, count);
-            rl_merit_add_class(&merit, rl_sum(counts, slots), left);
+            rl_merit_add_class(&merit, rl_sum(counts, table.slots), left);
         }
-        size_t best;
-        float gain = rl_merit_best(&merit, &best);
-        if (gain > best_gain) {
-            best_gain = gain;
-            *category = (float)(first + best - 1u);
-        }
+        keep_best(&merit, categories, test);
     }
-    return best_gain;
+}
+
+/* No slots if the feature is not observed. */
+static place find_table(const rl_observers *observers, uint16_t feature)
+{
+    place found = {0, 0};
+    for (size_t k = 0; k < observers->nominal && !found.slots; k++) {
+        rl_table table = rl_tables(observers)[k];
+        found.slots = table.feature == feature ? table.slots : 0u;
+        found.start += table.feature == feature ? 0u : table.slots;
+    }
+    return found;
 }
 
 float rl_observed_weight(const rl_call *call, const rl_observers *observers)
@@ -94,41 +110,78 @@ static float per_row(float gain, float observed_weight)
     return gain == RL_NO_GAIN ? RL_NO_GAIN : gain / observed_weight;
 }
 
+/* Keep `test` if it is the best so far, and clear it for the next feature. */
+static void offer(rl_candidate *best, rl_candidate *test, uint16_t feature, float observed_weight)
+{
+    float gain = per_row(test->gain, observed_weight);
+    best->runner_up_gain = rl_max(best->runner_up_gain, rl_min(gain, best->gain));
+    if (gain >= best->gain) {
+        best->feature = feature;
+        best->nominal = test->nominal;
+        best->heavier_side = test->heavier_side;
+        best->threshold = test->threshold;
+        best->gain = gain;
+    }
+    test->gain = RL_NO_GAIN;
+}
+
 void rl_best_candidate(const rl_call *call, const rl_observers *observers, rl_candidate *best)
 {
-    float threshold = 0.0f, observed_weight = rl_observed_weight(call, observers);
-    best->gain = best->runner_up_gain = RL_NO_GAIN;
+    float observed_weight = rl_observed_weight(call, observers);
+    rl_candidate test;
+    test.heavier_side = 0;
+    test.threshold = 0.0f;
+    test.gain = best->gain = best->runner_up_gain = RL_NO_GAIN;
+    test.nominal = false;
     for (size_t lane = 0; lane < observers->numeric; lane++) {
-        float gain = search_numeric(call, observers, lane, &threshold);
         uint16_t feature = rl_observes_all(call, observers) ? (uint16_t)lane
                                                             : rl_numeric_features(observers)[lane];
-        offer(best, feature, false, threshold, per_row(gain, observed_weight));
+        search_numeric(call, observers, lane, &test);
+        offer(best, &test, feature, observed_weight);
     }
-    uint32_t start = 0;
-    for (size_t k = 0; k < observers->nominal; k++) {
-        rl_table table = rl_tables(observers)[k];
-        float gain = search_nominal(call, observers, start, table.slots, &threshold);
-        offer(best, table.feature, true, threshold, per_row(gain, observed_weight));
-        start += table.slots;
+    test.nominal = true;
+    place table = {0, 0};
+    for (size_t k = 0; k < observers->nominal; k++, table.start += table.slots) {
+        table.slots = rl_tables(observers)[k].slots;
+        /* With two categories, the second test mirrors the first. */
+        try_categories(call, observers, table, 0, table.slots == 2u ? 1u : table.slots, &test);
+        offer(best, &test, rl_tables(observers)[k].feature, observed_weight);
     }
+}
+
+float rl_gain_of(const rl_call *call, const rl_observers *observers, const rl_candidate *test,
+                 bool any_threshold)
+{
+    rl_candidate found;
+    found.gain = RL_NO_GAIN;
+    size_t lane = rl_observers_find_lane(call, observers, test->feature);
+    if (test->nominal) {
+        place table = find_table(observers, test->feature);
+        size_t category = (size_t)test->threshold;
+        try_categories(call, observers, table, category, category + (category < table.slots),
+                       &found);
+    } else if (lane < observers->numeric && any_threshold) {
+        search_numeric(call, observers, lane, &found);
+    } else if (lane < observers->numeric) {
+        float thresholds[RL_LANES];
+        rl_fill_lanes(thresholds, RL_LANES, test->threshold);
+        try_thresholds(call, observers, lane, thresholds, RL_LANES, &found);
+    }
+    return per_row(found.gain, rl_observed_weight(call, observers));
 }
 
 void rl_divide_classes(const rl_call *call, const rl_observers *observers, const rl_candidate *test,
                        float *left, float *right)
 {
-    const rl_table *table = rl_tables(observers);
-    uint32_t start = 0;
-    for (; test->nominal && table->feature != test->feature; table++) {
-        start += table->slots;
-    }
+    place table = find_table(observers, test->feature);
     size_t lane = rl_observers_find_lane(call, observers, test->feature);
     RL_EACH_CLASS_ROW (call, observers, row) {
-        float whole, part;
+        float whole = 0.0f, part = 0.0f;
         if (test->nominal) {
-            const float *counts = rl_counts(row, observers) + start;
-            whole = rl_sum(counts, table->slots);
-            part = counts[(size_t)test->threshold];
-        } else {
+            const float *counts = rl_counts(row, observers) + table.start;
+            whole = rl_sum(counts, table.slots);
+            part = test->threshold < (float)table.slots ? counts[(size_t)test->threshold] : 0.0f;
+        } else if (lane < observers->numeric) {
             float thresholds[RL_LANES], below[RL_LANES];
             rl_fill_lanes(thresholds, RL_LANES, test->threshold);
             whole = rl_gaussian_weight_below(rl_gaussians(row), rl_lanes(observers), lane,

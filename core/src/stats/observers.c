@@ -85,18 +85,17 @@ static void size_tables(const rl_call *call, rl_observers *observers, uint32_t s
     }
 }
 
-/* Draw the node's features, in order, into the scratch. Returns how many. */
-static uint16_t draw_features(const rl_call *call, uint16_t *numeric)
+uint16_t rl_draw_features(const rl_call *call, uint32_t patch)
 {
+    rl_random own, *random = patch ? &own : &call->header->random;
+    rl_random_seed(&own, patch);
     uint16_t *drawn = call->picked;
     uint32_t features = call->screen->features;
     uint32_t wanted = call->header->options.max_features;
     uint16_t count = 0;
-    *numeric = 0;
     for (uint32_t j = 0; j < features; j++) {
-        if (wanted == 0 || rl_random_below(&call->header->random, features - j) + count < wanted) {
+        if (wanted == 0 || rl_random_below(random, features - j) + count < wanted) {
             drawn[count++] = (uint16_t)j;
-            *numeric = (uint16_t)(*numeric + !rl_screen_categories(call->screen, (size_t)j));
         }
     }
     return count;
@@ -104,8 +103,11 @@ static uint16_t draw_features(const rl_call *call, uint16_t *numeric)
 
 static bool create(rl_call *call, uint32_t sharers)
 {
-    uint16_t numeric;
-    uint16_t count = draw_features(call, &numeric);
+    uint16_t count = rl_draw_features(call, call->patch), numeric = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint16_t feature = ((const uint16_t *)call->picked)[i];
+        numeric = (uint16_t)(numeric + !rl_screen_categories(call->screen, feature));
+    }
     uint16_t nominal = (uint16_t)(count - numeric);
     rl_ref ref =
         rl_take(call, RL_OBSERVERS, 1, index_bytes(numeric, nominal, call->screen->features));
@@ -256,7 +258,8 @@ static void update(const rl_call *call, rl_class_row *row, const rl_sample *samp
     for (size_t k = 0; k < sample->slot_count; k++) {
         counts[sample->slots[k]] += weight;
     }
-    bool needed = sample->complete && !rl_is_only_class(call, observers, row);
+    bool predicts = rl_kind_at(call->arena, call->arena->pins[RL_PIN_NODE]) == RL_LEAF;
+    bool needed = predicts && sample->complete && !rl_is_only_class(call, observers, row);
     row->log_height = needed ? rl_log_height(call, row, sample) : RL_MISSING;
 }
 

@@ -50,6 +50,7 @@ typedef struct {
 typedef struct {
     uint16_t feature;
     bool nominal;
+    uint8_t heavier_side;
     float threshold;
     float gain, runner_up_gain;
 } rl_candidate;
@@ -118,6 +119,10 @@ uint64_t rl_observers_bound(const rl_shape *shape, uint16_t max_features, uint32
 /* Their present size, class rows included. */
 uint32_t rl_observers_bytes(const rl_call *call, const rl_observers *observers);
 
+/* Draw a node's features, in order, into the `picked` scratch, and return how many.
+ * Each `patch` but 0 always gives the same ones. */
+uint16_t rl_draw_features(const rl_call *call, uint32_t patch);
+
 /* Add the row to the pinned node's observers, creating them if need be. Once the
  * model has run full, tables are kept small enough for `sharers` such nodes to fit. */
 void rl_observers_learn(rl_call *call, rl_sample *sample, uint16_t label, float weight,
@@ -158,7 +163,11 @@ float rl_observed_entropy(const rl_call *call, const rl_observers *observers);
 /* The best test, and the gain of the best on any other feature. Gains may be RL_NO_GAIN. */
 void rl_best_candidate(const rl_call *call, const rl_observers *observers, rl_candidate *best);
 
-/* Estimate each observed class's weight on the two sides of a test. */
+/* The gain of a given test or, with `any_threshold`, of the best on its numeric feature. */
+float rl_gain_of(const rl_call *call, const rl_observers *observers, const rl_candidate *test,
+                 bool any_threshold);
+
+/* Estimate each observed class's weight on the two sides of a test, if its feature is observed. */
 void rl_divide_classes(const rl_call *call, const rl_observers *observers, const rl_candidate *test,
                        float *left, float *right);
 

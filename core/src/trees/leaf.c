@@ -1,13 +1,14 @@
 /* Predicting and learning in one leaf. */
 #include "../model/budget.h"
 #include "../numeric/vector.h"
+#include "../stats/merit.h"
 #include "tree.h"
 
 /* A leaf's weights are halved this often, long before a float sum would stall. */
 #define AGEING_ROWS 0x80000u
 
-/* A dormant leaf must do this much better than the evicted ones, or they would take turns. */
-#define WAKING_MARGIN 3.0f
+/* Nominal tables give way until a tree of a full model can keep this many leaves active. */
+#define LEAST_ACTIVE_LEAVES 4u
 
 uint32_t rl_leaf_bytes(uint16_t classes)
 {
@@ -17,6 +18,20 @@ uint32_t rl_leaf_bytes(uint16_t classes)
 rl_ref rl_leaf_take(rl_call *call)
 {
     return rl_take(call, RL_LEAF, 1, rl_leaf_bytes(call->header->classes));
+}
+
+float rl_leaf_weight(const rl_leaf *leaf)
+{
+    return rl_sum(rl_class_weights(leaf), rl_leaf_classes(leaf));
+}
+
+float rl_leaf_bound(const rl_call *call, const rl_leaf *leaf, float weight)
+{
+    uint16_t present = 0;
+    for (size_t c = 0; c < rl_leaf_classes(leaf); c++) {
+        present = (uint16_t)(present + (rl_class_weights(leaf)[c] > 0.0f));
+    }
+    return rl_hoeffding_bound(present, call->header->options.confidence, weight);
 }
 
 static bool trusts_bayes(const rl_call *call, const rl_leaf *leaf)
@@ -69,16 +84,22 @@ uint16_t rl_leaf_test(const rl_call *call, rl_leaf *leaf, rl_sample *sample, uin
     bool bayes = leaf->observers && call->header->options.leaf_prediction != RILLET_LEAF_MAJORITY;
     sample->observers = 0;
     rl_leaf_scores(call, leaf, sample, bayes, scores);
-    if (!bayes) {
-        return majority;
+    rl_grove *grove = rl_grove_of(call);
+    uint16_t predicted = majority;
+    if (bayes) {
+        uint16_t likeliest = best_class(call, leaf, scores);
+        if (trusts_bayes(call, leaf)) {
+            predicted = likeliest;
+        } else {
+            rl_leaf_scores(call, leaf, sample, false, scores);
+        }
+        leaf->bayes_lead += weight * (float)((likeliest == label) - (majority == label));
+        grove->active_misses += (float)(majority != label);
+        grove->misses_avoided += (float)((predicted == label) - (majority == label));
     }
-    uint16_t predicted = best_class(call, leaf, scores);
-    bool trusted = trusts_bayes(call, leaf);
-    leaf->bayes_lead += weight * (float)((predicted == label) - (majority == label));
-    if (!trusted) {
-        rl_leaf_scores(call, leaf, sample, false, scores);
-    }
-    return trusted ? predicted : majority;
+    grove->tests++;
+    grove->errors += predicted != label;
+    return predicted;
 }
 
 /* Replace the pinned leaf with one that has room for all the model's classes. */
@@ -91,6 +112,7 @@ static bool enlarge(rl_call *call)
         return false;
     }
     rl_leaf *leaf = rl_at(call->arena, ref);
+    rl_block_set_kind(&leaf->block, rl_block_kind(&old->block));
     leaf->rows = old->rows;
     leaf->visits = old->visits;
     leaf->misses = old->misses;
@@ -103,7 +125,7 @@ static bool enlarge(rl_call *call)
     return true;
 }
 
-void rl_leaf_learn(rl_call *call, rl_sample *sample, uint16_t label, float weight, uint32_t sharers)
+void rl_leaf_learn(rl_call *call, rl_sample *sample, uint16_t label, float weight)
 {
     if (label >= rl_leaf_classes(rl_pinned_leaf(call)) && !enlarge(call)) {
         return;
@@ -117,12 +139,16 @@ void rl_leaf_learn(rl_call *call, rl_sample *sample, uint16_t label, float weigh
     rl_class_weights(leaf)[label] += weight;
 
     if (!leaf->observers) {
-        if (leaf->misses < WAKING_MARGIN * rl_grove_of(call)->evicted_misses) {
+        const rillet_options *options = &call->header->options;
+        bool record = rl_block_kind(&leaf->block) == RL_RECORD;
+        if (!record && !rl_may_wake(call, call->arena->pins[RL_PIN_NODE])) {
             return;
         }
-        leaf->weight_until_try = call->header->options.grace_period;
+        leaf->weight_until_try = record ? options->reevaluation_period : options->grace_period;
         leaf->bayes_lead = 0.0f;
     }
     leaf->weight_until_try -= weight;
+    uint32_t sharers =
+        rl_tree_rules_of(call)->split ? LEAST_ACTIVE_LEAVES * call->header->trees : 1u;
     rl_observers_learn(call, sample, label, weight, sharers);
 }

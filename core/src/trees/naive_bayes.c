@@ -24,7 +24,7 @@ static void learn(rl_call *call, uint16_t label, float weight)
     sample.observers = 0;
     call->arena->pins[RL_PIN_NODE] = call->header->root;
     score(call, &sample);
-    rl_leaf_learn(call, &sample, label, weight, 1);
+    rl_leaf_learn(call, &sample, label, weight);
     call->arena->pins[RL_PIN_NODE] = 0;
 }
 
@@ -41,18 +41,21 @@ static void shed(rl_call *call, uint32_t bytes)
 
 static bool validate(const rl_call *call)
 {
-    return rl_tree_validate(call) && rl_kind_at(call->arena, call->header->root) == RL_LEAF;
+    return rl_single_validate(call) && rl_kind_at(call->arena, call->header->root) == RL_LEAF;
 }
+
+static const rl_tree_rules RULES = {.split = NULL};
 
 const rillet_learner rillet_naive_bayes = {
     .id = 1,
     .layout_version = 1,
     .state_bytes = sizeof(rl_grove),
     .minimum = minimum,
-    .init = rl_tree_plant,
+    .init = rl_single_init,
     .predict = predict,
     .learn = learn,
     .shed = shed,
     .reframe = rl_observers_reframe,
     .validate = validate,
+    .rules = &RULES,
 };

@@ -3,78 +3,70 @@
 #include "../numeric/vector.h"
 #include "tree.h"
 
-/* Traffic counts are halved after this many rows, or more in a large image, so
- * that the cost per row stays constant. */
-#define LEAST_COOLING_ROWS 256u
-#define BYTES_PER_COOLING_ROW 256u
-
-/* Where errors are rare, halving also waits for them, up to one row for each byte.
- * Otherwise a leaf would lose its observers between one error and the next. */
-#define BYTES_PER_COOLING_MISS 64u
-
-/* A dormant leaf with this much recent traffic can afford to forget half of what it knows. */
-#define BUSY_VISITS 32.0f
-
 /* Tests and leaves may have one part in this many; observers get the rest. */
 #define STRUCTURE_DIVISOR 3u
 
 /* What a visit is worth to a leaf, beyond the errors that it is known to prevent. */
 #define VISIT_WORTH 0.0625f
 
-/* Worth is ranked in half octaves from 2^-12. */
+/* Anything evicted must come to be worth this much more before it wakes, or all would take turns.
+ */
+#define WAKING_MARGIN 3.0f
+
+/* What an error below a test is worth to its annex, where one in a leaf is worth 1 to its
+ * observers. */
+#define ANNEX_WORTH 0.03125f
+
+/* Worth is ranked in half octaves from RL_LEAST_WORTH. */
 #define RANKS 56u
-#define LOWEST_RANKED 0x1p-12f
 
 /* One way of freeing memory at a block. */
 typedef struct {
-    rl_kind kind;
     /* Returns the bytes it would free, or 0 if the block cannot be touched. */
     uint32_t (*appraise)(const rl_call *call, rl_ref ref, float *worth);
     void (*apply)(const rl_call *call, rl_ref ref);
 } saving;
 
-void rl_trees_cool(const rl_call *call)
+static bool is_pinned(const rl_call *call, rl_ref ref)
 {
-    rl_grove *grove = rl_grove_of(call);
-    if (++grove->rows_since_cooling < LEAST_COOLING_ROWS ||
-        grove->rows_since_cooling < call->arena->top / BYTES_PER_COOLING_ROW ||
-        (grove->misses_since_cooling < call->arena->top / BYTES_PER_COOLING_MISS &&
-         grove->rows_since_cooling < call->arena->top)) {
-        return;
-    }
-    grove->rows_since_cooling = grove->misses_since_cooling = 0;
-    grove->evicted_misses =
-        grove->evicted_misses < LOWEST_RANKED ? 0.0f : grove->evicted_misses / 2;
-    RL_EACH_BLOCK (call->arena, ref) {
-        if (rl_block_kind(rl_at(call->arena, ref)) != RL_LEAF) {
-            continue;
-        }
-        rl_leaf *leaf = rl_at(call->arena, ref);
-        /* It cannot split its way out of a drift, so its majority must follow one. */
-        if (!leaf->observers && leaf->visits >= BUSY_VISITS && rl_has_run_full(call->header)) {
-            rl_halve(rl_class_weights(leaf), rl_leaf_classes(leaf));
-        }
-        leaf->visits = rl_flush(0.5f * leaf->visits);
-        leaf->misses = rl_flush(0.5f * leaf->misses);
-    }
+    return ref == call->arena->pins[RL_PIN_NODE] || ref == call->arena->pins[RL_PIN_HOLDER];
 }
 
-static uint32_t appraise_observers(const rl_call *call, rl_ref ref, float *worth)
+/* The link to what a node can do without: a leaf's observers or a test's annex. */
+static rl_ref *optional_part(const rl_call *call, rl_ref node)
 {
-    const rl_leaf *leaf = rl_at(call->arena, ref);
-    if (!leaf->observers || ref == call->arena->pins[RL_PIN_NODE]) {
+    return rl_is_split(call, node) ? &((rl_split *)rl_at(call->arena, node))->annex
+                                   : &((rl_leaf *)rl_at(call->arena, node))->observers;
+}
+
+static float optional_worth(const rl_call *call, rl_ref node)
+{
+    if (!rl_is_split(call, node)) {
+        return ((const rl_leaf *)rl_at(call->arena, node))->misses;
+    }
+    return ANNEX_WORTH * ((const rl_split *)rl_at(call->arena, node))->misses;
+}
+
+bool rl_may_wake(const rl_call *call, rl_ref node)
+{
+    return optional_worth(call, node) >= WAKING_MARGIN * rl_grove_of(call)->evicted_worth;
+}
+
+static uint32_t appraise_eviction(const rl_call *call, rl_ref ref, float *worth)
+{
+    rl_kind kind = rl_kind_at(call->arena, ref);
+    if ((kind != RL_LEAF && kind != RL_SPLIT) || is_pinned(call, ref)) {
         return 0;
     }
-    *worth = leaf->misses;
-    return rl_observers_bytes(call, rl_at(call->arena, leaf->observers));
+    *worth = optional_worth(call, ref);
+    return rl_arena_tree_bytes(call->arena, *optional_part(call, ref));
 }
 
-static void evict_observers(const rl_call *call, rl_ref ref)
+static void evict(const rl_call *call, rl_ref ref)
 {
-    rl_leaf *leaf = rl_at(call->arena, ref);
     rl_grove *grove = rl_grove_of(call);
-    grove->evicted_misses = rl_max(grove->evicted_misses, leaf->misses);
-    rl_arena_free(call->arena, &leaf->observers);
+    grove->evicted_worth = rl_max(grove->evicted_worth, optional_worth(call, ref));
+    rl_arena_free(call->arena, optional_part(call, ref));
 }
 
 static rl_leaf *as_leaf(const rl_call *call, rl_ref ref)
@@ -104,7 +96,7 @@ static size_t weaker_leaf(const rl_call *call, const rl_split *split, float *wor
     *worth = RL_MISSING;
     for (size_t side = 0; side < 2; side++) {
         const rl_leaf *leaf = as_leaf(call, split->children[side]);
-        if (leaf && split->children[side] != call->arena->pins[RL_PIN_NODE]) {
+        if (leaf && !is_pinned(call, split->children[side])) {
             float own = leaf_worth(leaf, as_leaf(call, split->children[1u - side]));
             weaker = own < *worth ? side : weaker;
             *worth = rl_min(own, *worth);
@@ -113,39 +105,28 @@ static size_t weaker_leaf(const rl_call *call, const rl_split *split, float *wor
     return weaker;
 }
 
-static uint32_t appraise_split(const rl_call *call, rl_ref ref, float *worth)
+static uint32_t appraise_pruning(const rl_call *call, rl_ref ref, float *worth)
 {
     const rl_split *split = rl_at(call->arena, ref);
-    size_t side = weaker_leaf(call, split, worth);
+    bool open = rl_is_split(call, ref) && !is_pinned(call, ref);
+    size_t side = open ? weaker_leaf(call, split, worth) : 2u;
     if (side == 2) {
         return 0;
     }
     return (uint32_t)sizeof *split + rl_block_bytes(rl_at(call->arena, split->children[side]));
 }
 
-/* Remove a test and its weaker leaf. The other child takes their place, so even a
- * stale branch beside a busy path can be reclaimed. */
-static void prune_split(const rl_call *call, rl_ref ref)
+/* The other child takes the test's place, so even a stale branch beside a busy path
+ * can be reclaimed. */
+static void prune(const rl_call *call, rl_ref ref)
 {
-    rl_split *split = rl_at(call->arena, ref);
     float worth;
-    size_t side = weaker_leaf(call, split, &worth);
-    const rl_leaf *gone = as_leaf(call, split->children[side]);
-    rl_ref heir = rl_detach(&split->children[1u - side]);
-    rl_leaf *leaf = as_leaf(call, heir);
-    if (leaf) {
-        leaf->visits += gone->visits;
-        leaf->misses += gone->misses;
-        for (size_t c = 0; c < rl_leaf_classes(leaf) && c < rl_leaf_classes(gone); c++) {
-            rl_class_weights(leaf)[c] += rl_class_weights(gone)[c];
-        }
-    }
-    rl_arena_replace(call->arena, ref, heir);
+    rl_tree_prune(call, ref, weaker_leaf(call, rl_at(call->arena, ref), &worth));
 }
 
 static size_t rank_of(float worth)
 {
-    uint32_t steps = (rl_bits(rl_max(worth, LOWEST_RANKED)) - rl_bits(LOWEST_RANKED)) >> 22;
+    uint32_t steps = (rl_bits(rl_max(worth, RL_LEAST_WORTH)) - rl_bits(RL_LEAST_WORTH)) >> 22;
     return steps < RANKS ? (size_t)steps : RANKS - 1u;
 }
 
@@ -156,23 +137,19 @@ static void save(const rl_call *call, const saving *way, uint32_t bytes)
     float worth;
     rl_zero(quota, sizeof quota);
     RL_EACH_BLOCK (call->arena, ref) {
-        if (rl_block_kind(rl_at(call->arena, ref)) == way->kind) {
-            uint32_t size = way->appraise(call, ref, &worth);
-            quota[size ? rank_of(worth) : 0u] += size;
-        }
+        uint32_t size = way->appraise(call, ref, &worth);
+        quota[size ? rank_of(worth) : 0u] += size;
     }
     for (size_t rank = 0; rank < RANKS; rank++) {
         quota[rank] = quota[rank] < bytes ? quota[rank] : bytes;
         bytes -= quota[rank];
     }
     RL_EACH_BLOCK (call->arena, ref) {
-        if (rl_block_kind(rl_at(call->arena, ref)) == way->kind) {
-            uint32_t size = way->appraise(call, ref, &worth);
-            uint32_t *left = &quota[size ? rank_of(worth) : 0u];
-            if (size && *left) {
-                *left -= size < *left ? size : *left;
-                way->apply(call, ref);
-            }
+        uint32_t size = way->appraise(call, ref, &worth);
+        uint32_t *left = &quota[size ? rank_of(worth) : 0u];
+        if (size && *left) {
+            *left -= size < *left ? size : *left;
+            way->apply(call, ref);
         }
     }
 }
@@ -204,12 +181,19 @@ static void save_down_to(const rl_call *call, const saving *way, uint32_t target
 
 void rl_trees_shed(rl_call *call, uint32_t bytes)
 {
-    static const saving eviction = {RL_LEAF, appraise_observers, evict_observers};
-    static const saving pruning = {RL_SPLIT, appraise_split, prune_split};
+    static const saving eviction = {appraise_eviction, evict};
+    static const saving pruning = {appraise_pruning, prune};
     uint32_t live = rl_arena_live_bytes(call->arena);
     uint32_t target = live - bytes;
+    rl_grove_of(call)->cramped = 1;
     uint32_t excess = excess_structure(call->arena, target);
     save_down_to(call, &pruning, excess < bytes ? live - excess : target);
     save_down_to(call, &eviction, target);
     save_down_to(call, &pruning, target);
+}
+
+void rl_trees_relax(rl_call *call)
+{
+    rl_grove_of(call)->cramped = 0;
+    rl_grove_of(call)->evicted_worth = 0.0f;
 }

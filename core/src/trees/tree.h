@@ -6,18 +6,25 @@
 #ifndef RL_TREE_H
 #define RL_TREE_H
 
+#include "../stats/adwin.h"
 #include "../stats/observers.h"
+
+/* Which of the arena's pins holds the test, or the forest's member, whose part is learning. */
+#define RL_PIN_HOLDER 1u
 
 typedef struct {
     rl_block block;
     rl_ref children[2];
+    rl_ref annex; /* A record or a watch, in trees that revise their tests. It can be shed. */
     uint16_t feature;
     uint8_t nominal;
     uint8_t heavier_child;
     float threshold;
+    float misses; /* Recent errors below it, where annexes are kept. */
 } rl_split;
 
-/* Followed by a weight for each class, padded to whole lanes. */
+/* Followed by a weight for each class, padded to whole lanes. A record is a leaf that
+ * was split and goes on observing, as the annex of its test. */
 typedef struct {
     rl_block block;
     rl_ref observers;
@@ -25,18 +32,59 @@ typedef struct {
     /* Recent rows, and those among them that were not of the majority class. */
     float visits, misses;
     float weight_until_try;
-    float bayes_lead; /* Weight that naive Bayes got right, less that for the majority. */
+    union {
+        float bayes_lead;     /* Weight that naive Bayes got right, less that for the majority. */
+        float weight_of_test; /* In a record: weight learned since the test was chosen. */
+    };
 } rl_leaf;
+
+/* The errors of a subtree. A test's watch may hold an alternate, which holds a rival subtree. */
+typedef struct {
+    rl_block block;
+    rl_ref held;
+    rl_adwin errors;
+} rl_watch;
 
 /* What all the trees of a model share. It is the start of the learner's state. */
 typedef struct {
     uint32_t rows_since_cooling, misses_since_cooling;
-    float evicted_misses; /* The most misses that a leaf had when it lost its observers. */
+    uint32_t tests, errors; /* Of the leaves' predictions, since cooling. */
+    float usual_error_rate;
+    /* In active leaves lately: misses, and how many of them naive Bayes avoided. */
+    float active_misses, misses_avoided;
+    float evicted_worth; /* The most that anything evicted lately was worth. */
+    uint16_t rounds;     /* Of cooling, until there have been enough to know what is usual. */
+    uint16_t cramped;    /* Whether it has shed since the budget was last raised. */
 } rl_grove;
 
-/* A learner's own rule: whether the pinned leaf, which is due a try, splits and how.
- * It may put off the next try, or free the observers of a leaf that does not split. */
+#define RL_LEAST_WORTH 0x1p-12f
+
+typedef struct {
+    uint16_t label;
+    bool wrong; /* Whether the tree's prediction was. */
+    float weight;
+} rl_lesson;
+
+/* Whether the pinned leaf, which is due a try, splits and how. The rule may put off
+ * the next try, or free the observers of a leaf that does not split. */
 typedef bool rl_split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test);
+
+/* All that tells one tree learner from another. */
+typedef struct {
+    rl_split_rule *split;
+    /* RL_RECORD or RL_WATCH, or 0 for tests that are never looked at again. */
+    rl_kind annex;
+    /* Teach the pinned test, which has an annex, before the row goes on. If the test
+     * is replaced, its heir must take the pin. */
+    void (*visit)(rl_call *call, const rl_lesson *lesson);
+    /* Whether drift detectors replace its stale parts. */
+    bool detects_drift;
+} rl_tree_rules;
+
+static inline const rl_tree_rules *rl_tree_rules_of(const rl_call *call)
+{
+    return call->model->learner->rules;
+}
 
 static inline rl_grove *rl_grove_of(const rl_call *call)
 {
@@ -46,6 +94,25 @@ static inline rl_grove *rl_grove_of(const rl_call *call)
 static inline rl_leaf *rl_pinned_leaf(const rl_call *call)
 {
     return rl_at(call->arena, call->arena->pins[RL_PIN_NODE]);
+}
+
+static inline rl_split *rl_pinned_split(const rl_call *call)
+{
+    return rl_at(call->arena, call->arena->pins[RL_PIN_HOLDER]);
+}
+
+static inline bool rl_is_split(const rl_call *call, rl_ref node)
+{
+    return rl_kind_at(call->arena, node) == RL_SPLIT;
+}
+
+static inline rl_ref rl_child_for_row(const rl_call *call, rl_ref node)
+{
+    const rl_split *split = rl_at(call->arena, node);
+    float value = call->row[split->feature];
+    unsigned side = (unsigned)(value > split->threshold) |
+                    ((unsigned)(value < split->threshold) & split->nominal);
+    return split->children[!call->complete && value == RL_MISSING ? split->heavier_child : side];
 }
 
 static inline float *rl_class_weights(const rl_leaf *leaf)
@@ -66,6 +133,12 @@ uint32_t rl_leaf_bytes(uint16_t classes);
 /* Take an empty leaf; 0 if there is no room. */
 rl_ref rl_leaf_take(rl_call *call);
 
+/* The weight of all its classes, inherited weight included. */
+float rl_leaf_weight(const rl_leaf *leaf);
+
+/* The Hoeffding bound for gains measured in this leaf or record on `weight` rows. */
+float rl_leaf_bound(const rl_call *call, const rl_leaf *leaf, float weight);
+
 /* Fill `scores` for all the model's classes, by naive Bayes or by the class weights. */
 void rl_leaf_scores(const rl_call *call, const rl_leaf *leaf, rl_sample *sample, bool bayes,
                     float *scores);
@@ -81,9 +154,8 @@ uint16_t rl_leaf_visit(const rl_call *call, rl_leaf *leaf, uint16_t label);
 uint16_t rl_leaf_test(const rl_call *call, rl_leaf *leaf, rl_sample *sample, uint16_t label,
                       float weight, float *scores);
 
-/* Add the row to the pinned leaf. `sharers` is as for rl_observers_learn. */
-void rl_leaf_learn(rl_call *call, rl_sample *sample, uint16_t label, float weight,
-                   uint32_t sharers);
+/* Add the row to the pinned leaf or record. */
+void rl_leaf_learn(rl_call *call, rl_sample *sample, uint16_t label, float weight);
 
 /* tree.c */
 
@@ -95,13 +167,6 @@ uint64_t rl_tree_minimum(const rillet_options *options, const rl_shape *shape);
 /* The size of an active leaf, with the classes and categories known by now. */
 uint64_t rl_typical_leaf_bytes(const rl_call *call);
 
-/* The `init` and `predict` of a learner that is one tree. */
-void rl_tree_plant(rl_call *call);
-void rl_tree_predict(const rl_call *call);
-
-/* The Hoeffding bound for a leaf. Inherited weight counts. */
-float rl_leaf_bound(const rl_call *call, const rl_leaf *leaf);
-
 /* The leaf that the current row reaches. */
 rl_ref rl_tree_descend(const rl_call *call, rl_ref root);
 
@@ -111,20 +176,72 @@ rl_ref rl_tree_descend(const rl_call *call, rl_ref root);
  * side by side lets the processor wait for several nodes at once. */
 void rl_trees_descend(const rl_call *call, rl_ref *nodes, size_t count);
 
-/* Teach the row to the leaf that it reaches, and split that leaf if `rule` says so.
+/* How many tests are above a node of its own tree. */
+uint32_t rl_tree_depth(const rl_call *call, rl_ref node);
+
+/* Teach the row to the leaf that it reaches, and split that leaf if the rules say so.
  * Returns the leaf that the row reaches afterwards. */
-rl_ref rl_tree_learn(rl_call *call, rl_ref leaf, rl_sample *sample, uint16_t label, float weight,
-                     rl_split_rule *rule);
+rl_ref rl_tree_learn(rl_call *call, rl_ref leaf, rl_sample *sample, uint16_t label, float weight);
 
 void rl_trees_reframe(const rl_call *call, const rl_reframe *reframe);
 
-/* shed.c */
+/* surgery.c. Nothing here sheds or moves. A new node takes the pins of the one it replaces. */
 
-/* Call once for each learned row: it lets what the leaves know of their traffic fade. */
+/* What rl_tree_split needs to have been reserved. */
+uint32_t rl_split_bytes(const rl_call *call);
+
+void rl_split_set_test(rl_split *split, const rl_candidate *test);
+
+/* Replace a leaf with a test and two new leaves, which share its weight. Returns the test. */
+rl_ref rl_tree_split(const rl_call *call, rl_ref leaf, const rl_candidate *test);
+
+/* Replace a node, and all that is still below it, with the node that `link` leads to. */
+rl_ref rl_tree_replace(const rl_call *call, rl_ref node, rl_ref *link);
+
+/* Remove a test and the leaf on one side. The other child takes their place, and is returned. */
+rl_ref rl_tree_prune(const rl_call *call, rl_ref split, size_t side);
+
+/* Replace a subtree with a leaf: its record, or else the leaf of its heaviest path. */
+rl_ref rl_tree_collapse(const rl_call *call, rl_ref node);
+
+/* single.c: the functions of a learner that is one tree */
+
+uint64_t rl_single_minimum(const rillet_options *options, const rl_shape *shape);
+void rl_single_init(rl_call *call);
+void rl_single_predict(const rl_call *call);
+void rl_single_learn(rl_call *call, uint16_t label, float weight);
+bool rl_single_validate(const rl_call *call);
+
+/* The table of such a learner. Its state starts with an rl_grove. */
+#define RL_SINGLE_TREE(learner_id, state, minimum_of, init_of, learn_of, tree_rules)               \
+    {.id = (learner_id),                                                                           \
+     .layout_version = 1,                                                                          \
+     .state_bytes = sizeof(state),                                                                 \
+     .minimum = (minimum_of),                                                                      \
+     .init = (init_of),                                                                            \
+     .predict = rl_single_predict,                                                                 \
+     .learn = (learn_of),                                                                          \
+     .shed = rl_trees_shed,                                                                        \
+     .reframe = rl_trees_reframe,                                                                  \
+     .rebudget = rl_trees_relax,                                                                   \
+     .validate = rl_single_validate,                                                               \
+     .rules = &(tree_rules)}
+
+/* cool.c */
+
+/* Call once after each learned row, with nothing pinned. */
 void rl_trees_cool(const rl_call *call);
 
-/* Free about `bytes` from all the trees in the image, sparing the pinned leaf. */
+/* shed.c */
+
+/* Whether a dormant leaf should have observers, or a bare test an annex. */
+bool rl_may_wake(const rl_call *call, rl_ref node);
+
+/* Free about `bytes` from all the trees in the image, sparing the pinned nodes. */
 void rl_trees_shed(rl_call *call, uint32_t bytes);
+
+/* The budget has been raised: let all that was evicted wake. */
+void rl_trees_relax(rl_call *call);
 
 /* validate.c */
 
@@ -134,11 +251,13 @@ bool rl_grove_is_valid(const rl_call *call);
 /* Whether a stored tree is safe to use. */
 bool rl_tree_is_valid(const rl_call *call, rl_ref root);
 
-/* The `validate` of a learner that is one tree. */
-bool rl_tree_validate(const rl_call *call);
+/* split_rules.c */
 
-/* hoeffding.c */
-
+/* Split once the best feature is clearly better than the next (Domingos and Hulten 2000). */
 rl_split_rule rl_hoeffding_rule;
+
+/* Split once the best test is clearly better than none, given `weight` rows of evidence
+ * (Manapragada, Webb and Salehi 2018). */
+bool rl_eager_rule(const rl_call *call, const rl_leaf *leaf, float weight, rl_candidate *test);
 
 #endif

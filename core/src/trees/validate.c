@@ -26,7 +26,9 @@ static bool leaf_is_valid(const rl_call *call, const rl_leaf *leaf)
 
 static bool split_is_valid(const rl_call *call, const rl_split *split)
 {
-    return rl_has_shape(&split->block, sizeof *split, 2) && is_node(call, split->children[0]) &&
+    return rl_has_shape(&split->block, sizeof *split, 3) &&
+           rl_is_none_or(call, split->annex, rl_tree_rules_of(call)->annex) &&
+           rl_are_weights(&split->misses, 1) && is_node(call, split->children[0]) &&
            is_node(call, split->children[1]) && split->feature < call->screen->features &&
            split->nominal == (rl_screen_categories(call->screen, split->feature) > 0) &&
            split->heavier_child <= 1 &&
@@ -35,9 +37,32 @@ static bool split_is_valid(const rl_call *call, const rl_split *split)
                 : rl_all_within(&split->threshold, 1, -RL_MISSING, RL_MISSING));
 }
 
+/* The tests of a rival subtree have no watches. */
+static bool alternate_is_valid(const rl_call *call, rl_ref ref)
+{
+    bool valid = is_node(call, ((const rl_watch *)rl_at(call->arena, ref))->held);
+    for (rl_ref below = ref; valid && below; below = rl_arena_next(call->arena, ref, below)) {
+        valid = rl_kind_at(call->arena, below) != RL_WATCH;
+    }
+    return valid;
+}
+
+static bool watch_is_valid(const rl_call *call, rl_ref ref)
+{
+    const rl_watch *watch = rl_at(call->arena, ref);
+    return rl_has_shape(&watch->block, sizeof *watch, 1) && rl_adwin_is_valid(&watch->errors) &&
+           (rl_block_kind(&watch->block) == RL_WATCH
+                ? rl_is_none_or(call, watch->held, RL_ALTERNATE)
+                : alternate_is_valid(call, ref));
+}
+
 bool rl_grove_is_valid(const rl_call *call)
 {
-    return rl_are_weights(&rl_grove_of(call)->evicted_misses, 1) && call->header->window == 0;
+    const rl_grove *grove = rl_grove_of(call);
+    return rl_all_within(&grove->usual_error_rate, 1, 0.0f, 1.0f) &&
+           rl_are_weights(&grove->active_misses, 1) &&
+           rl_all_within(&grove->misses_avoided, 1, -RL_MISSING, RL_MISSING) &&
+           rl_are_weights(&grove->evicted_worth, 1) && call->header->window == 0;
 }
 
 bool rl_tree_is_valid(const rl_call *call, rl_ref root)
@@ -45,17 +70,14 @@ bool rl_tree_is_valid(const rl_call *call, rl_ref root)
     bool valid = is_node(call, root);
     /* Each node vouches for the kinds that hang from it. */
     for (rl_ref ref = root; valid && ref; ref = rl_arena_next(call->arena, root, ref)) {
-        if (rl_kind_at(call->arena, ref) == RL_SPLIT) {
+        rl_kind kind = rl_kind_at(call->arena, ref);
+        if (kind == RL_SPLIT) {
             valid = split_is_valid(call, rl_at(call->arena, ref));
-        } else if (rl_kind_at(call->arena, ref) == RL_LEAF) {
+        } else if (kind == RL_LEAF || kind == RL_RECORD) {
             valid = leaf_is_valid(call, rl_at(call->arena, ref));
+        } else if (kind == RL_WATCH || kind == RL_ALTERNATE) {
+            valid = watch_is_valid(call, ref);
         }
     }
     return valid;
-}
-
-bool rl_tree_validate(const rl_call *call)
-{
-    return rl_grove_is_valid(call) && call->header->trees == 1 &&
-           rl_tree_is_valid(call, call->header->root);
 }

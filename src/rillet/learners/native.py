@@ -237,12 +237,15 @@ class NativeLearner:
             self._seed,
             coding.known_categories(),
             len(coding.labels),
-            checks.for_core(self._options, coding.width),
+            self._core_options(coding.width),
         )
         required = config.minimum_bytes()
         if required > (MAX_BUDGET if self._budget is None else self._budget):
             raise self._too_small(self._budget, required, coding)
         return Core(config), coding
+
+    def _core_options(self, features: int) -> dict[str, float]:
+        return checks.for_core(self._options, features)
 
     def _too_small(self, budget: int | None, required: int, coding: Coding) -> BudgetError:
         trees = self._options.get("n_trees") or 1

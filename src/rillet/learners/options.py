@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from rillet.errors import OptionError
+from rillet.limits import MAX_LAMBDA, MAX_TREES
 
 LEAF_PREDICTIONS = ("adaptive", "majority", "naive-bayes")
 LOSSES = ("cross-entropy", "squared")
@@ -31,6 +32,10 @@ def real(name: str, value: Any, least: float, most: float) -> float:
     return float(value)
 
 
+def period(name: str, value: Any) -> int:
+    return whole(name, value, 1, 10**7)
+
+
 def confidence(name: str, value: Any) -> float:
     return real(name, value, 1e-30, 0.999)
 
@@ -45,10 +50,22 @@ def tree_options(
     grace_period: Any, split_confidence: Any, tie_threshold: Any, leaf_prediction: Any
 ) -> dict[str, Any]:
     return {
-        "grace_period": whole("grace_period", grace_period, 1, 10**7),
+        "grace_period": period("grace_period", grace_period),
         "confidence": confidence("confidence", split_confidence),
         "tie_threshold": real("tie_threshold", tie_threshold, 0, 100),
         "leaf_prediction": choice("leaf_prediction", leaf_prediction, LEAF_PREDICTIONS),
+    }
+
+
+def forest_options(
+    n_trees: Any, features: Any, lambda_param: Any, warning_confidence: Any, drift_confidence: Any
+) -> dict[str, Any]:
+    return {
+        "n_trees": None if n_trees is None else whole("n_trees", n_trees, 1, MAX_TREES),
+        "max_features": max_features(features),
+        "lambda_param": real("lambda_param", lambda_param, 0.1, MAX_LAMBDA),
+        "warning_confidence": confidence("warning_confidence", warning_confidence),
+        "drift_confidence": confidence("drift_confidence", drift_confidence),
     }
 
 
@@ -62,7 +79,7 @@ def max_features(value: Any) -> int | float | str:
     raise _refuse("max_features", value, "a share above 0 and up to 1.0, a count or 'sqrt'")
 
 
-def features_drawn(setting: int | float | str, features: int) -> int:
+def features_drawn(setting: int | float | str, features: int, least_of_share: int = 1) -> int:
     """How many features ``max_features`` means.
 
     >>> [features_drawn(setting, 10) for setting in (0.25, 1.0, 1, 99, "sqrt")]
@@ -71,18 +88,19 @@ def features_drawn(setting: int | float | str, features: int) -> int:
     if isinstance(setting, str):
         count = round(math.sqrt(features)) + 1
     elif isinstance(setting, float):
-        count = math.floor(setting * features + 0.5)
+        count = max(math.floor(setting * features + 0.5), least_of_share)
     else:
         count = setting
-    return min(max(count, 1), features)
+    return min(count, features)
 
 
-def for_core(options: dict[str, Any], features: int) -> dict[str, float]:
+def for_core(options: dict[str, Any], features: int, least_of_share: int = 1) -> dict[str, float]:
     """The options as the numbers that the core takes."""
     numbers = {name: value for name, value in options.items() if value is not None}
     for name, choices in (("leaf_prediction", LEAF_PREDICTIONS), ("loss", LOSSES)):
         if name in numbers:
             numbers[name] = choices.index(numbers[name])
     if "max_features" in numbers:
-        numbers["max_features"] = features_drawn(numbers["max_features"], features) % features
+        drawn = features_drawn(numbers["max_features"], features, least_of_share)
+        numbers["max_features"] = drawn % features
     return numbers

@@ -1,13 +1,23 @@
 """The learners, by their command-line names."""
 
 from rillet.errors import OptionError
-from rillet.learners.forest import AdaptiveRandomForest
+from rillet.learners.forests import AdaptiveRandomForest, StreamingRandomPatches
 from rillet.learners.hoeffding_tree import HoeffdingTree
 from rillet.learners.naive_bayes import NaiveBayes
 from rillet.learners.native import NativeLearner
+from rillet.learners.revising_trees import ExtremelyFastTree, HoeffdingAdaptiveTree, PlasticTree
 
 LEARNERS: dict[str, type[NativeLearner]] = {
-    learner.name: learner for learner in (AdaptiveRandomForest, HoeffdingTree, NaiveBayes)
+    learner.name: learner
+    for learner in (
+        HoeffdingTree,
+        HoeffdingAdaptiveTree,
+        ExtremelyFastTree,
+        PlasticTree,
+        AdaptiveRandomForest,
+        StreamingRandomPatches,
+        NaiveBayes,
+    )
 }
 
 DEFAULT_LEARNER = "arf"

@@ -1,9 +1,8 @@
-"""The adaptive random forest."""
+"""The forests of Hoeffding trees."""
 
 from rillet.budget import DEFAULT_BUDGET, Budget, OnFull
 from rillet.learners import options as checks
 from rillet.learners.native import NativeLearner
-from rillet.limits import MAX_LAMBDA, MAX_TREES
 from rillet.schema import Schema
 
 
@@ -63,12 +62,58 @@ class AdaptiveRandomForest(NativeLearner):
         tie_threshold: float = 0.05,
         leaf_prediction: str = "adaptive",
     ) -> None:
-        options = {
-            "n_trees": None if n_trees is None else checks.whole("n_trees", n_trees, 1, MAX_TREES),
-            "max_features": checks.max_features(max_features),
-            "lambda_param": checks.real("lambda_param", lambda_param, 0.1, MAX_LAMBDA),
-            "warning_confidence": checks.confidence("warning_confidence", warning_confidence),
-            "drift_confidence": checks.confidence("drift_confidence", drift_confidence),
-            **checks.tree_options(grace_period, confidence, tie_threshold, leaf_prediction),
-        }
+        options = checks.forest_options(
+            n_trees, max_features, lambda_param, warning_confidence, drift_confidence
+        ) | checks.tree_options(grace_period, confidence, tie_threshold, leaf_prediction)
         super().__init__(budget, on_full, seed, schema, options)
+
+
+class StreamingRandomPatches(NativeLearner):
+    """An `AdaptiveRandomForest` in which each tree, rather than each leaf, draws its features.
+
+    After Gomes, Read and Bifet (2019).
+
+    Parameters
+    ----------
+    budget, on_full, seed, schema, n_trees, lambda_param, warning_confidence, drift_confidence
+        As for `AdaptiveRandomForest`.
+    max_features : float, int or "sqrt"
+        The share or number of features that each tree draws. A share gives at least 2.
+    grace_period, confidence, tie_threshold, leaf_prediction
+        As for `HoeffdingTree`.
+
+    Examples
+    --------
+    >>> import rillet
+    >>> model = StreamingRandomPatches(budget="32KiB", n_trees=3)
+    >>> result = rillet.evaluate(model, "rbf-moderate", max_rows=20_000)
+    >>> result.accuracy > 0.6, result.peak_bytes <= 32768
+    (True, True)
+    """
+
+    name = "srp"
+
+    def __init__(
+        self,
+        *,
+        budget: Budget = DEFAULT_BUDGET,
+        on_full: OnFull = "adapt",
+        seed: int = 1,
+        schema: Schema | None = None,
+        n_trees: int | None = None,
+        max_features: float | str = 0.6,
+        lambda_param: float = 6.0,
+        warning_confidence: float = 1e-4,
+        drift_confidence: float = 1e-5,
+        grace_period: int = 50,
+        confidence: float = 0.01,
+        tie_threshold: float = 0.05,
+        leaf_prediction: str = "adaptive",
+    ) -> None:
+        options = checks.forest_options(
+            n_trees, max_features, lambda_param, warning_confidence, drift_confidence
+        ) | checks.tree_options(grace_period, confidence, tie_threshold, leaf_prediction)
+        super().__init__(budget, on_full, seed, schema, options)
+
+    def _core_options(self, features: int) -> dict[str, float]:
+        return checks.for_core(self._options, features, least_of_share=2)

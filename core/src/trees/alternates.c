@@ -1,0 +1,94 @@
+#include "alternates.h"
+
+#include "../model/budget.h"
+
+/* The rivals are compared every so many rows, once both windows are long enough. */
+#define COMPARISON_ROWS 32u
+#define LEAST_WINDOW 300u
+
+/* ln(2 / 0.05): the comparison may be wrong one time in twenty. */
+#define STRICTNESS 3.68887945f
+
+static rl_watch *pinned_watch(const rl_call *call)
+{
+    return rl_at(call->arena, rl_pinned_split(call)->annex);
+}
+
+static rl_watch *pinned_alternate(const rl_call *call)
+{
+    return rl_at(call->arena, pinned_watch(call)->held);
+}
+
+/* The old alternate goes first, so that its bytes can be used again. */
+static void restart_alternate(rl_call *call)
+{
+    rl_arena_free(call->arena, &pinned_watch(call)->held);
+    uint32_t leaf_bytes = rl_leaf_bytes(call->header->classes);
+    if (rl_reserve(call, rl_round_to_grain(sizeof(rl_watch)) + leaf_bytes)) {
+        rl_attach(call->arena, &pinned_watch(call)->held,
+                  rl_take_reserved(call, RL_ALTERNATE, 1, sizeof(rl_watch)));
+        rl_attach(call->arena, &pinned_alternate(call)->held,
+                  rl_take_reserved(call, RL_LEAF, 1, leaf_bytes));
+    }
+}
+
+static void teach_alternate(rl_call *call, const rl_lesson *lesson)
+{
+    rl_sample sample;
+    rl_watch *alternate = pinned_alternate(call);
+    rl_ref leaf = rl_tree_descend(call, alternate->held);
+    uint16_t predicted = rl_leaf_test(call, rl_at(call->arena, leaf), &sample, lesson->label,
+                                      lesson->weight, call->spare);
+    rl_adwin_add(&alternate->errors, predicted != lesson->label,
+                 call->header->options.drift_confidence);
+    rl_tree_learn(call, leaf, &sample, lesson->label, lesson->weight);
+}
+
+/* Above 0 if the alternate is clearly better, below if it is clearly worse, else 0. */
+static float clear_lead(const rl_watch *watch, const rl_watch *alternate)
+{
+    if (alternate->errors.inputs % COMPARISON_ROWS != 0) {
+        return 0.0f;
+    }
+    rl_tally own = rl_adwin_window(&watch->errors), rival = rl_adwin_window(&alternate->errors);
+    if (own.inputs <= LEAST_WINDOW || rival.inputs <= LEAST_WINDOW) {
+        return 0.0f;
+    }
+    float rate = rl_error_rate(own), lead = rate - rl_error_rate(rival);
+    float noise = 2.0f * rate * (1.0f - rate) * STRICTNESS *
+                  (1.0f / (float)own.inputs + 1.0f / (float)rival.inputs);
+    return lead * lead > noise ? lead : 0.0f;
+}
+
+/* The rival's errors so far go on being watched. */
+static void promote_alternate(const rl_call *call)
+{
+    rl_watch *alternate = pinned_alternate(call);
+    rl_attach(call->arena, &call->header->pending, rl_detach(&pinned_watch(call)->held));
+    rl_ref heir = rl_tree_replace(call, call->arena->pins[RL_PIN_HOLDER], &alternate->held);
+    if (rl_is_split(call, heir)) {
+        rl_block_set_kind(&alternate->block, RL_WATCH);
+        rl_attach(call->arena, &rl_pinned_split(call)->annex, rl_detach(&call->header->pending));
+    }
+    rl_arena_free(call->arena, &call->header->pending);
+}
+
+void rl_alternates_visit(rl_call *call, const rl_lesson *lesson)
+{
+    rl_watch *watch = pinned_watch(call);
+    if (rl_adwin_add(&watch->errors, lesson->wrong, call->header->options.drift_confidence)) {
+        restart_alternate(call);
+    } else if (watch->held) {
+        float lead = clear_lead(watch, pinned_alternate(call));
+        if (lead > 0.0f) {
+            promote_alternate(call);
+            return;
+        }
+        if (lead < 0.0f) {
+            rl_arena_free(call->arena, &watch->held);
+        }
+    }
+    if (pinned_watch(call)->held) {
+        teach_alternate(call, lesson);
+    }
+}

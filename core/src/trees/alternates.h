@@ -1,0 +1,10 @@
+/* Revising a tree by growing a rival beside a subtree whose errors have risen. */
+#ifndef RL_ALTERNATES_H
+#define RL_ALTERNATES_H
+
+#include "tree.h"
+
+/* The `visit` of a tree whose annexes are watches. */
+void rl_alternates_visit(rl_call *call, const rl_lesson *lesson);
+
+#endif

@@ -1,0 +1,26 @@
+/* The extremely fast decision tree (Manapragada, Webb and Salehi 2018). */
+#include "../model/budget.h"
+#include "review.h"
+
+static bool split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test)
+{
+    return rl_eager_rule(call, leaf, rl_leaf_weight(leaf), test);
+}
+
+static void visit(rl_call *call, const rl_lesson *lesson)
+{
+    rl_candidate better;
+    const rl_leaf *record = rl_record_learn(call, lesson);
+    if (record && rl_review(call, rl_leaf_weight(record), true, &better)) {
+        /* Discarding the subtree first leaves room for the new one. */
+        rl_tree_collapse(call, call->arena->pins[RL_PIN_HOLDER]);
+        if (rl_reserve(call, rl_split_bytes(call))) {
+            rl_tree_split(call, call->arena->pins[RL_PIN_HOLDER], &better);
+        }
+    }
+}
+
+static const rl_tree_rules RULES = {.split = split_rule, .annex = RL_RECORD, .visit = visit};
+
+const rillet_learner rillet_extremely_fast_tree =
+    RL_SINGLE_TREE(5, rl_grove, rl_review_minimum, rl_single_init, rl_single_learn, RULES);

@@ -1,0 +1,35 @@
+/* The Hoeffding adaptive tree (Bifet and Gavalda 2009). */
+#include "../stats/merit.h"
+#include "alternates.h"
+
+typedef struct {
+    rl_grove grove;
+    rl_poisson poisson;
+} state;
+
+static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
+{
+    return rl_is_confidence(options->drift_confidence) ? rl_single_minimum(options, shape) : 0u;
+}
+
+static void init(rl_call *call)
+{
+    rl_poisson_init(&((state *)rl_state(call))->poisson, 1.0f);
+    rl_single_init(call);
+}
+
+static void learn(rl_call *call, uint16_t label, float weight)
+{
+    uint16_t repeats = rl_poisson_draw(&((state *)rl_state(call))->poisson, &call->header->random);
+    rl_single_learn(call, label, repeats ? weight * (float)repeats : weight);
+}
+
+static const rl_tree_rules RULES = {
+    .split = rl_hoeffding_rule,
+    .annex = RL_WATCH,
+    .visit = rl_alternates_visit,
+    .detects_drift = true,
+};
+
+const rillet_learner rillet_hoeffding_adaptive_tree =
+    RL_SINGLE_TREE(4, state, minimum, init, learn, RULES);

@@ -1,0 +1,117 @@
+/* Changing the shape of a tree. */
+#include "../model/budget.h"
+#include "../numeric/vector.h"
+#include "tree.h"
+
+uint32_t rl_split_bytes(const rl_call *call)
+{
+    return (uint32_t)sizeof(rl_split) + 2u * rl_leaf_bytes(call->header->classes);
+}
+
+void rl_split_set_test(rl_split *split, const rl_candidate *test)
+{
+    split->feature = test->feature;
+    split->nominal = test->nominal;
+    split->heavier_child = test->heavier_side;
+    split->threshold = test->threshold;
+}
+
+/* Each child is expected to get its share of the parent's traffic. */
+static void share_out(const rl_call *call, const rl_leaf *parent, const rl_candidate *test,
+                      rl_leaf *const *children)
+{
+    float *left = rl_class_weights(children[0]), *right = rl_class_weights(children[1]);
+    size_t classes = rl_leaf_classes(parent);
+    if (parent->observers) {
+        rl_divide_classes(call, rl_at(call->arena, parent->observers), test, left, right);
+    }
+    /* A test can be forced on a leaf that knows nothing of its feature. */
+    if (rl_sum(left, classes) + rl_sum(right, classes) == 0.0f) {
+        rl_copy(left, rl_class_weights(parent), classes);
+        rl_halve(left, classes);
+        rl_copy(right, left, classes);
+    }
+    float both = rl_max(rl_sum(left, classes) + rl_sum(right, classes), RL_TINY);
+    for (size_t side = 0; side < 2; side++) {
+        const float *weights = rl_class_weights(children[side]);
+        float total = rl_sum(weights, classes), most = weights[rl_argmax(weights, classes)];
+        children[side]->visits = rl_flush(parent->visits / both * total);
+        children[side]->misses = rl_flush(parent->visits / both * (total - most));
+    }
+}
+
+static void hand_over_pins(rl_arena *arena, rl_ref node, rl_ref heir)
+{
+    for (size_t pin = 0; pin < RL_PINS; pin++) {
+        arena->pins[pin] = arena->pins[pin] == node ? heir : arena->pins[pin];
+    }
+}
+
+rl_ref rl_tree_split(const rl_call *call, rl_ref leaf_ref, const rl_candidate *test)
+{
+    rl_arena *arena = call->arena;
+    rl_ref ref = rl_take_reserved(call, RL_SPLIT, 3, sizeof(rl_split));
+    rl_split *split = rl_at(arena, ref);
+    rl_leaf *leaf = rl_at(arena, leaf_ref), *children[2];
+    for (size_t side = 0; side < 2; side++) {
+        rl_ref child = rl_take_reserved(call, RL_LEAF, 1, rl_leaf_bytes(call->header->classes));
+        rl_attach(arena, &split->children[side], child);
+        children[side] = rl_at(arena, child);
+    }
+    share_out(call, leaf, test, children);
+    rl_split_set_test(split, test);
+    split->misses = leaf->misses;
+
+    hand_over_pins(arena, leaf_ref, ref);
+    rl_attach(arena, rl_link_to(arena, leaf_ref), ref);
+    rl_attach(arena, &split->annex, leaf_ref);
+    if (rl_tree_rules_of(call)->annex == RL_RECORD && leaf->observers) {
+        rl_block_set_kind(&leaf->block, RL_RECORD);
+        leaf->weight_until_try = call->header->options.reevaluation_period;
+        leaf->weight_of_test = 0.0f;
+    } else {
+        rl_arena_free(arena, &split->annex);
+    }
+    return ref;
+}
+
+rl_ref rl_tree_replace(const rl_call *call, rl_ref node, rl_ref *link)
+{
+    rl_ref heir = rl_detach(link);
+    hand_over_pins(call->arena, node, heir);
+    rl_arena_replace(call->arena, node, heir);
+    return heir;
+}
+
+rl_ref rl_tree_prune(const rl_call *call, rl_ref ref, size_t side)
+{
+    rl_split *split = rl_at(call->arena, ref);
+    rl_ref *heir = &split->children[1u - side];
+    if (!rl_is_split(call, *heir)) {
+        const rl_leaf *gone = rl_at(call->arena, split->children[side]);
+        rl_leaf *leaf = rl_at(call->arena, *heir);
+        leaf->visits += gone->visits;
+        leaf->misses += gone->misses;
+        for (size_t c = 0; c < rl_leaf_classes(leaf) && c < rl_leaf_classes(gone); c++) {
+            rl_class_weights(leaf)[c] += rl_class_weights(gone)[c];
+        }
+    }
+    return rl_tree_replace(call, ref, heir);
+}
+
+rl_ref rl_tree_collapse(const rl_call *call, rl_ref node)
+{
+    while (rl_is_split(call, node)) {
+        rl_split *split = rl_at(call->arena, node);
+        rl_ref *heir = &split->children[split->heavier_child];
+        if (split->annex && rl_kind_at(call->arena, split->annex) == RL_RECORD) {
+            rl_leaf *record = rl_at(call->arena, split->annex);
+            rl_block_set_kind(&record->block, RL_LEAF);
+            record->misses = split->misses;
+            record->bayes_lead = 0.0f;
+            heir = &split->annex;
+        }
+        node = rl_tree_replace(call, node, heir);
+    }
+    return node;
+}

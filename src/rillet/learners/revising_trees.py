@@ -1,0 +1,151 @@
+"""The trees that go back on their earlier tests."""
+
+from rillet.budget import DEFAULT_BUDGET, Budget, OnFull
+from rillet.learners import options as checks
+from rillet.learners.native import NativeLearner
+from rillet.limits import MAX_BRANCH_LENGTH, MAX_DEPTH
+from rillet.schema import Schema
+
+
+class HoeffdingAdaptiveTree(NativeLearner):
+    """A Hoeffding tree that replaces a subtree whose errors rise.
+
+    Each test watches the errors below it. When they rise it grows an
+    alternate subtree, which takes over once it is clearly better. After Bifet
+    and Gavaldà (2009).
+
+    Parameters
+    ----------
+    budget, on_full, schema, grace_period, confidence, tie_threshold, leaf_prediction
+        As for `HoeffdingTree`.
+    seed : int
+        Seeds the Poisson weight that each row gets.
+    drift_confidence : float
+        ADWIN's delta for starting an alternate subtree. Higher reacts sooner.
+
+    Examples
+    --------
+    >>> import rillet
+    >>> model = HoeffdingAdaptiveTree(budget="16KiB")
+    >>> result = rillet.evaluate(model, "agr-abrupt", max_rows=300_000)
+    >>> result.accuracy > 0.9, result.peak_bytes <= 16384
+    (True, True)
+    """
+
+    name = "hat"
+
+    def __init__(
+        self,
+        *,
+        budget: Budget = DEFAULT_BUDGET,
+        on_full: OnFull = "adapt",
+        seed: int = 1,
+        schema: Schema | None = None,
+        grace_period: int = 200,
+        confidence: float = 1e-3,
+        tie_threshold: float = 0.05,
+        leaf_prediction: str = "adaptive",
+        drift_confidence: float = 0.002,
+    ) -> None:
+        options = {
+            **checks.tree_options(grace_period, confidence, tie_threshold, leaf_prediction),
+            "drift_confidence": checks.confidence("drift_confidence", drift_confidence),
+        }
+        super().__init__(budget, on_full, seed, schema, options)
+
+
+class ExtremelyFastTree(NativeLearner):
+    """A tree that splits as soon as a test is useful, and regrows below a better one.
+
+    Each test goes on gathering statistics. When another feature is clearly
+    better, the subtree is discarded. After Manapragada, Webb and Salehi (2018).
+
+    Parameters
+    ----------
+    budget, on_full, seed, schema, grace_period, confidence, tie_threshold, leaf_prediction
+        As for `HoeffdingTree`.
+    reevaluation_period : int
+        The weight that passes a test between reviews of it.
+
+    Examples
+    --------
+    >>> import rillet
+    >>> model = ExtremelyFastTree(budget="16KiB")
+    >>> result = rillet.evaluate(model, "agr-abrupt", max_rows=50_000)
+    >>> result.accuracy > 0.9, result.peak_bytes <= 16384
+    (True, True)
+    """
+
+    name = "efdt"
+
+    def __init__(
+        self,
+        *,
+        budget: Budget = DEFAULT_BUDGET,
+        on_full: OnFull = "adapt",
+        seed: int = 1,
+        schema: Schema | None = None,
+        grace_period: int = 200,
+        confidence: float = 1e-3,
+        tie_threshold: float = 0.05,
+        leaf_prediction: str = "adaptive",
+        reevaluation_period: int = 200,
+    ) -> None:
+        options = {
+            **checks.tree_options(grace_period, confidence, tie_threshold, leaf_prediction),
+            "reevaluation_period": checks.period("reevaluation_period", reevaluation_period),
+        }
+        super().__init__(budget, on_full, seed, schema, options)
+
+
+class PlasticTree(NativeLearner):
+    """An `ExtremelyFastTree` that rearranges a subtree under a better test, and keeps its leaves.
+
+    After Heyden et al. (2024).
+
+    Parameters
+    ----------
+    budget, on_full, seed, schema, grace_period, confidence, tie_threshold, leaf_prediction
+        As for `HoeffdingTree`.
+    reevaluation_period : int
+        The weight that passes a test between reviews of it.
+    max_depth : int
+        The most tests on a path.
+    max_branch_length : int
+        How many levels a restructuring spans, up to 8. What lies deeper may become a leaf.
+
+    Examples
+    --------
+    >>> import rillet
+    >>> model = PlasticTree(budget="16KiB")
+    >>> result = rillet.evaluate(model, "agr-abrupt", max_rows=50_000)
+    >>> result.accuracy > 0.9, result.peak_bytes <= 16384
+    (True, True)
+    """
+
+    name = "plastic"
+
+    def __init__(
+        self,
+        *,
+        budget: Budget = DEFAULT_BUDGET,
+        on_full: OnFull = "adapt",
+        seed: int = 1,
+        schema: Schema | None = None,
+        grace_period: int = 200,
+        confidence: float = 1e-7,
+        tie_threshold: float = 0.05,
+        leaf_prediction: str = "adaptive",
+        reevaluation_period: int = 200,
+        max_depth: int = 20,
+        max_branch_length: int = 5,
+    ) -> None:
+        options = {
+            **checks.tree_options(grace_period, confidence, tie_threshold, leaf_prediction),
+            "reevaluation_period": checks.period("reevaluation_period", reevaluation_period),
+            "max_depth": checks.whole("max_depth", max_depth, 1, MAX_DEPTH),
+            "max_branch_length": checks.whole(
+                "max_branch_length", max_branch_length, 1, MAX_BRANCH_LENGTH
+            ),
+        }
+        super().__init__(budget, on_full, seed, schema, options)
