@@ -20,6 +20,10 @@ STREAMS = {
     "Agrawal": ("moa_agr_abrupt", "moa_agr_abrupt.arff.gz"),
     "LED": ("moa_led_abrupt", "moa_led_abrupt.arff.gz"),
     "RBF": ("moa_rbf_moderate", "moa_rbf_moderate.arff.gz"),
+    "Gas Sensor": ("gas_sensor_first5933", "gas_sensor_first5933.csv.gz"),
+    "Airlines": ("airlines_first5999", "airlines_first5999.csv.gz"),
+    "HIGGS": ("higgs_first7000", "higgs_first7000.csv.gz"),
+    "SUSY": ("susy_first1000", "susy_first1000.csv.gz"),
 }
 
 FOREST_TREES = 15

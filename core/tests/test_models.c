@@ -2,45 +2,10 @@
  *
  * Prints a hash of all the images, which must not depend on how it was compiled.
  */
-#include <math.h>
-#include <string.h>
-
 #include "../src/trees/tree.h"
-#include "check.h"
+#include "streams.h"
 
-#define MOST_FEATURES 21
-#define MOST_CLASSES 12
-
-static const rillet_learner *const LEARNERS[] = {&rillet_naive_bayes, &rillet_hoeffding_tree,
-                                                 &rillet_adaptive_random_forest};
-static const rillet_options OPTIONS = {.grace_period = 20,
-                                       .confidence = 0.1f,
-                                       .tie_threshold = 0.3f,
-                                       .lambda_param = 6,
-                                       .warning_confidence = 0.1f,
-                                       .drift_confidence = 0.01f};
-
-static rl_random generator;
 static uint32_t hash;
-
-/* Always a new block of exactly the size asked, so that the sanitizer sees any stale pointer. */
-static bool move_and_enlarge(rillet_model *model, uint32_t bytes)
-{
-    void *buffer = malloc(bytes);
-    memset(buffer, 0xA5, bytes);
-    if (model->capacity) {
-        memcpy(buffer, model->buffer, model->capacity);
-    }
-    free(model->buffer);
-    model->buffer = buffer;
-    model->capacity = bytes;
-    return true;
-}
-
-static uint32_t below(uint32_t bound)
-{
-    return rl_random_below(&generator, bound);
-}
 
 static void check_finite(const float *values, size_t count)
 {
@@ -61,7 +26,7 @@ static void check_image(rillet_model *model, const rillet_config *config)
     check_arena(call.arena);
     RL_EACH_BLOCK (call.arena, ref) {
         const rl_leaf *leaf = rl_at(call.arena, ref);
-        if (rl_block_kind(rl_at(call.arena, ref)) != RL_LEAF) {
+        if (rl_kind_at(call.arena, ref) != RL_LEAF && rl_kind_at(call.arena, ref) != RL_RECORD) {
             continue;
         }
         check_finite(rl_class_weights(leaf), rl_leaf_classes(leaf));
@@ -72,26 +37,6 @@ static void check_image(rillet_model *model, const rillet_config *config)
                              RL_GAUSSIAN_ARRAYS * rl_lanes(observers) + observers->slots);
             }
         }
-    }
-}
-
-static float odd_value(void)
-{
-    const float odd[] = {NAN,   INFINITY, -INFINITY, 3e38f, -1e33f,
-                         1e20f, 1e-40f,   1e-30f,    -0.0f, -7.5f};
-    return odd[below(sizeof odd / sizeof *odd)];
-}
-
-static void make_row(const rillet_config *config, uint16_t label, float *units, float *values)
-{
-    for (size_t j = 0; j < config->features; j++) {
-        if (below(2000) == 0) {
-            units[j] = below(5) ? (float)ldexp(1, (int)below(200) - 100) : 0.0f;
-        }
-        float signal = (float)(label * (j % 3) + 2 * uniform(&generator));
-        uint32_t code = j % 2 ? below(700) : (uint32_t)signal % 5u;
-        values[j] = config->categories[j] ? (float)code : signal * units[j];
-        values[j] = below(40) ? values[j] : odd_value();
     }
 }
 
@@ -124,33 +69,19 @@ static void learn_both(rillet_model *pair, size_t features, const float *values,
 
 static void run_stream(const rillet_learner *learner)
 {
-    uint16_t categories[MOST_FEATURES];
-    float units[MOST_FEATURES], values[MOST_FEATURES];
-    rillet_config config = {.learner = learner, .categories = categories, .options = OPTIONS};
-    config.on_full = below(5) ? RILLET_ADAPT : RILLET_FREEZE;
-    config.features = (uint16_t)(1u + below(MOST_FEATURES));
-    config.options.leaf_prediction = (uint16_t)below(3);
-    if (learner == &rillet_adaptive_random_forest) {
-        config.options.n_trees = below(4);
-        config.options.max_features = (uint16_t)below(config.features);
-    }
-    for (size_t j = 0, share = below(5); j < config.features; j++) {
-        categories[j] = below(4) < share;
-        units[j] = 1;
-    }
-    config.budget = (uint32_t)rillet_minimum_bytes(&config) + (below(4) ? below(20000) : 0u);
-
+    stream rows;
+    start_stream(&rows, learner);
     rillet_model pair[2] = {{.enlarge = move_and_enlarge}, {.enlarge = move_and_enlarge}};
-    CHECK(rillet_init(pair, &config) == RILLET_OK && rillet_init(pair + 1, &config) == RILLET_OK);
-    for (uint32_t row = 0, classes = 1u + below(MOST_CLASSES); row < 3000; row++) {
-        uint16_t label = (uint16_t)(below(2u + row / 150u) % classes);
-        make_row(&config, row < 1500 ? label : (uint16_t)(classes - label), units, values);
-        learn_both(pair, config.features, values, label);
+    CHECK(rillet_init(pair, &rows.config) == RILLET_OK);
+    CHECK(rillet_init(pair + 1, &rows.config) == RILLET_OK);
+    while (rows.rows < 2u * DRIFT_ROW) {
+        next_row(&rows);
+        learn_both(pair, rows.config.features, rows.values, rows.label);
         if (below(600) == 0) {
             change_budget(pair);
         }
-        if (row % 50 == 49) {
-            check_image(pair, &config);
+        if (rows.rows % 50 == 0) {
+            check_image(pair, &rows.config);
             CHECK(!memcmp(pair[0].buffer, pair[1].buffer, rillet_used_bytes(pair)));
         }
     }
@@ -166,7 +97,7 @@ static void refuses_bad_arguments(void)
     static uint32_t buffer[1024];
     const float value = 1;
     rillet_model model = {.buffer = buffer, .capacity = sizeof buffer};
-    rillet_config config = {.learner = &rillet_hoeffding_tree, .features = 1, .options = OPTIONS};
+    rillet_config config = {.learner = &rillet_hoeffding_tree, .features = 1, .options = HASTY};
     config.budget = (uint32_t)rillet_minimum_bytes(&config) - 1u;
     CHECK(rillet_init(&model, &config) == RILLET_BUDGET_TOO_SMALL);
     config.budget = sizeof buffer + 1u;
@@ -184,9 +115,9 @@ static void refuses_bad_arguments(void)
 int main(int count, char **arguments)
 {
     refuses_bad_arguments();
-    for (int seed = 0; seed < (count > 1 ? atoi(arguments[1]) : 90); seed++) {
+    for (int seed = 0; seed < (count > 1 ? atoi(arguments[1]) : 20 * LEARNER_COUNT); seed++) {
         rl_random_seed(&generator, (uint32_t)seed);
-        run_stream(LEARNERS[seed % 3]);
+        run_stream(LEARNERS[seed % LEARNER_COUNT]);
     }
     printf("%08x\n", (unsigned)hash);
     return 0;

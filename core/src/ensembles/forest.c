@@ -12,9 +12,6 @@
 /* Between tries at a split, a leaf grows by at least this share. */
 #define RETRY_SHARE 0.25f
 
-/* The vote of a member that has not been right yet. */
-#define LEAST_ACCURACY 0.01f
-
 static const rl_forest_rules *rules_of(const rl_call *call)
 {
     return call->model->learner->rules;
@@ -40,9 +37,11 @@ static rl_member *pinned_member(const rl_call *call)
     return rl_member_at(call, call->arena->pins[RL_PIN_HOLDER]);
 }
 
-static float accuracy(const rl_member *one)
+/* A vote weighs the odds of being right. By accuracy, members that never find a rare class
+ * would count almost as much as those that always do. */
+static float odds(const rl_member *one)
 {
-    return one->hits ? (float)one->hits / (float)one->tests : LEAST_ACCURACY;
+    return ((float)one->hits + 1.0f) / ((float)(one->tests - one->hits) + 1.0f);
 }
 
 uint64_t rl_forest_minimum(const rillet_options *options, const rl_shape *shape)
@@ -106,7 +105,7 @@ static void retire_weakest(const rl_call *call)
 {
     rl_member *weakest = NULL;
     for (rl_member *one = first_member(call); one; one = rl_member_at(call, one->next)) {
-        if (one != pinned_member(call) && (!weakest || accuracy(one) < accuracy(weakest))) {
+        if (one != pinned_member(call) && (!weakest || odds(one) < odds(weakest))) {
             weakest = one;
         }
     }
@@ -144,7 +143,7 @@ static void vote(const rl_call *call, const rl_member *one)
     size_t classes = call->header->classes;
     float total = rl_sum(call->spare, classes);
     if (total > 0.0f) {
-        float share = accuracy(one) / total;
+        float share = odds(one) / total;
         for (size_t c = 0; c < classes; c++) {
             call->scores[c] += share * call->spare[c];
         }

@@ -34,7 +34,8 @@ static bool blocks_tile(const rl_arena *arena)
         uint32_t bytes = rl_block_bytes(block), links = rl_block_links(block);
         bool hole = rl_block_kind(block) == RL_HOLE;
         if (block->shape % 2u == 0 || bytes < sizeof *block + links * sizeof(rl_ref) ||
-            bytes > arena->top - ref || (hole && links > 0)) {
+            bytes > arena->top - ref ||
+            (hole && (links > 0 || !rl_is_zero(block + 1, bytes - (uint32_t)sizeof *block)))) {
             return false;
         }
         hole_bytes += hole ? bytes : 0u;

@@ -106,7 +106,8 @@ rillet_status rillet_adopt(rillet_model *model, const rillet_config *config, uin
         return RILLET_CORRUPT_IMAGE;
     }
     rl_call call;
-    rl_call_begin(&call, model);
+    rillet_model candidate = {config->learner, model->buffer, model->capacity, NULL};
+    rl_call_begin(&call, &candidate);
     if (!config->learner->validate(&call)) {
         return RILLET_CORRUPT_IMAGE;
     }

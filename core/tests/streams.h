@@ -1,0 +1,128 @@
+/* Random configurations of every learner, and awkward random rows for them. */
+#ifndef STREAMS_H
+#define STREAMS_H
+
+#include <math.h>
+#include <string.h>
+
+#include "check.h"
+#include "rillet.h"
+
+#define MOST_FEATURES 21
+#define MOST_CLASSES 12
+#define DRIFT_ROW 1500u
+
+static const rillet_learner *const LEARNERS[] = {
+    &rillet_naive_bayes,
+    &rillet_hoeffding_tree,
+    &rillet_hoeffding_adaptive_tree,
+    &rillet_extremely_fast_tree,
+    &rillet_plastic_tree,
+    &rillet_adaptive_random_forest,
+    &rillet_streaming_random_patches,
+};
+#define LEARNER_COUNT ((int)(sizeof LEARNERS / sizeof *LEARNERS))
+
+/* They make a few hundred rows enough to grow, revise and shed. */
+static const rillet_options HASTY = {.grace_period = 20,
+                                     .confidence = 0.1f,
+                                     .tie_threshold = 0.3f,
+                                     .reevaluation_period = 20,
+                                     .max_branch_length = 3,
+                                     .lambda_param = 6,
+                                     .warning_confidence = 0.1f,
+                                     .drift_confidence = 0.01f};
+
+typedef struct {
+    rillet_config config;
+    uint16_t categories[MOST_FEATURES];
+    float units[MOST_FEATURES];
+    uint32_t classes, rows;
+    float values[MOST_FEATURES];
+    uint16_t label;
+} stream;
+
+static rl_random generator;
+
+static inline uint32_t below(uint32_t bound)
+{
+    return rl_random_below(&generator, bound);
+}
+
+/* Always a new block of exactly the size asked, so that the sanitizer sees any stale pointer. */
+static inline bool move_and_enlarge(rillet_model *model, uint32_t bytes)
+{
+    void *buffer = malloc(bytes);
+    memset(buffer, 0xA5, bytes);
+    if (model->capacity) {
+        memcpy(buffer, model->buffer, model->capacity);
+    }
+    free(model->buffer);
+    model->buffer = buffer;
+    model->capacity = bytes;
+    return true;
+}
+
+static inline void choose_options(rillet_config *config)
+{
+    rillet_options *options = &config->options;
+    *options = HASTY;
+    options->leaf_prediction = (uint16_t)below(3);
+    if (config->learner == &rillet_plastic_tree) {
+        options->max_depth = (uint16_t)below(9);
+        options->max_branch_length = (uint16_t)(1u + below(RILLET_MAX_BRANCH_LENGTH));
+    }
+    if (config->learner == &rillet_adaptive_random_forest ||
+        config->learner == &rillet_streaming_random_patches) {
+        options->n_trees = below(4);
+        options->max_features = (uint16_t)below(config->features);
+    }
+}
+
+static inline void start_stream(stream *rows, const rillet_learner *learner)
+{
+    *rows = (stream){.config = {.learner = learner, .categories = rows->categories}};
+    rillet_config *config = &rows->config;
+    config->on_full = below(5) ? RILLET_ADAPT : RILLET_FREEZE;
+    config->features = (uint16_t)(1u + below(MOST_FEATURES));
+    choose_options(config);
+    for (size_t j = 0, share = below(5); j < config->features; j++) {
+        rows->categories[j] = below(4) < share;
+        rows->units[j] = 1;
+    }
+    config->budget = (uint32_t)rillet_minimum_bytes(config) + (below(4) ? below(20000) : 0u);
+    rows->classes = 1u + below(MOST_CLASSES);
+}
+
+static inline float odd_value(void)
+{
+    const float odd[] = {NAN,   INFINITY, -INFINITY, 3e38f, -1e33f,
+                         1e20f, 1e-40f,   1e-30f,    -0.0f, -7.5f};
+    return odd[below(sizeof odd / sizeof *odd)];
+}
+
+static inline void next_row(stream *rows)
+{
+    rows->label = (uint16_t)(below(2u + rows->rows / 150u) % rows->classes);
+    bool drifted = rows->rows++ >= DRIFT_ROW;
+    uint32_t centre = drifted ? rows->classes - rows->label : rows->label;
+    for (size_t j = 0; j < rows->config.features; j++) {
+        if (below(2000) == 0) {
+            rows->units[j] = below(5) ? (float)ldexp(1, (int)below(200) - 100) : 0.0f;
+        }
+        float signal = (float)(centre * ((j + drifted) % 3) + 2 * uniform(&generator));
+        uint32_t code = j % 2 ? below(700) : (uint32_t)signal % 5u;
+        float value = rows->categories[j] ? (float)code : signal * rows->units[j];
+        rows->values[j] = below(40) ? value : odd_value();
+    }
+}
+
+static inline void learn_rows(rillet_model *model, stream *rows, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        next_row(rows);
+        CHECK(rillet_learn(model, (rillet_row){rows->values, NULL}, rows->label, 1, NULL) >= 0);
+    }
+}
+
+#endif
