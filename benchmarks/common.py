@@ -26,8 +26,10 @@ STREAMS = {
     "SUSY": ("susy_first1000", "susy_first1000.csv.gz"),
 }
 
-FOREST_TREES = 15
-FOREST_ROWS = 100_000
+TREES = ("ht", "hat", "efdt", "plastic")
+FORESTS = ("arf", "srp")
+ENSEMBLES = (*FORESTS, "shrubs")
+MEMBERS = 15
 
 
 def open_reference(title: str, max_rows: int | None = None) -> Stream:
@@ -40,8 +42,12 @@ def open_reference(title: str, max_rows: int | None = None) -> Stream:
 
 def unbounded(learner: str) -> NativeLearner:
     """A model with the options of the reference figures."""
-    options = {"n_trees": FOREST_TREES} if learner == "arf" else {}
+    options = {"n_trees": MEMBERS} if learner in ENSEMBLES else {}
     return LEARNERS[learner](budget=None, **options)
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

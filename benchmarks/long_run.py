@@ -1,42 +1,62 @@
-"""The model's and the process's memory over 10 million drifting rows. Needs Linux."""
+"""Adapting beside freezing, over 10 million drifting rows. Needs Linux and about ten minutes."""
 
+import argparse
 import mmap
 from pathlib import Path
 
-from common import print_table
+import numpy as np
+from common import ENSEMBLES, TREES, percent, print_table
 
 import rillet
 from rillet.learners.registry import LEARNERS
 
-MARKS = (1_000_000, 5_000_000, 10_000_000)
+MILLION = 1_000_000
 
 
 def resident_mebibytes() -> float:
     return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 2**20
 
 
+def first_and_last(rows: np.ndarray, totals: np.ndarray) -> tuple[float, float]:
+    """From running totals: the mean for a row of the first million, and of the last."""
+    first, before_last = np.interp([MILLION, rows[-1] - MILLION], rows, totals)
+    return first / MILLION, (totals[-1] - before_last) / MILLION
+
+
 def run(learner: str, budget: str) -> list[str]:
-    resident = {}
+    resident = []
 
     def note(progress) -> None:
-        for mark in MARKS:
-            if progress.row >= mark and mark not in resident:
-                resident[mark] = resident_mebibytes()
+        if progress.row >= MILLION:
+            resident.append(resident_mebibytes())
 
-    result = rillet.evaluate(LEARNERS[learner](budget=budget), "agr-abrupt", on_progress=note)
+    adapted = rillet.evaluate(LEARNERS[learner](budget=budget), "agr-abrupt", on_progress=note)
+    frozen = rillet.evaluate(LEARNERS[learner](budget=budget, on_full="freeze"), "agr-abrupt")
+    trace = adapted.trace
+    nanoseconds = np.cumsum(trace.latency_ns * np.diff(trace.rows, prepend=0))
     return [
         f"`{learner}`",
-        f"{result.budget_bytes:,}",
-        f"{result.peak_bytes:,}",
-        f"{100 * result.accuracy:.1f}",
-        ", ".join(f"{size:.1f}" for size in resident.values()),
+        percent(adapted.accuracy),
+        percent(frozen.accuracy) if frozen.exhausted_at_row else "never full",
+        ", ".join(map(percent, first_and_last(trace.rows, trace.accuracy * trace.rows))),
+        ", ".join(
+            f"{MILLION * rate:,.0f}"
+            for rate in first_and_last(trace.rows, np.cumsum(trace.budget_events))
+        ),
+        ", ".join(f"{mean:,.0f}" for mean in first_and_last(trace.rows, nanoseconds)),
+        f"{adapted.peak_bytes:,}",
+        f"{resident[-1] - resident[0]:+.1f}",
     ]
 
 
 def main() -> None:
-    header = ["Learner", "Budget", "Peak bytes", "Accuracy", "Process MiB at 1, 5, 10 million"]
-    budgets = ("8KiB", "128KiB")
-    print_table(header, (run(name, size) for name in ("ht", "arf") for size in budgets))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("learners", nargs="*", default=[*TREES, *ENSEMBLES])
+    parser.add_argument("--budget", default="32KiB")
+    arguments = parser.parse_args()
+    header = ["Learner", "Adapt", "Freeze", "Accuracy by million", "Sheddings by million"]
+    header += ["Nanoseconds a row", "Peak bytes", "Process MiB"]
+    print_table(header, (run(learner, arguments.budget) for learner in arguments.learners))
 
 
 if __name__ == "__main__":

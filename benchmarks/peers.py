@@ -6,12 +6,25 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any
 
-from common import FOREST_TREES
+from common import FORESTS, MEMBERS
 
 from rillet.streams.stream import Stream
 
 # One pass with a fresh model: (seconds, accuracy).
 Pass = Callable[[], tuple[float, float]]
+
+NAMES_IN_CAPYMOA = {
+    "ht": "HoeffdingTree",
+    "hat": "HoeffdingAdaptiveTree",
+    "efdt": "EFDT",
+    "plastic": "PLASTIC",
+    "arf": "AdaptiveRandomForestClassifier",
+    "srp": "StreamingRandomPatches",
+}
+
+
+def for_learner(learner: str) -> dict[str, Callable[[str, Stream], Pass]]:
+    return {"MOA": moa} | ({"River": river} if learner in ("ht", "arf") else {})
 
 
 def _write_arff(stream: Stream, path: Path) -> None:
@@ -30,7 +43,7 @@ def _write_arff(stream: Stream, path: Path) -> None:
 
 def moa(learner: str, stream: Stream) -> Pass:
     """MOA's own evaluation loop, inside the JVM, with CapyMOA's default options."""
-    from capymoa.classifier import AdaptiveRandomForestClassifier, HoeffdingTree
+    from capymoa import classifier
     from capymoa.evaluation import ClassificationEvaluator
     from capymoa.stream import ARFFStream
     from jpype import JClass
@@ -44,11 +57,8 @@ def moa(learner: str, stream: Stream) -> Pass:
             rows.add(source.nextInstance().getData())
 
     def one_pass() -> tuple[float, float]:
-        model = (
-            HoeffdingTree(schema)
-            if learner == "ht"
-            else AdaptiveRandomForestClassifier(schema, ensemble_size=FOREST_TREES)
-        )
+        options = {"ensemble_size": MEMBERS} if learner in FORESTS else {}
+        model = getattr(classifier, NAMES_IN_CAPYMOA[learner])(schema, **options)
         scores = ClassificationEvaluator(schema=schema)
         cached = JClass("moa.streams.CachedInstancesStream")(rows)
         loops = JClass("moa.evaluation.EfficientEvaluationLoops")
@@ -78,7 +88,7 @@ def river(learner: str, stream: Stream) -> Pass:
         model = (
             tree.HoeffdingTreeClassifier()
             if learner == "ht"
-            else forest.ARFClassifier(n_models=FOREST_TREES, seed=1)
+            else forest.ARFClassifier(n_models=MEMBERS, seed=1)
         )
         hits = 0
         began = time.thread_time()

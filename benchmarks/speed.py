@@ -1,17 +1,19 @@
-"""Rows per second of rillet, MOA and River, in turn on the same rows.
+"""Rows per second of rillet and its peers, in turn on the same rows.
 
-Needs the river and capymoa extras, and Java. Takes about ten minutes.
+Needs the river and capymoa extras, and Java. Takes about half an hour.
 """
 
 import argparse
-from collections.abc import Iterator
 from statistics import geometric_mean
 
 import peers
-from common import FOREST_ROWS, STREAMS, open_reference, print_table, unbounded
+from common import ENSEMBLES, STREAMS, TREES, open_reference, print_table, unbounded
 
 import rillet
 from rillet.streams.stream import Stream
+
+# The other streams are too short to time.
+TITLES = list(STREAMS)[:7]
 
 # Each contender repeats its pass for this long, and the fastest counts.
 SECONDS_EACH = 4.0
@@ -25,32 +27,43 @@ def native(learner: str, stream: Stream) -> peers.Pass:
     return one_pass
 
 
-def best_of(one_pass: peers.Pass) -> tuple[float, float]:
-    passes = [one_pass()]
-    while sum(seconds for seconds, _ in passes) < SECONDS_EACH and len(passes) < 10:
-        passes.append(one_pass())
+def least_seconds(one_pass: peers.Pass) -> float:
+    passes = [one_pass()[0]]
+    while sum(passes) < SECONDS_EACH and len(passes) < 10:
+        passes.append(one_pass()[0])
     return min(passes)
 
 
-def compare(learner: str, max_rows: int | None) -> Iterator[list[str]]:
-    peers.moa(learner, open_reference("Electricity", 20_000))()  # Warms the JVM.
-    ratios = []
-    for title in STREAMS:
+def compare(learner: str, max_rows: int) -> list[list[str]]:
+    """A row of rillet's speeds, and a row for each peer of how many times slower it is."""
+    rivals = peers.for_learner(learner)
+    for rival in rivals.values():  # Warms the JVM.
+        rival(learner, open_reference("Electricity", max_rows // 5))()
+    speeds, ratios = [], {name: [] for name in rivals}
+    for title in TITLES:
         stream = open_reference(title, max_rows)
-        rows = rillet.evaluate(rillet.NaiveBayes(), stream).to_dict()["stream"]["rows"]
-        timings = [best_of(each(learner, stream)) for each in (native, peers.moa, peers.river)]
-        ratios.append(min(seconds for seconds, _ in timings[1:]) / timings[0][0])
-        cells = [f"{rows / seconds:,.0f} ({accuracy:.1%})" for seconds, accuracy in timings]
-        yield [title, *cells, f"{ratios[-1]:.1f}"]
-    yield ["Geometric mean", "", "", "", f"{geometric_mean(ratios):.1f}"]
+        seconds = least_seconds(native(learner, stream))
+        speeds.append(rillet.evaluate(rillet.NaiveBayes(), stream).stream.rows / seconds / 1000)
+        for name, rival in rivals.items():
+            ratios[name].append(least_seconds(rival(learner, stream)) / seconds)
+    return [[f"`{learner}`", *(f"{each:,.0f}" for each in [*speeds, geometric_mean(speeds)])]] + [
+        [f"times {name}", *(f"{each:.1f}" for each in [*times, geometric_mean(times)])]
+        for name, times in ratios.items()
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--forest-rows", type=int, default=FOREST_ROWS)
-    for learner, max_rows in (("ht", None), ("arf", parser.parse_args().forest_rows)):
-        header = [f"`{learner}`", "rillet", "MOA", "River", "Times the faster peer"]
-        print_table(header, compare(learner, max_rows))
+    parser.add_argument("learners", nargs="*", default=[*TREES, *ENSEMBLES])
+    parser.add_argument("--tree-rows", type=int, default=100_000)
+    parser.add_argument("--ensemble-rows", type=int, default=20_000)
+    given = parser.parse_args()
+    rows = (
+        row
+        for learner in given.learners
+        for row in compare(learner, given.tree_rows if learner in TREES else given.ensemble_rows)
+    )
+    print_table(["", *TITLES, "Geometric mean"], rows)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import pytest
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 import rillet
+from rillet.learners.registry import LEARNERS
 
 
 def test_gaussian_naive_bayes_matches_scikit_learn():
@@ -76,15 +77,23 @@ def test_a_forest_recovers_from_a_drift_sooner_than_a_tree():
     "file", ["electricity.arff.gz", "weather.csv.gz", "insects_gradual_balanced.csv.gz"]
 )
 @pytest.mark.parametrize(
-    ("learner", "options"),
-    [(rillet.HoeffdingTree, {}), (rillet.AdaptiveRandomForest, {"n_trees": 15})],
+    ("name", "name_in_moa", "options", "allowance"),
+    [
+        ("ht", "HoeffdingTree", {}, 0.01),
+        ("hat", "HoeffdingAdaptiveTree", {}, 0.03),
+        ("efdt", "EFDT", {}, 0.03),
+        ("plastic", "PLASTIC", {}, 0.03),
+        ("arf", "AdaptiveRandomForest", {"n_trees": 15}, 0.01),
+        ("srp", "StreamingRandomPatches", {"n_trees": 15}, 0.01),
+    ],
 )
-def test_accuracy_is_close_to_moa(data, file, learner, options):
-    wanted = ("MOA", learner.__name__, file.partition(".")[0], "reference")
+def test_accuracy_is_close_to_moa(data, file, name, name_in_moa, options, allowance):
+    wanted = ("MOA", name_in_moa, file.partition(".")[0], "reference")
     with (data.parent / "reference" / "peers.csv").open() as table:
         moa = max(
             float(row["accuracy"])
             for row in csv.DictReader(table)
             if (row["peer"], row["learner"], row["stream"], row["kind"]) == wanted
         )
-    assert rillet.evaluate(learner(budget=None, **options), data / file).accuracy > moa - 0.01
+    model = LEARNERS[name](budget=None, **options)
+    assert rillet.evaluate(model, data / file).accuracy > moa - allowance

@@ -15,7 +15,8 @@
 
 /* What an error below a test is worth to its annex, where one in a leaf is worth 1 to its
  * observers. */
-#define ANNEX_WORTH 0.03125f
+#define RECORD_WORTH 0.03125f
+#define WATCH_WORTH 0.25f
 
 /* Worth is ranked in half octaves from RL_LEAST_WORTH. */
 #define RANKS 56u
@@ -44,7 +45,8 @@ static float optional_worth(const rl_call *call, rl_ref node)
     if (!rl_is_split(call, node)) {
         return ((const rl_leaf *)rl_at(call->arena, node))->misses;
     }
-    return ANNEX_WORTH * ((const rl_split *)rl_at(call->arena, node))->misses;
+    float rate = rl_tree_rules_of(call)->annex == RL_RECORD ? RECORD_WORTH : WATCH_WORTH;
+    return rate * ((const rl_split *)rl_at(call->arena, node))->misses;
 }
 
 bool rl_may_wake(const rl_call *call, rl_ref node)

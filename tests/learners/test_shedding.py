@@ -1,0 +1,48 @@
+"""What a model that has long been full can still do."""
+
+import numpy as np
+import pytest
+from awkward import accuracy
+
+import rillet
+from rillet.learners.registry import LEARNERS
+
+GROWING = ["ht", "hat", "efdt", "plastic", "arf", "srp"]
+
+
+def wave(rows, seed, along, across):
+    """A curved boundary, which takes many tests."""
+    X = np.random.default_rng(seed).random((rows, 6))
+    return X, X[:, across] > 0.5 + 0.3 * np.sin(9 * X[:, along])
+
+
+@pytest.mark.parametrize("name", GROWING)
+def test_a_late_drift_to_other_features_is_followed(name):
+    model = LEARNERS[name](budget="6KiB" if name in GROWING[:4] else "16KiB")
+    before = accuracy(model, *wave(300_000, 1, 0, 1), last=20_000)
+    assert model.exhausted_at_row < 50_000
+    assert accuracy(model, *wave(60_000, 2, 2, 3), last=20_000) > before - 0.04 > 0.8
+
+
+@pytest.mark.parametrize("name", GROWING)
+def test_shedding_does_not_grow_more_frequent(name):
+    model = LEARNERS[name](budget="8KiB")
+    sheddings = []
+    for seed in range(4):
+        sheddings.append(rillet.evaluate(model, wave(60_000, seed, 0, 1)).budget_events)
+    assert 0 < sheddings[-1] < min(2 * sheddings[1], 600)
+
+
+@pytest.mark.parametrize("name", GROWING)
+def test_a_model_grows_back_after_a_lean_spell(name):
+    model = LEARNERS[name](budget="128KiB")
+    states = []
+    for seed, budget in enumerate(["128KiB", "4KiB", "128KiB"]):
+        model.set_budget(budget)
+        score = accuracy(model, *wave(40_000, seed, 0, 1), last=10_000)
+        states.append((score, model.resource_usage().used_bytes, model.options.get("n_trees")))
+    first, lean, last = states
+    assert lean[0] > 0.7
+    assert last[0] > first[0] - 0.02
+    assert last[1] > 2 * lean[1]
+    assert last[2] == first[2]
