@@ -4,22 +4,23 @@ project(rillet LANGUAGES C)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 
 set(BINDING_FOLDER ${CMAKE_CURRENT_SOURCE_DIR}/src/rillet/_native)
+file(GLOB BINDING_SOURCES CONFIGURE_DEPENDS ${BINDING_FOLDER}/*.pyx ${BINDING_FOLDER}/*.px[di])
 add_custom_command(
   OUTPUT core.c
   COMMAND Python::Interpreter -m cython -3 --module-name rillet._native.core
           ${BINDING_FOLDER}/core.pyx -o core.c
-  DEPENDS ${BINDING_FOLDER}/core.pyx ${BINDING_FOLDER}/loop.pxi ${BINDING_FOLDER}/api.pxd
+  DEPENDS ${BINDING_SOURCES}
   VERBATIM)
 
 file(GLOB CORE_SOURCES CONFIGURE_DEPENDS core/src/*/*.c)
 add_library(rillet_core OBJECT ${CORE_SOURCES})
 Python_add_library(core MODULE WITH_SOABI ${CMAKE_CURRENT_BINARY_DIR}/core.c)
 target_include_directories(rillet_core PUBLIC core/include)
-target_include_directories(core PRIVATE ${BINDING_FOLDER})
+target_include_directories(core PRIVATE ${BINDING_FOLDER} core/src)
 target_link_libraries(core PRIVATE rillet_core)
-set_target_properties(rillet_core PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF
-                                             POSITION_INDEPENDENT_CODE ON)
-set_target_properties(rillet_core core PROPERTIES C_VISIBILITY_PRESET hidden)
+set_target_properties(rillet_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(rillet_core core PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF
+                                                  C_VISIBILITY_PRESET hidden)
 
 if(MSVC)
   target_compile_options(rillet_core PRIVATE /fp:precise)

@@ -1,8 +1,16 @@
 """Stream learning in a fixed number of bytes."""
 
 from rillet.budget import BudgetEvent, ResourceUsage
-from rillet.errors import BudgetError, OptionError, RilletError, RilletWarning, StreamError
+from rillet.errors import (
+    BudgetError,
+    ModelFileError,
+    OptionError,
+    RilletError,
+    RilletWarning,
+    StreamError,
+)
 from rillet.evaluation import Result, evaluate
+from rillet.learners.files.loading import load
 from rillet.learners.forest import AdaptiveRandomForest
 from rillet.learners.hoeffding_tree import HoeffdingTree
 from rillet.learners.naive_bayes import NaiveBayes
@@ -16,6 +24,7 @@ __all__ = [
     "BudgetError",
     "BudgetEvent",
     "HoeffdingTree",
+    "ModelFileError",
     "NaiveBayes",
     "OptionError",
     "ResourceUsage",
@@ -25,5 +34,6 @@ __all__ = [
     "Schema",
     "StreamError",
     "evaluate",
+    "load",
     "open_stream",
 ]

@@ -30,6 +30,10 @@ class BudgetError(RilletError, ValueError):
 class ModelFileError(RilletError):
     """A model file that cannot be written, or that is not a whole model of a known format."""
 
+    @classmethod
+    def damaged(cls, fault: str) -> "ModelFileError":
+        return cls(f"the model is damaged: {fault}. Use a backup, or train it again.")
+
 
 class RilletWarning(UserWarning):
     """Something in the input was ignored."""

@@ -15,6 +15,10 @@ CATEGORY_BUCKETS = 128
 # A longer category goes to a bucket and a longer label is refused, so that names stay bounded.
 MAX_NAME_BYTES = 1_024
 
+# What a model file holds of the user's own, as JSON.
+MAX_USER_DATA_BYTES = 64 * 1024
+MAX_USER_DATA_DEPTH = 32
+
 # A longer row is refused, so that a file without line ends cannot fill the memory.
 MAX_ROW_CHARACTERS = 16 * 1024**2
 

@@ -141,6 +141,18 @@ def positional_names(count: int) -> tuple[str, ...]:
     return tuple(f"x{index}" for index in range(count))
 
 
+def as_label(value: Hashable) -> Hashable:
+    """The value as it is kept: NumPy's numbers and text become Python's."""
+    # NumPy counts a duration among its numbers, and one in nanoseconds would lose its unit.
+    if isinstance(value, np.number | np.str_ | np.bool_) and value.dtype.kind != "m":
+        return value.item()
+    return value
+
+
+def is_too_long(text: str) -> bool:
+    return len(text.encode(errors="surrogatepass")) > MAX_NAME_BYTES
+
+
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for key, count in Counter(key for key, _ in pairs).items():
         if count > 1:
@@ -175,7 +187,7 @@ def _checked(feature: Feature) -> Feature:
     if not isinstance(feature.name, str | Integral):
         raise StreamError(f"{feature.name!r} cannot name a feature. Give text.")
     name = str(feature.name)
-    if _too_long(name):
+    if is_too_long(name):
         raise StreamError(f"The name {name[:40]!r}... is over {MAX_NAME_BYTES} bytes. Shorten it.")
     if feature.kind not in _KINDS:
         raise StreamError(
@@ -214,17 +226,13 @@ def _distinct(values: Iterable[Hashable], what: str, limit: int) -> tuple[Hashab
             raise StreamError(f"The {what} cannot include {value!r}. Remove it.")
         if text in seen:
             raise StreamError(f"The {what} repeat {seen[text]!r} as {value!r}. Keep one.")
-        if _too_long(text):
+        if is_too_long(text):
             raise StreamError(f"One of the {what} is over {MAX_NAME_BYTES} bytes. Shorten it.")
         if len(seen) == limit:
             raise StreamError(f"The {what} are over the limit of {limit:,}. List fewer.")
-        seen[text] = value.item() if isinstance(value, np.number | np.str_ | np.bool_) else value
+        seen[text] = as_label(value)
     return tuple(seen.values())
 
 
 def _is_scalar(value: object) -> bool:
     return isinstance(value, str | bytes) or not isinstance(value, Iterable)
-
-
-def _too_long(text: str) -> bool:
-    return len(text.encode(errors="surrogatepass")) > MAX_NAME_BYTES

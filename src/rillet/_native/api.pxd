@@ -1,4 +1,4 @@
-from libc.stdint cimport uint16_t, uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 cdef extern from "clock.h" nogil:
     uint64_t clock_nanoseconds()
@@ -15,6 +15,7 @@ cdef extern from "rillet.h" nogil:
 
     ctypedef enum rillet_status:
         RILLET_OK, RILLET_CLASS_REFUSED, RILLET_BUDGET_TOO_SMALL, RILLET_AT_LIMIT, RILLET_NO_MEMORY
+        RILLET_CORRUPT_IMAGE, RILLET_OTHER_LAYOUT, RILLET_OTHER_CONFIG
 
     ctypedef enum rillet_on_full:
         RILLET_ADAPT, RILLET_FREEZE
@@ -64,6 +65,8 @@ cdef extern from "rillet.h" nogil:
 
     uint64_t rillet_minimum_bytes(const rillet_config *config)
     rillet_status rillet_init(rillet_model *model, const rillet_config *config)
+    rillet_status rillet_adopt(rillet_model *model, const rillet_config *config, uint32_t bytes,
+                               uint8_t *scratch, size_t scratch_bytes)
     rillet_status rillet_predict(const rillet_model *model, rillet_row row,
                                  rillet_prediction *prediction)
     rillet_status rillet_learn(rillet_model *model, rillet_row row, uint16_t label, float weight,
@@ -78,3 +81,17 @@ cdef extern from "rillet.h" nogil:
 
 cdef extern from "learners.h" nogil:
     const rillet_learner *find_learner(const char *name)
+
+cdef extern from "anatomy.h" nogil:
+    enum: PART_COUNT
+    const char **PART_NAMES
+
+    ctypedef struct tree_node:
+        uint32_t children[2]
+        uint16_t feature, heavier_child, majority
+        double threshold, unit, majority_weight, weight
+
+    void measure_parts(const rillet_model *model, uint32_t *bytes)
+    uint16_t category_codes(const rillet_model *model, size_t feature)
+    uint32_t tree_root(const rillet_model *model)
+    tree_node read_node(const rillet_model *model, uint32_t ref)

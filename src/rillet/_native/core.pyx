@@ -5,12 +5,13 @@ from libc.float cimport FLT_MAX, FLT_MIN
 from libc.math cimport NAN, isnan
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
+from libc.string cimport memcpy
 
 from .api cimport *
 
 import numpy as np
 
-from rillet.errors import BudgetError, RilletError
+from rillet.errors import BudgetError, ModelFileError, RilletError
 
 LIMITS = {
     "MAX_FEATURES": RILLET_MAX_FEATURES,
@@ -23,6 +24,14 @@ LIMITS = {
     "NAMED_CATEGORIES": RILLET_NAMED_CATEGORIES,
     "CATEGORY_BUCKETS": RILLET_CATEGORY_BUCKETS,
 }
+
+IMAGE_FAULTS = {
+    RILLET_CORRUPT_IMAGE: "its image is not a sound model",
+    RILLET_OTHER_CONFIG: "its image is of another learner, or has other features or options",
+}
+
+# With a byte of scratch for this many of an image, checking it takes one pass.
+cdef size_t IMAGE_BYTES_PER_MARK = 64
 
 
 def category_bucket(bytes utf8):
@@ -93,9 +102,9 @@ cdef class Core:
     cdef double[::1] row
     cdef float[::1] probabilities
     cdef bint busy
-    cdef readonly uint64_t rows_refused
+    cdef public uint64_t rows_refused
 
-    def __cinit__(self, Config config not None, uint8_t[::1] buffer=None):
+    def __cinit__(self, Config config not None, uint8_t[::1] buffer=None, *, bytes image=None):
         self.row = np.empty(config.config.features)
         self.probabilities = np.empty(RILLET_MAX_CLASSES, np.float32)
         self.borrowed = buffer
@@ -105,7 +114,29 @@ cdef class Core:
         else:
             self.host.model.buffer = &buffer[0]
             self.host.model.capacity = len(buffer)
-        check(rillet_init(&self.host.model, &config.config))
+        if image is None:
+            check(rillet_init(&self.host.model, &config.config))
+        else:
+            self.adopt(config, image)
+
+    cdef adopt(self, Config config, bytes image):
+        cdef rillet_model *model = &self.host.model
+        cdef rillet_status status = RILLET_CORRUPT_IMAGE
+        cdef uint8_t[::1] marks = np.empty(len(image) // IMAGE_BYTES_PER_MARK + 1, np.uint8)
+        if 0 < len(image) <= RILLET_MAX_BUDGET:
+            if len(image) > model.capacity and (model.enlarge == NULL
+                                                or not resize(model, len(image))):
+                raise MemoryError("There is no room for the model's image.")
+            memcpy(model.buffer, <const char *>image, len(image))
+            status = rillet_adopt(model, &config.config, len(image), &marks[0], len(marks))
+        if status == RILLET_OTHER_LAYOUT:
+            raise ModelFileError(
+                "its image is laid out for another release of rillet. "
+                "Load it with the release that saved it."
+            )
+        if status != RILLET_OK:
+            raise ModelFileError.damaged(IMAGE_FAULTS.get(status, "its options do not go together"))
+        self.host.budget = self.read_usage().budget_bytes
 
     def __dealloc__(self):
         if self.host.model.enlarge != NULL:
@@ -176,6 +207,10 @@ cdef class Core:
         check(status)
         return start
 
+    def budget(self):
+        cdef uint32_t size = self.read_usage().budget_bytes
+        return None if size == RILLET_UNBOUNDED else size
+
     def least_budget(self):
         return rillet_least_budget(self.model())
 
@@ -209,5 +244,26 @@ cdef class Core:
         cdef rillet_model *model = self.model()
         return (<const char *>model.buffer)[:rillet_used_bytes(model)]
 
+    def category_codes(self):
+        return [category_codes(self.model(), j) for j in range(len(self.row))]
+
+    def parts(self):
+        cdef uint32_t sizes[PART_COUNT]
+        measure_parts(self.model(), sizes)
+        return {PART_NAMES[part].decode(): sizes[part] for part in range(PART_COUNT)}
+
+    def nodes(self):
+        cdef tree_node node
+        cdef uint32_t root = tree_root(self.model())
+        cdef list refs = [root] if root else [], found = []
+        while len(found) < len(refs):
+            node = read_node(self.model(), refs[len(found)])
+            if node.children[0]:
+                refs += [node.children[0], node.children[1]]
+                node.children[0], node.children[1] = len(refs) - 2, len(refs) - 1
+            found.append(node)
+        return found
+
 
 include "loop.pxi"
+include "turns.pxi"

@@ -12,7 +12,7 @@ from rillet._native.core import category_bucket
 from rillet.errors import RilletWarning, StreamError
 from rillet.limits import CATEGORY_BUCKETS, MAX_CLASSES, MAX_NAME_BYTES, NAMED_CATEGORIES
 from rillet.rows.cells import canonical, flatten, to_number
-from rillet.schema import Feature, Schema
+from rillet.schema import Feature, Schema, as_label
 
 # Dictionary entries that the core makes if, and only if, it learns the row.
 NewNames = list[tuple[dict[Any, Any], Any, Any]]
@@ -30,11 +30,11 @@ class Categories:
 
     def __init__(self, feature: Feature) -> None:
         self.codes = {str(canonical(value)): code for code, value in enumerate(feature.categories)}
-        self._named = 0 if feature.kind == "hashed" else NAMED_CATEGORIES
+        self.named = 0 if feature.kind == "hashed" else NAMED_CATEGORIES
 
     def known(self) -> int:
         """How many codes the core should expect from the start."""
-        return max(len(self.codes), 1) if self._named else CATEGORY_BUCKETS
+        return max(len(self.codes), 1) if self.named else CATEGORY_BUCKETS
 
     def encode(self, value: object, new_names: NewNames) -> float:
         text = canonical(value)
@@ -44,8 +44,8 @@ class Categories:
         if code is not None:
             return code
         utf8 = _utf8(text)
-        if len(self.codes) >= self._named or len(utf8) > MAX_NAME_BYTES:
-            return self._named + category_bucket(utf8)
+        if len(self.codes) >= self.named or len(utf8) > MAX_NAME_BYTES:
+            return self.named + category_bucket(utf8)
         new_names.append((self.codes, text, len(self.codes)))
         return len(self.codes)
 
@@ -63,7 +63,7 @@ class Coding:
             if feature.kind != "numeric"
         }
         self.labels: dict[int, Hashable] = dict(enumerate(schema.classes or ()))
-        self._label_codes = {str(canonical(label)): code for code, label in self.labels.items()}
+        self.label_codes = {str(canonical(label)): code for code, label in self.labels.items()}
         self._has_warned = False
 
     def known_categories(self) -> NDArray[np.uint16]:
@@ -78,14 +78,14 @@ class Coding:
         return self.schema.features + tuple(map(Feature, late))
 
     def metadata_bytes(self) -> int:
-        tables = [self.positions, self._label_codes, *(c.codes for c in self.categories.values())]
+        tables = [self.positions, self.label_codes, *(c.codes for c in self.categories.values())]
         return sum(len(_utf8(name)) for table in tables for name in table)
 
     def encode_label(self, label: Any, new_names: NewNames) -> int:
         text = canonical(label)
         if text is None:
             raise StreamError(f"The label {label!r} is missing. Skip rows that have none.")
-        code = self._label_codes.get(text)
+        code = self.label_codes.get(text)
         if code is not None:
             return code
         if not isinstance(label, Hashable) or len(_utf8(text)) > MAX_NAME_BYTES:
@@ -96,8 +96,7 @@ class Coding:
         if self.schema.classes is not None or len(self.labels) == MAX_CLASSES:
             return REFUSED_CLASS
         code = len(self.labels)
-        plain = label.item() if isinstance(label, np.number | np.str_ | np.bool_) else label
-        new_names += [(self._label_codes, text, code), (self.labels, code, plain)]
+        new_names += [(self.label_codes, text, code), (self.labels, code, as_label(label))]
         return code
 
     def encode_row(self, x: Any, new_names: NewNames) -> list[float]:

@@ -2,31 +2,50 @@
 
 import inspect
 import math
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, get_args, get_type_hints
+from collections.abc import Hashable, Iterator
+from copy import copy
+from typing import TYPE_CHECKING, Any, ClassVar, get_args, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rillet._native.core import Config, Core
+from rillet._native.core import Config, Core, Turns
 from rillet.budget import Budget, BudgetEvent, OnFull, ResourceUsage, format_size, parse_budget
-from rillet.errors import BudgetError, OptionError, StreamError
+from rillet.errors import BudgetError, ModelFileError, OptionError, StreamError
 from rillet.learners import options as checks
+from rillet.learners.arguments import checked_weight, labels_of, schema_of_dicts, schema_of_row
 from rillet.learners.batches import empty_outcome, run_batch
-from rillet.learners.coding import Coding, NewNames, as_row
+from rillet.learners.coding import Coding, NewNames
+from rillet.learners.files.metadata import Notes
+from rillet.learners.files.paths import FilePath
+from rillet.learners.files.saving import write_model
 from rillet.learners.protocol import Outcome
+from rillet.learners.snapshot import LearnedNames, Snapshot, check_agreement
 from rillet.limits import MAX_BUDGET
 from rillet.rows.batch import Batch
-from rillet.rows.cells import flatten, infer_features
+from rillet.rows.reading import ColumnReading
 from rillet.rows.tables import to_batch
-from rillet.schema import Schema, positional_names
+from rillet.schema import Schema
+
+if TYPE_CHECKING:
+    from rillet._native.core import _Usage
 
 _COMMON_ARGUMENTS = ("budget", "on_full", "seed", "schema")
 _EVENT_KINDS = get_args(get_type_hints(BudgetEvent)["kind"])
 
 
 class NativeLearner:
-    """A classifier whose whole state is one buffer, never larger than its budget."""
+    """A classifier whose whole state is one buffer, never larger than its budget.
+
+    Threads may share it: their calls take turns.
+
+    Attributes
+    ----------
+    rows_read : int
+        How far a stream has been read, for resuming it. Only its reader sets it.
+    user_data : dict
+        Anything of your own to be saved with the model: up to 64 KiB of JSON.
+    """
 
     name: ClassVar[str]
 
@@ -38,11 +57,15 @@ class NativeLearner:
         schema: Schema | None,
         options: dict[str, Any],
     ) -> None:
-        self._budget = parse_budget(budget)
+        self._starting_budget = parse_budget(budget)
         self._on_full = checks.choice("on_full", on_full, get_args(OnFull))
         self._seed = checks.whole("seed", seed, 0, 2**32 - 1)
         self._options = options
         self._state: tuple[Core, Coding] | None = None
+        self._turns = Turns()
+        self._columns: ColumnReading | None = None
+        self.rows_read = 0
+        self.user_data: dict[str, Any] = {}
         if schema is not None:
             if not isinstance(schema, Schema):
                 raise OptionError(f"schema must be a rillet.Schema, not {type(schema).__name__}.")
@@ -53,6 +76,19 @@ class NativeLearner:
         listed = ", ".join(f"{key}={value!r}" for key, value in (settings | self.options).items())
         return f"{type(self).__name__}({listed})"
 
+    def __getstate__(self) -> dict[str, Any]:
+        with self._turns:
+            state = vars(self) | {"_state": self._snapshot(), "user_data": copy(self.user_data)}
+        del state["_turns"]
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _state=None, _turns=Turns())
+        try:
+            self._resume(state["_state"])
+        except ModelFileError as error:
+            raise ModelFileError(f"The pickle cannot be used: {error}") from None
+
     @classmethod
     def option_names(cls) -> tuple[str, ...]:
         """The learner's own options, beside budget, on_full, seed and schema."""
@@ -62,9 +98,8 @@ class NativeLearner:
     @property
     def options(self) -> dict[str, Any]:
         """The options in force, including those chosen from the budget."""
-        if not self._state:
+        if (usage := self._usage()) is None:
             return dict(self._options)
-        usage = self._state[0].usage()
         chosen = {"n_trees": usage["trees"], "window": usage["window"]}
         return {
             name: chosen.get(name) if value is None else value
@@ -84,81 +119,90 @@ class NativeLearner:
     @property
     def schema(self) -> Schema | None:
         """As given, or as fixed by the first learned row; None until then."""
-        return self._state[1].schema if self._state else None
+        return state[1].schema if (state := self._state) else None
 
     @property
     def classes(self) -> list[Hashable]:
         """The labels so far, in the order of the probability columns."""
-        return list(self._state[1].labels.values()) if self._state else []
+        with self._turns:
+            return list(self._state[1].labels.values()) if self._state else []
 
     @property
     def rows_learned(self) -> int:
         """How many rows have been learned."""
-        return self._state[0].usage()["rows_learned"] if self._state else 0
+        return usage["rows_learned"] if (usage := self._usage()) else 0
 
     @property
     def rows_refused(self) -> int:
         """Rows not learned because their class did not fit or is outside the schema."""
-        return self._state[0].rows_refused if self._state else 0
+        with self._turns:
+            return self._state[0].rows_refused if self._state else 0
 
     @property
     def exhausted_at_row(self) -> int | None:
         """The learned row, counted from 1, at which the model first ran full."""
-        return (self._state[0].usage()["exhausted_at_row"] or None) if self._state else None
+        return (usage["exhausted_at_row"] or None) if (usage := self._usage()) else None
 
     @property
     def frozen(self) -> bool:
         """Whether the model has run full under ``on_full="freeze"``, and stopped learning."""
-        return self._state is not None and bool(self._state[0].usage()["frozen"])
+        return bool(usage["frozen"]) if (usage := self._usage()) else False
 
     @property
     def budget_events(self) -> list[BudgetEvent]:
         """The latest four occasions on which the model met its budget, oldest first."""
+        with self._turns:
+            events = self._state[0].events() if self._state else []
         return [
             BudgetEvent(
                 each["row"], _EVENT_KINDS[each["kind"]], each["bytes_wanted"], each["bytes_freed"]
             )
-            for each in (self._state[0].events() if self._state else ())
+            for each in events
         ]
 
     def predict_one(self, x: Any) -> Any:
         """The label for a dict or 1-D array; None if nothing has been learned."""
-        if not self._state:
-            return None
-        core, coding = self._state
-        return coding.labels.get(core.predict(coding.encode_row(x, [])))
+        with self._turns:
+            if not self._state:
+                return None
+            core, coding = self._state
+            return coding.labels.get(core.predict(coding.encode_row(x, [])))
 
     def predict_proba_one(self, x: Any) -> dict[Any, float]:
         """Each class's probability; empty if nothing has been learned."""
-        if not self._state:
-            return {}
-        core, coding = self._state
-        shares = core.predict_proba(coding.encode_row(x, []))
+        with self._turns:
+            if not self._state:
+                return {}
+            core, coding = self._state
+            shares = core.predict_proba(coding.encode_row(x, []))
         total = sum(shares)
         return {coding.labels[code]: share / total for code, share in enumerate(shares)}
 
     def learn_one(self, x: Any, y: Any, weight: float = 1.0) -> None:
         """Learn one row. A weight of 0 changes nothing."""
         if type(weight) is not float or not 0 <= weight < math.inf:
-            weight = _checked_weight(weight)
-        core, coding = self._state or self._start(_schema_of_row(x))
-        new_names: NewNames = []
-        row = coding.encode_row(x, new_names)
-        label = coding.encode_label(y, new_names)
-        if weight > 0:
-            self._state = core, coding
-            core.learn(row, label, weight, new_names)
+            weight = checked_weight(weight)
+        with self._turns.to_change():
+            core, coding = self._state or self._start(schema_of_row(x))
+            new_names: NewNames = []
+            row = coding.encode_row(x, new_names)
+            label = coding.encode_label(y, new_names)
+            if weight > 0:
+                self._state = core, coding
+                core.learn(row, label, weight, new_names)
 
     def predict_many(self, X: Any) -> NDArray[Any]:
         """The label for each row of a 2-D array, a data frame or a list of dicts."""
-        return _labels_of(self._run_batch(self._read(X)))
+        with self._turns:
+            return labels_of(self._predict_batch(self._read(X)))
 
     def predict_proba_many(self, X: Any) -> NDArray[np.float64]:
         """A row of probabilities for each row, with a column for each of `classes`."""
-        batch = self._read(X)
-        shares = np.zeros((len(batch), len(self.classes)), np.float32)
-        if self._state and self.rows_learned:
-            run_batch(*self._state, batch, shares)
+        with self._turns:
+            batch = self._read(X)
+            shares = np.zeros((len(batch), len(self.classes)), np.float32)
+            if self.rows_learned:
+                self._predict_batch(batch, shares)
         totals = shares.sum(axis=1, keepdims=True, dtype=np.float64)
         return shares / np.where(totals > 0, totals, 1)
 
@@ -168,7 +212,7 @@ class NativeLearner:
 
     def test_then_train(self, X: Any, y: Any, weights: Any = None) -> NDArray[Any]:
         """Learn rows in order, and return the prediction made just before each."""
-        return _labels_of(self._learn_rows(X, y, weights))
+        return labels_of(self._learn_rows(X, y, weights))
 
     def set_budget(self, budget: Budget) -> None:
         """Change the budget, shedding state until the model fits.
@@ -176,36 +220,85 @@ class NativeLearner:
         Raises BudgetError, and changes nothing, if the model cannot be that small.
         """
         size = parse_budget(budget)
-        if self._state:
-            core, coding = self._state
-            if size is not None and size < core.least_budget():
-                raise self._too_small(size, core.least_budget(), coding)
-            core.set_budget(size)
-        self._budget = size
+        with self._turns.to_change():
+            if self._state:
+                core, coding = self._state
+                if size is not None and size < core.least_budget():
+                    raise self._too_small(size, core.least_budget(), coding)
+                core.set_budget(size)
+            else:
+                self._starting_budget = size
 
     def enforce_budget(self) -> None:
         """Shed until the model fits. A native learner always fits, so nothing is lost."""
-        self.set_budget(self._budget)
 
     def resource_usage(self) -> ResourceUsage:
         """The model's sizes. All are 0 until it has a schema or a first row."""
-        if not self._state:
-            return ResourceUsage(self._budget, 0)
-        core, coding = self._state
-        usage = core.usage()
-        return ResourceUsage(
-            budget_bytes=self._budget,
-            used_bytes=usage["used_bytes"],
-            initial_bytes=usage["initial_bytes"],
-            peak_bytes=usage["peak_bytes"],
-            metadata_bytes=coding.metadata_bytes(),
-        )
+        with self._turns:
+            if not self._state:
+                return ResourceUsage(self._budget, 0)
+            core, coding = self._state
+            usage = core.usage()
+            return ResourceUsage(
+                budget_bytes=self._budget,
+                used_bytes=usage["used_bytes"],
+                initial_bytes=usage["initial_bytes"],
+                peak_bytes=usage["peak_bytes"],
+                metadata_bytes=coding.metadata_bytes(),
+            )
 
     def state_bytes(self) -> bytes:
         """The image that a device runs. Its length is ``used_bytes``."""
-        return self._state[0].image() if self._state else b""
+        with self._turns:
+            return self._state[0].image() if self._state else b""
 
-    def _run_batch(self, batch: Batch, /, schema: Schema | None = None) -> Outcome:
+    def save(self, path: FilePath) -> None:
+        """Write the file that `rillet.load` reads, replacing any earlier one in a single step.
+
+        Raises ModelFileError, and leaves the earlier file whole, if it cannot be written.
+        """
+        with self._turns:
+            snapshot = self._snapshot()
+            notes = Notes(self.rows_read, self._columns, copy(self.user_data))
+        write_model(path, snapshot, notes)
+
+    @property
+    def _budget(self) -> int | None:
+        with self._turns:
+            return self._state[0].budget() if self._state else self._starting_budget
+
+    def _usage(self) -> "_Usage | None":
+        with self._turns:
+            return self._state[0].usage() if self._state else None
+
+    def _snapshot(self) -> Snapshot:
+        settings = self.name, self._budget, self._on_full, self._seed, dict(self._options)
+        if not self._state:
+            return Snapshot(*settings)
+        core, coding = self._state
+        names = LearnedNames.of(coding)
+        return Snapshot(*settings, coding.schema, names, core.image(), core.rows_refused)
+
+    def _resume(self, snapshot: Snapshot) -> None:
+        """Take over what was learned. The model has the snapshot's settings and no schema."""
+        if snapshot.schema is None:
+            if snapshot.image or snapshot.names != LearnedNames():
+                raise ModelFileError.damaged("it has no schema")
+            return
+        coding = snapshot.names.added_to(snapshot.schema)
+        core = Core(self._config(coding), image=snapshot.image)
+        check_agreement(core, coding, snapshot.budget_bytes)
+        core.rows_refused = snapshot.rows_refused
+        self._state = core, coding
+
+    def _predict_batch(self, batch: Batch, shares: NDArray[np.float32] | None = None) -> Outcome:
+        return run_batch(*self._state, batch, shares) if self._state else empty_outcome(len(batch))
+
+    def _run_batch(self, batch: Batch, /) -> Outcome:
+        with self._turns.to_change():
+            return self._learn_batch(batch, None)
+
+    def _learn_batch(self, batch: Batch, schema: Schema | None) -> Outcome:
         if self._state:
             return run_batch(*self._state, batch)
         weighty = len(batch) > 0 and (batch.weights is None or batch.weights.any())
@@ -225,12 +318,12 @@ class NativeLearner:
         if y is None:
             raise StreamError("y is None. Give a label for each row.")
         rows = list(X) if isinstance(X, Iterator) else X
-        batch = self._read(rows, y, weights)
-        return self._run_batch(batch, None if self._state else _schema_of_dicts(rows, batch))
+        with self._turns.to_change():
+            batch = self._read(rows, y, weights)
+            return self._learn_batch(batch, None if self._state else schema_of_dicts(rows, batch))
 
-    def _start(self, schema: Schema) -> tuple[Core, Coding]:
-        coding = Coding(schema)
-        config = Config(
+    def _config(self, coding: Coding) -> Config:
+        return Config(
             self.name,
             self._budget,
             self._on_full == "freeze",
@@ -239,9 +332,13 @@ class NativeLearner:
             len(coding.labels),
             checks.for_core(self._options, coding.width),
         )
+
+    def _start(self, schema: Schema) -> tuple[Core, Coding]:
+        coding = Coding(schema)
+        config, budget = self._config(coding), self._budget
         required = config.minimum_bytes()
-        if required > (MAX_BUDGET if self._budget is None else self._budget):
-            raise self._too_small(self._budget, required, coding)
+        if required > (MAX_BUDGET if budget is None else budget):
+            raise self._too_small(budget, required, coding)
         return Core(config), coding
 
     def _too_small(self, budget: int | None, required: int, coding: Coding) -> BudgetError:
@@ -260,37 +357,3 @@ class NativeLearner:
             f"{' or '.join(ways).capitalize()}.",
             required,
         )
-
-
-def _checked_weight(weight: Any) -> float:
-    try:
-        return checks.real("weight", weight, 0, np.finfo(float).max.item())
-    except OptionError:
-        raise StreamError(
-            f"weight={weight!r} is not allowed. Give a finite number that is not negative."
-        ) from None
-
-
-def _schema_of_row(x: Any) -> Schema:
-    row = as_row(x)
-    if not isinstance(row, Mapping):
-        row = dict(zip(positional_names(len(row)), row, strict=True))
-    return Schema(infer_features(row))
-
-
-def _schema_of_dicts(rows: Any, batch: Batch) -> Schema | None:
-    """The first learned dict fixes the names, as it does when rows come one by one."""
-    if not (isinstance(rows, Sequence) and rows and isinstance(rows[0], Mapping)):
-        return None
-    first = 0 if batch.weights is None else int(np.argmax(batch.weights > 0))
-    features = {feature.name: feature for feature in batch.features}
-    return Schema(features[name] for name in flatten(rows[first]))
-
-
-def _labels_of(outcome: Outcome) -> NDArray[Any]:
-    """Predictions as labels: in their own dtype if they share one, else as objects."""
-    kinds = set(map(type, outcome.classes))
-    plain = len(kinds) == 1 and kinds <= {bool, int, float, str}
-    if plain and (outcome.predictions >= 0).all():
-        return np.array(outcome.classes)[outcome.predictions]
-    return np.fromiter([*outcome.classes, None], object)[outcome.predictions]

@@ -9,6 +9,7 @@ from rillet.errors import StreamError
 from rillet.limits import MAX_FEATURES
 from rillet.rows.columns import Table
 from rillet.rows.kinds import holds_dates, holds_numbers, settle_notations
+from rillet.rows.reading import ColumnReading
 from rillet.rows.tables import check_names
 from rillet.schema import Feature, Schema
 from rillet.streams.description import describe_columns, some_of
@@ -28,6 +29,8 @@ class Layout:
         How each numeric column writes its numbers.
     classes_are_certain : bool
         Whether the user or the source says that the target holds classes.
+    reading : ColumnReading
+        The same by name, for the user and for a model file.
     """
 
     def __init__(self, source: Source, options: ReadOptions) -> None:
@@ -73,7 +76,7 @@ class Layout:
             or self.schema.classes is not None
             or (stated is not None and stated.kind != "numeric")
         )
-        self._settle_numbers(source, sorted(ignored))
+        self._settle_numbers(source, sorted(ignored), options.header)
 
     def _listed_features(self, schema: Schema | None) -> dict[int, Feature]:
         listed: dict[int, Feature] = {}
@@ -99,7 +102,7 @@ class Layout:
             )
         return target
 
-    def _settle_numbers(self, source: Source, ignored: list[int]) -> None:
+    def _settle_numbers(self, source: Source, ignored: list[int], header: bool) -> None:
         sample, names = source.sample, source.sample.names
         numeric = [position for position, each in self.features.items() if each.kind == "numeric"]
         unstated = [p for p in (*numeric, self.weight) if p is not None]
@@ -110,15 +113,18 @@ class Layout:
             unstated = [position for position in unstated if position not in self.notations]
             self.notations |= settle_notations(sample, unstated, semicolons=source.semicolons)
         dates = [names[p] for p in numeric if holds_dates(sample.columns[p], self.notations.get(p))]
-        spellings = {notation.description for notation in self.notations.values()} - {""}
-        self.description = describe_columns(
+        spellings = {names[p]: n.description for p, n in self.notations.items() if n.description}
+        weight = None if self.weight is None else names[self.weight]
+        left_out = [names[position] for position in ignored]
+        description = describe_columns(
             list(self.features.values()),
             label=names[self.target],
             dates=dates,
-            weight=None if self.weight is None else names[self.weight],
-            ignored=[names[position] for position in ignored],
-            remarks=[*source.remarks, *sorted(spellings)],
+            weight=weight,
+            ignored=left_out,
+            remarks=[*source.remarks, *sorted(set(spellings.values()))],
         )
+        self.reading = ColumnReading(description, header, weight, left_out, dates, spellings)
 
 
 class _Finder:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from rillet.rows.batch import Batch
+from rillet.rows.reading import ColumnReading
 from rillet.schema import Schema
 
 
@@ -55,6 +56,16 @@ class Stream(ABC):
     @abstractmethod
     def describe(self) -> str:
         """One line of plain text on how the columns are read."""
+
+    def _reading(self) -> ColumnReading:
+        return ColumnReading(self.describe())
+
+    def _position(self, rows_used: int) -> int:
+        """Where to resume after so many labelled rows: those, and the ones skipped among them.
+
+        They must reach at least to the start of the latest batch.
+        """
+        return rows_used + self.unlabelled_rows
 
     def __iter__(self) -> Iterator[tuple[dict[str, Any], Hashable]]:
         for batch in self._batches():

@@ -11,6 +11,7 @@ from rillet.rows.batch import Batch
 from rillet.rows.columns import Table, to_codes
 from rillet.rows.encoder import check_label_lengths, encode_features, encode_weights
 from rillet.rows.notation import PLAIN
+from rillet.rows.reading import ColumnReading
 from rillet.schema import Feature
 from rillet.streams.description import counted
 from rillet.streams.layout import Layout
@@ -27,6 +28,8 @@ class TabularStream(Stream):
         self._source = source
         self._max_rows = options.max_rows
         self._rows_read = 0
+        # The labelled rows before the latest table, and where its own are in the source.
+        self._latest = 0, np.empty(0, np.int64)
         try:
             self._layout = Layout(source, options)
             self._label = source.sample.names[self._layout.target]
@@ -43,7 +46,16 @@ class TabularStream(Stream):
             self.drifts = tuple(drift for drift in source.drifts if drift.row < self.rows)
 
     def describe(self) -> str:
-        return self._layout.description
+        return self._layout.reading.description
+
+    def _reading(self) -> ColumnReading:
+        return self._layout.reading
+
+    def _position(self, rows_used: int) -> int:
+        earlier_rows, positions = self._latest
+        if rows_used - earlier_rows < len(positions):
+            return int(positions[rows_used - earlier_rows])
+        return super()._position(rows_used)
 
     def close(self) -> None:
         self._source.close()
@@ -91,6 +103,8 @@ class TabularStream(Stream):
         if self._max_rows is not None and len(kept) >= self._max_rows - self._rows_read:
             kept = kept[: self._max_rows - self._rows_read]
             passed = int(kept[-1]) + 1
+        passed_before = self._rows_read + self.unlabelled_rows
+        self._latest = self._rows_read, kept.astype(np.int64) + passed_before
         self.unlabelled_rows += passed - len(kept)
         if len(kept) == table.rows:
             return table, labels, classes

@@ -1,0 +1,142 @@
+/* Reading a sound image for people: where its bytes go, and the nodes of a single tree. */
+#ifndef RILLET_ANATOMY_H
+#define RILLET_ANATOMY_H
+
+#include "trees/tree.h"
+
+/* The parts of an image, in the order shown. */
+#define EACH_PART(X)                                                                               \
+    X(header)                                                                                      \
+    X(screening)                                                                                   \
+    X(scratch)                                                                                     \
+    X(tests)                                                                                       \
+    X(leaves)                                                                                      \
+    X(statistics)                                                                                  \
+    X(detectors)                                                                                   \
+    X(alternates)                                                                                  \
+    X(members)                                                                                     \
+    X(window)                                                                                      \
+    X(shrubs)                                                                                      \
+    X(other)                                                                                       \
+    X(holes)                                                                                       \
+    X(reserved)
+
+#define AS_CONSTANT(name) PART_##name,
+#define AS_NAME(name) #name,
+
+typedef enum {
+    EACH_PART(AS_CONSTANT) PART_COUNT
+} image_part;
+
+static const char *const PART_NAMES[] = {EACH_PART(AS_NAME)};
+
+typedef struct {
+    uint32_t children[2]; /* 0 in a leaf. */
+    uint16_t feature, heavier_child;
+    double threshold; /* In the input's units, or a category's code. */
+    double unit;      /* About the usual span of the feature. */
+    uint16_t majority;
+    double majority_weight, weight;
+} tree_node;
+
+static image_part part_of(rl_kind kind)
+{
+    switch (kind) {
+    case RL_HOLE:
+        return PART_holes;
+    case RL_SCRATCH:
+        return PART_scratch;
+    case RL_SPLIT:
+        return PART_tests;
+    case RL_LEAF:
+        return PART_leaves;
+    case RL_OBSERVERS:
+    case RL_CLASS_ROW:
+    case RL_RECORD:
+        return PART_statistics;
+    case RL_WATCH:
+        return PART_detectors;
+    case RL_ALTERNATE:
+        return PART_alternates;
+    case RL_MEMBER:
+        return PART_members;
+    case RL_WINDOW:
+        return PART_window;
+    case RL_SHRUB:
+        return PART_shrubs;
+    default:
+        return PART_other;
+    }
+}
+
+static const rl_screen *screen_of(const rillet_model *model)
+{
+    const rl_header *header = model->buffer;
+    return rl_at(&header->arena, header->screen);
+}
+
+/* The size of each part. They add up to the used bytes. */
+static void measure_parts(const rillet_model *model, uint32_t bytes[PART_COUNT])
+{
+    const rl_header *header = model->buffer;
+    const rl_arena *arena = &header->arena;
+    rl_zero(bytes, PART_COUNT * sizeof *bytes);
+    bytes[PART_header] = header->screen;
+    bytes[PART_screening] = rl_screen_bytes(screen_of(model)->features);
+    bytes[PART_scratch] = arena->start - header->screen - bytes[PART_screening];
+    bytes[PART_reserved] = rillet_used_bytes(model) - arena->top;
+    RL_EACH_BLOCK (arena, ref) {
+        bytes[part_of(rl_kind_at(arena, ref))] += rl_block_bytes(rl_at(arena, ref));
+    }
+}
+
+/* As rl_screen_categories. */
+static uint16_t category_codes(const rillet_model *model, size_t feature)
+{
+    return rl_screen_categories(screen_of(model), feature);
+}
+
+/* 0 unless the model is one tree. */
+static uint32_t tree_root(const rillet_model *model)
+{
+    const rl_header *header = model->buffer;
+    rl_kind kind = header->root ? rl_kind_at(&header->arena, header->root) : RL_HOLE;
+    return kind == RL_SPLIT || kind == RL_LEAF ? header->root : 0u;
+}
+
+static tree_node read_test(const rl_screen *screen, const rl_split *split)
+{
+    return (tree_node){
+        .children = {split->children[0], split->children[1]},
+        .feature = split->feature,
+        .heavier_child = split->heavier_child,
+        .threshold = rl_screen_restore(screen, split->feature, split->threshold),
+        .unit = rl_screen_restore(screen, split->feature, 1.0f) -
+                rl_screen_restore(screen, split->feature, 0.0f),
+    };
+}
+
+static tree_node read_leaf(const rl_leaf *leaf, uint16_t classes)
+{
+    tree_node node = {0};
+    for (uint16_t c = 0; c < classes && c < rl_leaf_classes(leaf); c++) {
+        double weight = rl_class_weights(leaf)[c];
+        node.weight += weight;
+        if (weight > node.majority_weight) {
+            node.majority = c;
+            node.majority_weight = weight;
+        }
+    }
+    return node;
+}
+
+/* `ref` is the root, or a child of a node. */
+static tree_node read_node(const rillet_model *model, uint32_t ref)
+{
+    const rl_header *header = model->buffer;
+    const void *block = rl_at(&header->arena, ref);
+    return rl_block_kind(block) == RL_SPLIT ? read_test(screen_of(model), block)
+                                            : read_leaf(block, header->classes);
+}
+
+#endif

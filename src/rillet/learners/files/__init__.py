@@ -1,0 +1,1 @@
+"""Model files: their bytes, their metadata, and writing and reading them safely."""

@@ -1,0 +1,69 @@
+"""Labels and categories as JSON, and back, without running or importing any code."""
+
+import math
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from rillet.errors import ModelFileError
+from rillet.rows.cells import canonical
+
+_MISREAD = (TypeError, ValueError, ArithmeticError, LookupError, RecursionError)
+
+
+class _Form(NamedTuple):
+    write: Callable[[Any], Any]
+    read: Callable[[Any], Any]
+
+
+_FORMS: dict[type, _Form] = {
+    float: _Form(str, float),
+    bytes: _Form(bytes.hex, bytes.fromhex),
+    date: _Form(date.isoformat, date.fromisoformat),
+    datetime: _Form(datetime.isoformat, datetime.fromisoformat),
+    Decimal: _Form(str, Decimal),
+    tuple: _Form(lambda items: list(map(_write, items)), lambda items: tuple(map(_read, items))),
+}
+_FORMS_BY_NAME = {kind.__name__.lower(): form for kind, form in _FORMS.items()}
+
+
+def is_plain(value: object) -> bool:
+    """Whether JSON holds the value as it is."""
+    if type(value) is float:
+        return math.isfinite(value)
+    return value is None or type(value) in (str, bool, int)
+
+
+def encode_label(label: Hashable, text: str | None, altered: set[str]) -> Any:
+    """The label as JSON, or else ``text``: the canonical text by which the model knows it.
+
+    In that case the name of its type is added to ``altered``.
+    """
+    with suppress(*_MISREAD):
+        stored = _write(label)
+        if canonical(_read(stored)) == text:
+            return stored
+    altered.add(type(label).__qualname__)
+    return int(label) if isinstance(label, int) else text
+
+
+def decode_label(stored: Any) -> Any:
+    """Raises ModelFileError for what `encode_label` cannot have written."""
+    with suppress(*_MISREAD):
+        label = _read(stored)
+        hash(label)
+        if canonical(label) is not None:
+            return label
+    raise ModelFileError.damaged("a label or category cannot be read")
+
+
+def _write(value: object) -> Any:
+    if is_plain(value):
+        return value
+    return {"type": type(value).__name__.lower(), "value": _FORMS[type(value)].write(value)}
+
+
+def _read(stored: Any) -> Any:
+    return stored if is_plain(stored) else _FORMS_BY_NAME[stored["type"]].read(stored["value"])

@@ -1,0 +1,201 @@
+"""The JSON in a model file. Reading trusts none of it, and skips keys that it does not know."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from types import NoneType
+from typing import Any
+
+import rillet
+from rillet.errors import ModelFileError, StreamError
+from rillet.learners.files.labels import decode_label, encode_label
+from rillet.learners.snapshot import LearnedNames, Snapshot
+from rillet.limits import MAX_USER_DATA_BYTES, MAX_USER_DATA_DEPTH
+from rillet.rows.cells import canonical
+from rillet.rows.reading import ColumnReading
+from rillet.schema import Schema
+
+_COUNT_LIMIT = 2**64
+_SCALARS = (NoneType, bool, int, float, str)
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What a file keeps beside the model, and that has no effect on it."""
+
+    rows_read: int = 0
+    columns: ColumnReading | None = None
+    user_data: dict[str, Any] = field(default_factory=dict)
+    release: str = field(default_factory=lambda: rillet.__version__)
+
+
+def encode(snapshot: Snapshot, notes: Notes, altered: set[str]) -> bytes:
+    """Raises ModelFileError for notes that would not come back as they are.
+
+    The types of labels that will not are added to ``altered``.
+    """
+    if type(notes.rows_read) is not int or not 0 <= notes.rows_read < _COUNT_LIMIT:
+        raise ModelFileError(f"rows_read={notes.rows_read!r} cannot be saved. Set it to a count.")
+    names = snapshot.names
+    schema = snapshot.schema and _map_labels(
+        snapshot.schema.to_dict(), lambda label: encode_label(label, canonical(label), altered)
+    )
+    return _to_json(
+        {
+            "release": notes.release,
+            "learner": snapshot.learner,
+            "budget_bytes": snapshot.budget_bytes,
+            "on_full": snapshot.on_full,
+            "seed": snapshot.seed,
+            "options": snapshot.options,
+            "schema": schema,
+            "names": {
+                "features": names.features,
+                "categories": names.categories,
+                "classes": [encode_label(label, text, altered) for text, label in names.classes],
+            },
+            "rows_read": notes.rows_read,
+            "rows_refused": snapshot.rows_refused,
+            "columns": notes.columns and asdict(notes.columns),
+            "user_data": _copy_user_data(notes.user_data),
+        }
+    )
+
+
+def decode(metadata: bytes, image: bytes) -> tuple[Snapshot, Notes]:
+    """Checks the type of every field. Whether they go together is for the model to say."""
+    try:
+        record = _Record(json.loads(metadata.decode(errors="surrogatepass")))
+    except (ValueError, RecursionError):
+        raise ModelFileError.damaged("its metadata is not valid JSON") from None
+    snapshot = Snapshot(
+        learner=record.get("learner", str),
+        budget_bytes=record.get("budget_bytes", int, NoneType),
+        on_full=record.get("on_full", str),
+        seed=record.get("seed", int),
+        options=record.collection("options", dict, *_SCALARS),
+        schema=_schema(record.get("schema", dict, NoneType)),
+        names=_names(_Record(record.get("names", dict))),
+        image=image,
+        rows_refused=record.count("rows_refused"),
+    )
+    try:
+        user_data = _copy_user_data(record.get("user_data", dict))
+    except ModelFileError:
+        raise _invalid("user_data") from None
+    columns = _columns(record.get("columns", dict, NoneType))
+    return snapshot, Notes(
+        record.count("rows_read"), columns, user_data, record.get("release", str)
+    )
+
+
+class _Record:
+    """A JSON object whose fields are given out only if they have the expected types."""
+
+    def __init__(self, values: Any) -> None:
+        if not isinstance(values, dict):
+            raise ModelFileError.damaged("its metadata is not a JSON object")
+        self._values = values
+
+    def get(self, key: str, *types: type) -> Any:
+        if key not in self._values or type(self._values[key]) not in types:
+            raise _invalid(key)
+        return self._values[key]
+
+    def collection(self, key: str, container: type, *item_types: type) -> Any:
+        items = self.get(key, container)
+        if not set(map(type, items.values() if container is dict else items)) <= set(item_types):
+            raise _invalid(key)
+        return items
+
+    def count(self, key: str) -> int:
+        count: int = self.get(key, int)
+        if not 0 <= count < _COUNT_LIMIT:
+            raise _invalid(key)
+        return count
+
+
+def _invalid(key: str) -> ModelFileError:
+    return ModelFileError.damaged(f"{key[:40]!r} in its metadata is missing or not valid")
+
+
+def _to_json(value: object) -> bytes:
+    # Escapes would not do for lone surrogates: two in a row would be read as one character.
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return text.encode(errors="surrogatepass")
+
+
+def _copy_user_data(user_data: object) -> Any:
+    try:
+        encoded = _to_json(user_data)
+        copy = json.loads(encoded)
+        faithful = isinstance(user_data, dict) and copy == user_data and _is_shallow(copy)
+    except (TypeError, ValueError, RecursionError):
+        faithful = False
+    if not faithful:
+        raise ModelFileError(
+            "user_data cannot be stored as JSON. Make it a dict of text, finite numbers, booleans, "
+            f"None, lists and dicts, with text keys and at most {MAX_USER_DATA_DEPTH} levels."
+        )
+    if len(encoded) > MAX_USER_DATA_BYTES:
+        raise ModelFileError(
+            f"user_data takes {len(encoded):,} bytes as JSON, over the limit of "
+            f"{MAX_USER_DATA_BYTES:,}. Keep the rest in a file of its own."
+        )
+    return copy
+
+
+def _is_shallow(value: object) -> bool:
+    """A fixed depth, so that whether a file loads never depends on the caller's stack."""
+    level: list[Any] = [value]
+    for _ in range(MAX_USER_DATA_DEPTH):
+        inner = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [item for items in inner for item in items if isinstance(item, dict | list)]
+    return not level
+
+
+def _map_labels(schema: dict[str, Any], convert: Callable[[Any], Any]) -> dict[str, Any]:
+    def converted(labels: Any) -> Any:
+        return list(map(convert, labels)) if isinstance(labels, list) else labels
+
+    features = {name: converted(kind) for name, kind in schema["features"].items()}
+    return schema | {"features": features, "classes": converted(schema["classes"])}
+
+
+def _schema(values: dict[str, Any] | None) -> Schema | None:
+    if values is None:
+        return None
+    record = _Record(values)
+    stored = {
+        "features": record.collection("features", dict, str, list),
+        "target": record.get("target", str, NoneType),
+        "classes": record.get("classes", list, NoneType),
+        "spare_features": record.count("spare_features"),
+    }
+    try:
+        return Schema.from_dict(_map_labels(stored, decode_label))
+    except StreamError:
+        raise _invalid("schema") from None
+
+
+def _names(record: _Record) -> LearnedNames:
+    categories = record.get("categories", dict)
+    return LearnedNames(
+        record.collection("features", list, str),
+        {name: _Record(categories).collection(name, list, str) for name in categories},
+        [(str(canonical(each)), each) for each in map(decode_label, record.get("classes", list))],
+    )
+
+
+def _columns(values: dict[str, Any] | None) -> ColumnReading | None:
+    if values is None:
+        return None
+    record = _Record(values)
+    return ColumnReading(
+        description=record.get("description", str),
+        header=record.get("header", bool),
+        weight=record.get("weight", str, NoneType),
+        ignored=record.collection("ignored", list, str),
+        dates=record.collection("dates", list, str),
+        notations=record.collection("notations", dict, str),
+    )
