@@ -10,6 +10,7 @@ import typer
 
 from rillet.cli import messages
 from rillet.cli.evaluate import evaluate
+from rillet.cli.inspect import inspect
 from rillet.errors import RilletError
 
 app = typer.Typer(
@@ -20,6 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(evaluate)
+app.command()(inspect)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,6 +1,7 @@
 """``rillet evaluate``."""
 
 import json
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -8,12 +9,16 @@ import typer
 
 from rillet.cli import messages, model_options, stream_options
 from rillet.cli.interrupts import Abandoned, interrupt_deferred
-from rillet.cli.outputs import check_output, write_output
+from rillet.cli.outputs import check_model_output, check_output, write_output
 from rillet.cli.progress import progress_bar
+from rillet.errors import OptionError
 from rillet.evaluation.driver import Driver
 from rillet.evaluation.result import Comparison, StreamSummary
+from rillet.evaluation.run import Run, UnfitRun
+from rillet.learners.native import NativeLearner
 from rillet.report.summary import input_warnings
 from rillet.streams import open_stream
+from rillet.streams.stream import Stream
 
 DEMO_STREAM = "agr-abrupt"
 DEMO_ROWS = 1_000_000
@@ -41,6 +46,10 @@ def evaluate(
     schema: stream_options.SchemaFile = None,
     max_rows: stream_options.MaxRows = None,
     stream_seed: stream_options.StreamSeed = 1,
+    save: Annotated[
+        Path | None,
+        typer.Option(metavar="MODEL", help="Write the trained model. Needs exactly one run."),
+    ] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Write a report with charts.")
     ] = None,
@@ -56,6 +65,13 @@ def evaluate(
     plans = model_options.plan_runs(learners, budgets, on_full, settings, seed)
     if report is not None:
         check_output("--report", report, inputs=[source, schema])
+    if save is not None:
+        if len(plans) > 1:
+            raise OptionError(
+                f"--save writes one model, but there are {len(plans)} runs. "
+                "Give one --learner and one --budget."
+            )
+        check_model_output("--save", save, inputs=[source, schema], report=report)
     if source is None:
         source, max_rows = DEMO_STREAM, max_rows or DEMO_ROWS
 
@@ -71,17 +87,22 @@ def evaluate(
             max_rows=max_rows,
             seed=stream_seed,
         )
-        driver = Driver(stream, [plan.start(stream.schema) for plan in plans])
+        runs = [plan.start(stream.schema) for plan in plans]
+        driver = Driver(stream, runs)
     except KeyboardInterrupt:  # Opening a pipe waits for its first row.
         comparison = Comparison(complete=False, stream=StreamSummary(name=source))
     else:
         comparison = _run_until_interrupted(driver)
 
-    try:
-        _print_results(comparison, as_json)
-    finally:  # The report is wanted even if nothing reads the output any more.
+    # Each file is wanted even if the other fails, or nothing reads the output any more.
+    with ExitStack() as afterwards:
         if report is not None:
-            _write_report(comparison, report)
+            afterwards.callback(_write_report, comparison, report)
+        if save is not None and comparison.stream.rows:
+            afterwards.callback(_save_model, runs[0], stream, comparison.stream.rows, save)
+        elif save is not None:
+            messages.tell(f"No row was read, so {save} is not written.")
+        _print_results(comparison, as_json)
     if not comparison.complete:
         raise typer.Exit(messages.INTERRUPTED)
 
@@ -109,6 +130,17 @@ def _print_results(comparison: Comparison, as_json: bool) -> None:
         from rillet.report.terminal import print_comparison
 
         print_comparison(comparison)
+
+
+def _save_model(run: Run | UnfitRun, stream: Stream, rows: int, path: Path) -> None:
+    # The only run did fit, or there would be no results.
+    assert isinstance(run, Run)
+    assert isinstance(run.model, NativeLearner)
+    with interrupt_deferred():
+        run.model.rows_read = stream._position(rows)
+        run.model._columns = stream._reading()
+        run.model.save(path)
+        messages.tell(f"Model written to {path}")
 
 
 def _write_report(comparison: Comparison, path: Path) -> None:

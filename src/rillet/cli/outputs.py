@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from rillet.errors import OptionError
+from rillet.learners.files.paths import expanded
+from rillet.learners.files.replacing import replaceable_target
 
 
 def check_output(flag: str, path: Path, inputs: Iterable[str | Path | None]) -> None:
@@ -16,6 +18,24 @@ def check_output(flag: str, path: Path, inputs: Iterable[str | Path | None]) -> 
         problem = f"cannot be written ({error.strerror})"
     if problem:
         raise OptionError(f"{flag} {path} {problem}. Name another file.")
+
+
+def check_model_output(
+    flag: str, path: Path, inputs: Iterable[str | Path | None], report: Path | None
+) -> None:
+    """As `check_output`, for a file that is replaced by renaming and must not be the report."""
+    if str(path) == "-":
+        raise OptionError(f"{flag} cannot write a model to standard output. Name a file.")
+    path = expanded(path)
+    check_output(flag, path, inputs)
+    if report is not None and (path.resolve() == report.resolve() or _is_same_file(path, report)):
+        raise OptionError(f"{flag} {path} would overwrite the report. Name another file.")
+    try:
+        replaceable_target(path)
+    except OSError as error:
+        raise OptionError(
+            f"{flag} {path} cannot be written ({error.strerror}). Name another file."
+        ) from error
 
 
 def write_output(flag: str, path: Path, text: str) -> None:
@@ -34,7 +54,7 @@ def _problem(path: Path, inputs: Iterable[str | Path | None]) -> str | None:
         return f"is in the folder {path.parent}, which does not exist"
     if not path.exists():
         # Only trying tells: permissions say nothing of long names or special file systems.
-        created = path.resolve()
+        created = Path(os.path.realpath(path))  # resolve() raises RuntimeError at a loop.
         created.touch(exist_ok=False)
         created.unlink()
         return None

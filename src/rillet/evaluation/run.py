@@ -36,7 +36,7 @@ class Run:
         on_failure: Callback | None = None,
     ) -> None:
         self.error: BudgetError | None = None
-        self._model = model
+        self.model = model
         self._learner = _batch_learner(model, budget, on_full)
         self._on_progress = on_progress
         self._on_failure = on_failure
@@ -71,9 +71,9 @@ class Run:
         overshot = self._budget_bytes is not None and usage.peak_bytes > self._budget_bytes
         seconds = self._latency.total_ns / 1e9
         trace = self._recorder.trace()
-        seed = getattr(self._model, "seed", None)
+        seed = getattr(self.model, "seed", None)
         result = Result(
-            learner=_name(self._model),
+            learner=_name(self.model),
             options=dict(getattr(learner, "options", {})),
             seed=seed if isinstance(seed, int) else None,
             budget_bytes=self._budget_bytes,

@@ -19,6 +19,16 @@ def printable(text: str) -> str:
     )
 
 
+def name(value: object, longest: int = 60) -> str:
+    """A user's name or label, made printable and cut to fit in a line.
+
+    >>> name("temperature", longest=4)
+    'temp...'
+    """
+    whole_text = str(value)
+    return printable(whole_text[:longest]) + ("..." if len(whole_text) > longest else "")
+
+
 def percent(share: float | None) -> str:
     return UNDEFINED if share is None else f"{share:.2%}"
 

@@ -1,0 +1,40 @@
+"""``rillet inspect``."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rillet.learners.anatomy import describe_model
+from rillet.learners.files.container import FORMAT_VERSION
+from rillet.learners.files.loading import read_model
+from rillet.report.inspection import inspection_lines
+
+
+def inspect(
+    path: Annotated[
+        Path,
+        typer.Argument(
+            metavar="MODEL", readable=False, help="A file that --save or model.save wrote."
+        ),
+    ],
+    max_leaves: Annotated[
+        int,
+        typer.Option(metavar="N", min=1, help="Fold a tree's lightest branches to show this many."),
+    ] = 40,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print one JSON object, with nothing left out.")
+    ] = False,
+) -> None:
+    """Show what a model file holds.
+
+    That is its options, rows, budget events, features and classes, where its bytes go, and a
+    single tree's rules.
+    """
+    model, release = read_model(path)
+    facts = {"format_version": FORMAT_VERSION, "release": release} | describe_model(model)
+    if as_json:
+        print(json.dumps(facts, indent=2, allow_nan=False), flush=True)
+    else:
+        print(*inspection_lines(facts, max_leaves), sep="\n", flush=True)

@@ -1,0 +1,101 @@
+"""A model's facts as lines for a terminal."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from rillet.budget import format_size
+from rillet.report import rules, text
+
+Facts = Mapping[str, Any]
+
+_MOST_FEATURES = 30
+_MOST_CLASSES = 20
+_MOST_CATEGORIES = 6
+_LONGEST_NOTE = 400
+
+
+def inspection_lines(facts: Facts, most_leaves: int) -> Iterator[str]:
+    """``facts`` are those of ``inspect --json``. Only ``most_leaves`` can make this long."""
+    yield from _overview(facts)
+    sections = [
+        ("Bytes", _parts(facts)),
+        ("Latest budget events", _events(facts)),
+        (f"Features ({len(facts['features']):,})", _features(facts)),
+        (f"Classes ({len(facts['classes']):,})", _classes(facts)),
+    ]
+    if tree := facts["tree"]:
+        leaves = rules.count_leaves(tree)
+        dates = set(facts["columns"]["dates"] if facts["columns"] else ())
+        lines = list(rules.rule_lines(tree, most_leaves, dates))
+        if leaves > most_leaves:
+            lines.append(f"To see all the rules, pass --max-leaves {leaves} or --json.")
+        counted = text.counted(leaves, "leaf", "leaves")
+        sections.append((f"Rules ({counted}, each with its majority class and weight)", lines))
+    for heading, lines in sections:
+        if lines:
+            yield from ("", heading, *(f"  {line}" for line in lines))
+
+
+def _overview(facts: Facts) -> Iterator[str]:
+    settings = facts["options"] | {"on_full": facts["on_full"], "seed": facts["seed"]}
+    rows = [f"{facts['rows_learned']:,} learned"]
+    rows += [f"{facts[f'rows_{k}']:,} {k}" for k in ("read", "refused") if facts[f"rows_{k}"]]
+    used, peak = format_size(facts["used_bytes"]), format_size(facts["peak_bytes"])
+    full = "never"
+    if facts["exhausted_at_row"]:
+        ending = ", and stopped learning" if facts["frozen"] else ""
+        full = f"first at row {facts['exhausted_at_row']:,}{ending}"
+    user_data = facts["user_data"] and json.dumps(facts["user_data"], ensure_ascii=False)
+    fields = {
+        "Learner": facts["learner"],
+        "Options": ", ".join(f"{name}={value}" for name, value in settings.items()),
+        "Rows": ", ".join(rows),
+        "Budget": format_size(facts["budget_bytes"]),
+        "Used": f"{used}, with a peak of {peak}",
+        "Ran full": full,
+        "Columns": facts["columns"] and text.name(facts["columns"]["description"], _LONGEST_NOTE),
+        "User data": user_data and text.name(user_data, _LONGEST_NOTE),
+        "Saved by": f"rillet {text.name(facts['release'])}, format {facts['format_version']}",
+    }
+    return (f"{heading:<10} {said}" for heading, said in fields.items() if said)
+
+
+def _parts(facts: Facts) -> list[str]:
+    used = facts["used_bytes"]
+    sizes = facts["parts"] | {"total": used}
+    width = len(text.whole(used))
+    return [
+        f"{part:<11} {size:>{width},} {size / used:7.1%}" for part, size in sizes.items() if size
+    ]
+
+
+def _events(facts: Facts) -> list[str]:
+    return [
+        f"row {event['row']:,}: {event['kind']}, wanted {format_size(event['bytes_wanted'])}, "
+        f"freed {format_size(event['bytes_freed'])}"
+        for event in facts["budget_events"]
+    ]
+
+
+def _features(facts: Facts) -> list[str]:
+    features = facts["features"]
+    lines = [
+        f"{text.name(each['name'])}: {each['kind']}"
+        + (f" ({_some(each['categories'], _MOST_CATEGORIES)})" if each["categories"] else "")
+        for each in features[:_MOST_FEATURES]
+    ]
+    if len(features) > _MOST_FEATURES:
+        lines.append(f"and {len(features) - _MOST_FEATURES:,} more, which --json lists")
+    if facts["spare_features"]:
+        lines.append(f"room for {facts['spare_features']:,} more")
+    return lines
+
+
+def _classes(facts: Facts) -> list[str]:
+    return [_some(facts["classes"], _MOST_CLASSES)] if facts["classes"] else []
+
+
+def _some(names: Sequence[object], most: int) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(text.name, names[:most])) + rest
