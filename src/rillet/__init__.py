@@ -1,6 +1,7 @@
 """Stream learning in a fixed number of bytes."""
 
 from rillet.budget import BudgetEvent, ResourceUsage
+from rillet.drift import ADWIN
 from rillet.errors import (
     BudgetError,
     ModelFileError,
@@ -20,6 +21,7 @@ from rillet.streams import open_stream
 __version__ = "0.1.0.dev0"
 
 __all__ = [
+    "ADWIN",
     "AdaptiveRandomForest",
     "BudgetError",
     "BudgetEvent",

@@ -265,5 +265,6 @@ cdef class Core:
         return found
 
 
+include "detector.pxi"
 include "loop.pxi"
 include "turns.pxi"
