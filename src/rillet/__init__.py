@@ -1,8 +1,17 @@
 """Stream learning in a fixed number of bytes."""
 
 from rillet.budget import BudgetEvent, ResourceUsage
-from rillet.errors import BudgetError, OptionError, RilletError, RilletWarning, StreamError
+from rillet.drift import ADWIN
+from rillet.errors import (
+    BudgetError,
+    ModelFileError,
+    OptionError,
+    RilletError,
+    RilletWarning,
+    StreamError,
+)
 from rillet.evaluation import Result, evaluate
+from rillet.learners.files.loading import load
 from rillet.learners.forests import AdaptiveRandomForest, StreamingRandomPatches
 from rillet.learners.hoeffding_tree import HoeffdingTree
 from rillet.learners.naive_bayes import NaiveBayes
@@ -13,12 +22,14 @@ from rillet.streams import open_stream
 __version__ = "0.1.0.dev0"
 
 __all__ = [
+    "ADWIN",
     "AdaptiveRandomForest",
     "BudgetError",
     "BudgetEvent",
     "ExtremelyFastTree",
     "HoeffdingAdaptiveTree",
     "HoeffdingTree",
+    "ModelFileError",
     "NaiveBayes",
     "OptionError",
     "PlasticTree",
@@ -30,5 +41,6 @@ __all__ = [
     "StreamError",
     "StreamingRandomPatches",
     "evaluate",
+    "load",
     "open_stream",
 ]
