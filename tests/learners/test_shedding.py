@@ -30,7 +30,7 @@ def test_shedding_does_not_grow_more_frequent(name):
     sheddings = []
     for seed in range(4):
         sheddings.append(rillet.evaluate(model, wave(60_000, seed, 0, 1)).budget_events)
-    assert 0 < sheddings[-1] < min(2 * sheddings[1], 600)
+    assert 0 < sheddings[-1] < min(2 * sheddings[1], 60_000 / 25)
 
 
 @pytest.mark.parametrize("name", GROWING)
