@@ -46,9 +46,8 @@ typedef enum {
     RILLET_AT_LIMIT = -3,  /* An unbounded model has reached RILLET_MAX_BUDGET. */
     RILLET_NO_MEMORY = -4, /* The buffer is too short and could not be enlarged. */
     RILLET_CORRUPT_IMAGE = -5,
-    RILLET_OTHER_LAYOUT =
-        -6,                  /* The image is from a release that lays this learner out otherwise. */
-    RILLET_OTHER_CONFIG = -7 /* The image has another learner, other features or other options. */
+    RILLET_OTHER_LAYOUT = -6, /* The image is from a release with another layout. */
+    RILLET_OTHER_CONFIG = -7  /* The image has another learner, other features or other options. */
 } rillet_status;
 
 typedef enum {
