@@ -74,3 +74,33 @@ def test_a_tree_of_patches_sees_only_its_own_features(max_features, seen):
     usual = model.predict_proba_many(X)
     mirrored = (np.where(np.arange(5) == j, 1 - X, X) for j in range(5))
     assert sum(not np.array_equal(model.predict_proba_many(M), usual) for M in mirrored) == seen
+
+
+TREES = [
+    rillet.HoeffdingTree,
+    rillet.HoeffdingAdaptiveTree,
+    rillet.ExtremelyFastTree,
+    rillet.PlasticTree,
+]
+
+
+@pytest.mark.parametrize("learner", TREES)
+def test_a_time_column_grows_no_endless_chain(learner):
+    random = np.random.default_rng(3)
+    time = np.arange(120_000)
+    X = np.column_stack([time, random.random(len(time))])
+    y = (time // 700 % 2) ^ (random.random(len(time)) < 0.05)
+    model = learner(budget=None)
+    model.learn_many(X[:60_000], y[:60_000])
+    halfway = model.resource_usage().used_bytes
+    assert accuracy(model, X[60_000:], y[60_000:]) > 0.8
+    assert model.resource_usage().used_bytes < 1.3 * halfway + 2000
+
+
+@pytest.mark.parametrize("learner", TREES)
+def test_a_wide_column_is_not_forgotten_at_each_split(learner):
+    random = np.random.default_rng(4)
+    codes = random.integers(0, 200, (30_000, 3))
+    y = random.integers(0, 2, 200)[codes[:, 0]]
+    schema = rillet.Schema({f"x{j}": range(200) for j in range(3)})
+    assert accuracy(learner(schema=schema), codes, y, last=25_000) > 0.98

@@ -46,3 +46,18 @@ def test_a_model_grows_back_after_a_lean_spell(name):
     assert last[0] > first[0] - 0.02
     assert last[1] > 2 * lean[1]
     assert last[2] == first[2]
+
+
+@pytest.mark.parametrize("name", GROWING[:4])
+def test_a_good_leaf_is_not_split_into_two_that_cannot_observe(name):
+    random = np.random.default_rng(0)
+    y = random.integers(0, 30, 60_000)
+    X = random.normal(0, 2, (30, 10))[y] + random.normal(size=(len(y), 10))
+    assert accuracy(LEARNERS[name](budget="8KiB"), X, y, last=30_000) > 0.9
+
+
+@pytest.mark.parametrize("feature", range(0, 40, 5))
+def test_a_small_forest_of_patches_finds_the_one_useful_feature(feature):
+    X = np.random.default_rng(feature).random((20_000, 40))
+    model = rillet.StreamingRandomPatches(budget="8KiB")
+    assert accuracy(model, X, X[:, feature] > 0.5, last=5000) > 0.95

@@ -12,6 +12,9 @@
 /* Between tries at a split, a leaf grows by at least this share. */
 #define RETRY_SHARE 0.25f
 
+/* In a full forest of patches, the weakest member starts again this often. */
+#define PATCH_TRIAL_ROWS 1024u
+
 static const rl_forest_rules *rules_of(const rl_call *call)
 {
     return call->model->learner->rules;
@@ -101,7 +104,8 @@ static void recruit(rl_call *call)
     }
 }
 
-static void retire_weakest(const rl_call *call)
+/* The least accurate member that is not pinned. */
+static rl_member *weakest_member(const rl_call *call)
 {
     rl_member *weakest = NULL;
     for (rl_member *one = first_member(call); one; one = rl_member_at(call, one->next)) {
@@ -109,6 +113,12 @@ static void retire_weakest(const rl_call *call)
             weakest = one;
         }
     }
+    return weakest;
+}
+
+static void retire_weakest(const rl_call *call)
+{
+    rl_member *weakest = weakest_member(call);
     rl_arena_replace(call->arena, rl_ref_of(call->arena, weakest), rl_detach(&weakest->next));
     call->header->trees--;
 }
@@ -201,6 +211,18 @@ static void restart_background(rl_call *call)
     pinned_member(call)->background_patch = new_patch(call);
 }
 
+static void promote_background(const rl_call *call)
+{
+    rl_member *one = pinned_member(call);
+    if (one->background) {
+        rl_arena_replace(call->arena, one->tree, rl_detach(&one->background));
+        one->patch = one->background_patch;
+        rl_zero(&one->warning, sizeof one->warning);
+        rl_zero(&one->drift, sizeof one->drift);
+        one->hits = one->tests = 0;
+    }
+}
+
 static void watch_for_drift(rl_call *call, bool wrong)
 {
     rl_member *one = pinned_member(call);
@@ -213,11 +235,21 @@ static void watch_for_drift(rl_call *call, bool wrong)
     if (warned || drifted) {
         rl_zero(&one->warning, sizeof one->warning);
     }
-    if (drifted && one->background) {
-        rl_arena_replace(call->arena, one->tree, rl_detach(&one->background));
-        one->patch = one->background_patch;
-        rl_zero(&one->drift, sizeof one->drift);
-        one->hits = one->tests = 0;
+    if (drifted) {
+        promote_background(call);
+    }
+}
+
+/* Errors that are always high never rise, so a useless patch would stay for good. Among
+ * the few members of a full forest, no other may make up for it. */
+static void try_another_patch(rl_call *call)
+{
+    if (rules_of(call)->new_patch && rl_grove_of(call)->cramped && call->header->trees > 1u &&
+        call->header->rows_learned.low % PATCH_TRIAL_ROWS == 0) {
+        call->arena->pins[RL_PIN_HOLDER] = rl_ref_of(call->arena, weakest_member(call));
+        restart_background(call);
+        promote_background(call);
+        call->arena->pins[RL_PIN_HOLDER] = 0;
     }
 }
 
@@ -280,6 +312,7 @@ void rl_forest_learn(rl_call *call, uint16_t label, float weight)
         ref = one->next;
     }
     call->arena->pins[RL_PIN_HOLDER] = 0;
+    try_another_patch(call);
     rl_trees_cool(call);
 }
 

@@ -194,3 +194,14 @@ void rl_divide_classes(const rl_call *call, const rl_observers *observers, const
         right[row->label] = whole - part > trace ? whole - part : 0.0f;
     }
 }
+
+void rl_forget_category(const rl_call *call, const rl_observers *observers,
+                        const rl_candidate *test)
+{
+    place table = find_table(observers, test->feature);
+    RL_EACH_CLASS_ROW (call, observers, row) {
+        if (test->threshold < (float)table.slots) {
+            rl_counts(row, observers)[table.start + (size_t)test->threshold] = 0.0f;
+        }
+    }
+}

@@ -4,8 +4,8 @@
 #include "../stats/merit.h"
 #include "tree.h"
 
-/* A leaf's weights are halved this often, long before a float sum would stall. */
-#define AGEING_ROWS 0x80000u
+/* A leaf's weights are halved after this many laps of 65,536 rows, before a float sum stalls. */
+#define AGEING_LAPS 8u
 
 /* Nominal tables give way until a tree of a full model can keep this many leaves active. */
 #define LEAST_ACTIVE_LEAVES 4u
@@ -114,6 +114,7 @@ static bool enlarge(rl_call *call)
     rl_leaf *leaf = rl_at(call->arena, ref);
     rl_block_set_kind(&leaf->block, rl_block_kind(&old->block));
     leaf->rows = old->rows;
+    leaf->laps = old->laps;
     leaf->visits = old->visits;
     leaf->misses = old->misses;
     leaf->weight_until_try = old->weight_until_try;
@@ -131,8 +132,9 @@ void rl_leaf_learn(rl_call *call, rl_sample *sample, uint16_t label, float weigh
         return;
     }
     rl_leaf *leaf = rl_pinned_leaf(call);
-    if (++leaf->rows == 2u * AGEING_ROWS) {
-        leaf->rows = AGEING_ROWS;
+    leaf->epoch = rl_epoch(call);
+    if (++leaf->rows == 0 && ++leaf->laps >= 2u * AGEING_LAPS) {
+        leaf->laps = AGEING_LAPS;
         leaf->bayes_lead = rl_flush(0.5f * leaf->bayes_lead);
         rl_halve(rl_class_weights(leaf), rl_leaf_classes(leaf));
     }

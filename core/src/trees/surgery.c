@@ -3,6 +3,9 @@
 #include "../numeric/vector.h"
 #include "tree.h"
 
+/* A category is rare if the others outweigh it this many times. */
+#define RARE_CATEGORY 8.0f
+
 uint32_t rl_split_bytes(const rl_call *call)
 {
     return (uint32_t)sizeof(rl_split) + 2u * rl_leaf_bytes(call->header->classes);
@@ -40,6 +43,17 @@ static void share_out(const rl_call *call, const rl_leaf *parent, const rl_candi
     }
 }
 
+/* Taking out one category of many leaves the rest much as they were. Starting afresh
+ * each time, a tree would need a column's worth of evidence for every category. */
+static void bequeath_observers(const rl_call *call, rl_leaf *parent, const rl_candidate *test,
+                               rl_leaf *rest)
+{
+    rl_forget_category(call, rl_at(call->arena, parent->observers), test);
+    rl_attach(call->arena, &rest->observers, rl_detach(&parent->observers));
+    rest->bayes_lead = parent->bayes_lead;
+    rest->weight_until_try = call->header->options.grace_period;
+}
+
 static void hand_over_pins(rl_arena *arena, rl_ref node, rl_ref heir)
 {
     for (size_t pin = 0; pin < RL_PINS; pin++) {
@@ -57,8 +71,13 @@ rl_ref rl_tree_split(const rl_call *call, rl_ref leaf_ref, const rl_candidate *t
         rl_ref child = rl_take_reserved(call, RL_LEAF, 1, rl_leaf_bytes(call->header->classes));
         rl_attach(arena, &split->children[side], child);
         children[side] = rl_at(arena, child);
+        children[side]->epoch = rl_epoch(call);
     }
     share_out(call, leaf, test, children);
+    if (test->nominal && leaf->observers &&
+        RARE_CATEGORY * rl_leaf_weight(children[0]) < rl_leaf_weight(children[1])) {
+        bequeath_observers(call, leaf, test, children[1]);
+    }
     rl_split_set_test(split, test);
     split->misses = leaf->misses;
 

@@ -4,6 +4,9 @@
 #include "../model/budget.h"
 #include "../stats/merit.h"
 
+/* As a share of the weight that a leaf has observed. */
+#define GREAT_BAYES_LEAD 0.4f
+
 bool rl_tree_options_valid(const rillet_options *options, const rl_shape *shape)
 {
     return options->grace_period > 0.0f && options->grace_period < RL_MISSING &&
@@ -61,28 +64,23 @@ void rl_trees_descend(const rl_call *call, rl_ref *nodes, size_t count)
     }
 }
 
-uint32_t rl_tree_depth(const rl_call *call, rl_ref node)
+/* Two dormant children would be far worse than a leaf that owes much to naive Bayes. */
+static bool is_affordable(const rl_call *call, const rl_leaf *leaf)
 {
-    uint32_t depth = 0;
-    while (node != call->header->root) {
-        node = rl_arena_parent(call->arena, node);
-        if (!rl_is_split(call, node)) {
-            break;
-        }
-        depth++;
-    }
-    return depth;
+    const rl_observers *observers = rl_at(call->arena, leaf->observers);
+    uint32_t room = rl_limit(call->header) - rl_arena_live_bytes(call->arena);
+    return !rl_grove_of(call)->cramped ||
+           leaf->bayes_lead <= GREAT_BAYES_LEAD * rl_observed_weight(call, observers) ||
+           rl_observers_bytes(call, observers) <= room;
 }
 
 static void try_split(rl_call *call)
 {
-    const rillet_options *options = &call->header->options;
     rl_leaf *leaf = rl_pinned_leaf(call);
     rl_candidate test;
-    leaf->weight_until_try = options->grace_period;
-    if ((!options->max_depth ||
-         rl_tree_depth(call, call->arena->pins[RL_PIN_NODE]) < options->max_depth) &&
-        rl_tree_rules_of(call)->split(call, leaf, &test) &&
+    leaf->weight_until_try = call->header->options.grace_period;
+    if (is_affordable(call, leaf) && rl_tree_rules_of(call)->split(call, leaf, &test) &&
+        rl_path_may_grow(call, call->arena->pins[RL_PIN_NODE]) &&
         rl_reserve(call, rl_split_bytes(call))) {
         rl_tree_split(call, call->arena->pins[RL_PIN_NODE], &test);
     }

@@ -28,7 +28,9 @@ typedef struct {
 typedef struct {
     rl_block block;
     rl_ref observers;
-    uint32_t rows; /* Since the weights were last halved. */
+    uint16_t rows; /* With `laps`, which counts its overflows: until the weights are halved. */
+    uint8_t laps;
+    uint8_t epoch; /* In which it last learned. */
     /* Recent rows, and those among them that were not of the majority class. */
     float visits, misses;
     float weight_until_try;
@@ -89,6 +91,12 @@ static inline const rl_tree_rules *rl_tree_rules_of(const rl_call *call)
 static inline rl_grove *rl_grove_of(const rl_call *call)
 {
     return rl_state(call);
+}
+
+/* A coarse clock, which ticks every 1,024 learned rows and wraps. */
+static inline uint8_t rl_epoch(const rl_call *call)
+{
+    return (uint8_t)(call->header->rows_learned.low >> 10);
 }
 
 static inline rl_leaf *rl_pinned_leaf(const rl_call *call)
@@ -176,14 +184,19 @@ rl_ref rl_tree_descend(const rl_call *call, rl_ref root);
  * side by side lets the processor wait for several nodes at once. */
 void rl_trees_descend(const rl_call *call, rl_ref *nodes, size_t count);
 
-/* How many tests are above a node of its own tree. */
-uint32_t rl_tree_depth(const rl_call *call, rl_ref node);
-
 /* Teach the row to the leaf that it reaches, and split that leaf if the rules say so.
  * Returns the leaf that the row reaches afterwards. */
 rl_ref rl_tree_learn(rl_call *call, rl_ref leaf, rl_sample *sample, uint16_t label, float weight);
 
 void rl_trees_reframe(const rl_call *call, const rl_reframe *reframe);
+
+/* depth.c */
+
+/* How many tests are above a node of its own tree. */
+uint32_t rl_tree_depth(const rl_call *call, rl_ref node);
+
+/* Whether a leaf may become a test. A long path first drops a test that has fallen idle. */
+bool rl_path_may_grow(const rl_call *call, rl_ref leaf);
 
 /* surgery.c. Nothing here sheds or moves. A new node takes the pins of the one it replaces. */
 
