@@ -80,6 +80,7 @@ typedef struct rillet_learner rillet_learner;
 extern const rillet_learner rillet_naive_bayes;
 extern const rillet_learner rillet_hoeffding_tree;
 extern const rillet_learner rillet_adaptive_random_forest;
+extern const rillet_learner rillet_shrub_ensemble;
 
 /* A learner ignores the options that it has no use for. */
 typedef struct {

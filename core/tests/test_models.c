@@ -12,7 +12,8 @@
 #define MOST_CLASSES 12
 
 static const rillet_learner *const LEARNERS[] = {&rillet_naive_bayes, &rillet_hoeffding_tree,
-                                                 &rillet_adaptive_random_forest};
+                                                 &rillet_adaptive_random_forest,
+                                                 &rillet_shrub_ensemble};
 static const rillet_options OPTIONS = {.grace_period = 20,
                                        .confidence = 0.1f,
                                        .tie_threshold = 0.3f,
@@ -134,6 +135,14 @@ static void run_stream(const rillet_learner *learner)
         config.options.n_trees = below(4);
         config.options.max_features = (uint16_t)below(config.features);
     }
+    if (learner == &rillet_shrub_ensemble) {
+        config.options.n_trees = below(2) ? below(20) : 0u;
+        config.options.window = below(2) ? below(70) : 0u;
+        config.options.step_size = below(2) ? (float)ldexp(1, 10 - (int)below(20)) : 0.0f;
+        config.options.extra_steps = (uint16_t)below(3);
+        config.options.loss = (uint16_t)below(2);
+        config.options.max_depth = (uint16_t)below(5);
+    }
     for (size_t j = 0, share = below(5); j < config.features; j++) {
         categories[j] = below(4) < share;
         units[j] = 1;
@@ -184,9 +193,9 @@ static void refuses_bad_arguments(void)
 int main(int count, char **arguments)
 {
     refuses_bad_arguments();
-    for (int seed = 0; seed < (count > 1 ? atoi(arguments[1]) : 90); seed++) {
+    for (int seed = 0; seed < (count > 1 ? atoi(arguments[1]) : 120); seed++) {
         rl_random_seed(&generator, (uint32_t)seed);
-        run_stream(LEARNERS[seed % 3]);
+        run_stream(LEARNERS[seed % 4]);
     }
     printf("%08x\n", (unsigned)hash);
     return 0;
