@@ -253,7 +253,8 @@ class NativeLearner:
         )
         what = f"{self.name} with {trees} trees," if trees > 1 else f"{self.name} with"
         ways = [f"raise budget to {required}"] if required <= MAX_BUDGET else []
-        ways.append("lower n_trees" if trees > 1 else "leave out some features")
+        given_sizes = [name for name in ("n_trees", "window") if (self._options.get(name) or 1) > 1]
+        ways += [f"lower {name}" for name in given_sizes] or ["leave out some features"]
         return BudgetError(
             f"{given} is too small for {what} {coding.width} features and "
             f"{max(len(coding.labels), 2)} classes, which needs a minimum of {required} bytes. "
