@@ -6,6 +6,7 @@ from rillet.evaluation import Result, evaluate
 from rillet.learners.forest import AdaptiveRandomForest
 from rillet.learners.hoeffding_tree import HoeffdingTree
 from rillet.learners.naive_bayes import NaiveBayes
+from rillet.learners.shrubs import ShrubEnsemble
 from rillet.schema import Schema
 from rillet.streams import open_stream
 
@@ -23,6 +24,7 @@ __all__ = [
     "RilletError",
     "RilletWarning",
     "Schema",
+    "ShrubEnsemble",
     "StreamError",
     "evaluate",
     "open_stream",

@@ -10,6 +10,7 @@ static const struct {
     {"naive-bayes", &rillet_naive_bayes},
     {"ht", &rillet_hoeffding_tree},
     {"arf", &rillet_adaptive_random_forest},
+    {"shrubs", &rillet_shrub_ensemble},
 };
 
 static const rillet_learner *find_learner(const char *name)

@@ -5,9 +5,11 @@ from rillet.learners.forest import AdaptiveRandomForest
 from rillet.learners.hoeffding_tree import HoeffdingTree
 from rillet.learners.naive_bayes import NaiveBayes
 from rillet.learners.native import NativeLearner
+from rillet.learners.shrubs import ShrubEnsemble
 
 LEARNERS: dict[str, type[NativeLearner]] = {
-    learner.name: learner for learner in (AdaptiveRandomForest, HoeffdingTree, NaiveBayes)
+    learner.name: learner
+    for learner in (AdaptiveRandomForest, HoeffdingTree, NaiveBayes, ShrubEnsemble)
 }
 
 DEFAULT_LEARNER = "arf"

@@ -1,0 +1,84 @@
+"""The shrub ensemble."""
+
+from rillet.budget import DEFAULT_BUDGET, Budget, OnFull
+from rillet.learners import options as checks
+from rillet.learners.native import NativeLearner
+from rillet.limits import MAX_TREES, MAX_WINDOW
+from rillet.schema import Schema
+
+
+class ShrubEnsemble(NativeLearner):
+    """Small trees fitted to the latest rows, kept for as long as they earn a weight.
+
+    Each row brings a new tree. Gradient steps on the window's loss then move
+    the weights, and the lightest trees go. The budget covers the window, the
+    trees and all the scratch for fitting them. A full model keeps the heaviest
+    trees that fit, and fits new ones some rows apart so that they differ more.
+    After Buschjäger, Hess and Morik (2022).
+
+    Parameters
+    ----------
+    budget : int, str or None
+        The most bytes that the model may own; None for no limit.
+    on_full : {"adapt", "freeze"}
+        Whether a full model sheds state and goes on learning, or stops for good.
+    seed : int
+        Seeds the order of the features, which settles ties between tests.
+    schema : Schema, optional
+        By default the first learned row fixes the features.
+    n_trees : int, optional
+        The most trees. By default chosen from the budget, up to 100, and 32 if
+        unbounded. A number given is never lowered: the trees are cut short instead.
+        With 1, the model is the latest tree.
+    window : int, optional
+        The rows that each tree is fitted to. By default chosen from the budget, up
+        to 256, and 32 if unbounded. A short one is faster and follows drift sooner.
+    step_size : float, optional
+        Of a gradient step. By default 1 / (trees + 1), counting the new tree.
+    extra_steps : int
+        The steps for each new tree, after the first.
+    loss : {"cross-entropy", "squared"}
+        What the weights minimise.
+    max_depth : int, optional
+        The most tests on a path. By default there is no limit.
+
+    Examples
+    --------
+    >>> import rillet
+    >>> model = ShrubEnsemble(budget="32KiB", window=64)
+    >>> result = rillet.evaluate(model, "led-abrupt", max_rows=5_000)
+    >>> result.accuracy > 0.6, result.peak_bytes <= 32768
+    (True, True)
+    """
+
+    name = "shrubs"
+
+    def __init__(
+        self,
+        *,
+        budget: Budget = DEFAULT_BUDGET,
+        on_full: OnFull = "adapt",
+        seed: int = 1,
+        schema: Schema | None = None,
+        n_trees: int | None = None,
+        window: int | None = None,
+        step_size: float | None = None,
+        extra_steps: int = 5,
+        loss: str = "cross-entropy",
+        max_depth: int | None = None,
+    ) -> None:
+        options = {
+            "n_trees": _count_or_none("n_trees", n_trees, MAX_TREES),
+            "window": _count_or_none("window", window, MAX_WINDOW),
+            "step_size": (
+                None if step_size is None else checks.real("step_size", step_size, 1e-4, 1000)
+            ),
+            "extra_steps": checks.whole("extra_steps", extra_steps, 0, 1000),
+            "loss": checks.choice("loss", loss, checks.LOSSES),
+            "max_depth": _count_or_none("max_depth", max_depth, MAX_WINDOW),
+        }
+        super().__init__(budget, on_full, seed, schema, options)
+
+
+def _count_or_none(name: str, value: int | None, most: int) -> int | None:
+    return None if value is None else checks.whole(name, value, 1, most)
