@@ -83,6 +83,7 @@ extern const rillet_learner rillet_extremely_fast_tree;
 extern const rillet_learner rillet_plastic_tree;
 extern const rillet_learner rillet_adaptive_random_forest;
 extern const rillet_learner rillet_streaming_random_patches;
+extern const rillet_learner rillet_shrub_ensemble;
 
 /* A learner ignores the options that it has no use for. */
 typedef struct {

@@ -20,6 +20,7 @@ static const rillet_learner *const LEARNERS[] = {
     &rillet_plastic_tree,
     &rillet_adaptive_random_forest,
     &rillet_streaming_random_patches,
+    &rillet_shrub_ensemble,
 };
 #define LEARNER_COUNT ((int)(sizeof LEARNERS / sizeof *LEARNERS))
 
@@ -76,6 +77,14 @@ static inline void choose_options(rillet_config *config)
         config->learner == &rillet_streaming_random_patches) {
         options->n_trees = below(4);
         options->max_features = (uint16_t)below(config->features);
+    }
+    if (config->learner == &rillet_shrub_ensemble) {
+        options->n_trees = below(2) ? below(20) : 0u;
+        options->window = below(2) ? below(70) : 0u;
+        options->step_size = below(2) ? (float)ldexp(1, 10 - (int)below(20)) : 0.0f;
+        options->extra_steps = (uint16_t)below(3);
+        options->loss = (uint16_t)below(2);
+        options->max_depth = (uint16_t)below(5);
     }
 }
 

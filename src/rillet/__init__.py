@@ -16,6 +16,7 @@ from rillet.learners.forests import AdaptiveRandomForest, StreamingRandomPatches
 from rillet.learners.hoeffding_tree import HoeffdingTree
 from rillet.learners.naive_bayes import NaiveBayes
 from rillet.learners.revising_trees import ExtremelyFastTree, HoeffdingAdaptiveTree, PlasticTree
+from rillet.learners.shrubs import ShrubEnsemble
 from rillet.schema import Schema
 from rillet.streams import open_stream
 
@@ -38,6 +39,7 @@ __all__ = [
     "RilletError",
     "RilletWarning",
     "Schema",
+    "ShrubEnsemble",
     "StreamError",
     "StreamingRandomPatches",
     "evaluate",

@@ -6,6 +6,7 @@ from rillet.learners.hoeffding_tree import HoeffdingTree
 from rillet.learners.naive_bayes import NaiveBayes
 from rillet.learners.native import NativeLearner
 from rillet.learners.revising_trees import ExtremelyFastTree, HoeffdingAdaptiveTree, PlasticTree
+from rillet.learners.shrubs import ShrubEnsemble
 
 LEARNERS: dict[str, type[NativeLearner]] = {
     learner.name: learner
@@ -16,6 +17,7 @@ LEARNERS: dict[str, type[NativeLearner]] = {
         PlasticTree,
         AdaptiveRandomForest,
         StreamingRandomPatches,
+        ShrubEnsemble,
         NaiveBayes,
     )
 }
