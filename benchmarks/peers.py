@@ -2,7 +2,8 @@
 
 import tempfile
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -41,16 +42,22 @@ def _write_arff(stream: Stream, path: Path) -> None:
         file.writelines(",".join(map(str, [*x.values(), y])) + "\n" for x, y in rows)
 
 
+@contextmanager
+def in_capymoa(stream: Stream) -> Iterator[Any]:
+    from capymoa.stream import ARFFStream
+
+    with tempfile.TemporaryDirectory() as folder:
+        _write_arff(stream, path := Path(folder, "rows.arff"))
+        yield ARFFStream(str(path))
+
+
 def moa(learner: str, stream: Stream) -> Pass:
     """MOA's own evaluation loop, inside the JVM, with CapyMOA's default options."""
     from capymoa import classifier
     from capymoa.evaluation import ClassificationEvaluator
-    from capymoa.stream import ARFFStream
     from jpype import JClass
 
-    with tempfile.TemporaryDirectory() as folder:
-        _write_arff(stream, path := Path(folder, "rows.arff"))
-        parsed = ARFFStream(str(path))
+    with in_capymoa(stream) as parsed:
         schema, source = parsed.get_schema(), parsed.moa_stream
         rows = JClass("com.yahoo.labs.samoa.instances.Instances")(source.getHeader(), 0)
         while source.hasMoreInstances():

@@ -7,7 +7,7 @@ import argparse
 from statistics import geometric_mean
 
 import peers
-from common import ENSEMBLES, STREAMS, TREES, open_reference, print_table, unbounded
+from common import FORESTS, STREAMS, TREES, open_reference, print_table, unbounded
 
 import rillet
 from rillet.streams.stream import Stream
@@ -54,14 +54,14 @@ def compare(learner: str, max_rows: int) -> list[list[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("learners", nargs="*", default=[*TREES, *ENSEMBLES])
+    parser.add_argument("learners", nargs="*", default=[*TREES, *FORESTS])
     parser.add_argument("--tree-rows", type=int, default=100_000)
-    parser.add_argument("--ensemble-rows", type=int, default=20_000)
+    parser.add_argument("--forest-rows", type=int, default=20_000)
     given = parser.parse_args()
     rows = (
         row
         for learner in given.learners
-        for row in compare(learner, given.tree_rows if learner in TREES else given.ensemble_rows)
+        for row in compare(learner, given.tree_rows if learner in TREES else given.forest_rows)
     )
     print_table(["", *TITLES, "Geometric mean"], rows)
 

@@ -6,11 +6,22 @@
 
 static uint32_t accepted, refused;
 
-static void damage(uint32_t *words, uint32_t count)
+/* Most of an image is values that any bits would suit, so aim at the heads of blocks too. */
+static uint32_t choose_offset(const rl_arena *arena)
+{
+    uint32_t offset = below(below(3) ? arena->top : arena->start), blocks = 0;
+    if (below(2)) {
+        RL_EACH_BLOCK (arena, ref) {
+            offset = below(++blocks) ? offset : ref + below(48);
+        }
+    }
+    return offset;
+}
+
+static void damage(uint32_t *words, uint32_t count, const rl_arena *original)
 {
     const uint32_t telling[] = {0, 1, UINT32_MAX, 0x7F800000u, 0x7FC00000u, 0xFF7FFFFFu, 0xFFFFu};
-    uint32_t start = ((rl_arena *)words)->start / 4u;
-    uint32_t *word = &words[below(below(3) || start > count ? count : start + !start)];
+    uint32_t *word = &words[choose_offset(original) / 4u % count];
     switch (below(5)) {
     case 0:
         *word ^= 1u << below(32);
@@ -19,10 +30,10 @@ static void damage(uint32_t *words, uint32_t count)
         *word = telling[below(sizeof telling / sizeof *telling)];
         break;
     case 2:
-        *word = words[below(count)];
+        *word = words[choose_offset(original) / 4u % count];
         break;
     case 3:
-        *word += RL_GRAIN * (below(9) - 4u);
+        *word += (below(9) - 4u) << below(20);
         break;
     default:
         *word = rl_random_next(&generator);
@@ -55,7 +66,7 @@ static void try_damaged_copies(const rillet_learner *learner)
         rillet_model copy = {.buffer = malloc(bytes), .capacity = bytes, .enlarge = model.enlarge};
         memcpy(copy.buffer, model.buffer, bytes);
         for (uint32_t n = 1u + below(3); n > 0 && bytes >= sizeof(rl_arena); n--) {
-            damage(copy.buffer, bytes / 4u);
+            damage(copy.buffer, bytes / 4u, model.buffer);
         }
         if (rillet_adopt(&copy, &rows.config, bytes, NULL, 0) == RILLET_OK) {
             use(&copy, rows);

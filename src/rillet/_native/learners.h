@@ -10,8 +10,7 @@ static const struct {
     {"naive-bayes", &rillet_naive_bayes},      {"ht", &rillet_hoeffding_tree},
     {"hat", &rillet_hoeffding_adaptive_tree},  {"efdt", &rillet_extremely_fast_tree},
     {"plastic", &rillet_plastic_tree},         {"arf", &rillet_adaptive_random_forest},
-    {"srp", &rillet_streaming_random_patches},
-    {"shrubs", &rillet_shrub_ensemble},
+    {"srp", &rillet_streaming_random_patches}, {"shrubs", &rillet_shrub_ensemble},
 };
 
 static const rillet_learner *find_learner(const char *name)

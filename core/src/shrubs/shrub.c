@@ -36,7 +36,7 @@ static void note_all(rl_shrub *shrub, const rl_window *window)
 {
     for (size_t slot = 0; slot < window->rows; slot++) {
         uint16_t leaf = rl_shrub_descend(shrub, rl_window_row(window, slot));
-        rl_shrub_note(shrub, slot, leaf, rl_lessons(window)[slot].label);
+        rl_shrub_note(shrub, slot, leaf, rl_answers(window)[slot].label);
     }
 }
 

@@ -7,9 +7,9 @@
 typedef struct {
     float weight;
     uint32_t label;
-} rl_lesson;
+} rl_answer;
 
-/* The learner's root block, a ring of slots. Then come each slot's lesson, and each one's row. */
+/* The learner's root block, a ring of slots. Then come each slot's answer, and each one's row. */
 typedef struct {
     rl_block block;
     rl_ref bench, shrubs;
@@ -24,18 +24,18 @@ static inline rl_window *rl_window_of(const rl_call *call)
 
 static inline uint32_t rl_window_bytes(uint32_t slots, uint32_t features)
 {
-    uint32_t each = (uint32_t)sizeof(rl_lesson) + features * (uint32_t)sizeof(float);
+    uint32_t each = (uint32_t)sizeof(rl_answer) + features * (uint32_t)sizeof(float);
     return rl_round_to_grain((uint32_t)sizeof(rl_window) + slots * each);
 }
 
-static inline rl_lesson *rl_lessons(const rl_window *window)
+static inline rl_answer *rl_answers(const rl_window *window)
 {
-    return (rl_lesson *)(window + 1);
+    return (rl_answer *)(window + 1);
 }
 
 static inline float *rl_window_row(const rl_window *window, size_t slot)
 {
-    return (float *)(rl_lessons(window) + window->slots) + slot * window->features;
+    return (float *)(rl_answers(window) + window->slots) + slot * window->features;
 }
 
 /* `orders` has `slots` entries for each feature: the filled slots by value, then by number. */

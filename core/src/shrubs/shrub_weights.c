@@ -15,7 +15,7 @@
 typedef struct {
     size_t word, rows, lanes, classes;
     const rl_window *window;
-    const rl_lesson *lessons;
+    const rl_answer *answers;
     float *importance; /* For each row: its share of the window's weight. */
     float *table;      /* For each class and row: the vote, then the slope of the loss in it. */
 } group;
@@ -36,7 +36,7 @@ static float *cell(const group *g, size_t label, size_t row)
 
 static float *true_cell(const group *g, size_t row)
 {
-    return cell(g, (size_t)g->lessons[row].label, row);
+    return cell(g, (size_t)g->answers[row].label, row);
 }
 
 static uint16_t leaf_of(const group *g, const rl_shrub *shrub, size_t row)
@@ -118,10 +118,10 @@ static void begin_group(group *g, float per_weight, float all_votes)
     size_t first = g->word * RL_SLOTS_PER_WORD, left = g->window->rows - first;
     g->rows = left < RL_SLOTS_PER_WORD ? left : RL_SLOTS_PER_WORD;
     g->lanes = (size_t)rl_pad_to_lanes((uint32_t)g->rows);
-    g->lessons = rl_lessons(g->window) + first;
+    g->answers = rl_answers(g->window) + first;
     rl_fill_lanes(g->importance, (g->classes + 1u) * RL_SLOTS_PER_WORD, 0.0f);
     for (size_t row = 0; row < g->rows; row++) {
-        g->importance[row] = rl_flush(g->lessons[row].weight * per_weight);
+        g->importance[row] = rl_flush(g->answers[row].weight * per_weight);
         *true_cell(g, row) = all_votes;
     }
 }
@@ -132,7 +132,7 @@ void rl_shrubs_descend(const rl_call *call, rl_ref first, float step_size)
     bool squared = call->header->options.loss == RILLET_LOSS_SQUARED;
     float window_weight = 0.0f, all_votes = 0.0f, flawless = 0.0f;
     for (size_t slot = 0; slot < window->rows; slot++) {
-        window_weight += rl_lessons(window)[slot].weight;
+        window_weight += rl_answers(window)[slot].weight;
     }
     RL_EACH_SHRUB (call, shrub, first) {
         all_votes += shrub->weight;

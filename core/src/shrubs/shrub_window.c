@@ -51,8 +51,8 @@ static void store(rl_window *window, const float *row, uint32_t label, float wei
 {
     uint16_t slot = window->next_slot;
     rl_copy(rl_window_row(window, slot), row, window->features);
-    rl_lessons(window)[slot].label = label;
-    rl_lessons(window)[slot].weight = weight;
+    rl_answers(window)[slot].label = label;
+    rl_answers(window)[slot].weight = weight;
     window->next_slot = (uint16_t)((slot + 1u) % window->slots);
     window->rows = (uint16_t)(window->rows + (window->rows < window->slots));
 }
@@ -75,8 +75,8 @@ void rl_window_copy(rl_window *to, const rl_window *from)
 {
     for (size_t age = from->rows < to->slots ? from->rows : to->slots; age > 0; age--) {
         size_t slot = ((size_t)from->next_slot + from->slots - age) % from->slots;
-        const rl_lesson *lesson = rl_lessons(from) + slot;
-        store(to, rl_window_row(from, slot), lesson->label, lesson->weight);
+        const rl_answer *answer = rl_answers(from) + slot;
+        store(to, rl_window_row(from, slot), answer->label, answer->weight);
     }
 }
 
@@ -118,9 +118,9 @@ bool rl_window_is_valid(const rl_window *window, const uint16_t *orders, uint16_
     bool valid = window->next_slot < window->slots &&
                  (window->rows == window->slots || window->rows == window->next_slot);
     for (size_t slot = 0; valid && slot < window->rows; slot++) {
-        const rl_lesson *lesson = rl_lessons(window) + slot;
+        const rl_answer *answer = rl_answers(window) + slot;
         valid =
-            lesson->label < classes && rl_all_within(&lesson->weight, 1, 0x1p-40f, 0x1p40f) &&
+            answer->label < classes && rl_all_within(&answer->weight, 1, 0x1p-40f, 0x1p40f) &&
             rl_all_within(rl_window_row(window, slot), window->features, -RL_MISSING, RL_MISSING);
     }
     for (size_t j = 0; valid && j < window->features; j++) {

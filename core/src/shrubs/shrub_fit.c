@@ -10,7 +10,7 @@
 typedef struct {
     const rl_call *call;
     const rl_window *window;
-    const rl_lesson *lessons;
+    const rl_answer *answers;
     rl_shrub *shrub;
     size_t classes;
     float *totals, *passed; /* For each class: weight in the node, and left of a cut. */
@@ -54,9 +54,9 @@ static size_t tally(const fitter *f, const uint16_t *order, size_t rows, float *
     size_t present = 0;
     rl_fill(sums, f->classes, 0.0f);
     for (size_t i = 0; i < rows; i++) {
-        const rl_lesson *lesson = f->lessons + order[i];
-        present += sums[lesson->label] == 0.0f;
-        sums[lesson->label] += lesson->weight;
+        const rl_answer *answer = f->answers + order[i];
+        present += sums[answer->label] == 0.0f;
+        sums[answer->label] += answer->weight;
     }
     return present;
 }
@@ -80,10 +80,10 @@ static void try_feature(const fitter *f, size_t feature, const span *node, cut *
     float whole = node->weight, record = best->purity;
     rl_fill(passed, f->classes, 0.0f);
     for (size_t rows = 1; rows < node->rows; rows++) {
-        const rl_lesson *lesson = f->lessons + order[rows - 1u];
-        float weight = lesson->weight, before = passed[lesson->label], after = before + weight;
-        float total = totals[lesson->label];
-        passed[lesson->label] = after;
+        const rl_answer *answer = f->answers + order[rows - 1u];
+        float weight = answer->weight, before = passed[answer->label], after = before + weight;
+        float total = totals[answer->label];
+        passed[answer->label] = after;
         left += weight;
         left_squares += weight * (before + after);
         right_squares -= weight * ((total - before) + (total - after));
@@ -207,7 +207,7 @@ static void make_leaf(const fitter *f, uint16_t leaf, const span *node)
     }
     const uint16_t *order = order_of(f, 0, node);
     for (size_t i = 0; node->classes > 1 && i < node->rows; i++) {
-        rl_shrub_note(f->shrub, order[i], leaf, f->lessons[order[i]].label);
+        rl_shrub_note(f->shrub, order[i], leaf, f->answers[order[i]].label);
     }
 }
 
@@ -218,7 +218,7 @@ static void begin(fitter *f, const rl_call *call, uint32_t most_twigs, bool lean
     size_t entries = (size_t)window->slots * window->features;
     f->call = call;
     f->window = window;
-    f->lessons = rl_lessons(window);
+    f->answers = rl_answers(window);
     f->shrub = rl_shrub_at(call, rl_sapling(call));
     f->classes = (size_t)rl_bench_of(call)->classes;
     f->totals = rl_bench_scratch(call);
