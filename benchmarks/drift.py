@@ -20,12 +20,22 @@ def readings(deviation: float):
     return lambda random, late: random.normal(late, 1) * deviation
 
 
+def spikes_stop(random, late):
+    return random.random(len(late)) * 0.05 + (random.random(len(late)) < 0.02) * ~late
+
+
+def sensor_sticks(random, late):
+    return random.normal(np.where(late, 0.15, 0), np.where(late, 0.01, 1))
+
+
 CHANGES = {
     "Error rate from 10% to 30%": errors(0.1, 0.3),
     "Error rate from 20% to 25%": errors(0.2, 0.25),
     "Normal values move by their standard deviation of 1": readings(1),
     "The same, of 1,000": readings(1000),
     "The same, of 0.001": readings(0.001),
+    "A loss below 0.05 stops spiking by 1 in 2% of rows": spikes_stop,
+    "Standard normal values stick near 0.15": sensor_sticks,
 }
 
 

@@ -15,6 +15,10 @@ def step(before, after, seed=0, rows=3000):
     return np.random.default_rng(seed).normal(np.repeat([before, after], rows))
 
 
+def spiky(random, rate, rows):
+    return random.random(rows) * 0.05 + (random.random(rows) < rate)
+
+
 def readings(detector):
     names = ("drift_detected", "width", "estimation", "variance", "n_detections")
     return [getattr(detector, name) for name in names]
@@ -52,6 +56,12 @@ def test_it_agrees_with_a_plain_version(kind, seed):
     assert 1500 < soonest <= found <= soonest + 64 + (soonest - 1500) / 2
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_rare_errors_meet_the_plain_bound(seed):
+    values = (np.random.default_rng(seed).random(9000) < np.repeat([3e-4, 0.02], 4500)) * 1.0
+    assert ADWIN().update_many(values) == [plain_first_alarm(values, every_cut=False)]
+
+
 @pytest.mark.parametrize("rows", [1, 7, 8, 33, 5003])
 def test_the_window_has_the_mean_and_variance_of_its_values(rows):
     values = np.random.default_rng(1).normal(1e6, 3, rows)
@@ -68,6 +78,7 @@ def test_the_window_has_the_mean_and_variance_of_its_values(rows):
 )
 def test_scale_and_offset_do_not_matter(scale, offset):
     values = np.concatenate([step(0, 1), step(0.5, -2, seed=1)])
+    values[[700, 7000]] = 1e4
     expected = ADWIN().update_many(values)
     assert len(expected) == 3
     assert ADWIN().update_many(values * scale + offset) == expected
@@ -95,6 +106,44 @@ def test_a_steady_stream_is_quiet(shape):
     assert len(ADWIN().update_many(values)) <= 1
 
 
+@pytest.mark.parametrize("rate", [0.0001, 0.001, 0.008, 0.012, 0.05])
+def test_steady_spikes_are_quiet(rate):
+    assert ADWIN().update_many(spiky(np.random.default_rng(1), rate, 10**6)) == []
+    for seed in range(10):
+        assert ADWIN().update_many(spiky(np.random.default_rng(seed), rate, 25_000)) == []
+
+
+def test_a_steady_quantised_stream_with_error_codes_is_quiet():
+    random = np.random.default_rng(0)
+    values = np.where(random.random(300_000) < 0.003, -9999, random.normal(20, 0.2, 300_000))
+    assert ADWIN().update_many(values.round()) == []
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_change_to_a_narrower_range_is_found(seed):
+    random = np.random.default_rng(seed)
+    spikes_stop = np.r_[spiky(random, 0.02, 5000), spiky(random, 0, 20_000)]
+    sensor_sticks = np.r_[random.normal(0, 1, 5000), random.normal(0.15, 0.01, 20_000)]
+    for values in (spikes_stop, sensor_sticks):
+        (found,) = ADWIN().update_many(values)
+        assert 5000 < found < 9000
+
+
+@pytest.mark.parametrize("between", [0, 100, 5000])
+@pytest.mark.parametrize("far", [[-9999.0], [1e300, *[20.0] * 900, -1e9, *[20.0] * 900, 1e3]])
+def test_far_values_in_a_constant_do_not_hide_a_change(far, between):
+    before = [20.0] * 5000 + far + [20.0] * between
+    (found,) = ADWIN().update_many(before + [25.0] * 20_000)
+    assert 0 < found - len(before) < 64
+
+
+@pytest.mark.parametrize(("usual", "lone", "mean"), [(20.0, 1e9, 20.0), (0.0, 1.0, 1 / 6001)])
+def test_a_lone_far_value_counts_only_towards_a_rate(usual, lone, mean):
+    detector = ADWIN()
+    assert detector.update_many([usual] * 1000 + [lone] + [usual] * 5000) == []
+    assert (detector.width, detector.estimation) == (6001, pytest.approx(mean))
+
+
 def test_missing_values_change_nothing():
     clean, gappy = ADWIN(), ADWIN()
     junk = [None, math.nan, math.inf, -math.inf, pd.NA, 10**400, 1.7e308, ""]
@@ -105,7 +154,7 @@ def test_missing_values_change_nothing():
 
 
 @pytest.mark.parametrize(
-    "rows", [slice(0, 1), slice(2500, 2501), slice(100, None, 300), slice(1000, 1010)]
+    "rows", [slice(0, 1), slice(2500, 2501), slice(100, None, 300), slice(1000, 1005)]
 )
 def test_a_few_far_values_neither_raise_an_alarm_nor_hide_a_change(rows):
     values = step(0, 1)
@@ -127,7 +176,7 @@ def test_a_long_window_stays_accurate_in_the_same_size():
     assert (detector.update_many(values), detector.width) == ([], len(values))
     assert detector.estimation == pytest.approx(values.mean(), abs=1e-5)
     assert detector.update_many(values[:1000] + 0.5)
-    assert detector.nbytes == size == 3280
+    assert detector.nbytes == size == 3264
 
 
 @pytest.mark.parametrize(

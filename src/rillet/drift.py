@@ -96,12 +96,15 @@ class ADWIN:
 
     @property
     def estimation(self) -> float:
-        """The mean of the window; 0 if it is empty."""
+        """The mean of the window; 0 if it is empty.
+
+        A lone far value and its neighbours are left out, unless all lie within 0 to 1.
+        """
         return self._detector.window()["mean"]
 
     @property
     def variance(self) -> float:
-        """The mean squared deviation of the window; 0 if it is empty."""
+        """The mean squared deviation of the values in `estimation`; 0 if there are none."""
         return self._detector.window()["variance"]
 
     @property

@@ -13,21 +13,13 @@
 /* A larger value is missing, so that every range is finite. */
 #define LARGEST_VALUE (DBL_MAX / 32)
 
-/* One far value in the window would hide every change that is smaller than itself.
- * A stray lies this many ranges outside the window's, and is left out... */
-#define STRAY_RANGES 4
-/* ...unless it is the eighth of a run, or more than 1 in 100 are strays. */
-#define STRAY_COST 100u
-#define MOST_STRAY_DEBT (7u * STRAY_COST)
+/* A bucket dwarfs another if its range is at least this many times as wide. */
+#define DWARFING 4
 
-/* Far values that did get in are forgotten once the range is this many times that
- * of the newer half of the window, held within these lengths. */
-#define STALE_RANGES 8
-#define FEWEST_RECENT 64u
-#define MOST_RECENT 1024u
-
+/* The part of the window in the buckets whose range is `limit` at most. */
 typedef struct {
-    uint32_t inputs;
+    double limit, widest;
+    uint32_t buckets, inputs;
     rl_spread values;
 } summary;
 
@@ -119,43 +111,54 @@ static void add_bucket(rl_detector *detector)
     start_spread(carried, 0);
 }
 
-/* Merge the newest buckets until they hold `wanted` inputs, or all are in. */
-static void gather(const rl_detector *detector, uint32_t wanted, summary *found)
+static void gather(const rl_detector *detector, double limit, summary *part)
 {
-    found->inputs = 0;
-    start_spread(&found->values, 0);
+    part->limit = limit;
+    part->widest = 0;
+    part->buckets = part->inputs = 0;
+    start_spread(&part->values, 0);
     for (size_t level = 0; level < RL_DETECTOR_LEVELS; level++) {
-        for (size_t i = detector->filled[level]; i-- > 0 && found->inputs < wanted;) {
-            merge(&found->values, found->inputs, &detector->buckets[level][i], inputs_at(level));
-            found->inputs += inputs_at(level);
+        for (size_t i = detector->filled[level]; i-- > 0;) {
+            const rl_spread *bucket = &detector->buckets[level][i];
+            if (range_of(bucket) <= limit) {
+                merge(&part->values, part->inputs, bucket, inputs_at(level));
+                part->widest = range_of(bucket) > part->widest ? range_of(bucket) : part->widest;
+                part->buckets++;
+                part->inputs += inputs_at(level);
+            }
         }
     }
 }
 
-/* Expects a window of two buckets or more, and measures what is left. */
-static void drop_oldest(rl_detector *detector, summary *whole)
+/* Expects a window that is not empty. */
+static void drop_oldest(rl_detector *detector)
 {
     size_t level = RL_DETECTOR_LEVELS - 1u;
     while (detector->filled[level] == 0) {
         level--;
     }
     drop_oldest_of_level(detector, level);
-    gather(detector, UINT32_MAX, whole);
 }
 
 /* Whether the means on the two sides of some boundary differ by more than chance allows. */
-static bool has_cut(const rl_detector *detector, const summary *whole, float confidence)
+static bool has_cut(const rl_detector *detector, const summary *part, float confidence)
 {
-    double range = range_of(&whole->values), older_sum = 0;
-    double sum = (double)whole->inputs * whole->values.mean;
-    float strictness = rl_ln(2.0f * rl_ln((float)whole->inputs)) - rl_ln(confidence);
+    double range = range_of(&part->values), older_sum = 0;
+    if (range == 0) {
+        return false;
+    }
+    double sum = (double)part->inputs * part->values.mean;
+    float strictness = rl_ln(2.0f * rl_ln((float)part->inputs)) - rl_ln(confidence);
     uint32_t older = 0;
-    for (size_t level = RL_DETECTOR_LEVELS; range > 0 && level-- > 0;) {
+    for (size_t level = RL_DETECTOR_LEVELS; level-- > 0;) {
         for (size_t i = 0; i < detector->filled[level]; i++) {
+            const rl_spread *bucket = &detector->buckets[level][i];
+            if (range_of(bucket) > part->limit) {
+                continue;
+            }
             older += inputs_at(level);
-            older_sum += (double)inputs_at(level) *
-                         mean_on(&detector->buckets[level][i], whole->values.low, range);
-            uint32_t newer = whole->inputs - older;
+            older_sum += (double)inputs_at(level) * mean_on(bucket, part->values.low, range);
+            uint32_t newer = part->inputs - older;
             if (newer == 0) {
                 return false;
             }
@@ -164,7 +167,7 @@ static bool has_cut(const rl_detector *detector, const summary *whole, float con
                                         1.0f / ((float)newer - SIDE_DISCOUNT));
             /* |gap| > sqrt(2 * noise * variance) + 2 / 3 * noise, without the root. */
             float excess = rl_abs(gap) - (2.0f / 3.0f) * noise;
-            if (excess > 0.0f && excess * excess > 2.0f * noise * (float)whole->values.variance) {
+            if (excess > 0.0f && excess * excess > 2.0f * noise * (float)part->values.variance) {
                 return true;
             }
         }
@@ -172,51 +175,23 @@ static bool has_cut(const rl_detector *detector, const summary *whole, float con
     return false;
 }
 
-static void forget_stale_extremes(rl_detector *detector, summary *whole)
+/* One far value would hide every change that is smaller than itself. So after the
+ * whole window, test the buckets that its widest dwarfs, and so on.
+ * Nothing is removed: a filter that rejects spikes at one time and admits
+ * them at another makes a change of its own. */
+static bool shows_change(const rl_detector *detector, float confidence)
 {
-    uint32_t half = whole->inputs / 2u;
-    if (half < FEWEST_RECENT) {
-        return;
-    }
-    summary recent;
-    gather(detector, half < MOST_RECENT ? half : MOST_RECENT, &recent);
-    double range = range_of(&recent.values);
-    while (range > 0 && range_of(&whole->values) > STALE_RANGES * range) {
-        drop_oldest(detector, whole);
-    }
-}
-
-static void test(rl_detector *detector, float confidence)
-{
-    summary whole;
-    gather(detector, UINT32_MAX, &whole);
-    while (has_cut(detector, &whole, confidence)) {
-        detector->changed = true;
-        drop_oldest(detector, &whole);
-    }
-    if (detector->changed) {
-        detector->detections++;
-        return;
-    }
-    forget_stale_extremes(detector, &whole);
-    detector->usual_low = whole.values.low;
-    detector->usual_high = whole.values.high;
-}
-
-static bool admit(rl_detector *detector, double value)
-{
-    double reach = STRAY_RANGES * (detector->usual_high - detector->usual_low);
-    if (reach > 0 &&
-        (value < detector->usual_low - reach || value > detector->usual_high + reach)) {
-        if (detector->stray_debt + STRAY_COST <= MOST_STRAY_DEBT) {
-            detector->stray_debt = (uint16_t)(detector->stray_debt + STRAY_COST);
-            return false;
+    summary part;
+    double limit = DBL_MAX, tested_range = DBL_MAX;
+    do {
+        gather(detector, limit, &part);
+        if (range_of(&part.values) < tested_range && has_cut(detector, &part, confidence)) {
+            return true;
         }
-        /* All is admitted until the next test has measured the new range. */
-        detector->usual_low = detector->usual_high;
-    }
-    detector->stray_debt = (uint16_t)(detector->stray_debt - (detector->stray_debt > 0));
-    return true;
+        tested_range = range_of(&part.values);
+        limit = part.widest / DWARFING;
+    } while (part.widest > 0);
+    return false;
 }
 
 /* A cut leaves some old values behind, and they would announce the same change again. */
@@ -227,8 +202,6 @@ static void start_window(rl_detector *detector)
             drop_oldest_of_level(detector, level);
         }
     }
-    detector->usual_low = detector->usual_high = 0;
-    detector->stray_debt = 0;
     detector->changed = false;
 }
 
@@ -238,7 +211,7 @@ bool rl_detector_add(rl_detector *detector, double value, float confidence)
         start_window(detector);
     }
     bool sane = value >= -LARGEST_VALUE && value <= LARGEST_VALUE; /* False for NaN too. */
-    if (!sane || !admit(detector, value)) {
+    if (!sane) {
         return false;
     }
     rl_spread one;
@@ -248,19 +221,28 @@ bool rl_detector_add(rl_detector *detector, double value, float confidence)
         add_bucket(detector);
     }
     if (detector->inputs % TEST_INPUTS == 0) {
-        test(detector, confidence);
+        while (shows_change(detector, confidence)) {
+            detector->changed = true;
+            drop_oldest(detector);
+        }
+        detector->detections += detector->changed;
     }
     return detector->changed;
 }
 
 void rl_detector_read(const rl_detector *detector, rl_detector_window *found)
 {
-    summary whole;
-    rl_spread *values = &whole.values;
+    summary whole, rest;
+    gather(detector, DBL_MAX, &whole);
+    gather(detector, whole.widest / DWARFING, &rest);
+    /* Only its scale tells a lone absurd reading from the first error of a rare kind. */
+    bool is_rate = whole.values.low >= 0 && whole.values.high <= 1;
+    bool has_outlier = !is_rate && rest.buckets > 1 && rest.buckets + 1u == whole.buckets;
+    summary *counted = has_outlier ? &rest : &whole;
+    rl_spread *values = &counted->values;
     uint32_t fresh = detector->inputs % BUCKET_INPUTS;
-    gather(detector, UINT32_MAX, &whole);
     if (fresh > 0) {
-        merge(values, whole.inputs, &detector->fresh, fresh);
+        merge(values, counted->inputs, &detector->fresh, fresh);
     }
     found->width = whole.inputs + fresh;
     found->mean = values->low + values->mean * range_of(values);
@@ -277,8 +259,7 @@ static bool spread_is_valid(const rl_spread *values)
 
 bool rl_detector_is_valid(const rl_detector *detector)
 {
-    bool valid = spread_is_valid(&detector->fresh) && detector->stray_debt <= MOST_STRAY_DEBT &&
-                 detector->changed <= 1;
+    bool valid = spread_is_valid(&detector->fresh) && detector->changed <= 1;
     for (size_t level = 0; level < RL_DETECTOR_LEVELS; level++) {
         valid &= detector->filled[level] <= RL_ADWIN_BUCKETS;
         for (size_t i = 0; i < RL_ADWIN_BUCKETS; i++) {

@@ -21,11 +21,9 @@ typedef struct {
 /* All zeros is a new detector. */
 typedef struct {
     rl_spread buckets[RL_DETECTOR_LEVELS][RL_ADWIN_BUCKETS]; /* Oldest first. */
-    rl_spread fresh;              /* The values that do not fill a bucket yet. */
-    double usual_low, usual_high; /* What strays are judged by; equal if there is nothing. */
+    rl_spread fresh; /* The values that do not fill a bucket yet. */
     uint64_t detections;
     uint8_t filled[RL_DETECTOR_LEVELS];
-    uint16_t stray_debt;
     uint8_t inputs;  /* Wraps; it times the buckets and the tests. */
     uint8_t changed; /* Whether the latest input showed a change. */
 } rl_detector;
@@ -36,9 +34,11 @@ typedef struct {
 } rl_detector_window;
 
 /* Add a value, and return whether the mean has changed. The call after a change
- * starts a new window. NaN, infinities and rare strays are left out. */
+ * starts a new window. NaN and infinities are left out. */
 bool rl_detector_add(rl_detector *detector, double value, float confidence);
 
+/* The mean and variance leave out a bucket whose range dwarfs that of every other,
+ * unless the window lies within 0 to 1. */
 void rl_detector_read(const rl_detector *detector, rl_detector_window *found);
 
 /* Whether a stored detector is safe to use. */
