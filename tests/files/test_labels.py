@@ -87,6 +87,28 @@ def test_another_type_is_saved_with_a_warning_and_still_matches(path, label, dec
     assert_same_rows_match(model, loaded, label)
 
 
+NEW_REPR = repr(np.int64(1)) != "1"
+
+
+@pytest.mark.skipif(not NEW_REPR, reason="NumPy 1 shows its scalars as plain values")
+@pytest.mark.parametrize("label", [(np.int64(1), "a"), ("a", (2.5, np.int64(1)))])
+def test_the_item_that_a_tuple_cannot_hold_is_named(path, label):
+    model = trained(label)
+    with pytest.warns(rillet.RilletWarning, match="the type int64 in a tuple, so"):
+        model.save(path)
+    assert_same_rows_match(model, rillet.load(path), label)
+
+
+def test_numpy_items_are_converted_if_the_tuple_keeps_its_text(path):
+    label = (np.int64(1), "a")
+    with np.printoptions(legacy="1.21"):
+        model = trained(label)
+        model.save(path)
+        loaded = rillet.load(path)
+        assert loaded.classes[0] == (1, "a")
+        assert_same_rows_match(model, loaded, label)
+
+
 @pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy])
 @pytest.mark.parametrize("label", NOT_HELD, ids=lambda label: type(label).__name__)
 def test_a_copy_keeps_any_label(clone, label):

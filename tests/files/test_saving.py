@@ -9,6 +9,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from modelfiles import facts
 
@@ -105,6 +106,20 @@ def test_only_a_regular_file_is_replaced(model, tmp_path):
     assert (tmp_path / "pipe").is_fifo()
 
 
+@pytest.mark.parametrize("name", ["newdir/", "newdir/.", "model.rillet/"])
+def test_the_name_of_a_folder_is_refused(model, path, name):
+    with pytest.raises(rillet.ModelFileError, match="names a folder"):
+        model.save(f"{path.parent}/{name}")
+    assert names_beside(path) == [path.name]
+
+
+@pytest.mark.parametrize("count", [np.int64(5), np.uint64(2**64 - 1)])
+def test_rows_read_may_be_any_integer(model, path, count):
+    model.rows_read = count
+    model.save(path)
+    assert rillet.load(path).rows_read == int(count)
+
+
 def test_equal_models_give_equal_files(model, path):
     rillet.load(path).save(again := path.with_name("x" * 255))
     assert again.read_bytes() == path.read_bytes()
@@ -138,5 +153,6 @@ def test_a_copy_has_its_own_user_data_and_keeps_a_subclass():
     model.tag, model.user_data["site"] = "mine", ["north"]
     shallow, deep = copy.copy(model), copy.deepcopy(model)
     shallow.user_data["more"] = 1
+    shallow.user_data["site"].append("east")
     deep.user_data["site"].append("south")
     assert (type(deep), deep.tag, model.user_data) == (Tagged, "mine", {"site": ["north"]})

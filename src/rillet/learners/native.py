@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Hashable, Iterator
-from copy import copy
+from copy import copy, deepcopy
 from typing import TYPE_CHECKING, Any, ClassVar, get_args, get_type_hints
 
 import numpy as np
@@ -80,6 +80,7 @@ class NativeLearner:
         with self._turns:
             state = vars(self) | {"_state": self._snapshot(), "user_data": copy(self.user_data)}
         del state["_turns"]
+        state["user_data"] = deepcopy(state["user_data"])
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:

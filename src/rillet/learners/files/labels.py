@@ -1,11 +1,13 @@
 """Labels and categories as JSON, and back, without running or importing any code."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from rillet.errors import ModelFileError
 from rillet.rows.cells import canonical
@@ -24,7 +26,9 @@ _FORMS: dict[type, _Form] = {
     date: _Form(date.isoformat, date.fromisoformat),
     datetime: _Form(datetime.isoformat, datetime.fromisoformat),
     Decimal: _Form(str, Decimal),
-    tuple: _Form(lambda items: list(map(_write, items)), lambda items: tuple(map(_read, items))),
+    tuple: _Form(
+        lambda items: list(map(_write_item, items)), lambda items: tuple(map(_read, items))
+    ),
 }
 _FORMS_BY_NAME = {kind.__name__.lower(): form for kind, form in _FORMS.items()}
 
@@ -39,13 +43,13 @@ def is_plain(value: object) -> bool:
 def encode_label(label: Hashable, text: str | None, altered: set[str]) -> Any:
     """The label as JSON, or else ``text``: the canonical text by which the model knows it.
 
-    In that case the name of its type is added to ``altered``.
+    In that case the names of the types at fault are added to ``altered``.
     """
     with suppress(*_MISREAD):
         stored = _write(label)
         if canonical(_read(stored)) == text:
             return stored
-    altered.add(type(label).__qualname__)
+    altered.update(set(_items_at_fault(label)) or {type(label).__qualname__})
     return int(label) if isinstance(label, int) else text
 
 
@@ -57,6 +61,26 @@ def decode_label(stored: Any) -> Any:
         if canonical(label) is not None:
             return label
     raise ModelFileError.damaged("a label or category cannot be read")
+
+
+def _items_at_fault(label: Hashable) -> Iterator[str]:
+    items = list(label) if type(label) is tuple else []
+    while items:
+        if type(item := items.pop()) is tuple:
+            items += item
+        elif not _keeps_its_text(item):
+            yield f"{type(item).__qualname__} in a tuple"
+
+
+def _keeps_its_text(item: object) -> bool:
+    """A tuple is known by the repr of its items."""
+    with suppress(*_MISREAD):
+        return repr(_read(_write_item(item))) == repr(item)
+    return False
+
+
+def _write_item(item: object) -> Any:
+    return _write(item.item() if isinstance(item, np.generic) else item)
 
 
 def _write(value: object) -> Any:

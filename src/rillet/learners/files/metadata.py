@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from numbers import Integral
 from types import NoneType
 from typing import Any
 
@@ -34,7 +35,7 @@ def encode(snapshot: Snapshot, notes: Notes, altered: set[str]) -> bytes:
 
     The types of labels that will not are added to ``altered``.
     """
-    if type(notes.rows_read) is not int or not 0 <= notes.rows_read < _COUNT_LIMIT:
+    if not isinstance(notes.rows_read, Integral) or not 0 <= int(notes.rows_read) < _COUNT_LIMIT:
         raise ModelFileError(f"rows_read={notes.rows_read!r} cannot be saved. Set it to a count.")
     names = snapshot.names
     schema = snapshot.schema and _map_labels(
@@ -54,7 +55,7 @@ def encode(snapshot: Snapshot, notes: Notes, altered: set[str]) -> bytes:
                 "categories": names.categories,
                 "classes": [encode_label(label, text, altered) for text, label in names.classes],
             },
-            "rows_read": notes.rows_read,
+            "rows_read": int(notes.rows_read),
             "rows_refused": snapshot.rows_refused,
             "columns": notes.columns and asdict(notes.columns),
             "user_data": _copy_user_data(notes.user_data),

@@ -1,5 +1,7 @@
 """From a snapshot to a file."""
 
+import errno
+import os
 import warnings
 
 from rillet.errors import RilletWarning
@@ -12,6 +14,8 @@ from rillet.learners.snapshot import Snapshot
 def write_model(path: FilePath, snapshot: Snapshot, notes: metadata.Notes) -> None:
     altered: set[str] = set()
     with naming(path, "written", "Nothing was replaced. Mend that, or name another file.") as file:
+        if os.fspath(path).endswith((os.sep, "/", "/.")):  # Path drops these endings.
+            raise OSError(errno.EISDIR, "It names a folder")
         encoded = metadata.encode(snapshot, notes, altered)
         replace_file(file, container.pack(encoded, snapshot.image))
     if altered:
