@@ -14,7 +14,7 @@ demo: .venv/built
 	    --budget 16KiB --budget 128KiB --report demo.html
 
 test: .venv/built-for-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses=auto --dist=worksteal
 
 lint: .venv/built-for-lint
 	$(BIN)/ruff check .

@@ -15,8 +15,9 @@ def test_ten_thousand_features(learner):
 
 @pytest.mark.parametrize("learner", LEARNERS.values())
 def test_a_thousand_classes(learner):
-    y = np.arange(8000) % 1000
-    X = np.random.default_rng(1).normal(y[:, None], 0.1, (8000, 2))
+    # Shrubs takes milliseconds for such a row, and needs no more than its window.
+    y = np.arange(2000 if learner is rillet.ShrubEnsemble else 8000) % 1000
+    X = np.random.default_rng(1).normal(y[:, None], 0.1, (len(y), 2))
     model = learner(budget="1MiB")
     hits = model.test_then_train(X, y) == y
     assert model.classes == list(range(1000))

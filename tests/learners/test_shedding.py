@@ -52,8 +52,10 @@ def test_a_model_grows_back_after_a_lean_spell(name):
 def test_a_good_leaf_is_not_split_into_two_that_cannot_observe(name):
     random = np.random.default_rng(0)
     y = random.integers(0, 30, 60_000)
-    X = random.normal(0, 2, (30, 10))[y] + random.normal(size=(len(y), 10))
-    assert accuracy(LEARNERS[name](budget="8KiB"), X, y, last=30_000) > 0.9
+    model = LEARNERS[name](budget="8KiB")
+    for _ in ("before a drift", "after it"):
+        X = random.normal(0, 2, (30, 10))[y] + random.normal(size=(len(y), 10))
+        assert accuracy(model, X, y, last=30_000) > 0.9
 
 
 @pytest.mark.parametrize("feature", range(0, 40, 5))

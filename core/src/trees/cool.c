@@ -27,7 +27,6 @@
 /* The rates of misses from which a leaf is reclaimed. Above 1, none is. */
 typedef struct {
     float any_leaf, dormant_leaf;
-    float errors_per_miss; /* In active leaves, where naive Bayes may avoid some. */
 } bars;
 
 static bool is_due(const rl_call *call, rl_grove *grove)
@@ -63,8 +62,8 @@ static bool is_reclaimed(const rl_call *call, rl_ref node, const bars *bar)
         return false;
     }
     const rl_leaf *leaf = rl_at(call->arena, node);
-    float errors = leaf->observers ? bar->errors_per_miss * leaf->misses : leaf->misses;
-    return (bar->any_leaf <= 1.0f && errors >= bar->any_leaf * leaf->visits) ||
+    return (bar->any_leaf <= 1.0f && leaf->misses >= bar->any_leaf * leaf->visits &&
+            !rl_leaf_owes_much_to_bayes(call, leaf)) ||
            (bar->dormant_leaf <= 1.0f && !leaf->observers &&
             leaf->misses > bar->dormant_leaf * leaf->visits && !rl_may_wake(call, node));
 }
@@ -107,8 +106,7 @@ void rl_trees_cool(const rl_call *call)
         return;
     }
     bars bar = {rl_tree_rules_of(call)->detects_drift ? RL_MISSING : bar_for_stale_leaves(grove),
-                bar_for_dormant_leaves(grove),
-                1.0f - grove->misses_avoided / rl_max(grove->active_misses, 1.0f)};
+                bar_for_dormant_leaves(grove)};
     if (grove->cramped && rl_min(bar.any_leaf, bar.dormant_leaf) <= 1.0f) {
         reclaim(call, &bar);
     }

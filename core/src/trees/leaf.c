@@ -10,6 +10,9 @@
 /* Nominal tables give way until a tree of a full model can keep this many leaves active. */
 #define LEAST_ACTIVE_LEAVES 4u
 
+/* As a share of the weight that a leaf has observed. */
+#define GREAT_BAYES_LEAD 0.4f
+
 uint32_t rl_leaf_bytes(uint16_t classes)
 {
     return (uint32_t)(sizeof(rl_leaf) + rl_pad_to_lanes(classes ? classes : 1u) * sizeof(float));
@@ -32,6 +35,15 @@ float rl_leaf_bound(const rl_call *call, const rl_leaf *leaf, float weight)
         present = (uint16_t)(present + (rl_class_weights(leaf)[c] > 0.0f));
     }
     return rl_hoeffding_bound(present, call->header->options.confidence, weight);
+}
+
+bool rl_leaf_owes_much_to_bayes(const rl_call *call, const rl_leaf *leaf)
+{
+    /* The leaf's lead is all-time, so it outlives a drift. The grove's is recent. */
+    const rl_grove *grove = rl_grove_of(call);
+    return leaf->observers && grove->misses_avoided > GREAT_BAYES_LEAD * grove->active_misses &&
+           leaf->bayes_lead >
+               GREAT_BAYES_LEAD * rl_observed_weight(call, rl_at(call->arena, leaf->observers));
 }
 
 static bool trusts_bayes(const rl_call *call, const rl_leaf *leaf)

@@ -4,9 +4,6 @@
 #include "../model/budget.h"
 #include "../stats/merit.h"
 
-/* As a share of the weight that a leaf has observed. */
-#define GREAT_BAYES_LEAD 0.4f
-
 bool rl_tree_options_valid(const rillet_options *options, const rl_shape *shape)
 {
     return options->grace_period > 0.0f && options->grace_period < RL_MISSING &&
@@ -69,8 +66,7 @@ static bool is_affordable(const rl_call *call, const rl_leaf *leaf)
 {
     const rl_observers *observers = rl_at(call->arena, leaf->observers);
     uint32_t room = rl_limit(call->header) - rl_arena_live_bytes(call->arena);
-    return !rl_grove_of(call)->cramped ||
-           leaf->bayes_lead <= GREAT_BAYES_LEAD * rl_observed_weight(call, observers) ||
+    return !rl_grove_of(call)->cramped || !rl_leaf_owes_much_to_bayes(call, leaf) ||
            rl_observers_bytes(call, observers) <= room;
 }
 

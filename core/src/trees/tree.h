@@ -147,6 +147,9 @@ float rl_leaf_weight(const rl_leaf *leaf);
 /* The Hoeffding bound for gains measured in this leaf or record on `weight` rows. */
 float rl_leaf_bound(const rl_call *call, const rl_leaf *leaf, float weight);
 
+/* Whether naive Bayes is so far ahead that the leaf's misses say little about its errors. */
+bool rl_leaf_owes_much_to_bayes(const rl_call *call, const rl_leaf *leaf);
+
 /* Fill `scores` for all the model's classes, by naive Bayes or by the class weights. */
 void rl_leaf_scores(const rl_call *call, const rl_leaf *leaf, rl_sample *sample, bool bayes,
                     float *scores);
