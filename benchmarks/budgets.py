@@ -1,6 +1,8 @@
-"""Accuracy of each learner at each budget, over whole streams. Takes about 20 minutes of CPU."""
+"""Accuracy of each learner at each budget, over whole streams. Takes about an hour of CPU."""
 
-from concurrent.futures import ProcessPoolExecutor
+import argparse
+from concurrent.futures import Future, ProcessPoolExecutor
+from itertools import chain
 from statistics import fmean
 
 from common import ENSEMBLES, MEMBERS, STREAMS, TREES, open_reference, percent, print_table
@@ -19,19 +21,22 @@ def settings(learner: str) -> list[Setting]:
     return [(learner, size, None) for size in KIBIBYTES] + [(learner, *each) for each in fixed]
 
 
-def row(setting: Setting) -> list[str]:
+def score(setting: Setting, title: str) -> tuple[float, bool] | None:
+    """The failure-aware accuracy, and whether a class was refused. None if it cannot fit."""
     learner, size, members = setting
     arguments = {"budget": size and size * 1024} | ({"n_trees": members} if members else {})
-    cells, scores = [], []
-    for title in STREAMS:
-        try:
-            result = rillet.evaluate(LEARNERS[learner](**arguments), open_reference(title))
-        except rillet.BudgetError:
-            cells.append("none")
-            continue
-        scores.append(result.failure_aware_accuracy)
-        cells.append(percent(scores[-1]) + "†" * bool(result.rows_refused))
-    mean = percent(fmean(scores)) if len(scores) == len(STREAMS) else ""
+    try:
+        result = rillet.evaluate(LEARNERS[learner](**arguments), open_reference(title))
+    except rillet.BudgetError:
+        return None
+    return result.failure_aware_accuracy, result.rows_refused > 0
+
+
+def row(setting: Setting, runs: list[Future]) -> list[str]:
+    learner, size, members = setting
+    scores = [run.result() for run in runs]
+    cells = [percent(each[0]) + "†" * each[1] if each else "none" for each in scores]
+    mean = percent(fmean(accuracy for accuracy, _ in scores)) if all(scores) else ""
     name = f"`{learner}`" + (f", {members}" if members else "")
     return [name, str(size or "∞"), *cells, mean]
 
@@ -43,10 +48,13 @@ def no_change() -> list[str]:
 
 
 def main() -> None:
-    everything = [setting for learner in (*TREES, *ENSEMBLES) for setting in settings(learner)]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("learners", nargs="*", default=[*TREES, *ENSEMBLES])
+    everything = [each for learner in parser.parse_args().learners for each in settings(learner)]
     with ProcessPoolExecutor() as pool:
-        rows = [*pool.map(row, everything), no_change()]
-    print_table(["Learner", "KiB", *STREAMS, "Mean"], rows)
+        runs = [[pool.submit(score, each, title) for title in STREAMS] for each in everything]
+        rows = chain(map(row, everything, runs), [no_change()])
+        print_table(["Learner", "KiB", *STREAMS, "Mean"], rows)
 
 
 if __name__ == "__main__":

@@ -104,3 +104,13 @@ def test_a_wide_column_is_not_forgotten_at_each_split(learner):
     y = random.integers(0, 2, 200)[codes[:, 0]]
     schema = rillet.Schema({f"x{j}": range(200) for j in range(3)})
     assert accuracy(learner(schema=schema), codes, y, last=25_000) > 0.98
+
+
+@pytest.mark.parametrize("learner", TREES)
+def test_the_rest_of_a_column_forgets_the_rows_that_left(learner):
+    random = np.random.default_rng(0)
+    kinds = random.integers(0, 12, 40_000)
+    X = np.column_stack([kinds, random.normal(3 * (kinds == 0))])
+    model = by_majority(learner, schema=rillet.Schema({"kind": range(12), "amount": "numeric"}))
+    model.learn_many(X, kinds == 0)
+    assert len(np.unique(model.predict_proba_many(X), axis=0)) == 2

@@ -244,3 +244,24 @@ def test_an_outlier_in_the_first_row_leaves_no_noise_in_the_window():
     clean = accuracy(ShrubEnsemble(window=256), X, y, last=230)
     X[0, 0] = -1e30
     assert accuracy(ShrubEnsemble(window=256), X, y, last=230) > clean - 0.02
+
+
+def test_a_crowded_model_follows_many_late_classes():
+    y = np.repeat(np.arange(40), 200)
+    X = np.random.default_rng(0).normal(y[:, None], 0.1)
+    assert accuracy(ShrubEnsemble(budget="16KiB"), X, y, last=1600) > 0.7
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_wrong_trees_do_not_keep_their_places(seed):
+    random = np.random.default_rng(seed)
+    y = random.integers(0, 26, 3000)
+    X = np.column_stack([random.normal(y, 0.1), random.normal(size=(len(y), 3))])
+    assert accuracy(ShrubEnsemble(n_trees=2), X, y, last=1000) > 0.8
+
+
+def test_a_model_that_froze_without_a_tree_still_predicts():
+    options = {"window": 100, "on_full": "freeze", "schema": Schema(2)}
+    model = ShrubEnsemble(budget=minimum_bytes(ShrubEnsemble, **options), **options)
+    model.learn_one([1.0, 2.0], "a")
+    assert model.predict_proba_one([1.0, 2.0]) == {"a": 1}

@@ -33,11 +33,16 @@ static inline void rl_copy_lanes(float *to, const float *from, size_t count)
     }
 }
 
-static inline void rl_halve(float *values, size_t count)
+static inline void rl_scale(float *values, size_t count, float factor)
 {
     for (size_t i = 0; i < count; i++) {
-        values[i] = rl_flush(values[i] * 0.5f);
+        values[i] = rl_flush(values[i] * factor);
     }
+}
+
+static inline void rl_halve(float *values, size_t count)
+{
+    rl_scale(values, count, 0.5f);
 }
 
 static inline float rl_sum(const float *values, size_t count)

@@ -9,6 +9,9 @@
 #define SMALLEST_STEP 0x1p-30f
 #define LARGEST_STEP 0x1p10f
 
+/* A stale tree gives the window's labels less than this share of its votes. */
+#define STALE_SHARE 0.25f
+
 static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
 {
     bool valid = options->n_trees <= RILLET_MAX_TREES && options->window <= RILLET_MAX_WINDOW &&
@@ -20,7 +23,9 @@ static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
 
 static void predict(const rl_call *call)
 {
-    rl_fill(call->scores, call->header->classes, 0.0f);
+    /* A model can freeze before its first tree fits. */
+    bool treeless = rl_window_of(call)->rows > 0 && !rl_window_of(call)->shrubs;
+    rl_fill(call->scores, call->header->classes, treeless ? 1.0f : 0.0f);
     RL_EACH_SHRUB (call, shrub, rl_window_of(call)->shrubs) {
         RL_EACH_SHARE (rl_twigs(shrub), part, rl_shrub_descend(shrub, call->row)) {
             call->scores[part->label] += shrub->weight * part->share;
@@ -70,6 +75,30 @@ static void keep_heaviest(const rl_call *call, rl_ref first)
     }
 }
 
+static bool is_stale(const rl_window *window, const rl_shrub *shrub)
+{
+    float right = 0.0f;
+    for (size_t slot = 0; slot < window->rows; slot++) {
+        uint16_t leaf = rl_shrub_descend(shrub, rl_window_row(window, slot));
+        RL_EACH_SHARE (rl_twigs(shrub), part, leaf) {
+            right += part->label == rl_answers(window)[slot].label ? part->share : 0.0f;
+        }
+    }
+    return right < STALE_SHARE * (float)window->rows;
+}
+
+/* Trees that are all equally wrong keep equal weights, which small steps never match. So
+ * once in a window, the new tree takes the weight of the lightest, if that is stale. */
+static void oust_if_stale(const rl_call *call, rl_shrub *sapling)
+{
+    rl_shrub *lightest = rl_lightest_shrub(call, sapling->next);
+    if (rl_is_first_shrub_of_window(call) && lightest && sapling->weight > 0.0f &&
+        sapling->weight < lightest->weight && is_stale(rl_window_of(call), lightest)) {
+        sapling->weight = lightest->weight;
+        lightest->weight = 0.0f;
+    }
+}
+
 static void weigh(const rl_call *call, rl_ref first)
 {
     const rillet_options *options = &call->header->options;
@@ -78,9 +107,14 @@ static void weigh(const rl_call *call, rl_ref first)
         trees += 1.0f;
     }
     float step_size = options->step_size > 0.0f ? options->step_size : 1.0f / (trees + 1.0f);
+    /* The gradient shrinks with the classes, and a crowded model takes too few steps for that. */
+    if (options->step_size == 0.0f && rl_is_crowded(call)) {
+        step_size *= rl_max(0.5f * (float)call->header->classes - 1.0f, 1.0f);
+    }
     for (uint32_t step = 0; step <= options->extra_steps; step++) {
         rl_shrubs_descend(call, first, step_size);
     }
+    oust_if_stale(call, rl_shrub_at(call, first));
     keep_heaviest(call, first);
     rl_shrubs_project(call, first);
 }

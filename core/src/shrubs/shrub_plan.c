@@ -140,12 +140,21 @@ uint32_t rl_shrubs_most_twigs(const rl_call *call)
     return rl_greater(twigs, rl_least_twigs(slots, header->classes));
 }
 
+static uint32_t rows_between_shrubs(const rl_call *call)
+{
+    uint32_t slots = call->header->window;
+    return rl_is_crowded(call) ? rl_lesser(slots, rl_greater(SPACED_ROWS / slots, 1u)) : 1u;
+}
+
 bool rl_shrub_is_due(const rl_call *call)
 {
-    const rl_header *header = call->header;
-    uint32_t spacing = rl_lesser(header->window, rl_greater(SPACED_ROWS / header->window, 1u));
-    return !rl_is_crowded(call) || !rl_window_of(call)->shrubs ||
-           header->rows_learned.low % spacing == 0;
+    return !rl_window_of(call)->shrubs ||
+           call->header->rows_learned.low % rows_between_shrubs(call) == 0;
+}
+
+bool rl_is_first_shrub_of_window(const rl_call *call)
+{
+    return call->header->rows_learned.low % call->header->window < rows_between_shrubs(call);
 }
 
 bool rl_plan_is_valid(const rl_call *call)

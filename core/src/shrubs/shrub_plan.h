@@ -60,6 +60,9 @@ uint32_t rl_shrubs_most_twigs(const rl_call *call);
 /* Whether the row that is being learned brings a tree. */
 bool rl_shrub_is_due(const rl_call *call);
 
+/* True for one of the trees that are due while the window turns over once. */
+bool rl_is_first_shrub_of_window(const rl_call *call);
+
 /* Whether the window's length and the number of trees are ones that could be chosen. */
 bool rl_plan_is_valid(const rl_call *call);
 

@@ -195,13 +195,25 @@ void rl_divide_classes(const rl_call *call, const rl_observers *observers, const
     }
 }
 
-void rl_forget_category(const rl_call *call, const rl_observers *observers,
-                        const rl_candidate *test)
+void rl_forget_category(const rl_call *call, rl_observers *observers, const rl_candidate *test)
 {
     place table = find_table(observers, test->feature);
-    RL_EACH_CLASS_ROW (call, observers, row) {
-        if (test->threshold < (float)table.slots) {
-            rl_counts(row, observers)[table.start + (size_t)test->threshold] = 0.0f;
+    size_t category = (size_t)test->threshold, end = (size_t)(table.start + table.slots);
+    for (rl_ref *link = &observers->rows; *link && category < table.slots;) {
+        rl_class_row *row = rl_at(call->arena, *link);
+        float *counts = rl_counts(row, observers), *own = counts + table.start;
+        float whole = rl_sum(own, table.slots);
+        float left = whole > 0.0f ? 1.0f - own[category] / whole : 1.0f;
+        if (left <= NEGLIGIBLE_SHARE) {
+            rl_arena_replace(call->arena, *link, rl_detach(&row->next));
+            continue;
         }
+        own[category] = 0.0f;
+        rl_scale(&row->weight, 1, left);
+        rl_scale(rl_gaussians(row), rl_lanes(observers), left);
+        rl_scale(counts, (size_t)table.start, left);
+        rl_scale(counts + end, (size_t)observers->slots - end, left);
+        row->log_height = RL_MISSING;
+        link = &row->next;
     }
 }

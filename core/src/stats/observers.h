@@ -171,8 +171,7 @@ float rl_gain_of(const rl_call *call, const rl_observers *observers, const rl_ca
 void rl_divide_classes(const rl_call *call, const rl_observers *observers, const rl_candidate *test,
                        float *left, float *right);
 
-/* Zero the counts of the category that a nominal test picks out. */
-void rl_forget_category(const rl_call *call, const rl_observers *observers,
-                        const rl_candidate *test);
+/* Take out the category that a nominal test picks, and its share of each class's weight. */
+void rl_forget_category(const rl_call *call, rl_observers *observers, const rl_candidate *test);
 
 #endif
