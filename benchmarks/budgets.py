@@ -1,4 +1,4 @@
-"""Accuracy of each learner at each budget, over whole streams. Takes about an hour of CPU."""
+"""Accuracy of each learner at each budget, over whole streams. Takes half an hour of CPU."""
 
 import argparse
 from concurrent.futures import Future, ProcessPoolExecutor

@@ -1,6 +1,6 @@
 """Rows per second of rillet and its peers, in turn on the same rows.
 
-Needs the river and capymoa extras, and Java. Takes about half an hour.
+Needs the river and capymoa extras, and Java. Takes about 15 minutes.
 """
 
 import argparse
