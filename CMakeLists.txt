@@ -35,3 +35,7 @@ set_target_properties(rillet_core core PROPERTIES INTERPROCEDURAL_OPTIMIZATION
                                                   ${LINK_TIME_OPTIMISATION})
 
 install(TARGETS core DESTINATION rillet/_native)
+
+# Firmware is built from the very sources that the extension was.
+install(DIRECTORY core/include core/src DESTINATION rillet/_native/sources)
+install(FILES LICENSE DESTINATION rillet/_native/sources)

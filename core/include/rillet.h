@@ -3,6 +3,9 @@
  * A model is one buffer that the caller owns. The core allocates nothing, calls
  * no library and has no global state. Compile it without fused or fast math
  * (-ffp-contract=off), or results will differ between targets.
+ *
+ * A negative status is an error. Unless a function says otherwise, it has then
+ * written nothing. Only the learners that a program names are linked.
  */
 #ifndef RILLET_H
 #define RILLET_H
@@ -36,18 +39,34 @@ extern "C" {
 
 #define RILLET_EVENTS_KEPT 4u
 
+/* The scratch that rillet_predict_image needs. */
+#define RILLET_SCRATCH_BYTES(features, classes)                                                    \
+    (32ul * (((features) + 3ul) / 4ul + ((classes) + 3ul) / 4ul) + 48ul)
+
+/* A checkpoint is read and written in multiples of this, at offsets that are multiples of it. */
+#define RILLET_STORAGE_UNIT 32u
+
+/* The size of a slot that holds any checkpoint of a model with this budget. */
+#define RILLET_SLOT_BYTES(budget)                                                                  \
+    (((budget) + 2ul * RILLET_STORAGE_UNIT - 1ul) / RILLET_STORAGE_UNIT * RILLET_STORAGE_UNIT)
+
 typedef enum {
     RILLET_OK = 0,
     RILLET_UNTRAINED = 1,     /* There is no prediction yet. */
     RILLET_FROZEN = 2,        /* Not learned: the model has stopped for good. */
     RILLET_CLASS_REFUSED = 3, /* Not learned: there is no room for the row's class. */
-    RILLET_BAD_ARGUMENT = -1,
+    RILLET_BAD_ARGUMENT = -1, /* Null, misaligned, out of range, or a row of another length. */
     RILLET_BUDGET_TOO_SMALL = -2,
     RILLET_AT_LIMIT = -3,  /* An unbounded model has reached RILLET_MAX_BUDGET. */
-    RILLET_NO_MEMORY = -4, /* The buffer is too short and could not be enlarged. */
+    RILLET_NO_MEMORY = -4, /* A buffer or slot is too short, and could not be enlarged. */
     RILLET_CORRUPT_IMAGE = -5,
-    RILLET_OTHER_LAYOUT = -6, /* The image is from a release with another layout. */
-    RILLET_OTHER_CONFIG = -7  /* The image has another learner, other features or other options. */
+    RILLET_OTHER_LAYOUT = -6,   /* The image is from a release with another layout. */
+    RILLET_OTHER_CONFIG = -7,   /* The image has another learner or other options. */
+    RILLET_OTHER_FEATURES = -8, /* Its features, categories or classes mean something else. */
+    RILLET_BAD_LABEL = -9,
+    RILLET_NO_CHECKPOINT = -10,   /* Nothing has been saved in either slot. */
+    RILLET_STORAGE_FAILED = -11,  /* A callback failed, or what was written did not read back. */
+    RILLET_WRONG_ARITHMETIC = -12 /* This build does not compute what the host does. */
 } rillet_status;
 
 typedef enum {
@@ -114,11 +133,16 @@ typedef struct {
     rillet_on_full on_full;
     uint32_t seed;
     uint16_t features;
-    uint16_t classes; /* Known in advance; more may come later. */
+    uint16_t classes;    /* Known in advance. */
+    bool closed_classes; /* Whether no more may come later. */
     /* For each feature: 0 if numeric, else its number of known categories, or 1
      * if none is known. NULL if all are numeric. Read only during the call. */
     const uint16_t *categories;
     rillet_options options;
+    /* Any numbers that change when the meaning of the model's inputs and labels does. An
+     * image keeps the first, which stands for the schema. A checkpoint also keeps the
+     * second, which stands for the names that were learned before the export too. */
+    uint32_t schema_fingerprint, names_fingerprint;
 } rillet_config;
 
 /* Where a model is. It holds no state of its own, so it can be rebuilt at will. */
@@ -136,13 +160,38 @@ typedef struct rillet_model {
 typedef struct {
     const float *f32;
     const double *f64;
+    size_t features;
 } rillet_row;
+
+static inline rillet_row rillet_floats(const float *values, size_t features)
+{
+    rillet_row row = {values, NULL, features};
+    return row;
+}
+
+static inline rillet_row rillet_doubles(const double *values, size_t features)
+{
+    rillet_row row = {NULL, values, features};
+    return row;
+}
 
 typedef struct {
     uint16_t label;
     /* NULL, or room for one value for each class that the model had before the call. */
     float *probabilities;
+    size_t room; /* How many values that is. */
 } rillet_prediction;
+
+/* Two slots of flash or the like, numbered 0 and 1. A callback returns false if the device
+ * has failed. A word that a power cut left unreadable is no failure: give any bytes for it. */
+typedef struct {
+    bool (*read)(void *context, unsigned slot, uint32_t offset, void *to, uint32_t bytes);
+    /* Between erasures, no byte is written twice. */
+    bool (*write)(void *context, unsigned slot, uint32_t offset, const void *from, uint32_t bytes);
+    bool (*erase)(void *context, unsigned slot); /* NULL if the medium needs none. */
+    void *context;
+    uint32_t slot_bytes; /* RILLET_SLOT_BYTES(budget) is always enough. */
+} rillet_storage;
 
 typedef struct {
     uint32_t budget_bytes, used_bytes, initial_bytes, peak_bytes;
@@ -165,27 +214,41 @@ uint64_t rillet_minimum_bytes(const rillet_config *config);
 /* Start an untrained model. The caller has set `buffer`, `capacity` and `enlarge`. */
 rillet_status rillet_init(rillet_model *model, const rillet_config *config);
 
-/* Take over a stored image, which is the first `bytes` of the buffer. The caller has
- * set the same fields as for rillet_init. The budget, classes and random state are the
- * image's; the rest of `config` must match it.
+/* Check an image that starts at `image`, aligned to 4 bytes, and ends within `bytes`. The
+ * budget, classes and random state are the image's; the rest of `config` must match it.
  *
- * Every offset, count and link is checked, and the buffer is never written. With
- * `scratch` of one byte for every 64 of the image, that takes linear time. With less,
+ * Every offset, count and link is checked, so an image that passes is safe to use. Only a
+ * checksum, such as a checkpoint's, can tell whether a value in it has changed. With
+ * `scratch` of one byte for every 64 of the image, the check takes linear time. With less,
  * or NULL, it takes several passes. */
+rillet_status rillet_validate(const rillet_config *config, const void *image, uint32_t bytes,
+                              uint8_t *scratch, size_t scratch_bytes);
+
+/* Validate the image in the first `bytes` of the buffer, and take it over as it lies.
+ * The caller has set the same fields as for rillet_init. */
 rillet_status rillet_adopt(rillet_model *model, const rillet_config *config, uint32_t bytes,
                            uint8_t *scratch, size_t scratch_bytes);
 
-/* Predict a row. Scratch inside the buffer is used and left as it was found. */
-rillet_status rillet_predict(const rillet_model *model, rillet_row row,
-                             rillet_prediction *prediction);
+/* Predict a row from an image that has been validated, or from a model's buffer. The image
+ * is only read, so it may be in flash, or be in use by other tasks that do not change it.
+ * `scratch` is aligned to 4 bytes and has RILLET_SCRATCH_BYTES. */
+rillet_status rillet_predict_image(const rillet_learner *learner, const void *image, rillet_row row,
+                                   rillet_prediction *prediction, void *scratch,
+                                   size_t scratch_bytes);
 
-/* Learn a row. A label at or above the number of classes adds classes. Weight 0
- * changes nothing; a negative or non-finite one is an error. Unless NULL,
- * `prediction` receives what rillet_predict would have given, at no extra cost. */
+/* The same with scratch inside the model's buffer, which is left as it was found. */
+rillet_status rillet_predict(rillet_model *model, rillet_row row, rillet_prediction *prediction);
+
+/* Learn a row. Labels count from 0, and a new class takes the next one unless the classes
+ * are closed. Weight 0 changes nothing; a negative or non-finite one is an error. Unless NULL,
+ * `prediction` receives what rillet_predict would have given, at no extra cost.
+ *
+ * If a buffer that can be enlarged meets its limit, the row may be learned in part. */
 rillet_status rillet_learn(rillet_model *model, rillet_row row, uint16_t label, float weight,
                            rillet_prediction *prediction);
 
-/* The smallest budget that rillet_set_budget accepts now. */
+/* The smallest budget that rillet_set_budget accepts now. This and the other functions that
+ * return a count give 0 for a model that has not been started. */
 uint32_t rillet_least_budget(const rillet_model *model);
 
 /* Change the budget, shedding state until the model fits. A refusal changes nothing. */
@@ -194,13 +257,33 @@ rillet_status rillet_set_budget(rillet_model *model, uint32_t budget);
 /* The length of the image: the start of the buffer, which is all that a model needs. */
 uint32_t rillet_used_bytes(const rillet_model *model);
 
-void rillet_get_usage(const rillet_model *model, rillet_usage *usage);
+rillet_status rillet_get_usage(const rillet_model *model, rillet_usage *usage);
 
 /* How many budget events there have been, modulo 2^32. */
 uint32_t rillet_event_count(const rillet_model *model);
 
 /* Read a kept event; `age` 0 is the latest. False if there is none that old. */
 bool rillet_get_event(const rillet_model *model, uint32_t age, rillet_event *event);
+
+/* Write the image to the slot that does not hold the latest checkpoint, and read it back.
+ * The model is only read. Whenever this is cut short or fails, that checkpoint stays whole. */
+rillet_status rillet_save_checkpoint(const rillet_model *model, const rillet_config *config,
+                                     const rillet_storage *storage);
+
+/* Adopt the latest whole checkpoint. The caller has set the same fields as for rillet_init.
+ * The buffer is written only once the checksum, the fingerprints and the options have passed.
+ * If the storage or the image fails after that, the model must be started again. */
+rillet_status rillet_load_checkpoint(rillet_model *model, const rillet_config *config,
+                                     const rillet_storage *storage);
+
+/* Start the model afresh, teach it a fixed series of made-up rows, and give a checksum of its
+ * predictions and image. Every sound build gives the same; fused or fast math gives another.
+ * `values` is scratch for one row. */
+rillet_status rillet_known_answer(rillet_model *model, const rillet_config *config, float *values,
+                                  uint32_t *answer);
+
+/* The CRC-32 of zlib and Ethernet. Start with a `crc` of 0, and pass the result on to go on. */
+uint32_t rillet_crc32(uint32_t crc, const void *bytes, size_t length);
 
 /* The bucket of a category that has no name: 32-bit FNV-1a, modulo the buckets. */
 uint16_t rillet_category_bucket(const char *utf8, size_t length);

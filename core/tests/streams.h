@@ -126,11 +126,24 @@ static inline void next_row(stream *rows)
     }
 }
 
+static inline rillet_row row_of(const stream *rows)
+{
+    return rillet_floats(rows->values, rows->config.features);
+}
+
+/* A new class must take the next label. */
+static inline uint16_t label_for(const rillet_model *model, const stream *rows)
+{
+    rillet_usage usage;
+    CHECK(rillet_get_usage(model, &usage) == RILLET_OK);
+    return rows->label < usage.classes ? rows->label : usage.classes;
+}
+
 static inline void learn_rows(rillet_model *model, stream *rows, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
         next_row(rows);
-        CHECK(rillet_learn(model, (rillet_row){rows->values, NULL}, rows->label, 1, NULL) >= 0);
+        CHECK(rillet_learn(model, row_of(rows), label_for(model, rows), 1, NULL) >= 0);
     }
 }
 

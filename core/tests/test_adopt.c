@@ -44,10 +44,10 @@ static void use(rillet_model *model, stream rows)
 {
     float shares[RILLET_MAX_CLASSES];
     for (int i = 0; i < 40; i++) {
-        rillet_prediction prediction = {0, shares};
+        rillet_prediction prediction = {0, shares, RILLET_MAX_CLASSES};
         next_row(&rows);
-        CHECK(rillet_predict(model, (rillet_row){rows.values, NULL}, &prediction) >= 0);
-        CHECK(rillet_learn(model, (rillet_row){rows.values, NULL}, rows.label, 8, NULL) >= 0);
+        CHECK(rillet_predict(model, row_of(&rows), &prediction) >= 0);
+        CHECK(rillet_learn(model, row_of(&rows), label_for(model, &rows), 8, NULL) >= 0);
     }
     uint32_t least = rillet_least_budget(model);
     CHECK(rillet_set_budget(model, least) == RILLET_OK && rillet_used_bytes(model) <= least);

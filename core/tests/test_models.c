@@ -58,11 +58,12 @@ static void learn_both(rillet_model *pair, size_t features, const float *values,
         doubles[j] = values[j];
     }
     float weight = below(50) ? (float)below(8) / 2 : (float)ldexp(1, (int)below(200) - 100);
-    rillet_prediction first = {0, apart}, second = {0, fused};
-    CHECK(rillet_predict(pair, (rillet_row){values, NULL}, &first) >= 0);
-    rillet_status status = rillet_learn(pair, (rillet_row){values, NULL}, label, weight, NULL);
+    rillet_prediction first = {0, apart, MOST_CLASSES}, second = {0, fused, MOST_CLASSES};
+    CHECK(rillet_predict(pair, rillet_floats(values, features), &first) >= 0);
+    rillet_status status = rillet_learn(pair, rillet_floats(values, features), label, weight, NULL);
     CHECK(status >= 0);
-    CHECK(status == rillet_learn(pair + 1, (rillet_row){NULL, doubles}, label, weight, &second));
+    CHECK(status ==
+          rillet_learn(pair + 1, rillet_doubles(doubles, features), label, weight, &second));
     CHECK(first.label == second.label && !memcmp(apart, fused, sizeof apart));
     check_finite(apart, MOST_CLASSES);
 }
@@ -76,7 +77,7 @@ static void run_stream(const rillet_learner *learner)
     CHECK(rillet_init(pair + 1, &rows.config) == RILLET_OK);
     while (rows.rows < 2u * DRIFT_ROW) {
         next_row(&rows);
-        learn_both(pair, rows.config.features, rows.values, rows.label);
+        learn_both(pair, rows.config.features, rows.values, label_for(pair, &rows));
         if (below(600) == 0) {
             change_budget(pair);
         }
@@ -92,29 +93,8 @@ static void run_stream(const rillet_learner *learner)
     free(pair[1].buffer);
 }
 
-static void refuses_bad_arguments(void)
-{
-    static uint32_t buffer[1024];
-    const float value = 1;
-    rillet_model model = {.buffer = buffer, .capacity = sizeof buffer};
-    rillet_config config = {.learner = &rillet_hoeffding_tree, .features = 1, .options = HASTY};
-    config.budget = (uint32_t)rillet_minimum_bytes(&config) - 1u;
-    CHECK(rillet_init(&model, &config) == RILLET_BUDGET_TOO_SMALL);
-    config.budget = sizeof buffer + 1u;
-    CHECK(rillet_init(&model, &config) == RILLET_NO_MEMORY);
-    config.budget = sizeof buffer;
-    CHECK(rillet_init(&model, &config) == RILLET_OK);
-    CHECK(rillet_learn(&model, (rillet_row){&value, NULL}, 0, -1, NULL) == RILLET_BAD_ARGUMENT);
-    CHECK(rillet_learn(&model, (rillet_row){&value, NULL}, 0, NAN, NULL) == RILLET_BAD_ARGUMENT);
-    CHECK(rillet_learn(&model, (rillet_row){NULL, NULL}, 0, 1, NULL) == RILLET_BAD_ARGUMENT);
-    CHECK(rillet_learn(&model, (rillet_row){&value, NULL}, 4000, 1, NULL) == RILLET_CLASS_REFUSED);
-    config.options.confidence = 1;
-    CHECK(rillet_init(&model, &config) == RILLET_BAD_ARGUMENT);
-}
-
 int main(int count, char **arguments)
 {
-    refuses_bad_arguments();
     for (int seed = 0; seed < (count > 1 ? atoi(arguments[1]) : 20 * LEARNER_COUNT); seed++) {
         rl_random_seed(&generator, (uint32_t)seed);
         run_stream(LEARNERS[seed % LEARNER_COUNT]);

@@ -22,33 +22,42 @@ static bool has_same_kinds(const rl_screen *screen, const rillet_config *config)
     return same;
 }
 
-/* Check all that comes before the heap, and that it is what `config` describes. */
-static rillet_status check_origin(const rl_header *header, const rillet_config *config,
-                                  uint32_t bytes)
+rillet_status rl_check_header(const rl_header *header, const rillet_config *config, uint32_t bytes)
 {
-    const rillet_learner *learner = config->learner;
-    if (bytes < sizeof *header) {
+    /* Every layout starts with the heap's two ends, which erased or stray bytes are not. */
+    const rl_arena *arena = &header->arena;
+    if (bytes < sizeof *header || arena->start < sizeof *header || arena->start > arena->top ||
+        arena->top > bytes || (arena->start | arena->top) % RL_GRAIN != 0) {
         return RILLET_CORRUPT_IMAGE;
     }
-    if (header->learner_id != learner->id) {
-        return RILLET_OTHER_CONFIG;
-    }
-    if (header->layout_version != learner->layout_version) {
+    bool same_learner = header->learner_id == config->learner->id;
+    if (same_learner && header->layout_version != config->learner->layout_version) {
         return RILLET_OTHER_LAYOUT;
     }
-    if (header->screen != sizeof *header + learner->state_bytes ||
-        bytes < header->screen + sizeof(rl_screen)) {
+    if (header->schema_fingerprint != config->schema_fingerprint ||
+        header->closed_classes != config->closed_classes) {
+        return RILLET_OTHER_FEATURES;
+    }
+    return same_learner && header->on_full == config->on_full &&
+                   has_same_options(&header->options, &config->options)
+               ? RILLET_OK
+               : RILLET_OTHER_CONFIG;
+}
+
+static rillet_status check_screen(const rl_header *header, const rillet_config *config)
+{
+    if (header->screen != sizeof *header + config->learner->state_bytes ||
+        header->arena.start < header->screen + sizeof(rl_screen)) {
         return RILLET_CORRUPT_IMAGE;
     }
     const rl_screen *screen = rl_at(&header->arena, header->screen);
-    if (header->arena.start != rl_fixed_bytes(learner, screen->features) ||
-        header->arena.start > bytes || !rl_screen_is_valid(screen)) {
+    if (header->arena.start != rl_fixed_bytes(config->learner, screen->features) ||
+        !rl_screen_is_valid(screen)) {
         return RILLET_CORRUPT_IMAGE;
     }
     bool same = screen->features == config->features && has_same_kinds(screen, config) &&
-                header->on_full == config->on_full &&
-                has_same_options(&header->options, &config->options);
-    return same ? RILLET_OK : RILLET_OTHER_CONFIG;
+                (!config->closed_classes || header->classes == config->classes);
+    return same ? RILLET_OK : RILLET_OTHER_FEATURES;
 }
 
 static bool sizes_are_valid(const rl_header *header, const rillet_config *config, uint32_t bytes)
@@ -56,13 +65,12 @@ static bool sizes_are_valid(const rl_header *header, const rillet_config *config
     rl_shape shape;
     rl_config_shape(config, &shape);
     shape.classes = header->classes;
-    uint32_t top = header->arena.top, minimum = header->minimum_bytes;
+    uint32_t used = rl_used_bytes(header);
     return header->nominal_features == shape.nominal_features &&
            shape.classes <= RILLET_MAX_CLASSES &&
-           minimum == rl_minimum_bytes(config->learner, &config->options, &shape) &&
-           top >= header->arena.start && top % RL_GRAIN == 0 &&
-           bytes == (top > minimum ? top : minimum) && bytes <= header->peak_bytes &&
-           header->peak_bytes <= rl_limit(header) && rl_limit(header) <= RILLET_MAX_BUDGET;
+           header->minimum_bytes == rl_minimum_bytes(config->learner, &config->options, &shape) &&
+           used <= bytes && used <= header->peak_bytes && header->peak_bytes <= rl_limit(header) &&
+           rl_limit(header) <= RILLET_MAX_BUDGET;
 }
 
 static bool history_is_valid(const rl_header *header)
@@ -89,15 +97,15 @@ static bool heap_is_valid(const rl_header *header, uint8_t *scratch, size_t scra
            rl_has_shape(block, rl_class_scratch_bytes(header->classes), 0);
 }
 
-rillet_status rillet_adopt(rillet_model *model, const rillet_config *config, uint32_t bytes,
-                           uint8_t *scratch, size_t scratch_bytes)
+rillet_status rillet_validate(const rillet_config *config, const void *image, uint32_t bytes,
+                              uint8_t *scratch, size_t scratch_bytes)
 {
-    if (!model || !model->buffer || (uintptr_t)model->buffer % 4u != 0 || bytes > model->capacity ||
-        rillet_minimum_bytes(config) == 0) {
+    if (!rl_is_aligned(image) || rillet_minimum_bytes(config) == 0) {
         return RILLET_BAD_ARGUMENT;
     }
-    const rl_header *header = model->buffer;
-    rillet_status status = check_origin(header, config, bytes);
+    const rl_header *header = image;
+    rillet_status status = rl_check_header(header, config, bytes);
+    status = status == RILLET_OK ? check_screen(header, config) : status;
     if (status != RILLET_OK) {
         return status;
     }
@@ -106,12 +114,25 @@ rillet_status rillet_adopt(rillet_model *model, const rillet_config *config, uin
         return RILLET_CORRUPT_IMAGE;
     }
     rl_call call;
-    rillet_model candidate = {config->learner, model->buffer, model->capacity, NULL};
-    rl_call_begin(&call, &candidate);
-    if (!config->learner->validate(&call)) {
-        return RILLET_CORRUPT_IMAGE;
+    rillet_model stand_in;
+    rl_call_begin_reading(&call, &stand_in, config->learner, image);
+    return config->learner->validate(&call) ? RILLET_OK : RILLET_CORRUPT_IMAGE;
+}
+
+rillet_status rillet_adopt(rillet_model *model, const rillet_config *config, uint32_t bytes,
+                           uint8_t *scratch, size_t scratch_bytes)
+{
+    if (!model) {
+        return RILLET_BAD_ARGUMENT;
     }
-    if (!model->enlarge && model->capacity < header->budget) {
+    if (bytes > model->capacity) {
+        return RILLET_NO_MEMORY;
+    }
+    rillet_status status = rillet_validate(config, model->buffer, bytes, scratch, scratch_bytes);
+    if (status != RILLET_OK) {
+        return status;
+    }
+    if (!model->enlarge && model->capacity < ((const rl_header *)model->buffer)->budget) {
         return RILLET_NO_MEMORY;
     }
     model->learner = config->learner;

@@ -4,16 +4,10 @@
  * spreads their linear cost over many rows. */
 #define SLACK_DIVISOR 16u
 
-static uint32_t used_bytes(const rl_header *header)
-{
-    /* The minimum is reserved, so that the used size is always an acceptable budget. */
-    return header->arena.top > header->minimum_bytes ? header->arena.top : header->minimum_bytes;
-}
-
 static void note_peak(rl_header *header)
 {
-    if (used_bytes(header) > header->peak_bytes) {
-        header->peak_bytes = used_bytes(header);
+    if (rl_used_bytes(header) > header->peak_bytes) {
+        header->peak_bytes = rl_used_bytes(header);
     }
 }
 
@@ -165,7 +159,7 @@ bool rl_admit_classes(rl_call *call, uint16_t classes)
         }
         rl_arena_replace(call->arena, call->header->class_scratch, scratch);
     }
-    uint32_t used = used_bytes(call->header);
+    uint32_t used = rl_used_bytes(call->header);
     if (minimum > used) {
         rl_zero(rl_at(call->arena, used), (uint32_t)minimum - used);
     }
@@ -178,12 +172,12 @@ bool rl_admit_classes(rl_call *call, uint16_t classes)
 
 uint32_t rillet_least_budget(const rillet_model *model)
 {
-    return ((const rl_header *)model->buffer)->minimum_bytes;
+    return rl_is_started(model) ? ((const rl_header *)model->buffer)->minimum_bytes : 0u;
 }
 
 rillet_status rillet_set_budget(rillet_model *model, uint32_t budget)
 {
-    if (budget > RILLET_MAX_BUDGET && budget != RILLET_UNBOUNDED) {
+    if (!rl_is_started(model) || (budget > RILLET_MAX_BUDGET && budget != RILLET_UNBOUNDED)) {
         return RILLET_BAD_ARGUMENT;
     }
     if (budget < rillet_least_budget(model)) {
@@ -205,7 +199,7 @@ rillet_status rillet_set_budget(rillet_model *model, uint32_t budget)
         }
     }
     if (header->peak_bytes > budget) {
-        header->peak_bytes = used_bytes(header);
+        header->peak_bytes = rl_used_bytes(header);
     }
     if (raised && !header->frozen && model->learner->rebudget) {
         model->learner->rebudget(&call);
@@ -215,14 +209,17 @@ rillet_status rillet_set_budget(rillet_model *model, uint32_t budget)
 
 uint32_t rillet_used_bytes(const rillet_model *model)
 {
-    return used_bytes(model->buffer);
+    return rl_is_started(model) ? rl_used_bytes(model->buffer) : 0u;
 }
 
-void rillet_get_usage(const rillet_model *model, rillet_usage *usage)
+rillet_status rillet_get_usage(const rillet_model *model, rillet_usage *usage)
 {
+    if (!rl_is_started(model) || !usage) {
+        return RILLET_BAD_ARGUMENT;
+    }
     const rl_header *header = model->buffer;
     usage->budget_bytes = header->budget;
-    usage->used_bytes = used_bytes(header);
+    usage->used_bytes = rl_used_bytes(header);
     usage->initial_bytes = header->initial_bytes;
     usage->peak_bytes = header->peak_bytes;
     usage->rows_learned = rl_count_value(header->rows_learned);
@@ -231,17 +228,18 @@ void rillet_get_usage(const rillet_model *model, rillet_usage *usage)
     usage->classes = header->classes;
     usage->trees = header->trees;
     usage->frozen = header->frozen != 0;
+    return RILLET_OK;
 }
 
 uint32_t rillet_event_count(const rillet_model *model)
 {
-    return ((const rl_header *)model->buffer)->event_count;
+    return rl_is_started(model) ? ((const rl_header *)model->buffer)->event_count : 0u;
 }
 
 bool rillet_get_event(const rillet_model *model, uint32_t age, rillet_event *event)
 {
-    const rl_header *header = model->buffer;
-    if (age >= header->events_kept) {
+    const rl_header *header = rl_is_started(model) ? model->buffer : NULL;
+    if (!header || !event || age >= header->events_kept) {
         return false;
     }
     const rl_event *kept = &header->events[(header->event_count - 1u - age) % RILLET_EVENTS_KEPT];

@@ -20,8 +20,7 @@ uint64_t rillet_minimum_bytes(const rillet_config *config)
 
 static rillet_status check(rillet_model *model, const rillet_config *config, uint64_t minimum)
 {
-    if (!model || minimum == 0 || (uintptr_t)model->buffer % 4u != 0 ||
-        (!model->buffer && model->capacity > 0) ||
+    if (!rl_has_buffer(model) || minimum == 0 ||
         (config->on_full != RILLET_ADAPT && config->on_full != RILLET_FREEZE) ||
         (config->budget > RILLET_MAX_BUDGET && config->budget != RILLET_UNBOUNDED)) {
         return RILLET_BAD_ARGUMENT;
@@ -54,12 +53,14 @@ rillet_status rillet_init(rillet_model *model, const rillet_config *config)
     header->layout_version = learner->layout_version;
     header->on_full = (uint8_t)config->on_full;
     header->classes = shape.classes;
+    header->closed_classes = config->closed_classes;
+    header->schema_fingerprint = config->schema_fingerprint;
     header->nominal_features = shape.nominal_features;
     header->budget = config->budget;
     header->minimum_bytes = (uint32_t)minimum;
     copy_options(&header->options, &config->options);
     rl_random_seed(&header->random, config->seed);
-    header->screen = (uint32_t)sizeof *header + learner->state_bytes;
+    header->screen = (uint16_t)(sizeof *header + learner->state_bytes);
     header->arena.start = header->arena.top = rl_fixed_bytes(learner, shape.features);
     rl_screen_init(rl_at(&header->arena, header->screen), shape.features, config->categories);
 

@@ -1,14 +1,9 @@
 /* Where the parts of an image are, and how large. */
 #include "model.h"
 
-static uint32_t row_bytes(uint16_t features)
-{
-    return rl_pad_to_lanes(features) * (uint32_t)sizeof(float);
-}
-
 uint32_t rl_fixed_bytes(const rillet_learner *learner, uint16_t features)
 {
-    uint32_t scratch = 2u * row_bytes(features) + RL_LANES * (uint32_t)sizeof(float);
+    uint32_t scratch = rl_row_scratch_floats(features) * (uint32_t)sizeof(float);
     return rl_round_to_grain((uint32_t)sizeof(rl_header) + learner->state_bytes +
                              rl_screen_bytes(features) + scratch);
 }
@@ -46,7 +41,7 @@ bool rl_config_shape(const rillet_config *config, rl_shape *shape)
         }
     }
     return shape->features > 0 && shape->features <= RILLET_MAX_FEATURES &&
-           shape->classes <= RILLET_MAX_CLASSES;
+           shape->classes <= RILLET_MAX_CLASSES && (shape->classes > 0 || !config->closed_classes);
 }
 
 void rl_current_shape(const rl_call *call, rl_shape *shape)
@@ -56,14 +51,23 @@ void rl_current_shape(const rl_call *call, rl_shape *shape)
     shape->classes = call->header->classes;
 }
 
-void rl_call_begin(rl_call *call, const rillet_model *model)
+void rl_call_begin(rl_call *call, rillet_model *model)
 {
-    /* Only calls that were given a mutable model ever write through this. */
-    call->model = (rillet_model *)model;
+    call->model = model;
     call->moves = 0;
     call->patch = 0;
     call->failure = RILLET_OK;
     rl_call_refresh(call);
+}
+
+void rl_call_begin_reading(rl_call *call, rillet_model *stand_in, const rillet_learner *learner,
+                           const void *image)
+{
+    stand_in->learner = learner;
+    stand_in->buffer = (void *)(uintptr_t)image;
+    stand_in->capacity = 0;
+    stand_in->enlarge = NULL;
+    rl_call_begin(call, stand_in);
 }
 
 void rl_call_refresh(rl_call *call)

@@ -27,9 +27,9 @@ typedef struct {
     uint8_t learner_id, layout_version, on_full, frozen;
     uint16_t classes, trees;
     uint16_t nominal_features;
-    uint16_t events_kept;
-    rl_ref screen;
-    uint32_t window;
+    uint8_t events_kept, closed_classes;
+    uint16_t screen, window;
+    uint32_t schema_fingerprint;
     /* The links that all blocks hang from. */
     union {
         struct {
@@ -135,8 +135,38 @@ static inline bool rl_is_none_or(const rl_call *call, rl_ref ref, rl_kind kind)
     return !ref || rl_kind_at(call->arena, ref) == kind;
 }
 
+static inline bool rl_is_aligned(const void *address)
+{
+    return address && (uintptr_t)address % 4u == 0;
+}
+
+/* Whether a model can be started: it has a buffer, or can ask for one. */
+static inline bool rl_has_buffer(const rillet_model *model)
+{
+    return model && (rl_is_aligned(model->buffer) ||
+                     (!model->buffer && model->capacity == 0 && model->enlarge));
+}
+
+static inline bool rl_is_started(const rillet_model *model)
+{
+    return model && model->learner && rl_is_aligned(model->buffer);
+}
+
+/* The minimum is reserved, so that the used size is always an acceptable budget. */
+static inline uint32_t rl_used_bytes(const rl_header *header)
+{
+    return header->arena.top > header->minimum_bytes ? header->arena.top : header->minimum_bytes;
+}
+
 /* Start a call on an initialised model. */
-void rl_call_begin(rl_call *call, const rillet_model *model);
+void rl_call_begin(rl_call *call, rillet_model *model);
+
+/* Start a call that only reads an image, through a model that `stand_in` gives room for. */
+void rl_call_begin_reading(rl_call *call, rillet_model *stand_in, const rillet_learner *learner,
+                           const void *image);
+
+/* Whether a stored header, of an image within `bytes`, is of the model that `config` describes. */
+rillet_status rl_check_header(const rl_header *header, const rillet_config *config, uint32_t bytes);
 
 /* Find the call's pointers again. */
 void rl_call_refresh(rl_call *call);
@@ -145,6 +175,12 @@ void rl_call_refresh(rl_call *call);
 bool rl_config_shape(const rillet_config *config, rl_shape *shape);
 
 void rl_current_shape(const rl_call *call, rl_shape *shape);
+
+/* The scratch that `row` and `picked` share. */
+static inline uint32_t rl_row_scratch_floats(uint16_t features)
+{
+    return 2u * rl_pad_to_lanes(features) + RL_LANES;
+}
 
 /* The bytes of the image that come before the heap. */
 uint32_t rl_fixed_bytes(const rillet_learner *learner, uint16_t features);

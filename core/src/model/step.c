@@ -9,9 +9,16 @@
 /* This much probability is spread over all classes, so that none is ever impossible. */
 #define DOUBT 0x1p-13f
 
-static bool is_valid(const rillet_model *model, rillet_row row)
+static rillet_status check_row(const rl_call *call, const rillet_row *row,
+                               const rillet_prediction *prediction)
 {
-    return model && model->buffer && model->learner && !row.f32 != !row.f64;
+    if (!row->f32 == !row->f64 || row->features != call->screen->features ||
+        !rl_is_aligned(row->f32 ? (const void *)row->f32 : (const void *)row->f64)) {
+        return RILLET_BAD_ARGUMENT;
+    }
+    bool cramped =
+        prediction && prediction->probabilities && prediction->room < call->header->classes;
+    return cramped ? RILLET_NO_MEMORY : RILLET_OK;
 }
 
 static void pass_on_reframe(void *context, const rl_reframe *reframe)
@@ -23,8 +30,7 @@ static void pass_on_reframe(void *context, const rl_reframe *reframe)
 /* Scratch is stored as zeros, so an image does not show what was predicted. */
 static void clear_scratch(const rl_call *call)
 {
-    rl_fill_lanes(call->row, (size_t)(2u * rl_pad_to_lanes(call->screen->features) + RL_LANES),
-                  0.0f);
+    rl_fill_lanes(call->row, (size_t)rl_row_scratch_floats(call->screen->features), 0.0f);
     rl_fill_lanes(call->scores, (size_t)(rl_class_scratch_floats(call->header->classes)), 0.0f);
 }
 
@@ -42,22 +48,60 @@ static void report(const rl_call *call, rillet_prediction *prediction)
     }
 }
 
-rillet_status rillet_predict(const rillet_model *model, rillet_row row,
-                             rillet_prediction *prediction)
+static rillet_status predict_row(rl_call *call, const rillet_row *row,
+                                 rillet_prediction *prediction)
 {
-    if (!is_valid(model, row) || !prediction) {
+    call->complete = rl_screen_apply(call->screen, row, call->picked, call->row);
+    call->model->learner->predict(call);
+    report(call, prediction);
+    return prediction->label == RILLET_NO_LABEL ? RILLET_UNTRAINED : RILLET_OK;
+}
+
+rillet_status rillet_predict_image(const rillet_learner *learner, const void *image, rillet_row row,
+                                   rillet_prediction *prediction, void *scratch,
+                                   size_t scratch_bytes)
+{
+    if (!learner || !rl_is_aligned(image) || !prediction || !rl_is_aligned(scratch)) {
+        return RILLET_BAD_ARGUMENT;
+    }
+    if (((const rl_header *)image)->learner_id != learner->id) {
+        return RILLET_OTHER_CONFIG;
+    }
+    rl_call call;
+    rillet_model stand_in;
+    rl_call_begin_reading(&call, &stand_in, learner, image);
+    rillet_status status = check_row(&call, &row, prediction);
+    if (status != RILLET_OK) {
+        return status;
+    }
+    uint16_t features = call.screen->features, classes = call.header->classes;
+    if (scratch_bytes < RILLET_SCRATCH_BYTES(features, classes)) {
+        return RILLET_NO_MEMORY;
+    }
+    call.row = scratch;
+    call.picked = call.row + rl_pad_to_lanes(features);
+    call.scores = call.row + rl_row_scratch_floats(features);
+    call.spare = call.scores + rl_class_scratch_floats(classes) / 2u;
+    clear_scratch(&call);
+    return predict_row(&call, &row, prediction);
+}
+
+rillet_status rillet_predict(rillet_model *model, rillet_row row, rillet_prediction *prediction)
+{
+    if (!rl_is_started(model) || !prediction) {
         return RILLET_BAD_ARGUMENT;
     }
     rl_call call;
     rl_call_begin(&call, model);
-    call.complete = rl_screen_apply(call.screen, row, call.picked, call.row);
-    model->learner->predict(&call);
-    report(&call, prediction);
-    clear_scratch(&call);
-    return prediction->label == RILLET_NO_LABEL ? RILLET_UNTRAINED : RILLET_OK;
+    rillet_status status = check_row(&call, &row, prediction);
+    if (status == RILLET_OK) {
+        status = predict_row(&call, &row, prediction);
+        clear_scratch(&call);
+    }
+    return status;
 }
 
-static rillet_status learn_row(rl_call *call, rillet_row row, uint16_t label, float weight,
+static rillet_status learn_row(rl_call *call, const rillet_row *row, uint16_t label, float weight,
                                rillet_prediction *prediction)
 {
     const rl_reframe_listener listener = {pass_on_reframe, call};
@@ -99,12 +143,21 @@ rillet_status rillet_learn(rillet_model *model, rillet_row row, uint16_t label, 
                            rillet_prediction *prediction)
 {
     bool finite = rl_exponent(rl_abs(weight)) < 128;
-    if (!is_valid(model, row) || label >= RILLET_MAX_CLASSES || !finite || weight < 0.0f) {
+    if (!rl_is_started(model) || !finite || weight < 0.0f) {
         return RILLET_BAD_ARGUMENT;
     }
     rl_call call;
     rl_call_begin(&call, model);
-    rillet_status status = learn_row(&call, row, label, weight, prediction);
+    rillet_status status = check_row(&call, &row, prediction);
+    if (status != RILLET_OK) {
+        return status;
+    }
+    /* A stray label would otherwise add all the classes below it, for good. */
+    if (label >= call.header->classes + !call.header->closed_classes ||
+        label >= RILLET_MAX_CLASSES) {
+        return RILLET_BAD_LABEL;
+    }
+    status = learn_row(&call, &row, label, weight, prediction);
     clear_scratch(&call);
     return call.failure != RILLET_OK ? call.failure : status;
 }

@@ -99,16 +99,16 @@ static void locate(frame *found, const rl_screen *screen, size_t feature,
     found->listener = listener;
 }
 
-static float raw_value(rillet_row row, size_t feature)
+static float raw_value(const rillet_row *row, size_t feature)
 {
-    return row.f32 ? row.f32[feature] : (float)row.f64[feature];
+    return row->f32 ? row->f32[feature] : (float)row->f64[feature];
 }
 
 /* Subtracting before narrowing keeps the resolution of timestamps. On floats the two
  * branches agree, because a double has more than twice a float's digits. */
-static float offset_from(float origin, rillet_row row, size_t feature)
+static float offset_from(float origin, const rillet_row *row, size_t feature)
 {
-    return row.f32 ? row.f32[feature] - origin : (float)(row.f64[feature] - (double)origin);
+    return row->f32 ? row->f32[feature] - origin : (float)(row->f64[feature] - (double)origin);
 }
 
 static bool is_sane(float value)
@@ -261,7 +261,7 @@ static void follow_value(const frame *f, float value, float offset)
 }
 
 /* The rare work that is not wide. Returns how many features need it again. */
-static uint16_t follow_features(rl_screen *screen, rillet_row row,
+static uint16_t follow_features(rl_screen *screen, const rillet_row *row,
                                 const rl_reframe_listener *listener)
 {
     uint16_t watched = 0;
@@ -291,7 +291,8 @@ static uint16_t follow_features(rl_screen *screen, rillet_row row,
     return watched;
 }
 
-static bool opens_frame(const rl_screen *screen, rillet_row row, const float *screened, size_t j)
+static bool opens_frame(const rl_screen *screen, const rillet_row *row, const float *screened,
+                        size_t j)
 {
     uint8_t stage = status_of(screen, j)->stage;
     if (screened[j] != RL_MISSING || !is_sane(raw_value(row, j))) {
@@ -333,21 +334,22 @@ uint16_t rl_screen_categories(const rl_screen *screen, size_t feature)
     return nominal ? (uint16_t)(array(screen, MOST)[feature] + 1.0f) : 0u;
 }
 
-static void centre_row(const rl_screen *screen, rillet_row row, float *restrict offsets)
+static void centre_row(const rl_screen *screen, const rillet_row *row, float *restrict offsets)
 {
     const float *origin = array(screen, ORIGIN);
     size_t j = 0, count = screen->features;
     for (; j + RL_WIDTH <= count; j += RL_WIDTH) {
         rl_wide from = rl_load(origin + j);
-        rl_store(offsets + j,
-                 row.f32 ? rl_load(row.f32 + j) - from : rl_subtract_in_double(row.f64 + j, from));
+        rl_store(offsets + j, row->f32 ? rl_load(row->f32 + j) - from
+                                       : rl_subtract_in_double(row->f64 + j, from));
     }
     for (; j < count; j++) {
         offsets[j] = offset_from(origin[j], row, j);
     }
 }
 
-bool rl_screen_apply(const rl_screen *screen, rillet_row row, float *offsets, float *screened)
+bool rl_screen_apply(const rl_screen *screen, const rillet_row *row, float *offsets,
+                     float *screened)
 {
     const float *scale = array(screen, SCALE), *reach = array(screen, REACH);
     size_t lanes = lanes_of(screen);
@@ -365,7 +367,7 @@ bool rl_screen_apply(const rl_screen *screen, rillet_row row, float *offsets, fl
     return rl_sum_lanes(present) == (float)screen->features;
 }
 
-bool rl_screen_must_open(const rl_screen *screen, rillet_row row, const float *screened)
+bool rl_screen_must_open(const rl_screen *screen, const rillet_row *row, const float *screened)
 {
     for (size_t j = 0; j < screen->features; j++) {
         if (opens_frame(screen, row, screened, j)) {
@@ -375,7 +377,7 @@ bool rl_screen_must_open(const rl_screen *screen, rillet_row row, const float *s
     return false;
 }
 
-void rl_screen_open(rl_screen *screen, rillet_row row, const float *screened,
+void rl_screen_open(rl_screen *screen, const rillet_row *row, const float *screened,
                     const rl_reframe_listener *listener)
 {
     for (size_t j = 0; j < screen->features; j++) {
@@ -417,7 +419,7 @@ void rl_screen_note(rl_screen *screen, const float *offsets)
     }
 }
 
-void rl_screen_follow(rl_screen *screen, rillet_row row, bool complete,
+void rl_screen_follow(rl_screen *screen, const rillet_row *row, bool complete,
                       const rl_reframe_listener *listener)
 {
     screen->rows++;

@@ -45,18 +45,19 @@ uint16_t rl_screen_categories(const rl_screen *screen, size_t feature);
 
 /* Write the row less its origins, and the screened row, which is padded to whole
  * lanes with RL_MISSING. True if no value is missing. */
-bool rl_screen_apply(const rl_screen *screen, rillet_row row, float *offsets, float *screened);
+bool rl_screen_apply(const rl_screen *screen, const rillet_row *row, float *offsets,
+                     float *screened);
 
 /* Whether learning this row must start with rl_screen_open. */
-bool rl_screen_must_open(const rl_screen *screen, rillet_row row, const float *screened);
+bool rl_screen_must_open(const rl_screen *screen, const rillet_row *row, const float *screened);
 
 /* Fit the frames that know too little to call this row's value a stray. */
-void rl_screen_open(rl_screen *screen, rillet_row row, const float *screened,
+void rl_screen_open(rl_screen *screen, const rillet_row *row, const float *screened,
                     const rl_reframe_listener *listener);
 
 /* Call these two before and after the learner learns a row. */
 void rl_screen_note(rl_screen *screen, const float *offsets);
-void rl_screen_follow(rl_screen *screen, rillet_row row, bool complete,
+void rl_screen_follow(rl_screen *screen, const rillet_row *row, bool complete,
                       const rl_reframe_listener *listener);
 
 /* The input that would be screened to this value. */

@@ -31,7 +31,7 @@ static rl_window *take_window(rl_call *call, rl_ref end, uint32_t slots)
     rl_window *window = take_below(call, end, RL_WINDOW, 2, rl_window_bytes(slots, features));
     window->slots = (uint16_t)slots;
     window->features = features;
-    call->header->window = slots;
+    call->header->window = (uint16_t)slots;
     return window;
 }
 

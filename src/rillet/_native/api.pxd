@@ -15,7 +15,7 @@ cdef extern from "rillet.h" nogil:
 
     ctypedef enum rillet_status:
         RILLET_OK, RILLET_CLASS_REFUSED, RILLET_BUDGET_TOO_SMALL, RILLET_AT_LIMIT, RILLET_NO_MEMORY
-        RILLET_CORRUPT_IMAGE, RILLET_OTHER_LAYOUT, RILLET_OTHER_CONFIG
+        RILLET_CORRUPT_IMAGE, RILLET_OTHER_LAYOUT, RILLET_OTHER_CONFIG, RILLET_OTHER_FEATURES
 
     ctypedef enum rillet_on_full:
         RILLET_ADAPT, RILLET_FREEZE
@@ -35,8 +35,10 @@ cdef extern from "rillet.h" nogil:
         rillet_on_full on_full
         uint32_t seed
         uint16_t features, classes
+        c_bool closed_classes
         const uint16_t *categories
         rillet_options options
+        uint32_t schema_fingerprint
 
     ctypedef struct rillet_model:
         void *buffer
@@ -46,10 +48,12 @@ cdef extern from "rillet.h" nogil:
     ctypedef struct rillet_row:
         const float *f32
         const double *f64
+        size_t features
 
     ctypedef struct rillet_prediction:
         uint16_t label
         float *probabilities
+        size_t room
 
     ctypedef struct rillet_usage:
         uint32_t budget_bytes, used_bytes, initial_bytes, peak_bytes
@@ -67,16 +71,17 @@ cdef extern from "rillet.h" nogil:
     rillet_status rillet_init(rillet_model *model, const rillet_config *config)
     rillet_status rillet_adopt(rillet_model *model, const rillet_config *config, uint32_t bytes,
                                uint8_t *scratch, size_t scratch_bytes)
-    rillet_status rillet_predict(const rillet_model *model, rillet_row row,
-                                 rillet_prediction *prediction)
+    rillet_status rillet_predict(rillet_model *model, rillet_row row, rillet_prediction *prediction)
     rillet_status rillet_learn(rillet_model *model, rillet_row row, uint16_t label, float weight,
                                rillet_prediction *prediction)
     uint32_t rillet_least_budget(const rillet_model *model)
     rillet_status rillet_set_budget(rillet_model *model, uint32_t budget)
     uint32_t rillet_used_bytes(const rillet_model *model)
-    void rillet_get_usage(const rillet_model *model, rillet_usage *usage)
+    rillet_status rillet_get_usage(const rillet_model *model, rillet_usage *usage)
     uint32_t rillet_event_count(const rillet_model *model)
     c_bool rillet_get_event(const rillet_model *model, uint32_t age, rillet_event *event)
+    rillet_status rillet_known_answer(rillet_model *model, const rillet_config *config,
+                                      float *values, uint32_t *answer)
     uint16_t rillet_category_bucket(const char *utf8, size_t length)
 
 cdef extern from "learners.h" nogil:

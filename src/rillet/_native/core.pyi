@@ -17,6 +17,17 @@ class _Usage(TypedDict):
     window: int
     frozen: bool
 
+# A rillet_config as the core has it, with every option.
+class ConfigFields(TypedDict):
+    budget: int
+    freeze: bool
+    seed: int
+    categories: list[int]
+    classes: int
+    closed_classes: bool
+    options: dict[str, float]
+    schema_fingerprint: int
+
 class _Event(TypedDict):
     row: int
     kind: int
@@ -53,9 +64,13 @@ class Config:
         seed: int,
         categories: NDArray[np.uint16],
         classes: int,
+        closed_classes: bool,
         options: dict[str, float],
+        schema_fingerprint: int,
     ) -> None: ...
     def minimum_bytes(self) -> int: ...
+    def known_answer(self) -> int: ...
+    def fields(self) -> ConfigFields: ...
 
 class Job:
     # For each of the model's features, `columns` has its column in `values` and

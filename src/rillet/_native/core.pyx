@@ -27,7 +27,8 @@ LIMITS = {
 
 IMAGE_FAULTS = {
     RILLET_CORRUPT_IMAGE: "its image is not a sound model",
-    RILLET_OTHER_CONFIG: "its image is of another learner, or has other features or options",
+    RILLET_OTHER_CONFIG: "its image is of another learner, or has other options",
+    RILLET_OTHER_FEATURES: "its image has other features, categories or classes",
 }
 
 # With a byte of scratch for this many of an image, checking it takes one pass.
@@ -80,7 +81,8 @@ cdef class Config:
     cdef const uint16_t[::1] categories
 
     def __cinit__(self, str learner, budget, bint freeze, uint32_t seed,
-                  const uint16_t[::1] categories, uint16_t classes, dict options):
+                  const uint16_t[::1] categories, uint16_t classes, bint closed_classes,
+                  dict options, uint32_t schema_fingerprint):
         cdef dict unset = self.config.options
         self.categories = categories
         self.config.learner = find_learner(learner.encode())
@@ -90,10 +92,31 @@ cdef class Config:
         self.config.features = len(categories)
         self.config.categories = &categories[0]
         self.config.classes = classes
+        self.config.closed_classes = closed_classes
         self.config.options = unset | options
+        self.config.schema_fingerprint = schema_fingerprint
 
     def minimum_bytes(self):
         return rillet_minimum_bytes(&self.config)
+
+    def known_answer(self):
+        cdef Core core = Core(self)
+        cdef float[::1] values = np.empty(self.config.features, np.float32)
+        cdef uint32_t answer
+        check(rillet_known_answer(&core.host.model, &self.config, &values[0], &answer))
+        return answer
+
+    def fields(self):
+        return {
+            "budget": self.config.budget,
+            "freeze": self.config.on_full == RILLET_FREEZE,
+            "seed": self.config.seed,
+            "categories": list(self.categories),
+            "classes": self.config.classes,
+            "closed_classes": self.config.closed_classes,
+            "options": self.config.options,
+            "schema_fingerprint": self.config.schema_fingerprint,
+        }
 
 
 cdef class Core:
@@ -155,16 +178,17 @@ cdef class Core:
             raise ValueError("The row has the wrong number of values.")
         for j in range(len(values)):
             self.row[j] = values[j]
-        return rillet_row(NULL, &self.row[0])
+        return rillet_row(NULL, &self.row[0], len(values))
 
     def predict(self, list values):
-        cdef rillet_prediction prediction = rillet_prediction(0, NULL)
+        cdef rillet_prediction prediction = rillet_prediction(0, NULL, 0)
         cdef rillet_row row = self.stage(values)
         check(rillet_predict(self.model(), row, &prediction))
         return -1 if prediction.label == RILLET_NO_LABEL else prediction.label
 
     def predict_proba(self, list values):
-        cdef rillet_prediction prediction = rillet_prediction(0, &self.probabilities[0])
+        cdef rillet_prediction prediction = rillet_prediction(0, &self.probabilities[0],
+                                                              RILLET_MAX_CLASSES)
         cdef rillet_row row = self.stage(values)
         check(rillet_predict(self.model(), row, &prediction))
         if prediction.label == RILLET_NO_LABEL:

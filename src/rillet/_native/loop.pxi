@@ -75,8 +75,9 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
     """Advance `position` until `stop`, an error, a row that needs new names, or a while."""
     cdef rillet_model *model = &core.host.model
     cdef rillet_status status = RILLET_OK
-    cdef rillet_prediction prediction = rillet_prediction(0, &core.probabilities[0])
-    cdef rillet_row row = rillet_row(NULL, &core.row[0])
+    cdef rillet_prediction prediction = rillet_prediction(0, &core.probabilities[0],
+                                                          RILLET_MAX_CLASSES)
+    cdef rillet_row row = rillet_row(NULL, &core.row[0], core.row.shape[0])
     cdef Py_ssize_t c, start = position[0], i = start
     cdef int32_t label = -1
     cdef uint32_t events = rillet_event_count(model)

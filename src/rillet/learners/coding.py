@@ -1,7 +1,9 @@
 """The names that a model knows, and the numbers that stand for them in the core."""
 
+import json
 import math
 import warnings
+import zlib
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -64,7 +66,14 @@ class Coding:
         }
         self.labels: dict[int, Hashable] = dict(enumerate(schema.classes or ()))
         self.label_codes = {str(canonical(label)): code for code, label in self.labels.items()}
+        self.schema_fingerprint = self.fingerprint()
         self._has_warned = False
+
+    def fingerprint(self) -> int:
+        """A checksum of what each position and code stands for by now."""
+        categories = [[j, each.named, list(each.codes)] for j, each in self.categories.items()]
+        meanings = [self.width, list(self.positions), categories, list(self.label_codes)]
+        return zlib.crc32(json.dumps(meanings).encode())
 
     def known_categories(self) -> NDArray[np.uint16]:
         known = np.zeros(self.width, np.uint16)

@@ -288,7 +288,7 @@ class NativeLearner:
             return
         coding = snapshot.names.added_to(snapshot.schema)
         core = Core(self._config(coding), image=snapshot.image)
-        check_agreement(core, coding, snapshot.budget_bytes)
+        check_agreement(core, coding, snapshot)
         core.rows_refused = snapshot.rows_refused
         self._state = core, coding
 
@@ -331,7 +331,9 @@ class NativeLearner:
             self._seed,
             coding.known_categories(),
             len(coding.labels),
+            coding.schema.classes is not None,
             self._core_options(coding.width),
+            coding.schema_fingerprint,
         )
 
     def _start(self, schema: Schema) -> tuple[Core, Coding]:

@@ -81,9 +81,11 @@ class Snapshot:
         return self
 
 
-def check_agreement(core: Core, coding: Coding, budget_bytes: int | None) -> None:
+def check_agreement(core: Core, coding: Coding, snapshot: Snapshot) -> None:
     """Raise ModelFileError unless an image is the one that these names and budget belong to."""
-    if core.budget() != budget_bytes:
+    if core.usage()["used_bytes"] != len(snapshot.image):
+        raise ModelFileError.damaged("its image has another length")
+    if core.budget() != snapshot.budget_bytes:
         raise ModelFileError.damaged("its image has another budget")
     if (classes := core.usage()["classes"]) != len(coding.labels):
         raise ModelFileError.damaged(f"it names {len(coding.labels)} of its {classes} classes")

@@ -1,0 +1,56 @@
+/* A short run whose every bit depends on how the core was compiled. */
+#include "../model/model.h"
+
+#define ROWS 96u
+#define MOST_CLASSES 3u
+
+/* One value in this many is missing or infinite, which fast math would mistake. */
+#define ODD_VALUES 32u
+
+/* Rows are heavy, so that so few of them reach a split search. */
+#define WEIGHT 7.3f
+
+/* Made from bits, so that the rows do not depend on the arithmetic under test. */
+static float made_up_value(rl_random *random, uint16_t label, uint16_t categories)
+{
+    uint32_t word = rl_random_next(random);
+    if (word % ODD_VALUES == 0) {
+        return rl_from_bits(0x7F800000u | (word & 0x80400000u));
+    }
+    if (categories) {
+        return (float)((label + (word >> 30 ? 0u : 1u)) % (categories < 2u ? 2u : categories));
+    }
+    return rl_from_bits(0x3F800000u + ((uint32_t)label << 22) + (word >> 8));
+}
+
+rillet_status rillet_known_answer(rillet_model *model, const rillet_config *config, float *values,
+                                  uint32_t *answer)
+{
+    rillet_status status = values && answer ? rillet_init(model, config) : RILLET_BAD_ARGUMENT;
+    if (status != RILLET_OK) {
+        return status;
+    }
+    uint32_t classes = config->classes < MOST_CLASSES ? config->classes : MOST_CLASSES, crc = 0;
+    classes = classes >= 2u || config->closed_classes ? classes : 2u;
+    rl_random random;
+    rl_random_seed(&random, 1);
+    for (uint32_t i = 0; i < ROWS && status >= 0; i++) {
+        uint16_t label = (uint16_t)(i < classes ? i : rl_random_below(&random, classes));
+        for (size_t j = 0; j < config->features; j++) {
+            values[j] =
+                made_up_value(&random, label, config->categories ? config->categories[j] : 0);
+        }
+        float probabilities[MOST_CLASSES];
+        rillet_prediction prediction;
+        prediction.probabilities = config->classes <= MOST_CLASSES ? probabilities : NULL;
+        prediction.room = MOST_CLASSES;
+        prediction.label = 0;
+        rl_zero(probabilities, sizeof probabilities);
+        rillet_row row = {values, NULL, config->features};
+        status = rillet_learn(model, row, label, WEIGHT, &prediction);
+        crc = rillet_crc32(crc, &prediction.label, sizeof prediction.label);
+        crc = rillet_crc32(crc, probabilities, sizeof probabilities);
+    }
+    *answer = rillet_crc32(crc, model->buffer, (size_t)rillet_used_bytes(model));
+    return status < 0 ? status : RILLET_OK;
+}
