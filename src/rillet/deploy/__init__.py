@@ -1,0 +1,1 @@
+"""Models on microcontrollers: firmware folders and emulated boards."""

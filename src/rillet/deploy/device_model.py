@@ -1,0 +1,59 @@
+"""A model as a device needs it: bounded, with features, and apart from the caller's."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+
+from rillet._native.core import Config
+from rillet.budget import Budget
+from rillet.deploy.sources import learner_symbol
+from rillet.errors import BudgetError, OptionError
+from rillet.learners.coding import Coding
+from rillet.learners.native import NativeLearner
+from rillet.learners.registry import LEARNERS
+from rillet.schema import Schema
+
+
+@dataclass(frozen=True)
+class DeviceModel:
+    """A copy of a model, and what C must be told about it.
+
+    Attributes
+    ----------
+    symbol
+        The learner's name in C.
+    config
+        Starts an untrained model that knows the same names, and matches the image.
+    """
+
+    model: NativeLearner
+    symbol: str
+    budget_bytes: int
+    coding: Coding
+    config: Config
+
+
+def for_device(model: NativeLearner, budget: Budget, schema: Schema | None) -> DeviceModel:
+    """`budget` replaces the model's unless it is None; `schema` is for a model that has none."""
+    if not isinstance(model, NativeLearner):
+        raise OptionError(
+            f"A {type(model).__name__} cannot run on a device. Give one of rillet's own learners, "
+            "or the result of rillet.load."
+        )
+    model = deepcopy(model)
+    if budget is not None:
+        model.set_budget(budget)
+    if (budget_bytes := model.resource_usage().budget_bytes) is None:
+        raise BudgetError(
+            "The model is unbounded, but a device needs a fixed size. Give a budget, "
+            "such as --budget 32KiB."
+        )
+    if model._state is None:
+        if schema is None:
+            raise OptionError(
+                "The model has no features yet. Give a schema, such as --schema FILE.json, "
+                "or let it learn a row."
+            )
+        model._state = model._start(schema)
+    coding = model._state[1]
+    symbol = learner_symbol(LEARNERS[model.name])
+    return DeviceModel(model, symbol, budget_bytes, coding, model._config(coding))
