@@ -5,7 +5,7 @@ BIN := .venv/bin
 NATIVE := $(wildcard core/include/*.h core/src/*/*.[ch] src/rillet/_native/*.px[di] \
                      src/rillet/_native/*.pyx src/rillet/_native/*.h)
 BUILT_FROM := pyproject.toml CMakeLists.txt $(NATIVE)
-C_FILES := $(filter %.c %.h,$(NATIVE)) $(wildcard core/tests/*.[ch])
+C_FILES := $(filter %.c %.h,$(NATIVE)) $(wildcard core/tests/*.[ch] src/rillet/deploy/harness/*.[ch] tests/*/*.[ch])
 
 .PHONY: demo test lint
 

@@ -89,6 +89,7 @@ class Job:
         weights: NDArray[np.float64] | None,
         outcome: object,
         probabilities: NDArray[np.float32] | None,
+        given: NDArray[np.float64] | None,
     ) -> None: ...
 
 class Core:

@@ -19,9 +19,10 @@ cdef class Job:
     cdef float[::1] nanoseconds
     cdef int64_t[::1] used_bytes
     cdef uint8_t[::1] ran_full
+    cdef double[:, ::1] given
 
     def __cinit__(self, *, values, columns, code_starts, codes, unplaced, labels, label_codes,
-                  weights, outcome, probabilities):
+                  weights, outcome, probabilities, given):
         self.values = values
         self.columns = columns
         self.code_starts = code_starts
@@ -36,6 +37,7 @@ cdef class Job:
         self.used_bytes = outcome.used_bytes
         self.ran_full = outcome.ran_full.view(np.uint8)
         self.probabilities = probabilities
+        self.given = given
 
     cdef check_fits(self, Py_ssize_t features, Py_ssize_t start, Py_ssize_t stop):
         if len(self.columns) != features or not 0 <= start <= stop <= len(self.values):
@@ -61,6 +63,13 @@ cdef class Job:
                 coded &= value >= 0
             row[j] = value
         return coded
+
+    cdef void note_given(self, Py_ssize_t i, rillet_row row, int32_t label) noexcept nogil:
+        cdef bint refused = <uint32_t>label >= RILLET_MAX_CLASSES
+        cdef double weight = 1 if self.weights is None else self.weights[i]
+        memcpy(&self.given[i, 0], row.f64, row.features * sizeof(double))
+        self.given[i, row.features] = 0 if refused else label
+        self.given[i, row.features + 1] = 0 if refused else narrow_weight(weight)
 
     cdef bint brings_feature(self, const double *source) noexcept nogil:
         cdef Py_ssize_t k
@@ -97,6 +106,8 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
                 break
             status = core.learn_row(row, label, 1 if job.weights is None else job.weights[i],
                                     &prediction)
+            if job.given is not None:
+                job.note_given(i, row, label)
         else:
             status = rillet_predict(model, row, &prediction)
 

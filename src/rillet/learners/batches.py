@@ -28,9 +28,16 @@ def empty_outcome(rows: int) -> Outcome:
 
 
 def run_batch(
-    core: Core, coding: Coding, batch: Batch, probabilities: NDArray[np.float32] | None = None
+    core: Core,
+    coding: Coding,
+    batch: Batch,
+    probabilities: NDArray[np.float32] | None = None,
+    given: NDArray[np.float64] | None = None,
 ) -> Outcome:
-    """Predict each row and then, if the batch has labels, learn it."""
+    """Predict each row and then, if the batch has labels, learn it.
+
+    ``given`` receives what the core is asked to learn: each row's values, label and weight.
+    """
     learns = batch.labels is not None and not core.usage()["frozen"]
     tables = _Tables(coding, batch, learns)
     outcome = empty_outcome(len(batch))
@@ -45,6 +52,7 @@ def run_batch(
         weights=batch.weights,
         outcome=outcome,
         probabilities=probabilities,
+        given=given,
     )
     row = 0
     while row < len(batch):

@@ -1,0 +1,114 @@
+"""The harness for one model on one board: building it, measuring it and running it."""
+
+import shlex
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from os import cpu_count
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rillet.deploy.boards import Board
+from rillet.deploy.device_model import DeviceModel
+from rillet.deploy.rendering import render
+from rillet.deploy.sources import CORE, needed_files
+
+FLAGS = "-std=c11 -O2 -ffp-contract=off -ffreestanding -ffunction-sections -fdata-sections"
+
+_HARNESS = Path(__file__).with_name("harness")
+
+# What every firmware calls. Their flash is the learner's.
+_USUAL_CALLS = ("init", "adopt", "predict", "learn", "set_budget", "get_usage")
+
+# These follow the structs of harness.c.
+_RESULT = np.dtype([("label", "<u4"), ("probabilities_digest", "<u4"), ("instructions", "<u4")])
+_SUMMARY = np.dtype([("stack_bytes", "<u4"), ("known_answer", "<u4")])
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Rows as the core takes them. The values are float32 or float64."""
+
+    values: NDArray[np.floating]
+    labels: NDArray[np.uint32]
+    weights: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Reply:
+    results: NDArray[np.void]
+    stack_bytes: int
+    known_answer: int
+    image: bytes
+
+
+class Firmware:
+    """It is built in `folder`, and holds no state between runs."""
+
+    def __init__(self, device: DeviceModel, board: Board, folder: Path) -> None:
+        self._board, self._folder = board, folder
+        config = '#include "rillet.h"\n' + render("config.c.jinja", device=device, name="model")
+        (folder / "config.c").write_text(config, encoding="ascii")
+        core = [path for path in needed_files(device.symbol) if path.suffix == ".c"]
+        own = [folder / "config.c", _HARNESS / "harness.c", _HARNESS / board.support]
+        with ThreadPoolExecutor(cpu_count()) as pool:
+            objects = list(pool.map(self._compile, core + own))
+        places = f"-Wl,--defsym=BOARD_FLASH={board.flash},--defsym=BOARD_RAM={board.ram}"
+        self._link("harness.elf", objects, places, "-T", str(_HARNESS / "board.ld"))
+        roots = [f"-Wl,--require-defined=rillet_{call}" for call in _USUAL_CALLS]
+        self._link("core.elf", objects[: len(core)], *roots, f"-Wl,--entry={device.symbol}")
+        text, data, zeroed = self._call(board.tool("size"), "core.elf").splitlines()[1].split()[:3]
+        self.flash_bytes = int(text) + int(data)
+        self.static_ram_bytes = int(data) + int(zeroed)
+
+    def teach(self, image: bytes, lessons: Lessons) -> Reply:
+        rows, features = lessons.values.shape
+        kind = lessons.values.dtype.newbyteorder("<")
+        packed = np.empty(rows, [("label", "<u4"), ("weight", "<f4"), ("values", kind, (features,))])
+        packed["label"], packed["weight"] = lessons.labels, lessons.weights
+        packed["values"] = lessons.values
+        return self._run(image, packed.tobytes(), rows, kind.itemsize, tries_the_rest=False)
+
+    def try_the_rest(self, image: bytes) -> Reply:
+        """Checkpoint, shrink and run the self-test."""
+        return self._run(image, b"", 0, 4, tries_the_rest=True)
+
+    def _run(
+        self, image: bytes, lessons: bytes, rows: int, value_bytes: int, *, tries_the_rest: bool
+    ) -> Reply:
+        request = np.array([len(image), rows, value_bytes, tries_the_rest], "<u4").tobytes()
+        (self._folder / "request").write_bytes(request + image + lessons)
+        self._call(*self._board.emulator_command("harness.elf"))
+        reply = (self._folder / "reply").read_bytes()
+        results = np.frombuffer(reply, _RESULT, rows)
+        summary = np.frombuffer(reply, _SUMMARY, 1, results.nbytes)
+        return Reply(results, *summary.item(), reply[results.nbytes + summary.nbytes :])
+
+    def _compile(self, source: Path) -> str:
+        made = f"{source.parent.name}-{source.stem}.o"
+        self._gcc("-I", str(CORE / "include"), "-c", str(source), "-o", made)
+        return made
+
+    def _link(self, program: str, objects: list[str], *options: str) -> None:
+        self._gcc("-nostdlib", "-Wl,--gc-sections", *options, *objects, "-lgcc", "-o", program)
+
+    def _gcc(self, *arguments: str) -> None:
+        self._call(self._board.tool("gcc"), *shlex.split(f"{FLAGS} {self._board.flags}"), *arguments)
+
+    def _call(self, *command: str) -> str:
+        done = subprocess.run(
+            command,
+            cwd=self._folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        if done.returncode:
+            raise ChildProcessError(
+                f"{command[0]} ended with status {done.returncode} for the board "
+                f"{self._board.name}. {done.stderr.strip()[-2000:]}"
+            )
+        return done.stdout
