@@ -11,9 +11,11 @@ SANITIZE ?= -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recov
 
 host := $(CC) -O2 -fno-pic
 clang := clang -O2 -fno-pic
+numeric := $(CC) -Os -fno-pic -DRILLET_NO_CATEGORIES
+rv32imc := riscv64-unknown-elf-gcc -Os -march=rv32imc -mabi=ilp32
 cortex-m0 := arm-none-eabi-gcc -Os -mthumb -mcpu=cortex-m0
 avr := avr-gcc -Os -mmcu=atmega2560
-TARGETS := host clang cortex-m0 avr
+TARGETS := host clang numeric rv32imc cortex-m0 avr
 
 .PHONY: test identical freestanding
 .SECONDARY:

@@ -14,7 +14,10 @@ CORE = Path(__file__).resolve().parents[1] / "core"
     [
         ("test", ["cc"]),
         ("identical", ["cc", "clang"]),
-        ("freestanding", ["cc", "clang", "arm-none-eabi-gcc", "avr-gcc", "nm"]),
+        (
+            "freestanding",
+            ["cc", "clang", "arm-none-eabi-gcc", "riscv64-unknown-elf-gcc", "avr-gcc", "nm"],
+        ),
     ],
 )
 def test_core(target, tools, tmp_path):

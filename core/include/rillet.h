@@ -2,7 +2,8 @@
  *
  * A model is one buffer that the caller owns. The core allocates nothing, calls
  * no library and has no global state. Compile it without fused or fast math
- * (-ffp-contract=off), or results will differ between targets.
+ * (-ffp-contract=off), or results will differ between targets. If no feature is
+ * nominal, defining RILLET_NO_CATEGORIES leaves out the code for those.
  *
  * A negative status is an error. Unless a function says otherwise, it has then
  * written nothing. Only the learners that a program names are linked.
@@ -155,26 +156,6 @@ typedef struct rillet_model {
     bool (*enlarge)(struct rillet_model *model, uint32_t bytes);
 } rillet_model;
 
-/* One value for each feature, in exactly one of the two arrays. NaN is missing.
- * Equal values give equal models, whichever array holds them. */
-typedef struct {
-    const float *f32;
-    const double *f64;
-    size_t features;
-} rillet_row;
-
-static inline rillet_row rillet_floats(const float *values, size_t features)
-{
-    rillet_row row = {values, NULL, features};
-    return row;
-}
-
-static inline rillet_row rillet_doubles(const double *values, size_t features)
-{
-    rillet_row row = {NULL, values, features};
-    return row;
-}
-
 typedef struct {
     uint16_t label;
     /* NULL, or room for one value for each class that the model had before the call. */
@@ -229,23 +210,38 @@ rillet_status rillet_validate(const rillet_config *config, const void *image, ui
 rillet_status rillet_adopt(rillet_model *model, const rillet_config *config, uint32_t bytes,
                            uint8_t *scratch, size_t scratch_bytes);
 
-/* Predict a row from an image that has been validated, or from a model's buffer. The image
+/* A row is one value for each feature: NaN if missing, and a code if nominal.
+ *
+ * Predict one from an image that has been validated, or from a model's buffer. The image
  * is only read, so it may be in flash, or be in use by other tasks that do not change it.
  * `scratch` is aligned to 4 bytes and has RILLET_SCRATCH_BYTES. */
-rillet_status rillet_predict_image(const rillet_learner *learner, const void *image, rillet_row row,
+rillet_status rillet_predict_image(const rillet_learner *learner, const void *image,
+                                   const float *values, size_t features,
                                    rillet_prediction *prediction, void *scratch,
                                    size_t scratch_bytes);
 
 /* The same with scratch inside the model's buffer, which is left as it was found. */
-rillet_status rillet_predict(rillet_model *model, rillet_row row, rillet_prediction *prediction);
+rillet_status rillet_predict(rillet_model *model, const float *values, size_t features,
+                             rillet_prediction *prediction);
 
 /* Learn a row. Labels count from 0, and a new class takes the next one unless the classes
  * are closed. Weight 0 changes nothing; a negative or non-finite one is an error. Unless NULL,
  * `prediction` receives what rillet_predict would have given, at no extra cost.
  *
  * If a buffer that can be enlarged meets its limit, the row may be learned in part. */
-rillet_status rillet_learn(rillet_model *model, rillet_row row, uint16_t label, float weight,
-                           rillet_prediction *prediction);
+rillet_status rillet_learn(rillet_model *model, const float *values, size_t features,
+                           uint16_t label, float weight, rillet_prediction *prediction);
+
+/* For values that need more digits than a float has, such as timestamps. Equal values give equal
+ * models, whichever type holds them. Only a program that calls these links double arithmetic. */
+rillet_status rillet_predict_image_doubles(const rillet_learner *learner, const void *image,
+                                           const double *values, size_t features,
+                                           rillet_prediction *prediction, void *scratch,
+                                           size_t scratch_bytes);
+rillet_status rillet_predict_doubles(rillet_model *model, const double *values, size_t features,
+                                     rillet_prediction *prediction);
+rillet_status rillet_learn_doubles(rillet_model *model, const double *values, size_t features,
+                                   uint16_t label, float weight, rillet_prediction *prediction);
 
 /* The smallest budget that rillet_set_budget accepts now. This and the other functions that
  * return a count give 0 for a model that has not been started. */

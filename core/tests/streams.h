@@ -126,11 +126,6 @@ static inline void next_row(stream *rows)
     }
 }
 
-static inline rillet_row row_of(const stream *rows)
-{
-    return rillet_floats(rows->values, rows->config.features);
-}
-
 /* A new class must take the next label. */
 static inline uint16_t label_for(const rillet_model *model, const stream *rows)
 {
@@ -143,7 +138,8 @@ static inline void learn_rows(rillet_model *model, stream *rows, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
         next_row(rows);
-        CHECK(rillet_learn(model, row_of(rows), label_for(model, rows), 1, NULL) >= 0);
+        CHECK(rillet_learn(model, rows->values, rows->config.features, label_for(model, rows), 1,
+                           NULL) >= 0);
     }
 }
 

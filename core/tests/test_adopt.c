@@ -46,8 +46,9 @@ static void use(rillet_model *model, stream rows)
     for (int i = 0; i < 40; i++) {
         rillet_prediction prediction = {0, shares, RILLET_MAX_CLASSES};
         next_row(&rows);
-        CHECK(rillet_predict(model, row_of(&rows), &prediction) >= 0);
-        CHECK(rillet_learn(model, row_of(&rows), label_for(model, &rows), 8, NULL) >= 0);
+        CHECK(rillet_predict(model, rows.values, rows.config.features, &prediction) >= 0);
+        CHECK(rillet_learn(model, rows.values, rows.config.features, label_for(model, &rows), 8,
+                           NULL) >= 0);
     }
     uint32_t least = rillet_least_budget(model);
     CHECK(rillet_set_budget(model, least) == RILLET_OK && rillet_used_bytes(model) <= least);

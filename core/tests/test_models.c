@@ -59,11 +59,10 @@ static void learn_both(rillet_model *pair, size_t features, const float *values,
     }
     float weight = below(50) ? (float)below(8) / 2 : (float)ldexp(1, (int)below(200) - 100);
     rillet_prediction first = {0, apart, MOST_CLASSES}, second = {0, fused, MOST_CLASSES};
-    CHECK(rillet_predict(pair, rillet_floats(values, features), &first) >= 0);
-    rillet_status status = rillet_learn(pair, rillet_floats(values, features), label, weight, NULL);
+    CHECK(rillet_predict(pair, values, features, &first) >= 0);
+    rillet_status status = rillet_learn(pair, values, features, label, weight, NULL);
     CHECK(status >= 0);
-    CHECK(status ==
-          rillet_learn(pair + 1, rillet_doubles(doubles, features), label, weight, &second));
+    CHECK(status == rillet_learn_doubles(pair + 1, doubles, features, label, weight, &second));
     CHECK(first.label == second.label && !memcmp(apart, fused, sizeof apart));
     check_finite(apart, MOST_CLASSES);
 }

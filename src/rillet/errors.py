@@ -30,9 +30,13 @@ class BudgetError(RilletError, ValueError):
 class ModelFileError(RilletError):
     """A model file that cannot be written, or that is not a whole model of a known format."""
 
+    _fault: str | None = None
+
     @classmethod
     def damaged(cls, fault: str) -> "ModelFileError":
-        return cls(f"the model is damaged: {fault}. Use a backup, or train it again.")
+        error = cls(f"the model is damaged: {fault}. Use a backup, or train it again.")
+        error._fault = fault
+        return error
 
 
 class RilletWarning(UserWarning):

@@ -46,8 +46,7 @@ rillet_status rillet_known_answer(rillet_model *model, const rillet_config *conf
         prediction.room = MOST_CLASSES;
         prediction.label = 0;
         rl_zero(probabilities, sizeof probabilities);
-        rillet_row row = {values, NULL, config->features};
-        status = rillet_learn(model, row, label, WEIGHT, &prediction);
+        status = rillet_learn(model, values, config->features, label, WEIGHT, &prediction);
         crc = rillet_crc32(crc, &prediction.label, sizeof prediction.label);
         crc = rillet_crc32(crc, probabilities, sizeof probabilities);
     }

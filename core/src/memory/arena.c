@@ -3,17 +3,17 @@
 #define SMALLEST_BIN_BYTES 32u
 #define PROBES_PER_BIN 4u
 
-/* Blocks hold floats and integers alike, so whole blocks are moved as bytes. */
-static void move_down(uint8_t *to, const uint8_t *from, uint32_t bytes)
+/* Blocks hold floats and integers alike, so they are moved in a type that may stand for any. */
+#ifdef __GNUC__
+typedef uint32_t __attribute__((may_alias)) any_word;
+#else
+typedef uint8_t any_word;
+#endif
+
+static void move_down(any_word *to, const any_word *from, uint32_t bytes)
 {
-    for (size_t done = 0; done < bytes; done += RL_GRAIN) {
-        uint8_t grain[RL_GRAIN];
-        for (size_t i = 0; i < RL_GRAIN; i++) {
-            grain[i] = from[done + i];
-        }
-        for (size_t i = 0; i < RL_GRAIN; i++) {
-            to[done + i] = grain[i];
-        }
+    for (size_t i = 0; i < bytes / sizeof *to; i++) {
+        to[i] = from[i];
     }
 }
 
@@ -52,8 +52,8 @@ static void repin(rl_arena *arena, rl_ref from, rl_ref to)
 
 void rl_zero(void *words, uint32_t bytes)
 {
-    for (size_t i = 0; i < bytes; i++) {
-        ((uint8_t *)words)[i] = 0;
+    for (size_t i = 0; i < bytes / sizeof(any_word); i++) {
+        ((any_word *)words)[i] = 0;
     }
 }
 

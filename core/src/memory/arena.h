@@ -113,6 +113,7 @@ static inline uint32_t rl_arena_live_bytes(const rl_arena *arena)
 #define RL_EACH_BLOCK(arena, ref)                                                                  \
     for (rl_ref ref = (arena)->start; ref < (arena)->top; ref += rl_block_bytes(rl_at(arena, ref)))
 
+/* For whole, aligned 32-bit words. */
 void rl_zero(void *words, uint32_t bytes);
 bool rl_is_zero(const void *words, uint32_t bytes);
 

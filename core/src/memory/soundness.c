@@ -80,7 +80,9 @@ static bool bins_are_sound(const rl_arena *arena, const stretch *known)
 static bool stretch_is_sound(const rl_arena *arena, const stretch *known, const rl_ref *roots,
                              size_t root_count)
 {
-    rl_zero(known->marks, (known->grains + 7u) / 8u);
+    for (size_t i = 0; i < (known->grains + 7u) / 8u; i++) {
+        known->marks[i] = 0;
+    }
     RL_EACH_BLOCK (arena, ref) {
         uint32_t grain = grain_of(known, ref);
         if (grain < known->grains) {

@@ -33,7 +33,7 @@ bool rl_config_shape(const rillet_config *config, rl_shape *shape)
     shape->classes = config->classes;
     shape->nominal_features = 0;
     for (size_t j = 0; config->categories && j < config->features; j++) {
-        if (config->categories[j] > RILLET_CATEGORY_CODES) {
+        if (config->categories[j] > RL_CATEGORIES * RILLET_CATEGORY_CODES) {
             return false;
         }
         if (config->categories[j]) {

@@ -1,4 +1,6 @@
 /* Predicting and learning one row: all that is the same for every learner. */
+#include "step.h"
+
 #include "../numeric/vector.h"
 #include "budget.h"
 
@@ -9,11 +11,10 @@
 /* This much probability is spread over all classes, so that none is ever impossible. */
 #define DOUBT 0x1p-13f
 
-static rillet_status check_row(const rl_call *call, const rillet_row *row,
+static rillet_status check_row(const rl_call *call, const rl_row *row,
                                const rillet_prediction *prediction)
 {
-    if (!row->f32 == !row->f64 || row->features != call->screen->features ||
-        !rl_is_aligned(row->f32 ? (const void *)row->f32 : (const void *)row->f64)) {
+    if (!rl_is_aligned(row->values) || row->features != call->screen->features) {
         return RILLET_BAD_ARGUMENT;
     }
     bool cramped =
@@ -48,8 +49,7 @@ static void report(const rl_call *call, rillet_prediction *prediction)
     }
 }
 
-static rillet_status predict_row(rl_call *call, const rillet_row *row,
-                                 rillet_prediction *prediction)
+static rillet_status predict_row(rl_call *call, const rl_row *row, rillet_prediction *prediction)
 {
     call->complete = rl_screen_apply(call->screen, row, call->picked, call->row);
     call->model->learner->predict(call);
@@ -57,9 +57,8 @@ static rillet_status predict_row(rl_call *call, const rillet_row *row,
     return prediction->label == RILLET_NO_LABEL ? RILLET_UNTRAINED : RILLET_OK;
 }
 
-rillet_status rillet_predict_image(const rillet_learner *learner, const void *image, rillet_row row,
-                                   rillet_prediction *prediction, void *scratch,
-                                   size_t scratch_bytes)
+rillet_status rl_predict_image(const rillet_learner *learner, const void *image, const rl_row *row,
+                               rillet_prediction *prediction, void *scratch, size_t scratch_bytes)
 {
     if (!learner || !rl_is_aligned(image) || !prediction || !rl_is_aligned(scratch)) {
         return RILLET_BAD_ARGUMENT;
@@ -70,7 +69,7 @@ rillet_status rillet_predict_image(const rillet_learner *learner, const void *im
     rl_call call;
     rillet_model stand_in;
     rl_call_begin_reading(&call, &stand_in, learner, image);
-    rillet_status status = check_row(&call, &row, prediction);
+    rillet_status status = check_row(&call, row, prediction);
     if (status != RILLET_OK) {
         return status;
     }
@@ -83,25 +82,25 @@ rillet_status rillet_predict_image(const rillet_learner *learner, const void *im
     call.scores = call.row + rl_row_scratch_floats(features);
     call.spare = call.scores + rl_class_scratch_floats(classes) / 2u;
     clear_scratch(&call);
-    return predict_row(&call, &row, prediction);
+    return predict_row(&call, row, prediction);
 }
 
-rillet_status rillet_predict(rillet_model *model, rillet_row row, rillet_prediction *prediction)
+rillet_status rl_predict(rillet_model *model, const rl_row *row, rillet_prediction *prediction)
 {
     if (!rl_is_started(model) || !prediction) {
         return RILLET_BAD_ARGUMENT;
     }
     rl_call call;
     rl_call_begin(&call, model);
-    rillet_status status = check_row(&call, &row, prediction);
+    rillet_status status = check_row(&call, row, prediction);
     if (status == RILLET_OK) {
-        status = predict_row(&call, &row, prediction);
+        status = predict_row(&call, row, prediction);
         clear_scratch(&call);
     }
     return status;
 }
 
-static rillet_status learn_row(rl_call *call, const rillet_row *row, uint16_t label, float weight,
+static rillet_status learn_row(rl_call *call, const rl_row *row, uint16_t label, float weight,
                                rillet_prediction *prediction)
 {
     const rl_reframe_listener listener = {pass_on_reframe, call};
@@ -128,7 +127,7 @@ static rillet_status learn_row(rl_call *call, const rillet_row *row, uint16_t la
     }
 
     weight = rl_min(rl_max(weight, LIGHTEST_WEIGHT), HEAVIEST_WEIGHT);
-    rl_screen_note(call->screen, call->picked);
+    rl_screen_note(call->screen, call->picked, call->row);
     call->model->learner->learn(call, label, weight);
     if (prediction) {
         report(call, prediction);
@@ -139,8 +138,8 @@ static rillet_status learn_row(rl_call *call, const rillet_row *row, uint16_t la
     return RILLET_OK;
 }
 
-rillet_status rillet_learn(rillet_model *model, rillet_row row, uint16_t label, float weight,
-                           rillet_prediction *prediction)
+rillet_status rl_learn(rillet_model *model, const rl_row *row, uint16_t label, float weight,
+                       rillet_prediction *prediction)
 {
     bool finite = rl_exponent(rl_abs(weight)) < 128;
     if (!rl_is_started(model) || !finite || weight < 0.0f) {
@@ -148,7 +147,7 @@ rillet_status rillet_learn(rillet_model *model, rillet_row row, uint16_t label, 
     }
     rl_call call;
     rl_call_begin(&call, model);
-    rillet_status status = check_row(&call, &row, prediction);
+    rillet_status status = check_row(&call, row, prediction);
     if (status != RILLET_OK) {
         return status;
     }
@@ -157,7 +156,7 @@ rillet_status rillet_learn(rillet_model *model, rillet_row row, uint16_t label, 
         label >= RILLET_MAX_CLASSES) {
         return RILLET_BAD_LABEL;
     }
-    status = learn_row(&call, &row, label, weight, prediction);
+    status = learn_row(&call, row, label, weight, prediction);
     clear_scratch(&call);
     return call.failure != RILLET_OK ? call.failure : status;
 }

@@ -68,7 +68,11 @@ static inline float rl_clamp(float value, float limit)
 
 static inline float rl_abs(float value)
 {
+#ifdef __GNUC__
+    return __builtin_fabsf(value);
+#else
     return rl_from_bits(rl_bits(value) & 0x7FFFFFFFu);
+#endif
 }
 
 /* Round tiny values to 0 before they become denormal, where targets can disagree. */
@@ -92,15 +96,6 @@ static inline float rl_mantissa(float value)
 static inline float rl_power_of_two(int32_t exponent)
 {
     return rl_from_bits((uint32_t)(exponent + 127) << 23);
-}
-
-/* 1 / sqrt(value), for a positive value. Relative error below 5e-6. */
-static inline float rl_inverse_root(float value)
-{
-    float half = 0.5f * value;
-    float guess = rl_from_bits(0x5F375A86u - (rl_bits(value) >> 1));
-    guess *= 1.5f - half * guess * guess;
-    return guess * (1.5f - half * guess * guess);
 }
 
 #endif

@@ -4,8 +4,7 @@
 
 #include "wide.h"
 
-/* For a finite value that is not negative; 0 gives -127. Absolute error below 1e-6 near 1. */
-static inline rl_wide rl_wide_log2(rl_wide value)
+static inline rl_wide rl_log2_series(rl_wide value)
 {
     /* Centre the mantissa on 1, where the series for atanh converges fastest. */
     const int32_t root_of_half = 0x3F3504F3;
@@ -16,6 +15,21 @@ static inline rl_wide rl_wide_log2(rl_wide value)
     return rl_to_float((shifted >> 23) - 127) +
            t * (2.88539129f + square * (0.961470632f + square * 0.598973886f));
 }
+
+/* For a finite value that is not negative; 0 gives -127. Absolute error below 1e-6 near 1. */
+float rl_log2(float value);
+
+static inline rl_wide rl_wide_log2(rl_wide value)
+{
+#if RL_WIDTH == 1
+    return rl_log2(value);
+#else
+    return rl_log2_series(value);
+#endif
+}
+
+/* 1 / sqrt(value), for a positive value. Relative error below 5e-6. */
+float rl_inverse_root(float value);
 
 /* For a value from -126 to 0. Relative error below 4e-6. */
 static inline rl_wide rl_wide_exp2(rl_wide value)
@@ -40,36 +54,26 @@ static inline rl_wide rl_normal_cdf(rl_wide deviations)
 /* A long product of positive factors. Multiplying mantissas and adding exponents
  * cannot overflow, and needs one logarithm rather than one for each factor. */
 typedef struct {
-    rl_wide mantissa[RL_PARTS], exponent[RL_PARTS];
+    rl_wide mantissa;
+    rl_wide_int exponent;
 } rl_product;
 
 static inline void rl_product_begin(rl_product *product)
 {
-    rl_fill_parts(product->mantissa, 1.0f);
-    rl_fill_parts(product->exponent, 0.0f);
+    product->mantissa = rl_splat(1.0f);
+    product->exponent = rl_wide_bits(rl_splat(0.0f));
 }
 
-/* `position` is that of the first of these factors among all of them. */
-static inline void rl_product_multiply(rl_product *product, size_t position, rl_wide factors)
+static inline void rl_product_multiply(rl_product *product, rl_wide factors)
 {
-    size_t part = RL_PART(position);
-    rl_wide_int bits = rl_wide_bits(product->mantissa[part] * factors);
-    product->mantissa[part] = rl_wide_from_bits((bits & 0x007FFFFF) | 0x3F800000);
-    product->exponent[part] += rl_to_float((bits >> 23) - 127);
+    rl_wide_int bits = rl_wide_bits(product->mantissa * factors);
+    product->mantissa = rl_wide_from_bits((bits & 0x007FFFFF) | 0x3F800000);
+    product->exponent += (bits >> 23) - 127;
 }
 
-static inline float rl_product_log2(const rl_product *product)
+static inline rl_wide rl_product_log2(const rl_product *product)
 {
-    rl_wide logarithm[RL_PARTS];
-    for (size_t part = 0; part < RL_PARTS; part++) {
-        logarithm[part] = product->exponent[part] + rl_wide_log2(product->mantissa[part]);
-    }
-    return rl_sum_lanes(logarithm);
-}
-
-static inline float rl_log2(float value)
-{
-    return rl_lane(rl_wide_log2(rl_splat(value)), 0);
+    return rl_to_float(product->exponent) + rl_wide_log2(product->mantissa);
 }
 
 static inline float rl_ln(float value)

@@ -99,16 +99,16 @@ static void locate(frame *found, const rl_screen *screen, size_t feature,
     found->listener = listener;
 }
 
-static float raw_value(const rillet_row *row, size_t feature)
+static float offset_from(float origin, const rl_row *row, size_t feature)
 {
-    return row->f32 ? row->f32[feature] : (float)row->f64[feature];
+    float offset;
+    row->subtract(row->values, feature, 1, &origin, &offset);
+    return offset;
 }
 
-/* Subtracting before narrowing keeps the resolution of timestamps. On floats the two
- * branches agree, because a double has more than twice a float's digits. */
-static float offset_from(float origin, const rillet_row *row, size_t feature)
+static float raw_value(const rl_row *row, size_t feature)
 {
-    return row->f32 ? row->f32[feature] - origin : (float)(row->f64[feature] - (double)origin);
+    return offset_from(0.0f, row, feature);
 }
 
 static bool is_sane(float value)
@@ -261,7 +261,7 @@ static void follow_value(const frame *f, float value, float offset)
 }
 
 /* The rare work that is not wide. Returns how many features need it again. */
-static uint16_t follow_features(rl_screen *screen, const rillet_row *row,
+static uint16_t follow_features(rl_screen *screen, const rl_row *row,
                                 const rl_reframe_listener *listener)
 {
     uint16_t watched = 0;
@@ -291,8 +291,7 @@ static uint16_t follow_features(rl_screen *screen, const rillet_row *row,
     return watched;
 }
 
-static bool opens_frame(const rl_screen *screen, const rillet_row *row, const float *screened,
-                        size_t j)
+static bool opens_frame(const rl_screen *screen, const rl_row *row, const float *screened, size_t j)
 {
     uint8_t stage = status_of(screen, j)->stage;
     if (screened[j] != RL_MISSING || !is_sane(raw_value(row, j))) {
@@ -334,40 +333,25 @@ uint16_t rl_screen_categories(const rl_screen *screen, size_t feature)
     return nominal ? (uint16_t)(array(screen, MOST)[feature] + 1.0f) : 0u;
 }
 
-static void centre_row(const rl_screen *screen, const rillet_row *row, float *restrict offsets)
+bool rl_screen_apply(const rl_screen *screen, const rl_row *row, float *offsets, float *screened)
 {
-    const float *origin = array(screen, ORIGIN);
-    size_t j = 0, count = screen->features;
-    for (; j + RL_WIDTH <= count; j += RL_WIDTH) {
-        rl_wide from = rl_load(origin + j);
-        rl_store(offsets + j, row->f32 ? rl_load(row->f32 + j) - from
-                                       : rl_subtract_in_double(row->f64 + j, from));
-    }
-    for (; j < count; j++) {
-        offsets[j] = offset_from(origin[j], row, j);
-    }
-}
-
-bool rl_screen_apply(const rl_screen *screen, const rillet_row *row, float *offsets,
-                     float *screened)
-{
-    const float *scale = array(screen, SCALE), *reach = array(screen, REACH);
     size_t lanes = lanes_of(screen);
-    rl_wide present[RL_PARTS];
-    rl_fill_parts(present, 0.0f);
-    centre_row(screen, row, offsets);
+    const float *origin = array(screen, ORIGIN);
+    const float *scale = origin + SCALE * lanes, *reach = origin + REACH * lanes;
+    rl_wide_int present = rl_wide_bits(rl_splat(0.0f));
+    row->subtract(row->values, 0, screen->features, origin, offsets);
     RL_EACH_WIDE (j, lanes) {
         rl_wide offset = rl_load(offsets + j);
         /* False for NaN too. */
         rl_wide_int within = rl_wide_abs(offset) <= rl_load(reach + j);
         rl_wide scaled = rl_wide_flush(offset * rl_load(scale + j));
         rl_store(screened + j, rl_select(within, scaled, rl_splat(RL_MISSING)));
-        present[RL_PART(j)] += rl_select(within, rl_splat(1.0f), rl_splat(0.0f));
+        present += within & 1;
     }
-    return rl_sum_lanes(present) == (float)screen->features;
+    return rl_total(present) == (int32_t)screen->features;
 }
 
-bool rl_screen_must_open(const rl_screen *screen, const rillet_row *row, const float *screened)
+bool rl_screen_must_open(const rl_screen *screen, const rl_row *row, const float *screened)
 {
     for (size_t j = 0; j < screen->features; j++) {
         if (opens_frame(screen, row, screened, j)) {
@@ -377,7 +361,7 @@ bool rl_screen_must_open(const rl_screen *screen, const rillet_row *row, const f
     return false;
 }
 
-void rl_screen_open(rl_screen *screen, const rillet_row *row, const float *screened,
+void rl_screen_open(rl_screen *screen, const rl_row *row, const float *screened,
                     const rl_reframe_listener *listener)
 {
     for (size_t j = 0; j < screen->features; j++) {
@@ -406,20 +390,19 @@ void rl_screen_open(rl_screen *screen, const rillet_row *row, const float *scree
     }
 }
 
-void rl_screen_note(rl_screen *screen, const float *offsets)
+void rl_screen_note(rl_screen *screen, const float *offsets, const float *screened)
 {
-    const float *reach = array(screen, REACH);
-    float *least = array(screen, LEAST), *most = array(screen, MOST);
     size_t lanes = lanes_of(screen);
+    float *least = array(screen, LEAST), *most = least + lanes;
     RL_EACH_WIDE (j, lanes) {
         rl_wide offset = rl_load(offsets + j), low = rl_load(least + j), high = rl_load(most + j);
-        rl_wide_int within = rl_wide_abs(offset) <= rl_load(reach + j);
-        rl_store(least + j, rl_wide_min(rl_select(within, offset, low), low));
-        rl_store(most + j, rl_wide_max(rl_select(within, offset, high), high));
+        rl_wide_int present = rl_is_present(rl_load(screened + j));
+        rl_store(least + j, rl_wide_min(rl_select(present, offset, low), low));
+        rl_store(most + j, rl_wide_max(rl_select(present, offset, high), high));
     }
 }
 
-void rl_screen_follow(rl_screen *screen, const rillet_row *row, bool complete,
+void rl_screen_follow(rl_screen *screen, const rl_row *row, bool complete,
                       const rl_reframe_listener *listener)
 {
     screen->rows++;

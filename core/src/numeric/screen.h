@@ -11,8 +11,24 @@
 #include "fp.h"
 #include "rillet.h"
 
+/* Whether this build has the code for nominal features. */
+#ifdef RILLET_NO_CATEGORIES
+#define RL_CATEGORIES 0u
+#else
+#define RL_CATEGORIES 1u
+#endif
+
 /* No screened value is larger than this. */
 #define RL_SCREENED_LIMIT 0x1p40f
+
+/* A row as the caller gave it. */
+typedef struct {
+    const void *values;
+    size_t features;
+    /* Write `count` values, from the `first`, each less its origin. */
+    void (*subtract)(const void *values, size_t first, size_t count, const float *origins,
+                     float *offsets);
+} rl_row;
 
 /* The arrays of all the frames follow this struct. */
 typedef struct {
@@ -45,19 +61,18 @@ uint16_t rl_screen_categories(const rl_screen *screen, size_t feature);
 
 /* Write the row less its origins, and the screened row, which is padded to whole
  * lanes with RL_MISSING. True if no value is missing. */
-bool rl_screen_apply(const rl_screen *screen, const rillet_row *row, float *offsets,
-                     float *screened);
+bool rl_screen_apply(const rl_screen *screen, const rl_row *row, float *offsets, float *screened);
 
 /* Whether learning this row must start with rl_screen_open. */
-bool rl_screen_must_open(const rl_screen *screen, const rillet_row *row, const float *screened);
+bool rl_screen_must_open(const rl_screen *screen, const rl_row *row, const float *screened);
 
 /* Fit the frames that know too little to call this row's value a stray. */
-void rl_screen_open(rl_screen *screen, const rillet_row *row, const float *screened,
+void rl_screen_open(rl_screen *screen, const rl_row *row, const float *screened,
                     const rl_reframe_listener *listener);
 
 /* Call these two before and after the learner learns a row. */
-void rl_screen_note(rl_screen *screen, const float *offsets);
-void rl_screen_follow(rl_screen *screen, const rillet_row *row, bool complete,
+void rl_screen_note(rl_screen *screen, const float *offsets, const float *screened);
+void rl_screen_follow(rl_screen *screen, const rl_row *row, bool complete,
                       const rl_reframe_listener *listener);
 
 /* The input that would be screened to this value. */

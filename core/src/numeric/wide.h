@@ -54,6 +54,21 @@ static inline rl_wide rl_gather(const float *from, const uint32_t *at)
     return (rl_wide){from[at[0]], from[at[1]], from[at[2]], from[at[3]]};
 }
 
+static inline rl_wide rl_wide_abs(rl_wide wide)
+{
+    return rl_wide_from_bits(rl_wide_bits(wide) & 0x7FFFFFFF);
+}
+
+static inline rl_wide_int rl_is_present(rl_wide wide)
+{
+    return wide != RL_MISSING;
+}
+
+static inline int32_t rl_total(rl_wide_int wide)
+{
+    return wide[0] + wide[1] + wide[2] + wide[3];
+}
+
 /* `condition` is the result of a comparison. */
 static inline rl_wide rl_select(rl_wide_int condition, rl_wide yes, rl_wide no)
 {
@@ -103,6 +118,22 @@ static inline rl_wide rl_gather(const float *from, const uint32_t *at)
     return from[*at];
 }
 
+static inline rl_wide rl_wide_abs(rl_wide wide)
+{
+    return rl_abs(wide);
+}
+
+/* Without a floating-point unit, bits are far cheaper to compare. */
+static inline rl_wide_int rl_is_present(rl_wide wide)
+{
+    return rl_bits(wide) != rl_bits(RL_MISSING);
+}
+
+static inline int32_t rl_total(rl_wide_int wide)
+{
+    return wide;
+}
+
 static inline rl_wide rl_select(rl_wide_int condition, rl_wide yes, rl_wide no)
 {
     return condition ? yes : no;
@@ -110,11 +141,14 @@ static inline rl_wide rl_select(rl_wide_int condition, rl_wide yes, rl_wide no)
 
 #endif
 
-/* How many wide values make one group of lanes, and which of them takes element `i`. */
+/* How many wide values make one group of lanes. */
 #define RL_PARTS (RL_LANES / RL_WIDTH)
-#define RL_PART(i) ((i) / RL_WIDTH % RL_PARTS)
 
-/* Step through `count` floats, a whole number of lane groups. */
+/* Step through the floats that fall to one of those parts. */
+#define RL_EACH_OF_PART(i, part, count)                                                            \
+    for (size_t i = (part) * RL_WIDTH; i < (count); i += RL_LANES)
+
+/* Step through `count` floats of an array that is padded to whole lane groups. */
 #define RL_EACH_WIDE(i, count) for (size_t i = 0; i < (count); i += RL_WIDTH)
 
 static inline rl_wide rl_load(const float *from)
@@ -144,11 +178,6 @@ static inline rl_wide rl_wide_max(rl_wide a, rl_wide b)
 #endif
 }
 
-static inline rl_wide rl_wide_abs(rl_wide wide)
-{
-    return rl_wide_from_bits(rl_wide_bits(wide) & 0x7FFFFFFF);
-}
-
 static inline rl_wide rl_wide_flush(rl_wide wide)
 {
     return rl_select(rl_wide_abs(wide) < RL_TINY, rl_splat(0.0f), wide);
@@ -159,6 +188,18 @@ static inline void rl_fill_parts(rl_wide *parts, float value)
     for (size_t part = 0; part < RL_PARTS; part++) {
         parts[part] = rl_splat(value);
     }
+}
+
+/* Add to the first part, and move it to the back, so that all can stay in registers. */
+static inline void rl_add_in_turn(rl_wide *parts, rl_wide addend)
+{
+    rl_wide sum = parts[0] + addend;
+#if RL_WIDTH == 1
+    parts[0] = parts[1];
+    parts[1] = parts[2];
+    parts[2] = parts[3];
+#endif
+    parts[RL_PARTS - 1u] = sum;
 }
 
 static inline float rl_part_lane(const rl_wide *parts, size_t lane)

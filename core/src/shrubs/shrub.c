@@ -14,8 +14,9 @@ uint16_t rl_shrub_descend(const rl_shrub *shrub, const float *row)
     while (twigs[at].link & RL_TWIG_TESTS) {
         const rl_twig *test = twigs + at;
         float value = row[test->feature];
-        bool right = value == RL_MISSING ? !(test->link & RL_TWIG_MISSING_GOES_LEFT)
-                                         : value > test->threshold;
+        bool right = rl_bits(value) == rl_bits(RL_MISSING)
+                         ? !(test->link & RL_TWIG_MISSING_GOES_LEFT)
+                         : value > test->threshold;
         at = (test->link & RL_TWIG_NEXT) + (size_t)right;
     }
     return (uint16_t)at;

@@ -262,5 +262,5 @@ void rl_shrub_fit(const rl_call *call, uint32_t most_twigs, bool lean)
         }
     }
     /* The caller clears `picked` as floats, and a compiler may move that past other stores. */
-    rl_zero(f.shuffled, 2u * (uint32_t)f.window->features);
+    rl_zero(f.shuffled, 2u * rl_pad_to_lanes(f.window->features));
 }

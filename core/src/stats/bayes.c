@@ -43,14 +43,14 @@ void rl_sample_pick(const rl_call *call, rl_ref ref, rl_sample *sample)
     const rl_table *tables = rl_tables(observers);
     uint32_t start = 0;
     size_t found = 0;
-    for (size_t k = 0, nominal = observers->nominal; k < nominal; k++) {
+    for (size_t k = 0, nominal = rl_nominal(observers); k < nominal; k++) {
         uint32_t code = code_of(row[tables[k].feature]);
         slots[found] = start + code;
         found += code < tables[k].slots;
         start += tables[k].slots;
     }
     sample->slot_count = (uint16_t)found;
-    sample->complete = found == observers->nominal;
+    sample->complete = found == rl_nominal(observers);
     for (size_t i = 0; !call->complete && i < numeric; i++) {
         sample->complete &= sample->values[i] != RL_MISSING;
     }
@@ -93,12 +93,16 @@ static float log_numerators(const float *counts, const rl_class_row *row, const 
     const uint32_t *slots = sample->slots;
     size_t count = sample->slot_count, whole = count - count % RL_LANES;
     if (whole > 0) {
-        rl_product total;
-        rl_product_begin(&total);
-        RL_EACH_WIDE (k, whole) {
-            rl_product_multiply(&total, k, (rl_gather(counts, slots + k) + extra) * scale);
+        rl_wide sum[RL_PARTS];
+        for (size_t part = 0; part < RL_PARTS; part++) {
+            rl_product product;
+            rl_product_begin(&product);
+            RL_EACH_OF_PART (k, part, whole) {
+                rl_product_multiply(&product, (rl_gather(counts, slots + k) + extra) * scale);
+            }
+            sum[part] = rl_product_log2(&product);
         }
-        logarithm = rl_product_log2(&total);
+        logarithm = rl_sum_lanes(sum);
     }
     for (size_t k = whole; k < count; k++) {
         rest *= (counts[slots[k]] + extra) * scale;
@@ -110,7 +114,7 @@ float rl_log_height(const rl_call *call, const rl_class_row *row, const rl_sampl
 {
     const rl_observers *observers = rl_at(call->arena, sample->observers);
     float height = rl_gaussians_log_height(rl_gaussians(row), rl_lanes(observers), sample->values);
-    if (sample->slot_count > 0) {
+    if (rl_slot_count(sample) > 0) {
         height -= log_denominators(call, observers, row, sample->complete);
     }
     return height;
@@ -131,13 +135,14 @@ void rl_bayes_scores(const rl_call *call, const rl_sample *sample, const float *
         bool kept = sample->complete && row->log_height != RL_MISSING;
         float score = kept ? row->log_height : rl_log_height(call, row, sample);
         score += rl_gaussians_log_falloff(rl_gaussians(row), lanes, sample->values);
-        if (sample->slot_count > 0) {
+        if (rl_slot_count(sample) > 0) {
             score += log_numerators(rl_counts(row, observers), row, sample);
         }
         scores[row->label] = score;
         best = rl_max(score, best);
     }
-    RL_EACH_WIDE (i, classes) {
+    size_t known = call->header->classes < classes ? call->header->classes : classes;
+    RL_EACH_WIDE (i, known) {
         rl_wide gap = rl_wide_max(rl_load(scores + i) - best, rl_splat(-WIDEST_GAP));
         rl_store(scores + i, rl_wide_exp2(gap) * rl_load(priors + i));
     }

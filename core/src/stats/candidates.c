@@ -77,7 +77,7 @@ static void try_categories(const rl_call *call, const rl_observers *observers, p
 static place find_table(const rl_observers *observers, uint16_t feature)
 {
     place found = {0, 0};
-    for (size_t k = 0; k < observers->nominal && !found.slots; k++) {
+    for (size_t k = 0; k < rl_nominal(observers) && !found.slots; k++) {
         rl_table table = rl_tables(observers)[k];
         found.slots = table.feature == feature ? table.slots : 0u;
         found.start += table.feature == feature ? 0u : table.slots;
@@ -141,7 +141,7 @@ void rl_best_candidate(const rl_call *call, const rl_observers *observers, rl_ca
     }
     test.nominal = true;
     place table = {0, 0};
-    for (size_t k = 0; k < observers->nominal; k++, table.start += table.slots) {
+    for (size_t k = 0; k < rl_nominal(observers); k++, table.start += table.slots) {
         table.slots = rl_tables(observers)[k].slots;
         /* With two categories, the second test mirrors the first. */
         try_categories(call, observers, table, 0, table.slots == 2u ? 1u : table.slots, &test);
@@ -155,7 +155,7 @@ float rl_gain_of(const rl_call *call, const rl_observers *observers, const rl_ca
     rl_candidate found;
     found.gain = RL_NO_GAIN;
     size_t lane = rl_observers_find_lane(call, observers, test->feature);
-    if (test->nominal) {
+    if (rl_is_nominal_test(test)) {
         place table = find_table(observers, test->feature);
         size_t category = (size_t)test->threshold;
         try_categories(call, observers, table, category, category + (category < table.slots),
@@ -177,7 +177,7 @@ void rl_divide_classes(const rl_call *call, const rl_observers *observers, const
     size_t lane = rl_observers_find_lane(call, observers, test->feature);
     RL_EACH_CLASS_ROW (call, observers, row) {
         float whole = 0.0f, part = 0.0f;
-        if (test->nominal) {
+        if (rl_is_nominal_test(test)) {
             const float *counts = rl_counts(row, observers) + table.start;
             whole = rl_sum(counts, table.slots);
             part = test->threshold < (float)table.slots ? counts[(size_t)test->threshold] : 0.0f;

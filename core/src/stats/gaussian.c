@@ -28,7 +28,7 @@ void rl_gaussians_learn(float *gaussians, size_t lanes, const float *values, flo
     float *weights = gaussians, *means = weights + lanes, *variances = means + lanes;
     RL_EACH_WIDE (i, lanes) {
         rl_wide value = rl_load(values + i), mean = rl_load(means + i);
-        rl_wide_int present = value != RL_MISSING;
+        rl_wide_int present = rl_is_present(value);
         rl_wide added = rl_select(present, rl_splat(weight), rl_splat(0.0f));
         rl_wide share = added / (rl_load(weights + i) + weight);
         rl_wide gap = value - mean;
@@ -52,15 +52,19 @@ void rl_gaussians_age(float *gaussians, size_t lanes)
 float rl_gaussians_log_height(const float *gaussians, size_t lanes, const float *values)
 {
     const float *variances = gaussians + 2u * lanes;
-    rl_product product;
-    rl_product_begin(&product);
-    RL_EACH_WIDE (i, lanes) {
-        rl_wide variance = rl_load(variances + i);
-        variance = rl_select(variance > LEAST_VARIANCE, variance, rl_splat(POINT_VARIANCE));
-        variance = rl_select(rl_load(values + i) != RL_MISSING, variance, rl_splat(1.0f));
-        rl_product_multiply(&product, i, variance);
+    rl_wide sum[RL_PARTS];
+    for (size_t part = 0; part < RL_PARTS; part++) {
+        rl_product product;
+        rl_product_begin(&product);
+        RL_EACH_OF_PART (i, part, lanes) {
+            rl_wide variance = rl_load(variances + i);
+            variance = rl_select(variance > LEAST_VARIANCE, variance, rl_splat(POINT_VARIANCE));
+            variance = rl_select(rl_is_present(rl_load(values + i)), variance, rl_splat(1.0f));
+            rl_product_multiply(&product, variance);
+        }
+        sum[part] = rl_product_log2(&product);
     }
-    return -0.5f * rl_product_log2(&product);
+    return -0.5f * rl_sum_lanes(sum);
 }
 
 float rl_gaussians_log_falloff(const float *gaussians, size_t lanes, const float *values)
@@ -70,9 +74,9 @@ float rl_gaussians_log_falloff(const float *gaussians, size_t lanes, const float
     rl_fill_parts(sum, 0.0f);
     RL_EACH_WIDE (i, lanes) {
         rl_wide value = rl_load(values + i);
-        rl_wide gap = rl_select(value != RL_MISSING, value - rl_load(means + i), rl_splat(0.0f));
-        sum[RL_PART(i)] +=
-            rl_wide_min(gap * gap / rl_load(variances + i), rl_splat(FURTHEST_SQUARED));
+        rl_wide gap = rl_select(rl_is_present(value), value - rl_load(means + i), rl_splat(0.0f));
+        rl_add_in_turn(sum,
+                       rl_wide_min(gap * gap / rl_load(variances + i), rl_splat(FURTHEST_SQUARED)));
     }
     return rl_sum_lanes(sum) * (-0.5f / RL_LN_2);
 }

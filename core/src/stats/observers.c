@@ -73,7 +73,7 @@ static void size_tables(const rl_call *call, rl_observers *observers, uint32_t s
     uint16_t most = RILLET_CATEGORY_CODES;
     for (;; most = (uint16_t)(most - (most + 3u) / 4u)) {
         observers->slots = 0;
-        for (size_t k = 0; k < observers->nominal; k++) {
+        for (size_t k = 0; k < rl_nominal(observers); k++) {
             rl_table *table = &rl_tables(observers)[k];
             uint16_t known = rl_screen_categories(call->screen, table->feature);
             table->slots = known < most ? known : most;
@@ -132,7 +132,9 @@ static bool create(rl_call *call, uint32_t sharers)
             }
         }
     }
-    size_tables(call, observers, sharers);
+    if (RL_CATEGORIES) {
+        size_tables(call, observers, sharers);
+    }
     return true;
 }
 
@@ -236,7 +238,7 @@ static void extend_ranges(float *lows, float *highs, size_t lanes, const float *
     RL_EACH_WIDE (i, lanes) {
         rl_wide value = rl_load(values + i);
         rl_store(lows + i, rl_wide_min(value, rl_load(lows + i)));
-        value = rl_select(value != RL_MISSING, value, rl_splat(-RL_MISSING));
+        value = rl_select(rl_is_present(value), value, rl_splat(-RL_MISSING));
         rl_store(highs + i, rl_wide_max(value, rl_load(highs + i)));
     }
 }
@@ -255,7 +257,7 @@ static void update(const rl_call *call, rl_class_row *row, const rl_sample *samp
     row->weight += weight;
     extend_ranges(rl_lows(observers), rl_highs(observers), lanes, sample->values);
     rl_gaussians_learn(rl_gaussians(row), lanes, sample->values, weight);
-    for (size_t k = 0; k < sample->slot_count; k++) {
+    for (size_t k = 0; k < rl_slot_count(sample); k++) {
         counts[sample->slots[k]] += weight;
     }
     bool predicts = rl_kind_at(call->arena, call->arena->pins[RL_PIN_NODE]) == RL_LEAF;
@@ -279,7 +281,7 @@ static rl_class_row *prepare(rl_call *call, rl_sample *sample, uint16_t label, u
         }
     }
     refresh(call, sample);
-    if (sample->slot_count < pinned_observers(call)->nominal) {
+    if (RL_CATEGORIES && sample->slot_count < pinned_observers(call)->nominal) {
         sample->observers = 0;
         widen_tables(call, sharers);
     }
@@ -354,7 +356,7 @@ static bool features_are_valid(const rl_call *call, const rl_observers *observer
     uint32_t features = call->screen->features, slots = 0;
     bool valid = observers->nominal <= call->header->nominal_features &&
                  observers->numeric <= features - call->header->nominal_features;
-    for (size_t k = 0; valid && k < observers->nominal; k++) {
+    for (size_t k = 0; valid && k < rl_nominal(observers); k++) {
         const rl_table *table = rl_tables(observers) + k;
         valid = table->feature < features && (k == 0 || table->feature > table[-1].feature) &&
                 rl_screen_categories(call->screen, table->feature) && table->slots >= LEAST_SLOTS &&

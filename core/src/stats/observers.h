@@ -60,6 +60,21 @@ static inline size_t rl_lanes(const rl_observers *observers)
     return (size_t)rl_pad_to_lanes(observers->numeric);
 }
 
+static inline size_t rl_nominal(const rl_observers *observers)
+{
+    return RL_CATEGORIES ? observers->nominal : 0u;
+}
+
+static inline size_t rl_slot_count(const rl_sample *sample)
+{
+    return RL_CATEGORIES ? sample->slot_count : 0u;
+}
+
+static inline bool rl_is_nominal_test(const rl_candidate *test)
+{
+    return RL_CATEGORIES && test->nominal;
+}
+
 static inline float *rl_lows(const rl_observers *observers)
 {
     return (float *)(observers + 1);
@@ -77,7 +92,7 @@ static inline rl_table *rl_tables(const rl_observers *observers)
 
 static inline uint16_t *rl_numeric_features(const rl_observers *observers)
 {
-    return (uint16_t *)(rl_tables(observers) + observers->nominal);
+    return (uint16_t *)(rl_tables(observers) + rl_nominal(observers));
 }
 
 static inline bool rl_observes_all(const rl_call *call, const rl_observers *observers)

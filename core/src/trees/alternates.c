@@ -92,3 +92,22 @@ void rl_alternates_visit(rl_call *call, const rl_lesson *lesson)
         teach_alternate(call, lesson);
     }
 }
+
+/* The tests of a rival subtree have no watches. */
+static bool alternate_is_valid(const rl_call *call, rl_ref ref)
+{
+    bool valid = rl_is_node(call, ((const rl_watch *)rl_at(call->arena, ref))->held);
+    for (rl_ref below = ref; valid && below; below = rl_arena_next(call->arena, ref, below)) {
+        valid = rl_kind_at(call->arena, below) != RL_WATCH;
+    }
+    return valid;
+}
+
+bool rl_watch_is_valid(const rl_call *call, rl_ref ref)
+{
+    const rl_watch *watch = rl_at(call->arena, ref);
+    return rl_has_shape(&watch->block, sizeof *watch, 1) && rl_adwin_is_valid(&watch->errors) &&
+           (rl_block_kind(&watch->block) == RL_WATCH
+                ? rl_is_none_or(call, watch->held, RL_ALTERNATE)
+                : alternate_is_valid(call, ref));
+}

@@ -23,4 +23,4 @@ static void visit(rl_call *call, const rl_lesson *lesson)
 static const rl_tree_rules RULES = {.split = split_rule, .annex = RL_RECORD, .visit = visit};
 
 const rillet_learner rillet_extremely_fast_tree =
-    RL_SINGLE_TREE(5, rl_grove, rl_review_minimum, rl_single_init, rl_single_learn, RULES);
+    RL_SINGLE_TREE(5, rl_grove, rl_review_minimum, rl_single_init, rl_revising_learn, RULES);

@@ -21,13 +21,14 @@ static void init(rl_call *call)
 static void learn(rl_call *call, uint16_t label, float weight)
 {
     uint16_t repeats = rl_poisson_draw(&((state *)rl_state(call))->poisson, &call->header->random);
-    rl_single_learn(call, label, repeats ? weight * (float)repeats : weight);
+    rl_revising_learn(call, label, repeats ? weight * (float)repeats : weight);
 }
 
 static const rl_tree_rules RULES = {
     .split = rl_hoeffding_rule,
     .annex = RL_WATCH,
     .visit = rl_alternates_visit,
+    .watch_is_valid = rl_watch_is_valid,
     .detects_drift = true,
 };
 

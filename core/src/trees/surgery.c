@@ -74,7 +74,7 @@ rl_ref rl_tree_split(const rl_call *call, rl_ref leaf_ref, const rl_candidate *t
         children[side]->epoch = rl_epoch(call);
     }
     share_out(call, leaf, test, children);
-    if (test->nominal && leaf->observers &&
+    if (rl_is_nominal_test(test) && leaf->observers &&
         RARE_CATEGORY * rl_leaf_weight(children[0]) < rl_leaf_weight(children[1])) {
         bequeath_observers(call, leaf, test, children[1]);
     }

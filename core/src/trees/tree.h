@@ -79,6 +79,8 @@ typedef struct {
     /* Teach the pinned test, which has an annex, before the row goes on. If the test
      * is replaced, its heir must take the pin. */
     void (*visit)(rl_call *call, const rl_lesson *lesson);
+    /* Where the annexes are watches: whether a stored one, or its alternate, is safe to use. */
+    bool (*watch_is_valid)(const rl_call *call, rl_ref watch);
     /* Whether drift detectors replace its stale parts. */
     bool detects_drift;
 } rl_tree_rules;
@@ -114,12 +116,17 @@ static inline bool rl_is_split(const rl_call *call, rl_ref node)
     return rl_kind_at(call->arena, node) == RL_SPLIT;
 }
 
+static inline bool rl_is_node(const rl_call *call, rl_ref ref)
+{
+    return ref && (rl_is_split(call, ref) || rl_kind_at(call->arena, ref) == RL_LEAF);
+}
+
 static inline rl_ref rl_child_for_row(const rl_call *call, rl_ref node)
 {
     const rl_split *split = rl_at(call->arena, node);
     float value = call->row[split->feature];
     unsigned side = (unsigned)(value > split->threshold) |
-                    ((unsigned)(value < split->threshold) & split->nominal);
+                    ((unsigned)(value < split->threshold) & split->nominal & RL_CATEGORIES);
     return split->children[!call->complete && value == RL_MISSING ? split->heavier_child : side];
 }
 
@@ -242,6 +249,10 @@ bool rl_single_validate(const rl_call *call);
      .rebudget = rl_trees_relax,                                                                   \
      .validate = rl_single_validate,                                                               \
      .rules = &(tree_rules)}
+
+/* revising.c: `learn` for a single tree whose tests have annexes */
+
+void rl_revising_learn(rl_call *call, uint16_t label, float weight);
 
 /* cool.c */
 

@@ -2,12 +2,6 @@
 #include "../numeric/vector.h"
 #include "tree.h"
 
-static bool is_node(const rl_call *call, rl_ref ref)
-{
-    return ref &&
-           (rl_kind_at(call->arena, ref) == RL_SPLIT || rl_kind_at(call->arena, ref) == RL_LEAF);
-}
-
 static bool leaf_is_valid(const rl_call *call, const rl_leaf *leaf)
 {
     uint32_t bytes = rl_block_bytes(&leaf->block);
@@ -28,32 +22,13 @@ static bool split_is_valid(const rl_call *call, const rl_split *split)
 {
     return rl_has_shape(&split->block, sizeof *split, 3) &&
            rl_is_none_or(call, split->annex, rl_tree_rules_of(call)->annex) &&
-           rl_are_weights(&split->misses, 1) && is_node(call, split->children[0]) &&
-           is_node(call, split->children[1]) && split->feature < call->screen->features &&
+           rl_are_weights(&split->misses, 1) && rl_is_node(call, split->children[0]) &&
+           rl_is_node(call, split->children[1]) && split->feature < call->screen->features &&
            split->nominal == (rl_screen_categories(call->screen, split->feature) > 0) &&
            split->heavier_child <= 1 &&
            (split->nominal
                 ? rl_all_within(&split->threshold, 1, 0.0f, (float)(RILLET_CATEGORY_CODES - 1u))
                 : rl_all_within(&split->threshold, 1, -RL_MISSING, RL_MISSING));
-}
-
-/* The tests of a rival subtree have no watches. */
-static bool alternate_is_valid(const rl_call *call, rl_ref ref)
-{
-    bool valid = is_node(call, ((const rl_watch *)rl_at(call->arena, ref))->held);
-    for (rl_ref below = ref; valid && below; below = rl_arena_next(call->arena, ref, below)) {
-        valid = rl_kind_at(call->arena, below) != RL_WATCH;
-    }
-    return valid;
-}
-
-static bool watch_is_valid(const rl_call *call, rl_ref ref)
-{
-    const rl_watch *watch = rl_at(call->arena, ref);
-    return rl_has_shape(&watch->block, sizeof *watch, 1) && rl_adwin_is_valid(&watch->errors) &&
-           (rl_block_kind(&watch->block) == RL_WATCH
-                ? rl_is_none_or(call, watch->held, RL_ALTERNATE)
-                : alternate_is_valid(call, ref));
 }
 
 bool rl_grove_is_valid(const rl_call *call)
@@ -67,7 +42,7 @@ bool rl_grove_is_valid(const rl_call *call)
 
 bool rl_tree_is_valid(const rl_call *call, rl_ref root)
 {
-    bool valid = is_node(call, root);
+    bool valid = rl_is_node(call, root);
     /* Each node vouches for the kinds that hang from it. */
     for (rl_ref ref = root; valid && ref; ref = rl_arena_next(call->arena, root, ref)) {
         rl_kind kind = rl_kind_at(call->arena, ref);
@@ -76,7 +51,7 @@ bool rl_tree_is_valid(const rl_call *call, rl_ref root)
         } else if (kind == RL_LEAF || kind == RL_RECORD) {
             valid = leaf_is_valid(call, rl_at(call->arena, ref));
         } else if (kind == RL_WATCH || kind == RL_ALTERNATE) {
-            valid = watch_is_valid(call, ref);
+            valid = rl_tree_rules_of(call)->watch_is_valid(call, ref);
         }
     }
     return valid;

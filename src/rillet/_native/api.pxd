@@ -45,11 +45,6 @@ cdef extern from "rillet.h" nogil:
         uint32_t capacity
         c_bool (*enlarge)(rillet_model *model, uint32_t bytes) noexcept nogil
 
-    ctypedef struct rillet_row:
-        const float *f32
-        const double *f64
-        size_t features
-
     ctypedef struct rillet_prediction:
         uint16_t label
         float *probabilities
@@ -71,9 +66,10 @@ cdef extern from "rillet.h" nogil:
     rillet_status rillet_init(rillet_model *model, const rillet_config *config)
     rillet_status rillet_adopt(rillet_model *model, const rillet_config *config, uint32_t bytes,
                                uint8_t *scratch, size_t scratch_bytes)
-    rillet_status rillet_predict(rillet_model *model, rillet_row row, rillet_prediction *prediction)
-    rillet_status rillet_learn(rillet_model *model, rillet_row row, uint16_t label, float weight,
-                               rillet_prediction *prediction)
+    rillet_status rillet_predict_doubles(rillet_model *model, const double *values, size_t features,
+                                         rillet_prediction *prediction)
+    rillet_status rillet_learn_doubles(rillet_model *model, const double *values, size_t features,
+                                       uint16_t label, float weight, rillet_prediction *prediction)
     uint32_t rillet_least_budget(const rillet_model *model)
     rillet_status rillet_set_budget(rillet_model *model, uint32_t budget)
     uint32_t rillet_used_bytes(const rillet_model *model)

@@ -171,44 +171,46 @@ cdef class Core:
             raise RilletError("Another thread is using this model. Guard it with a lock.")
         return &self.host.model
 
-    cdef rillet_row stage(self, list values) except *:
+    cdef const double *stage(self, list values) except NULL:
         cdef Py_ssize_t j
         self.model()
         if len(values) != len(self.row):
             raise ValueError("The row has the wrong number of values.")
         for j in range(len(values)):
             self.row[j] = values[j]
-        return rillet_row(NULL, &self.row[0], len(values))
+        return &self.row[0]
 
     def predict(self, list values):
         cdef rillet_prediction prediction = rillet_prediction(0, NULL, 0)
-        cdef rillet_row row = self.stage(values)
-        check(rillet_predict(self.model(), row, &prediction))
+        cdef const double *row = self.stage(values)
+        check(rillet_predict_doubles(self.model(), row, len(values), &prediction))
         return -1 if prediction.label == RILLET_NO_LABEL else prediction.label
 
     def predict_proba(self, list values):
         cdef rillet_prediction prediction = rillet_prediction(0, &self.probabilities[0],
                                                               RILLET_MAX_CLASSES)
-        cdef rillet_row row = self.stage(values)
-        check(rillet_predict(self.model(), row, &prediction))
+        cdef const double *row = self.stage(values)
+        check(rillet_predict_doubles(self.model(), row, len(values), &prediction))
         if prediction.label == RILLET_NO_LABEL:
             return []
         return [self.probabilities[c] for c in range(self.read_usage().classes)]
 
     def learn(self, list values, int32_t label, double weight, list names):
-        cdef rillet_row row = self.stage(values)
+        cdef const double *row = self.stage(values)
         cdef uint64_t before = self.read_usage().rows_learned if names else 0
         cdef rillet_status status = self.learn_row(row, label, weight, NULL)
         self.keep_names(names, before)
         check(status)
 
-    cdef rillet_status learn_row(self, rillet_row row, int32_t label, double weight,
+    cdef rillet_status learn_row(self, const double *row, int32_t label, double weight,
                                  rillet_prediction *prediction) noexcept nogil:
+        cdef rillet_model *model = &self.host.model
+        cdef size_t features = self.row.shape[0]
         cdef rillet_status status
         if <uint32_t>label >= RILLET_MAX_CLASSES:
             self.rows_refused += weight > 0
-            return rillet_learn(&self.host.model, row, 0, 0, prediction)
-        status = rillet_learn(&self.host.model, row, label, narrow_weight(weight), prediction)
+            return rillet_learn_doubles(model, row, features, 0, 0, prediction)
+        status = rillet_learn_doubles(model, row, features, label, narrow_weight(weight), prediction)
         self.rows_refused += status == RILLET_CLASS_REFUSED
         return status
 

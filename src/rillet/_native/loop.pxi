@@ -64,12 +64,13 @@ cdef class Job:
             row[j] = value
         return coded
 
-    cdef void note_given(self, Py_ssize_t i, rillet_row row, int32_t label) noexcept nogil:
+    cdef void note_given(self, Py_ssize_t i, const double *row, int32_t label) noexcept nogil:
+        cdef Py_ssize_t features = self.columns.shape[0]
         cdef bint refused = <uint32_t>label >= RILLET_MAX_CLASSES
         cdef double weight = 1 if self.weights is None else self.weights[i]
-        memcpy(&self.given[i, 0], row.f64, row.features * sizeof(double))
-        self.given[i, row.features] = 0 if refused else label
-        self.given[i, row.features + 1] = 0 if refused else narrow_weight(weight)
+        memcpy(&self.given[i, 0], row, features * sizeof(double))
+        self.given[i, features] = 0 if refused else label
+        self.given[i, features + 1] = 0 if refused else narrow_weight(weight)
 
     cdef bint brings_feature(self, const double *source) noexcept nogil:
         cdef Py_ssize_t k
@@ -86,7 +87,7 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
     cdef rillet_status status = RILLET_OK
     cdef rillet_prediction prediction = rillet_prediction(0, &core.probabilities[0],
                                                           RILLET_MAX_CLASSES)
-    cdef rillet_row row = rillet_row(NULL, &core.row[0], core.row.shape[0])
+    cdef const double *row = &core.row[0]
     cdef Py_ssize_t c, start = position[0], i = start
     cdef int32_t label = -1
     cdef uint32_t events = rillet_event_count(model)
@@ -97,7 +98,7 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
 
     while i < stop and status >= 0 and last_tick - first_tick < TICKS_PER_VISIT:
         if direct:
-            row.f64 = &job.values[i, 0]
+            row = &job.values[i, 0]
         elif not job.translate(&job.values[i, 0], &core.row[0]):
             break
         if learns:
@@ -109,7 +110,7 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
             if job.given is not None:
                 job.note_given(i, row, label)
         else:
-            status = rillet_predict(model, row, &prediction)
+            status = rillet_predict_doubles(model, row, core.row.shape[0], &prediction)
 
         if prediction.label == RILLET_NO_LABEL:
             job.predictions[i] = -1

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from rillet.cli import messages
+from rillet.cli.emulate import emulate
 from rillet.cli.evaluate import evaluate
 from rillet.cli.inspect import inspect
 from rillet.errors import RilletError
@@ -22,6 +23,7 @@ app = typer.Typer(
 )
 app.command()(evaluate)
 app.command()(inspect)
+app.command()(emulate)
 
 
 def _print_version(wanted: bool) -> None:

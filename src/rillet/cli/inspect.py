@@ -8,7 +8,7 @@ import typer
 
 from rillet.learners.anatomy import describe_model
 from rillet.learners.files.container import FORMAT_VERSION
-from rillet.learners.files.loading import read_model
+from rillet.learners.files.loading import load, read_model
 from rillet.report.inspection import inspection_lines
 
 
@@ -19,6 +19,14 @@ def inspect(
             metavar="MODEL", readable=False, help="A file that --save or model.save wrote."
         ),
     ],
+    like: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="MODEL",
+            readable=False,
+            help="Read a dump from a device, with the names of the model that was exported.",
+        ),
+    ] = None,
     max_leaves: Annotated[
         int,
         typer.Option(metavar="N", min=1, help="Fold a tree's lightest branches to show this many."),
@@ -32,7 +40,9 @@ def inspect(
     That is its options, rows, budget events, features and classes, where its bytes go, and a
     single tree's rules.
     """
-    model, release = read_model(path)
+    model, release = read_model(like or path)
+    if like:
+        model = load(path, like=model)
     facts = {"format_version": FORMAT_VERSION, "release": release} | describe_model(model)
     if as_json:
         print(json.dumps(facts, indent=2, allow_nan=False), flush=True)

@@ -1,19 +1,23 @@
 """Teaching the same rows to a model on the host and on an emulated board."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rillet.budget import format_size
-from rillet.deploy.boards import RAM_BYTES, Board
-from rillet.deploy.device_model import DeviceModel
+from rillet.budget import Budget, format_size
+from rillet.deploy.boards import RAM_BYTES, Board, board_named
+from rillet.deploy.device_model import DeviceModel, for_device
 from rillet.deploy.firmware import Firmware, Lessons
 from rillet.errors import BudgetError
 from rillet.learners.batches import run_batch
+from rillet.learners.files.device_images import model_from_image
+from rillet.learners.native import NativeLearner
 from rillet.rows.batch import Batch
 from rillet.streams.stream import Stream
 
@@ -21,31 +25,43 @@ from rillet.streams.stream import Stream
 LARGEST_BUDGET = RAM_BYTES // 4
 
 # The emulator is started for each step, so that a run can show progress and be interrupted.
-_STEP_ROWS = 2500
+_STEP_ROWS = 5000
 _STEP_VALUES = 2**20
 
 _NO_LABEL = 0xFFFF
 
 
+@dataclass(frozen=True)
+class _Tally:
+    """The run so far. It is replaced whole, so that an interrupted step leaves no trace."""
+
+    board_image: bytes
+    same_image: bool = True
+    rows: int = 0
+    exhausted_at_row: int | None = None
+    first_different_row: int | None = None
+    stack_bytes: int = 0
+    instructions: int = 0
+    most_instructions: int = 0
+    worst_row: int | None = None
+
+
 class Emulation:
-    """The board goes on from its own image, so one difference would never be mended.
+    """The board always goes on from its own image, so no difference is ever mended."""
 
-    With `float32`, both are given the rows rounded to that.
-    """
-
-    def __init__(self, device: DeviceModel, board: Board, folder: Path, *, float32: bool) -> None:
-        if device.budget_bytes > LARGEST_BUDGET:
-            raise BudgetError(
-                f"The budget of {format_size(device.budget_bytes)} is over the "
-                f"{format_size(LARGEST_BUDGET)} that a board has room for. Give a lower --budget."
-            )
-        self._device, self._board, self._float32 = device, board, float32
+    def __init__(self, device: DeviceModel, board: Board, folder: Path, *, doubles: bool) -> None:
+        self._device, self._board = device, board
+        self._precision = np.dtype(np.float64 if doubles else np.float32)
         self._firmware = Firmware(device, board, folder)
-        self.image = device.model.state_bytes()
-        self.rows = 0
-        self._first_difference: int | None = None
-        self._stack_bytes = self._instructions = 0
-        self._worst: tuple[int, int | None] = 0, None
+        model = device.model
+        self._tally = _Tally(model.state_bytes(), exhausted_at_row=model.exhausted_at_row)
+
+    @property
+    def rows(self) -> int:
+        return self._tally.rows
+
+    def share_done(self, stream: Stream) -> float | None:
+        return self.rows / stream.rows if stream.rows else stream._progress()
 
     def steps(self, stream: Stream) -> Iterator[Batch]:
         for batch in stream._batches():
@@ -55,47 +71,56 @@ class Emulation:
                 yield batch.slice(start, start + rows)
 
     def feed(self, batch: Batch) -> None:
-        lessons, labels, digests = self._teach_host(_rounded(batch) if self._float32 else batch)
-        reply = self._firmware.teach(self.image, lessons)
-        results = reply.results
-        differing = (results["label"] != labels) | (results["probabilities_digest"] != digests)
-        if self._first_difference is None and differing.any():
-            self._first_difference = self.rows + int(differing.argmax()) + 1
-        instructions = results["instructions"]
-        if instructions.max() > self._worst[0]:
-            self._worst = int(instructions.max()), self.rows + int(instructions.argmax()) + 1
-        self._instructions += int(instructions.sum(dtype=np.uint64))
-        self._stack_bytes = max(self._stack_bytes, reply.stack_bytes)
-        self.image = reply.image
-        self.rows += len(batch)
+        before, host = self._tally, self._device.model
+        lessons, labels, digests = self._teach_host(batch)
+        reply = self._firmware.teach(before.board_image, lessons)
+        results, counts = reply.results, reply.results["instructions"]
+        differs = (results["label"] != labels) | (results["probabilities_digest"] != digests)
+        difference = before.rows + int(differs.argmax()) + 1 if differs.any() else None
+        is_worst = counts.max() > before.most_instructions
+        self._tally = _Tally(
+            board_image=reply.image,
+            same_image=reply.image == host.state_bytes(),
+            rows=before.rows + len(batch),
+            exhausted_at_row=host.exhausted_at_row,
+            first_different_row=before.first_different_row or difference,
+            stack_bytes=max(before.stack_bytes, reply.stack_bytes),
+            instructions=before.instructions + int(counts.sum(dtype=np.uint64)),
+            most_instructions=max(before.most_instructions, int(counts.max())),
+            worst_row=before.rows + int(counts.argmax()) + 1 if is_worst else before.worst_row,
+        )
 
     def report(self) -> dict[str, Any]:
         """The keys of ``emulate --json``, for the rows so far."""
-        device, firmware = self._device, self._firmware
-        rest = firmware.try_the_rest(self.image)
-        same_image = self.image == device.model.state_bytes()
+        device, firmware, tally = self._device, self._firmware, self._tally
+        rest = firmware.try_the_rest(tally.board_image)
         passed = rest.known_answer == device.config.known_answer()
         return {
-            "board": self._board.name,
             "learner": device.model.name,
-            "rows": self.rows,
-            "values": "float32" if self._float32 else "float64",
-            "identical": self._first_difference is None and same_image and passed,
-            "first_different_row": self._first_difference,
-            "same_image": same_image,
+            "board": self._board.name,
+            "rows": tally.rows,
+            "values": self._precision.name,
+            "identical": not tally.first_different_row and tally.same_image and passed,
+            "first_different_row": tally.first_different_row,
+            "same_image": tally.same_image,
             "self_test_passed": passed,
             "budget_bytes": device.budget_bytes,
-            "exhausted_at_row": device.model.exhausted_at_row,
+            "exhausted_at_row": tally.exhausted_at_row,
             "flash_bytes": firmware.flash_bytes,
+            "full_flash_bytes": firmware.full_flash_bytes,
             "ram_bytes": device.budget_bytes + firmware.static_ram_bytes,
             "static_ram_bytes": firmware.static_ram_bytes,
-            "stack_bytes": max(self._stack_bytes, rest.stack_bytes),
+            "stack_bytes": max(tally.stack_bytes, rest.stack_bytes),
             "instructions_per_row": {
-                "mean": self._instructions / max(self.rows, 1),
-                "max": self._worst[0],
-                "max_at_row": self._worst[1],
+                "mean": tally.instructions / max(tally.rows, 1),
+                "max": tally.most_instructions,
+                "max_at_row": tally.worst_row,
             },
         }
+
+    def board_model(self) -> NativeLearner:
+        """The board's image, under the names that the host has learned."""
+        return model_from_image(self._tally.board_image, self._device.model)
 
     def _most_classes(self, batch: Batch) -> int:
         return len(self._device.coding.labels) + min(len(batch.classes), len(batch))
@@ -106,13 +131,34 @@ class Emulation:
         core, coding = self._device.model._state
         shares = np.zeros((len(batch), self._most_classes(batch)), np.float32)
         given = np.empty((len(batch), coding.width + 2))
-        predicted = run_batch(core, coding, batch, shares, given).predictions
-        values = given[:, :-2].astype(np.float32 if self._float32 else np.float64)
-        lessons = Lessons(values, given[:, -2].astype(np.uint32), given[:, -1].astype(np.float32))
-        digests = shares.view(np.uint32) @ np.arange(1, 2 * shares.shape[1], 2, dtype=np.uint32)
-        return lessons, np.where(predicted < 0, _NO_LABEL, predicted), digests
+        outcome = run_batch(core, coding, batch, shares, given, precision=self._precision)
+        values, labels, weights = given[:, :-2], given[:, -2], given[:, -1]
+        return (
+            Lessons(values.astype(self._precision), labels, weights),
+            np.where(outcome.predictions < 0, _NO_LABEL, outcome.predictions),
+            shares.view(np.uint32) @ np.arange(1, 2 * shares.shape[1], 2, dtype=np.uint32),
+        )
 
 
-def _rounded(batch: Batch) -> Batch:
-    with np.errstate(over="ignore"):
-        return replace(batch, values=batch.values.astype(np.float32).astype(np.float64))
+@contextmanager
+def emulation_on(
+    board: Board, model: NativeLearner, stream: Stream, *, budget: Budget, doubles: bool
+) -> Iterator[Emulation]:
+    """Build firmware for a copy of the model. One that has no schema takes the stream's."""
+    board.check_tools()
+    device = for_device(model, budget, stream.schema)
+    if device.budget_bytes > LARGEST_BUDGET:
+        raise BudgetError(
+            f"The budget of {format_size(device.budget_bytes)} is over the "
+            f"{format_size(LARGEST_BUDGET)} that a board has room for. Give a lower --budget."
+        )
+    with TemporaryDirectory(prefix="rillet-") as folder:
+        yield Emulation(device, board, Path(folder), doubles=doubles)
+
+
+def emulate(model: NativeLearner, stream: Stream, board: str) -> dict[str, Any]:
+    """Run a whole stream of floats, and report."""
+    with emulation_on(board_named(board), model, stream, budget=None, doubles=False) as emulation:
+        for step in emulation.steps(stream):
+            emulation.feed(step)
+        return emulation.report()

@@ -2,6 +2,7 @@
 
 import shlex
 import subprocess
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from os import cpu_count
@@ -13,14 +14,15 @@ from numpy.typing import NDArray
 from rillet.deploy.boards import Board
 from rillet.deploy.device_model import DeviceModel
 from rillet.deploy.rendering import render
-from rillet.deploy.sources import CORE, needed_files
+from rillet.deploy.sources import CORE, needed_files, public_functions
 
-FLAGS = "-std=c11 -O2 -ffp-contract=off -ffreestanding -ffunction-sections -fdata-sections"
+# As an exported CMake folder builds the core.
+FLAGS = "-std=c11 -Os -flto -ffp-contract=off -ffreestanding -ffunction-sections -fdata-sections"
 
 _HARNESS = Path(__file__).with_name("harness")
 
-# What every firmware calls. Their flash is the learner's.
-_USUAL_CALLS = ("init", "adopt", "predict", "learn", "set_budget", "get_usage")
+# What every exported model's firmware calls.
+_USUAL_CALLS = ("rillet_adopt", "rillet_predict", "rillet_learn")
 
 # These follow the structs of harness.c.
 _RESULT = np.dtype([("label", "<u4"), ("probabilities_digest", "<u4"), ("instructions", "<u4")])
@@ -32,8 +34,8 @@ class Lessons:
     """Rows as the core takes them. The values are float32 or float64."""
 
     values: NDArray[np.floating]
-    labels: NDArray[np.uint32]
-    weights: NDArray[np.float32]
+    labels: NDArray[np.float64]
+    weights: NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -48,25 +50,29 @@ class Firmware:
     """It is built in `folder`, and holds no state between runs."""
 
     def __init__(self, device: DeviceModel, board: Board, folder: Path) -> None:
-        self._board, self._folder = board, folder
+        self._board, self._folder, self._learner = board, folder, device.symbol
+        self._flags = shlex.split(f"{FLAGS} {board.flags}")
+        self._flags += [] if device.coding.categories else ["-DRILLET_NO_CATEGORIES"]
         config = '#include "rillet.h"\n' + render("config.c.jinja", device=device, name="model")
         (folder / "config.c").write_text(config, encoding="ascii")
         core = [path for path in needed_files(device.symbol) if path.suffix == ".c"]
         own = [folder / "config.c", _HARNESS / "harness.c", _HARNESS / board.support]
-        with ThreadPoolExecutor(cpu_count()) as pool:
-            objects = list(pool.map(self._compile, core + own))
         places = f"-Wl,--defsym=BOARD_FLASH={board.flash},--defsym=BOARD_RAM={board.ram}"
-        self._link("harness.elf", objects, places, "-T", str(_HARNESS / "board.ld"))
-        roots = [f"-Wl,--require-defined=rillet_{call}" for call in _USUAL_CALLS]
-        self._link("core.elf", objects[: len(core)], *roots, f"-Wl,--entry={device.symbol}")
-        text, data, zeroed = self._call(board.tool("size"), "core.elf").splitlines()[1].split()[:3]
-        self.flash_bytes = int(text) + int(data)
-        self.static_ram_bytes = int(data) + int(zeroed)
+        with ThreadPoolExecutor(cpu_count()) as pool:
+            self._core = list(pool.map(self._compile, core))
+            # Optimised with the harness, the core would be inlined into it and not be itself.
+            harness = [self._compile(source, "-fno-lto") for source in own]
+            usual = pool.submit(self._sizes, "usual.elf", _USUAL_CALLS)
+            self._link("harness.elf", *harness, places, "-T", str(_HARNESS / "board.ld"))
+        self.flash_bytes = usual.result()[0]
+        self.full_flash_bytes, self.static_ram_bytes = self._sizes("full.elf", public_functions())
 
     def teach(self, image: bytes, lessons: Lessons) -> Reply:
         rows, features = lessons.values.shape
         kind = lessons.values.dtype.newbyteorder("<")
-        packed = np.empty(rows, [("label", "<u4"), ("weight", "<f4"), ("values", kind, (features,))])
+        packed = np.empty(
+            rows, [("label", "<u4"), ("weight", "<f4"), ("values", kind, (features,))]
+        )
         packed["label"], packed["weight"] = lessons.labels, lessons.weights
         packed["values"] = lessons.values
         return self._run(image, packed.tobytes(), rows, kind.itemsize, tries_the_rest=False)
@@ -86,16 +92,24 @@ class Firmware:
         summary = np.frombuffer(reply, _SUMMARY, 1, results.nbytes)
         return Reply(results, *summary.item(), reply[results.nbytes + summary.nbytes :])
 
-    def _compile(self, source: Path) -> str:
+    def _sizes(self, program: str, calls: Iterable[str]) -> tuple[int, int]:
+        """The flash and static RAM that these functions take, with the compiler's helpers."""
+        roots = [f"-Wl,--require-defined={name}" for name in calls]
+        self._link(program, *roots, f"-Wl,--entry={self._learner}")
+        sizes = self._call(self._board.tool("size"), program).splitlines()[1]
+        text, data, zeroed = map(int, sizes.split()[:3])
+        return text + data, data + zeroed
+
+    def _compile(self, source: Path, *options: str) -> str:
         made = f"{source.parent.name}-{source.stem}.o"
-        self._gcc("-I", str(CORE / "include"), "-c", str(source), "-o", made)
+        self._gcc(*options, "-I", str(CORE / "include"), "-c", str(source), "-o", made)
         return made
 
-    def _link(self, program: str, objects: list[str], *options: str) -> None:
-        self._gcc("-nostdlib", "-Wl,--gc-sections", *options, *objects, "-lgcc", "-o", program)
+    def _link(self, program: str, *options: str) -> None:
+        self._gcc("-nostdlib", "-Wl,--gc-sections", *options, *self._core, "-lgcc", "-o", program)
 
     def _gcc(self, *arguments: str) -> None:
-        self._call(self._board.tool("gcc"), *shlex.split(f"{FLAGS} {self._board.flags}"), *arguments)
+        self._call(self._board.tool("gcc"), *self._flags, *arguments)
 
     def _call(self, *command: str) -> str:
         done = subprocess.run(

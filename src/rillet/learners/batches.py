@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from rillet._native.core import Core, Job
 from rillet.errors import StreamError
@@ -33,16 +33,21 @@ def run_batch(
     batch: Batch,
     probabilities: NDArray[np.float32] | None = None,
     given: NDArray[np.float64] | None = None,
+    *,
+    precision: DTypeLike = np.float64,
 ) -> Outcome:
     """Predict each row and then, if the batch has labels, learn it.
 
     ``given`` receives what the core is asked to learn: each row's values, label and weight.
+    The values are first rounded to ``precision``.
     """
     learns = batch.labels is not None and not core.usage()["frozen"]
     tables = _Tables(coding, batch, learns)
     outcome = empty_outcome(len(batch))
+    with np.errstate(over="ignore"):
+        values = tables.batch.values.astype(precision, copy=False).astype(np.float64, copy=False)
     job = Job(
-        values=tables.batch.values,
+        values=values,
         columns=tables.columns,
         code_starts=tables.code_starts,
         codes=tables.codes,

@@ -8,7 +8,7 @@
 
 #define PAINT 0xA5C3E1F0u
 
-/* One row in this many is also predicted apart, in both ways. */
+/* One row of floats in this many is also predicted apart, in both ways. */
 #define PREDICTION_ROWS 16u
 
 enum {
@@ -110,8 +110,8 @@ static uint32_t digest_of(const float *probabilities, size_t classes)
 
 static __attribute__((noinline)) void teach_rows(bench *b)
 {
+    size_t features = model_config.features;
     bool narrow = b->asked.value_bytes == sizeof(float);
-    rillet_row row = {narrow ? b->values : NULL, narrow ? NULL : b->values, model_config.features};
     rillet_prediction prediction = {0, b->probabilities, RILLET_MAX_CLASSES};
     uint32_t idle = board_ticks();
     idle = board_ticks() - idle;
@@ -123,25 +123,28 @@ static __attribute__((noinline)) void teach_rows(bench *b)
         result got;
         uint32_t apart[2] = {0, 0};
         transfer(READ, b->in, &given, sizeof given);
-        transfer(READ, b->in, b->values, row.features * b->asked.value_bytes);
+        transfer(READ, b->in, b->values, features * b->asked.value_bytes);
         rillet_get_usage(&b->model, &usage);
-        if (i % PREDICTION_ROWS == 0) {
-            require(rillet_predict(&b->model, row, &prediction) >= 0);
+        if (i % PREDICTION_ROWS == 0 && narrow) {
+            require(rillet_predict(&b->model, b->values, features, &prediction) >= 0);
             apart[0] = digest_of(b->probabilities, usage.classes);
-            require(rillet_predict_image(model_config.learner, b->model.buffer, row, &prediction,
-                                         b->scratch,
-                                         RILLET_SCRATCH_BYTES(row.features, usage.classes)) >= 0);
+            require(rillet_predict_image(model_config.learner, b->model.buffer, b->values, features,
+                                         &prediction, b->scratch,
+                                         RILLET_SCRATCH_BYTES(features, usage.classes)) >= 0);
             apart[1] = digest_of(b->probabilities, usage.classes);
         }
+        uint16_t label = (uint16_t)given.label;
         uint32_t ticks = board_ticks();
         rillet_status status =
-            rillet_learn(&b->model, row, (uint16_t)given.label, given.weight, &prediction);
+            narrow ? rillet_learn(&b->model, b->values, features, label, given.weight, &prediction)
+                   : rillet_learn_doubles(&b->model, b->values, features, label, given.weight,
+                                          &prediction);
         ticks = board_ticks() - ticks;
         got.label = prediction.label;
         got.probabilities_digest = digest_of(b->probabilities, usage.classes);
         got.instructions = board_instructions(ticks - idle);
         require(status >= 0 && apart[0] == apart[1] &&
-                (i % PREDICTION_ROWS != 0 || apart[0] == got.probabilities_digest));
+                (i % PREDICTION_ROWS != 0 || !narrow || apart[0] == got.probabilities_digest));
         transfer(WRITE, b->out, &got, sizeof got);
     }
     note_stack(b);
@@ -160,7 +163,8 @@ static bool read_slot(void *slots, unsigned slot, uint32_t offset, void *to, uin
     return true;
 }
 
-static bool write_slot(void *slots, unsigned slot, uint32_t offset, const void *from, uint32_t bytes)
+static bool write_slot(void *slots, unsigned slot, uint32_t offset, const void *from,
+                       uint32_t bytes)
 {
     copy((uint8_t *)slots + slot * RILLET_SLOT_BYTES(model_config.budget) + offset, from, bytes);
     return true;

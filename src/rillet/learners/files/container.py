@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from rillet.errors import ModelFileError
+from rillet.limits import MAX_BUDGET
 
 FORMAT_VERSION = 1
 
@@ -39,12 +40,29 @@ def pack(metadata: bytes, image: bytes) -> list[bytes]:
 
 def unpack(path: Path) -> tuple[bytes, bytes]:
     """The metadata and the image. No more is read or allocated than the file holds."""
+    _check_regular(path)
+    with path.open("rb") as file:
+        return _read(file, os.fstat(file.fileno()).st_size)
+
+
+def read_dump(path: Path) -> bytes:
+    """The bytes of a file that should come from a device."""
+    _check_regular(path)
+    if path.stat().st_size > MAX_BUDGET:
+        raise ModelFileError("it is larger than any image. Dump only the arena or the two slots.")
+    dump = path.read_bytes()
+    if dump.startswith(_MAGIC):
+        raise ModelFileError("it is a model file, which has its own names. Leave out like.")
+    if dump.startswith((b":0", b":1", b":2", b"S0", b"\x7fELF")):
+        raise ModelFileError("it is a HEX, S-record or ELF file. Convert it: objcopy -O binary.")
+    return dump
+
+
+def _check_regular(path: Path) -> None:
     # Only a regular file has a size to hold its head to, and opening a pipe could wait forever.
     if not stat.S_ISREG(mode := path.stat().st_mode):
         kind = "a folder" if stat.S_ISDIR(mode) else "a pipe or a device"
         raise ModelFileError(f"it is {kind}, not a model file. {_GIVE_A_MODEL}")
-    with path.open("rb") as file:
-        return _read(file, os.fstat(file.fileno()).st_size)
 
 
 def _read(file: BinaryIO, size: int) -> tuple[bytes, bytes]:
@@ -76,7 +94,8 @@ def _check_magic(head: bytes) -> None:
         raise ModelFileError(f"it is empty. {_GIVE_A_MODEL}")
     if not _MAGIC.startswith(head[: len(_MAGIC)]):
         known = (said for starts, said in _LOOKALIKES.items() if head.startswith(starts))
-        raise ModelFileError(next(known, f"it is not a rillet model file. {_GIVE_A_MODEL}"))
+        way_out = f"{_GIVE_A_MODEL} A dump from a device needs --like MODEL, or like=MODEL."
+        raise ModelFileError(next(known, f"it is not a rillet model file. {way_out}"))
 
 
 def _truncated(extent: str) -> ModelFileError:

@@ -4,23 +4,47 @@ from typing import Any
 
 from rillet.errors import BudgetError, ModelFileError, OptionError
 from rillet.learners.files import container, metadata
+from rillet.learners.files.device_images import model_from_dump
 from rillet.learners.files.paths import FilePath, naming
 from rillet.learners.native import NativeLearner
 from rillet.learners.registry import LEARNERS
 from rillet.learners.snapshot import Snapshot
 
+_BYTES = bytes | bytearray | memoryview
 
-def load(path: FilePath) -> NativeLearner:
+
+def load(path: FilePath | bytes, *, like: NativeLearner | FilePath | None = None) -> NativeLearner:
     """Read the model that ``model.save`` wrote. It goes on exactly as the saved one would have.
 
     No code in the file is run, and all of it is checked before it is used.
+
+    Parameters
+    ----------
+    path
+        A model file. With ``like``, a dump from a device instead, as a file or as bytes: an image,
+        the arena that starts with it, or flash that holds checkpoints.
+    like
+        The model that was exported, or its file. It supplies the names that a device lacks.
 
     Raises
     ------
     ModelFileError
         If the file cannot be read, is not a whole model, or needs a newer release.
     """
-    return read_model(path)[0]
+    if like is None:
+        if isinstance(path, _BYTES):
+            raise ModelFileError(
+                "path is bytes. Give a file's name or, for a device's image, add like=MODEL."
+            )
+        return read_model(path)[0]
+    original = like if isinstance(like, NativeLearner) else read_model(like)[0]
+    if isinstance(path, _BYTES):
+        try:
+            return model_from_dump(bytes(path), original)
+        except ModelFileError as error:
+            raise ModelFileError(f"The dump cannot be used: {error}") from None
+    with naming(path, "read", "Check its name and permissions.") as file:
+        return model_from_dump(container.read_dump(file), original)
 
 
 def read_model(path: FilePath) -> tuple[NativeLearner, str]:

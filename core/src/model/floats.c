@@ -1,0 +1,34 @@
+/* Rows of floats. */
+#include "step.h"
+
+static void subtract(const void *row, size_t first, size_t count, const float *origins,
+                     float *offsets)
+{
+    const float *values = (const float *)row + first;
+    for (size_t j = 0; j < count; j++) {
+        offsets[j] = values[j] - origins[j];
+    }
+}
+
+rillet_status rillet_predict_image(const rillet_learner *learner, const void *image,
+                                   const float *values, size_t features,
+                                   rillet_prediction *prediction, void *scratch,
+                                   size_t scratch_bytes)
+{
+    rl_row row = {values, features, subtract};
+    return rl_predict_image(learner, image, &row, prediction, scratch, scratch_bytes);
+}
+
+rillet_status rillet_predict(rillet_model *model, const float *values, size_t features,
+                             rillet_prediction *prediction)
+{
+    rl_row row = {values, features, subtract};
+    return rl_predict(model, &row, prediction);
+}
+
+rillet_status rillet_learn(rillet_model *model, const float *values, size_t features,
+                           uint16_t label, float weight, rillet_prediction *prediction)
+{
+    rl_row row = {values, features, subtract};
+    return rl_learn(model, &row, label, weight, prediction);
+}

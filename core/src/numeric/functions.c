@@ -1,0 +1,14 @@
+#include "functions.h"
+
+float rl_log2(float value)
+{
+    return rl_lane(rl_log2_series(rl_splat(value)), 0);
+}
+
+float rl_inverse_root(float value)
+{
+    float half = 0.5f * value;
+    float guess = rl_from_bits(0x5F375A86u - (rl_bits(value) >> 1));
+    guess *= 1.5f - half * guess * guess;
+    return guess * (1.5f - half * guess * guess);
+}
