@@ -125,7 +125,7 @@ class Emulation:
     def _most_classes(self, batch: Batch) -> int:
         return len(self._device.coding.labels) + min(len(batch.classes), len(batch))
 
-    def _teach_host(self, batch: Batch) -> tuple[Lessons, NDArray[Any], NDArray[np.uint32]]:
+    def _teach_host(self, batch: Batch) -> tuple[Lessons, NDArray[Any], NDArray[Any]]:
         """What the core was given, the labels that it predicted, and its probabilities' digests."""
         assert self._device.model._state
         core, coding = self._device.model._state

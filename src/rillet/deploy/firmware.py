@@ -90,7 +90,8 @@ class Firmware:
         reply = (self._folder / "reply").read_bytes()
         results = np.frombuffer(reply, _RESULT, rows)
         summary = np.frombuffer(reply, _SUMMARY, 1, results.nbytes)
-        return Reply(results, *summary.item(), reply[results.nbytes + summary.nbytes :])
+        stack_bytes, known_answer = summary.item()
+        return Reply(results, stack_bytes, known_answer, reply[results.nbytes + summary.nbytes :])
 
     def _sizes(self, program: str, calls: Iterable[str]) -> tuple[int, int]:
         """The flash and static RAM that these functions take, with the compiler's helpers."""
