@@ -73,7 +73,7 @@ static void promote_alternate(const rl_call *call)
     rl_arena_free(call->arena, &call->header->pending);
 }
 
-void rl_alternates_visit(rl_call *call, const rl_lesson *lesson)
+void rl_alternates_visit(rl_call *call, rl_lesson *lesson)
 {
     rl_watch *watch = pinned_watch(call);
     if (rl_adwin_add(&watch->errors, lesson->wrong, call->header->options.drift_confidence)) {

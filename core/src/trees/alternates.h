@@ -5,7 +5,7 @@
 #include "tree.h"
 
 /* The `visit` of a tree whose annexes are watches. */
-void rl_alternates_visit(rl_call *call, const rl_lesson *lesson);
+void rl_alternates_visit(rl_call *call, rl_lesson *lesson);
 
 bool rl_watch_is_valid(const rl_call *call, rl_ref ref);
 

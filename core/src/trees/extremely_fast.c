@@ -7,7 +7,7 @@ static bool split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test)
     return rl_eager_rule(call, leaf, rl_leaf_weight(leaf), test);
 }
 
-static void visit(rl_call *call, const rl_lesson *lesson)
+static void visit(rl_call *call, rl_lesson *lesson)
 {
     rl_candidate better;
     const rl_leaf *record = rl_record_learn(call, lesson);

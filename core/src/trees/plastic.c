@@ -35,7 +35,7 @@ static uint32_t reserve_levels(rl_call *call, const rl_candidate *test)
     return levels;
 }
 
-static void visit(rl_call *call, const rl_lesson *lesson)
+static void visit(rl_call *call, rl_lesson *lesson)
 {
     rl_candidate better;
     rl_leaf *record = rl_record_learn(call, lesson);

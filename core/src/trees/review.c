@@ -3,13 +3,17 @@
 /* Once the bound is below the tie threshold, a lead of this share of the threshold will do. */
 #define TIED_LEAD 0.5f
 
+/* The tests of a path tend to fall due together. So that one row does not bear all their
+ * searches, a review waits for a row of its own, for up to this share of the period. */
+#define LONGEST_WAIT 0.125f
+
 uint64_t rl_review_minimum(const rillet_options *options, const rl_shape *shape)
 {
     bool valid = options->reevaluation_period > 0.0f && options->reevaluation_period < RL_MISSING;
     return valid ? rl_single_minimum(options, shape) : 0u;
 }
 
-rl_leaf *rl_record_learn(rl_call *call, const rl_lesson *lesson)
+rl_leaf *rl_record_learn(rl_call *call, rl_lesson *lesson)
 {
     rl_sample sample;
     sample.observers = 0;
@@ -22,10 +26,13 @@ rl_leaf *rl_record_learn(rl_call *call, const rl_lesson *lesson)
     }
     record->visits += 1.0f;
     record->weight_of_test += lesson->weight;
-    if (record->weight_until_try > 0.0f) {
+    float period = call->header->options.reevaluation_period;
+    bool can_wait = lesson->weight - record->weight_until_try <= LONGEST_WAIT * period;
+    if (record->weight_until_try > 0.0f || (lesson->reviewed && can_wait)) {
         return NULL;
     }
-    record->weight_until_try = call->header->options.reevaluation_period;
+    lesson->reviewed = true;
+    record->weight_until_try = period;
     return record;
 }
 

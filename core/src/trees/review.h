@@ -8,7 +8,7 @@
 uint64_t rl_review_minimum(const rillet_options *options, const rl_shape *shape);
 
 /* Teach the pinned test's record. Returns it if a review is due, else NULL. */
-rl_leaf *rl_record_learn(rl_call *call, const rl_lesson *lesson);
+rl_leaf *rl_record_learn(rl_call *call, rl_lesson *lesson);
 
 /* Whether `better` is clearly better than the pinned test, given `weight` rows of evidence.
  * With `any_threshold`, a numeric test counts as the best on its feature. */

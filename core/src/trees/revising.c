@@ -10,7 +10,7 @@ static void add_annex(rl_call *call, rl_kind kind)
 }
 
 /* Teach the tests on the row's path, from the top. Returns the leaf that it then reaches. */
-static rl_ref visit_path(rl_call *call, const rl_lesson *lesson)
+static rl_ref visit_path(rl_call *call, rl_lesson *lesson)
 {
     const rl_tree_rules *rules = rl_tree_rules_of(call);
     rl_ref node = call->header->root;
@@ -34,7 +34,7 @@ void rl_revising_learn(rl_call *call, uint16_t label, float weight)
     rl_sample sample;
     rl_leaf *leaf = rl_at(call->arena, rl_tree_descend(call, call->header->root));
     uint16_t predicted = rl_leaf_test(call, leaf, &sample, label, weight, call->scores);
-    rl_lesson lesson = {label, predicted != label, weight};
+    rl_lesson lesson = {label, predicted != label, weight, false};
     sample.observers = 0;
     rl_tree_learn(call, visit_path(call, &lesson), &sample, label, weight);
     rl_trees_cool(call);

@@ -65,6 +65,7 @@ typedef struct {
     uint16_t label;
     bool wrong; /* Whether the tree's prediction was. */
     float weight;
+    bool reviewed; /* Whether a test has been reviewed for this row. */
 } rl_lesson;
 
 /* Whether the pinned leaf, which is due a try, splits and how. The rule may put off
@@ -78,7 +79,7 @@ typedef struct {
     rl_kind annex;
     /* Teach the pinned test, which has an annex, before the row goes on. If the test
      * is replaced, its heir must take the pin. */
-    void (*visit)(rl_call *call, const rl_lesson *lesson);
+    void (*visit)(rl_call *call, rl_lesson *lesson);
     /* Where the annexes are watches: whether a stored one, or its alternate, is safe to use. */
     bool (*watch_is_valid)(const rl_call *call, rl_ref watch);
     /* Whether drift detectors replace its stale parts. */

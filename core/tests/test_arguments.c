@@ -1,0 +1,143 @@
+/* Mistakes in calling the API: each returns its status and writes nothing. */
+#include "streams.h"
+
+#define BUDGET 2048u
+#define FEATURES 3u
+
+/* All that a call could write. */
+static struct {
+    uint32_t buffer[BUDGET / 4u + 1u];
+    rillet_model model;
+    rillet_prediction prediction;
+    float probabilities[2];
+    float scratch[RILLET_SCRATCH_BYTES(FEATURES, 2) / sizeof(float)];
+} now, before;
+
+#define REFUSED(call, status)                                                                      \
+    do {                                                                                           \
+        memcpy(&before, &now, sizeof now);                                                         \
+        CHECK((call) == (status));                                                                 \
+        CHECK(!memcmp(&before, &now, sizeof now));                                                 \
+    } while (0)
+
+static const float ROW[FEATURES + 1u] = {1, 2, 3, 4};
+static const double DOUBLES[FEATURES + 1u] = {1, 2, 3, 4};
+static rillet_model *const model = &now.model;
+static rillet_prediction *const prediction = &now.prediction;
+
+static void *misaligned(const void *address)
+{
+    return (void *)((uintptr_t)address + 2u);
+}
+
+static void before_starting(rillet_config config)
+{
+    rillet_usage usage;
+    rillet_event event;
+    rillet_model others[] = {{.capacity = BUDGET},
+                             {.buffer = misaligned(now.buffer), .capacity = BUDGET}};
+    rillet_model *unusable[] = {NULL, others, others + 1};
+    for (size_t i = 0; i < 3; i++) {
+        REFUSED(rillet_init(unusable[i], &config), RILLET_BAD_ARGUMENT);
+        REFUSED(rillet_adopt(unusable[i], &config, BUDGET, NULL, 0), RILLET_BAD_ARGUMENT);
+    }
+    rillet_model *unstarted[] = {NULL, model};
+    for (size_t i = 0; i < 2; i++) {
+        REFUSED(rillet_learn(unstarted[i], ROW, FEATURES, 0, 1, NULL), RILLET_BAD_ARGUMENT);
+        REFUSED(rillet_predict(unstarted[i], ROW, FEATURES, prediction), RILLET_BAD_ARGUMENT);
+        REFUSED(rillet_set_budget(unstarted[i], BUDGET), RILLET_BAD_ARGUMENT);
+        REFUSED(rillet_get_usage(unstarted[i], &usage), RILLET_BAD_ARGUMENT);
+        CHECK(!rillet_used_bytes(unstarted[i]) && !rillet_least_budget(unstarted[i]));
+        CHECK(!rillet_event_count(unstarted[i]) && !rillet_get_event(unstarted[i], 0, &event));
+    }
+    REFUSED(rillet_init(model, NULL), RILLET_BAD_ARGUMENT);
+    config.budget = (uint32_t)rillet_minimum_bytes(&config) - 1u;
+    REFUSED(rillet_init(model, &config), RILLET_BUDGET_TOO_SMALL);
+    config.budget = BUDGET + 1u;
+    REFUSED(rillet_init(model, &config), RILLET_NO_MEMORY);
+    config.features = 0;
+    REFUSED(rillet_init(model, &config), RILLET_BAD_ARGUMENT);
+}
+
+static void with_bad_rows(const rillet_config *config)
+{
+    const void *image = now.buffer;
+    const rillet_learner *learner = config->learner;
+    for (size_t count = FEATURES - 1u; count <= FEATURES + 1u; count += 2u) {
+        REFUSED(rillet_learn(model, ROW, count, 0, 1, prediction), RILLET_BAD_ARGUMENT);
+        REFUSED(rillet_learn_doubles(model, DOUBLES, count, 0, 1, NULL), RILLET_BAD_ARGUMENT);
+        REFUSED(rillet_predict(model, ROW, count, prediction), RILLET_BAD_ARGUMENT);
+        REFUSED(rillet_predict_image(learner, image, ROW, count, prediction, now.scratch,
+                                     sizeof now.scratch),
+                RILLET_BAD_ARGUMENT);
+    }
+    REFUSED(rillet_learn(model, NULL, FEATURES, 0, 1, prediction), RILLET_BAD_ARGUMENT);
+    REFUSED(rillet_learn(model, misaligned(ROW), FEATURES, 0, 1, NULL), RILLET_BAD_ARGUMENT);
+    REFUSED(rillet_predict(model, ROW, FEATURES, NULL), RILLET_BAD_ARGUMENT);
+    REFUSED(rillet_learn(model, ROW, FEATURES, 0, -1, prediction), RILLET_BAD_ARGUMENT);
+    REFUSED(rillet_learn(model, ROW, FEATURES, 0, NAN, prediction), RILLET_BAD_ARGUMENT);
+    REFUSED(rillet_learn(model, ROW, FEATURES, 0, INFINITY, prediction), RILLET_BAD_ARGUMENT);
+    REFUSED(rillet_learn(model, ROW, FEATURES, 3, 1, prediction), RILLET_BAD_LABEL);
+    REFUSED(rillet_learn(model, ROW, FEATURES, RILLET_NO_LABEL, 1, prediction), RILLET_BAD_LABEL);
+    if (config->closed_classes) {
+        REFUSED(rillet_learn(model, ROW, FEATURES, 2, 1, prediction), RILLET_BAD_LABEL);
+    }
+
+    prediction->room = 1;
+    REFUSED(rillet_learn(model, ROW, FEATURES, 0, 1, prediction), RILLET_NO_MEMORY);
+    REFUSED(rillet_predict(model, ROW, FEATURES, prediction), RILLET_NO_MEMORY);
+    prediction->room = 2;
+    REFUSED(rillet_predict_image(learner, image, ROW, FEATURES, prediction, now.scratch,
+                                 sizeof now.scratch - 1u),
+            RILLET_NO_MEMORY);
+    REFUSED(rillet_predict_image(learner, image, ROW, FEATURES, prediction, NULL, BUDGET),
+            RILLET_BAD_ARGUMENT);
+    REFUSED(rillet_predict_image(learner, misaligned(image), ROW, FEATURES, prediction, now.scratch,
+                                 sizeof now.scratch),
+            RILLET_BAD_ARGUMENT);
+    REFUSED(rillet_set_budget(model, BUDGET + 1u), RILLET_NO_MEMORY);
+}
+
+static void with_other_images(const rillet_config *config)
+{
+    const uint16_t nominal[FEATURES] = {0, 2, 0};
+    uint32_t bytes = rillet_used_bytes(model);
+    rillet_config other[5] = {*config, *config, *config, *config, *config};
+    other[0].schema_fingerprint++;
+    other[1].features++;
+    other[2].categories = nominal;
+    other[3].options.grace_period++;
+    other[4].learner = LEARNERS[config->learner == LEARNERS[0]];
+    for (size_t i = 0; i < 5; i++) {
+        REFUSED(rillet_adopt(model, other + i, bytes, NULL, 0),
+                i < 3 ? RILLET_OTHER_FEATURES : RILLET_OTHER_CONFIG);
+    }
+    REFUSED(rillet_adopt(model, config, bytes - 1u, NULL, 0), RILLET_CORRUPT_IMAGE);
+    REFUSED(rillet_adopt(model, config, BUDGET + 1u, NULL, 0), RILLET_NO_MEMORY);
+    REFUSED(rillet_adopt(model, config, BUDGET, NULL, 0), RILLET_OK);
+    for (int blank = 0; blank <= 0xFF; blank += 0xFF) {
+        memset(now.buffer, blank, sizeof now.buffer);
+        REFUSED(rillet_adopt(model, config, BUDGET, NULL, 0), RILLET_CORRUPT_IMAGE);
+    }
+}
+
+int main(void)
+{
+    for (int i = 0; i < 2 * LEARNER_COUNT; i++) {
+        rillet_config config = {.learner = LEARNERS[i / 2],
+                                .budget = BUDGET,
+                                .features = FEATURES,
+                                .classes = 2,
+                                .closed_classes = i % 2,
+                                .options = HASTY};
+        now.model = (rillet_model){.buffer = now.buffer, .capacity = BUDGET};
+        now.prediction = (rillet_prediction){0, now.probabilities, 2};
+        before_starting(config);
+        CHECK(rillet_init(model, &config) == RILLET_OK);
+        CHECK(rillet_predict(model, ROW, FEATURES, prediction) == RILLET_UNTRAINED);
+        CHECK(rillet_learn(model, ROW, FEATURES, 1, 1, NULL) == RILLET_OK);
+        with_bad_rows(&config);
+        with_other_images(&config);
+    }
+    return 0;
+}

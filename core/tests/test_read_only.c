@@ -1,0 +1,59 @@
+/* Validating and predicting from an image in memory that cannot be written, as flash cannot. */
+#define _DEFAULT_SOURCE
+#include <sys/mman.h>
+
+#include "streams.h"
+
+static void predict_from_flash(const rillet_learner *learner)
+{
+    stream rows;
+    start_stream(&rows, learner);
+    rillet_model model = {.enlarge = move_and_enlarge};
+    rillet_usage usage;
+    CHECK(rillet_init(&model, &rows.config) == RILLET_OK);
+    learn_rows(&model, &rows, below(4) ? below(DRIFT_ROW) : 0u);
+    CHECK(rillet_get_usage(&model, &usage) == RILLET_OK);
+
+    size_t bytes = usage.used_bytes, features = rows.config.features;
+    void *flash = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(flash, model.buffer, bytes);
+    CHECK(mprotect(flash, bytes, PROT_READ) == 0);
+    CHECK(rillet_validate(&rows.config, flash, usage.used_bytes, NULL, 0) == RILLET_OK);
+
+    size_t scratch_bytes = RILLET_SCRATCH_BYTES(features, usage.classes);
+    void *scratch = malloc(scratch_bytes);
+    for (int i = 0; i < 50; i++) {
+        float shares[3][MOST_CLASSES] = {{0}};
+        double doubles[MOST_FEATURES];
+        rillet_prediction made[3];
+        for (size_t k = 0; k < 3; k++) {
+            made[k] = (rillet_prediction){0, shares[k], usage.classes};
+        }
+        next_row(&rows);
+        for (size_t j = 0; j < features; j++) {
+            doubles[j] = rows.values[j];
+        }
+        memset(scratch, 0xFF, scratch_bytes);
+        rillet_status status = rillet_predict(&model, rows.values, features, made);
+        CHECK(status >= 0);
+        CHECK(status == rillet_predict_image(learner, flash, rows.values, features, made + 1,
+                                             scratch, scratch_bytes));
+        CHECK(status == rillet_predict_image_doubles(learner, flash, doubles, features, made + 2,
+                                                     scratch, scratch_bytes));
+        for (size_t k = 1; k < 3; k++) {
+            CHECK(made[k].label == made[0].label && !memcmp(shares[k], shares[0], sizeof *shares));
+        }
+    }
+    munmap(flash, bytes);
+    free(scratch);
+    free(model.buffer);
+}
+
+int main(void)
+{
+    for (int seed = 0; seed < 5 * LEARNER_COUNT; seed++) {
+        rl_random_seed(&generator, (uint32_t)seed);
+        predict_from_flash(LEARNERS[seed % LEARNER_COUNT]);
+    }
+    return 0;
+}
