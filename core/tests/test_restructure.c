@@ -73,7 +73,7 @@ static void restructure_at_random(rl_call *call)
 
 int main(void)
 {
-    for (uint32_t seed = 0; seed < 60; seed++) {
+    for (uint32_t seed = 0; seed < 100; seed++) {
         stream rows;
         rl_call call;
         rillet_model model = {.enlarge = move_and_enlarge};
