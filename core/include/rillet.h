@@ -288,6 +288,30 @@ uint32_t rillet_crc32(uint32_t crc, const void *bytes, size_t length);
 /* The bucket of a category that has no name: 32-bit FNV-1a, modulo the buckets. */
 uint16_t rillet_category_bucket(const char *utf8, size_t length);
 
+/* A longer category has no name, and goes to a bucket. */
+#define RILLET_MAX_NAME_BYTES 1024u
+
+/* A name may hold NUL, so it has a length. Those of an exported model end in a further NUL. */
+typedef struct {
+    const char *utf8;
+    size_t length;
+} rillet_name;
+
+/* What the host knew of a nominal or hashed feature. */
+typedef struct {
+    const rillet_name *names; /* Their canonical text, in the order of their codes. */
+    uint16_t count;
+    bool hashed;
+} rillet_categories;
+
+/* The value that stands for a category in a row, or NaN for blank text or a null argument.
+ *
+ * As on the host, blanks around the text do not count, true and false are 1 and 0, and
+ * "+01.50" is "1.5". Unlike there, Unicode is not normalised and numbers are not rounded, nor
+ * moved to or from exponent form. A new name gets the next free code or, if there is none, a
+ * bucket. Nothing remembers it, so all new names share that code. */
+float rillet_category(const rillet_categories *categories, const char *utf8, size_t length);
+
 #ifdef __cplusplus
 }
 #endif

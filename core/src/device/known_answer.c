@@ -23,6 +23,22 @@ static float made_up_value(rl_random *random, uint16_t label, uint16_t categorie
     return rl_from_bits(0x3F800000u + ((uint32_t)label << 22) + (word >> 8));
 }
 
+/* A model with one class, or only categories, may never round where builds differ, so each
+ * liberty that a compiler can take is also tried directly. Volatile keeps it from folding. */
+static uint32_t probe_arithmetic(void)
+{
+    volatile float near_one = 0x1.001p0f, large = 0x1p24f, five = 5.0f, minus_zero = -0.0f;
+    volatile float missing = rl_from_bits(0x7FC00000u);
+    float absorbing = large, unordered = missing;
+    float results[5];
+    results[0] = near_one * near_one - 1.0f;           /* Fused, or in excess precision. */
+    results[1] = (near_one + absorbing) - absorbing;   /* Regrouped. */
+    results[2] = five / 3.0f;                          /* By a reciprocal. */
+    results[3] = minus_zero + 0.0f;                    /* Without signed zeros. */
+    results[4] = unordered <= unordered ? 1.0f : 0.0f; /* Without NaN. */
+    return rillet_crc32(0, results, sizeof results);
+}
+
 rillet_status rillet_known_answer(rillet_model *model, const rillet_config *config, float *values,
                                   uint32_t *answer)
 {
@@ -30,7 +46,8 @@ rillet_status rillet_known_answer(rillet_model *model, const rillet_config *conf
     if (status != RILLET_OK) {
         return status;
     }
-    uint32_t classes = config->classes < MOST_CLASSES ? config->classes : MOST_CLASSES, crc = 0;
+    uint32_t classes = config->classes < MOST_CLASSES ? config->classes : MOST_CLASSES;
+    uint32_t crc = probe_arithmetic();
     classes = classes >= 2u || config->closed_classes ? classes : 2u;
     rl_random random;
     rl_random_seed(&random, 1);
