@@ -1,6 +1,7 @@
 """Stream learning in a fixed number of bytes."""
 
 from rillet.budget import BudgetEvent, ResourceUsage
+from rillet.deploy.exporting import export
 from rillet.drift import ADWIN
 from rillet.errors import (
     BudgetError,
@@ -43,6 +44,7 @@ __all__ = [
     "StreamError",
     "StreamingRandomPatches",
     "evaluate",
+    "export",
     "load",
     "open_stream",
 ]

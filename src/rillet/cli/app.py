@@ -10,6 +10,7 @@ import typer
 
 from rillet.cli import messages
 from rillet.cli.evaluate import evaluate
+from rillet.cli.export import export
 from rillet.cli.inspect import inspect
 from rillet.errors import RilletError
 
@@ -22,6 +23,7 @@ app = typer.Typer(
 )
 app.command()(evaluate)
 app.command()(inspect)
+app.command()(export)
 
 
 def _print_version(wanted: bool) -> None:

@@ -3,6 +3,8 @@
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from rillet.deploy.c_text import c_name, shown
+
 if TYPE_CHECKING:
     from jinja2 import Environment
 
@@ -37,5 +39,5 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["c_number"] = c_number
+    environment.filters.update(c_number=c_number, c_name=c_name, shown=shown)
     return environment

@@ -1,0 +1,94 @@
+"""The files of an exported folder."""
+
+import json
+import zlib
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import rillet
+from rillet.deploy.constants import classes_of, columns_of
+from rillet.deploy.device_model import DeviceModel
+from rillet.deploy.rendering import render
+from rillet.deploy.sources import CORE, needed_files
+
+Layout = Literal["cmake", "arduino", "platformio"]
+
+# Each file's path, and its template. Sources are apart so that a linker can drop each whole.
+_IN_EVERY_LAYOUT = {
+    "README.md": "README.md",
+    "src/{name}.h": "model.h",
+    "src/{name}.c": "model.c",
+    "src/{name}_image.c": "image.c",
+    "src/{name}_names.c": "names.c",
+    "src/{name}_categories.c": "categories.c",
+}
+_IN_LAYOUT: dict[Layout, dict[str, str]] = {
+    "cmake": {
+        "CMakeLists.txt": "CMakeLists.txt",
+        "examples/example.c": "example.c",
+        "examples/self_test.c": "self_test.c",
+    },
+    "arduino": {
+        "library.properties": "library.properties",
+        "examples/KeepLearning/KeepLearning.ino": "example.ino",
+    },
+    "platformio": {
+        "library.json": "library.json",
+        "examples/example.c": "example.c",
+    },
+}
+_IMAGE_BYTES_PER_LINE = 18
+
+
+def folder_contents(device: DeviceModel, name: str, layout: Layout) -> dict[str, bytes]:
+    """Each file's content, by its path in the folder."""
+    copied = _core_files(device.symbol)
+    templates = {
+        path.format(name=name): template
+        for path, template in (_IN_EVERY_LAYOUT | _IN_LAYOUT[layout]).items()
+    }
+    sources = [path for path in (*templates, *copied) if path[:4] == "src/" and path[-2:] == ".c"]
+    values = _facts(device, name) | {"layout": layout, "sources": sources}
+    return copied | {
+        path: render(f"export/{template}.jinja", **values).encode()
+        for path, template in templates.items()
+    }
+
+
+def _core_files(symbol: str) -> dict[str, bytes]:
+    paths = {"LICENSE": CORE / "LICENSE", "src/rillet.h": CORE / "include" / "rillet.h"}
+    for path in needed_files(symbol):
+        # Archives and many makefiles know an object by its bare name, and crc.o is a common one.
+        own_name = f"rillet_{path.name}" if path.suffix == ".c" else path.name
+        paths[f"src/rillet/{path.parent.name}/{own_name}"] = path
+    return {name: path.read_bytes() for name, path in paths.items()}
+
+
+def _facts(device: DeviceModel, name: str) -> dict[str, Any]:
+    image, prefix = device.model.state_bytes(), name.upper()
+    footprints = json.loads(Path(__file__).with_name("footprints.json").read_bytes())
+    return {
+        "device": device,
+        "name": name,
+        "NAME": prefix,
+        "release": rillet.__version__,
+        "core_checksum": _core_checksum(),
+        "columns": columns_of(device, prefix),
+        "classes": classes_of(device, prefix),
+        "closed_classes": device.coding.schema.classes is not None,
+        "image_bytes": len(image),
+        "image_checksum": zlib.crc32(image),
+        "image_lines": [
+            ", ".join(map(str, image[start : start + _IMAGE_BYTES_PER_LINE]))
+            for start in range(0, len(image), _IMAGE_BYTES_PER_LINE)
+        ],
+        "known_answer": device.config.known_answer(),
+        "footprints": footprints[device.model.name],
+    }
+
+
+@cache
+def _core_checksum() -> int:
+    """Of the whole core, so that it is the same for every learner."""
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(CORE.rglob("*.[ch]"))))

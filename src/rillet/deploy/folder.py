@@ -1,0 +1,125 @@
+"""Writing an export all at once, over nothing but the unchanged files of an earlier one."""
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from pathlib import Path, PurePosixPath
+
+from rillet.errors import OptionError
+
+MANIFEST = ".rillet-export.json"
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Make `folder` hold `files`, by relative path. Any failure leaves it as it was."""
+    checksums = {name: _checksum(files[name]) for name in sorted(files)}
+    manifest = (json.dumps({"sha256": checksums}, indent=2) + "\n").encode()
+    try:
+        _check_is_folder(folder)
+        earlier = _read_manifest(folder)
+        found = _own_files(folder, earlier, checksums)
+        changed = {name: files[name] for name in files if found.get(name) != checksums[name]}
+        stale = sorted(found.keys() - files.keys())
+        # In this order, a manifest owns every file even if the process is killed midway.
+        listing = {MANIFEST: manifest}
+        _swap(folder, changed | listing if earlier else listing | changed, stale)
+    except OSError as error:
+        raise OptionError(
+            f"{folder} could not be written ({error.strerror or error}). Name another folder."
+        ) from error
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _refusal(path: Path, problem: str) -> OptionError:
+    return OptionError(
+        f"{path} {problem}, so nothing was exported. Move it away, or export to another folder."
+    )
+
+
+def _check_is_folder(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise _refusal(nearest, "is not a folder")
+
+
+def _read_manifest(folder: Path) -> dict[str, str]:
+    path = folder / MANIFEST
+    if not os.path.lexists(path):
+        return {}
+    if path.is_file() and not path.is_symlink():
+        with suppress(ValueError, RecursionError):
+            match json.loads(path.read_bytes()):
+                case {"sha256": dict(checksums)} if all(map(_lies_inside, checksums)):
+                    return checksums
+    raise _refusal(path, "is not the list of files that an export writes")
+
+
+def _lies_inside(name: str) -> bool:
+    return not {"", ".", ".."} & set(name.split("/")) and not set(name) & set("\\:\0")
+
+
+def _own_files(
+    folder: Path, earlier: Mapping[str, str], wanted: Mapping[str, str]
+) -> dict[str, str]:
+    """The checksums of the earlier export's files. Refuses whatever else is in the way."""
+    found = {}
+    for name in sorted({*earlier, *wanted}):
+        for parent in reversed(PurePosixPath(name).parents[:-1]):
+            path = folder / parent
+            if path.is_symlink() or (path.exists() and not path.is_dir()):
+                raise _refusal(path, "is a link or a file where the export has a folder")
+        path = folder / name
+        if not os.path.lexists(path):
+            continue
+        if path.is_symlink() or not path.is_file():
+            raise _refusal(path, "is in the way, and is not a file that an export wrote")
+        found[name] = _checksum(path.read_bytes())
+        # A file may be new already, if the process that was replacing it was killed.
+        if not earlier or found[name] not in (earlier.get(name), wanted.get(name)):
+            edited = "has been edited since it was exported"
+            foreign = "is in the way, and is not a file that an export wrote"
+            raise _refusal(path, edited if name in earlier else foreign)
+    return found
+
+
+def _swap(folder: Path, changed: Mapping[str, bytes], stale: list[str]) -> None:
+    """Write everything aside first, so that only renaming is left, which can be undone."""
+    with ExitStack() as undo:
+        _make_folders(folder, undo)
+        aside = Path(tempfile.mkdtemp(prefix=".rillet-", suffix=".tmp", dir=folder))
+        undo.callback(shutil.rmtree, aside, ignore_errors=True)
+        for number, content in enumerate(changed.values()):
+            (aside / f"new{number}").write_bytes(content)
+        for number, name in enumerate(stale):
+            _move(folder / name, aside / f"stale{number}", undo)
+        for number, name in enumerate(changed):
+            path = folder / name
+            _make_folders(path.parent, undo)
+            if path.exists():
+                _move(path, aside / f"old{number}", undo)
+            _move(aside / f"new{number}", path, undo)
+        undo.pop_all()
+    shutil.rmtree(aside, ignore_errors=True)
+    for name in stale:
+        with suppress(OSError):  # Raised by the first folder that is not empty.
+            for parent in PurePosixPath(name).parents[:-1]:
+                (folder / parent).rmdir()
+
+
+def _make_folders(folder: Path, undo: ExitStack) -> None:
+    for path in reversed((folder, *folder.parents)):
+        if not path.exists():
+            path.mkdir()
+            undo.callback(path.rmdir)
+
+
+def _move(source: Path, target: Path, undo: ExitStack) -> None:
+    source.rename(target)
+    undo.callback(target.rename, source)
