@@ -1,0 +1,160 @@
+"""Each layout builds with its own tools, alone and beside a second model."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from exported import contents, need, pump, run
+
+import rillet
+from rillet.learners.registry import LEARNERS
+
+ARDUINO = Path("/usr/share/arduino/hardware")
+
+TWO_MODELS = """
+#include "tree.h"
+#include "fan.h"
+
+alignas(4) static uint8_t buffer[TREE_BUDGET + FAN_BUDGET];
+
+static bool both_work()
+{
+    return tree_self_test(buffer, sizeof buffer) == RILLET_OK &&
+           fan_self_test(buffer, sizeof buffer) == RILLET_OK &&
+           fan_category(FAN_FEATURE_VALVE, " shut ") == FAN_CATEGORY_VALVE_SHUT;
+}
+"""
+
+
+def export_two(folder, layout):
+    """One is named as a file of the core is."""
+    rillet.export(pump(rillet.HoeffdingTree), folder / "tree", name="tree", layout=layout)
+    rillet.export(pump(), folder / "fan", name="fan", layout=layout)
+
+
+def readme_code(folder, containing):
+    blocks = re.findall(r"^```\w+\n(.*?)^```", (folder / "README.md").read_text(), re.M | re.S)
+    [block] = [block for block in blocks if containing in block]
+    return block
+
+
+def cmake(folder, *options):
+    need("make")
+    run("cmake", "-S", folder, "-B", folder / "build", *options)
+    run("cmake", "--build", folder / "build")
+
+
+def test_cmake_runs_the_example_and_the_self_test(tmp_path):
+    need("cmake", "make", "cc")
+    rillet.export(pump(), tmp_path)
+    printed = run("sh", "-ec", readme_code(tmp_path, "ctest"), cwd=tmp_path)
+    assert b"0 tests failed out of 2" in printed
+    assert b"predicted ok\n" in run(tmp_path / "build" / "example")
+
+
+def test_the_readme_s_code_compiles(tmp_path):
+    rillet.export(pump(), tmp_path)
+    code = readme_code(tmp_path, "rillet_predict").encode()
+    assert run("cc", "-Werror", "-fsyntax-only", "-Isrc", "-xc", "-", stdin=code, cwd=tmp_path) == b""
+
+
+def test_two_models_link_into_cxx_firmware_without_a_c_library(tmp_path):
+    need("arm-none-eabi-g++")
+    export_two(tmp_path, "cmake")
+    (tmp_path / "main.cpp").write_text(TWO_MODELS + 'extern "C" int reset() { return both_work(); }')
+    (tmp_path / "CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.13)
+        project(firmware C CXX)
+        add_subdirectory(tree)
+        add_subdirectory(fan)
+        add_executable(firmware main.cpp)
+        target_link_libraries(firmware rillet::tree rillet::fan gcc)
+        target_link_options(firmware PRIVATE -nostdlib -Wl,--gc-sections,--entry=reset)
+    """)
+    flags = "-mcpu=cortex-m0 -mthumb -ffreestanding -Wall -Wextra -Werror"
+    cmake(
+        tmp_path,
+        "-DCMAKE_SYSTEM_NAME=Generic",
+        "-DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY",
+        "-DCMAKE_C_COMPILER=arm-none-eabi-gcc",
+        "-DCMAKE_CXX_COMPILER=arm-none-eabi-g++",
+        f"-DCMAKE_C_FLAGS={flags}",
+        f"-DCMAKE_CXX_FLAGS={flags} -fno-exceptions",
+    )
+    symbols = run("arm-none-eabi-nm", tmp_path / "build" / "firmware").decode()
+    assert len(re.findall(r" T rillet_learn$", symbols, re.M)) == 1
+    assert re.findall(r" [RT] (\w+)_image$", symbols, re.M) == ["fan", "tree"]
+    assert "_class_name" not in symbols
+    assert "checkpoint" not in symbols
+
+
+def test_two_models_link_by_the_readme_s_plain_command(tmp_path):
+    need("cc")
+    export_two(tmp_path, "platformio")
+    (tmp_path / "fan").rename(tmp_path / "other")
+    main = f"#include <stdalign.h>\n{TWO_MODELS}int main(void) {{ return !both_work(); }}"
+    (tmp_path / "main.c").write_text(main)
+    commands = readme_code(tmp_path / "tree", "merged").replace("-O2", "-O0")
+    run("sh", "-ec", commands, cwd=tmp_path)
+    assert run(tmp_path / "program") == b""
+
+
+def test_models_with_different_cores_do_not_compile_together(tmp_path):
+    need("cc")
+    export_two(tmp_path, "cmake")
+    header = tmp_path / "fan" / "src" / "fan.h"
+    header.write_text(re.sub("0x[0-9A-F]{8}ul", "0x1ul", header.read_text()))
+    command = ["cc", "-E", "-include", "tree/src/tree.h", header]
+    assert b"one release" in subprocess.run(command, cwd=tmp_path, capture_output=True).stderr
+
+
+def test_a_folder_has_only_the_core_that_it_needs(tmp_path):
+    core = {}
+    for name, learner in LEARNERS.items():
+        rillet.export(pump(learner, 8192), tmp_path / name)
+        for path, content in contents(tmp_path / name / "src" / "rillet").items():
+            assert core.setdefault(Path(path).name, content) == content
+    assert not list((tmp_path / "ht").rglob("*shrub*"))
+    assert not list((tmp_path / "shrubs").rglob("*forest*"))
+
+
+def test_platformio_is_given_the_flags(tmp_path):
+    rillet.export(pump(), tmp_path, name="pump", layout="platformio")
+    library = json.loads((tmp_path / "library.json").read_text())
+    assert "-ffp-contract=off" in library["build"]["flags"]
+    assert (tmp_path / library["build"]["includeDir"] / library["headers"]).is_file()
+    assert not (tmp_path / "CMakeLists.txt").exists()
+
+
+def test_two_arduino_libraries_run_on_a_mega(tmp_path):
+    need("arduino-builder", "avr-nm", "simavr")
+    if not (ARDUINO / "arduino" / "avr").is_dir():
+        pytest.skip("arduino-core-avr not installed")
+    export_two(tmp_path / "libraries", "arduino")
+    example = tmp_path / "libraries" / "fan" / "examples" / "KeepLearning" / "KeepLearning.ino"
+    # The example, but with a second model, and then a sleep without interrupts, which ends simavr.
+    ending = """
+        stopOnError(tree_self_test(buffer, sizeof buffer));
+        Serial.print(F("shut is "));
+        Serial.println((int)fan_category(FAN_FEATURE_VALVE, " shut "));
+        Serial.flush();
+        asm volatile("cli\\n sleep");
+    }"""
+    sketch = tmp_path / "sketch" / "sketch.ino"
+    sketch.parent.mkdir()
+    sketch.write_text("#include <tree.h>\n" + example.read_text().rstrip("}\n") + ending)
+    (tmp_path / "build").mkdir()
+    run(
+        *["arduino-builder", "-hardware", "/usr/share/arduino-builder", "-hardware", ARDUINO],
+        *["-tools", "/usr/bin", "-libraries", tmp_path / "libraries"],
+        *["-fqbn", "arduino:avr:mega:cpu=atmega2560", "-build-path", tmp_path / "build"],
+        # Debian's core does not compile with Debian's avr-gcc without this.
+        *["-prefs", "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__", sketch],
+    )
+    program = tmp_path / "build" / "sketch.ino.elf"
+    assert re.search(rb" [Tt] fan_image", run("avr-nm", program))
+    command = ["simavr", "-m", "atmega2560", "-f", "16000000", program]
+    printed = subprocess.run(command, capture_output=True, timeout=120).stderr
+    assert re.search(rb"self-test passed.*predicted label 0.*shut is 1", printed, re.S)

@@ -1,0 +1,76 @@
+"""Building and running exported folders."""
+
+import atexit
+import shutil
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import rillet
+
+WARNINGS = ("-Wall", "-Wextra", "-Wpedantic", "-Werror")
+STRICT = ("-std=c11", *WARNINGS, "-Wshadow", "-Wconversion")
+
+_objects = {}
+
+
+def need(*tools):
+    if missing := [tool for tool in tools if not shutil.which(tool)]:
+        pytest.skip(f"{', '.join(missing)} not installed")
+
+
+def run(*command, stdin=b"", cwd=None):
+    need(str(command[0]))
+    done = subprocess.run(command, input=stdin, cwd=cwd, capture_output=True, timeout=300)
+    assert done.returncode == 0, (done.stdout[-3000:] + done.stderr).decode(errors="replace")
+    return done.stdout
+
+
+def build(folder, main, flags=STRICT):
+    """Link the folder's own sources and no others with `main`, which is a file or C text."""
+    if isinstance(main, str):
+        (folder.parent / "main.c").write_text(main)
+        main = folder.parent / "main.c"
+    sources, program = folder / "src", folder.with_suffix(".out")
+    core = [_object(path, sources, flags) for path in sorted(sources.glob("rillet/*/*.c"))]
+    run("cc", *flags, "-I", sources, main, *sorted(sources.glob("*.c")), *core, "-o", program)
+    return program
+
+
+def contents(folder):
+    """Every file's bytes, link's target and folder's presence."""
+    return {
+        path.relative_to(folder).as_posix(): (
+            path.readlink() if path.is_symlink() else path.is_dir() or path.read_bytes()
+        )
+        for path in folder.rglob("*")
+    }
+
+
+def pump(learner=rillet.NaiveBayes, budget=2048):
+    """A small model that says "hot" above 50."""
+    model = learner(budget=budget)
+    for i in range(200):
+        heat = i * 37 % 100
+        model.learn_one({"heat": heat, "valve": ["open", "shut"][i % 2]}, ["ok", "hot"][heat > 50])
+    return model
+
+
+def _object(source, include, flags):
+    """Core files are the same in every export, so each is compiled once."""
+    key = source.read_bytes(), flags
+    if key not in _objects:
+        target = Path(_objects_folder().name, f"{len(_objects)}.o")
+        run("cc", *flags, "-I", include, "-c", source, "-o", target)
+        _objects[key] = target
+    return _objects[key]
+
+
+@cache
+def _objects_folder():
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    return folder
