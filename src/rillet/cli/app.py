@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from rillet.cli import messages
+from rillet.cli.emulate import emulate
 from rillet.cli.evaluate import evaluate
 from rillet.cli.export import export
 from rillet.cli.inspect import inspect
@@ -24,6 +25,7 @@ app = typer.Typer(
 app.command()(evaluate)
 app.command()(inspect)
 app.command()(export)
+app.command()(emulate)
 
 
 def _print_version(wanted: bool) -> None:
