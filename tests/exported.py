@@ -30,13 +30,12 @@ def run(*command, stdin=b"", cwd=None):
 
 
 def build(folder, main, flags=STRICT):
-    """Link the folder's own sources and no others with `main`, which is a file or C text."""
-    if isinstance(main, str):
-        (folder.parent / "main.c").write_text(main)
-        main = folder.parent / "main.c"
+    """Link the folder's own sources and no others with the C text `main`."""
     sources, program = folder / "src", folder.with_suffix(".out")
     core = [_object(path, sources, flags) for path in sorted(sources.glob("rillet/*/*.c"))]
-    run("cc", *flags, "-I", sources, main, *sorted(sources.glob("*.c")), *core, "-o", program)
+    unit = folder.with_suffix(".c")  # One compiler run instead of five.
+    unit.write_text("".join(f'#include "{path.name}"\n' for path in sources.glob("*.c")) + main)
+    run("cc", *flags, "-I", sources, unit, *core, "-o", program)
     return program
 
 

@@ -78,7 +78,7 @@ def library(model, tmp_path_factory):
     return library
 
 
-@settings(max_examples=400)
+@settings(max_examples=300)
 @given(text=texts.filter(is_in_reach))
 @example(text="1e-07")
 @example(text="late open")

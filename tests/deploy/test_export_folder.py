@@ -116,7 +116,9 @@ def test_the_readme_gives_the_sizes(tmp_path):
     model = pump()
     rillet.export(model, tmp_path)
     readme = (tmp_path / "README.md").read_text()
-    table = json.loads(Path(rillet.__file__).with_name("deploy").joinpath("footprints.json").read_text())
+    table = json.loads(
+        Path(rillet.__file__).with_name("deploy").joinpath("footprints.json").read_text()
+    )
     assert "| RAM | 2,048 |" in readme
     assert f"| Flash | {len(model.state_bytes()):,} |" in readme
     for board, sizes in table[model.name].items():

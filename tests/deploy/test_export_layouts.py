@@ -27,6 +27,17 @@ static bool both_work()
 }
 """
 
+# Unoptimised, GCC copies a struct with memcpy even when it is freestanding.
+BARE_START = """
+extern "C" void *memcpy(void *to, const void *from, size_t bytes)
+{
+    while (bytes--) ((char *)to)[bytes] = ((const char *)from)[bytes];
+    return to;
+}
+
+extern "C" int reset() { return both_work(); }
+"""
+
 
 def export_two(folder, layout):
     """One is named as a file of the core is."""
@@ -46,8 +57,9 @@ def cmake(folder, *options):
     run("cmake", "--build", folder / "build")
 
 
-def test_cmake_runs_the_example_and_the_self_test(tmp_path):
+def test_cmake_runs_the_example_and_the_self_test(tmp_path, monkeypatch):
     need("cmake", "make", "cc")
+    monkeypatch.setenv("CMAKE_BUILD_TYPE", "Unoptimised")
     rillet.export(pump(), tmp_path)
     printed = run("sh", "-ec", readme_code(tmp_path, "ctest"), cwd=tmp_path)
     assert b"0 tests failed out of 2" in printed
@@ -57,13 +69,15 @@ def test_cmake_runs_the_example_and_the_self_test(tmp_path):
 def test_the_readme_s_code_compiles(tmp_path):
     rillet.export(pump(), tmp_path)
     code = readme_code(tmp_path, "rillet_predict").encode()
-    assert run("cc", "-Werror", "-fsyntax-only", "-Isrc", "-xc", "-", stdin=code, cwd=tmp_path) == b""
+    assert (
+        run("cc", "-Werror", "-fsyntax-only", "-Isrc", "-xc", "-", stdin=code, cwd=tmp_path) == b""
+    )
 
 
 def test_two_models_link_into_cxx_firmware_without_a_c_library(tmp_path):
     need("arm-none-eabi-g++")
     export_two(tmp_path, "cmake")
-    (tmp_path / "main.cpp").write_text(TWO_MODELS + 'extern "C" int reset() { return both_work(); }')
+    (tmp_path / "main.cpp").write_text(TWO_MODELS + BARE_START)
     (tmp_path / "CMakeLists.txt").write_text("""
         cmake_minimum_required(VERSION 3.13)
         project(firmware C CXX)

@@ -98,9 +98,11 @@ int main(void)
 }
 """
 
-FUSED = ("-std=c11", "-O2", "-ffp-contract=fast", "-mfma")
-WITHOUT_FLAGS = ("-std=gnu11", "-Os", "-mfma", *WARNINGS)
-UNSAFE = ("-std=c11", "-Og", "-funsafe-math-optimizations")
+# The least optimisation at which GCC fuses.
+CAN_FUSE = ("-O1", "-fexpensive-optimizations", "-mfma")
+FUSED = ("-std=c11", "-ffp-contract=fast", *CAN_FUSE)
+WITHOUT_FLAGS = ("-std=gnu11", *CAN_FUSE, *WARNINGS)
+UNSAFE = ("-std=c11", "-funsafe-math-optimizations")
 FINITE = ("-std=c11", "-ffinite-math-only")
 
 
@@ -108,7 +110,7 @@ def self_test(folder, flags):
     cpu = Path("/proc/cpuinfo")
     if "-mfma" in flags and not (cpu.exists() and " fma " in cpu.read_text()):
         pytest.skip("this is not an x86 processor with FMA")
-    program = build(folder, folder / "examples" / "self_test.c", flags)
+    program = build(folder, (folder / "examples" / "self_test.c").read_text(), flags)
     return subprocess.run([program], capture_output=True, text=True, timeout=60).stdout.strip()
 
 
