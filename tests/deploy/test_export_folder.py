@@ -122,7 +122,8 @@ def test_the_readme_gives_the_sizes(tmp_path):
     assert "| RAM | 2,048 |" in readme
     assert f"| Flash | {len(model.state_bytes()):,} |" in readme
     for board, sizes in table[model.name].items():
-        assert f"| `{board}` | {sizes['flash_bytes']:,} | {sizes['stack_bytes']:,} |" in readme
+        figures = [f"{sizes[f'{part}_bytes']:,}" for part in ("flash", "full_flash", "stack")]
+        assert f"| `{board}` | {' | '.join(figures)} |" in readme
 
 
 def test_exporting_again_leaves_no_stale_files_and_keeps_the_user_s(tmp_path):

@@ -32,8 +32,7 @@ int main(void)
     while (fread(values, sizeof values, 1, stdin)) {
         rillet_prediction prediction = {0, NULL, 0};
         uint16_t label = (uint16_t)values[MODEL_FEATURES];
-        rillet_row row = rillet_doubles(values, MODEL_FEATURES);
-        if (rillet_learn(&model, row, label, 1.0f, &prediction) < 0) return 4;
+        if (rillet_learn_doubles(&model, values, MODEL_FEATURES, label, 1, &prediction) < 0) return 4;
         fwrite(&prediction.label, 2, 1, stdout);
     }
     fwrite(buffer, 1, rillet_used_bytes(&model), stdout);
@@ -76,15 +75,15 @@ int main(void)
     float values[MODEL_FEATURES];
     values[MODEL_FEATURE_HEAT] = 90;
     values[MODEL_FEATURE_VALVE] = MODEL_CATEGORY_VALVE_SHUT;
-    rillet_row row = rillet_floats(values, MODEL_FEATURES);
     rillet_prediction prediction = {0, NULL, 0};
-    CHECK(rillet_predict_image(model_config.learner, model_image, row, &prediction, scratch,
-                               sizeof scratch) == RILLET_OK);
+    CHECK(rillet_predict_image(model_config.learner, model_image, values, MODEL_FEATURES,
+                               &prediction, scratch, sizeof scratch) == RILLET_OK);
     CHECK(prediction.label == MODEL_CLASS_HOT);
 
     CHECK(model_start(&model, buffer, MODEL_BUDGET) == RILLET_OK);
-    CHECK(rillet_learn(&model, row, MODEL_CLASSES + 1, 1, NULL) == RILLET_BAD_LABEL);
-    CHECK(rillet_learn(&model, row, MODEL_CLASSES, 1, NULL) == RILLET_OK);
+    CHECK(rillet_learn(&model, values, MODEL_FEATURES, MODEL_CLASSES + 1, 1, NULL) ==
+          RILLET_BAD_LABEL);
+    CHECK(rillet_learn(&model, values, MODEL_FEATURES, MODEL_CLASSES, 1, NULL) == RILLET_OK);
     CHECK(!model_class_name(MODEL_CLASSES)->length && !*model_class_name(RILLET_NO_LABEL)->utf8);
 
     rillet_storage storage = {read_slot, write_slot, NULL, NULL, MODEL_SLOT_BYTES};
