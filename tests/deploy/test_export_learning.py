@@ -32,7 +32,8 @@ int main(void)
     while (fread(values, sizeof values, 1, stdin)) {
         rillet_prediction prediction = {0, NULL, 0};
         uint16_t label = (uint16_t)values[MODEL_FEATURES];
-        if (rillet_learn_doubles(&model, values, MODEL_FEATURES, label, 1, &prediction) < 0) return 4;
+        if (rillet_learn_doubles(&model, values, MODEL_FEATURES, label, 1, &prediction) < 0)
+            return 4;
         fwrite(&prediction.label, 2, 1, stdout);
     }
     fwrite(buffer, 1, rillet_used_bytes(&model), stdout);
