@@ -11,6 +11,7 @@ import typer
 from rillet.cli import messages
 from rillet.cli.emulate import emulate
 from rillet.cli.evaluate import evaluate
+from rillet.cli.export import export
 from rillet.cli.inspect import inspect
 from rillet.errors import RilletError
 
@@ -23,6 +24,7 @@ app = typer.Typer(
 )
 app.command()(evaluate)
 app.command()(inspect)
+app.command()(export)
 app.command()(emulate)
 
 
