@@ -104,6 +104,21 @@ def test_two_models_link_into_cxx_firmware_without_a_c_library(tmp_path):
     assert "checkpoint" not in symbols
 
 
+@pytest.mark.parametrize("second", [None, pump], ids=["alone", "beside categories"])
+def test_the_core_has_categories_only_if_a_model_does(second, tmp_path):
+    need("cmake", "cc")
+    plain = rillet.NaiveBayes(budget=1024, schema=rillet.Schema(2))
+    models = {"plain": plain} | ({"fan": second()} if second else {})
+    project = "cmake_minimum_required(VERSION 3.13)\nproject(firmware C)\n"
+    for name, model in models.items():
+        rillet.export(model, tmp_path / name, name=name)
+        project += f"add_subdirectory({name})\n"
+    (tmp_path / "CMakeLists.txt").write_text(project)
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+    commands = json.loads((tmp_path / "build" / "compile_commands.json").read_text())
+    assert {"RILLET_NO_CATEGORIES" in each["command"] for each in commands} == {not second}
+
+
 def test_two_models_link_by_the_readme_s_plain_command(tmp_path):
     need("cc")
     export_two(tmp_path, "platformio")

@@ -137,7 +137,7 @@ static inline bool rl_is_none_or(const rl_call *call, rl_ref ref, rl_kind kind)
 
 static inline bool rl_is_aligned(const void *address)
 {
-    return address && (uintptr_t)address % 4u == 0;
+    return address && (uintptr_t)address % _Alignof(uint32_t) == 0;
 }
 
 /* Whether a model can be started: it has a buffer, or can ask for one. */

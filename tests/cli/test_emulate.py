@@ -1,0 +1,83 @@
+"""``rillet emulate``, and a model's way from board to board."""
+
+import shutil
+
+import pytest
+from exported import need
+
+from rillet import AdaptiveRandomForest, HoeffdingTree, load
+from rillet.deploy.boards import BOARDS
+from rillet.deploy.emulation import Emulation
+
+
+@pytest.fixture
+def boards():
+    need(*(tool for board in BOARDS.values() for tool in board.missing_tools()))
+
+
+def test_a_model_moved_over_two_boards_equals_the_uninterrupted_one(rillet, boards, rain, tmp_path):
+    header, *lines = rain.read_text().splitlines(keepends=True)
+    lines[700:1900:50] = [line.replace("south", "east") for line in lines[700:1900:50]]
+    lines[1200:2000:9] = [line.replace("rain", "snow") for line in lines[1200:2000:9]]
+    rain.write_text(header + "".join(lines))
+    for part in range(4):
+        (tmp_path / f"{part}.csv").write_text(header + "".join(lines[500 * part :][:500]))
+    rillet("evaluate", rain, "--budget", "4KiB", "--save", "whole")
+
+    rillet("evaluate", "0.csv", "--budget", "4KiB", "--save", "moved")
+    for part, board in (("1.csv", "cortex-m4f"), ("2.csv", "RV32IMC")):
+        done = rillet("emulate", "moved", part, "--board", board, "--doubles", "--save", "moved")
+        assert done.status == 0
+        assert "Identical     yes" in done.out
+    moved, whole = load("moved"), load("whole")
+    for line in lines[1500:]:
+        *values, label = line.strip().split(",")
+        moved.learn_one(values, label)
+
+    assert moved.state_bytes() == whole.state_bytes()
+    assert moved.classes == whole.classes
+    assert whole.exhausted_at_row
+
+
+def test_json_has_the_keys_and_ctrl_c_keeps_whole_steps(rillet, boards, monkeypatch):
+    feed = Emulation.feed
+
+    def feed_once(emulation, batch):
+        if emulation.rows:
+            emulation._teach_host(batch)
+            raise KeyboardInterrupt
+        feed(emulation, batch)
+
+    monkeypatch.setattr(Emulation, "feed", feed_once)
+    HoeffdingTree(budget=None).save("m")
+    done = rillet("emulate", "m", "agr-abrupt", "--board", "cortex-m4f", "--budget", "4K", "--json")
+
+    report, instructions = done.json, done.json["instructions_per_row"]
+    assert (done.status, report["complete"], report["identical"]) == (130, False, True)
+    assert report["rows"] > 0
+    assert report["ram_bytes"] == 4096
+    assert 0 < report["stack_bytes"] < report["flash_bytes"] < report["full_flash_bytes"]
+    assert 0 < instructions["mean"] < instructions["max"]
+
+
+@pytest.mark.parametrize(
+    ("budget", "board", "said"),
+    [
+        (8192, "esp32", "Use cortex-m4f, cortex-m0, rv32imc"),
+        (None, "cortex-m0", "Give a budget"),
+        ("5MiB", "cortex-m0", "Give a lower --budget"),
+    ],
+)
+def test_what_cannot_run_is_refused(rillet, boards, rain, budget, board, said):
+    AdaptiveRandomForest(budget=budget).save("m")
+    done = rillet("emulate", "m", rain, "--board", board)
+    assert (done.status, done.out) == (2, "")
+    assert said in " ".join(done.err.split())
+
+
+def test_a_missing_toolchain_gives_the_install_command(rillet, rain, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda tool: None)
+    HoeffdingTree().save("m")
+    done = rillet("emulate", "m", rain, "--board", "rv32imc")
+    assert done.status == 2
+    assert "apt-get install gcc-riscv64-unknown-elf qemu-system-misc" in " ".join(done.err.split())

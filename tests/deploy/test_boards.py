@@ -1,0 +1,89 @@
+"""The emulated boards compute exactly what the host does."""
+
+import dataclasses
+import json
+from pathlib import Path
+
+import pytest
+from awkward import Case, hasty, minimum_bytes
+from exported import need, run
+
+import rillet
+from rillet.deploy import boards, firmware
+from rillet.deploy.emulation import emulate, emulation_on
+from rillet.learners.registry import LEARNERS
+
+FOOTPRINTS = json.loads(Path(boards.__file__).with_name("footprints.json").read_text())
+
+
+def installed(name):
+    board = boards.BOARDS[name]
+    need(*board.missing_tools())
+    return board
+
+
+def awkward_stream(case):
+    rows, labels, _ = case.generate()
+    return rillet.open_stream(list(zip(rows, labels, strict=True)), schema=case.schema)
+
+
+@pytest.mark.parametrize("board", boards.BOARDS)
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_a_shedding_model_is_identical_on_real_rows(learner, board, data):
+    compiler = installed(board).tool("gcc")
+    stream = rillet.open_stream(data / "electricity.arff.gz", max_rows=10_000)
+    # Naive Bayes runs full only if its categories do not fit.
+    slack = 0 if learner == "naive-bayes" else 1500
+    budget = minimum_bytes(LEARNERS[learner], schema=stream.schema) + slack
+    report = emulate(LEARNERS[learner](budget=budget), stream, board)
+
+    assert report["identical"], report
+    assert report["rows"] == 10_000
+    assert report["exhausted_at_row"]
+    assert report["ram_bytes"] == budget
+    if run(compiler, "-dumpversion").startswith(b"12.2"):
+        for key, quoted in FOOTPRINTS[learner][board].items():
+            tolerance = 0.15 if key == "stack_bytes" else 0.02
+            assert report[key] == pytest.approx(quoted, rel=tolerance), "run benchmarks/boards.py"
+
+
+@pytest.mark.parametrize(
+    ("learner", "board", "doubles"),
+    [("srp", "cortex-m4f", True), ("plastic", "rv32imc", False), ("shrubs", "cortex-m0", True)],
+)
+def test_junk_and_new_names_are_identical_too(learner, board, doubles):
+    case = Case(rows=1500, numeric=5, nominal=2, classes=9, categories=900, junk=0.1)
+    model, stream = hasty(LEARNERS[learner], case, slack=2500), awkward_stream(case)
+    with emulation_on(installed(board), model, stream, budget=None, doubles=doubles) as emulation:
+        for step in emulation.steps(stream):
+            emulation.feed(step)
+        assert emulation.report()["identical"]
+        assert len(emulation.board_model().classes) > 3
+    assert model.rows_learned == 0
+
+
+def test_a_board_that_fuses_is_found_out(monkeypatch):
+    installed("cortex-m4f")
+    monkeypatch.setattr(firmware, "FLAGS", firmware.FLAGS + " -O2 -ffp-contract=fast")
+    report = emulate(rillet.NaiveBayes(), awkward_stream(Case(numeric=9)), "cortex-m4f")
+    assert not any(report[key] for key in ("identical", "same_image", "self_test_passed"))
+    assert report["first_different_row"] < 20
+
+
+def test_instructions_are_counted_as_the_emulator_s_trace_counts_them(tmp_path):
+    board, trace = installed("cortex-m0"), tmp_path / "trace"
+    stream, rows = awkward_stream(Case(rows=5)), 5
+    # The option that makes each instruction a block of its own was renamed in QEMU 8.1.
+    newer = b"one-insn-per-tb" in run(board.emulator, "-help")
+    stepping = "-accel tcg,one-insn-per-tb=on" if newer else "-singlestep"
+    options = f"{board.machine} {stepping} -d exec,nochain -D {trace}"
+    traced = dataclasses.replace(board, machine=options)
+    with emulation_on(traced, rillet.NaiveBayes(), stream, budget=2048, doubles=False) as emulation:
+        emulation.feed(next(emulation.steps(stream)))
+    functions = [line.split()[-1] for line in trace.read_text().splitlines()]
+    inside, total = False, 0
+    for function in functions:
+        inside = function == "rillet_learn" or (inside and not function.startswith("teach_rows"))
+        total += inside
+    # The count also has the few instructions that make the call.
+    assert 0 <= (emulation._tally.instructions - total) / rows < 25

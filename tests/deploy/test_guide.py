@@ -1,0 +1,59 @@
+"""The manual's commands and programs, run as they are printed."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+from exported import STRICT, need, run
+
+import rillet
+from rillet.deploy.sources import CORE, needed_files
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", (DOCS / page).read_text("utf-8"), re.M | re.S)
+
+
+def test_from_csv_to_firmware_and_back(tmp_path, monkeypatch):
+    need("cmake", "make", "cc", "arm-none-eabi-gcc", "qemu-system-arm")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    random = np.random.default_rng(1)
+    rows = [
+        f"{heat:.1f},{random.choice(['open', 'shut'])},{'hot' if heat > 50 else 'ok'}\n"
+        for heat in random.uniform(0, 100, 3000)
+    ]
+    (tmp_path / "pump.csv").write_text("heat,valve,state\n" + "".join(rows))
+    files, printed = {"c": "firmware/main.c", "cmake": "firmware/CMakeLists.txt"}, b""
+    for language, code in blocks("devices.md"):
+        if language in files:
+            (tmp_path / files[language]).write_text(code)
+        elif language == "sh":
+            printed += run("sh", "-ec", code, cwd=tmp_path)
+        elif language == "python":
+            run(sys.executable, "-c", code, cwd=tmp_path)
+
+    assert b"Identical     yes" in printed
+    assert len(re.findall(rb"\b(9\d|100) of 100 right", printed)) == 2
+    assert b"3,200" in printed
+    host = rillet.load(tmp_path / "pump.rillet")
+    for heat in [*range(100), *range(100), 71.5]:
+        host.learn_one({"heat": heat, "valve": "open"}, "hot" if heat > 50 else "ok")
+    assert rillet.load(tmp_path / "from-the-field.rillet").state_bytes() == host.state_bytes()
+
+
+def test_the_c_example_runs_and_links_only_its_learner(tmp_path):
+    [(_, code)] = blocks("c-api.md")
+    (tmp_path / "main.c").write_text(code)
+    sources = {*needed_files("rillet_hoeffding_tree"), *needed_files("rillet_plastic_tree")}
+    sections = "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"
+    compiled = [source for source in sources if source.suffix == ".c"]
+    run("cc", *STRICT, *sections, "-I", CORE / "include", "main.c", *compiled, cwd=tmp_path)
+
+    assert run(tmp_path / "a.out") == b""
+    symbols = run("nm", tmp_path / "a.out")
+    assert b"rillet_hoeffding_tree" in symbols
+    assert not re.search(rb"plastic|rl_review|doubles|checkpoint", symbols)

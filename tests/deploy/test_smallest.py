@@ -1,0 +1,71 @@
+"""The smallest class of device: an arena of 1 KiB, and an 8-bit processor."""
+
+import re
+import subprocess
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from awkward import Case, hasty
+from exported import need, run
+
+import rillet
+from rillet.learners.registry import LEARNERS
+
+
+def learn_on_avr(model, rows, labels, later_budget, folder):
+    """Teach the rows twice, with a new budget between, to the model and to its export."""
+    need("avr-gcc", "simavr")
+    rillet.export(model, folder)
+    coding, table, predicted = model._state[1], [], []
+    for again in (False, True):
+        for row, label in zip(rows, labels, strict=True):
+            values = np.float32([*coding.encode_row(row, []), coding.encode_label(label, [])])
+            table += [] if again else [", ".join(map(hex, values.view(np.uint32)))]
+            guess = model.predict_one(row)
+            predicted.append(0xFFFF if guess is None else model.classes.index(guess))
+            model.learn_one(row, label)
+        model.set_budget(later_budget)
+    (folder / "rows.h").write_text(
+        f"#define LATER_BUDGET {later_budget}\n"
+        f"static const uint32_t ROWS[][MODEL_FEATURES + 1] PROGMEM = {{{{{'},{'.join(table)}}}}};\n"
+    )
+    sources = [Path(__file__).with_name("avr.c"), *(folder / "src").rglob("*.c")]
+    flags = ["-mmcu=atmega1284p", "-Os", "-Wall", "-Wextra", "-Werror", "-I.", "-Isrc"]
+    run("avr-gcc", *flags, *sources, "-o", "avr.elf", cwd=folder)
+    command = ["simavr", "-m", "atmega1284p", "-f", "16000000", folder / "avr.elf"]
+    printed = subprocess.run(command, capture_output=True, text=True, timeout=300).stderr
+    host = [zlib.crc32(np.array(predicted, "<u2")), zlib.crc32(model.state_bytes())]
+    return [int(word, 16) for word in re.findall("[0-9a-f]{8}", printed)], host
+
+
+def as_floats(row):
+    with np.errstate(over="ignore"):
+        return {name: float(np.float32(v)) if type(v) is float else v for name, v in row.items()}
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_an_8_bit_processor_computes_the_same(learner, tmp_path):
+    case = Case(rows=400, classes=4, categories=20, junk=0.02)
+    rows, labels, _ = case.generate()
+    model = hasty(LEARNERS[learner], case, slack=2500)
+    later_budget = model.resource_usage().budget_bytes - 1200
+    device, host = learn_on_avr(model, list(map(as_floats, rows)), labels, later_budget, tmp_path)
+    assert device == host
+    assert model.exhausted_at_row or learner == "naive-bayes"
+
+
+def test_one_kibibyte_beats_the_majority_on_electricity(data):
+    result = rillet.evaluate(rillet.HoeffdingTree(budget=1024), data / "electricity.csv.gz")
+    assert result.compliant
+    assert result.peak_bytes <= 1024
+    assert result.accuracy > result.stream.majority_accuracy + 0.1
+
+
+def test_that_model_runs_on_the_8_bit_processor(data, tmp_path):
+    stream = rillet.open_stream(data / "electricity.csv.gz", max_rows=880)
+    rows, labels = zip(*((as_floats(row), label) for row, label in stream), strict=True)
+    model = rillet.HoeffdingTree(budget=1024, schema=stream.schema)
+    device, host = learn_on_avr(model, rows, labels, 1024, tmp_path)
+    assert device == host
