@@ -19,6 +19,13 @@
 extern "C" {
 #endif
 
+/* Inlined at link time, the core would take on its caller's floating-point flags. */
+#ifdef __GNUC__
+#define RILLET_API __attribute__((noinline))
+#else
+#define RILLET_API
+#endif
+
 #define RILLET_MAX_FEATURES 32768u
 #define RILLET_MAX_CLASSES 4096u
 #define RILLET_MAX_TREES 4096u
@@ -190,10 +197,10 @@ typedef struct {
 } rillet_event;
 
 /* The smallest budget that rillet_init accepts, or 0 if the configuration is invalid. */
-uint64_t rillet_minimum_bytes(const rillet_config *config);
+RILLET_API uint64_t rillet_minimum_bytes(const rillet_config *config);
 
 /* Start an untrained model. The caller has set `buffer`, `capacity` and `enlarge`. */
-rillet_status rillet_init(rillet_model *model, const rillet_config *config);
+RILLET_API rillet_status rillet_init(rillet_model *model, const rillet_config *config);
 
 /* Check an image that starts at `image`, aligned to 4 bytes, and ends within `bytes`. The
  * budget, classes and random state are the image's; the rest of `config` must match it.
@@ -202,87 +209,92 @@ rillet_status rillet_init(rillet_model *model, const rillet_config *config);
  * checksum, such as a checkpoint's, can tell whether a value in it has changed. With
  * `scratch` of one byte for every 64 of the image, the check takes linear time. With less,
  * or NULL, it takes several passes. */
-rillet_status rillet_validate(const rillet_config *config, const void *image, uint32_t bytes,
-                              uint8_t *scratch, size_t scratch_bytes);
+RILLET_API rillet_status rillet_validate(const rillet_config *config, const void *image,
+                                         uint32_t bytes, uint8_t *scratch, size_t scratch_bytes);
 
 /* Validate the image in the first `bytes` of the buffer, and take it over as it lies.
- * The caller has set the same fields as for rillet_init. */
-rillet_status rillet_adopt(rillet_model *model, const rillet_config *config, uint32_t bytes,
-                           uint8_t *scratch, size_t scratch_bytes);
+ * The caller has set the same fields as for rillet_init. If the image is refused, the model
+ * no longer counts as started. */
+RILLET_API rillet_status rillet_adopt(rillet_model *model, const rillet_config *config,
+                                      uint32_t bytes, uint8_t *scratch, size_t scratch_bytes);
 
 /* A row is one value for each feature: NaN if missing, and a code if nominal.
  *
  * Predict one from an image that has been validated, or from a model's buffer. The image
  * is only read, so it may be in flash, or be in use by other tasks that do not change it.
  * `scratch` is aligned to 4 bytes and has RILLET_SCRATCH_BYTES. */
-rillet_status rillet_predict_image(const rillet_learner *learner, const void *image,
-                                   const float *values, size_t features,
-                                   rillet_prediction *prediction, void *scratch,
-                                   size_t scratch_bytes);
+RILLET_API rillet_status rillet_predict_image(const rillet_learner *learner, const void *image,
+                                              const float *values, size_t features,
+                                              rillet_prediction *prediction, void *scratch,
+                                              size_t scratch_bytes);
 
 /* The same with scratch inside the model's buffer, which is left as it was found. */
-rillet_status rillet_predict(rillet_model *model, const float *values, size_t features,
-                             rillet_prediction *prediction);
+RILLET_API rillet_status rillet_predict(rillet_model *model, const float *values, size_t features,
+                                        rillet_prediction *prediction);
 
 /* Learn a row. Labels count from 0, and a new class takes the next one unless the classes
  * are closed. Weight 0 changes nothing; a negative or non-finite one is an error. Unless NULL,
  * `prediction` receives what rillet_predict would have given, at no extra cost.
  *
  * If a buffer that can be enlarged meets its limit, the row may be learned in part. */
-rillet_status rillet_learn(rillet_model *model, const float *values, size_t features,
-                           uint16_t label, float weight, rillet_prediction *prediction);
+RILLET_API rillet_status rillet_learn(rillet_model *model, const float *values, size_t features,
+                                      uint16_t label, float weight, rillet_prediction *prediction);
 
 /* For values that need more digits than a float has, such as timestamps. Equal values give equal
  * models, whichever type holds them. Only a program that calls these links double arithmetic. */
-rillet_status rillet_predict_image_doubles(const rillet_learner *learner, const void *image,
-                                           const double *values, size_t features,
-                                           rillet_prediction *prediction, void *scratch,
-                                           size_t scratch_bytes);
-rillet_status rillet_predict_doubles(rillet_model *model, const double *values, size_t features,
-                                     rillet_prediction *prediction);
-rillet_status rillet_learn_doubles(rillet_model *model, const double *values, size_t features,
-                                   uint16_t label, float weight, rillet_prediction *prediction);
+RILLET_API rillet_status rillet_predict_image_doubles(const rillet_learner *learner,
+                                                      const void *image, const double *values,
+                                                      size_t features,
+                                                      rillet_prediction *prediction, void *scratch,
+                                                      size_t scratch_bytes);
+RILLET_API rillet_status rillet_predict_doubles(rillet_model *model, const double *values,
+                                                size_t features, rillet_prediction *prediction);
+RILLET_API rillet_status rillet_learn_doubles(rillet_model *model, const double *values,
+                                              size_t features, uint16_t label, float weight,
+                                              rillet_prediction *prediction);
 
 /* The smallest budget that rillet_set_budget accepts now. This and the other functions that
  * return a count give 0 for a model that has not been started. */
-uint32_t rillet_least_budget(const rillet_model *model);
+RILLET_API uint32_t rillet_least_budget(const rillet_model *model);
 
 /* Change the budget, shedding state until the model fits. A refusal changes nothing. */
-rillet_status rillet_set_budget(rillet_model *model, uint32_t budget);
+RILLET_API rillet_status rillet_set_budget(rillet_model *model, uint32_t budget);
 
 /* The length of the image: the start of the buffer, which is all that a model needs. */
-uint32_t rillet_used_bytes(const rillet_model *model);
+RILLET_API uint32_t rillet_used_bytes(const rillet_model *model);
 
-rillet_status rillet_get_usage(const rillet_model *model, rillet_usage *usage);
+RILLET_API rillet_status rillet_get_usage(const rillet_model *model, rillet_usage *usage);
 
 /* How many budget events there have been, modulo 2^32. */
-uint32_t rillet_event_count(const rillet_model *model);
+RILLET_API uint32_t rillet_event_count(const rillet_model *model);
 
 /* Read a kept event; `age` 0 is the latest. False if there is none that old. */
-bool rillet_get_event(const rillet_model *model, uint32_t age, rillet_event *event);
+RILLET_API bool rillet_get_event(const rillet_model *model, uint32_t age, rillet_event *event);
 
 /* Write the image to the slot that does not hold the latest checkpoint, and read it back.
  * The model is only read. Whenever this is cut short or fails, that checkpoint stays whole. */
-rillet_status rillet_save_checkpoint(const rillet_model *model, const rillet_config *config,
-                                     const rillet_storage *storage);
+RILLET_API rillet_status rillet_save_checkpoint(const rillet_model *model,
+                                                const rillet_config *config,
+                                                const rillet_storage *storage);
 
 /* Adopt the latest whole checkpoint. The caller has set the same fields as for rillet_init.
+ * A budget that is larger than the buffer is lowered to it, if the image fits.
  * The buffer is written only once the checksum, the fingerprints and the options have passed.
  * If the storage or the image fails after that, the model must be started again. */
-rillet_status rillet_load_checkpoint(rillet_model *model, const rillet_config *config,
-                                     const rillet_storage *storage);
+RILLET_API rillet_status rillet_load_checkpoint(rillet_model *model, const rillet_config *config,
+                                                const rillet_storage *storage);
 
 /* Start the model afresh, teach it a fixed series of made-up rows, and give a checksum of its
  * predictions and image. Every sound build gives the same; fused or fast math gives another.
  * `values` is scratch for one row. */
-rillet_status rillet_known_answer(rillet_model *model, const rillet_config *config, float *values,
-                                  uint32_t *answer);
+RILLET_API rillet_status rillet_known_answer(rillet_model *model, const rillet_config *config,
+                                             float *values, uint32_t *answer);
 
 /* The CRC-32 of zlib and Ethernet. Start with a `crc` of 0, and pass the result on to go on. */
-uint32_t rillet_crc32(uint32_t crc, const void *bytes, size_t length);
+RILLET_API uint32_t rillet_crc32(uint32_t crc, const void *bytes, size_t length);
 
 /* The bucket of a category that has no name: 32-bit FNV-1a, modulo the buckets. */
-uint16_t rillet_category_bucket(const char *utf8, size_t length);
+RILLET_API uint16_t rillet_category_bucket(const char *utf8, size_t length);
 
 /* A longer category has no name, and goes to a bucket. */
 #define RILLET_MAX_NAME_BYTES 1024u
@@ -306,7 +318,8 @@ typedef struct {
  * "+01.50" is "1.5". Unlike there, Unicode is not normalised and numbers are not rounded, nor
  * moved to or from exponent form. A new name gets the next free code or, if there is none, a
  * bucket. Nothing remembers it, so all new names share that code. */
-float rillet_category(const rillet_categories *categories, const char *utf8, size_t length);
+RILLET_API float rillet_category(const rillet_categories *categories, const char *utf8,
+                                 size_t length);
 
 #ifdef __cplusplus
 }

@@ -83,6 +83,14 @@ static void with_bad_rows(const rillet_config *config)
         REFUSED(rillet_learn(model, ROW, FEATURES, 2, 1, prediction), RILLET_BAD_LABEL);
     }
 
+    const double *halfway = misaligned(misaligned(DOUBLES));
+    uint32_t answer;
+    REFUSED(rillet_learn_doubles(model, halfway, FEATURES, 0, 1, NULL), RILLET_BAD_ARGUMENT);
+    REFUSED(rillet_known_answer(model, config, misaligned(now.scratch), &answer),
+            RILLET_BAD_ARGUMENT);
+    prediction->probabilities = misaligned(now.scratch);
+    REFUSED(rillet_learn(model, ROW, FEATURES, 0, 1, prediction), RILLET_BAD_ARGUMENT);
+    prediction->probabilities = now.probabilities;
     prediction->room = 1;
     REFUSED(rillet_learn(model, ROW, FEATURES, 0, 1, prediction), RILLET_NO_MEMORY);
     REFUSED(rillet_predict(model, ROW, FEATURES, prediction), RILLET_NO_MEMORY);
@@ -109,12 +117,16 @@ static void with_other_images(const rillet_config *config)
     other[3].options.grace_period++;
     other[4].learner = LEARNERS[config->learner == LEARNERS[0]];
     for (size_t i = 0; i < 5; i++) {
+        model->learner = NULL;
         REFUSED(rillet_adopt(model, other + i, bytes, NULL, 0),
                 i < 3 ? RILLET_OTHER_FEATURES : RILLET_OTHER_CONFIG);
     }
     REFUSED(rillet_adopt(model, config, bytes - 1u, NULL, 0), RILLET_CORRUPT_IMAGE);
     REFUSED(rillet_adopt(model, config, BUDGET + 1u, NULL, 0), RILLET_NO_MEMORY);
-    REFUSED(rillet_adopt(model, config, BUDGET, NULL, 0), RILLET_OK);
+    CHECK(rillet_adopt(model, config, BUDGET, NULL, 0) == RILLET_OK);
+    now.buffer[1]++;
+    CHECK(rillet_adopt(model, config, BUDGET, NULL, 0) == RILLET_CORRUPT_IMAGE);
+    REFUSED(rillet_learn(model, ROW, FEATURES, 0, 1, NULL), RILLET_BAD_ARGUMENT);
     for (int blank = 0; blank <= 0xFF; blank += 0xFF) {
         memset(now.buffer, blank, sizeof now.buffer);
         REFUSED(rillet_adopt(model, config, BUDGET, NULL, 0), RILLET_CORRUPT_IMAGE);
@@ -123,6 +135,7 @@ static void with_other_images(const rillet_config *config)
 
 int main(void)
 {
+    CHECK(rillet_category_bucket(NULL, 3) == rillet_category_bucket("", 0));
     for (int i = 0; i < 2 * LEARNER_COUNT; i++) {
         rillet_config config = {.learner = LEARNERS[i / 2],
                                 .budget = BUDGET,

@@ -156,13 +156,25 @@ static void tells_faults_apart(void)
     }
 
     rillet_storage storage = storage_on(&m);
-    booted.model.capacity = BUDGET - 8u;
+    uint32_t used = rillet_used_bytes(&running.model);
+    booted.model.capacity = used - 1u;
     CHECK(rillet_load_checkpoint(&booted.model, &config, &storage) == RILLET_NO_MEMORY);
     CHECK(is_untouched(&booted));
-    storage.slot_bytes = rillet_used_bytes(&running.model);
+    storage.slot_bytes = 512;
+    CHECK(rillet_load_checkpoint(&booted.model, &config, &storage) == RILLET_NO_MEMORY);
+    storage.slot_bytes = used;
     CHECK(rillet_save_checkpoint(&running.model, &config, &storage) == RILLET_NO_MEMORY);
     CHECK(rillet_save_checkpoint(&running.model, &config, NULL) == RILLET_BAD_ARGUMENT);
     CHECK(rillet_save_checkpoint(&booted.model, &config, &storage) == RILLET_BAD_ARGUMENT);
+
+    rillet_usage usage;
+    storage = storage_on(&m);
+    booted.model.capacity = used;
+    CHECK(rillet_load_checkpoint(&booted.model, &config, &storage) == RILLET_OK);
+    CHECK(rillet_get_usage(&booted.model, &usage) == RILLET_OK);
+    CHECK(usage.budget_bytes == used && used < BUDGET && usage.rows_learned == 40);
+    teach(&booted);
+    CHECK(rillet_used_bytes(&booted.model) <= used);
 
     /* A slot that cannot be read may hold the latest, so nothing is written over it. */
     m.reads_left = 3;

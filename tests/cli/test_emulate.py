@@ -39,6 +39,49 @@ def test_a_model_moved_over_two_boards_equals_the_uninterrupted_one(rillet, boar
     assert whole.exhausted_at_row
 
 
+def test_columns_keep_the_roles_that_they_had_in_training(rillet, boards, rain, tmp_path):
+    rows = [line.split(",") for line in rain.read_text().splitlines()[1:]]
+    lines = [f"{sky},{i},{wet},{i % 3},{i % 4}\n" for i, (wet, _, _, sky) in enumerate(rows)]
+    (tmp_path / "whole.csv").write_text("sky,id,humidity,w,site\n" + "".join(lines))
+    (tmp_path / "later.csv").write_text("SKY,ID,Humidity,W,Site\n" + "".join(lines[900:]))
+    flags = [
+        "whole.csv",
+        "--learner",
+        "ht",
+        "--target",
+        "sky",
+        "--ignore",
+        "id",
+        "--weight",
+        "w",
+        "--nominal",
+        "site",
+    ]
+    rillet("evaluate", *flags, "--save", "whole")
+    rillet("evaluate", *flags, "--save", "m", "--max-rows", 900)
+
+    done = rillet("emulate", "m", "later.csv", "--board", "cortex-m4f", "--doubles", "--save", "m")
+    assert (done.status, "Warning" in done.err) == (0, False)
+    assert load("m").state_bytes() == load("whole").state_bytes()
+    assert load("m").rows_read == 1100
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "said"),
+    [
+        ("humidity,wind,site\n1,2,north\n", (), "no column is left for the label"),
+        ("humidity,site,sky\n1,north,dry\n", ("--target", "site"), "the model's features"),
+        ("a,b,sky\n1,2,dry\n", (), "other.csv: none of its columns"),
+    ],
+)
+def test_a_stream_that_does_not_suit_the_model_is_refused(rillet, rain, text, options, said):
+    rillet("evaluate", rain, "--save", "m")
+    rain.with_name("other.csv").write_text(text)
+    done = rillet("emulate", "m", "other.csv", "--board", "cortex-m4f", *options)
+    assert done.status == 2
+    assert said in done.err
+
+
 def test_json_has_the_keys_and_ctrl_c_keeps_whole_steps(rillet, boards, monkeypatch):
     feed = Emulation.feed
 

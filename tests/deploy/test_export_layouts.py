@@ -104,6 +104,27 @@ def test_two_models_link_into_cxx_firmware_without_a_c_library(tmp_path):
     assert "checkpoint" not in symbols
 
 
+def test_link_time_optimisation_does_not_fuse_the_core_in_a_caller_that_may(tmp_path):
+    rillet.export(pump(), tmp_path)
+    (tmp_path / "main.c").write_text("""
+        #include "model.h"
+        uint32_t buffer[MODEL_BUDGET / 4];
+        int reset(const float *row, rillet_prediction *prediction) {
+            rillet_model model;
+            return model_self_test(buffer, sizeof buffer) || model_start(&model, buffer, 2048) ||
+                   rillet_predict(&model, row, MODEL_FEATURES, prediction);
+        }
+    """)
+    gcc = ["arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mfloat-abi=hard", "-Os", "-flto", "-Isrc"]
+    sources = sorted((tmp_path / "src").rglob("*.c"))
+    run(*gcc, "-std=c11", "-ffp-contract=off", "-ffreestanding", "-c", *sources, cwd=tmp_path)
+    objects = tmp_path.glob("*.o")
+    run(*gcc, "-std=gnu11", "-nostdlib", "-ereset", "main.c", *objects, "-lgcc", cwd=tmp_path)
+    code = run("arm-none-eabi-objdump", "-d", tmp_path / "a.out")
+    assert b"vmul.f32" in code
+    assert not re.search(rb"vfn?m[as]", code)
+
+
 @pytest.mark.parametrize("second", [None, pump], ids=["alone", "beside categories"])
 def test_the_core_has_categories_only_if_a_model_does(second, tmp_path):
     need("cmake", "cc")

@@ -51,7 +51,7 @@ def test_an_image_goes_on_learning_under_the_exported_names(learner, tmp_path):
 def test_what_the_device_met_first_is_named_by_its_code():
     exported = pump()
     device = taught(exported, ("ajar", "cold"))
-    with pytest.warns(rillet.RilletWarning, match="2 classes or categories"):
+    with pytest.warns(rillet.RilletWarning, match="no name"):
         back = rillet.load(device.state_bytes(), like=exported)
     assert back.classes == ["ok", "hot", "class 2"]
     assert back.predict_proba_one({"valve": "category 2"})["class 2"] == pytest.approx(
@@ -71,7 +71,15 @@ def test_a_model_that_knows_more_names_gives_those_that_the_image_has():
 def test_the_labels_of_a_model_that_named_none_are_the_firmware_s_numbers():
     exported = rillet.NaiveBayes(schema=rillet.Schema({"heat": "numeric", "valve": "nominal"}))
     device = taught(exported, ("a", "x"), ("b", "y"))
-    assert rillet.load(device.state_bytes(), like=exported).classes == [0, 1]
+    with pytest.warns(rillet.RilletWarning, match="no name"):
+        assert rillet.load(device.state_bytes(), like=exported).classes == [0, 1]
+
+
+def test_an_export_keeps_the_schema_that_it_was_given(tmp_path):
+    schema = rillet.Schema({"heat": "numeric", "valve": ["open"]}, classes=["ok", "hot"])
+    rillet.export(rillet.NaiveBayes(), tmp_path, schema=schema)
+    device = taught(rillet.NaiveBayes(schema=schema), ("open", "hot"))
+    assert rillet.load(slot(device, 1), like=tmp_path / "exported.rillet").predict_one({}) == "hot"
 
 
 @pytest.mark.parametrize("sequences", [(1, 2), (2**32 - 1, 0)])
@@ -81,7 +89,9 @@ def test_the_latest_whole_checkpoint_is_taken(sequences):
     slots = [slot(older, sequences[0]), slot(newer, sequences[1])]
     for dump in (b"".join(slots), b"\0" * 64 + b"".join(reversed(slots))):
         assert rillet.load(dump, like=older).rows_learned == 201
-    assert rillet.load(slots[0] + slots[1][:500], like=older).rows_learned == 200
+    assert rillet.load(slots[1] + slots[0][:500], like=older).rows_learned == 201
+    with pytest.warns(rillet.RilletWarning, match="an earlier is used"):
+        assert rillet.load(slots[0] + slots[1][:500], like=older).rows_learned == 200
 
 
 def renamed():
@@ -97,8 +107,8 @@ def with_classes_swapped():
 @pytest.mark.parametrize(
     ("dump", "said"),
     [
-        (lambda: b"", "not a sound model"),
-        (lambda: b"\xff" * 4096, "not a sound model"),
+        (lambda: b"", "blank"),
+        (lambda: b"\xff" * 4096, "blank"),
         (lambda: pump().state_bytes()[:-8], "not a sound model"),
         (lambda: pump(rillet.HoeffdingTree).state_bytes(), "another learner"),
         (lambda: renamed().state_bytes(), "other features"),

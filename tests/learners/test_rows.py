@@ -96,3 +96,11 @@ def test_a_leaf_that_drew_useless_features_draws_again(seed):
     X[:, 0] = np.random.default_rng(0).normal(size=3000)
     forest = rillet.AdaptiveRandomForest(n_trees=1, max_features=1, seed=seed)
     assert np.mean(forest.test_then_train(X, X[:, 0] > 0)[-500:] == (X[-500:, 0] > 0)) > 0.9
+
+
+def test_an_array_at_an_odd_address_is_learned_like_any_other():
+    X, y = np.arange(20.0).reshape(10, 2), [0, 1] * 5
+    models = rillet.NaiveBayes(), rillet.NaiveBayes()
+    models[0].learn_many(X, y)
+    models[1].learn_many(np.frombuffer(b"\0" + X.tobytes(), offset=1).reshape(10, 2), y)
+    assert models[0].state_bytes() == models[1].state_bytes()

@@ -86,8 +86,11 @@ static rillet_status check_slot(const rillet_storage *storage, unsigned slot, sl
     if (head->magic != MAGIC || head->crc != crc_of_head(head)) {
         return RILLET_NO_CHECKPOINT;
     }
-    if (!fits(storage, head->image_bytes) || head->image_bytes < sizeof(rl_header)) {
+    if (head->image_bytes < sizeof(rl_header)) {
         return RILLET_CORRUPT_IMAGE;
+    }
+    if (!fits(storage, head->image_bytes)) {
+        return RILLET_NO_MEMORY;
     }
     uint32_t crc = 0;
     if (!read_image(storage, slot, head->image_bytes, NULL, &crc)) {
@@ -146,8 +149,8 @@ rillet_status rillet_save_checkpoint(const rillet_model *model, const rillet_con
 }
 
 /* Whether the firmware can use a checkpoint, judged before the model's buffer is touched. */
-static rillet_status check_origin(const rillet_model *model, const rillet_config *config,
-                                  const rillet_storage *storage, const survey *slots)
+static rillet_status check_origin(const rillet_config *config, const rillet_storage *storage,
+                                  const survey *slots)
 {
     const slot_head *head = slots->heads + slots->latest;
     rl_header header;
@@ -157,9 +160,7 @@ static rillet_status check_origin(const rillet_model *model, const rillet_config
     if (!read_image(storage, slots->latest, sizeof header, &header, NULL)) {
         return RILLET_STORAGE_FAILED;
     }
-    rillet_status status = rl_check_header(&header, config, head->image_bytes);
-    bool cramped = !model->enlarge && model->capacity < header.budget;
-    return status == RILLET_OK && cramped ? RILLET_NO_MEMORY : status;
+    return rl_check_header(&header, config, head->image_bytes);
 }
 
 rillet_status rillet_load_checkpoint(rillet_model *model, const rillet_config *config,
@@ -170,7 +171,7 @@ rillet_status rillet_load_checkpoint(rillet_model *model, const rillet_config *c
     }
     survey slots;
     rillet_status status = find_latest(storage, &slots);
-    status = status == RILLET_OK ? check_origin(model, config, storage, &slots) : status;
+    status = status == RILLET_OK ? check_origin(config, storage, &slots) : status;
     if (status != RILLET_OK) {
         return status;
     }
@@ -183,5 +184,11 @@ rillet_status rillet_load_checkpoint(rillet_model *model, const rillet_config *c
         crc != slots.heads[slots.latest].image_crc) {
         return RILLET_STORAGE_FAILED;
     }
-    return rillet_adopt(model, config, bytes, NULL, 0);
+    status = rillet_validate(config, model->buffer, bytes, NULL, 0);
+    if (status != RILLET_OK) {
+        return status;
+    }
+    model->learner = config->learner;
+    bool cramped = !model->enlarge && model->capacity < ((const rl_header *)model->buffer)->budget;
+    return cramped ? rillet_set_budget(model, model->capacity) : RILLET_OK;
 }

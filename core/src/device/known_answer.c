@@ -42,7 +42,8 @@ static uint32_t probe_arithmetic(void)
 rillet_status rillet_known_answer(rillet_model *model, const rillet_config *config, float *values,
                                   uint32_t *answer)
 {
-    rillet_status status = values && answer ? rillet_init(model, config) : RILLET_BAD_ARGUMENT;
+    rillet_status status =
+        rl_is_aligned(values) && answer ? rillet_init(model, config) : RILLET_BAD_ARGUMENT;
     if (status != RILLET_OK) {
         return status;
     }

@@ -122,19 +122,19 @@ rillet_status rillet_validate(const rillet_config *config, const void *image, ui
 rillet_status rillet_adopt(rillet_model *model, const rillet_config *config, uint32_t bytes,
                            uint8_t *scratch, size_t scratch_bytes)
 {
-    if (!model) {
+    if (!model || !rl_is_aligned(model->buffer)) {
         return RILLET_BAD_ARGUMENT;
     }
     if (bytes > model->capacity) {
         return RILLET_NO_MEMORY;
     }
     rillet_status status = rillet_validate(config, model->buffer, bytes, scratch, scratch_bytes);
-    if (status != RILLET_OK) {
-        return status;
+    if (status == RILLET_OK && !model->enlarge &&
+        model->capacity < ((const rl_header *)model->buffer)->budget) {
+        status = RILLET_NO_MEMORY;
     }
-    if (!model->enlarge && model->capacity < ((const rl_header *)model->buffer)->budget) {
-        return RILLET_NO_MEMORY;
+    if (status != RILLET_BAD_ARGUMENT) {
+        model->learner = status == RILLET_OK ? config->learner : NULL;
     }
-    model->learner = config->learner;
-    return RILLET_OK;
+    return status;
 }

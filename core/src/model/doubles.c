@@ -17,25 +17,30 @@ static void subtract(const void *row, size_t first, size_t count, const float *o
     }
 }
 
+static const double *if_aligned(const double *values)
+{
+    return (uintptr_t)values % _Alignof(double) == 0 ? values : NULL;
+}
+
 rillet_status rillet_predict_image_doubles(const rillet_learner *learner, const void *image,
                                            const double *values, size_t features,
                                            rillet_prediction *prediction, void *scratch,
                                            size_t scratch_bytes)
 {
-    rl_row row = {values, features, subtract};
+    rl_row row = {if_aligned(values), features, subtract};
     return rl_predict_image(learner, image, &row, prediction, scratch, scratch_bytes);
 }
 
 rillet_status rillet_predict_doubles(rillet_model *model, const double *values, size_t features,
                                      rillet_prediction *prediction)
 {
-    rl_row row = {values, features, subtract};
+    rl_row row = {if_aligned(values), features, subtract};
     return rl_predict(model, &row, prediction);
 }
 
 rillet_status rillet_learn_doubles(rillet_model *model, const double *values, size_t features,
                                    uint16_t label, float weight, rillet_prediction *prediction)
 {
-    rl_row row = {values, features, subtract};
+    rl_row row = {if_aligned(values), features, subtract};
     return rl_learn(model, &row, label, weight, prediction);
 }

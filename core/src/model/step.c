@@ -14,12 +14,12 @@
 static rillet_status check_row(const rl_call *call, const rl_row *row,
                                const rillet_prediction *prediction)
 {
-    if (!rl_is_aligned(row->values) || row->features != call->screen->features) {
+    const float *probabilities = prediction ? prediction->probabilities : NULL;
+    if (!rl_is_aligned(row->values) || row->features != call->screen->features ||
+        (probabilities && !rl_is_aligned(probabilities))) {
         return RILLET_BAD_ARGUMENT;
     }
-    bool cramped =
-        prediction && prediction->probabilities && prediction->room < call->header->classes;
-    return cramped ? RILLET_NO_MEMORY : RILLET_OK;
+    return probabilities && prediction->room < call->header->classes ? RILLET_NO_MEMORY : RILLET_OK;
 }
 
 static void pass_on_reframe(void *context, const rl_reframe *reframe)

@@ -1,19 +1,26 @@
 """``rillet emulate``."""
 
 import json
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from rillet.cli import messages, stream_options
+from rillet.cli.interrupts import interrupt_deferred
+from rillet.cli.model_streams import check_columns, habits_of, note_reading
 from rillet.cli.outputs import check_model_output
 from rillet.cli.progress import progress_bar
 from rillet.deploy.boards import BOARDS, board_named
-from rillet.deploy.emulation import emulation_on
+from rillet.deploy.emulation import Emulation, emulation_on
 from rillet.learners.files.loading import load
 from rillet.report.emulation import emulation_lines
-from rillet.streams import open_stream
+from rillet.report.summary import row_warnings
+from rillet.schema import Schema
+from rillet.streams.opening import open_with
+from rillet.streams.source import ReadOptions, naming
+from rillet.streams.stream import Stream
 
 
 def emulate(
@@ -55,42 +62,76 @@ def emulate(
     """Let a model go on learning on an emulated board, and compare it with the host.
 
     It reports flash, RAM, stack and instructions per row. These are QEMU's instructions, not
-    cycles on silicon. Ctrl-C gives the results so far.
+    cycles on silicon. Columns have the roles that they had when the model was trained, unless an
+    option says otherwise. Ctrl-C gives the results so far.
     """
     board = board_named(board_name)
     model = load(path)
     if save is not None:
         check_model_output("--save", save, inputs=[source, schema], report=None)
-    stream = open_stream(
-        source,
+    habits = habits_of(model)
+    options = ReadOptions(
         target=target,
-        header=not no_header,
-        ignore=ignore or (),
-        nominal=nominal or (),
+        header=habits.header and not no_header,
+        ignore=tuple(ignore or ()),
+        nominal=tuple(nominal or ()),
         weight=weight,
-        schema=schema,
+        schema=None if schema is None else Schema.load(schema),
         max_rows=max_rows,
-        seed=stream_seed,
+        habits=habits,
     )
-    complete = True
-    with stream, emulation_on(board, model, stream, budget=budget, doubles=doubles) as emulation:
+    with ExitStack() as running:
         try:
-            with progress_bar() as show_progress:
-                for step in emulation.steps(stream):
+            stream = running.enter_context(open_with(source, options, stream_seed))
+            check_columns(model, stream)
+            emulation = running.enter_context(
+                emulation_on(board, model, stream, budget=budget, doubles=doubles)
+            )
+        except KeyboardInterrupt:  # While waiting for a pipe, or compiling.
+            messages.tell("Interrupted before the first row.")
+            if as_json:
+                print(json.dumps({"complete": False, "rows": 0}), flush=True)
+            raise typer.Exit(messages.INTERRUPTED) from None
+        report = _run_until_interrupted(emulation, stream)
+        if save is not None:  # Wanted even if nothing reads the output any more.
+            running.callback(_save_model, emulation, stream, save, identical=report["identical"])
+        _print_report(report, stream, as_json)
+    if not report["complete"]:
+        raise typer.Exit(messages.INTERRUPTED)
+    if not report["identical"]:
+        raise typer.Exit(messages.FAILED)
+
+
+def _run_until_interrupted(emulation: Emulation, stream: Stream) -> dict[str, Any]:
+    complete = True
+    try:
+        with progress_bar() as show_progress:
+            for step in emulation.steps(stream):
+                with naming(stream.name):
                     emulation.feed(step)
-                    show_progress(emulation.rows, emulation.share_done(stream))
-        except KeyboardInterrupt:
-            messages.tell(f"Interrupted after {emulation.rows:,} rows.")
-            complete = False
-        report = {"complete": complete} | emulation.report()
+                show_progress(emulation.rows, emulation.share_done(stream))
+    except KeyboardInterrupt:
+        messages.tell(f"Interrupted after {emulation.rows:,} rows.")
+        complete = False
+    return {"complete": complete} | emulation.report()
+
+
+def _print_report(report: dict[str, Any], stream: Stream, as_json: bool) -> None:
+    for warning in row_warnings(stream.unlabelled_rows, {"The model": report["rows_refused"]}):
+        messages.warn(warning)
     if as_json:
         print(json.dumps(report, indent=2), flush=True)
     else:
         print(*emulation_lines(report), sep="\n", flush=True)
-    if save is not None:
-        emulation.board_model().save(save)
-        messages.tell(f"Model written to {save}")
-    if not complete:
-        raise typer.Exit(messages.INTERRUPTED)
-    if not report["identical"]:
-        raise typer.Exit(messages.FAILED)
+
+
+def _save_model(emulation: Emulation, stream: Stream, path: Path, *, identical: bool) -> None:
+    if not emulation.rows or not identical:
+        cause = "The board differs from the host" if emulation.rows else "No row was learned"
+        messages.tell(f"{cause}, so {path} is not written.")
+        return
+    with interrupt_deferred():
+        model = emulation.board_model()
+        note_reading(model, stream, emulation.rows)
+        model.save(path)
+        messages.tell(f"Model written to {path}")

@@ -9,6 +9,7 @@ import typer
 
 from rillet.cli import messages, model_options, stream_options
 from rillet.cli.interrupts import Abandoned, interrupt_deferred
+from rillet.cli.model_streams import note_reading
 from rillet.cli.outputs import check_model_output, check_output, write_output
 from rillet.cli.progress import progress_bar
 from rillet.errors import OptionError
@@ -137,8 +138,7 @@ def _save_model(run: Run | UnfitRun, stream: Stream, rows: int, path: Path) -> N
     assert isinstance(run, Run)
     assert isinstance(run.model, NativeLearner)
     with interrupt_deferred():
-        run.model.rows_read = stream._position(rows)
-        run.model._columns = stream._reading()
+        note_reading(run.model, stream, rows)
         run.model.save(path)
         messages.tell(f"Model written to {path}")
 

@@ -16,7 +16,9 @@ def inspect(
     path: Annotated[
         Path,
         typer.Argument(
-            metavar="MODEL", readable=False, help="A file that --save or model.save wrote."
+            metavar="MODEL",
+            readable=False,
+            help="A saved model or, with --like, a dump from a device.",
         ),
     ],
     like: Annotated[

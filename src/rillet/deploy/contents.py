@@ -11,6 +11,7 @@ from rillet.deploy.constants import classes_of, columns_of
 from rillet.deploy.device_model import DeviceModel
 from rillet.deploy.rendering import render
 from rillet.deploy.sources import CORE, needed_files
+from rillet.learners.files import container, metadata
 
 Layout = Literal["cmake", "arduino", "platformio"]
 
@@ -50,10 +51,17 @@ def folder_contents(device: DeviceModel, name: str, layout: Layout) -> dict[str,
     }
     sources = [path for path in (*templates, *copied) if path[:4] == "src/" and path[-2:] == ".c"]
     values = _facts(device, name) | {"layout": layout, "sources": sources}
+    copied["exported.rillet"] = _model_file(device)
     return copied | {
         path: render(f"export/{template}.jinja", **values).encode()
         for path, template in templates.items()
     }
+
+
+def _model_file(device: DeviceModel) -> bytes:
+    """The names that a device's dump lacks, as they were at the export."""
+    snapshot, notes = device.model._snapshot(), metadata.Notes(columns=device.model._columns)
+    return b"".join(container.pack(metadata.encode(snapshot, notes, set()), snapshot.image))
 
 
 def _core_files(symbol: str) -> dict[str, bytes]:

@@ -38,6 +38,7 @@ class _Tally:
     board_image: bytes
     same_image: bool = True
     rows: int = 0
+    rows_refused: int = 0
     exhausted_at_row: int | None = None
     first_different_row: int | None = None
     stack_bytes: int = 0
@@ -54,6 +55,7 @@ class Emulation:
         self._precision = np.dtype(np.float64 if doubles else np.float32)
         self._firmware = Firmware(device, board, folder)
         model = device.model
+        self._refused_before = model.rows_refused
         self._tally = _Tally(model.state_bytes(), exhausted_at_row=model.exhausted_at_row)
 
     @property
@@ -82,6 +84,7 @@ class Emulation:
             board_image=reply.image,
             same_image=reply.image == host.state_bytes(),
             rows=before.rows + len(batch),
+            rows_refused=host.rows_refused - self._refused_before,
             exhausted_at_row=host.exhausted_at_row,
             first_different_row=before.first_different_row or difference,
             stack_bytes=max(before.stack_bytes, reply.stack_bytes),
@@ -99,6 +102,7 @@ class Emulation:
             "learner": device.model.name,
             "board": self._board.name,
             "rows": tally.rows,
+            "rows_refused": tally.rows_refused,
             "values": self._precision.name,
             "identical": not tally.first_different_row and tally.same_image and passed,
             "first_different_row": tally.first_different_row,

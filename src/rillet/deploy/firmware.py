@@ -1,5 +1,6 @@
 """The harness for one model on one board: building it, measuring it and running it."""
 
+import re
 import shlex
 import subprocess
 from collections.abc import Iterable
@@ -86,8 +87,11 @@ class Firmware:
     ) -> Reply:
         request = np.array([len(image), rows, value_bytes, tries_the_rest], "<u4").tobytes()
         (self._folder / "request").write_bytes(request + image + lessons)
+        (self._folder / "reply").write_bytes(b"")
         self._call(*self._board.emulator_command("harness.elf"))
         reply = (self._folder / "reply").read_bytes()
+        if len(reply) <= rows * _RESULT.itemsize + _SUMMARY.itemsize:
+            raise self._failure(f"{self._board.emulator} stopped before the board had answered")
         results = np.frombuffer(reply, _RESULT, rows)
         summary = np.frombuffer(reply, _SUMMARY, 1, results.nbytes)
         stack_bytes, known_answer = summary.item()
@@ -97,8 +101,10 @@ class Firmware:
         """The flash and static RAM that these functions take, with the compiler's helpers."""
         roots = [f"-Wl,--require-defined={name}" for name in calls]
         self._link(program, *roots, f"-Wl,--entry={self._learner}")
-        sizes = self._call(self._board.tool("size"), program).splitlines()[1]
-        text, data, zeroed = map(int, sizes.split()[:3])
+        sizes = re.findall(r"\d+", self._call(self._board.tool("size"), program))
+        if len(sizes) < 3:
+            raise self._failure(f"{self._board.tool('size')} gave no sizes")
+        text, data, zeroed = map(int, sizes[:3])
         return text + data, data + zeroed
 
     def _compile(self, source: Path, *options: str) -> str:
@@ -122,8 +128,12 @@ class Firmware:
             errors="replace",
         )
         if done.returncode:
-            raise ChildProcessError(
-                f"{command[0]} ended with status {done.returncode} for the board "
-                f"{self._board.name}. {done.stderr.strip()[-2000:]}"
-            )
+            said = " ".join(done.stderr.split())[-1000:]
+            raise self._failure(f"{command[0]} ended with status {done.returncode} ({said})")
         return done.stdout
+
+    def _failure(self, cause: str) -> ChildProcessError:
+        return ChildProcessError(
+            f"{cause}. The board {self._board.name} is known to work with Debian's packages "
+            f"{self._board.packages}."
+        )

@@ -13,6 +13,8 @@ from rillet.errors import OptionError
 
 MANIFEST = ".rillet-export.json"
 
+_FOREIGN = "is in the way, and is not a file that an export wrote"
+
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     """Make `folder` hold `files`, by relative path. Any failure leaves it as it was."""
@@ -79,13 +81,12 @@ def _own_files(
         if not os.path.lexists(path):
             continue
         if path.is_symlink() or not path.is_file():
-            raise _refusal(path, "is in the way, and is not a file that an export wrote")
+            raise _refusal(path, _FOREIGN)
         found[name] = _checksum(path.read_bytes())
         # A file may be new already, if the process that was replacing it was killed.
         if not earlier or found[name] not in (earlier.get(name), wanted.get(name)):
             edited = "has been edited since it was exported"
-            foreign = "is in the way, and is not a file that an export wrote"
-            raise _refusal(path, edited if name in earlier else foreign)
+            raise _refusal(path, edited if name in earlier else _FOREIGN)
     return found
 
 

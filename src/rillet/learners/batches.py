@@ -45,7 +45,7 @@ def run_batch(
     tables = _Tables(coding, batch, learns)
     outcome = empty_outcome(len(batch))
     with np.errstate(over="ignore"):
-        values = tables.batch.values.astype(precision, copy=False).astype(np.float64, copy=False)
+        values = np.require(tables.batch.values.astype(precision, copy=False), np.float64, "CA")
     job = Job(
         values=values,
         columns=tables.columns,

@@ -60,15 +60,20 @@ def run_notes(runs: Sequence[Result]) -> list[str]:
 
 
 def input_warnings(comparison: Comparison) -> list[str]:
+    refused = {run_name(run): run.rows_refused for run in comparison.runs}
+    return row_warnings(comparison.stream.unlabelled_rows, refused)
+
+
+def row_warnings(unlabelled: int, refused_by: dict[str, int]) -> list[str]:
     """A sentence on each kind of row that was skipped or not learned."""
     sentences = []
-    if skipped := comparison.stream.unlabelled_rows:
-        sentences.append(f"Skipped {text.counted(skipped, 'row')} without a label.")
+    if unlabelled:
+        sentences.append(f"Skipped {text.counted(unlabelled, 'row')} without a label.")
     sentences += [
-        f"{run_name(run)} did not learn {text.counted(run.rows_refused, 'row')} whose class does "
+        f"{name} did not learn {text.counted(rows, 'row')} whose class does "
         "not fit in the budget or is outside the schema."
-        for run in comparison.runs
-        if run.rows_refused
+        for name, rows in refused_by.items()
+        if rows
     ]
     return sentences
 

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 
 from rillet.errors import StreamError
@@ -43,12 +44,27 @@ class Layout:
         nominal = {finder.find(name, "--nominal") for name in options.nominal}
         self.weight = None if options.weight is None else finder.find(options.weight, "--weight")
         listed = self._listed_features(given)
+        habits = options.habits
+        by_name = {feature.name: feature for feature in habits.features}
+        known = {p: by_name[name] for p, name in finder.present(by_name).items()}
+        label = options.label_column
+        claimed = {self.weight, *listed, *nominal, label and finder.find(label, "--target")}
+        ignored |= finder.present(habits.ignore).keys() - claimed
+        if self.weight is None:
+            weights = finder.present([habits.weight]).keys() - claimed - ignored
+            self.weight = min(weights, default=None)
         unused = [p for p in range(len(names)) if p not in ignored and p != self.weight]
-        self.target = self._target(options.label_column, unused, listed)
+        if label is None and finder.present([habits.target]).keys() & set(unused) - listed.keys():
+            label = habits.target
+        self.target = self._target(label, unused, listed | known)
         unused.remove(self.target)
 
         if given is None:
-            self.features = _inferred_features(sample, unused, nominal)
+            nominal |= {position for position, each in known.items() if each.kind != "numeric"}
+            self.features = {
+                position: replace(each, name=known.get(position, each).name)
+                for position, each in _inferred_features(sample, unused, nominal).items()
+            }
             spare = []
         else:
             available = set(unused)
@@ -98,7 +114,7 @@ class Layout:
         if target not in unused or target in listed:
             raise StreamError(
                 f"column {name!r} is the label, so it cannot also be ignored, the weight or one "
-                "of the schema's features. Give it one role."
+                "of the schema's or the model's features. Give it one role."
             )
         return target
 
@@ -137,12 +153,19 @@ class _Finder:
         for position, name in enumerate(names):
             self._loose.setdefault(_loosely(name), []).append(position)
 
+    def present(self, names: Iterable[str | None]) -> dict[int, str]:
+        """Those that name a column, by its position. An exact name outranks a loose one."""
+        found: dict[int, str] = {}
+        for name in names:
+            if name in self._exact:
+                found[self._exact[name]] = name
+            elif name is not None and len(matches := self._loose.get(_loosely(name), [])) == 1:
+                found.setdefault(matches[0], name)
+        return found
+
     def find(self, name: str, named_by: str) -> int:
-        if name in self._exact:
-            return self._exact[name]
-        matches = self._loose.get(_loosely(name), [])
-        if len(matches) == 1:
-            return matches[0]
+        if found := self.present([name]):
+            return min(found)
         close = [
             repr(self._names[position])
             for key in get_close_matches(_loosely(name), self._loose)

@@ -78,6 +78,10 @@ def open_stream(
         schema=_schema(schema),
         max_rows=None if max_rows is None else _count("max_rows", max_rows, least=1),
     )
+    return open_with(source, options, seed)
+
+
+def open_with(source: Any, options: ReadOptions, seed: int) -> Stream:
     if isinstance(source, str) and source in CATALOGUE and not Path(source).is_file():
         generated = GeneratedStream(source, _count("seed", seed, least=0), options.max_rows)
         if options == ReadOptions(max_rows=options.max_rows):

@@ -3,14 +3,28 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import MappingProxyType
 
 from rillet.errors import StreamError
 from rillet.rows.columns import Table
 from rillet.rows.notation import Notation
-from rillet.schema import Schema, positional_names
+from rillet.schema import Feature, Schema, positional_names
 from rillet.streams.stream import Drift
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How a model's earlier stream was read.
+
+    Each holds where the columns that it names are there, and no option says otherwise.
+    """
+
+    features: tuple[Feature, ...] = ()
+    target: str | None = None
+    header: bool = True
+    ignore: tuple[str, ...] = ()
+    weight: str | None = None
 
 
 @dataclass(frozen=True)
@@ -24,6 +38,8 @@ class ReadOptions:
     weight: str | None = None
     schema: Schema | None = None
     max_rows: int | None = None
+    # A generated stream has no use for them, so they alone do not make the options differ.
+    habits: Habits = field(default=Habits(), compare=False)
 
     @property
     def label_column(self) -> str | None:

@@ -40,29 +40,27 @@ def pack(metadata: bytes, image: bytes) -> list[bytes]:
 
 def unpack(path: Path) -> tuple[bytes, bytes]:
     """The metadata and the image. No more is read or allocated than the file holds."""
-    _check_regular(path)
+    _check_regular(path, f"a model file. {_GIVE_A_MODEL}")
     with path.open("rb") as file:
         return _read(file, os.fstat(file.fileno()).st_size)
 
 
 def read_dump(path: Path) -> bytes:
-    """The bytes of a file that should come from a device."""
-    _check_regular(path)
+    _check_regular(path, "a dump. Give a binary file that was read from the device.")
     if path.stat().st_size > MAX_BUDGET:
         raise ModelFileError("it is larger than any image. Dump only the arena or the two slots.")
-    dump = path.read_bytes()
-    if dump.startswith(_MAGIC):
-        raise ModelFileError("it is a model file, which has its own names. Leave out like.")
-    if dump.startswith((b":0", b":1", b":2", b"S0", b"\x7fELF")):
-        raise ModelFileError("it is a HEX, S-record or ELF file. Convert it: objcopy -O binary.")
-    return dump
+    return path.read_bytes()
 
 
-def _check_regular(path: Path) -> None:
+def is_model_file(content: bytes) -> bool:
+    return content.startswith(_MAGIC)
+
+
+def _check_regular(path: Path, wanted: str) -> None:
     # Only a regular file has a size to hold its head to, and opening a pipe could wait forever.
     if not stat.S_ISREG(mode := path.stat().st_mode):
         kind = "a folder" if stat.S_ISDIR(mode) else "a pipe or a device"
-        raise ModelFileError(f"it is {kind}, not a model file. {_GIVE_A_MODEL}")
+        raise ModelFileError(f"it is {kind}, not {wanted}")
 
 
 def _read(file: BinaryIO, size: int) -> tuple[bytes, bytes]:

@@ -10,15 +10,22 @@ from rillet._native.core import Core
 from rillet.errors import ModelFileError, RilletWarning
 from rillet.learners.coding import Coding
 from rillet.learners.files.checkpoints import latest_checkpoint
+from rillet.learners.files.container import is_model_file
 from rillet.learners.native import NativeLearner
 from rillet.learners.snapshot import LearnedNames
 from rillet.limits import NAMED_CATEGORIES
 
-_GIVE_THE_EXPORTED = "Give the model that the firmware was exported from."
+_GIVE_THE_EXPORTED = "As like, give exported.rillet from the firmware's exported folder."
 
 
 def model_from_dump(dump: bytes, like: NativeLearner) -> NativeLearner:
     """From an image, an arena that starts with one, or flash that holds checkpoints."""
+    if is_model_file(dump):
+        raise ModelFileError("it is a model file, which has its own names. Leave out like.")
+    if dump.startswith((b":0", b":1", b":2", b"S0", b"\x7fELF")):
+        raise ModelFileError("it is a HEX, S-record or ELF file. Convert it: objcopy -O binary.")
+    if not dump.strip(b"\x00\xff"):
+        raise ModelFileError("it is blank. Check the address, and that a checkpoint was saved.")
     checkpoint = latest_checkpoint(dump)
     if checkpoint and like._state and checkpoint.names_fingerprint != like._state[1].fingerprint():
         raise ModelFileError(
@@ -39,7 +46,9 @@ def model_from_image(image: bytes, like: NativeLearner) -> NativeLearner:
     except ModelFileError as error:
         if error._fault is None:
             raise
-        raise ModelFileError(f"{error._fault}. Check the dump. {_GIVE_THE_EXPORTED}") from None
+        raise ModelFileError(
+            f"{error._fault}. Dump the whole arena or both slots. {_GIVE_THE_EXPORTED}"
+        ) from None
     made_up = _fit_classes(coding, core) + _fit_categories(coding, core)
     snapshot = replace(
         model._snapshot(),
@@ -50,7 +59,7 @@ def model_from_image(image: bytes, like: NativeLearner) -> NativeLearner:
     model._resume(snapshot)
     if made_up:
         warnings.warn(
-            f"The device has met {len(made_up)} classes or categories that have no name, so they "
+            "The device has met classes or categories that have no name, so they "
             f"are named by their codes, such as {made_up[0]!r}. To avoid that, list them in the "
             "schema before exporting.",
             RilletWarning,
@@ -69,7 +78,7 @@ def _fit_classes(coding: Coding, core: Core) -> list[str]:
     for code in range(len(coding.labels), classes):
         label: Hashable = code if are_codes else _unused(f"class {code}", coding.label_codes)
         coding.labels[code], coding.label_codes[str(label)] = label, code
-        made_up += [] if are_codes else [str(label)]
+        made_up.append(str(label))
     return made_up
 
 

@@ -1,5 +1,6 @@
 """From a file to a model."""
 
+import os
 from typing import Any
 
 from rillet.errors import BudgetError, ModelFileError, OptionError
@@ -37,6 +38,8 @@ def load(path: FilePath | bytes, *, like: NativeLearner | FilePath | None = None
                 "path is bytes. Give a file's name or, for a device's image, add like=MODEL."
             )
         return read_model(path)[0]
+    if not isinstance(like, NativeLearner | str | os.PathLike):
+        raise ModelFileError(f"like={like!r:.40} is not a model. Give one, or its file's name.")
     original = like if isinstance(like, NativeLearner) else read_model(like)[0]
     if isinstance(path, _BYTES):
         try:
