@@ -45,9 +45,9 @@ def run_batch(
     tables = _Tables(coding, batch, learns)
     outcome = empty_outcome(len(batch))
     with np.errstate(over="ignore"):
-        values = np.require(tables.batch.values.astype(precision, copy=False), np.float64, "CA")
+        rounded = tables.batch.values.astype(precision, copy=False)
     job = Job(
-        values=values,
+        values=np.require(rounded, np.float64, ["C", "ALIGNED"]),
         columns=tables.columns,
         code_starts=tables.code_starts,
         codes=tables.codes,
@@ -195,4 +195,6 @@ def _with_model_kinds(coding: Coding, batch: Batch, names: tuple[str, ...]) -> B
         else:
             categories[column] = distinct.tolist()
             values[present, column] = indices
-    return replace(batch, values=values, categories=categories)
+    return replace(
+        batch, values=np.require(rounded, np.float64, ["C", "ALIGNED"]), categories=categories
+    )
