@@ -115,9 +115,10 @@ def test_link_time_optimisation_does_not_fuse_the_core_in_a_caller_that_may(tmp_
                    rillet_predict(&model, row, MODEL_FEATURES, prediction);
         }
     """)
-    gcc = ["arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mfloat-abi=hard", "-Os", "-flto", "-Isrc"]
+    gcc = ["arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mfloat-abi=hard"]
+    gcc += ["-Os", "-flto", "-ffreestanding", "-Isrc"]
     sources = sorted((tmp_path / "src").rglob("*.c"))
-    run(*gcc, "-std=c11", "-ffp-contract=off", "-ffreestanding", "-c", *sources, cwd=tmp_path)
+    run(*gcc, "-std=c11", "-ffp-contract=off", "-c", *sources, cwd=tmp_path)
     objects = tmp_path.glob("*.o")
     run(*gcc, "-std=gnu11", "-nostdlib", "-ereset", "main.c", *objects, "-lgcc", cwd=tmp_path)
     code = run("arm-none-eabi-objdump", "-d", tmp_path / "a.out")

@@ -195,6 +195,4 @@ def _with_model_kinds(coding: Coding, batch: Batch, names: tuple[str, ...]) -> B
         else:
             categories[column] = distinct.tolist()
             values[present, column] = indices
-    return replace(
-        batch, values=np.require(rounded, np.float64, ["C", "ALIGNED"]), categories=categories
-    )
+    return replace(batch, values=values, categories=categories)
