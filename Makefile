@@ -2,19 +2,23 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/python -m pytest --numprocesses=auto --dist=worksteal
 NATIVE := $(wildcard core/include/*.h core/src/*/*.[ch] src/rillet/_native/*.px[di] \
                      src/rillet/_native/*.pyx src/rillet/_native/*.h)
 BUILT_FROM := pyproject.toml CMakeLists.txt $(NATIVE)
 C_FILES := $(filter %.c %.h,$(NATIVE)) $(wildcard core/tests/*.[ch] src/rillet/deploy/harness/*.[ch] tests/*/*.[ch])
 
-.PHONY: demo test lint
+.PHONY: demo test test-slow lint
 
 demo: .venv/built
 	$(BIN)/rillet evaluate agr-abrupt --max-rows 1000000 --learner ht --learner arf \
 	    --budget 16KiB --budget 128KiB --report demo.html
 
 test: .venv/built-for-test
-	$(BIN)/python -m pytest --numprocesses=auto --dist=worksteal
+	$(PYTEST) -m "not slow"
+
+test-slow: .venv/built-for-test
+	$(PYTEST) -m slow
 
 lint: .venv/built-for-lint
 	$(BIN)/ruff check .

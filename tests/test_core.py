@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 CORE = Path(__file__).resolve().parents[1] / "core"
 
 

@@ -73,7 +73,7 @@ static void restructure_at_random(rl_call *call)
 
 int main(void)
 {
-    for (uint32_t seed = 0; seed < 100; seed++) {
+    for (uint32_t seed = 0; seed < 40; seed++) {
         stream rows;
         rl_call call;
         rillet_model model = {.enlarge = move_and_enlarge};
@@ -83,7 +83,7 @@ int main(void)
         CHECK(rillet_init(&model, &rows.config) == RILLET_OK);
         learn_rows(&model, &rows, DRIFT_ROW);
         rl_call_begin(&call, &model);
-        for (int i = 0; i < 6 && random_split(&call); i++) {
+        for (int i = 0; i < 16 && random_split(&call); i++) {
             restructure_at_random(&call);
         }
         free(model.buffer);

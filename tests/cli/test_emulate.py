@@ -9,6 +9,8 @@ from rillet import AdaptiveRandomForest, HoeffdingTree, load
 from rillet.deploy.boards import BOARDS
 from rillet.deploy.emulation import Emulation
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def boards():

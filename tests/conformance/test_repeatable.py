@@ -56,7 +56,7 @@ def test_predicting_and_weight_zero_change_nothing(learner, case, slack):
 def test_the_form_of_the_rows_does_not_matter(learner):
     X, y = two_blobs(1500)
     X = X.astype(np.float32)
-    frame = pd.DataFrame(X, columns=["a", "b", "c"])
+    frame = pd.DataFrame(X, columns=["x0", "x1", "x2"])
     forms = [X, X.astype(float), np.asfortranarray(X), X.tolist(), frame, frame.to_dict("records")]
     images = set()
     for form in forms:
@@ -66,3 +66,8 @@ def test_the_form_of_the_rows_does_not_matter(learner):
     model = learner(budget="8KiB")
     rillet.evaluate(model, (X, y))
     assert images == {model.state_bytes()}
+
+    renamed = learner(budget="8KiB")
+    renamed.learn_many(frame.add_prefix("other "), y)
+    differing = np.frombuffer(renamed.state_bytes(), "u4") != np.frombuffer(images.pop(), "u4")
+    assert list(np.flatnonzero(differing) * 4) == [68]  # The schema's fingerprint.

@@ -13,6 +13,8 @@ from rillet.deploy import boards, firmware
 from rillet.deploy.emulation import emulate, emulation_on
 from rillet.learners.registry import LEARNERS
 
+pytestmark = pytest.mark.slow
+
 FOOTPRINTS = json.loads(Path(boards.__file__).with_name("footprints.json").read_text())
 
 

@@ -11,6 +11,8 @@ from exported import contents, need, pump, run
 import rillet
 from rillet.learners.registry import LEARNERS
 
+pytestmark = pytest.mark.slow
+
 ARDUINO = Path("/usr/share/arduino/hardware")
 
 TWO_MODELS = """

@@ -13,6 +13,8 @@ from exported import need, run
 import rillet
 from rillet.learners.registry import LEARNERS
 
+pytestmark = pytest.mark.slow
+
 
 def learn_on_avr(model, rows, labels, later_budget, folder):
     """Teach the rows twice, with a new budget between, to the model and to its export."""

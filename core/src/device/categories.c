@@ -94,14 +94,19 @@ static void shorten_number(canonical *text)
     }
 }
 
+static bool is_same(const char *one, const char *other, size_t length)
+{
+    while (length > 0 && *one++ == *other++) {
+        length--;
+    }
+    return length == 0;
+}
+
 static bool is_named(const canonical *text, const rillet_name *name)
 {
     size_t lead = text->lead_length;
-    bool same = name->length == lead + rest_length(text);
-    for (size_t i = 0; same && i < name->length; i++) {
-        same = name->utf8[i] == (i < lead ? text->lead[i] : text->start[i - lead]);
-    }
-    return same;
+    return name->length == lead + rest_length(text) && is_same(name->utf8, text->lead, lead) &&
+           is_same(name->utf8 + lead, text->start, rest_length(text));
 }
 
 static uint16_t code_of(const rillet_categories *categories, const canonical *text)
@@ -126,6 +131,7 @@ float rillet_category(const rillet_categories *categories, const char *utf8, siz
         return rl_from_bits(QUIET_NAN);
     }
     canonical text;
+    text.lead[0] = text.lead[1] = '\0';
     text.lead_length = 0;
     text.start = utf8;
     text.end = utf8 + length;
