@@ -1,10 +1,10 @@
 """The C core's own checks, which core/Makefile defines."""
 
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from exported import need
 
 pytestmark = pytest.mark.slow
 
@@ -23,8 +23,7 @@ CORE = Path(__file__).resolve().parents[1] / "core"
     ],
 )
 def test_core(target, tools, tmp_path):
-    if missing := [tool for tool in ["make", *tools] if not shutil.which(tool)]:
-        pytest.skip(f"{', '.join(missing)} not installed")
+    need("make", *tools)
     made = subprocess.run(
         ["make", "--jobs=2", "-C", CORE, f"BUILD={tmp_path}", target],
         capture_output=True,

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from rillet.cli import messages, stream_options
+from rillet.cli import messages, model_options, stream_options
 from rillet.cli.interrupts import interrupt_deferred
 from rillet.cli.model_streams import check_columns, habits_of, note_reading
 from rillet.cli.outputs import check_model_output
@@ -24,12 +24,7 @@ from rillet.streams.stream import Stream
 
 
 def emulate(
-    path: Annotated[
-        Path,
-        typer.Argument(
-            metavar="MODEL", readable=False, help="A file that --save or model.save wrote."
-        ),
-    ],
+    path: model_options.ModelFile,
     source: Annotated[
         str,
         typer.Argument(
@@ -109,7 +104,7 @@ def _run_until_interrupted(emulation: Emulation, stream: Stream) -> dict[str, An
             for step in emulation.steps(stream):
                 with naming(stream.name):
                     emulation.feed(step)
-                show_progress(emulation.rows, emulation.share_done(stream))
+                show_progress(emulation.rows, stream._share_done(emulation.rows))
     except KeyboardInterrupt:
         messages.tell(f"Interrupted after {emulation.rows:,} rows.")
         complete = False

@@ -5,19 +5,14 @@ from typing import Annotated, cast, get_args
 
 import typer
 
-from rillet.cli import messages
+from rillet.cli import messages, model_options
 from rillet.deploy import exporting
 from rillet.deploy.contents import Layout
 from rillet.schema import Schema
 
 
 def export(
-    path: Annotated[
-        Path,
-        typer.Argument(
-            metavar="MODEL", readable=False, help="A file that --save or model.save wrote."
-        ),
-    ],
+    path: model_options.ModelFile,
     out: Annotated[
         str, typer.Option("--out", metavar="FOLDER", help="Where to write. It is made if missing.")
     ],

@@ -1,9 +1,10 @@
-"""The options of every command that makes models, and the runs that they ask for."""
+"""The options of every command that makes or reads models, and the runs that they ask for."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -46,6 +47,10 @@ Settings = Annotated[
         metavar="KEY=VALUE",
         help="An option for each learner that has it, or LEARNER.KEY=VALUE for one. Repeatable.",
     ),
+]
+ModelFile = Annotated[
+    Path,
+    typer.Argument(metavar="MODEL", readable=False, help="A file that --save or model.save wrote."),
 ]
 Seed = Annotated[int, typer.Option("--seed", metavar="N", min=0, help="Seed of the learners.")]
 

@@ -62,9 +62,6 @@ class Emulation:
     def rows(self) -> int:
         return self._tally.rows
 
-    def share_done(self, stream: Stream) -> float | None:
-        return self.rows / stream.rows if stream.rows else stream._progress()
-
     def steps(self, stream: Stream) -> Iterator[Batch]:
         for batch in stream._batches():
             widest = max(self._device.coding.width, self._most_classes(batch))

@@ -7,7 +7,6 @@ from typing import get_args
 from rillet.budget import Budget
 from rillet.deploy.contents import Layout, folder_contents
 from rillet.deploy.device_model import for_device
-from rillet.deploy.folder import write_folder
 from rillet.deploy.prefix import check_prefix
 from rillet.errors import OptionError
 from rillet.learners.files.loading import load
@@ -49,6 +48,8 @@ def export(
     RilletError
         If the model cannot run on a device, or a file is in the way. Nothing is written then.
     """
+    from rillet.deploy.folder import write_folder  # Its imports would slow every start.
+
     check_prefix(name)
     choice("layout", layout, get_args(Layout))
     folder = _folder(out)

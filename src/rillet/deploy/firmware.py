@@ -17,7 +17,7 @@ from rillet.deploy.device_model import DeviceModel
 from rillet.deploy.rendering import render
 from rillet.deploy.sources import CORE, needed_files, public_functions
 
-# As an exported CMake folder builds the core.
+# As CMake builds an export under MinSizeRel with interprocedural optimisation.
 FLAGS = "-std=c11 -Os -flto -ffp-contract=off -ffreestanding -ffunction-sections -fdata-sections"
 
 _HARNESS = Path(__file__).with_name("harness")
@@ -61,7 +61,7 @@ class Firmware:
         places = f"-Wl,--defsym=BOARD_FLASH={board.flash},--defsym=BOARD_RAM={board.ram}"
         with ThreadPoolExecutor(cpu_count()) as pool:
             self._core = list(pool.map(self._compile, core))
-            # Optimised with the harness, the core would be inlined into it and not be itself.
+            # Optimised with the harness, the core could be specialised to its calls.
             harness = [self._compile(source, "-fno-lto") for source in own]
             usual = pool.submit(self._sizes, "usual.elf", _USUAL_CALLS)
             self._link("harness.elf", *harness, places, "-T", str(_HARNESS / "board.ld"))

@@ -39,7 +39,7 @@ class Driver:
 
     @property
     def share_done(self) -> float | None:
-        return self.rows / self._stream.rows if self._stream.rows else self._stream._progress()
+        return self._stream._share_done(self.rows)
 
     def steps(self) -> Iterator[Batch]:
         """The stream in pieces sized by how long the earlier ones took. This may wait for input."""

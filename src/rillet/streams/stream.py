@@ -57,6 +57,10 @@ class Stream(ABC):
     def describe(self) -> str:
         """One line of plain text on how the columns are read."""
 
+    def _share_done(self, rows_used: int) -> float | None:
+        """How far a reader is that has used so many rows, where that can be told."""
+        return rows_used / self.rows if self.rows else self._progress()
+
     def _reading(self) -> ColumnReading:
         return ColumnReading(self.describe())
 

@@ -12,7 +12,6 @@ from rillet.learners.coding import Coding
 from rillet.learners.files.checkpoints import latest_checkpoint
 from rillet.learners.files.container import is_model_file
 from rillet.learners.native import NativeLearner
-from rillet.learners.snapshot import LearnedNames
 from rillet.limits import NAMED_CATEGORIES
 
 _GIVE_THE_EXPORTED = "As like, give exported.rillet from the firmware's exported folder."
@@ -50,13 +49,7 @@ def model_from_image(image: bytes, like: NativeLearner) -> NativeLearner:
             f"{error._fault}. Dump the whole arena or both slots. {_GIVE_THE_EXPORTED}"
         ) from None
     made_up = _fit_classes(coding, core) + _fit_categories(coding, core)
-    snapshot = replace(
-        model._snapshot(),
-        budget_bytes=core.budget(),
-        names=LearnedNames.of(coding),
-        image=core.image(),
-    )
-    model._resume(snapshot)
+    model._resume(replace(model._snapshot(), budget_bytes=core.budget(), image=core.image()))
     if made_up:
         warnings.warn(
             "The device has met classes or categories that have no name, so they "
