@@ -23,5 +23,8 @@ MAX_USER_DATA_DEPTH = 32
 # A longer row is refused, so that a file without line ends cannot fill the memory.
 MAX_ROW_CHARACTERS = 16 * 1024**2
 
+# Rows wait in memory for a late label, so a longer delay is taken for a mistake.
+MAX_DELAY = 10_000_000
+
 # The rows from which a file's or a table's column kinds are settled.
 SAMPLE_ROWS = 1_000

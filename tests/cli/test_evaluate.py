@@ -138,3 +138,23 @@ def test_the_program_describes_itself(rillet, flag, expected):
 
     assert done.status == 0
     assert expected in done.out
+
+
+def test_a_delay_is_applied_and_stated(rillet, rain, tmp_path):
+    arguments = "evaluate", rain, "--learner", "ht", "--delay", 500
+    found = rillet(*arguments, "--json", "--save", "late.rillet").json
+    shown = rillet(*arguments, "--report", "late.html")
+
+    assert found["stream"]["delay"] == 500
+    assert 0.6 < found["runs"][0]["accuracy"] < 0.75
+    assert rillet("inspect", "late.rillet", "--json").json["rows_learned"] == 2000
+    assert "labels 500 rows late" in shown.out
+    assert "labels 500 rows late" in (tmp_path / "late.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("delay", ["-1", "soon", "99999999999"])
+def test_a_bad_delay_is_refused(rillet, rain, delay):
+    finished = rillet("evaluate", rain, "--delay", delay)
+
+    assert (finished.status, finished.out) == (2, "")
+    assert "--delay" in finished.err

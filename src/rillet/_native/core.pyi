@@ -75,7 +75,8 @@ class Config:
 class Job:
     # For each of the model's features, `columns` has its column in `values` and
     # `code_starts` where its table begins in `codes`; -1 is none. A code of -1
-    # stops the loop, and so does a value in a column that `unplaced` lists.
+    # stops the loop, and so does a value in a column that `unplaced` lists. The rows of
+    # `tested`, if there is one, are predicted in place of the job's own.
     def __init__(
         self,
         *,
@@ -90,6 +91,7 @@ class Job:
         outcome: object,
         probabilities: NDArray[np.float32] | None,
         given: NDArray[np.float64] | None,
+        tested: Job | None,
     ) -> None: ...
 
 class Core:

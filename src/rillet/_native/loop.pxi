@@ -20,9 +20,10 @@ cdef class Job:
     cdef int64_t[::1] used_bytes
     cdef uint8_t[::1] ran_full
     cdef double[:, ::1] given
+    cdef Job tested
 
     def __cinit__(self, *, values, columns, code_starts, codes, unplaced, labels, label_codes,
-                  weights, outcome, probabilities, given):
+                  weights, outcome, probabilities, given, Job tested):
         self.values = values
         self.columns = columns
         self.code_starts = code_starts
@@ -38,10 +39,13 @@ cdef class Job:
         self.ran_full = outcome.ran_full.view(np.uint8)
         self.probabilities = probabilities
         self.given = given
+        self.tested = tested
 
     cdef check_fits(self, Py_ssize_t features, Py_ssize_t start, Py_ssize_t stop):
         if len(self.columns) != features or not 0 <= start <= stop <= len(self.values):
             raise ValueError("The batch does not fit the model.")
+        if self.tested is not None:
+            self.tested.check_fits(features, start, stop)
 
     cdef bint is_direct(self) noexcept nogil:
         """Whether the batch's rows are the model's rows as they stand."""
@@ -79,6 +83,20 @@ cdef class Job:
                 return True
         return False
 
+    cdef inline const double *row_at(self, Py_ssize_t i, bint direct, bint resolved,
+                                     double *scratch) noexcept nogil:
+        """A row as the model takes it, or NULL if one of its names has no code yet."""
+        cdef const double *source = &self.values[i, 0]
+        if self.labels is not None and (self.label_at(i) < 0
+                                        or (not resolved and self.brings_feature(source))):
+            return NULL
+        if direct:
+            return source
+        return scratch if self.translate(source, scratch) else NULL
+
+    cdef inline int32_t label_at(self, Py_ssize_t i) noexcept nogil:
+        return -1 if self.labels is None else self.label_codes[self.labels[i]]
+
 
 cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t stop,
                             int32_t classes, bint resolved) noexcept nogil:
@@ -87,31 +105,37 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
     cdef rillet_status status = RILLET_OK
     cdef rillet_prediction prediction = rillet_prediction(0, &core.probabilities[0],
                                                           RILLET_MAX_CLASSES)
-    cdef const double *row = &core.row[0]
+    cdef const double *row
     cdef Py_ssize_t c, start = position[0], i = start
-    cdef int32_t label = -1
+    cdef int32_t label
     cdef uint32_t events = rillet_event_count(model)
     cdef bint direct = job.is_direct(), learns = job.labels is not None
+    cdef bint late = job.tested is not None, tested_direct = late and job.tested.is_direct()
     cdef uint64_t began = clock_nanoseconds()
     cdef uint64_t first_tick = clock_ticks(), last_tick = first_tick, tick
     cdef float tick_length
 
     while i < stop and status >= 0 and last_tick - first_tick < TICKS_PER_VISIT:
-        if direct:
-            row = &job.values[i, 0]
-        elif not job.translate(&job.values[i, 0], &core.row[0]):
-            break
-        if learns:
-            label = job.label_codes[job.labels[i]]
-            if label < 0 or (not resolved and job.brings_feature(&job.values[i, 0])):
+        if late:
+            # Predicting changes nothing, so it can be repeated if the learned row stops the loop.
+            row = job.tested.row_at(i, tested_direct, resolved, &core.row[0])
+            if row == NULL:
                 break
+            status = rillet_predict_doubles(model, row, core.row.shape[0], &prediction)
+        row = job.row_at(i, direct, resolved, &core.row[0])
+        if row == NULL or status < 0:
+            break
+        label = job.label_at(i)
+        if learns:
             status = core.learn_row(row, label, 1 if job.weights is None else job.weights[i],
-                                    &prediction)
+                                    NULL if late else &prediction)
             if job.given is not None:
                 job.note_given(i, row, label)
         else:
             status = rillet_predict_doubles(model, row, core.row.shape[0], &prediction)
 
+        if late:
+            label = job.tested.label_at(i)
         if prediction.label == RILLET_NO_LABEL:
             job.predictions[i] = -1
             job.truth_probability[i] = NAN

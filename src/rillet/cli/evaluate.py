@@ -46,6 +46,7 @@ def evaluate(
     weight: stream_options.Weight = None,
     schema: stream_options.SchemaFile = None,
     max_rows: stream_options.MaxRows = None,
+    delay: stream_options.Delay = 0,
     stream_seed: stream_options.StreamSeed = 1,
     save: Annotated[
         Path | None,
@@ -89,9 +90,9 @@ def evaluate(
             seed=stream_seed,
         )
         runs = [plan.start(stream.schema) for plan in plans]
-        driver = Driver(stream, runs)
+        driver = Driver(stream, runs, delay)
     except KeyboardInterrupt:  # Opening a pipe waits for its first row.
-        comparison = Comparison(complete=False, stream=StreamSummary(name=source))
+        comparison = Comparison(complete=False, stream=StreamSummary(name=source, delay=delay))
     else:
         comparison = _run_until_interrupted(driver)
 

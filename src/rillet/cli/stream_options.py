@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from rillet.limits import MAX_DELAY
+
 Target = Annotated[
     str | None,
     typer.Option("--target", metavar="COLUMN", help="The label.  [default: the last column]"),
@@ -27,6 +29,16 @@ SchemaFile = Annotated[
 ]
 MaxRows = Annotated[
     int | None, typer.Option("--max-rows", metavar="N", min=1, help="Stop after N labelled rows.")
+]
+Delay = Annotated[
+    int,
+    typer.Option(
+        "--delay",
+        metavar="N",
+        min=0,
+        max=MAX_DELAY,
+        help="Each label arrives N rows after its row is predicted.",
+    ),
 ]
 StreamSeed = Annotated[
     int, typer.Option("--stream-seed", metavar="N", min=0, help="Seed of a generated stream.")

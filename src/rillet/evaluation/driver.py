@@ -6,7 +6,8 @@ from time import perf_counter
 
 from rillet.errors import BudgetError, StreamError
 from rillet.evaluation.baselines import Baselines
-from rillet.evaluation.labels import LabelIndex
+from rillet.evaluation.delay import Step, checked_delay, delayed
+from rillet.evaluation.labels import Ids, LabelIndex
 from rillet.evaluation.result import Comparison, StreamSummary
 from rillet.evaluation.run import Run, UnfitRun
 from rillet.rows.batch import Batch
@@ -22,13 +23,15 @@ class Driver:
     """Call `feed` on each of `steps`. Between calls all runs stand at the same row.
 
     A run that does not fit its budget drops out. Once none is left, that is a `BudgetError`.
+    Each row is learned ``delay`` rows after it is predicted.
     """
 
-    def __init__(self, stream: Stream, runs: Sequence[Run | UnfitRun]) -> None:
+    def __init__(self, stream: Stream, runs: Sequence[Run | UnfitRun], delay: int = 0) -> None:
+        self._delay = checked_delay(delay)
         self._stream = stream
         self._runs = runs
         self._labels = LabelIndex(stream.name)
-        self._baselines = Baselines()
+        self._baselines = Baselines(late=delay > 0)
         self._step_rows = 1
         self._complete = False
         self._require_a_live_run()
@@ -41,26 +44,30 @@ class Driver:
     def share_done(self) -> float | None:
         return self._stream._share_done(self.rows)
 
-    def steps(self) -> Iterator[Batch]:
+    def steps(self) -> Iterator[Step]:
         """The stream in pieces sized by how long the earlier ones took. This may wait for input."""
-        for batch in self._stream._batches():
+        for whole in delayed(self._stream._batches(), self._delay):
             start = 0
-            while start < len(batch):
-                step = batch.slice(start, start + self._step_rows)
+            while start < len(whole):
+                step = whole.slice(start, start + self._step_rows)
                 start += len(step)
                 yield step
         if not self.rows:
             raise StreamError(f"{self._stream.name}: no row has a label, so none can be scored.")
         self._complete = True
 
-    def feed(self, step: Batch) -> None:
-        assert step.labels is not None
+    def feed(self, step: Step) -> None:
         started = perf_counter()
-        truths = self._labels.truths(step.labels, step.classes)
-        self._baselines.update(truths)
-        for run in self._runs:
-            if isinstance(run, Run) and run.error is None:
+        live = [run for run in self._runs if isinstance(run, Run) and run.error is None]
+        if step.tested:
+            truths = self._truths(step.tested)
+            late = self._truths(step.learned) if self._delay and step.learned else None
+            self._baselines.update(truths, late if self._delay else truths)
+            for run in live:
                 run.feed(step, truths, self._labels)
+        elif step.learned:
+            for run in live:
+                run.catch_up(step.learned)
         self._require_a_live_run()
 
         affordable = int(len(step) * _STEP_SECONDS / max(perf_counter() - started, 1e-9))
@@ -78,12 +85,17 @@ class Driver:
             classes=baselines.classes,
             majority_accuracy=baselines.majority_accuracy,
             no_change_accuracy=baselines.no_change_accuracy,
+            delay=self._delay,
             unlabelled_rows=stream.unlabelled_rows,
             description=stream.describe(),
             drifts=tuple(each for each in stream.drifts if each.row - each.width // 2 < self.rows),
         )
         results = tuple(run.result(summary, baselines) for run in self._runs)
         return Comparison(self._complete, summary, results)
+
+    def _truths(self, batch: Batch) -> Ids:
+        assert batch.labels is not None
+        return self._labels.truths(batch.labels, batch.classes)
 
     def _require_a_live_run(self) -> None:
         errors = [run.error for run in self._runs if run.error is not None]

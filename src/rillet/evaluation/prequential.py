@@ -4,6 +4,7 @@ from types import EllipsisType
 from typing import Any
 
 from rillet.budget import Budget, OnFull
+from rillet.evaluation.delay import checked_delay
 from rillet.evaluation.driver import Driver
 from rillet.evaluation.result import Result
 from rillet.evaluation.run import Callback, Run
@@ -16,6 +17,7 @@ def evaluate(
     stream: Any,
     *,
     max_rows: int | None = None,
+    delay: int = 0,
     budget: Budget | EllipsisType = ...,
     on_full: OnFull | EllipsisType = ...,
     on_progress: Callback | None = None,
@@ -37,6 +39,9 @@ def evaluate(
         A stream, or anything that `open_stream` takes.
     max_rows : int, optional
         Stop after this many labelled rows.
+    delay : int, optional
+        Labels come this many rows late: row i is predicted, then row i - delay is
+        learned. The rows still waiting when the stream ends are learned then.
     budget : int, str or None, optional
         Replaces the model's own budget. A model that has none runs unbounded.
     on_full : "adapt" or "freeze", optional
@@ -68,9 +73,10 @@ def evaluate(
     >>> result.accuracy, result.stream.majority_accuracy
     (0.875, 0.5)
     """
+    delay = checked_delay(delay)  # Before a pipe is read or the model's budget is changed.
     opened = open_stream(stream, max_rows=max_rows)
     run = Run(model, budget=budget, on_full=on_full, on_progress=on_progress, on_failure=on_failure)
-    driver = Driver(opened, [run])
+    driver = Driver(opened, [run], delay)
     for step in driver.steps():
         driver.feed(step)
     return driver.comparison().runs[0]

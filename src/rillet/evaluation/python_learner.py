@@ -4,18 +4,20 @@ import inspect
 import math
 import warnings
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from time import perf_counter_ns
 from typing import Any
-
-import numpy as np
 
 from rillet.budget import OnFull, ResourceUsage
 from rillet.errors import RilletWarning
 from rillet.evaluation.pickled_size import PickledSize
 from rillet.evaluation.result import SizeMethod
+from rillet.learners.batches import empty_outcome
 from rillet.learners.protocol import BudgetedLearner, Learner, Outcome
 from rillet.rows.batch import Batch
 from rillet.rows.cells import canonical
+
+_RawRow = tuple[dict[str, Any], Hashable, float]
 
 
 class PythonLearner:
@@ -56,21 +58,16 @@ class PythonLearner:
             self._budget_bytes, self._used_bytes, self._initial_bytes, self._peak_bytes
         )
 
-    def _run_batch(self, batch: Batch, /) -> Outcome:
+    def _run_batch(self, batch: Batch, tested: Batch | None = None, /) -> Outcome:
         classes: list[Hashable] = []
-        outcome = Outcome(
-            classes=classes,
-            predictions=np.full(len(batch), -1, np.int32),
-            truth_probability=np.full(len(batch), np.nan, np.float32),
-            nanoseconds=np.zeros(len(batch), np.float32),
-            used_bytes=np.zeros(len(batch), np.int64),
-            ran_full=np.zeros(len(batch), np.bool_),
-        )
+        outcome = replace(empty_outcome(len(batch)), classes=classes)
+        ahead = _raw_rows(tested) if tested else None
         codes: dict[str, int] = {}
-        for row, (x, y, weight) in enumerate(_raw_rows(batch)):
+        for row, learned in enumerate(_raw_rows(batch)):
+            x, y, _ = next(ahead) if ahead else learned
             start = perf_counter_ns()
             prediction = self._model.predict_one(x)
-            elapsed = perf_counter_ns() - start
+            outcome.nanoseconds[row] = perf_counter_ns() - start
 
             if (text := canonical(prediction)) is not None:
                 if text not in codes:
@@ -79,17 +76,25 @@ class PythonLearner:
                 outcome.predictions[row] = codes[text]
                 # Not timed: it repeats the prediction's work only for the sake of a score.
                 outcome.truth_probability[row] = self._probability(x, y)
-
-            if not self.frozen:
-                start = perf_counter_ns()
-                self._learn_or_enforce(x, y, weight)
-                elapsed += perf_counter_ns() - start
-                self._record_size(self._gauge.after_row())
-                outcome.ran_full[row] = self._is_over_budget()
-                self.frozen = self._is_over_budget() and self.on_full == "freeze"
-            outcome.nanoseconds[row] = elapsed
-            outcome.used_bytes[row] = self._used_bytes
+            self._learn_row(learned, outcome, row)
         return outcome
+
+    def learn_batch(self, batch: Batch) -> Outcome:
+        """Learn rows that were predicted earlier."""
+        outcome = empty_outcome(len(batch))
+        for row, learned in enumerate(_raw_rows(batch)):
+            self._learn_row(learned, outcome, row)
+        return outcome
+
+    def _learn_row(self, learned: _RawRow, outcome: Outcome, row: int) -> None:
+        if not self.frozen:
+            start = perf_counter_ns()
+            self._learn_or_enforce(*learned)
+            outcome.nanoseconds[row] += perf_counter_ns() - start
+            self._record_size(self._gauge.after_row())
+            outcome.ran_full[row] = self._is_over_budget()
+            self.frozen = self._is_over_budget() and self.on_full == "freeze"
+        outcome.used_bytes[row] = self._used_bytes
 
     def _probability(self, x: dict[str, Any], y: Hashable) -> float:
         if not self._gives_probabilities:
@@ -153,7 +158,7 @@ def _weight_keyword(model: Learner) -> str | None:
     return next((name for name in ("weight", "w", "sample_weight") if name in parameters), None)
 
 
-def _raw_rows(batch: Batch) -> Iterator[tuple[dict[str, Any], Hashable, float]]:
+def _raw_rows(batch: Batch) -> Iterator[_RawRow]:
     """Each row's values by name, without the missing ones; its label; and its weight."""
     assert batch.labels is not None
     names = [feature.name for feature in batch.features]

@@ -21,9 +21,12 @@ class StreamSummary:
     classes : int
         Distinct labels among the rows.
     majority_accuracy : float or None
-        The share of the commonest class.
+        The share of the commonest class. With a delay, the accuracy of predicting
+        the commonest of the labels that have arrived.
     no_change_accuracy : float or None
-        The accuracy of repeating the previous label, from the second row on.
+        The accuracy of repeating the latest label to arrive, from the second row on.
+    delay : int
+        How many rows after its prediction each row was learned.
     unlabelled_rows : int
         Rows skipped for lack of a label. They are not among ``rows``.
     description : str
@@ -38,6 +41,7 @@ class StreamSummary:
     classes: int = 0
     majority_accuracy: float | None = None
     no_change_accuracy: float | None = None
+    delay: int = 0
     unlabelled_rows: int = 0
     description: str = ""
     drifts: tuple[Drift, ...] = ()

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rillet.budget import Budget, OnFull, parse_budget
 from rillet.errors import BudgetError, OptionError
 from rillet.evaluation.baselines import Baselines
+from rillet.evaluation.delay import Step
 from rillet.evaluation.labels import Ids, LabelIndex
 from rillet.evaluation.latency import Latency
 from rillet.evaluation.python_learner import PythonLearner
@@ -43,13 +44,14 @@ class Run:
         self._budget_bytes = self._learner.resource_usage().budget_bytes
         self._refused_before = self._learner.rows_refused
         self._exhausted_at_row: int | None = None
+        self._events_after_end = 0
         self._scores = Scores()
         self._latency = Latency()
         self._recorder = TraceRecorder()
 
-    def feed(self, batch: Batch, truths: Ids, labels: LabelIndex) -> None:
+    def feed(self, step: Step, truths: Ids, labels: LabelIndex) -> None:
         try:
-            outcome = self._learner._run_batch(batch)
+            outcome = self._test_then_train(step)
         except BudgetError as error:
             self.error = error
             return
@@ -63,6 +65,23 @@ class Run:
             self._exhausted_at_row = rows_before + int(outcome.ran_full.argmax()) + 1
         if self._on_failure or self._on_progress:
             self._call_back(outcome, rows_before, correct_before + correct.cumsum())
+
+    def catch_up(self, batch: Batch) -> None:
+        """Learn rows whose labels came after the stream's end. They count as its last row."""
+        learner, scores = self._learner, self._scores
+        learn = learner.learn_batch if isinstance(learner, PythonLearner) else learner._run_batch
+        try:
+            outcome = learn(batch)
+        except BudgetError as error:
+            self.error = error
+            return
+        self._latency.total_ns += float(outcome.nanoseconds.sum(dtype=np.float64))
+        for used_bytes in outcome.used_bytes[outcome.ran_full].tolist():
+            self._events_after_end += 1
+            self._exhausted_at_row = self._exhausted_at_row or scores.rows
+            if self._on_failure:
+                progress = Progress(scores.rows, scores.accuracy, used_bytes, self._budget_bytes)
+                self._on_failure(progress)
 
     def result(self, stream: StreamSummary, baselines: Baselines) -> Result:
         learner, scores = self._learner, self._scores
@@ -84,7 +103,7 @@ class Run:
             size_method=size_method,
             # A model that is measured from outside may be found over only at the very end.
             exhausted_at_row=self._exhausted_at_row or (scores.rows if overshot else None),
-            budget_events=int(trace.budget_events.sum()),
+            budget_events=int(trace.budget_events.sum()) + self._events_after_end,
             rows_refused=learner.rows_refused - self._refused_before,
             seconds=seconds,
             rows_per_second=scores.rows / seconds if seconds else None,
@@ -107,6 +126,15 @@ class Run:
             compliant=compliant,
             failure_aware_accuracy=scores.accuracy if compliant else 0.0,
         )
+
+    def _test_then_train(self, step: Step) -> Outcome:
+        tested, learned = step.tested, step.learned
+        assert tested is not None
+        if learned is None:  # A weight of 0 teaches nothing.
+            return self._learner._run_batch(replace(tested, weights=np.zeros(len(tested))))
+        if learned is tested:
+            return self._learner._run_batch(tested)
+        return self._learner._run_batch(learned, tested)
 
     def _call_back(self, outcome: Outcome, rows_before: int, correct: NDArray[np.int64]) -> None:
         def progress_at(index: int) -> Progress:

@@ -35,38 +35,51 @@ def run_batch(
     given: NDArray[np.float64] | None = None,
     *,
     precision: DTypeLike = np.float64,
+    tested: Batch | None = None,
 ) -> Outcome:
     """Predict each row and then, if the batch has labels, learn it.
 
     ``given`` receives what the core is asked to learn: each row's values, label and weight.
     The values are first rounded to ``precision``.
+    With ``tested``, its rows are predicted instead, each before one row of ``batch`` is learned.
     """
-    learns = batch.labels is not None and not core.usage()["frozen"]
-    tables = _Tables(coding, batch, learns)
+    weighty = batch.weights is None or bool(batch.weights.any())
+    learns = batch.labels is not None and weighty and not core.usage()["frozen"]
     outcome = empty_outcome(len(batch))
-    with np.errstate(over="ignore"):
-        rounded = tables.batch.values.astype(precision, copy=False)
-    job = Job(
-        values=np.require(rounded, np.float64, ["C", "ALIGNED"]),
-        columns=tables.columns,
-        code_starts=tables.code_starts,
-        codes=tables.codes,
-        unplaced=tables.unplaced,
-        labels=batch.labels,
-        label_codes=tables.label_codes,
-        weights=batch.weights,
-        outcome=outcome,
-        probabilities=probabilities,
-        given=given,
-    )
+
+    def job_of(tables: _Tables, tested: Job | None) -> Job:
+        with np.errstate(over="ignore"):
+            rounded = tables.batch.values.astype(precision, copy=False)
+        return Job(
+            values=np.require(rounded, np.float64, ["C", "ALIGNED"]),
+            columns=tables.columns,
+            code_starts=tables.code_starts,
+            codes=tables.codes,
+            unplaced=tables.unplaced,
+            labels=tables.batch.labels,
+            label_codes=tables.label_codes,
+            weights=tables.batch.weights,
+            outcome=outcome,
+            probabilities=probabilities,
+            given=given,
+            tested=tested,
+        )
+
+    tables = _Tables(coding, batch, learns)
+    ahead = _Tables(coding, tested, learns) if tested else None
+    job = job_of(tables, job_of(ahead, None) if ahead else None)
     row = 0
     while row < len(batch):
         reached = core.run(job, row, len(batch))
         if reached == row:
             offered: NewNames = []
             tables.fill_row(row, offered, provisional=True)
+            if ahead:
+                ahead.fill_row(row, [], provisional=True)
             reached = core.run(job, row, row + 1, offered)
             tables.fill_row(row, [], provisional=False)
+            if ahead:
+                ahead.fill_row(row, [], provisional=False)
         row = reached
     return replace(outcome, classes=tuple(coding.labels.values()))
 

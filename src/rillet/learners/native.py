@@ -295,19 +295,21 @@ class NativeLearner:
     def _predict_batch(self, batch: Batch, shares: NDArray[np.float32] | None = None) -> Outcome:
         return run_batch(*self._state, batch, shares) if self._state else empty_outcome(len(batch))
 
-    def _run_batch(self, batch: Batch, /) -> Outcome:
+    def _run_batch(self, batch: Batch, tested: Batch | None = None, /) -> Outcome:
         with self._turns.to_change():
-            return self._learn_batch(batch, None)
+            return self._learn_batch(batch, None, tested)
 
-    def _learn_batch(self, batch: Batch, schema: Schema | None) -> Outcome:
+    def _learn_batch(
+        self, batch: Batch, schema: Schema | None, tested: Batch | None = None
+    ) -> Outcome:
         if self._state:
-            return run_batch(*self._state, batch)
+            return run_batch(*self._state, batch, tested=tested)
         weighty = len(batch) > 0 and (batch.weights is None or batch.weights.any())
         if batch.labels is None or not weighty:
             return empty_outcome(len(batch))
         self._state = self._start(schema or Schema(batch.features))
         try:
-            return run_batch(*self._state, batch)
+            return run_batch(*self._state, batch, tested=tested)
         finally:
             if not self.rows_learned:
                 self._state = None

@@ -71,4 +71,5 @@ class BatchLearner(BudgetedLearner, Protocol):
     def rows_refused(self) -> int:
         """Rows not learned because their class did not fit or is outside the schema."""
 
-    def _run_batch(self, batch: Batch, /) -> Outcome: ...
+    def _run_batch(self, batch: Batch, tested: Batch | None = None, /) -> Outcome:
+        """Learn each row, after predicting it or else the row at its place in ``tested``."""

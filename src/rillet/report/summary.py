@@ -22,7 +22,8 @@ HEADINGS = (
 
 def headline(stream: StreamSummary) -> str:
     rows, features = text.counted(stream.rows, "row"), text.counted(stream.features, "feature")
-    return f"{rows}, {features}, {text.counted(stream.classes, 'class', 'classes')}"
+    late = f", labels {text.counted(stream.delay, 'row')} late" if stream.delay else ""
+    return f"{rows}, {features}, {text.counted(stream.classes, 'class', 'classes')}{late}"
 
 
 def run_name(run: Result) -> str:
