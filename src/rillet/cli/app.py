@@ -13,6 +13,7 @@ from rillet.cli.emulate import emulate
 from rillet.cli.evaluate import evaluate
 from rillet.cli.export import export
 from rillet.cli.inspect import inspect
+from rillet.cli.recommend import recommend
 from rillet.errors import RilletError
 
 app = typer.Typer(
@@ -23,6 +24,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(evaluate)
+app.command()(recommend)
 app.command()(inspect)
 app.command()(export)
 app.command()(emulate)

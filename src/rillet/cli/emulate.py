@@ -9,7 +9,7 @@ import typer
 
 from rillet.cli import messages, model_options, stream_options
 from rillet.cli.interrupts import interrupt_deferred
-from rillet.cli.model_streams import check_columns, habits_of, note_reading
+from rillet.cli.model_streams import check_columns, habits_of, save_model
 from rillet.cli.outputs import check_model_output
 from rillet.cli.progress import progress_bar
 from rillet.deploy.boards import BOARDS, board_named
@@ -126,7 +126,4 @@ def _save_model(emulation: Emulation, stream: Stream, path: Path, *, identical: 
         messages.tell(f"{cause}, so {path} is not written.")
         return
     with interrupt_deferred():
-        model = emulation.board_model()
-        note_reading(model, stream, emulation.rows)
-        model.save(path)
-        messages.tell(f"Model written to {path}")
+        save_model(emulation.board_model(), stream, emulation.rows, path)

@@ -9,8 +9,8 @@ import typer
 
 from rillet.cli import messages, model_options, stream_options
 from rillet.cli.interrupts import Abandoned, interrupt_deferred
-from rillet.cli.model_streams import note_reading
-from rillet.cli.outputs import check_model_output, check_output, write_output
+from rillet.cli.model_streams import save_model
+from rillet.cli.outputs import AsJson, Report, check_model_output, check_output, write_report
 from rillet.cli.progress import progress_bar
 from rillet.errors import OptionError
 from rillet.evaluation.driver import Driver
@@ -30,8 +30,7 @@ def evaluate(
         str | None,
         typer.Argument(
             metavar="STREAM",
-            help="A CSV or ARFF file, - for standard input, or a built-in stream.  "
-            f"[default: {DEMO_ROWS:,} rows of {DEMO_STREAM}]",
+            help=f"{stream_options.SOURCE_HELP}  [default: {DEMO_ROWS:,} rows of {DEMO_STREAM}]",
         ),
     ] = None,
     learners: model_options.Learners = None,
@@ -52,12 +51,8 @@ def evaluate(
         Path | None,
         typer.Option(metavar="MODEL", help="Write the trained model. Needs exactly one run."),
     ] = None,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Write a report with charts.")
-    ] = None,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print one JSON object in place of the table.")
-    ] = False,
+    report: Report = None,
+    as_json: AsJson = False,
 ) -> None:
     """Score learners on a stream, each under a hard budget.
 
@@ -78,17 +73,8 @@ def evaluate(
         source, max_rows = DEMO_STREAM, max_rows or DEMO_ROWS
 
     try:
-        stream = open_stream(
-            source,
-            target=target,
-            header=not no_header,
-            ignore=ignore or (),
-            nominal=nominal or (),
-            weight=weight,
-            schema=schema,
-            max_rows=max_rows,
-            seed=stream_seed,
-        )
+        columns = stream_options.columns(target, no_header, ignore, nominal, weight, schema)
+        stream = open_stream(source, **columns, max_rows=max_rows, seed=stream_seed)
         runs = [plan.start(stream.schema) for plan in plans]
         driver = Driver(stream, runs, delay)
     except KeyboardInterrupt:  # Opening a pipe waits for its first row.
@@ -138,14 +124,10 @@ def _save_model(run: Run | UnfitRun, stream: Stream, rows: int, path: Path) -> N
     # The only run did fit, or there would be no results.
     assert isinstance(run, Run)
     assert isinstance(run.model, NativeLearner)
-    with interrupt_deferred():
-        note_reading(run.model, stream, rows)
-        run.model.save(path)
-        messages.tell(f"Model written to {path}")
+    save_model(run.model, stream, rows, path)
 
 
 def _write_report(comparison: Comparison, path: Path) -> None:
     from rillet.report.page import render_page
 
-    write_output("--report", path, render_page(comparison))
-    messages.tell(f"Report written to {path}")
+    write_report(path, render_page(comparison))

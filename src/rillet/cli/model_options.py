@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,10 +9,9 @@ from typing import Annotated, Any
 import typer
 
 from rillet.budget import DEFAULT_BUDGET, OnFull, parse_budget
-from rillet.errors import BudgetError, OptionError
-from rillet.evaluation.run import Run, UnfitRun
+from rillet.errors import OptionError
+from rillet.evaluation.plan import Plan
 from rillet.learners.registry import DEFAULT_LEARNER, LEARNERS, learner_class
-from rillet.schema import Schema
 
 
 class Policy(StrEnum):
@@ -56,32 +54,6 @@ Seed = Annotated[int, typer.Option("--seed", metavar="N", min=0, help="Seed of t
 
 _OWN_FLAGS = {"budget": "--budget", "on_full": "--on-full", "seed": "--seed", "schema": "--schema"}
 _WORDS = {"none": None, "null": None, "true": True, "false": False}
-
-
-@dataclass(frozen=True)
-class Plan:
-    """One learner at one budget, before the stream's schema is known."""
-
-    learner: str
-    options: dict[str, Any]
-    seed: int
-    budget_bytes: int | None
-    on_full: OnFull
-
-    def start(self, schema: Schema) -> Run | UnfitRun:
-        try:
-            model = learner_class(self.learner)(
-                budget=self.budget_bytes,
-                on_full=self.on_full,
-                seed=self.seed,
-                schema=schema,
-                **self.options,
-            )
-        except BudgetError as error:
-            return UnfitRun(
-                self.learner, self.options, self.seed, self.budget_bytes, self.on_full, error
-            )
-        return Run(model)
 
 
 def plan_runs(

@@ -1,6 +1,9 @@
 """Between a stream and a model that has read one before."""
 
+from pathlib import Path
+
 from rillet.cli import messages
+from rillet.cli.interrupts import interrupt_deferred
 from rillet.errors import StreamError
 from rillet.learners.native import NativeLearner
 from rillet.rows.reading import ColumnReading
@@ -38,7 +41,10 @@ def check_columns(model: NativeLearner, stream: Stream) -> None:
     messages.warn(f"{stream.name} has no column for {some_of(lacking)}, so that counts as missing.")
 
 
-def note_reading(model: NativeLearner, stream: Stream, rows: int) -> None:
-    """Keep with the model how the stream was read, and how far its `rows` reached."""
-    model.rows_read = stream._position(rows)
-    model._columns = stream._reading()
+def save_model(model: NativeLearner, stream: Stream, rows: int, path: Path) -> None:
+    """Save the model with how the stream was read, and how far its `rows` reached."""
+    with interrupt_deferred():
+        model.rows_read = stream._position(rows)
+        model._columns = stream._reading()
+        model.save(path)
+        messages.tell(f"Model written to {path}")

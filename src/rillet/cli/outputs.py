@@ -4,10 +4,21 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Annotated
 
+import typer
+
+from rillet.cli import messages
 from rillet.errors import OptionError
 from rillet.learners.files.paths import expanded
 from rillet.learners.files.replacing import replaceable_target
+
+Report = Annotated[
+    Path | None, typer.Option("--report", metavar="FILE.html", help="Write a report with charts.")
+]
+AsJson = Annotated[
+    bool, typer.Option("--json", help="Print one JSON object in place of the table.")
+]
 
 
 def check_output(flag: str, path: Path, inputs: Iterable[str | Path | None]) -> None:
@@ -38,13 +49,14 @@ def check_model_output(
         ) from error
 
 
-def write_output(flag: str, path: Path, text: str) -> None:
+def write_report(path: Path, text: str) -> None:
     try:
         path.write_text(text, encoding="utf-8")
     except OSError as error:
         raise OptionError(
-            f"{flag} {path} could not be written ({error.strerror}). Name another file."
+            f"--report {path} could not be written ({error.strerror}). Name another file."
         ) from error
+    messages.tell(f"Report written to {path}")
 
 
 def _problem(path: Path, inputs: Iterable[str | Path | None]) -> str | None:

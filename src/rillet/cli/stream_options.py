@@ -1,11 +1,13 @@
 """The options of every command that reads a stream."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from rillet.limits import MAX_DELAY
+
+SOURCE_HELP = "A CSV or ARFF file, - for standard input, or a built-in stream."
 
 Target = Annotated[
     str | None,
@@ -43,3 +45,22 @@ Delay = Annotated[
 StreamSeed = Annotated[
     int, typer.Option("--stream-seed", metavar="N", min=0, help="Seed of a generated stream.")
 ]
+
+
+def columns(
+    target: Target,
+    no_header: NoHeader,
+    ignore: Ignore,
+    nominal: Nominal,
+    weight: Weight,
+    schema: SchemaFile,
+) -> dict[str, Any]:
+    """The options on columns, as `open_stream` takes them."""
+    return {
+        "target": target,
+        "header": not no_header,
+        "ignore": ignore or (),
+        "nominal": nominal or (),
+        "weight": weight,
+        "schema": schema,
+    }

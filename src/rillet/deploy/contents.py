@@ -1,14 +1,13 @@
 """The files of an exported folder."""
 
-import json
 import zlib
 from functools import cache
-from pathlib import Path
 from typing import Any, Literal
 
 import rillet
 from rillet.deploy.constants import classes_of, columns_of
 from rillet.deploy.device_model import DeviceModel
+from rillet.deploy.devices import footprints
 from rillet.deploy.rendering import render
 from rillet.deploy.sources import CORE, needed_files
 from rillet.learners.files import container, metadata
@@ -75,7 +74,6 @@ def _core_files(symbol: str) -> dict[str, bytes]:
 
 def _facts(device: DeviceModel, name: str) -> dict[str, Any]:
     image, prefix = device.model.state_bytes(), name.upper()
-    footprints = json.loads(Path(__file__).with_name("footprints.json").read_bytes())
     return {
         "device": device,
         "name": name,
@@ -92,7 +90,7 @@ def _facts(device: DeviceModel, name: str) -> dict[str, Any]:
             for start in range(0, len(image), _IMAGE_BYTES_PER_LINE)
         ],
         "known_answer": device.config.known_answer(),
-        "footprints": footprints[device.model.name],
+        "footprints": footprints()[device.model.name],
     }
 
 

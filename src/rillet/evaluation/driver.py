@@ -32,13 +32,10 @@ class Driver:
         self._runs = runs
         self._labels = LabelIndex(stream.name)
         self._baselines = Baselines(late=delay > 0)
+        self.rows = 0
         self._step_rows = 1
         self._complete = False
         self._require_a_live_run()
-
-    @property
-    def rows(self) -> int:
-        return self._baselines.rows
 
     @property
     def share_done(self) -> float | None:
@@ -61,6 +58,7 @@ class Driver:
         live = [run for run in self._runs if isinstance(run, Run) and run.error is None]
         if step.tested:
             truths = self._truths(step.tested)
+            self.rows += len(step)
             late = self._truths(step.learned) if self._delay and step.learned else None
             self._baselines.update(truths, late if self._delay else truths)
             for run in live:
@@ -75,12 +73,17 @@ class Driver:
             1, min(affordable, self._step_rows * _MAX_STEP_GROWTH, _MAX_STEP_ROWS)
         )
 
+    def restart(self, runs: Sequence[Run]) -> None:
+        """Go on with other runs, whose models stand at this row, and score from here."""
+        self._runs = runs
+        self._baselines.restart()
+
     def comparison(self) -> Comparison:
         """The results over the rows fed so far."""
         stream, baselines = self._stream, self._baselines
         summary = StreamSummary(
             name=stream.name,
-            rows=self.rows,
+            rows=baselines.rows,
             features=len(stream.schema.features),
             classes=baselines.classes,
             majority_accuracy=baselines.majority_accuracy,

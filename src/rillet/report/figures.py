@@ -20,6 +20,8 @@ from matplotlib.ticker import (
 from rillet.budget import format_size
 from rillet.evaluation.result import Result, StreamSummary
 from rillet.evaluation.trace import Trace
+from rillet.recommendation.result import CLOSE_ENOUGH, Curve
+from rillet.report.advice import percent_limits, point_remark
 from rillet.report.svg import INK, MUTED
 from rillet.report.text import duration
 
@@ -80,6 +82,28 @@ def run_figure(run: Result, colour: str, scales: Scales) -> Figure:
     return figure
 
 
+def budget_figure(curve: Curve, inches: float) -> Figure:
+    """Accuracy against budget, over a band of what is within a point of the best."""
+    figure = Figure(figsize=(inches, 3.2), layout="constrained")
+    axes, best = figure.add_subplot(), curve.best.accuracy
+    budgets = [point.budget_bytes for point in curve.points]
+    axes.axhspan(best - CLOSE_ENOUGH, best, color=_RUN_COLOURS[2], alpha=0.12, linewidth=0)
+    axes.plot(budgets, [each.accuracy for each in curve.points], "o-", color=_RUN_COLOURS[0])
+    for point in curve.points:
+        place = point.budget_bytes, point.accuracy
+        remark = point_remark(curve, point)
+        axes.annotate(remark, place, (0, 7), textcoords="offset points", ha="center")
+    axes.set_xscale("log")
+    # A budget just above a power of two would print its label over that one's.
+    ticks = [size for size in budgets if size * 1.5 < budgets[-1]] + budgets[-1:]
+    axes.set_xticks(ticks, map(format_size, ticks), rotation=0 if inches > len(ticks) * 0.7 else 60)
+    axes.xaxis.set_minor_locator(NullLocator())
+    low, high = percent_limits(curve)
+    room = (high - low) / 12
+    _percent_axis(axes, ((low - room) / 100, (high + room) / 100))
+    return figure
+
+
 def _panels(
     stream: StreamSummary, width: float, heights: dict[str, float]
 ) -> tuple[Figure, list[Axes]]:
@@ -135,6 +159,10 @@ def _finish_accuracy(axes: Axes, stream: StreamSummary, limits: tuple[float, flo
     for accuracy, dashes in ((stream.majority_accuracy, ":"), (stream.no_change_accuracy, "--")):
         if accuracy is not None:
             axes.axhline(accuracy, color=INK, linestyle=dashes, linewidth=0.9, zorder=4)
+    _percent_axis(axes, limits)
+
+
+def _percent_axis(axes: Axes, limits: tuple[float, float]) -> None:
     axes.set_ylim(limits)
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5]))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

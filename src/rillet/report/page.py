@@ -1,10 +1,11 @@
-"""An evaluation as one HTML file that needs nothing else."""
+"""An evaluation or a recommendation as one HTML file that needs nothing else."""
 
 from pathlib import Path
 
 import jinja2
 
-from rillet.evaluation.result import Comparison
+from rillet.evaluation.result import Comparison, StreamSummary
+from rillet.report import advice as wording
 from rillet.report import figures, summary, text
 from rillet.report.svg import figure_style, inline_svg
 
@@ -30,6 +31,36 @@ def render_page(comparison: Comparison) -> str:
                 for run, colour in charted
             ]
 
+    return _render(
+        "evaluation.html",
+        comparison.stream,
+        comparison=comparison,
+        coloured=coloured,
+        overviews=overviews,
+        cards=cards,
+        figures=figures,
+    )
+
+
+def render_advice(advice: wording.Advice) -> str:
+    found, charts = advice.found, {}
+    if found.curve:
+        with figure_style():
+            charts = {
+                screen: inline_svg(figures.budget_figure(found.curve, inches))
+                for screen, inches in _OVERVIEW_INCHES.items()
+            }
+    return _render(
+        "recommendation.html",
+        found.stream,
+        advice=advice,
+        found=found,
+        charts=charts,
+        wording=wording,
+    )
+
+
+def _render(template: str, stream: StreamSummary, **values: object) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -37,14 +68,7 @@ def render_page(comparison: Comparison) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template("evaluation.html").render(
-        comparison=comparison,
-        stream=comparison.stream,
-        title=text.printable(Path(comparison.stream.name).name),
-        coloured=coloured,
-        overviews=overviews,
-        cards=cards,
-        figures=figures,
-        summary=summary,
-        text=text,
+    title = text.printable(Path(stream.name).name)
+    return environment.get_template(template).render(
+        stream=stream, title=title, summary=summary, text=text, **values
     )

@@ -7,19 +7,24 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
+from rillet.budget import format_size
 from rillet.evaluation.result import Comparison
+from rillet.recommendation.result import Curve
+from rillet.report import advice as wording
 from rillet.report import summary
-from rillet.report.text import printable
+from rillet.report.text import percent, printable
 
 # A narrow terminal loses whole columns, in this order, and never a digit.
 _DISPENSABLE = ("Log loss", "p99", "Kappa", "Balanced", "Rows/s", "Full at row")
 _GAP = 2
+_PLOT_COLUMNS = 40
 _ROOM_FOR_ANY_TABLE = 10_000
+
+_Rows = Sequence[Mapping[str, str]]
 
 
 def print_comparison(comparison: Comparison) -> None:
-    console = Console(markup=False, emoji=False, highlight=False)
-    console.soft_wrap = not console.is_terminal  # In a file, a sentence stays on one line.
+    console = _console()
     stream = comparison.stream
     ending = "" if comparison.complete else " (interrupted)"
     console.print(f"{printable(stream.name)}: {summary.headline(stream)}{ending}", style="bold")
@@ -28,8 +33,51 @@ def print_comparison(comparison: Comparison) -> None:
     console.print(printable(stream.description), end="\n\n")
 
     runs = [summary.run_cells(run) for run in comparison.runs]
-    baselines = summary.baseline_cells(stream)
-    headings = _headings_that_fit(runs + baselines, console.width)
+    _print_table(summary.HEADINGS, runs, summary.baseline_cells(stream), console.width)
+    if notes := summary.run_notes(comparison.runs):
+        console.print("", *notes, sep="\n")
+
+
+def print_advice(advice: wording.Advice) -> None:
+    console, found = _console(), advice.found
+    console.print(advice.verdict(), style="bold")
+    if not found.leaders:
+        return
+    console.print(printable(f"{found.stream.name}: {found.stream.description}"))
+    console.print(*advice.method(), sep="\n", end="\n\n")
+    baselines = summary.baseline_cells(found.stream)
+    _print_table(wording.HEADINGS, advice.leader_cells(), baselines, console.width)
+    if notes := advice.notes():
+        console.print("", *notes, sep="\n")
+    if found.curve:
+        console.print(f"\n{advice.curve_title(found.curve)}", style="bold")
+        console.print(*_curve_lines(found.curve, console.width), sep="\n", soft_wrap=True)
+        console.print(advice.curve_verdict(found.curve))
+    console.print("", *advice.next_steps(), sep="\n")
+    console.print(f"  {advice.export_command()}", soft_wrap=True)
+
+
+def _console() -> Console:
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.soft_wrap = not console.is_terminal  # In a file, a sentence stays on one line.
+    return console
+
+
+def _curve_lines(curve: Curve, room: int) -> list[str]:
+    """A dot for each budget, on an axis that is labelled at its ends."""
+    low, high = wording.percent_limits(curve)
+    columns = max(min(room - _PLOT_COLUMNS, _PLOT_COLUMNS), 10)
+    lines = []
+    for point in curve.points:
+        dots = "." * round((point.accuracy * 100 - low) / (high - low) * (columns - 1))
+        figures = f"{format_size(point.budget_bytes):>10} {percent(point.accuracy):>8}"
+        remark = wording.point_remark(curve, point)
+        lines.append(f"{figures}  |{dots + 'o':<{columns}}|  {remark}".rstrip())
+    return [*lines, f"{'':21}{f'{low}%':<{columns - 2}}{high:>3}%"]
+
+
+def _print_table(wanted: Sequence[str], runs: _Rows, baselines: _Rows, room: int) -> None:
+    headings = _headings_that_fit(wanted, [*runs, *baselines], room)
     table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, _GAP - 1, 0, 0))
     for heading in headings:
         table.add_column(heading, justify="left" if heading == "Learner" else "right")
@@ -39,16 +87,13 @@ def print_comparison(comparison: Comparison) -> None:
         table.add_section()
     Console(markup=False, emoji=False, highlight=False, width=_ROOM_FOR_ANY_TABLE).print(table)
 
-    if notes := summary.run_notes(comparison.runs):
-        console.print("", *notes, sep="\n")
 
-
-def _headings_that_fit(rows: Sequence[Mapping[str, str]], room: int) -> list[str]:
+def _headings_that_fit(wanted: Sequence[str], rows: _Rows, room: int) -> list[str]:
     widths = {
         heading: max(len(heading), *(cell_len(row.get(heading, "")) for row in rows))
-        for heading in summary.HEADINGS
+        for heading in wanted
     }
     for heading in _DISPENSABLE:
         if sum(widths.values()) + _GAP * (len(widths) - 1) > room:
-            del widths[heading]
+            widths.pop(heading, None)
     return list(widths)

@@ -1,0 +1,145 @@
+"""``rillet recommend``."""
+
+import json
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rillet.budget import parse_budget
+from rillet.cli import messages, model_options, outputs, stream_options
+from rillet.cli.interrupts import Abandoned, interrupt_deferred
+from rillet.cli.model_streams import save_model
+from rillet.cli.progress import progress_bar
+from rillet.deploy.devices import Device, device_named, footprints
+from rillet.errors import BudgetError, OptionError
+from rillet.evaluation.delay import Step
+from rillet.evaluation.driver import Driver
+from rillet.learners.registry import LEARNERS
+from rillet.recommendation.contest import Contest
+from rillet.report.advice import Advice
+from rillet.streams import open_stream
+
+
+def recommend(
+    source: Annotated[str, typer.Argument(metavar="STREAM", help=stream_options.SOURCE_HELP)],
+    budget: Annotated[
+        str | None,
+        typer.Option("--budget", metavar="SIZE", help="The model's RAM, such as 8192 or 32KiB."),
+    ] = None,
+    device_name: Annotated[
+        str | None,
+        typer.Option(
+            "--device",
+            metavar="NAME",
+            help="A board, such as uno-r4 or pico-2. The model gets a quarter of its RAM.",
+        ),
+    ] = None,
+    learners: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--learner",
+            metavar="NAME",
+            help=f"Race only these, of {', '.join(LEARNERS)}. Repeatable.  [default: all]",
+        ),
+    ] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="Write the winner, trained.")
+    ] = None,
+    report: outputs.Report = None,
+    as_json: outputs.AsJson = False,
+    settings: model_options.Settings = None,
+    seed: model_options.Seed = 1,
+    delay: stream_options.Delay = 0,
+    target: stream_options.Target = None,
+    no_header: stream_options.NoHeader = False,
+    ignore: stream_options.Ignore = None,
+    nominal: stream_options.Nominal = None,
+    weight: stream_options.Weight = None,
+    schema: stream_options.SchemaFile = None,
+    max_rows: stream_options.MaxRows = None,
+    stream_seed: stream_options.StreamSeed = 1,
+) -> None:
+    """Choose a learner for a stream, given a budget or a board.
+
+    Learners and options race on the first part of the stream. The leaders are then scored on rows
+    that played no part in the choice, and the winner is tried in smaller budgets.
+    """
+    size, device = _room(budget, device_name)
+    plans = model_options.plan_runs(
+        learners or list(LEARNERS), [str(size)], model_options.Policy.ADAPT, settings, seed
+    )
+    if report is not None:
+        outputs.check_output("--report", report, inputs=[source, schema])
+    if save is not None:
+        outputs.check_model_output("--save", save, inputs=[source, schema], report=report)
+
+    def feed(driver: Driver, step: Step) -> None:
+        with interrupt_deferred():
+            driver.feed(step)
+        show_progress(driver.rows, None)
+
+    contest, trained_to_end = Contest(plans, source, delay, feed), False
+    try:
+        with progress_bar() as show_progress:
+            columns = stream_options.columns(target, no_header, ignore, nominal, weight, schema)
+            contest.run(open_stream(source, **columns, max_rows=max_rows, seed=stream_seed))
+            trained_to_end = save is not None and contest.train_winner(max_rows)
+            contest.measure_budgets()
+    except BudgetError as error:
+        if device is None:
+            raise
+        raise BudgetError(
+            f"--device leaves {size} bytes of the {device.name} for the model. {error}",
+            error.required_bytes,
+        ) from None
+    except Abandoned:
+        raise
+    except KeyboardInterrupt:
+        messages.tell("Interrupted.")
+
+    # Each file is wanted even if the other fails, or nothing reads the output any more.
+    with ExitStack() as afterwards:
+        advice = Advice(contest.found, device, footprints())
+        if save is not None and contest.winner is not None:
+            rows = contest.track.rows_done
+            advice = advice.with_model(save, rows, trained_to_end)
+            afterwards.callback(save_model, contest.winner, contest.track, rows, save)
+        elif save is not None:
+            messages.tell(f"No winner was scored, so {save} is not written.")
+        if report is not None:
+            afterwards.callback(_write_report, advice, report)
+        _print_advice(advice, as_json)
+    if not contest.found.complete:
+        raise typer.Exit(messages.INTERRUPTED)
+
+
+def _room(budget: str | None, device_name: str | None) -> tuple[int, Device | None]:
+    if (budget is None) == (device_name is None):
+        raise OptionError(
+            "Give either --budget or --device, such as --budget 32KiB or --device pico-2."
+        )
+    if device_name is not None:
+        device = device_named(device_name)
+        return device.budget_bytes, device
+    if (size := parse_budget(budget)) is None:
+        raise OptionError("--budget none leaves nothing to fit in. Give a size, such as 8MiB.")
+    return size, None
+
+
+def _print_advice(advice: Advice, as_json: bool) -> None:
+    for warning in advice.warnings():
+        messages.warn(warning)
+    if as_json:
+        print(json.dumps(advice.to_dict(), indent=2, allow_nan=False), flush=True)
+    else:
+        from rillet.report.terminal import print_advice
+
+        print_advice(advice)
+
+
+def _write_report(advice: Advice, path: Path) -> None:
+    from rillet.report.page import render_advice
+
+    outputs.write_report(path, render_advice(advice))

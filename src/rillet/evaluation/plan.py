@@ -1,0 +1,39 @@
+"""A run that is still to be made."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from rillet.budget import OnFull
+from rillet.errors import BudgetError
+from rillet.evaluation.run import Run, UnfitRun
+from rillet.learners.native import NativeLearner
+from rillet.learners.registry import learner_class
+from rillet.schema import Schema
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One learner at one budget, before the stream's schema is known."""
+
+    learner: str
+    options: dict[str, Any]
+    seed: int
+    budget_bytes: int | None
+    on_full: OnFull
+
+    def build(self, schema: Schema) -> NativeLearner:
+        return learner_class(self.learner)(
+            budget=self.budget_bytes,
+            on_full=self.on_full,
+            seed=self.seed,
+            schema=schema,
+            **self.options,
+        )
+
+    def start(self, schema: Schema) -> Run | UnfitRun:
+        try:
+            return Run(self.build(schema))
+        except BudgetError as error:
+            return UnfitRun(
+                self.learner, self.options, self.seed, self.budget_bytes, self.on_full, error
+            )

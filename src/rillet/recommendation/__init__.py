@@ -1,0 +1,1 @@
+"""Choosing a learner for a stream and a budget."""

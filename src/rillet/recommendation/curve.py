@@ -1,0 +1,34 @@
+"""What one learner scores in smaller budgets."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from rillet.errors import BudgetError
+from rillet.evaluation.plan import Plan
+from rillet.recommendation.result import Curve, Point
+from rillet.recommendation.track import Feed, Head, Track
+from rillet.recommendation.work import SECOND, affordable_rows
+
+# Doubling up to 128 KiB, where a device counts each one, and then in fours.
+_SIZES = tuple(2**power for power in (*range(8, 18), *range(19, 32, 2)))
+_WORK = 8 * SECOND
+_LEAST_ROWS = 1_000
+
+
+def measure_curve(plan: Plan, head: Head, delay: int, feed: Feed) -> Curve:
+    """Train a new model at each budget. The first half of the rows only lets them fill up."""
+    assert plan.budget_bytes is not None
+    models = {}
+    for size in (*(size for size in _SIZES if size < plan.budget_bytes), plan.budget_bytes):
+        with suppress(BudgetError):
+            models[size] = replace(plan, budget_bytes=size).build(head.stream.schema)
+    field = list(models.values())
+    rows = min(head.rows, 2 * delay + max(affordable_rows(field, _WORK), _LEAST_ROWS))
+
+    track = Track(head, field, delay, feed)
+    track.run(field, rows // 2)
+    points = [
+        Point(size, result.accuracy or 0.0, result.balanced_accuracy or 0.0, model.rows_refused)
+        for (size, model), result in zip(models.items(), track.run(field, rows).runs, strict=True)
+    ]
+    return Curve(rows // 2 + 1, rows, tuple(points))

@@ -1,0 +1,28 @@
+"""How many rows some models can be given. No clock is read, so that the answer repeats."""
+
+from collections.abc import Iterable
+
+from rillet.learners.native import NativeLearner
+
+# Work is counted in rough microseconds of a 2 GHz core, fitted on streams of 8 to 128 features.
+SECOND = 1_000_000
+_VALUES_PER_UNIT = 50
+_VALUES_OF_OVERHEAD = 20
+# A learner whose work can be capped does about as much as this many trees.
+_TREES_OF_CAPPED_WORK = 10
+
+
+def work_per_row(model: NativeLearner) -> float:
+    """An estimate from the options in force, whichever learner has them."""
+    assert model.schema is not None
+    options, features = model.options, len(model.schema.features)
+    tree = features + _VALUES_OF_OVERHEAD
+    if "max_work" in options:
+        return _TREES_OF_CAPPED_WORK * tree / _VALUES_PER_UNIT
+    trees: int = options.get("n_trees") or 1
+    window: int = options.get("window") or 0
+    return (trees * tree + window * features) / _VALUES_PER_UNIT
+
+
+def affordable_rows(models: Iterable[NativeLearner], work: int) -> int:
+    return int(work / sum(map(work_per_row, models)))

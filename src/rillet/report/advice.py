@@ -1,0 +1,168 @@
+"""A recommendation's tables and sentences, which the terminal and the HTML report share."""
+
+import math
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from rillet.budget import format_size
+from rillet.deploy.devices import Device
+from rillet.evaluation.plan import Plan
+from rillet.recommendation.result import Curve, Point, Recommendation
+from rillet.report import summary, text
+
+HEADINGS = ("Learner", "Accuracy", "Balanced", "Kappa", "Peak size", "Rows/s")
+
+# With fewer rows, an accuracy is uncertain by some three points either way.
+_FEW_ROWS = 1_000
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A recommendation, with the board that it is for and the model that was saved.
+
+    Attributes
+    ----------
+    footprints
+        By learner and emulated board.
+    model_rows, model_is_whole
+        How far into the stream the saved model got, and whether that is its end.
+    """
+
+    found: Recommendation
+    device: Device | None
+    footprints: Mapping[str, Mapping[str, Mapping[str, int]]]
+    model: Path | None = None
+    model_rows: int = 0
+    model_is_whole: bool = False
+
+    def with_model(self, path: Path, rows: int, whole: bool) -> Self:
+        return replace(self, model=path, model_rows=rows, model_is_whole=whole)
+
+    def to_dict(self) -> dict[str, Any]:
+        saved = {
+            "path": str(self.model),
+            "rows": self.model_rows,
+            "to_the_end": self.model_is_whole,
+        }
+        return self.found.to_dict() | {
+            "device": self.device and self.device.to_dict(),
+            "saved": self.model and saved,
+        }
+
+    def verdict(self) -> str:
+        if not self.found.leaders:
+            return "Interrupted before a winner was scored."
+        winner, size = self.found.leaders[0], format_size(self.found.budget_bytes)
+        ending = "" if self.found.complete else " (interrupted)"
+        return (
+            f"In {size}, use {entry_name(winner.plan)}: "
+            f"{text.percent(winner.result.accuracy)} on unseen rows{ending}"
+        )
+
+    def method(self) -> list[str]:
+        """What was run on which rows."""
+        found, sentences = self.found, []
+        if self.device:
+            share = found.budget_bytes / self.device.ram_bytes
+            sentences.append(
+                f"The model gets {share * 100:.2g}% of the {self.device.name}'s "
+                f"{format_size(self.device.ram_bytes)} of RAM."
+            )
+        entries = text.counted(len(found.placings), "entry", "entries")
+        learners = text.counted(len({each.plan.learner for each in found.placings}), "learner")
+        sentences.append(f"{entries} of {learners} raced on the first {found.race_rows:,} rows.")
+        if found.within_noise:
+            sentences.append(
+                f"The lead of {entry_name(found.within_noise.plan)} was within noise, "
+                "so the default learner wins."
+            )
+        late = text.counted(found.stream.delay, "row")
+        sentences.append(
+            f"The scores are for {'the' if found.whole_stream else 'only part of the'} rest, "
+            f"rows {found.race_rows + 1:,} to {found.race_rows + found.stream.rows:,}"
+            + (f", with labels {late} late." if found.stream.delay else ".")
+        )
+        return sentences
+
+    def leader_cells(self) -> list[dict[str, str]]:
+        return [
+            summary.run_cells(leader.result) | {"Learner": entry_name(leader.plan)}
+            for leader in self.found.leaders
+        ]
+
+    def notes(self) -> list[str]:
+        """What should be known before the winner is trusted."""
+        found, sentences = self.found, []
+        if found.beaten_by:
+            late = "no-change" in found.beaten_by and not found.stream.delay
+            sentences.append(
+                f"The winner is beaten by {' and '.join(found.beaten_by)}, without any feature."
+                + (" If labels come late in use, compare again with --delay." if late else "")
+            )
+        best = max(found.leaders, key=lambda leader: leader.result.accuracy or 0)
+        if best is not found.leaders[0]:
+            sentences.append(f"On these rows {entry_name(best.plan)} scored above the winner.")
+        if found.stream.rows < _FEW_ROWS:
+            sentences.append("So few rows make the scores uncertain, and the choice too.")
+        return sentences + [f"{name} does not fit: {why}" for name, why in found.unfit.items()]
+
+    def warnings(self) -> list[str]:
+        refused = {entry_name(each.plan): each.result.rows_refused for each in self.found.leaders}
+        return summary.row_warnings(self.found.stream.unlabelled_rows, refused)
+
+    def curve_title(self, curve: Curve) -> str:
+        return (
+            f"Accuracy of {entry_name(self.found.leaders[0].plan)} by budget, "
+            f"on rows {curve.first_row:,} to {curve.last_row:,}"
+        )
+
+    def curve_verdict(self, curve: Curve) -> str:
+        short = curve.last_row < self.found.race_rows + self.found.stream.rows
+        return (
+            f"The smallest budget within a point of the best is "
+            f"{format_size(curve.smallest.budget_bytes)}."
+            + (" More rows may reward more bytes." if short else "")
+        )
+
+    def next_steps(self) -> list[str]:
+        """Sentences that lead up to `export_command`."""
+        sentences = []
+        if self.device and (boards := self.footprints.get(self.found.leaders[0].plan.learner)):
+            flash = [board["full_flash_bytes"] for board in boards.values()]
+            stack = max(board["stack_bytes"] for board in boards.values())
+            sentences.append(
+                f"On 32-bit boards its code takes up to {format_size(max(flash))} of flash, "
+                f"besides the model's image, and {format_size(stack)} of stack."
+            )
+        if self.model is None:
+            return [*sentences, "To put it in firmware, run again with --save model.rillet, then:"]
+        rows = f"{'all' if self.model_is_whole else 'the first'} {self.model_rows:,} rows"
+        more = "" if self.model_is_whole else " A larger --max-rows trains it further."
+        return [*sentences, f"The saved model has read {rows}.{more} To put it in firmware:"]
+
+    def export_command(self) -> str:
+        path = str(self.model or "model.rillet")
+        path = f"./{path}" if path.startswith("-") else path
+        return text.printable(f"rillet export {shlex.quote(path)} --out firmware")
+
+
+def entry_name(plan: Plan) -> str:
+    settings = (f"{name}={value}" for name, value in plan.options.items())
+    return text.printable(" ".join([plan.learner, *settings]))
+
+
+def point_remark(curve: Curve, point: Point) -> str:
+    if curve.drops_classes(point):
+        return "drops classes"
+    marks = {"enough": curve.smallest, "best": curve.best}
+    return ", ".join(name for name, marked in marks.items() if marked is point)
+
+
+def percent_limits(curve: Curve) -> tuple[int, int]:
+    """Whole percentages around the points, far enough apart that noise looks like noise."""
+    scores = [point.accuracy * 100 for point in curve.points]
+    high = max(math.ceil(max(scores)), 5)
+    return min(math.floor(min(scores)), high - 5), high

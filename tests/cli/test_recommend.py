@@ -1,0 +1,298 @@
+import csv
+import shlex
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import rillet as library
+from rillet.deploy.devices import DEVICES, device_named
+from rillet.evaluation.driver import Driver
+from rillet.learners.registry import LEARNERS
+from rillet.recommendation import contest, field, race
+
+QUICK = "--budget", "8KiB", "--learner", "ht", "--learner", "naive-bayes"
+
+
+def write_rows(path, rows, header="a,b,label"):
+    path.write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n")
+    return path
+
+
+def stepped(rows, seed=1):
+    """The label is which band `a` lies in, which trees find and naive Bayes cannot."""
+    points = np.random.default_rng(seed).random((rows, 2)).round(4)
+    return [(a, b, "odd" if int(a * 5) % 2 else "even") for a, b in points.tolist()]
+
+
+def accuracy_between(learner, settings, path, first_row, last_row, budget=8192, delay=0):
+    """From the right answers of two whole evaluations."""
+
+    def right(rows):
+        model = LEARNERS[learner](budget=budget, **settings)
+        return library.evaluate(model, path, max_rows=rows, delay=delay).accuracy * rows
+
+    return pytest.approx((right(last_row) - right(first_row - 1)) / (last_row - first_row + 1))
+
+
+def without_timings(found):
+    leaders = [leader | {"rows_per_second": None} for leader in found["leaders"]]
+    return found | {"leaders": leaders, "winner": None, "stream": found["stream"] | {"name": ""}}
+
+
+@pytest.mark.parametrize("delay", [0, 70])
+def test_the_scores_are_those_of_evaluate_on_the_same_rows(rillet, rain, delay):
+    found = rillet("recommend", rain, *QUICK, "--delay", delay, "--json").json
+    labels = [row["sky"] for row in csv.DictReader(rain.read_text().splitlines())]
+    repeats = sum(labels[i] == labels[i - delay - 1] for i in range(1000, 2000))
+
+    assert (found["complete"], found["race"]["rows"]) == (True, 1000)
+    assert (found["stream"]["first_row"], found["stream"]["rows"]) == (1001, 1000)
+    assert found["stream"]["majority_accuracy"] == labels[1000:].count("dry") / 1000
+    assert found["stream"]["no_change_accuracy"] == repeats / 1000
+    assert len(found["leaders"]) == 3
+    for leader in found["leaders"]:
+        entry = leader["learner"], leader["settings"], rain
+        assert leader["accuracy"] == accuracy_between(*entry, 1001, 2000, delay=delay)
+
+    curve, winner = found["curve"], found["winner"]
+    entry = winner["learner"], winner["settings"], rain, curve["first_row"], curve["last_row"]
+    assert [point["budget_bytes"] for point in curve["points"]][-3:] == [2048, 4096, 8192]
+    for point in curve["points"]:
+        assert point["accuracy"] == accuracy_between(*entry, point["budget_bytes"], delay)
+
+
+def test_the_smallest_budget_is_the_first_within_a_point_of_the_best(rillet):
+    arguments = "rbf-moderate", "--max-rows", 6000, "--budget", "100kB", "--learner", "arf"
+    found = rillet("recommend", *arguments, "--json").json
+    scores = {point["budget_bytes"]: point["accuracy"] for point in found["curve"]["points"]}
+    close = [size for size, score in scores.items() if score >= max(scores.values()) - 0.01]
+
+    assert max(scores) == 100_000
+    assert min(scores) < found["smallest_budget_bytes"] == min(close)
+
+
+def test_every_registered_learner_races_or_is_reported_as_too_large(rillet, rain):
+    found = rillet("recommend", rain, "--budget", "4KiB", "--set", "arf.n_trees=90", "--json").json
+    (unfit,) = found["race"]["unfit"]
+
+    assert (unfit["learner"], "minimum of" in unfit["error"]) == ("arf", True)
+    assert {each["learner"] for each in found["race"]["placings"]} == set(LEARNERS) - {"arf"}
+    assert len({each["last_row"] for each in found["race"]["placings"]}) == 3
+    assert all(leader["peak_bytes"] <= 4096 for leader in found["leaders"])
+
+
+def test_an_option_that_is_set_is_not_varied(rillet, rain):
+    found = rillet("recommend", rain, *QUICK, "--set", "grace_period=77", "--json").json
+    trees = [each["settings"] for each in found["race"]["placings"] if each["learner"] == "ht"]
+
+    assert len(trees) > 1
+    assert {settings["grace_period"] for settings in trees} == {77}
+
+
+def test_the_rest_of_the_stream_has_no_say_in_the_choice(rillet, tmp_path):
+    first = stepped(3000)
+    other_rest = [(a, b, "odd" if b > 0.5 else "even") for a, b, _ in stepped(3000, seed=2)]
+    one, other = (
+        rillet("recommend", write_rows(tmp_path / "s.csv", first + rest), *QUICK, "--json").json
+        for rest in (stepped(3000, seed=2), other_rest)
+    )
+
+    assert one["race"] == other["race"]
+    assert one["winner"]["settings"] == other["winner"]["settings"]
+    assert one["winner"]["accuracy"] != other["winner"]["accuracy"]
+
+
+def test_the_default_learner_wins_unless_it_is_clearly_beaten(rillet, tmp_path, monkeypatch):
+    monkeypatch.setattr(field, "DEFAULT_LEARNER", "naive-bayes")
+    clear = write_rows(tmp_path / "clear.csv", stepped(6000))
+    coins = np.random.default_rng(3).integers(0, 2, 6000)
+    noise = write_rows(
+        tmp_path / "noise.csv", zip(*np.array(stepped(6000)).T[:2], coins, strict=True)
+    )
+    beaten, level = (rillet("recommend", path, *QUICK, "--json").json for path in (clear, noise))
+
+    assert beaten["winner"]["learner"] == "ht"
+    assert "naive-bayes" in [leader["learner"] for leader in beaten["leaders"]]
+    assert level["winner"]["learner"] == "naive-bayes"
+    assert level["race"]["within_noise"]["learner"] == "ht"
+
+
+def test_it_says_when_a_baseline_beats_the_winner(rillet, tmp_path):
+    rows = [(a, b, i // 50 % 2) for i, (a, b, _) in enumerate(stepped(2000))]
+    path = write_rows(tmp_path / "runs.csv", rows)
+
+    assert "no-change" in rillet("recommend", path, *QUICK, "--json").json["beaten_by"]
+    assert "no-change, without any feature" in rillet("recommend", path, *QUICK).out
+
+
+def test_a_budget_without_room_for_every_class_is_not_called_enough(rillet, tmp_path):
+    rows = [(a, b, i if i < 30 else 0) for i, (a, b, _) in enumerate(stepped(1000))]
+    path = write_rows(tmp_path / "rare.csv", rows)
+    found = rillet("recommend", path, "--budget", "64K", "--learner", "naive-bayes", "--json").json
+    points = found["curve"]["points"]
+
+    assert points[0]["rows_refused"] > 0
+    assert points[0]["accuracy"] >= max(point["accuracy"] for point in points) - 0.01
+    assert found["smallest_budget_bytes"] == next(
+        point["budget_bytes"] for point in points if not point["rows_refused"]
+    )
+
+
+def same_as_evaluate(rillet, found, *arguments):
+    settings = [f"--set={key}={value}" for key, value in found["winner"]["settings"].items()]
+    learner = "--learner", found["winner"]["learner"], "--budget", found["budget_bytes"]
+    rillet("evaluate", *arguments, *learner, *settings, "--save", "plain.rillet")
+    saved, plain = library.load(found["saved"]["path"]), library.load("plain.rillet")
+    return (saved.state_bytes(), saved.rows_read) == (plain.state_bytes(), plain.rows_read)
+
+
+@pytest.mark.parametrize("delay", [0, 70])
+def test_the_saved_winner_has_learned_the_whole_stream(rillet, rain, delay):
+    found = rillet("recommend", rain, *QUICK, "--delay", delay, "--save", "won.rillet", "--json")
+
+    assert found.json["saved"] == {"path": "won.rillet", "rows": 2000, "to_the_end": True}
+    assert same_as_evaluate(rillet, found.json, rain)
+
+
+def test_the_last_line_exports_the_saved_winner(rillet, rain, tmp_path):
+    shown = rillet("recommend", rain, *QUICK, "--save", "my model.rillet")
+
+    assert rillet(*shlex.split(shown.out.splitlines()[-1])[1:]).status == 0
+    assert (tmp_path / "firmware" / "README.md").exists()
+
+
+def test_slow_models_get_fewer_rows_and_the_output_says_so(rillet, tmp_path, monkeypatch):
+    for module, name in [
+        (race, "_ROUND_WORK"),
+        (contest, "_REST_WORK"),
+        (contest, "_TRAINING_WORK"),
+    ]:
+        monkeypatch.setattr(module, name, 500)
+    rows = [(a, b, label if i % 9 else "") for i, (a, b, label) in enumerate(stepped(9000))]
+    path = write_rows(tmp_path / "long.csv", rows)
+    arguments = "recommend", path, *QUICK, "--delay", 5, "--save", "won.rillet"
+    shown, found = rillet(*arguments), rillet(*arguments, "--json").json
+    scored = found["race"]["rows"] + found["stream"]["rows"]
+
+    assert found["race"]["rows"] < 1500 < scored < found["saved"]["rows"] < 8000
+    assert (found["stream"]["to_the_end"], found["saved"]["to_the_end"]) == (False, False)
+    assert "only part of the rest" in shown.out
+    assert f"the first {found['saved']['rows']:,} rows" in shown.out
+    assert same_as_evaluate(rillet, found, path, "--max-rows", found["saved"]["rows"])
+    assert rillet(*arguments, "--max-rows", 7000, "--json").json["saved"]["rows"] == 7000
+
+
+def test_a_long_stream_is_read_only_as_far_as_the_cap(rillet, monkeypatch):
+    monkeypatch.setattr(contest, "_MOST_HEAD_ROWS", 4000)
+    monkeypatch.setattr(contest, "MOST_ROWS", 20_000)
+    found = rillet("recommend", "agr-abrupt", *QUICK, "--save", "won.rillet", "--json").json
+
+    assert (found["race"]["rows"], found["stream"]["rows"]) == (2000, 18_000)
+    assert same_as_evaluate(rillet, found, "agr-abrupt", "--max-rows", 20_000)
+
+
+def test_a_pipe_gives_what_a_file_does(rillet, rain):
+    command = [sys.executable, "-m", "rillet", "recommend", "-", *QUICK, "--json"]
+    piped = subprocess.run(command, input=rain.read_bytes(), capture_output=True, check=True)
+    from_file = rillet("recommend", rain, *QUICK, "--json")
+    from_pipe = type(from_file)(0, piped.stdout.decode(), "")
+
+    assert without_timings(from_pipe.json) == without_timings(from_file.json)
+
+
+@pytest.mark.parametrize("rows", [4, 5, 40, 401])
+def test_a_short_file_gets_an_answer_and_a_caution(rillet, tmp_path, rows):
+    shown = rillet("recommend", write_rows(tmp_path / "short.csv", stepped(rows)), *QUICK)
+
+    assert shown.status == 0
+    assert f"rows {rows // 2 + 1} to {rows}." in shown.out
+    assert "uncertain" in shown.out
+
+
+@pytest.mark.parametrize(("stop_at", "has_winner"), [(300, False), (1200, True)])
+def test_ctrl_c_gives_what_was_found(rillet, rain, tmp_path, monkeypatch, stop_at, has_winner):
+    feed = Driver.feed
+
+    def interrupted(driver, step):
+        feed(driver, step)
+        if driver.rows >= stop_at:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Driver, "feed", interrupted)
+    arguments = "recommend", rain, *QUICK, "--save", "won.rillet", "--report", "r.html"
+    stopped = rillet(*arguments, "--json")
+
+    assert (stopped.status, stopped.json["complete"], stopped.json["curve"]) == (130, False, None)
+    assert (stopped.json["winner"] is not None) == (tmp_path / "won.rillet").exists() == has_winner
+    assert "interrupted" in (tmp_path / "r.html").read_text(encoding="utf-8").lower()
+    assert "interrupted" in rillet(*arguments).out.lower()
+
+
+def test_names_stay_text_and_the_curve_is_drawn(rillet, tmp_path):
+    path = write_rows(tmp_path / "<i>[bold].csv", stepped(600), header="a,b,<script>\x1b[2J")
+    shown = rillet("recommend", path, *QUICK, "--report", "r.html")
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+
+    assert "<i>[bold].csv" in shown.out
+    assert "\x1b" not in shown.out + page
+    assert "&lt;script&gt;" in page
+    assert "<script" not in page
+    assert "<svg" in page
+    assert (
+        len(
+            [
+                line
+                for line in shown.out.splitlines()
+                if "KiB" in line and "o" in line.partition("|")[2]
+            ]
+        )
+        >= 3
+    )
+
+
+@pytest.mark.parametrize("name", ["uno-r4", "Arduino Uno R4", " UNO_r4"])
+def test_a_device_gives_a_quarter_of_its_ram(rillet, rain, name):
+    found = rillet("recommend", rain, "--device", name, "--learner", "ht", "--json").json
+
+    assert found["device"] == {"name": "Arduino Uno R4", "ram_bytes": 32768, "ram_share": 0.25}
+    assert found["budget_bytes"] == 8192
+
+
+def test_every_device_that_is_offered_is_known(rillet, rain):
+    choices = rillet("recommend", rain, "--device", "nano").err.split("one of: ")[1]
+    names = choices.strip(".\n").split(", ")
+
+    assert [device_named(name) for name in names] == list(DEVICES)
+
+
+def test_when_nothing_fits_the_minimum_that_is_named_is_true(rillet, rain):
+    refused = rillet("recommend", rain, "--budget", 64)
+    minimum = int(refused.err.split("minimum of ")[1].split()[0])
+
+    assert (refused.status, refused.out) == (2, "")
+    assert rillet("recommend", rain, "--budget", minimum).status == 0
+    assert rillet("recommend", rain, "--budget", minimum - 1).status == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "either --budget or --device"),
+        ("--budget 8K --device uno", "either --budget or --device"),
+        ("--budget none", "Give a size"),
+        ("--budget lots", "is not a size"),
+        ("--device uno --learner arf", "512 bytes of the Arduino Uno"),
+        ("--budget 8K --learner oak", "no learner 'oak'"),
+        ("--budget 8K --set grace_period=-1", "grace_period=-1"),
+        ("--budget 8K --delay 999", "Lower it to 998"),
+        ("--budget 8K --max-rows 3", "at least 4 labelled rows"),
+        ("--budget 8K --save rain.csv", "would overwrite the input"),
+    ],
+)
+def test_bad_input_gets_one_message(rillet, rain, arguments, message):
+    refused = rillet("recommend", rain, *arguments.split())
+
+    assert (refused.status, refused.out, refused.err.count("\n")) == (2, "", 1)
+    assert message in refused.err
