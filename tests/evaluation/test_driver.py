@@ -66,6 +66,21 @@ def test_steps_follow_the_learners_speed(monkeypatch):
     assert (steps.max(), steps[-2]) == (102, 12)
 
 
+def test_a_costly_setup_does_not_keep_steps_small(monkeypatch):
+    clock = [0.0]
+
+    class SlowToStart(Scripted):
+        def _run_batch(self, batch):
+            clock[0] += 0.2 + len(batch) / 1000
+            return super()._run_batch(batch)
+
+    monkeypatch.setattr(driver, "perf_counter", lambda: clock[0])
+    model = SlowToStart([0] * 10_000, nanoseconds=np.full(10_000, 1e6))
+    evaluate(model, Numbered([0] * 10_000))
+
+    assert 10 < clock[0] < 15
+
+
 def test_callbacks_get_the_rows_of_the_stream():
     ran_full = np.isin(np.arange(1000), [300, 301, 700])
     model = Scripted(np.arange(1000) % 2, ran_full=ran_full, used_bytes=np.arange(1000))

@@ -17,6 +17,9 @@ from rillet.streams.stream import Stream
 _STEP_SECONDS = 0.1
 _MAX_STEP_ROWS = 32_768
 _MAX_STEP_GROWTH = 4
+# Setting up a step for many compiled runs may take that long by itself. Its rows then get
+# this many times as long, up to a second, or steps would shrink to one row and stay there.
+_WORK_PER_SETUP = 4
 
 
 class Driver:
@@ -56,6 +59,7 @@ class Driver:
     def feed(self, step: Step) -> None:
         started = perf_counter()
         live = [run for run in self._runs if isinstance(run, Run) and run.error is None]
+        loops_before = _loop_seconds(live)
         if step.tested:
             truths = self._truths(step.tested)
             self.rows += len(step)
@@ -68,7 +72,10 @@ class Driver:
                 run.catch_up(step.learned)
         self._require_a_live_run()
 
-        affordable = int(len(step) * _STEP_SECONDS / max(perf_counter() - started, 1e-9))
+        taken, wanted = perf_counter() - started, _STEP_SECONDS
+        if in_loops := _loop_seconds(live) - loops_before:
+            taken, wanted = in_loops, min(max(wanted, (taken - in_loops) * _WORK_PER_SETUP), 1)
+        affordable = int(len(step) * wanted / max(taken, 1e-9))
         self._step_rows = max(
             1, min(affordable, self._step_rows * _MAX_STEP_GROWTH, _MAX_STEP_ROWS)
         )
@@ -112,3 +119,8 @@ class Driver:
             f"None of the {len(errors)} runs fits its budget. The smallest need: {nearest}",
             nearest.required_bytes,
         )
+
+
+def _loop_seconds(runs: Sequence[Run]) -> float:
+    """Time spent on rows so far; 0 if a run is in Python, where much of a row goes untimed."""
+    return sum(run.seconds for run in runs) if all(run.is_compiled for run in runs) else 0

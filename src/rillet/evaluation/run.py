@@ -49,6 +49,15 @@ class Run:
         self._latency = Latency()
         self._recorder = TraceRecorder()
 
+    @property
+    def is_compiled(self) -> bool:
+        return not isinstance(self._learner, PythonLearner)
+
+    @property
+    def seconds(self) -> float:
+        """Spent on predicting and learning so far."""
+        return self._latency.total_ns / 1e9
+
     def feed(self, step: Step, truths: Ids, labels: LabelIndex) -> None:
         try:
             outcome = self._test_then_train(step)
@@ -88,7 +97,6 @@ class Run:
         usage = learner.resource_usage()
         size_method = learner.size_method if isinstance(learner, PythonLearner) else "reported"
         overshot = self._budget_bytes is not None and usage.peak_bytes > self._budget_bytes
-        seconds = self._latency.total_ns / 1e9
         trace = self._recorder.trace()
         seed = getattr(self.model, "seed", None)
         result = Result(
@@ -105,8 +113,8 @@ class Run:
             exhausted_at_row=self._exhausted_at_row or (scores.rows if overshot else None),
             budget_events=int(trace.budget_events.sum()) + self._events_after_end,
             rows_refused=learner.rows_refused - self._refused_before,
-            seconds=seconds,
-            rows_per_second=scores.rows / seconds if seconds else None,
+            seconds=self.seconds,
+            rows_per_second=scores.rows / self.seconds if self.seconds else None,
             latency_ns=self._latency.summary(),
             stream=stream,
             trace=trace,

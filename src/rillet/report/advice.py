@@ -103,7 +103,7 @@ class Advice:
                 + (" If labels come late in use, compare again with --delay." if late else "")
             )
         best = max(found.leaders, key=lambda leader: leader.result.accuracy or 0)
-        if best is not found.leaders[0]:
+        if text.percent(best.result.accuracy) != text.percent(found.leaders[0].result.accuracy):
             sentences.append(f"On these rows {entry_name(best.plan)} scored above the winner.")
         if found.stream.rows < _FEW_ROWS:
             sentences.append("So few rows make the scores uncertain, and the choice too.")
