@@ -39,8 +39,9 @@ extern "C" {
 #define RILLET_CATEGORY_BUCKETS 128u
 #define RILLET_CATEGORY_CODES (RILLET_NAMED_CATEGORIES + RILLET_CATEGORY_BUCKETS)
 
-/* As a budget: grow as far as RILLET_MAX_BUDGET, and never shed. */
+/* As a budget: grow as far as RILLET_MAX_BUDGET, and never shed. Braid stops at its own size. */
 #define RILLET_UNBOUNDED 0xFFFFFFFFul
+#define RILLET_UNBOUNDED_BRAID 0x800000ul
 
 /* As a predicted label: the model has learned nothing yet. */
 #define RILLET_NO_LABEL 0xFFFFu
@@ -103,6 +104,7 @@ typedef enum {
 
 typedef struct rillet_learner rillet_learner;
 
+extern const rillet_learner rillet_braid;
 extern const rillet_learner rillet_naive_bayes;
 extern const rillet_learner rillet_hoeffding_tree;
 extern const rillet_learner rillet_hoeffding_adaptive_tree;
@@ -124,15 +126,17 @@ typedef struct {
     uint16_t max_depth;         /* Most tests on a path; 0 for no limit. */
     uint16_t max_branch_length; /* Levels that a restructuring spans, from 1. */
     /* Ensembles */
-    uint32_t n_trees;         /* 0 chooses from the budget. */
     float lambda_param;       /* Mean Poisson weight of a row, up to RILLET_MAX_LAMBDA. */
     float warning_confidence; /* ADWIN's delta for starting a background tree, in (0, 1). */
     float drift_confidence;   /* ADWIN's delta for replacing a tree, in (0, 1). */
+    uint16_t n_trees;         /* 0 chooses from the budget. */
     /* Shrubs */
-    uint32_t window;      /* Latest rows that each tree is fitted to; 0 chooses from the budget. */
+    uint16_t window;      /* Latest rows that each tree is fitted to; 0 chooses from the budget. */
     float step_size;      /* Of the gradient step on the trees' weights; 0 for 1 / (trees + 1). */
     uint16_t extra_steps; /* Further gradient steps for each row. */
     uint16_t loss;        /* A rillet_loss. */
+    /* Braid */
+    uint32_t max_work; /* Most steps that the experts take for a row; 0 for no limit. */
 } rillet_options;
 
 typedef struct {

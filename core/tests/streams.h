@@ -13,6 +13,7 @@
 #define DRIFT_ROW 1500u
 
 static const rillet_learner *const LEARNERS[] = {
+    &rillet_braid,
     &rillet_naive_bayes,
     &rillet_hoeffding_tree,
     &rillet_hoeffding_adaptive_tree,
@@ -69,18 +70,21 @@ static inline void choose_options(rillet_config *config)
     rillet_options *options = &config->options;
     *options = HASTY;
     options->leaf_prediction = (uint16_t)below(3);
+    if (config->learner == &rillet_braid) {
+        options->max_work = below(2) ? below(20000) : 0u;
+    }
     if (config->learner == &rillet_plastic_tree) {
         options->max_depth = (uint16_t)below(9);
         options->max_branch_length = (uint16_t)(1u + below(RILLET_MAX_BRANCH_LENGTH));
     }
     if (config->learner == &rillet_adaptive_random_forest ||
         config->learner == &rillet_streaming_random_patches) {
-        options->n_trees = below(4);
+        options->n_trees = (uint16_t)below(4);
         options->max_features = (uint16_t)below(config->features);
     }
     if (config->learner == &rillet_shrub_ensemble) {
-        options->n_trees = below(2) ? below(20) : 0u;
-        options->window = below(2) ? below(70) : 0u;
+        options->n_trees = (uint16_t)(below(2) ? below(20) : 0u);
+        options->window = (uint16_t)(below(2) ? below(70) : 0u);
         options->step_size = below(2) ? (float)ldexp(1, 10 - (int)below(20)) : 0.0f;
         options->extra_steps = (uint16_t)below(3);
         options->loss = (uint16_t)below(2);
@@ -100,6 +104,10 @@ static inline void start_stream(stream *rows, const rillet_learner *learner)
         rows->units[j] = 1;
     }
     config->budget = (uint32_t)rillet_minimum_bytes(config) + (below(4) ? below(20000) : 0u);
+    /* Braid has trees only in a larger budget, and lasting ones in a larger still. */
+    if (learner == &rillet_braid && below(2)) {
+        config->budget += below(2) ? 30000u : 250000u;
+    }
     rows->classes = 1u + below(MOST_CLASSES);
 }
 

@@ -12,6 +12,7 @@ from rillet.errors import (
     StreamError,
 )
 from rillet.evaluation import Result, evaluate
+from rillet.learners.braid import Braid
 from rillet.learners.files.loading import load
 from rillet.learners.forests import AdaptiveRandomForest, StreamingRandomPatches
 from rillet.learners.hoeffding_tree import HoeffdingTree
@@ -26,6 +27,7 @@ __version__ = "0.1.0.dev0"
 __all__ = [
     "ADWIN",
     "AdaptiveRandomForest",
+    "Braid",
     "BudgetError",
     "BudgetEvent",
     "ExtremelyFastTree",

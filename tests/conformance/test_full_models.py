@@ -6,10 +6,16 @@ from awkward import Case, cases, hasty, minimum_bytes, policies, slacks
 from hypothesis import given, settings
 
 import rillet
+from rillet.learners.registry import LEARNERS
 
 GROWING = Case(rows=3000, nominal=2, categories=900)
 
+# Braid sizes itself from its budget, so it never runs full.
+GROWERS = {name: each for name, each in LEARNERS.items() if each is not rillet.Braid}
+growers = pytest.mark.parametrize("learner", GROWERS.values(), ids=GROWERS)
 
+
+@growers
 @settings(max_examples=30)
 @given(case=cases, slack=slacks, on_full=policies)
 def test_it_is_the_unbounded_model_until_it_runs_full(learner, case, slack, on_full):
@@ -31,12 +37,13 @@ def test_a_full_model_goes_on_learning(learner):
         rows = [{"x": value, "id": f"n{i}"} for i, value in enumerate(x.tolist())]
         y = ((x > 0) != flipped).astype(int)
         hits = model.test_then_train(rows, y) == y
-        assert model.exhausted_at_row <= 8_000
+        assert learner is rillet.Braid or model.exhausted_at_row <= 8_000
         assert hits[-2000:].mean() > 0.9
     assert model.rows_learned == 48_000
     assert not model.frozen
 
 
+@growers
 def test_running_full_is_recorded(learner):
     model = hasty(learner, GROWING, 2000)
     assert (model.budget_events, model.exhausted_at_row) == ([], None)
@@ -50,6 +57,7 @@ def test_running_full_is_recorded(learner):
     assert first.bytes_wanted > 0
 
 
+@growers
 def test_a_frozen_model_predicts_and_never_changes(learner):
     model = hasty(learner, GROWING, 2000, on_full="freeze")
     rows, labels, _ = GROWING.generate()

@@ -5,6 +5,7 @@ from awkward import cases, hasty, policies, slacks
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import rillet
 from rillet._native.core import Core
 
 GUARD = 4096
@@ -50,6 +51,8 @@ def test_a_new_budget_holds_at_once(learner, case, new_slacks):
         budget = None if slack is None else model._state[0].least_budget() + slack
         model.set_budget(budget)
         model.enforce_budget()
+        if learner is rillet.Braid:
+            budget = budget or 8 * 2**20
         assert model.resource_usage().budget_bytes == budget
         assert len(model.state_bytes()) <= (budget or np.inf)
         learned = model.rows_learned

@@ -50,6 +50,7 @@ void rl_forest_rebudget(rl_call *call);
     {.id = (learner_id),                                                                           \
      .layout_version = 1,                                                                          \
      .state_bytes = sizeof(rl_forest),                                                             \
+     .intake = &rl_screening,                                                                      \
      .minimum = rl_forest_minimum,                                                                 \
      .init = rl_forest_init,                                                                       \
      .predict = rl_forest_predict,                                                                 \

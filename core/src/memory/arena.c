@@ -17,11 +17,6 @@ static void move_down(any_word *to, const any_word *from, uint32_t bytes)
     }
 }
 
-static uint32_t shape_of(uint32_t bytes, rl_kind kind, uint32_t links)
-{
-    return (bytes / RL_GRAIN) << 8 | links << 6 | (uint32_t)kind << 1 | 1u;
-}
-
 size_t rl_hole_bin(uint32_t bytes)
 {
     size_t bin = 0;
@@ -35,7 +30,7 @@ static void add_hole(rl_arena *arena, rl_ref ref, uint32_t bytes)
 {
     rl_block *hole = rl_at(arena, ref);
     rl_ref *bin = &arena->holes[rl_hole_bin(bytes)];
-    hole->shape = shape_of(bytes, RL_HOLE, 0);
+    rl_block_shape(hole, bytes, RL_HOLE, 0);
     hole->owner = *bin;
     *bin = ref;
     arena->hole_bytes += bytes;
@@ -98,7 +93,7 @@ void rl_arena_shape(rl_arena *arena, rl_ref ref, uint32_t bytes, rl_kind kind, u
 {
     rl_block *block = rl_at(arena, ref);
     rl_zero(block, bytes);
-    block->shape = shape_of(bytes, kind, links);
+    rl_block_shape(block, bytes, kind, links);
 }
 
 void rl_attach(rl_arena *arena, rl_ref *link, rl_ref ref)

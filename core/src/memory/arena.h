@@ -32,7 +32,8 @@ typedef enum {
     RL_WATCH,
     RL_ALTERNATE,
     RL_WINDOW,
-    RL_SHRUB
+    RL_SHRUB,
+    RL_BRAID
 } rl_kind;
 
 /* The start of every block. Its links come next, then the rest of its fields. */
@@ -91,6 +92,11 @@ static inline rl_kind rl_kind_at(const rl_arena *arena, rl_ref ref)
 static inline rl_ref *rl_link_to(const rl_arena *arena, rl_ref ref)
 {
     return rl_at(arena, ((const rl_block *)rl_at(arena, ref))->owner);
+}
+
+static inline void rl_block_shape(rl_block *block, uint32_t bytes, rl_kind kind, uint32_t links)
+{
+    block->shape = (bytes / RL_GRAIN) << 8 | links << 6 | (uint32_t)kind << 1 | 1u;
 }
 
 /* Between kinds of the same layout. */

@@ -15,9 +15,10 @@ static bool has_same_options(const rillet_options *stored, const rillet_options 
 
 static bool has_same_kinds(const rl_screen *screen, const rillet_config *config)
 {
+    const rl_intake *intake = config->learner->intake;
     bool same = true;
     for (size_t j = 0; j < screen->features; j++) {
-        same &= !rl_screen_categories(screen, j) == !(config->categories && config->categories[j]);
+        same &= !intake->categories(screen, j) == !(config->categories && config->categories[j]);
     }
     return same;
 }
@@ -52,7 +53,7 @@ static rillet_status check_screen(const rl_header *header, const rillet_config *
     }
     const rl_screen *screen = rl_at(&header->arena, header->screen);
     if (header->arena.start != rl_fixed_bytes(config->learner, screen->features) ||
-        !rl_screen_is_valid(screen)) {
+        !config->learner->intake->is_valid(screen)) {
         return RILLET_CORRUPT_IMAGE;
     }
     bool same = screen->features == config->features && has_same_kinds(screen, config) &&

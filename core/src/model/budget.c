@@ -4,17 +4,19 @@
  * spreads their linear cost over many rows. */
 #define SLACK_DIVISOR 16u
 
-static void note_peak(rl_header *header)
+void rl_note_peak(rl_header *header)
 {
     if (rl_used_bytes(header) > header->peak_bytes) {
         header->peak_bytes = rl_used_bytes(header);
     }
 }
 
-static void record(rl_header *header, rillet_event_kind kind, uint32_t wanted, uint32_t freed)
+static void record(const rl_call *call, rillet_event_kind kind, uint32_t wanted, uint32_t freed)
 {
+    rl_header *header = call->header;
     uint64_t row = rl_count_value(header->rows_learned) + (kind != RILLET_EVENT_SHRINK);
-    if (!rl_has_run_full(header)) {
+    bool runs_full = kind != RILLET_EVENT_SHRINK || !call->model->learner->divide;
+    if (!rl_has_run_full(header) && runs_full) {
         header->exhausted_at_row.low = row ? (uint32_t)row : 1u;
         header->exhausted_at_row.high = (uint32_t)(row >> 32);
     }
@@ -57,7 +59,7 @@ static bool may_shed(rl_call *call, uint32_t wanted)
     }
     if (header->on_full == RILLET_FREEZE) {
         header->frozen = 1;
-        record(header, RILLET_EVENT_FREEZE, wanted, 0);
+        record(call, RILLET_EVENT_FREEZE, wanted, 0);
         return false;
     }
     return true;
@@ -72,7 +74,7 @@ static bool make_room(rl_call *call, uint32_t bytes)
     uint32_t wanted = bytes + budget / SLACK_DIVISOR;
     uint32_t freed = shed_to(call, budget > wanted ? budget - wanted : 0u);
     bool fits = bytes <= budget - call->arena->top;
-    record(call->header, fits ? RILLET_EVENT_SHED : RILLET_EVENT_DENIED, bytes, freed);
+    record(call, fits ? RILLET_EVENT_SHED : RILLET_EVENT_DENIED, bytes, freed);
     return fits;
 }
 
@@ -81,7 +83,7 @@ bool rl_ensure_capacity(rillet_model *model, uint32_t bytes)
     return bytes <= model->capacity || (model->enlarge && model->enlarge(model, bytes));
 }
 
-static bool ensure_capacity(rl_call *call, uint32_t bytes)
+bool rl_ensure_bytes(rl_call *call, uint32_t bytes)
 {
     if (bytes <= call->model->capacity) {
         return true;
@@ -109,14 +111,14 @@ bool rl_reserve(rl_call *call, uint32_t bytes)
         compact(call);
     }
     return (bytes <= rl_limit(call->header) - call->arena->top || make_room(call, bytes)) &&
-           ensure_capacity(call, call->arena->top + bytes);
+           rl_ensure_bytes(call, call->arena->top + bytes);
 }
 
 rl_ref rl_take_reserved(const rl_call *call, rl_kind kind, uint32_t links, uint32_t bytes)
 {
     bytes = rl_round_to_grain(bytes);
     rl_ref ref = rl_arena_append(call->arena, bytes);
-    note_peak(call->header);
+    rl_note_peak(call->header);
     rl_arena_shape(call->arena, ref, bytes, kind, links);
     return ref;
 }
@@ -143,16 +145,20 @@ bool rl_admit_classes(rl_call *call, uint16_t classes)
         uint64_t lacking = minimum - call->header->minimum_bytes;
         uint32_t wanted = lacking > UINT32_MAX ? UINT32_MAX : (uint32_t)lacking;
         if (may_shed(call, wanted)) {
-            record(call->header, RILLET_EVENT_CLASS_REFUSED, wanted, 0);
+            record(call, RILLET_EVENT_CLASS_REFUSED, wanted, 0);
         }
         return false;
     }
-    if (!ensure_capacity(call, (uint32_t)minimum)) {
+    if (!rl_ensure_bytes(call, (uint32_t)minimum)) {
         return false;
     }
 
     uint32_t scratch_bytes = rl_class_scratch_bytes(classes);
-    if (scratch_bytes > rl_class_scratch_bytes(call->header->classes)) {
+    if (call->model->learner->divide) {
+        if (!call->model->learner->divide(call, classes)) {
+            return false;
+        }
+    } else if (scratch_bytes > rl_class_scratch_bytes(call->header->classes)) {
         rl_ref scratch = rl_take(call, RL_SCRATCH, 0, scratch_bytes);
         if (!scratch) {
             return false;
@@ -165,7 +171,7 @@ bool rl_admit_classes(rl_call *call, uint16_t classes)
     }
     call->header->classes = classes;
     call->header->minimum_bytes = (uint32_t)minimum;
-    note_peak(call->header);
+    rl_note_peak(call->header);
     rl_call_refresh(call);
     return true;
 }
@@ -195,7 +201,7 @@ rillet_status rillet_set_budget(rillet_model *model, uint32_t budget)
         uint32_t excess = header->arena.top - budget;
         uint32_t freed = shed_to(&call, budget);
         if (freed) {
-            record(header, RILLET_EVENT_SHRINK, excess, freed);
+            record(&call, RILLET_EVENT_SHRINK, excess, freed);
         }
     }
     if (header->peak_bytes > budget) {

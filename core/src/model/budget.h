@@ -26,6 +26,11 @@ rl_ref rl_take_reserved(const rl_call *call, rl_kind kind, uint32_t links, uint3
 /* Make sure that the buffer has `bytes`, enlarging it if need be. */
 bool rl_ensure_capacity(rillet_model *model, uint32_t bytes);
 
+/* The same during a call, whose pointers follow the image, and which fails if it cannot. */
+bool rl_ensure_bytes(rl_call *call, uint32_t bytes);
+
+void rl_note_peak(rl_header *header);
+
 /* Make room for `classes` classes in all. If there is none, record that and return false. */
 bool rl_admit_classes(rl_call *call, uint16_t classes);
 

@@ -1,11 +1,18 @@
 /* Where the parts of an image are, and how large. */
 #include "model.h"
 
+uint32_t rl_row_scratch_bytes(const rillet_learner *learner, uint16_t features)
+{
+    uint32_t lanes = rl_pad_to_lanes(features);
+    return lanes * learner->intake->value_bytes +
+           (lanes + RL_LANES) * learner->intake->picked_bytes;
+}
+
 uint32_t rl_fixed_bytes(const rillet_learner *learner, uint16_t features)
 {
-    uint32_t scratch = rl_row_scratch_floats(features) * (uint32_t)sizeof(float);
     return rl_round_to_grain((uint32_t)sizeof(rl_header) + learner->state_bytes +
-                             rl_screen_bytes(features) + scratch);
+                             rl_screen_bytes(learner, features) +
+                             rl_row_scratch_bytes(learner, features));
 }
 
 uint32_t rl_class_scratch_bytes(uint16_t classes)
@@ -78,8 +85,9 @@ void rl_call_refresh(rl_call *call)
     call->screen = rl_at(call->arena, header->screen);
 
     uint16_t features = call->screen->features;
-    call->row = rl_at(call->arena, header->screen + rl_screen_bytes(features));
-    call->picked = call->row + rl_pad_to_lanes(features);
+    const rillet_learner *learner = call->model->learner;
+    call->row = rl_at(call->arena, header->screen + rl_screen_bytes(learner, features));
+    call->picked = (uint8_t *)call->row + rl_pad_to_lanes(features) * learner->intake->value_bytes;
     call->scores = rl_at(call->arena, header->class_scratch + (uint32_t)sizeof(rl_block));
     call->spare = call->scores + rl_class_scratch_floats(header->classes) / 2u;
 }

@@ -69,9 +69,31 @@ typedef struct {
     rillet_status failure;
 } rl_call;
 
+/* How rows reach a learner: what follows the rl_screen, and what `row` holds. */
+typedef struct {
+    /* For each feature: in the screen, in `row` and in `picked`. */
+    uint8_t frame_bytes, value_bytes, picked_bytes;
+
+    /* These three are as rl_screen_init, rl_screen_categories and rl_screen_is_valid. */
+    void (*init)(rl_screen *screen, uint16_t features, const uint16_t *categories);
+    uint16_t (*categories)(const rl_screen *screen, size_t feature);
+    bool (*is_valid)(const rl_screen *screen);
+
+    /* Fill `row`. True if learning it must start by changing the model. */
+    bool (*read)(rl_call *call, const rl_row *row);
+
+    /* Have the learner learn the row that was read, and follow its values. `changed` if
+     * `read` returned true, or a class has been added since. */
+    void (*teach)(rl_call *call, const rl_row *row, uint16_t label, float weight, bool changed);
+} rl_intake;
+
+/* Screened floats, as described in screen.h. */
+extern const rl_intake rl_screening;
+
 struct rillet_learner {
     uint8_t id, layout_version;
     uint16_t state_bytes;
+    const rl_intake *intake;
 
     /* The heap that is needed to learn at all; 0 if the options are invalid. */
     uint64_t (*minimum)(const rillet_options *options, const rl_shape *shape);
@@ -89,11 +111,15 @@ struct rillet_learner {
      * able to get down to the minimum. */
     void (*shed)(rl_call *call, uint32_t bytes);
 
-    /* Convert what is stored about a feature whose frame has moved. */
+    /* With rl_screening: convert what is stored about a feature whose frame has moved. */
     void (*reframe)(const rl_call *call, const rl_reframe *reframe);
 
     /* Optional: make use of a raised budget, changing no prediction. */
     void (*rebudget)(rl_call *call);
+
+    /* Only for a learner that divides the whole heap itself, and so never runs full: lay it
+     * out for this many classes, the class scratch included. False if the buffer is too short. */
+    bool (*divide)(rl_call *call, uint16_t classes);
 
     /* Whether the state, and every block but holes and the class scratch, are safe to use
      * and can be shed down to the minimum. The header, the screen and the links are sound. */
@@ -176,11 +202,13 @@ bool rl_config_shape(const rillet_config *config, rl_shape *shape);
 
 void rl_current_shape(const rl_call *call, rl_shape *shape);
 
-/* The scratch that `row` and `picked` share. */
-static inline uint32_t rl_row_scratch_floats(uint16_t features)
+static inline uint32_t rl_screen_bytes(const rillet_learner *learner, uint16_t features)
 {
-    return 2u * rl_pad_to_lanes(features) + RL_LANES;
+    return (uint32_t)sizeof(rl_screen) + rl_pad_to_lanes(features) * learner->intake->frame_bytes;
 }
+
+/* The scratch that `row` and `picked` share. */
+uint32_t rl_row_scratch_bytes(const rillet_learner *learner, uint16_t features);
 
 /* The bytes of the image that come before the heap. */
 uint32_t rl_fixed_bytes(const rillet_learner *learner, uint16_t features);

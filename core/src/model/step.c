@@ -22,16 +22,10 @@ static rillet_status check_row(const rl_call *call, const rl_row *row,
     return probabilities && prediction->room < call->header->classes ? RILLET_NO_MEMORY : RILLET_OK;
 }
 
-static void pass_on_reframe(void *context, const rl_reframe *reframe)
-{
-    const rl_call *call = context;
-    call->model->learner->reframe(call, reframe);
-}
-
 /* Scratch is stored as zeros, so an image does not show what was predicted. */
 static void clear_scratch(const rl_call *call)
 {
-    rl_fill_lanes(call->row, (size_t)rl_row_scratch_floats(call->screen->features), 0.0f);
+    rl_zero(call->row, rl_row_scratch_bytes(call->model->learner, call->screen->features));
     rl_fill_lanes(call->scores, (size_t)(rl_class_scratch_floats(call->header->classes)), 0.0f);
 }
 
@@ -51,7 +45,7 @@ static void report(const rl_call *call, rillet_prediction *prediction)
 
 static rillet_status predict_row(rl_call *call, const rl_row *row, rillet_prediction *prediction)
 {
-    call->complete = rl_screen_apply(call->screen, row, call->picked, call->row);
+    call->model->learner->intake->read(call, row);
     call->model->learner->predict(call);
     report(call, prediction);
     return prediction->label == RILLET_NO_LABEL ? RILLET_UNTRAINED : RILLET_OK;
@@ -79,7 +73,7 @@ rillet_status rl_predict_image(const rillet_learner *learner, const void *image,
     }
     call.row = scratch;
     call.picked = call.row + rl_pad_to_lanes(features);
-    call.scores = call.row + rl_row_scratch_floats(features);
+    call.scores = call.row + rl_row_scratch_bytes(learner, features) / sizeof(float);
     call.spare = call.scores + rl_class_scratch_floats(classes) / 2u;
     clear_scratch(&call);
     return predict_row(&call, row, prediction);
@@ -103,14 +97,13 @@ rillet_status rl_predict(rillet_model *model, const rl_row *row, rillet_predicti
 static rillet_status learn_row(rl_call *call, const rl_row *row, uint16_t label, float weight,
                                rillet_prediction *prediction)
 {
-    const rl_reframe_listener listener = {pass_on_reframe, call};
-    call->complete = rl_screen_apply(call->screen, row, call->picked, call->row);
+    const rl_intake *intake = call->model->learner->intake;
     bool new_class = label >= call->header->classes;
+    bool changes = intake->read(call, row) || new_class;
     bool learns = weight > 0.0f && !call->header->frozen;
 
     /* These rows change the model before the learner sees them, so predict first. */
-    if (!learns || new_class ||
-        (!call->complete && rl_screen_must_open(call->screen, row, call->row))) {
+    if (!learns || changes) {
         if (prediction) {
             call->model->learner->predict(call);
             report(call, prediction);
@@ -122,17 +115,13 @@ static rillet_status learn_row(rl_call *call, const rl_row *row, uint16_t label,
         if (new_class && !rl_admit_classes(call, (uint16_t)(label + 1u))) {
             return RILLET_CLASS_REFUSED;
         }
-        rl_screen_open(call->screen, row, call->row, &listener);
-        call->complete = rl_screen_apply(call->screen, row, call->picked, call->row);
     }
 
     weight = rl_min(rl_max(weight, LIGHTEST_WEIGHT), HEAVIEST_WEIGHT);
-    rl_screen_note(call->screen, call->picked, call->row);
-    call->model->learner->learn(call, label, weight);
+    intake->teach(call, row, label, weight, changes);
     if (prediction) {
         report(call, prediction);
     }
-    rl_screen_follow(call->screen, row, call->complete, &listener);
     rl_count *rows = &call->header->rows_learned;
     rows->high += (uint32_t)(++rows->low == 0);
     return RILLET_OK;

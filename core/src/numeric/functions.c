@@ -8,7 +8,7 @@ float rl_log2(float value)
 float rl_inverse_root(float value)
 {
     float half = 0.5f * value;
-    float guess = rl_from_bits(0x5F375A86u - (rl_bits(value) >> 1));
+    float guess = rl_rough_inverse_root(value);
     guess *= 1.5f - half * guess * guess;
     return guess * (1.5f - half * guess * guess);
 }

@@ -31,6 +31,12 @@ static inline rl_wide rl_wide_log2(rl_wide value)
 /* 1 / sqrt(value), for a positive value. Relative error below 5e-6. */
 float rl_inverse_root(float value);
 
+/* The same within 4%, which is enough for the size of a step. */
+static inline float rl_rough_inverse_root(float value)
+{
+    return rl_from_bits(0x5F375A86u - (rl_bits(value) >> 1));
+}
+
 /* For a value from -126 to 0. Relative error below 4e-6. */
 static inline rl_wide rl_wide_exp2(rl_wide value)
 {

@@ -302,11 +302,7 @@ static bool opens_frame(const rl_screen *screen, const rl_row *row, const float 
            (stage < EARLY_VALUES && distance <= EARLY_MARGIN * array(screen, REACH)[j]);
 }
 
-uint32_t rl_screen_bytes(uint16_t features)
-{
-    return (uint32_t)sizeof(rl_screen) +
-           rl_pad_to_lanes(features) * (uint32_t)(STATUS * sizeof(float) + sizeof(status));
-}
+_Static_assert(STATUS * sizeof(float) + sizeof(status) == RL_FRAME_BYTES, "a frame's size");
 
 void rl_screen_init(rl_screen *screen, uint16_t features, const uint16_t *categories)
 {

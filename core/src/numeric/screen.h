@@ -21,6 +21,8 @@
 /* No screened value is larger than this. */
 #define RL_SCREENED_LIMIT 0x1p40f
 
+#define RL_FRAME_BYTES 24u
+
 /* A row as the caller gave it. */
 typedef struct {
     const void *values;
@@ -50,8 +52,6 @@ typedef struct {
     rl_reframe_handler *handle;
     void *context;
 } rl_reframe_listener;
-
-uint32_t rl_screen_bytes(uint16_t features);
 
 /* Expects zeroed memory. `categories` is as in rillet_config. */
 void rl_screen_init(rl_screen *screen, uint16_t features, const uint16_t *categories);

@@ -69,6 +69,19 @@ static inline int32_t rl_total(rl_wide_int wide)
     return wide[0] + wide[1] + wide[2] + wide[3];
 }
 
+typedef int16_t rl_stored_shorts __attribute__((vector_size(8), aligned(2), may_alias));
+
+static inline rl_wide rl_load_shorts(const int16_t *from)
+{
+    return rl_to_float(__builtin_convertvector(*(const rl_stored_shorts *)from, rl_wide_int));
+}
+
+/* For values that fit. */
+static inline void rl_store_shorts(int16_t *to, rl_wide_int wide)
+{
+    *(rl_stored_shorts *)to = __builtin_convertvector(wide, rl_stored_shorts);
+}
+
 /* `condition` is the result of a comparison. */
 static inline rl_wide rl_select(rl_wide_int condition, rl_wide yes, rl_wide no)
 {
@@ -134,11 +147,29 @@ static inline int32_t rl_total(rl_wide_int wide)
     return wide;
 }
 
+static inline rl_wide rl_load_shorts(const int16_t *from)
+{
+    return (float)*from;
+}
+
+static inline void rl_store_shorts(int16_t *to, rl_wide_int wide)
+{
+    *to = (int16_t)wide;
+}
+
 static inline rl_wide rl_select(rl_wide_int condition, rl_wide yes, rl_wide no)
 {
     return condition ? yes : no;
 }
 
+#endif
+
+/* For a kernel that is to be compiled anew for each constant it is called with, but only
+ * where there are vectors: elsewhere flash is dearer. */
+#if RL_WIDTH > 1
+#define RL_INLINE static inline __attribute__((always_inline))
+#else
+#define RL_INLINE static inline
 #endif
 
 /* How many wide values make one group of lanes. */

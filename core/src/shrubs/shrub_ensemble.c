@@ -178,6 +178,7 @@ const rillet_learner rillet_shrub_ensemble = {
     .id = 8,
     .layout_version = 1,
     .state_bytes = sizeof(rl_shrub_plan),
+    .intake = &rl_screening,
     .minimum = minimum,
     .init = rl_shrubs_init,
     .predict = predict,

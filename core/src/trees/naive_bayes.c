@@ -50,6 +50,7 @@ const rillet_learner rillet_naive_bayes = {
     .id = 1,
     .layout_version = 1,
     .state_bytes = sizeof(rl_grove),
+    .intake = &rl_screening,
     .minimum = minimum,
     .init = rl_single_init,
     .predict = predict,

@@ -241,6 +241,7 @@ bool rl_single_validate(const rl_call *call);
     {.id = (learner_id),                                                                           \
      .layout_version = 1,                                                                          \
      .state_bytes = sizeof(state),                                                                 \
+     .intake = &rl_screening,                                                                      \
      .minimum = (minimum_of),                                                                      \
      .init = (init_of),                                                                            \
      .predict = rl_single_predict,                                                                 \

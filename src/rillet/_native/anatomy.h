@@ -2,6 +2,7 @@
 #ifndef RILLET_ANATOMY_H
 #define RILLET_ANATOMY_H
 
+#include "braid/braid_layout.h"
 #include "trees/tree.h"
 
 /* The parts of an image, in the order shown. */
@@ -17,6 +18,10 @@
     X(members)                                                                                     \
     X(window)                                                                                      \
     X(shrubs)                                                                                      \
+    X(metric)                                                                                      \
+    X(additive)                                                                                    \
+    X(network)                                                                                     \
+    X(groves)                                                                                      \
     X(other)                                                                                       \
     X(holes)                                                                                       \
     X(reserved)
@@ -62,6 +67,8 @@ static image_part part_of(rl_kind kind)
         return PART_members;
     case RL_WINDOW:
         return PART_window;
+    case RL_BRAID:
+        return PART_scratch;
     case RL_SHRUB:
         return PART_shrubs;
     default:
@@ -75,6 +82,42 @@ static const rl_screen *screen_of(const rillet_model *model)
     return rl_at(&header->arena, header->screen);
 }
 
+static image_part part_of_table(rl_braid_table table)
+{
+    switch (table) {
+    case RL_LINEAR_TABLE:
+    case RL_KNOTS_TABLE:
+    case RL_CATEGORY_TABLE:
+        return PART_additive;
+    case RL_PRIOR_TABLE:
+        return PART_statistics;
+    case RL_METRIC_TABLE:
+        return PART_metric;
+    case RL_INPUT_TABLE:
+    case RL_OUTPUT_TABLE:
+        return PART_network;
+    case RL_WINDOW_TABLE:
+        return PART_window;
+    default:
+        return table >= RL_GROVE_TABLE && table < RL_ORDER_TABLE ? PART_groves : PART_scratch;
+    }
+}
+
+/* Braid's one block has been counted as scratch. */
+static void measure_tables(const rillet_model *model, uint32_t bytes[PART_COUNT])
+{
+    rl_call call;
+    rillet_model stand_in;
+    rl_braid braid;
+    rl_call_begin_reading(&call, &stand_in, model->learner, model->buffer);
+    rl_braid_open(&braid, &call);
+    for (int t = 0; t + 1 < RL_TABLES; t++) {
+        uint32_t size = (uint32_t)((char *)braid.tables[t + 1] - (char *)braid.tables[t]);
+        bytes[PART_scratch] -= size;
+        bytes[part_of_table((rl_braid_table)t)] += size;
+    }
+}
+
 /* The size of each part. They add up to the used bytes. */
 static void measure_parts(const rillet_model *model, uint32_t bytes[PART_COUNT])
 {
@@ -82,18 +125,21 @@ static void measure_parts(const rillet_model *model, uint32_t bytes[PART_COUNT])
     const rl_arena *arena = &header->arena;
     rl_zero(bytes, PART_COUNT * sizeof *bytes);
     bytes[PART_header] = header->screen;
-    bytes[PART_screening] = rl_screen_bytes(screen_of(model)->features);
+    bytes[PART_screening] = rl_screen_bytes(model->learner, screen_of(model)->features);
     bytes[PART_scratch] = arena->start - header->screen - bytes[PART_screening];
     bytes[PART_reserved] = rillet_used_bytes(model) - arena->top;
     RL_EACH_BLOCK (arena, ref) {
         bytes[part_of(rl_kind_at(arena, ref))] += rl_block_bytes(rl_at(arena, ref));
+    }
+    if (model->learner == &rillet_braid) {
+        measure_tables(model, bytes);
     }
 }
 
 /* As rl_screen_categories. */
 static uint16_t category_codes(const rillet_model *model, size_t feature)
 {
-    return rl_screen_categories(screen_of(model), feature);
+    return model->learner->intake->categories(screen_of(model), feature);
 }
 
 /* 0 unless the model is one tree. */

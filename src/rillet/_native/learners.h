@@ -7,10 +7,15 @@ static const struct {
     const char *name;
     const rillet_learner *learner;
 } LEARNERS[] = {
-    {"naive-bayes", &rillet_naive_bayes},      {"ht", &rillet_hoeffding_tree},
-    {"hat", &rillet_hoeffding_adaptive_tree},  {"efdt", &rillet_extremely_fast_tree},
-    {"plastic", &rillet_plastic_tree},         {"arf", &rillet_adaptive_random_forest},
-    {"srp", &rillet_streaming_random_patches}, {"shrubs", &rillet_shrub_ensemble},
+    {"naive-bayes", &rillet_naive_bayes},
+    {"ht", &rillet_hoeffding_tree},
+    {"hat", &rillet_hoeffding_adaptive_tree},
+    {"efdt", &rillet_extremely_fast_tree},
+    {"plastic", &rillet_plastic_tree},
+    {"arf", &rillet_adaptive_random_forest},
+    {"srp", &rillet_streaming_random_patches},
+    {"shrubs", &rillet_shrub_ensemble},
+    {"braid", &rillet_braid},
 };
 
 static const rillet_learner *find_learner(const char *name)

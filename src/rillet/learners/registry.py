@@ -1,6 +1,7 @@
 """The learners, by their command-line names."""
 
 from rillet.errors import OptionError
+from rillet.learners.braid import Braid
 from rillet.learners.forests import AdaptiveRandomForest, StreamingRandomPatches
 from rillet.learners.hoeffding_tree import HoeffdingTree
 from rillet.learners.naive_bayes import NaiveBayes
@@ -11,6 +12,7 @@ from rillet.learners.shrubs import ShrubEnsemble
 LEARNERS: dict[str, type[NativeLearner]] = {
     learner.name: learner
     for learner in (
+        Braid,
         HoeffdingTree,
         HoeffdingAdaptiveTree,
         ExtremelyFastTree,
@@ -22,7 +24,7 @@ LEARNERS: dict[str, type[NativeLearner]] = {
     )
 }
 
-DEFAULT_LEARNER = "arf"
+DEFAULT_LEARNER = "braid"
 
 
 def learner_class(name: str) -> type[NativeLearner]:

@@ -1,0 +1,163 @@
+/* The course of a row through Braid. */
+#include "../numeric/vector.h"
+#include "braid_experts.h"
+#include "braid_grove.h"
+#include "braid_layout.h"
+#include "braid_mixer.h"
+#include "braid_plan.h"
+#include "braid_window.h"
+
+#define FIRST_AGE_PENALTY 0.2f
+
+/* A row's weight counts relative to the mean of this many, and within these factors of it. */
+#define WEIGHT_ROWS 256u
+#define HEAVIEST 64.0f
+#define ROWS_PER_HEAVIER 16u
+#define LIGHTEST 0x1p-20f
+
+/* The mean square of those is the weight of the rows that matter. With this share of it a
+ * row is admitted for sure, and with less by chance. */
+#define ADMITTED_SHARE 0.5f
+
+/* The probability of its label from which a row is merged, or on a steady stream left out. */
+#define MERGED_SHARE 0.5f
+#define SKIPPED_SHARE 0.9f
+#define STEADY_AGE_PENALTY 0.1f
+
+static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
+{
+    (void)options;
+    rl_braid_plan plan;
+    rl_plan_least(&plan, shape->classes);
+    return rl_plan_bytes(&plan, shape) - rl_class_scratch_bytes(shape->classes);
+}
+
+static void init(rl_call *call)
+{
+    rl_braid_state *state = rl_state(call);
+    state->age_penalty = FIRST_AGE_PENALTY;
+    state->usual_weight = 1.0f;
+    rl_mixer_init(state);
+    rl_braid_replan(call, call->header->classes);
+}
+
+/* Returns the age of the nearest row, as rl_consult_neighbours does. */
+static uint16_t consult(rl_braid *braid)
+{
+    rl_fill_lanes(braid->call->scores, (size_t)rl_class_scratch_floats(braid->plan->classes), 0.0f);
+    uint16_t nearest = rl_consult_neighbours(braid);
+    for (size_t g = 0; g < RL_GROVES; g++) {
+        if (braid->plan->groves[g].trees) {
+            rl_consult_grove(braid, g);
+        }
+    }
+    rl_consult_prior(braid);
+    if (braid->plan->linear) {
+        rl_consult_additive(braid);
+    }
+    if (braid->plan->units) {
+        rl_consult_network(braid);
+    }
+    rl_mixer_conclude(braid);
+    return nearest;
+}
+
+static void predict(const rl_call *call)
+{
+    rl_braid braid;
+    rl_braid_open(&braid, call);
+    if (braid.state->held) {
+        consult(&braid);
+    } else {
+        rl_fill(call->scores, braid.classes, 0.0f);
+    }
+}
+
+static void set_lesson(rl_braid *braid, uint16_t label, float weight)
+{
+    rl_braid_state *state = braid->state;
+    uint32_t rows = rl_rows_so_far(braid);
+    float usual = state->usual_weight, rate = rl_rate(rows, WEIGHT_ROWS);
+    state->usual_weight = usual * (1.0f - rate) + rl_min(weight, HEAVIEST * usual) * rate;
+    /* The first rows may be far from the guess that weights are 1. */
+    float heaviest = rl_min(HEAVIEST, (float)(rows / ROWS_PER_HEAVIER + 1u));
+    braid->label = label;
+    braid->weight = rl_max(rl_min(weight / state->usual_weight, heaviest), LIGHTEST);
+
+    rl_blend(&state->weight_square, braid->weight * braid->weight, rate);
+    float sure = ADMITTED_SHARE * state->weight_square;
+    braid->admitted =
+        braid->weight >= sure || !state->held ||
+        sure * 0x1p-32f * (float)rl_random_next(&braid->call->header->random) < braid->weight;
+}
+
+/* A full window lasts longer if it spends no slot on a row that it already answers well. */
+static void remember(const rl_braid *braid, uint16_t nearest)
+{
+    const rl_braid_state *state = braid->state;
+    float share = braid->call->scores[braid->label];
+    bool has_twin = RL_HAS(RL_THRIFT) && state->held == braid->plan->window &&
+                    nearest < state->held &&
+                    rl_label_in(braid, rl_slot(braid, nearest)) == braid->label;
+    /* Merging moves rows, which the fitting of trees cannot bear. */
+    bool merges =
+        !braid->plan->sample && rl_rows_are_scarce(braid->plan->window, braid->plan->classes);
+    if (has_twin && merges && share > MERGED_SHARE) {
+        rl_window_merge(braid, nearest);
+    } else if (!has_twin || share <= SKIPPED_SHARE || state->age_penalty >= STEADY_AGE_PENALTY) {
+        rl_window_add(braid);
+    }
+}
+
+static bool has_outgrown_plan(const rl_braid *braid)
+{
+    const rl_header *header = braid->call->header;
+    return braid->plan->budget != header->budget ||
+           (header->nominal_features &&
+            rl_most_categories(braid->call->screen) > braid->plan->categories);
+}
+
+static void learn(rl_call *call, uint16_t label, float weight)
+{
+    rl_braid braid;
+    rl_braid_open(&braid, call);
+    uint16_t held = braid.state->held;
+    set_lesson(&braid, label, weight);
+    uint16_t nearest = consult(&braid);
+    if (braid.admitted) {
+        remember(&braid, nearest);
+        rl_watch_errors(&braid, rl_argmax(call->scores, braid.classes) != label);
+    }
+    for (size_t g = 0; g < RL_GROVES; g++) {
+        if (braid.plan->groves[g].trees) {
+            rl_fitting_continue(&braid, g);
+        }
+    }
+    if (!held) {
+        rl_fill(call->scores, braid.classes, 0.0f);
+    }
+    bool has_filled = braid.state->held == braid.plan->window && held < braid.plan->window;
+    if ((has_filled && !call->header->options.max_work) || has_outgrown_plan(&braid)) {
+        rl_braid_replan(call, call->header->classes);
+    }
+}
+
+static void shed(rl_call *call, uint32_t bytes)
+{
+    (void)bytes;
+    rl_braid_replan(call, call->header->classes);
+}
+
+const rillet_learner rillet_braid = {
+    .id = 9,
+    .layout_version = 1,
+    .state_bytes = sizeof(rl_braid_state),
+    .intake = &rl_coding,
+    .minimum = minimum,
+    .init = init,
+    .predict = predict,
+    .learn = learn,
+    .shed = shed,
+    .divide = rl_braid_replan,
+    .validate = rl_braid_is_valid,
+};

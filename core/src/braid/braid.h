@@ -1,0 +1,171 @@
+/* Braid: a few small experts over one window of recent rows, and a mixer that weighs them.
+ *
+ * The heap is the class scratch and one block of tables, whose sizes a plan takes from the
+ * budget. An expert writes its opinion, as log-odds, to the call's `spare`, and has the
+ * mixer hear it. If there is a lesson, it then learns.
+ */
+#ifndef RL_BRAID_H
+#define RL_BRAID_H
+
+#include "../numeric/functions.h"
+#include "braid_codes.h"
+
+#define RL_MOST_NEIGHBOURS 16u
+#define RL_MOST_KNOTS 12u
+#define RL_MOST_UNITS 32u
+
+typedef enum {
+    RL_NEAREST,
+    RL_VOTES,
+    RL_ADDITIVE,
+    RL_NETWORK,
+    RL_RECENT_TREES,
+    RL_LASTING_TREES,
+    RL_PRIOR,
+    RL_EXPERTS
+} rl_expert;
+
+/* The parts that are not experts, numbered on from those. */
+enum {
+    RL_METRIC = RL_EXPERTS,
+    RL_ALARM,
+    RL_THRIFT
+};
+
+/* Only for measuring what the parts are worth: a bit for each that is to be left out. */
+#ifndef RL_BRAID_WITHOUT
+#define RL_BRAID_WITHOUT 0u
+#endif
+#define RL_HAS(part) (!(RL_BRAID_WITHOUT >> (part) & 1u))
+
+enum {
+    RL_RECENT_GROVE,
+    RL_LASTING_GROVE,
+    RL_GROVES
+};
+
+typedef struct {
+    uint16_t trees, nodes;
+    uint16_t rows; /* The most that a tree is fitted to. */
+    uint16_t work; /* Steps of fitting for each row learned. */
+} rl_grove_plan;
+
+/* The size of every part. A part that is left out has 0. */
+typedef struct {
+    uint32_t budget; /* That was divided. */
+    uint16_t classes, categories;
+    uint16_t window, reach; /* Rows that are kept, and the newest of them that are searched. */
+    uint16_t category_rows;
+    uint16_t sample; /* Rows of a node that are searched for a test. */
+    uint8_t knots, units;
+    uint8_t linear, metric; /* 1 or 0. */
+    rl_grove_plan groves[RL_GROVES];
+} rl_braid_plan;
+
+typedef struct {
+    float weight, usual_square; /* The latter of the weight's gradient. */
+} rl_voice;
+
+typedef struct {
+    rl_braid_plan plan;
+    uint16_t head, held; /* The window's newest slot, and its rows. */
+    uint32_t calm_rows;  /* Since the latest alarm. */
+    float recent_errors, usual_errors;
+    float usual_weight, weight_square;
+    float age_penalty, age_square, metric_square, metric_scale;
+    float linear_square;
+    rl_voice voices[RL_EXPERTS];
+} rl_braid_state;
+
+/* In the order that they lie in. Each is a rectangle, of which a new plan keeps the corner. */
+typedef enum {
+    RL_HEAD_TABLE, /* The class scratch, between the starts of both blocks. */
+    RL_LINEAR_TABLE,
+    RL_KNOTS_TABLE,
+    RL_CATEGORY_TABLE,
+    RL_OPINIONS_TABLE, /* These two take what whole lanes read past the end of those three. */
+    RL_PRIOR_TABLE,
+    RL_METRIC_TABLE,
+    RL_INPUT_TABLE,
+    RL_OUTPUT_TABLE,
+    RL_WINDOW_TABLE,
+    RL_BENCH_TABLE,
+    RL_GROVE_TABLE,
+    RL_NODE_TABLE = RL_GROVE_TABLE + RL_GROVES,
+    RL_ORDER_TABLE = RL_NODE_TABLE + RL_GROVES,
+    RL_TABLES = RL_ORDER_TABLE + RL_GROVES
+} rl_braid_table;
+
+/* What one call sees of a model. */
+typedef struct {
+    const rl_call *call;
+    rl_braid_state *state;
+    const rl_braid_plan *plan;
+    const rl_code_frame *frames;
+    uint8_t *codes; /* Of the row. */
+    size_t features, classes;
+    size_t logits; /* One for each class, but one in all for two. */
+    void *tables[RL_TABLES];
+    /* The lesson. Its weight is relative to the usual one, and 0 when only predicting. */
+    uint16_t label;
+    float weight;
+    bool admitted; /* Where only whole rows count, a light one does so by chance. */
+    /* The experts that have been heard, in order. */
+    uint8_t heard[RL_EXPERTS], heard_count;
+} rl_braid;
+
+static inline uint32_t rl_least(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint32_t rl_most(uint32_t a, uint32_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline uint32_t rl_within(uint32_t value, uint32_t least, uint32_t most)
+{
+    return rl_most(rl_least(value, most), least);
+}
+
+static inline uint32_t rl_logits(uint32_t classes)
+{
+    return classes > 2u ? classes : 1u;
+}
+
+static inline bool rl_is_learning(const rl_braid *braid)
+{
+    return braid->weight > 0.0f;
+}
+
+static inline float rl_root(float value)
+{
+    return value * rl_inverse_root(value);
+}
+
+/* Move a running mean towards a value. */
+static inline void rl_blend(float *mean, float value, float rate)
+{
+    *mean = rl_flush(*mean + rate * (value - *mean));
+}
+
+/* 1 / count at first, so that a running mean starts as a plain one. */
+static inline float rl_rate(uint32_t count, uint32_t longest)
+{
+    return 1.0f / (float)rl_within(count, 1, longest);
+}
+
+/* A factor for steps, which falls from 1 for as long as there is no alarm. */
+static inline float rl_haste(const rl_braid *braid)
+{
+    return rl_inverse_root(1.0f + (float)braid->state->calm_rows * 0.001f);
+}
+
+static inline uint32_t rl_rows_so_far(const rl_braid *braid)
+{
+    const rl_count *rows = &braid->call->header->rows_learned;
+    return rows->high || rows->low == UINT32_MAX ? UINT32_MAX : rows->low + 1u;
+}
+
+#endif

@@ -1,0 +1,161 @@
+/* Weights are 16-bit, in rows of one for each logit. A row of a knot or a category ends with
+ * the sum of its squared errors, which sets its own step. */
+#include "../numeric/vector.h"
+#include "braid_experts.h"
+#include "braid_mixer.h"
+
+#define WEIGHT_UNIT 4096.0f
+#define SQUARE_UNIT 32.0f
+#define LINEAR_STEP 0.15f
+#define ROW_STEP 0.1f
+#define FORGETTING 0.001f
+#define NEGLIGIBLE_SQUARE 0.001f
+#define HURRY_DIVISOR 10
+
+/* The knots are spread evenly over these codes. */
+#define FIRST_KNOT 32u
+#define KNOT_SPAN 192u
+
+typedef struct {
+    float *restrict values; /* The opinion so far, or the errors. */
+    size_t logits;
+    float square, linear_step, weight;
+} tally;
+
+static inline void add(const tally *sum, const int16_t *row, float share)
+{
+    RL_EACH_WIDE (c, sum->logits) {
+        rl_store(sum->values + c, rl_load(sum->values + c) + rl_load_shorts(row + c) * share);
+    }
+}
+
+/* Truncating a positive number rounds the same way on both sides of 0. */
+static inline rl_wide_int rounded(rl_wide weights)
+{
+    rl_wide raised = rl_wide_max(weights + 32768.5f, rl_splat(0.0f));
+    return rl_truncate(rl_wide_min(raised, rl_splat(65535.0f))) - 32768;
+}
+
+/* Lanes past the last logit have no error, so what lies there is written back as it was. */
+static inline void descend(const tally *errors, int16_t *row, float step)
+{
+    RL_EACH_WIDE (c, errors->logits) {
+        rl_store_shorts(row + c,
+                        rounded(rl_load_shorts(row + c) + rl_load(errors->values + c) * step));
+    }
+}
+
+RL_INLINE void use_linear(const tally *sum, int16_t *row, float value, bool learns)
+{
+    if (learns) {
+        descend(sum, row, sum->linear_step * value);
+    } else {
+        add(sum, row, value);
+    }
+}
+
+RL_INLINE void use_row(const tally *sum, int16_t *row, float share, bool learns)
+{
+    if (!learns) {
+        add(sum, row, share);
+        return;
+    }
+    int16_t *stored = row + sum->logits;
+    float square = rl_abs((float)*stored);
+    square += share * (share * sum->square * SQUARE_UNIT - FORGETTING * square);
+    float step =
+        WEIGHT_UNIT * ROW_STEP * rl_rough_inverse_root(square * (1.0f / SQUARE_UNIT) + 1.0f);
+    descend(sum, row, step * share * sum->weight);
+    *stored = (int16_t)rl_min(square + 0.5f, (float)INT16_MAX);
+}
+
+/* Add up the rows that the codes pick, or else step them. */
+RL_INLINE void visit(const rl_braid *braid, const tally *sum, bool learns)
+{
+    const rl_braid_plan *plan = braid->plan;
+    size_t logits = sum->logits, width = logits + 1u, knots = plan->knots;
+    size_t nominal = braid->call->header->nominal_features,
+           plane = (braid->features - nominal) * width;
+    int16_t *linear = braid->tables[RL_LINEAR_TABLE], *curve = braid->tables[RL_KNOTS_TABLE];
+    uint32_t nominal_before = 0;
+    use_linear(sum, linear, 1.0f, learns);
+    for (size_t j = 0; j < braid->features; j++) {
+        uint8_t code = braid->codes[j];
+        linear += logits;
+        if (rl_is_nominal(&braid->frames[j])) {
+            uint32_t row = nominal_before++ + (uint32_t)nominal * rl_category_of(code);
+            if (plan->category_rows && braid->frames[j].centre > 1.0f) {
+                int16_t *rows = braid->tables[RL_CATEGORY_TABLE];
+                use_row(sum, rows + (size_t)(row % plan->category_rows) * width, 1.0f, learns);
+                continue;
+            }
+        } else if (knots) {
+            uint32_t along = rl_least(rl_most(code, FIRST_KNOT) - FIRST_KNOT, KNOT_SPAN - 1u) *
+                             (uint32_t)(knots - 1u);
+            float share = (float)(along % KNOT_SPAN) * (1.0f / KNOT_SPAN);
+            int16_t *below = curve + (size_t)(along / KNOT_SPAN) * plane;
+            use_row(sum, below, 1.0f - share, learns);
+            use_row(sum, below + plane, share, learns);
+            curve += width;
+        }
+        use_linear(sum, linear, rl_code_value(code), learns);
+    }
+}
+
+void rl_consult_additive(rl_braid *braid)
+{
+    tally sum;
+    sum.values = braid->call->spare;
+    sum.logits = braid->logits;
+    size_t lanes = (size_t)rl_pad_to_lanes((uint32_t)sum.logits);
+    rl_fill_lanes(sum.values, lanes, 0.0f);
+    visit(braid, &sum, false);
+    rl_scale(sum.values, sum.logits, 1.0f / WEIGHT_UNIT);
+    rl_fill(sum.values + sum.logits, lanes - sum.logits, 0.0f);
+    rl_mixer_hear(braid, RL_ADDITIVE);
+    if (!rl_is_learning(braid)) {
+        return;
+    }
+    sum.weight = braid->weight;
+    sum.square = rl_errors_for(braid, braid->label) * sum.weight * sum.weight;
+    if (sum.square > NEGLIGIBLE_SQUARE) {
+        float *square = &braid->state->linear_square;
+        *square += sum.square - FORGETTING * *square;
+        sum.linear_step = WEIGHT_UNIT * LINEAR_STEP * rl_inverse_root(*square + 1.0f) * sum.weight;
+        rl_fill(sum.values + sum.logits, lanes - sum.logits, 0.0f);
+        visit(braid, &sum, true);
+    }
+}
+
+void rl_additive_redraw(const rl_braid *braid, size_t old_knots, size_t new_knots)
+{
+    size_t numeric = braid->features - braid->call->header->nominal_features;
+    size_t plane = numeric * (braid->logits + 1u);
+    int16_t *curve = braid->tables[RL_KNOTS_TABLE];
+    for (size_t i = 0; old_knots && new_knots && i < plane; i++) {
+        int32_t old[RL_MOST_KNOTS], gaps = (int32_t)new_knots - 1;
+        for (size_t k = 0; k < old_knots; k++) {
+            old[k] = curve[k * plane + i];
+        }
+        for (size_t k = 0; k < new_knots; k++) {
+            int32_t along = (int32_t)(k * (old_knots - 1u)), part = along % gaps;
+            const int32_t *below = old + along / gaps;
+            curve[k * plane + i] = (int16_t)(below[0] + (below[part > 0] - below[0]) * part / gaps);
+        }
+    }
+}
+
+static void hurry_rows(int16_t *table, size_t rows, size_t logits)
+{
+    for (size_t row = 0; row < rows; row++) {
+        table[row * (logits + 1u) + logits] /= HURRY_DIVISOR;
+    }
+}
+
+void rl_additive_hurry(const rl_braid *braid)
+{
+    size_t numeric = braid->features - braid->call->header->nominal_features;
+    hurry_rows(braid->tables[RL_KNOTS_TABLE], numeric * braid->plan->knots, braid->logits);
+    hurry_rows(braid->tables[RL_CATEGORY_TABLE], braid->plan->category_rows, braid->logits);
+    braid->state->linear_square = rl_flush(braid->state->linear_square / HURRY_DIVISOR);
+}

@@ -1,0 +1,163 @@
+/* Gradient steps on the neighbours' log-loss. A weight is kept as its root, so that it stays
+ * positive and a heavy one moves faster. */
+#include "braid_metric.h"
+
+#include "braid_window.h"
+
+#define FIRST_WEIGHT 0.0625f /* Over the root of the number of features. */
+#define ROOT_UNIT 32768.0f
+#define LEAST_ROOT 328.0f
+#define MOST_ROOT 65000.0f
+#define LEAST_ROOT_SHARE 0.045f /* Of the usual root, so that any feature can come back. */
+
+#define FIRST_STEP 0.04f
+#define LEAST_STEP 0.002f
+#define SQUARE_RATE 0.01f
+#define LARGEST_GRADIENT 3.0f
+
+/* Outside these shares for the right label, there is nothing to learn. */
+#define LEAST_SHARE 1e-6f
+#define MOST_SHARE 0.99f
+#define DOUBT 0.02f
+
+#define PULL_UNIT 16384.0f
+#define MOST_AGE_STEPS 2048.0f
+
+static uint16_t *roots_of(const rl_braid *braid)
+{
+    return braid->tables[RL_METRIC_TABLE];
+}
+
+static float weight_of(uint16_t root)
+{
+    return (float)root * (float)root * (1.0f / (ROOT_UNIT * ROOT_UNIT));
+}
+
+static float first_weight(const rl_braid *braid)
+{
+    return FIRST_WEIGHT * rl_inverse_root((float)braid->features);
+}
+
+static float total_weight(const rl_braid *braid, float *heaviest)
+{
+    float total = 0.0f;
+    uint32_t most = 0;
+    for (size_t j = 0; j < braid->features; j++) {
+        total += weight_of(roots_of(braid)[j]);
+        most = rl_most(most, roots_of(braid)[j]);
+    }
+    *heaviest = weight_of((uint16_t)most) + RL_TINY;
+    return total + RL_TINY;
+}
+
+static void round_to_steps(const rl_braid *braid)
+{
+    float heaviest, total = total_weight(braid, &heaviest);
+    float scale = rl_min((float)RL_HEAVIEST_STEP / heaviest, (float)RL_STEPS_IN_ALL / total);
+    scale = rl_min(scale, MOST_AGE_STEPS / braid->state->age_penalty);
+    braid->state->metric_scale = scale;
+
+    /* With many features, plain rounding would make every weight 0. */
+    bool carries = braid->features > RL_STEPS_IN_ALL / 4u;
+    float carried = 0.0f;
+    uint8_t *steps = rl_metric_steps(braid);
+    const uint16_t *roots = roots_of(braid);
+    for (size_t j = 0, features = braid->features; j < features; j++) {
+        float exact = weight_of(roots[j]) * scale + carried;
+        steps[j] = (uint8_t)rl_min(exact + 0.5f, (float)RL_HEAVIEST_STEP);
+        carried = carries ? exact - (float)steps[j] : 0.0f;
+    }
+}
+
+void rl_metric_start(const rl_braid *braid)
+{
+    braid->state->metric_scale = (float)rl_even_step(braid) / first_weight(braid);
+    if (braid->plan->metric) {
+        for (size_t j = 0; j < braid->features; j++) {
+            roots_of(braid)[j] = (uint16_t)(rl_root(first_weight(braid)) * ROOT_UNIT);
+        }
+        round_to_steps(braid);
+    }
+}
+
+static void note_square(float *usual, float square)
+{
+    rl_blend(usual, square, *usual > 0.0f ? SQUARE_RATE : 1.0f);
+}
+
+static float scaled_by(float usual_square)
+{
+    return rl_inverse_root(usual_square + 1e-9f);
+}
+
+/* `pulls` are the gradient by each neighbour's distance. */
+static void step_weights(const rl_braid *braid, const rl_neighbours *near, const float *pulls,
+                         float step)
+{
+    uint16_t *roots = roots_of(braid), slots[RL_MOST_NEIGHBOURS];
+    int16_t whole_pulls[RL_MOST_NEIGHBOURS];
+    size_t count = 0;
+    for (size_t k = 0; k < near->count; k++) {
+        whole_pulls[count] = (int16_t)(pulls[k] * PULL_UNIT);
+        slots[count] = (uint16_t)rl_slot(braid, near->keys[k] & UINT16_MAX);
+        count += whole_pulls[count] != 0;
+    }
+    float heaviest,
+        usual_root = ROOT_UNIT * rl_root(total_weight(braid, &heaviest) / (float)braid->features);
+    float least_root = rl_max(LEAST_ROOT_SHARE * usual_root, LEAST_ROOT);
+    float unit = braid->weight / (PULL_UNIT * usual_root),
+          scale = scaled_by(braid->state->metric_square), squares = 0.0f;
+    for (size_t j = 0; j < braid->features; j++) {
+        const uint8_t *column = rl_column(braid, j);
+        int32_t sum = 0, code = braid->codes[j];
+        if (rl_is_nominal(&braid->frames[j])) {
+            for (size_t k = 0; k < count; k++) {
+                sum += whole_pulls[k] * (int32_t)(column[slots[k]] != code);
+            }
+            sum *= (int32_t)RL_MISMATCH;
+        } else {
+            for (size_t k = 0; k < count; k++) {
+                int32_t gap = column[slots[k]] - code;
+                sum += whole_pulls[k] * (gap < 0 ? -gap : gap);
+            }
+        }
+        float gradient = (float)sum * (float)roots[j] * unit;
+        squares += gradient * gradient;
+        float root = (float)roots[j] +
+                     0.5f * step * usual_root * rl_clamp(gradient * scale, LARGEST_GRADIENT);
+        roots[j] = (uint16_t)(rl_min(rl_max(root, least_root), MOST_ROOT) + 0.5f);
+    }
+    note_square(&braid->state->metric_square, squares / (float)braid->features);
+}
+
+void rl_metric_learn(const rl_braid *braid, rl_neighbours *near)
+{
+    rl_braid_state *state = braid->state;
+    float right = 0.0f, gradient = 0.0f;
+    uint32_t agreeing = 0;
+    for (size_t k = 0; k < near->count; k++) {
+        if (rl_label_in(braid, rl_slot(braid, near->keys[k] & UINT16_MAX)) == braid->label) {
+            right += near->shares[k];
+            agreeing |= (uint32_t)1 << k;
+        }
+    }
+    if (!RL_HAS(RL_METRIC) || right < LEAST_SHARE || right > MOST_SHARE) {
+        return;
+    }
+    float *pulls = near->shares, inverse = 1.0f / (right + DOUBT);
+    for (size_t k = 0; k < near->count; k++) {
+        pulls[k] *= (right - (float)(agreeing >> k & 1u)) * inverse;
+        gradient += pulls[k] * rl_age_term(near->keys[k] & UINT16_MAX);
+    }
+    float step = rl_max(LEAST_STEP, FIRST_STEP * rl_haste(braid));
+    gradient = rl_flush(gradient * braid->weight);
+    note_square(&state->age_square, gradient * gradient);
+    float change =
+        1.0f + step * rl_clamp(gradient * scaled_by(state->age_square), LARGEST_GRADIENT);
+    state->age_penalty =
+        rl_max(rl_min(state->age_penalty * change, RL_MOST_AGE_PENALTY), RL_LEAST_AGE_PENALTY);
+    if (braid->plan->metric) {
+        step_weights(braid, near, pulls, step);
+        round_to_steps(braid);
+    }
+}

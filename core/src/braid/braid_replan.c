@@ -1,0 +1,55 @@
+/* Carrying what a model has learned over to a new plan. */
+#include "../model/budget.h"
+#include "braid_experts.h"
+#include "braid_grove.h"
+#include "braid_layout.h"
+#include "braid_metric.h"
+#include "braid_plan.h"
+#include "braid_window.h"
+
+static bool is_same(const rl_braid_plan *a, const rl_braid_plan *b)
+{
+    bool same = true;
+    for (size_t i = 0; i < sizeof *a; i++) {
+        same &= ((const uint8_t *)a)[i] == ((const uint8_t *)b)[i];
+    }
+    return same;
+}
+
+bool rl_braid_replan(rl_call *call, uint16_t classes)
+{
+    rl_braid_plan plan;
+    rl_plan_divide(&plan, call, classes);
+    rl_shape shape;
+    rl_current_shape(call, &shape);
+    if (!rl_ensure_bytes(call, call->arena->start + rl_plan_bytes(&plan, &shape))) {
+        return false;
+    }
+    rl_braid braid;
+    rl_braid_open(&braid, call);
+    rl_braid_state *state = braid.state;
+    state->plan.budget = plan.budget;
+    state->plan.categories = plan.categories;
+    if (is_same(&state->plan, &plan)) {
+        return true;
+    }
+
+    size_t knots = state->plan.knots, units = state->plan.units;
+    bool keeps_metric = state->plan.metric && plan.metric;
+    rl_window_straighten(&braid);
+    rl_additive_redraw(&braid, knots, plan.knots < knots ? plan.knots : 0u);
+    rl_braid_lay_out(call, &plan);
+
+    rl_braid_open(&braid, call);
+    state->held = (uint16_t)rl_least(state->held, plan.window);
+    rl_additive_redraw(&braid, knots, plan.knots > knots ? plan.knots : 0u);
+    rl_network_start(&braid, units);
+    if (!keeps_metric) {
+        rl_metric_start(&braid);
+    }
+    rl_fitting_abandon(&braid);
+    for (size_t g = 0; g < RL_GROVES; g++) {
+        rl_zero(rl_grove_order(&braid, g), (plan.groves[g].rows + (uint32_t)1) / 2u * 4u);
+    }
+    return true;
+}

@@ -1,0 +1,56 @@
+/* A feature whose values shrink, as in a new unit, is left with one code. So is one that rests
+ * on a plateau, whose frame must stay. They are told apart by the harm: features are reviewed
+ * only after an alarm, or the start. */
+#include "braid_layout.h"
+#include "braid_window.h"
+
+#define FIRST_REVIEW_ROW 256u
+#define REVIEWS 4u
+
+#define LEAST_ROWS 8u
+#define MOST_ROWS 128u
+#define STUCK_CODES 2u
+
+static bool is_stuck(const rl_braid *braid, size_t feature)
+{
+    uint32_t least = braid->codes[feature], most = least, rows = 0;
+    for (uint32_t age = 0; age < rl_least(braid->state->held, MOST_ROWS); age++) {
+        uint8_t code = rl_column(braid, feature)[rl_slot(braid, age)];
+        if (code != RL_MISSING_CODE) {
+            least = rl_least(least, code);
+            most = rl_most(most, code);
+            rows++;
+        }
+    }
+    return rows >= LEAST_ROWS && most - least <= STUCK_CODES;
+}
+
+/* Never 0, which stands for a missing value. */
+static uint16_t digest(const rl_row *row, size_t feature)
+{
+    float origin = 0.0f, value;
+    row->subtract(row->values, feature, 1, &origin, &value);
+    uint32_t bits = rl_bits(value + 0.0f);
+    return (uint16_t)((bits ^ bits >> 16) % UINT16_MAX + 1u);
+}
+
+/* Each feature takes two rows, which show whether its value moves at all. */
+void rl_review_frames(const rl_call *call, const rl_row *row)
+{
+    const rl_braid_state *state = rl_state(call);
+    rl_screen *screen = call->screen;
+    uint32_t step = state->calm_rows - FIRST_REVIEW_ROW;
+    if (step >= 2u * REVIEWS * (uint32_t)screen->features) {
+        return;
+    }
+    rl_braid braid;
+    rl_braid_open(&braid, call);
+    size_t feature = (size_t)(step / 2u % screen->features);
+    bool readable =
+        braid.codes[feature] != RL_MISSING_CODE && !rl_is_nominal(&braid.frames[feature]);
+    uint16_t before = screen->watched, now = readable ? digest(row, feature) : 0u;
+    screen->watched = step % 2u ? 0u : now;
+    if (step % 2u && before && now && before != now && is_stuck(&braid, feature)) {
+        rl_forget_frame(&rl_code_frames(screen)[feature]);
+    }
+}

@@ -1,0 +1,102 @@
+#include "braid_search.h"
+
+#include "braid_window.h"
+
+#define ROWS_PER_NEIGHBOUR 8u
+#define LEAST_NEIGHBOURS 2u
+
+#define FULL_HEED 0.2f
+#define SLIGHT_PENALTY 0.2f
+#define LEAST_SHARE 0.125f
+#define LEAST_REACH 512u
+
+static void add_feature(uint32_t *sums, const uint8_t *column, size_t rows, int code, uint32_t step,
+                        bool nominal)
+{
+    if (nominal) {
+        for (size_t i = 0; i < rows; i++) {
+            sums[i] += column[i] != code ? step * RL_MISMATCH : 0u;
+        }
+        return;
+    }
+    for (size_t i = 0; i < rows; i++) {
+        int gap = column[i] - code;
+        sums[i] += step * (uint32_t)(gap < 0 ? -gap : gap);
+    }
+}
+
+static void insert(uint32_t *keys, size_t wanted, uint32_t key)
+{
+    size_t k = wanted - 1u;
+    if (key < keys[k]) {
+        for (; k > 0 && keys[k - 1u] > key; k--) {
+            keys[k] = keys[k - 1u];
+        }
+        keys[k] = key;
+    }
+}
+
+static void search_tile(const rl_braid *braid, const rl_tile *tile, uint32_t *keys, size_t wanted)
+{
+#ifdef RL_SEARCH_AVX2
+    if (braid->plan->window >= RL_LEAST_AVX2_WINDOW && __builtin_cpu_supports("avx2")) {
+        rl_search_tile_avx2(braid, tile, keys);
+        return;
+    }
+#endif
+    const uint8_t *steps = rl_metric_steps(braid);
+    uint32_t sums[RL_TILE_ROWS];
+    rl_zero(sums, sizeof sums);
+    for (size_t j = 0, features = rl_weighed_features(braid); j < features; j++) {
+        uint32_t step = steps ? steps[j] : rl_even_step(braid);
+        if (step) {
+            add_feature(sums, rl_column(braid, j) + tile->slot, tile->rows, braid->codes[j], step,
+                        rl_is_nominal(&braid->frames[j]));
+        }
+    }
+    for (size_t i = 0; i < tile->rows; i++) {
+        if (sums[i] < tile->limit) {
+            insert(keys, wanted, rl_key_of(tile, i, sums[i]));
+        }
+    }
+}
+
+/* Old rows are worth their time only if the neighbours are heeded, and age counts for little. */
+static uint32_t useful_reach(const rl_braid *braid)
+{
+    const rl_braid_state *state = braid->state;
+    float heeded = (state->voices[RL_NEAREST].weight + state->voices[RL_VOTES].weight) / FULL_HEED;
+    float share = rl_min(heeded, 1.0f) * rl_min(SLIGHT_PENALTY / state->age_penalty, 1.0f);
+    uint32_t reach = braid->plan->reach;
+    return rl_least(rl_most((uint32_t)((float)reach * rl_max(share, LEAST_SHARE)), LEAST_REACH),
+                    reach);
+}
+
+/* Newest first, so that the search can stop once age alone rules a row out. */
+void rl_find_neighbours(const rl_braid *braid, rl_neighbours *near)
+{
+    const rl_braid_plan *plan = braid->plan;
+    uint32_t rows = rl_least(braid->state->held, useful_reach(braid));
+    size_t wanted =
+        (size_t)rl_within(plan->reach / ROWS_PER_NEIGHBOUR, LEAST_NEIGHBOURS, RL_MOST_NEIGHBOURS);
+    for (size_t k = 0; k < RL_MOST_NEIGHBOURS; k++) {
+        near->keys[k] = UINT32_MAX;
+    }
+    rl_tile tile;
+    tile.per_age = braid->state->age_penalty * braid->state->metric_scale;
+    for (tile.age = 0; tile.age < rows; tile.age += (uint32_t)tile.rows) {
+        uint32_t nearest = rl_key_of(&tile, 0, 0) >> 16, farthest = near->keys[wanted - 1u] >> 16;
+        if (nearest >= farthest) {
+            break;
+        }
+        tile.limit = farthest - nearest;
+        tile.slot = rl_slot(braid, tile.age);
+        tile.rows = (size_t)rl_least(
+            rl_least(rows - tile.age, (uint32_t)(plan->window - tile.slot)), RL_TILE_ROWS);
+        search_tile(braid, &tile, near->keys, wanted);
+    }
+    near->count = 0;
+    while (near->count < wanted && near->keys[near->count] >> 16 < UINT16_MAX) {
+        near->count++;
+    }
+}

@@ -1,0 +1,161 @@
+/* Whether a stored Braid is safe to use. */
+#include "../numeric/vector.h"
+#include "braid_grove.h"
+#include "braid_layout.h"
+#include "braid_metric.h"
+#include "braid_mixer.h"
+#include "braid_plan.h"
+#include "braid_window.h"
+
+/* Far more than learning can reach, and far less than can overflow. */
+#define LARGEST_SQUARE 0x1p80f
+#define LARGEST_NETWORK_WEIGHT 0x1p40f
+#define WIDEST_SCALE 0x1p18f
+#define WIDEST_WEIGHT 0x1p41f
+
+static bool plan_is_valid(const rl_braid_plan *plan, uint16_t classes)
+{
+    bool valid = plan->classes == classes && plan->reach >= RL_LEAST_WINDOW &&
+                 plan->reach <= plan->window && plan->linear <= 1u && plan->metric <= 1u &&
+                 (plan->knots == 0 || plan->knots >= RL_LEAST_KNOTS) &&
+                 plan->knots <= RL_MOST_KNOTS && plan->units <= RL_MOST_UNITS &&
+                 plan->units % RL_LANES == 0 && plan->sample <= RL_MOST_SAMPLE;
+    for (size_t g = 0; g < RL_GROVES; g++) {
+        const rl_grove_plan *grove = &plan->groves[g];
+        valid &= grove->trees <= RL_MOST_GROVE_TREES &&
+                 (!grove->trees || (grove->nodes && plan->sample));
+    }
+    return valid;
+}
+
+static bool blocks_are_valid(const rl_call *call, const rl_braid_plan *plan)
+{
+    rl_shape shape;
+    rl_current_shape(call, &shape);
+    const rl_header *header = call->header;
+    uint32_t bytes = rl_plan_bytes(plan, &shape),
+             scratch_bytes = rl_class_scratch_bytes(plan->classes);
+    return bytes < RL_LARGEST_BLOCK && call->arena->top - call->arena->start == bytes &&
+           header->class_scratch == call->arena->start &&
+           header->root == call->arena->start + scratch_bytes &&
+           rl_kind_at(call->arena, header->root) == RL_BRAID &&
+           rl_has_shape(rl_at(call->arena, header->root), bytes - scratch_bytes, 0);
+}
+
+static bool is_within(float value, float least, float most)
+{
+    return rl_all_within(&value, 1, least, most);
+}
+
+static bool state_is_valid(const rl_braid_state *state)
+{
+    bool valid = is_within(state->recent_errors, 0.0f, 1.0f) &&
+                 is_within(state->usual_errors, 0.0f, 1.0f) &&
+                 is_within(state->usual_weight, 1.0f / WIDEST_WEIGHT, WIDEST_WEIGHT) &&
+                 is_within(state->age_penalty, RL_LEAST_AGE_PENALTY, RL_MOST_AGE_PENALTY) &&
+                 is_within(state->metric_scale, 1.0f / WIDEST_SCALE, WIDEST_SCALE) &&
+                 is_within(state->age_square, 0.0f, LARGEST_SQUARE) &&
+                 is_within(state->weight_square, 0.0f, LARGEST_SQUARE) &&
+                 is_within(state->metric_square, 0.0f, LARGEST_SQUARE) &&
+                 is_within(state->linear_square, 0.0f, LARGEST_SQUARE);
+    for (size_t i = 0; i < RL_EXPERTS; i++) {
+        valid &= is_within(state->voices[i].weight, -RL_LOUDEST_VOICE, RL_LOUDEST_VOICE) &&
+                 is_within(state->voices[i].usual_square, 0.0f, LARGEST_SQUARE);
+    }
+    return valid;
+}
+
+static bool weights_are_valid(const rl_braid *braid)
+{
+    /* The output table follows the input table. */
+    size_t weights = (braid->features + 1u + braid->logits) * braid->plan->units;
+    bool valid = rl_all_within(braid->tables[RL_INPUT_TABLE], weights, -LARGEST_NETWORK_WEIGHT,
+                               LARGEST_NETWORK_WEIGHT);
+    const uint8_t *steps = rl_metric_steps(braid);
+    for (size_t j = 0; steps && j < braid->features; j++) {
+        valid &= steps[j] <= RL_HEAVIEST_STEP;
+    }
+    return valid;
+}
+
+static bool is_label(const rl_braid *braid, uint16_t label)
+{
+    return label == 0 || label < braid->classes;
+}
+
+static bool window_is_valid(const rl_braid *braid)
+{
+    size_t slots = braid->plan->window;
+    bool valid = braid->state->head < slots && braid->state->held <= (braid->classes ? slots : 0u);
+    for (size_t slot = 0; slot < slots; slot++) {
+        valid &= is_label(braid, rl_label_in(braid, slot));
+    }
+    return valid;
+}
+
+/* Children lie after their test, so every path ends. */
+static bool node_is_valid(const rl_braid *braid, const rl_grove_node *node, size_t index)
+{
+    if (rl_is_test(node)) {
+        return node->test.feature < braid->features && node->test.first_child > index;
+    }
+    return node->kind == RL_BUD_NODE ||
+           (node->kind == RL_LEAF_NODE && is_label(braid, node->leaf.labels[0]) &&
+            is_label(braid, node->leaf.labels[1]));
+}
+
+static bool fitting_is_valid(const rl_braid *braid, size_t grove)
+{
+    const rl_fitting *fitting = &rl_grove_of(braid, grove)->fitting;
+    const rl_grove_plan *plan = &braid->plan->groves[grove];
+    if (fitting->phase == RL_RESTING) {
+        return true;
+    }
+    uint32_t parting = fitting->phase == RL_PARTING,
+             end = (uint32_t)fitting->first + fitting->count;
+    if (fitting->phase > RL_PARTING || fitting->tree >= plan->trees ||
+        fitting->node >= fitting->nodes || fitting->nodes + 2u * parting > plan->nodes ||
+        fitting->low > fitting->high || fitting->high > plan->rows) {
+        return false;
+    }
+    const rl_grove_node *nodes = rl_grove_nodes(braid, grove, fitting->tree);
+    bool valid = !parting || (rl_is_test(&nodes[fitting->node]) && fitting->first <= fitting->low &&
+                              fitting->high <= end && end <= plan->rows);
+    for (uint32_t i = fitting->node + parting; i < fitting->nodes; i++) {
+        valid &= nodes[i].kind == RL_BUD_NODE &&
+                 (uint32_t)nodes[i].bud.first + nodes[i].bud.count <= plan->rows;
+    }
+    return valid;
+}
+
+static bool grove_is_valid(const rl_braid *braid, size_t grove)
+{
+    const rl_grove_plan *plan = &braid->plan->groves[grove];
+    bool valid = !plan->trees || fitting_is_valid(braid, grove);
+    for (size_t tree = 0; tree < plan->trees; tree++) {
+        for (size_t i = 0; i < plan->nodes; i++) {
+            valid &= node_is_valid(braid, rl_grove_nodes(braid, grove, tree) + i, i);
+        }
+    }
+    for (size_t i = 0; i < plan->rows; i++) {
+        valid &= rl_grove_order(braid, grove)[i] < braid->plan->window;
+    }
+    return valid;
+}
+
+bool rl_braid_is_valid(const rl_call *call)
+{
+    const rl_braid_state *state = rl_state(call);
+    const rl_braid_plan *plan = &state->plan;
+    if (!plan_is_valid(plan, call->header->classes) || !blocks_are_valid(call, plan) ||
+        !state_is_valid(state)) {
+        return false;
+    }
+    rl_braid braid;
+    rl_braid_open(&braid, call);
+    uint32_t bench_bytes =
+        plan->sample ? rl_fit_bench_bytes(plan->sample, rl_most(plan->classes, 2u)) : 0u;
+    return weights_are_valid(&braid) && window_is_valid(&braid) &&
+           rl_is_zero(braid.tables[RL_BENCH_TABLE], bench_bytes) &&
+           grove_is_valid(&braid, RL_RECENT_GROVE) && grove_is_valid(&braid, RL_LASTING_GROVE);
+}

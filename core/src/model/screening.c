@@ -1,0 +1,37 @@
+/* The way from a row to a learner that takes screened floats. */
+#include "model.h"
+
+static void pass_on_reframe(void *context, const rl_reframe *reframe)
+{
+    const rl_call *call = context;
+    call->model->learner->reframe(call, reframe);
+}
+
+static bool read_row(rl_call *call, const rl_row *row)
+{
+    call->complete = rl_screen_apply(call->screen, row, call->picked, call->row);
+    return !call->complete && rl_screen_must_open(call->screen, row, call->row);
+}
+
+static void teach(rl_call *call, const rl_row *row, uint16_t label, float weight, bool changed)
+{
+    const rl_reframe_listener listener = {pass_on_reframe, call};
+    if (changed) {
+        rl_screen_open(call->screen, row, call->row, &listener);
+        read_row(call, row);
+    }
+    rl_screen_note(call->screen, call->picked, call->row);
+    call->model->learner->learn(call, label, weight);
+    rl_screen_follow(call->screen, row, call->complete, &listener);
+}
+
+const rl_intake rl_screening = {
+    .frame_bytes = RL_FRAME_BYTES,
+    .value_bytes = sizeof(float),
+    .picked_bytes = sizeof(float),
+    .init = rl_screen_init,
+    .categories = rl_screen_categories,
+    .is_valid = rl_screen_is_valid,
+    .read = read_row,
+    .teach = teach,
+};

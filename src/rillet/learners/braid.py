@@ -1,0 +1,63 @@
+"""The default learner."""
+
+from rillet.budget import DEFAULT_BUDGET, Budget, OnFull
+from rillet.learners import options as checks
+from rillet.learners.native import NativeLearner
+from rillet.limits import UNBOUNDED_BRAID
+from rillet.schema import Schema
+
+
+class Braid(NativeLearner):
+    """A few small experts over one window of rows, mixed by how well they have done of late.
+
+    Give it a budget and nothing else. It divides the bytes among the window,
+    nearest neighbours with a learned distance, an additive model, a small
+    network and trees, and leaves out what does not fit. So it never runs full.
+    Its probabilities are calibrated.
+
+    Parameters
+    ----------
+    budget : int, str or None
+        The most bytes that the model may own. None is taken as 8 MiB.
+    on_full : {"adapt", "freeze"}
+        Matters only if a new class does not fit even the smallest model.
+    seed : int
+        Seeds the network and the trees.
+    schema : Schema, optional
+        By default the first learned row fixes the features.
+    max_work : int, optional
+        For a device with a deadline: the most stored values that the experts
+        may visit for one row. They are sized to fit, as for the budget.
+
+    Examples
+    --------
+    >>> import rillet
+    >>> result = rillet.evaluate(Braid(budget="2KiB"), "rbf-moderate", max_rows=20_000)
+    >>> result.accuracy > 0.8, result.peak_bytes <= 2048, result.exhausted_at_row
+    (True, True, None)
+    """
+
+    name = "braid"
+
+    def __init__(
+        self,
+        *,
+        budget: Budget = DEFAULT_BUDGET,
+        on_full: OnFull = "adapt",
+        seed: int = 1,
+        schema: Schema | None = None,
+        max_work: int | None = None,
+    ) -> None:
+        work = None if max_work is None else checks.whole("max_work", max_work, 1, 2**32 - 1)
+        super().__init__(_bounded(budget), on_full, seed, schema, {"max_work": work})
+
+    def set_budget(self, budget: Budget) -> None:
+        """Change the budget, keeping what fits. More bytes are put to use at the next row.
+
+        Raises BudgetError, and changes nothing, if the model cannot be that small.
+        """
+        super().set_budget(_bounded(budget))
+
+
+def _bounded(budget: Budget) -> Budget:
+    return UNBOUNDED_BRAID if budget is None else budget
