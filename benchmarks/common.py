@@ -1,5 +1,6 @@
 """The streams that the benchmarks share, and how they print their tables."""
 
+import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ TREES = ("ht", "hat", "efdt", "plastic")
 FORESTS = ("arf", "srp")
 ENSEMBLES = (*FORESTS, "shrubs")
 MEMBERS = 15
+NAMES_IN_MOA = {"efdt": "EFDT", "plastic": "PLASTIC"}
 
 
 def open_reference(title: str, max_rows: int | None = None) -> Stream:
@@ -44,6 +46,18 @@ def unbounded(learner: str) -> NativeLearner:
     """A model with the options of the reference figures."""
     options = {"n_trees": MEMBERS} if learner in ENSEMBLES else {}
     return LEARNERS[learner](budget=None, **options)
+
+
+def best_of_moa(learner: str, title: str) -> tuple[float, int, int]:
+    """The accuracy, peak bytes and rows of MOA's most accurate run with default options."""
+    name = NAMES_IN_MOA.get(learner, LEARNERS[learner].__name__)
+    wanted = ("MOA", name, STREAMS[title][0], "reference")
+    with (SHARED / "reference" / "peers.csv").open() as table:
+        return max(
+            (float(row["accuracy"]), int(row["peak_bytes"]), int(row["rows"]))
+            for row in csv.DictReader(table)
+            if (row["peer"], row["learner"], row["stream"], row["kind"]) == wanted
+        )
 
 
 def percent(share: float) -> str:

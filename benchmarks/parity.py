@@ -1,26 +1,10 @@
 """Accuracy and size with no budget, beside MOA's recorded results. Takes about two minutes."""
 
-import csv
 from statistics import fmean, geometric_mean
 
-from common import FORESTS, SHARED, STREAMS, TREES, open_reference, print_table, unbounded
+from common import FORESTS, STREAMS, TREES, best_of_moa, open_reference, print_table, unbounded
 
 import rillet
-from rillet.learners.registry import LEARNERS
-
-NAMES_IN_MOA = {"efdt": "EFDT", "plastic": "PLASTIC"}
-
-
-def best_of_moa(learner: str, title: str) -> tuple[float, int, int]:
-    """The accuracy, peak bytes and rows of MOA's most accurate run with default options."""
-    name = NAMES_IN_MOA.get(learner, LEARNERS[learner].__name__)
-    wanted = ("MOA", name, STREAMS[title][0], "reference")
-    with (SHARED / "reference" / "peers.csv").open() as table:
-        return max(
-            (float(row["accuracy"]), int(row["peak_bytes"]), int(row["rows"]))
-            for row in csv.DictReader(table)
-            if (row["peer"], row["learner"], row["stream"], row["kind"]) == wanted
-        )
 
 
 def column(learner: str) -> list[str]:

@@ -25,6 +25,8 @@ NAMES_IN_CAPYMOA = {
 
 
 def for_learner(learner: str) -> dict[str, Callable[[str, Stream], Pass]]:
+    if learner == "braid":
+        return {"MOA's ARF": lambda _, stream: moa("arf", stream)}
     return {"MOA": moa} | ({"River": river} if learner in ("ht", "arf") else {})
 
 

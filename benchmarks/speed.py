@@ -21,7 +21,8 @@ SECONDS_EACH = 4.0
 
 def native(learner: str, stream: Stream) -> peers.Pass:
     def one_pass() -> tuple[float, float]:
-        result = rillet.evaluate(unbounded(learner), stream)
+        model = rillet.Braid(budget="128KiB") if learner == "braid" else unbounded(learner)
+        result = rillet.evaluate(model, stream)
         return result.seconds, result.accuracy
 
     return one_pass
@@ -54,7 +55,7 @@ def compare(learner: str, max_rows: int) -> list[list[str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("learners", nargs="*", default=[*TREES, *FORESTS])
+    parser.add_argument("learners", nargs="*", default=["braid", *TREES, *FORESTS])
     parser.add_argument("--tree-rows", type=int, default=100_000)
     parser.add_argument("--forest-rows", type=int, default=20_000)
     given = parser.parse_args()
