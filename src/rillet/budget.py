@@ -96,13 +96,13 @@ def parse_budget(budget: Budget) -> int | None:
 def format_size(size: int | None) -> str:
     """Write bytes for people.
 
-    >>> [format_size(size) for size in (900, 32768, 1_500_000, None)]
-    ['900 B', '32 KiB', '1.43 MiB', 'unbounded']
+    >>> [format_size(size) for size in (900, 32768, 2**20 - 8, 1_500_000, None)]
+    ['900 B', '32 KiB', '1 MiB', '1.43 MiB', 'unbounded']
     """
     if size is None:
         return "unbounded"
     for unit, scale in (("GiB", 1024**3), ("MiB", 1024**2), ("KiB", 1024)):
-        if size >= scale:
+        if size >= scale or round(size * 1024 / scale, 1) >= 1024:
             digits = 2 if size < 10 * scale else 1
             return f"{round(size / scale, digits):g} {unit}"
     return f"{size} B"

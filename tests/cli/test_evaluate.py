@@ -39,7 +39,7 @@ def test_json_has_every_learner_at_every_budget(rillet, rain):
 
 def test_the_command_and_the_library_agree(rillet, rain):
     (run,) = rillet("evaluate", rain, "--budget", "16KiB", "--seed", "5", "--json").json["runs"]
-    result = library.evaluate(library.AdaptiveRandomForest(seed=5), rain, budget="16KiB")
+    result = library.evaluate(library.Braid(seed=5), rain, budget="16KiB")
 
     for key in RUN_KEYS - {"seconds", "rows_per_second", "latency_ns"}:
         assert run[key] == getattr(result, key) == result.to_dict()[key], key
@@ -63,7 +63,7 @@ def test_without_a_stream_a_drifting_one_is_generated(rillet, monkeypatch):
     other = rillet("evaluate", "--json", "--max-rows", "3000", "--stream-seed", "2").json
 
     assert (demo["stream"]["name"], demo["stream"]["rows"]) == ("agr-abrupt", 3000)
-    assert demo["runs"][0]["learner"] == "arf"
+    assert demo["runs"][0]["learner"] == "braid"
     assert demo["runs"][0]["log_loss"] != other["runs"][0]["log_loss"]
 
 
@@ -127,7 +127,7 @@ def test_rows_outside_the_schemas_classes_are_counted(rillet, tmp_path):
     done = rillet("evaluate", "three.csv", "--schema", "schema.json", "--json")
 
     assert done.json["runs"][0]["rows_refused"] == 4
-    assert "arf at 128 KiB did not learn 4 rows" in done.err
+    assert "braid at 128 KiB did not learn 4 rows" in done.err
 
 
 @pytest.mark.parametrize(
@@ -158,3 +158,8 @@ def test_a_bad_delay_is_refused(rillet, rain, delay):
 
     assert (finished.status, finished.out) == (2, "")
     assert "--delay" in finished.err
+
+
+@pytest.mark.parametrize(("delay", "warns"), [(1998, False), (1999, True), (5000, True)])
+def test_a_delay_as_long_as_the_stream_gets_a_warning(rillet, rain, delay, warns):
+    assert ("no label arrived" in rillet("evaluate", rain, "--delay", delay).err) == warns

@@ -140,6 +140,61 @@ def test_a_budget_without_room_for_every_class_is_not_called_enough(rillet, tmp_
     )
 
 
+@pytest.fixture
+def late_classes(tmp_path, monkeypatch):
+    monkeypatch.setattr(contest, "_MOST_HEAD_ROWS", 2000)
+    rows = [(a, b, label if i < 2500 else i % 60) for i, (a, b, label) in enumerate(stepped(3000))]
+    return write_rows(tmp_path / "late.csv", rows)
+
+
+def test_the_smallest_budget_holds_the_classes_that_come_after_the_curve(rillet, late_classes):
+    found = rillet("recommend", late_classes, "--budget", "8K", "--learner", "braid", "--json").json
+
+    def refused(budget):
+        return library.evaluate(library.Braid(budget=budget), late_classes).rows_refused
+
+    assert refused(found["smallest_budget_bytes"]) == 0
+    for point in found["curve"]["points"]:
+        assert point["holds_all_classes"] == (refused(point["budget_bytes"]) == 0)
+    assert not found["curve"]["points"][0]["holds_all_classes"]
+
+
+def test_a_budget_that_late_classes_outgrow_is_not_called_enough(rillet, late_classes):
+    arguments = "recommend", late_classes, "--budget", 600, "--learner", "braid"
+    assert rillet(*arguments, "--json").json["smallest_budget_bytes"] is None
+    assert "62 classes, which needs a minimum" in rillet(*arguments).out
+
+
+def test_the_minimum_is_for_the_classes_that_the_stream_has(rillet, tmp_path):
+    rows = [(a, b, i % 100) for i, (a, b, _) in enumerate(stepped(1000))]
+    failed = rillet("recommend", write_rows(tmp_path / "many.csv", rows), "--budget", 600)
+    assert (failed.status, "100 classes" in failed.err) == (2, True)
+
+
+def test_a_small_budget_that_neglects_a_rare_class_is_pointed_out(rillet, tmp_path):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(20_000, 2)), random.random(20_000) < 0.01
+    X += 3 * y[:, None]
+    path = write_rows(tmp_path / "rare.csv", np.c_[X, y].tolist())
+    shown = rillet("recommend", path, "--budget", "8K", "--learner", "braid")
+    assert "512 B. But it neglects rare classes" in shown.out
+
+
+def test_a_leader_that_overtakes_the_winner_is_named(rillet, tmp_path):
+    rest = [(a, b, "up" if b > 0.5 else "down") for a, b, _ in stepped(3000, seed=2)]
+    path = write_rows(tmp_path / "s.csv", stepped(3000) + rest)
+    found = rillet("recommend", path, *QUICK, "--json").json
+    best = max(found["leaders"], key=lambda leader: leader["accuracy"])
+
+    assert best["accuracy"] > found["winner"]["accuracy"] + 0.01
+    assert found["overtaken_by"] == best
+
+
+def test_a_single_class_gets_a_hint(rillet, tmp_path):
+    path = write_rows(tmp_path / "one.csv", [(a, b, "same") for a, b, _ in stepped(100)])
+    assert "only one class. Check --target" in rillet("recommend", path, *QUICK).out
+
+
 def same_as_evaluate(rillet, found, *arguments):
     settings = [f"--set={key}={value}" for key, value in found["winner"]["settings"].items()]
     learner = "--learner", found["winner"]["learner"], "--budget", found["budget_bytes"]

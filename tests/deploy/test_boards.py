@@ -4,6 +4,7 @@ import dataclasses
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from awkward import Case, hasty, minimum_bytes
 from exported import need, run
@@ -41,7 +42,7 @@ def test_a_shedding_model_is_identical_on_real_rows(learner, board, data):
 
     assert report["identical"], report
     assert report["rows"] == 10_000
-    assert report["exhausted_at_row"]
+    assert bool(report["exhausted_at_row"]) == (learner != "braid")
     assert report["ram_bytes"] == budget
     if run(compiler, "-dumpversion").startswith(b"12.2"):
         for key, quoted in FOOTPRINTS[learner][board].items():
@@ -62,6 +63,25 @@ def test_junk_and_new_names_are_identical_too(learner, board, doubles):
         assert emulation.report()["identical"]
         assert len(emulation.board_model().classes) > 3
     assert model.rows_learned == 0
+
+
+def test_every_part_of_braid_is_identical_too():
+    Z = np.random.default_rng(0).normal(size=(2500, 3))
+    X, y = np.c_[Z, np.exp(4 * Z[:, 0])], (Z[:, 0] > 0) ^ (Z[:, 1] > 0) ^ (np.arange(2500) > 2000)
+    stream = rillet.open_stream(list(zip(X, y, strict=True)))
+    installed("cortex-m4f")
+    assert emulate(rillet.Braid(budget="256KiB"), stream, "cortex-m4f")["identical"]
+
+
+def test_a_cap_on_braid_s_work_caps_its_worst_row(data):
+    installed("cortex-m4f")
+    stream = rillet.open_stream(data / "electricity.csv.gz", max_rows=4000)
+    free, capped = (
+        emulate(rillet.Braid(budget="32KiB", max_work=work), stream, "cortex-m4f")
+        for work in (None, 2000)
+    )
+    assert capped["identical"]
+    assert capped["instructions_per_row"]["max"] < 25 * 2000 < free["instructions_per_row"]["mean"]
 
 
 def test_a_board_that_fuses_is_found_out(monkeypatch):

@@ -191,6 +191,70 @@ def test_a_late_class_keeps_what_was_learned():
     assert np.mean(model.predict_many(X[4000:]) == y[4000:]) > before - 0.02
 
 
+@pytest.mark.parametrize("classes", [2, 5])
+@pytest.mark.parametrize("budget", ["8KiB", "128KiB"])
+def test_a_late_class_leaves_a_noisy_linear_concept_alone(classes, budget):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(7000, 20))
+    y = (X @ random.normal(size=(20, classes)) + random.gumbel(size=(7000, classes))).argmax(1)
+    model = Braid(budget=budget)
+    model.learn_many(X[:6000], y[:6000])
+    before = model.predict_many(X[6000:])
+    model.learn_one(X[0], 99)
+    assert np.mean(model.predict_many(X[6000:]) == before) > 0.95
+
+
+@pytest.mark.parametrize(("rows", "weight", "after"), [(6, 1, 0), (30, 1, 200), (3000, 1e-3, 0)])
+def test_a_burst_of_bad_labels_does_not_wipe_what_was_learned(rows, weight, after):
+    X, y, _ = clusters(15_000, 6, 2, centres=200, noise=0.15)
+    model = Braid()
+    model.learn_many(X[:10_000], y[:10_000])
+    before = np.mean(model.predict_many(X[-1000:]) == y[-1000:])
+    model.learn_many(X[:rows], 1 - y[:rows], np.full(rows, weight))
+    model.learn_many(X[10_000 : 10_001 + after], y[10_000 : 10_001 + after])
+    assert np.mean(model.predict_many(X[-1000:]) == y[-1000:]) > before - 0.02
+
+
+@pytest.mark.parametrize("budget", ["2KiB", "128KiB"])
+def test_skewed_columns_are_learned_as_well_as_their_logarithms(budget):
+    Z = np.random.default_rng(0).normal(size=(10_000, 4))
+    y = Z[:, 0] + Z[:, 1] > -0.5
+    plain, skewed = (accuracy(Braid(budget=budget), X, y, last=5000) for X in (Z, np.exp(4 * Z)))
+    assert skewed > plain - 0.025
+
+
+def test_small_and_large_codes_in_one_column_are_told_apart():
+    ports = np.random.default_rng(0).choice([22, 25, 53, 80, 443, 8080, 50_000, 60_000], (8000, 1))
+    assert accuracy(Braid(budget="8KiB"), ports, np.isin(ports[:, 0], [22, 53, 443]), 4000) > 0.97
+
+
+@pytest.mark.parametrize("apart", [100, 100_000])
+@pytest.mark.parametrize("budget", ["2KiB", "128KiB"])
+def test_states_that_come_in_runs_and_lie_far_apart_are_all_known(budget, apart):
+    random = np.random.default_rng(0)
+    places = apart * random.normal(size=(4, 6))
+    y = np.r_[np.arange(6000) // 300 % 4, random.integers(0, 4, 500)]
+    X = random.normal(places[y])
+    model = Braid(budget=budget)
+    model.learn_many(X[:6000], y[:6000])
+    assert np.mean(model.predict_many(X[6000:]) == y[6000:]) > 0.99
+
+
+def test_more_categories_than_a_byte_holds():
+    random = np.random.default_rng(0)
+    X, labels = random.integers(0, 500, (12_000, 1)), random.integers(0, 2, 500)
+    model = Braid(schema=rillet.Schema(1, nominal=["x0"]))
+    assert accuracy(model, X, labels[X[:, 0]], last=2000) > 0.98
+
+
+def test_more_budget_costs_little_on_sparse_wide_rows():
+    random = np.random.default_rng(0)
+    X = (random.random((8000, 300)) < 0.02) * random.exponential(size=(8000, 300))
+    y = X @ random.normal(size=300) > 0
+    scores = [accuracy(Braid(budget=size * 1024), X, y, last=4000) for size in (8, 16, 32)]
+    assert min(scores) > scores[0] - 0.02
+
+
 def test_a_lone_outlier_counts_as_missing():
     model = Braid()
     model.learn_many(*two_blobs(1000))

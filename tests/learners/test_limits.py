@@ -17,11 +17,14 @@ def test_ten_thousand_features(learner):
 def test_a_thousand_classes(learner):
     # Shrubs takes milliseconds for such a row, and needs no more than its window.
     y = np.arange(2000 if learner is rillet.ShrubEnsemble else 8000) % 1000
-    X = np.random.default_rng(1).normal(y[:, None], 0.1, (len(y), 2))
+    X, least = np.random.default_rng(1).normal(y[:, None], 0.1, (len(y), 2)), 20 / 1000
+    if learner is rillet.Braid:
+        # A byte cannot tell 1,000 levels of one column apart, so each digit has its own.
+        X, least = np.random.default_rng(1).normal(y[:, None] // [1, 10, 100] % 10, 0.1), 0.95
     model = learner(budget="1MiB")
     hits = model.test_then_train(X, y) == y
     assert model.classes == list(range(1000))
-    assert hits[-1000:].mean() > 20 / 1000
+    assert hits[-1000:].mean() > least
 
 
 def test_the_largest_budget_is_not_taken_up_front():

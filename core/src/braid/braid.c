@@ -10,7 +10,7 @@
 #define FIRST_AGE_PENALTY 0.2f
 
 /* A row's weight counts relative to the mean of this many, and within these factors of it. */
-#define WEIGHT_ROWS 256u
+#define WEIGHT_ROWS 16384u
 #define HEAVIEST 64.0f
 #define ROWS_PER_HEAVIER 16u
 #define LIGHTEST 0x1p-20f

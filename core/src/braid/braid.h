@@ -139,6 +139,13 @@ static inline bool rl_is_learning(const rl_braid *braid)
     return braid->weight > 0.0f;
 }
 
+/* A light row counts as this part of a usual one. If it counted as a whole row with small
+ * gradients, step sizes would adapt to a run of them. */
+static inline float rl_presence(const rl_braid *braid)
+{
+    return rl_min(braid->weight, 1.0f);
+}
+
 static inline float rl_root(float value)
 {
     return value * rl_inverse_root(value);

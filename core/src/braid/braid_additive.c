@@ -1,5 +1,5 @@
-/* Weights are 16-bit, in rows of one for each logit. A row of a knot or a category ends with
- * the sum of its squared errors, which sets its own step. */
+/* Weights are 16-bit, in rows of one for each logit. A row of a knot or a category starts with
+ * the sum of its squared errors, which sets its own step. New classes are added at the end. */
 #include "../numeric/vector.h"
 #include "braid_experts.h"
 #include "braid_mixer.h"
@@ -8,6 +8,7 @@
 #define SQUARE_UNIT 32.0f
 #define LINEAR_STEP 0.15f
 #define ROW_STEP 0.1f
+#define FEW_FEATURES 32.0f
 #define FORGETTING 0.001f
 #define NEGLIGIBLE_SQUARE 0.001f
 #define HURRY_DIVISOR 10
@@ -19,7 +20,7 @@
 typedef struct {
     float *restrict values; /* The opinion so far, or the errors. */
     size_t logits;
-    float square, linear_step, weight;
+    float square, linear_step, row_step, weight;
 } tally;
 
 static inline void add(const tally *sum, const int16_t *row, float share)
@@ -54,18 +55,17 @@ RL_INLINE void use_linear(const tally *sum, int16_t *row, float value, bool lear
     }
 }
 
-RL_INLINE void use_row(const tally *sum, int16_t *row, float share, bool learns)
+RL_INLINE void use_row(const tally *sum, int16_t *stored, float share, bool learns)
 {
+    int16_t *row = stored + 1;
     if (!learns) {
         add(sum, row, share);
         return;
     }
-    int16_t *stored = row + sum->logits;
     float square = rl_abs((float)*stored);
     square += share * (share * sum->square * SQUARE_UNIT - FORGETTING * square);
-    float step =
-        WEIGHT_UNIT * ROW_STEP * rl_rough_inverse_root(square * (1.0f / SQUARE_UNIT) + 1.0f);
-    descend(sum, row, step * share * sum->weight);
+    float step = sum->row_step * rl_rough_inverse_root(square * (1.0f / SQUARE_UNIT) + 1.0f);
+    descend(sum, row, step * share);
     *stored = (int16_t)rl_min(square + 0.5f, (float)INT16_MAX);
 }
 
@@ -83,7 +83,10 @@ RL_INLINE void visit(const rl_braid *braid, const tally *sum, bool learns)
         uint8_t code = braid->codes[j];
         linear += logits;
         if (rl_is_nominal(&braid->frames[j])) {
-            uint32_t row = nominal_before++ + (uint32_t)nominal * rl_category_of(code);
+            uint32_t category = braid->frames[j].centre > (float)UINT8_MAX
+                                    ? rl_whole_category(braid->call, j)
+                                    : rl_category_of(code);
+            uint32_t row = nominal_before++ + (uint32_t)nominal * category;
             if (plan->category_rows && braid->frames[j].centre > 1.0f) {
                 int16_t *rows = braid->tables[RL_CATEGORY_TABLE];
                 use_row(sum, rows + (size_t)(row % plan->category_rows) * width, 1.0f, learns);
@@ -100,6 +103,12 @@ RL_INLINE void visit(const rl_braid *braid, const tally *sum, bool learns)
         }
         use_linear(sum, linear, rl_code_value(code), learns);
     }
+}
+
+/* The steps of all the features add up, so each must be smaller where there are many. */
+static float crowding(const rl_braid *braid)
+{
+    return FEW_FEATURES / rl_max((float)braid->features, FEW_FEATURES);
 }
 
 void rl_consult_additive(rl_braid *braid)
@@ -122,6 +131,7 @@ void rl_consult_additive(rl_braid *braid)
         float *square = &braid->state->linear_square;
         *square += sum.square - FORGETTING * *square;
         sum.linear_step = WEIGHT_UNIT * LINEAR_STEP * rl_inverse_root(*square + 1.0f) * sum.weight;
+        sum.row_step = WEIGHT_UNIT * ROW_STEP * crowding(braid) * sum.weight;
         rl_fill(sum.values + sum.logits, lanes - sum.logits, 0.0f);
         visit(braid, &sum, true);
     }
@@ -145,10 +155,18 @@ void rl_additive_redraw(const rl_braid *braid, size_t old_knots, size_t new_knot
     }
 }
 
+void rl_additive_handicap(const rl_braid *braid)
+{
+    int16_t *biases = braid->tables[RL_LINEAR_TABLE];
+    for (size_t c = 2; braid->plan->linear && c < braid->logits; c++) {
+        biases[c] = (int16_t)(-RL_HANDICAP * WEIGHT_UNIT);
+    }
+}
+
 static void hurry_rows(int16_t *table, size_t rows, size_t logits)
 {
     for (size_t row = 0; row < rows; row++) {
-        table[row * (logits + 1u) + logits] /= HURRY_DIVISOR;
+        table[row * (logits + 1u)] /= HURRY_DIVISOR;
     }
 }
 

@@ -1,8 +1,8 @@
 /* Braid's input: one byte for each feature.
  *
  * A number's code tells how many spreads it lies from its feature's centre, squeezed so
- * that any distance fits. This takes 10 bytes a feature where screened floats take 32,
- * which is what lets wide rows fit in 2 KiB.
+ * that any distance fits. A skewed feature's logarithm stands in for it. This takes 10 bytes a
+ * feature where screened floats take 32, which is what lets wide rows fit in 2 KiB.
  */
 #ifndef RL_BRAID_CODES_H
 #define RL_BRAID_CODES_H
@@ -43,6 +43,9 @@ static inline uint8_t rl_category_of(uint8_t code)
     return (uint8_t)((code - RL_FIRST_CATEGORY) * RL_INVERSE_STRIDE);
 }
 
+/* The row's category, for a feature that has more of them than there are codes. */
+uint16_t rl_whole_category(const rl_call *call, size_t feature);
+
 /* About the distance in spreads that a code stands for, held to 3 either way. */
 static inline float rl_code_value(uint8_t code)
 {
@@ -58,8 +61,5 @@ static inline void rl_forget_frame(rl_code_frame *frame)
 {
     frame->word = 0;
 }
-
-/* After each row that is learned: look for a feature whose values have shrunk into one code. */
-void rl_review_frames(const rl_call *call, const rl_row *row);
 
 #endif

@@ -15,6 +15,12 @@ void rl_consult_additive(rl_braid *braid);
  * Does nothing if either count is 0. */
 void rl_additive_redraw(const rl_braid *braid, size_t old_knots, size_t new_knots);
 
+/* With two classes the second has no weights, and a third would tie with it. These two have the
+ * classes from the third on start behind, by this much in log-odds. */
+#define RL_HANDICAP 3.0f
+void rl_additive_handicap(const rl_braid *braid);
+void rl_network_handicap(const rl_braid *braid);
+
 /* Take large steps again. */
 void rl_additive_hurry(const rl_braid *braid);
 

@@ -80,9 +80,9 @@ void rl_metric_start(const rl_braid *braid)
     }
 }
 
-static void note_square(float *usual, float square)
+static void note_square(const rl_braid *braid, float *usual, float square)
 {
-    rl_blend(usual, square, *usual > 0.0f ? SQUARE_RATE : 1.0f);
+    rl_blend(usual, square, *usual > 0.0f ? SQUARE_RATE * rl_presence(braid) : 1.0f);
 }
 
 static float scaled_by(float usual_square)
@@ -127,7 +127,7 @@ static void step_weights(const rl_braid *braid, const rl_neighbours *near, const
                      0.5f * step * usual_root * rl_clamp(gradient * scale, LARGEST_GRADIENT);
         roots[j] = (uint16_t)(rl_min(rl_max(root, least_root), MOST_ROOT) + 0.5f);
     }
-    note_square(&braid->state->metric_square, squares / (float)braid->features);
+    note_square(braid, &braid->state->metric_square, squares / (float)braid->features);
 }
 
 void rl_metric_learn(const rl_braid *braid, rl_neighbours *near)
@@ -151,7 +151,7 @@ void rl_metric_learn(const rl_braid *braid, rl_neighbours *near)
     }
     float step = rl_max(LEAST_STEP, FIRST_STEP * rl_haste(braid));
     gradient = rl_flush(gradient * braid->weight);
-    note_square(&state->age_square, gradient * gradient);
+    note_square(braid, &state->age_square, gradient * gradient);
     float change =
         1.0f + step * rl_clamp(gradient * scaled_by(state->age_square), LARGEST_GRADIENT);
     state->age_penalty =

@@ -5,6 +5,9 @@
 #define FIRST_WEIGHT 0.2f
 #define FIRST_STEP 0.1f
 #define LEAST_STEP 0.005f
+/* No alarm brings back the steps of these first rows, with which six bad labels could turn
+ * every voice round. */
+#define EAGER_ROWS 128u
 #define SQUARE_ROWS 500u
 #define LEAST_SQUARE 0.001f
 
@@ -80,9 +83,9 @@ void rl_mixer_hear_shares(rl_braid *braid, rl_expert expert, float doubt)
 static void learn(const rl_braid *braid)
 {
     const float *shares = braid->call->scores;
-    float step =
-        rl_max(LEAST_STEP, FIRST_STEP * rl_inverse_root((float)braid->state->calm_rows + 1.0f));
-    float rate = rl_rate(rl_rows_so_far(braid), SQUARE_ROWS);
+    uint32_t rows = rl_most(braid->state->calm_rows, rl_least(rl_rows_so_far(braid), EAGER_ROWS));
+    float step = rl_max(LEAST_STEP, FIRST_STEP * rl_inverse_root((float)rows));
+    float rate = rl_rate(rl_rows_so_far(braid), SQUARE_ROWS) * rl_presence(braid);
     for (size_t turn = 0; turn < braid->heard_count; turn++) {
         uint8_t *depths = kept_opinion(braid, turn);
         float gradient = -(float)depths[braid->label];
@@ -90,10 +93,10 @@ static void learn(const rl_braid *braid)
             gradient += shares[c] * (float)depths[c];
             depths[c] = 0;
         }
-        gradient = rl_flush(gradient * (braid->weight / STEPS_PER_UNIT));
+        gradient = rl_flush(gradient * (rl_max(braid->weight, 1.0f) / STEPS_PER_UNIT));
         rl_voice *voice = &braid->state->voices[braid->heard[turn]];
         rl_blend(&voice->usual_square, gradient * gradient, rate);
-        gradient *= rl_inverse_root(voice->usual_square + LEAST_SQUARE);
+        gradient *= rl_presence(braid) * rl_inverse_root(voice->usual_square + LEAST_SQUARE);
         voice->weight = rl_clamp(voice->weight + step * gradient, RL_LOUDEST_VOICE);
     }
 }

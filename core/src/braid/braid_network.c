@@ -154,3 +154,11 @@ void rl_network_start(const rl_braid *braid, size_t first_unit)
     scatter(braid, braid->tables[RL_INPUT_TABLE], braid->features + 1u, first_unit, spread);
     scatter(braid, braid->tables[RL_OUTPUT_TABLE], braid->logits, first_unit, OUTPUT_SPREAD);
 }
+
+void rl_network_handicap(const rl_braid *braid)
+{
+    float *outputs = braid->tables[RL_OUTPUT_TABLE];
+    for (size_t c = 2; braid->plan->units && c < braid->logits; c++) {
+        outputs[c * braid->plan->units] = -RL_HANDICAP;
+    }
+}

@@ -24,7 +24,6 @@
 /* Of the work: for the additive expert, the network and each grove. */
 #define WORK_SHARE 20u
 
-#define DISTINCT_CATEGORIES 256u
 #define LEAST_UNITS 8u
 
 #define RECENT_TREES 5u
@@ -84,9 +83,7 @@ static void plan_additive(division *parts)
     if (plan->categories > 2u) {
         uint32_t most = rl_least(numeric ? percent(rows, CATEGORIES_OF_CURVES) : rows, UINT16_MAX);
         /* An odd number spreads the categories that wrap round over all the features' rows. */
-        plan->category_rows =
-            (uint16_t)(rl_least(nominal * rl_least(plan->categories, DISTINCT_CATEGORIES), most) |
-                       1u);
+        plan->category_rows = (uint16_t)(rl_least(nominal * plan->categories, most) | 1u);
         rows -= rl_least(plan->category_rows, rows);
     }
     uint32_t curves_work = 4u * numeric * parts->logits, knots = numeric ? rows / numeric : 0u;
@@ -175,6 +172,10 @@ static void plan_window(division *parts)
     uint32_t row_work = parts->row_bytes * (parts->plan->sample ? 1u : 2u);
     parts->plan->reach =
         (uint16_t)rl_within(rl_least(reach, parts->work_left / row_work), RL_LEAST_WINDOW, rows);
+    /* Only trees and the network use the rows that are not searched. */
+    if (!parts->plan->sample && !parts->plan->units) {
+        set_window(parts->plan, parts->plan->reach);
+    }
 }
 
 /* With a cap on the work, no row may have to wait for the window to grow. */

@@ -7,6 +7,9 @@
 #include "braid_plan.h"
 #include "braid_window.h"
 
+/* Before this, a new class is no surprise. */
+#define SETTLED_ROWS 128u
+
 static bool is_same(const rl_braid_plan *a, const rl_braid_plan *b)
 {
     bool same = true;
@@ -36,6 +39,7 @@ bool rl_braid_replan(rl_call *call, uint16_t classes)
 
     size_t knots = state->plan.knots, units = state->plan.units;
     bool keeps_metric = state->plan.metric && plan.metric;
+    bool outgrows_two = state->plan.classes == 2u && rl_rows_so_far(&braid) > SETTLED_ROWS;
     rl_window_straighten(&braid);
     rl_additive_redraw(&braid, knots, plan.knots < knots ? plan.knots : 0u);
     rl_braid_lay_out(call, &plan);
@@ -44,6 +48,10 @@ bool rl_braid_replan(rl_call *call, uint16_t classes)
     state->held = (uint16_t)rl_least(state->held, plan.window);
     rl_additive_redraw(&braid, knots, plan.knots > knots ? plan.knots : 0u);
     rl_network_start(&braid, units);
+    if (outgrows_two) {
+        rl_additive_handicap(&braid);
+        rl_network_handicap(&braid);
+    }
     if (!keeps_metric) {
         rl_metric_start(&braid);
     }

@@ -1,6 +1,9 @@
-/* A feature whose values shrink, as in a new unit, is left with one code. So is one that rests
+/* What the window can tell about a frame.
+ *
+ * A feature whose values shrink, as in a new unit, is left with one code. So is one that rests
  * on a plateau, whose frame must stay. They are told apart by the harm: features are reviewed
  * only after an alarm, or the start. */
+#include "braid_frames.h"
 #include "braid_layout.h"
 #include "braid_window.h"
 
@@ -11,18 +14,25 @@
 #define MOST_ROWS 128u
 #define STUCK_CODES 2u
 
+#define SHIFT_ROWS 24u
+#define FAR_CODES 100
+#define NEAR_ROWS_PER_EXCEPTION 4u
+
 static bool is_stuck(const rl_braid *braid, size_t feature)
 {
     uint32_t least = braid->codes[feature], most = least, rows = 0;
+    /* The rows of one class may well lie close together. */
+    bool mixed = false;
     for (uint32_t age = 0; age < rl_least(braid->state->held, MOST_ROWS); age++) {
         uint8_t code = rl_column(braid, feature)[rl_slot(braid, age)];
+        mixed |= rl_label_in(braid, rl_slot(braid, age)) != rl_label_in(braid, rl_slot(braid, 0));
         if (code != RL_MISSING_CODE) {
             least = rl_least(least, code);
             most = rl_most(most, code);
             rows++;
         }
     }
-    return rows >= LEAST_ROWS && most - least <= STUCK_CODES;
+    return mixed && rows >= LEAST_ROWS && most - least <= STUCK_CODES;
 }
 
 /* Never 0, which stands for a missing value. */
@@ -53,4 +63,23 @@ void rl_review_frames(const rl_call *call, const rl_row *row)
     if (step % 2u && before && now && before != now && is_stuck(&braid, feature)) {
         rl_forget_frame(&rl_code_frames(screen)[feature]);
     }
+}
+
+bool rl_class_explains_shift(const rl_call *call, size_t feature, uint16_t label)
+{
+    rl_braid braid;
+    rl_braid_open(&braid, call);
+    uint32_t near = 0, exceptions = 0;
+    for (uint32_t age = 0; age < rl_least(braid.state->held, SHIFT_ROWS); age++) {
+        size_t slot = rl_slot(&braid, age);
+        int steps = rl_column(&braid, feature)[slot] - (int)RL_MISSING_CODE;
+        bool far = steps == 0 || steps > FAR_CODES || steps < -FAR_CODES;
+        bool same = rl_label_in(&braid, slot) == label;
+        if (far && !same && !near) {
+            return false;
+        }
+        near += !far;
+        exceptions += !far && same;
+    }
+    return exceptions * NEAR_ROWS_PER_EXCEPTION < near;
 }

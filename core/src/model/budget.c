@@ -11,12 +11,10 @@ void rl_note_peak(rl_header *header)
     }
 }
 
-static void record(const rl_call *call, rillet_event_kind kind, uint32_t wanted, uint32_t freed)
+static void record(rl_header *header, rillet_event_kind kind, uint32_t wanted, uint32_t freed)
 {
-    rl_header *header = call->header;
     uint64_t row = rl_count_value(header->rows_learned) + (kind != RILLET_EVENT_SHRINK);
-    bool runs_full = kind != RILLET_EVENT_SHRINK || !call->model->learner->divide;
-    if (!rl_has_run_full(header) && runs_full) {
+    if (!rl_has_run_full(header)) {
         header->exhausted_at_row.low = row ? (uint32_t)row : 1u;
         header->exhausted_at_row.high = (uint32_t)(row >> 32);
     }
@@ -59,7 +57,7 @@ static bool may_shed(rl_call *call, uint32_t wanted)
     }
     if (header->on_full == RILLET_FREEZE) {
         header->frozen = 1;
-        record(call, RILLET_EVENT_FREEZE, wanted, 0);
+        record(call->header, RILLET_EVENT_FREEZE, wanted, 0);
         return false;
     }
     return true;
@@ -74,7 +72,7 @@ static bool make_room(rl_call *call, uint32_t bytes)
     uint32_t wanted = bytes + budget / SLACK_DIVISOR;
     uint32_t freed = shed_to(call, budget > wanted ? budget - wanted : 0u);
     bool fits = bytes <= budget - call->arena->top;
-    record(call, fits ? RILLET_EVENT_SHED : RILLET_EVENT_DENIED, bytes, freed);
+    record(call->header, fits ? RILLET_EVENT_SHED : RILLET_EVENT_DENIED, bytes, freed);
     return fits;
 }
 
@@ -145,7 +143,7 @@ bool rl_admit_classes(rl_call *call, uint16_t classes)
         uint64_t lacking = minimum - call->header->minimum_bytes;
         uint32_t wanted = lacking > UINT32_MAX ? UINT32_MAX : (uint32_t)lacking;
         if (may_shed(call, wanted)) {
-            record(call, RILLET_EVENT_CLASS_REFUSED, wanted, 0);
+            record(call->header, RILLET_EVENT_CLASS_REFUSED, wanted, 0);
         }
         return false;
     }
@@ -201,7 +199,11 @@ rillet_status rillet_set_budget(rillet_model *model, uint32_t budget)
         uint32_t excess = header->arena.top - budget;
         uint32_t freed = shed_to(&call, budget);
         if (freed) {
-            record(&call, RILLET_EVENT_SHRINK, excess, freed);
+            bool has_room = model->learner->divide && !rl_has_run_full(header);
+            record(header, RILLET_EVENT_SHRINK, excess, freed);
+            if (has_room) {
+                header->exhausted_at_row.low = header->exhausted_at_row.high = 0;
+            }
         }
     }
     if (header->peak_bytes > budget) {

@@ -62,8 +62,8 @@ rillet_status rillet_init(rillet_model *model, const rillet_config *config)
     rl_random_seed(&header->random, config->seed);
     header->screen = (uint16_t)(sizeof *header + learner->state_bytes);
     header->arena.start = header->arena.top = rl_fixed_bytes(learner, shape.features);
-    learner->intake->init(rl_at(&header->arena, header->screen), shape.features,
-                          config->categories);
+    (learner->intake->init ? learner->intake->init : rl_screen_init)(
+        rl_at(&header->arena, header->screen), shape.features, config->categories);
 
     rl_call call;
     rl_call_begin(&call, model);

@@ -8,6 +8,7 @@
 #include "../memory/arena.h"
 #include "../numeric/random.h"
 #include "../numeric/screen.h"
+#include "../numeric/wide.h"
 #include "rillet.h"
 
 /* Two words, so that an image needs no more than 4-byte alignment. */
@@ -58,11 +59,12 @@ typedef struct {
     rl_header *header;
     rl_arena *arena;
     rl_screen *screen;
-    float *row;    /* The screened row. */
-    bool complete; /* Whether it has every value. */
-    void *picked;  /* Scratch: one word for each feature, and one lane group more. */
-    float *scores; /* For each class, padded to whole lanes: the model's prediction. */
-    float *spare;  /* Scratch of the same size. */
+    float *row;          /* The screened row. */
+    bool complete;       /* Whether it has every value. */
+    const rl_row *given; /* Set by an intake whose learner may need more than `row` holds. */
+    void *picked;        /* Scratch: one word for each feature, and one lane group more. */
+    float *scores;       /* For each class, padded to whole lanes: the model's prediction. */
+    float *spare;        /* Scratch of the same size. */
     rillet_model *model;
     uint32_t moves; /* Changes whenever a reference that is not pinned may have gone stale. */
     uint32_t patch; /* Fixes the features that new observers get; 0 lets each draw its own. */
@@ -74,7 +76,8 @@ typedef struct {
     /* For each feature: in the screen, in `row` and in `picked`. */
     uint8_t frame_bytes, value_bytes, picked_bytes;
 
-    /* These three are as rl_screen_init, rl_screen_categories and rl_screen_is_valid. */
+    /* These three are as rl_screen_init, rl_screen_categories and rl_screen_is_valid. The first
+     * may be NULL for rl_screen_init itself, so that firmware that only adopts is spared it. */
     void (*init)(rl_screen *screen, uint16_t features, const uint16_t *categories);
     uint16_t (*categories)(const rl_screen *screen, size_t feature);
     bool (*is_valid)(const rl_screen *screen);
@@ -161,7 +164,7 @@ static inline bool rl_is_none_or(const rl_call *call, rl_ref ref, rl_kind kind)
     return !ref || rl_kind_at(call->arena, ref) == kind;
 }
 
-static inline bool rl_is_aligned(const void *address)
+RL_TINY_INLINE bool rl_is_aligned(const void *address)
 {
     return address && (uintptr_t)address % _Alignof(uint32_t) == 0;
 }

@@ -29,7 +29,6 @@ const rl_intake rl_screening = {
     .frame_bytes = RL_FRAME_BYTES,
     .value_bytes = sizeof(float),
     .picked_bytes = sizeof(float),
-    .init = rl_screen_init,
     .categories = rl_screen_categories,
     .is_valid = rl_screen_is_valid,
     .read = read_row,

@@ -172,6 +172,13 @@ static inline rl_wide rl_select(rl_wide_int condition, rl_wide yes, rl_wide no)
 #define RL_INLINE static inline
 #endif
 
+/* For a function so small that a call, and a copy in each file, would take more flash. */
+#ifdef __GNUC__
+#define RL_TINY_INLINE static inline __attribute__((always_inline))
+#else
+#define RL_TINY_INLINE static inline
+#endif
+
 /* How many wide values make one group of lanes. */
 #define RL_PARTS (RL_LANES / RL_WIDTH)
 

@@ -80,7 +80,7 @@ static inline float *rl_lows(const rl_observers *observers)
     return (float *)(observers + 1);
 }
 
-static inline float *rl_highs(const rl_observers *observers)
+RL_TINY_INLINE float *rl_highs(const rl_observers *observers)
 {
     return rl_lows(observers) + rl_lanes(observers);
 }

@@ -84,14 +84,16 @@ def recommend(
     try:
         with progress_bar() as show_progress:
             columns = stream_options.columns(target, no_header, ignore, nominal, weight, schema)
-            contest.run(open_stream(source, **columns, max_rows=max_rows, seed=stream_seed))
+            stream = open_stream(source, **columns, max_rows=max_rows, seed=stream_seed)
+            contest.run(stream, lambda rows: show_progress(rows, None))
             trained_to_end = save is not None and contest.train_winner(max_rows)
             contest.measure_budgets()
     except BudgetError as error:
         if device is None:
             raise
         raise BudgetError(
-            f"--device leaves {size} bytes of the {device.name} for the model. {error}",
+            f"--device leaves {size} bytes of the {device.name} for the model, and "
+            f"--budget in its place can give more. {error}",
             error.required_bytes,
         ) from None
     except Abandoned:

@@ -27,13 +27,15 @@ class Braid(NativeLearner):
         By default the first learned row fixes the features.
     max_work : int, optional
         For a device with a deadline: the most stored values that the experts
-        may visit for one row. They are sized to fit, as for the budget.
+        may visit for one row. They are sized to fit, as for the budget. A row
+        that brings a new class or many new categories divides the budget
+        again, which this does not cap: list them in the schema.
 
     Examples
     --------
     >>> import rillet
-    >>> result = rillet.evaluate(Braid(budget="2KiB"), "rbf-moderate", max_rows=20_000)
-    >>> result.accuracy > 0.8, result.peak_bytes <= 2048, result.exhausted_at_row
+    >>> result = rillet.evaluate(Braid(budget="8KiB"), "rbf-moderate", max_rows=20_000)
+    >>> result.accuracy > 0.8, result.peak_bytes <= 8192, result.exhausted_at_row
     (True, True, None)
     """
 

@@ -1,6 +1,6 @@
 """The stages of a recommendation: the race, the unseen rest, training on, and the curve."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rillet.errors import BudgetError, OptionError, StreamError
@@ -9,7 +9,7 @@ from rillet.evaluation.plan import Plan
 from rillet.evaluation.result import StreamSummary
 from rillet.learners.native import NativeLearner
 from rillet.recommendation.curve import measure_curve
-from rillet.recommendation.field import Entry, enter
+from rillet.recommendation.field import Entry, enter, lack_of_room
 from rillet.recommendation.race import run_race
 from rillet.recommendation.result import Leader, Recommendation
 from rillet.recommendation.track import Feed, Head, Track
@@ -44,10 +44,12 @@ class Contest:
         self._delay = delay
         self._feed = feed
 
-    def run(self, stream: Stream) -> None:
+    def run(self, stream: Stream, show_rows: Callable[[int], None] = lambda rows: None) -> None:
         """Race on the first part of the stream, and score the leaders on what follows."""
         self.found.stream = replace(self.found.stream, name=stream.name)
-        leaders = self._race(stream)
+        held = min(_HEAD_VALUES // len(stream.schema.features), _MOST_HEAD_ROWS)
+        self._head = Head(stream, max(held, _LEAST_HEAD_ROWS) + 2 * self._delay, show_rows)
+        leaders = self._race()
         models = [entry.model for entry in leaders]
         rows = max(min(affordable_rows(models, _REST_WORK), MOST_ROWS), _LEAST_HEAD_ROWS)
         try:
@@ -66,19 +68,20 @@ class Contest:
         return self.track.at_end
 
     def measure_budgets(self) -> None:
-        plan = self.found.leaders[0].plan
-        self.found.curve = measure_curve(plan, self._head, self._delay, self._feed)
+        plan, classes = self.found.leaders[0].plan, len(self.track.labels)
+        if error := lack_of_room(plan, self._head.stream.schema, classes):
+            self.found.outgrown = str(error)
+        else:
+            self.found.curve = measure_curve(plan, self._head, classes, self._delay, self._feed)
         self.found.complete = True
 
-    def _race(self, stream: Stream) -> list[Entry]:
-        entries, unfit = enter(self._plans, stream.schema)
+    def _race(self) -> list[Entry]:
+        entries, unfit = enter(self._plans, self._head.stream.schema, len(self._head.labels))
         if not entries:
             nearest = min(unfit.values(), key=lambda error: error.required_bytes or 0)
             raise BudgetError(f"No learner fits. The smallest: {nearest}", nearest.required_bytes)
-        self.found.unfit = {name: str(error) for name, error in unfit.items()}
+        self.found.unfit = unfit
 
-        held = min(_HEAD_VALUES // len(stream.schema.features), _MOST_HEAD_ROWS)
-        self._head = Head(stream, max(held, _LEAST_HEAD_ROWS) + 2 * self._delay)
         self._check_length()
         self.track = Track(self._head, [entries[0].model], self._delay, self._feed)
         race = run_race(self.track, entries, self._head.rows // 2, self._delay)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from rillet.errors import BudgetError
 from rillet.evaluation.plan import Plan
+from rillet.recommendation.field import lack_of_room
 from rillet.recommendation.result import Curve, Point
 from rillet.recommendation.track import Feed, Head, Track
 from rillet.recommendation.work import SECOND, affordable_rows
@@ -15,7 +16,7 @@ _WORK = 8 * SECOND
 _LEAST_ROWS = 1_000
 
 
-def measure_curve(plan: Plan, head: Head, delay: int, feed: Feed) -> Curve:
+def measure_curve(plan: Plan, head: Head, classes: int, delay: int, feed: Feed) -> Curve:
     """Train a new model at each budget. The first half of the rows only lets them fill up."""
     assert plan.budget_bytes is not None
     models = {}
@@ -28,7 +29,13 @@ def measure_curve(plan: Plan, head: Head, delay: int, feed: Feed) -> Curve:
     track = Track(head, field, delay, feed)
     track.run(field, rows // 2)
     points = [
-        Point(size, result.accuracy or 0.0, result.balanced_accuracy or 0.0, model.rows_refused)
+        Point(
+            size,
+            result.accuracy or 0.0,
+            result.balanced_accuracy or 0.0,
+            model.rows_refused,
+            not lack_of_room(replace(plan, budget_bytes=size), head.stream.schema, classes),
+        )
         for (size, model), result in zip(models.items(), track.run(field, rows).runs, strict=True)
     ]
     return Curve(rows // 2 + 1, rows, tuple(points))

@@ -33,15 +33,30 @@ class Entry:
     favourite: bool = False
 
 
-def enter(plans: Sequence[Plan], schema: Schema) -> tuple[list[Entry], dict[str, BudgetError]]:
+def enter(
+    plans: Sequence[Plan], schema: Schema, classes: int
+) -> tuple[list[Entry], dict[str, BudgetError]]:
     """The entries, the unvaried ones first, and why each of the other learners does not fit."""
     entries, unfit = [], {}
     for plan in plans:
-        try:
-            entries.append(Entry(plan, plan.build(schema), plan.learner == DEFAULT_LEARNER))
-        except BudgetError as error:
+        if error := lack_of_room(plan, schema, classes):
             unfit[plan.learner] = error
-    return entries + [varied for entry in entries for varied in _variations(entry, schema)], unfit
+        else:
+            entries.append(Entry(plan, plan.build(schema), plan.learner == DEFAULT_LEARNER))
+    varied = [each for entry in entries for each in _variations(entry, schema)]
+    return entries + [
+        each for each in varied if not lack_of_room(each.plan, schema, classes)
+    ], unfit
+
+
+def lack_of_room(plan: Plan, schema: Schema, classes: int) -> BudgetError | None:
+    """Why the plan's budget cannot hold this many classes, or the schema's own list."""
+    listed = schema.classes or range(max(classes, 2))
+    try:
+        plan.build(Schema(schema.features, classes=listed, spare_features=schema.spare_features))
+    except BudgetError as error:
+        return error
+    return None
 
 
 def _variations(entry: Entry, schema: Schema) -> Iterator[Entry]:

@@ -3,10 +3,12 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from rillet.errors import BudgetError
 from rillet.evaluation.plan import Plan
 from rillet.evaluation.result import Result, StreamSummary
 
 CLOSE_ENOUGH = 0.01
+_CLOSE_BALANCE = 0.05
 
 _LEADER_KEYS = (
     *("options", "seed", "accuracy", "balanced_accuracy", "kappa", "kappa_temporal", "log_loss"),
@@ -43,6 +45,7 @@ class Point:
     accuracy: float
     balanced_accuracy: float
     rows_refused: int
+    holds_all_classes: bool
 
 
 @dataclass(frozen=True)
@@ -52,10 +55,6 @@ class Curve:
     first_row: int
     last_row: int
     points: tuple[Point, ...]
-
-    def drops_classes(self, point: Point) -> bool:
-        """Whether the budget lacks room for a class that the largest one has."""
-        return point.rows_refused > self.points[-1].rows_refused
 
     @property
     def best(self) -> Point:
@@ -67,8 +66,15 @@ class Curve:
         least = self.best.accuracy - CLOSE_ENOUGH - 1e-12  # Exactly a point is within it.
         return next(point for point in self._whole_points() if point.accuracy >= least)
 
+    @property
+    def smallest_for_rare_classes(self) -> Point:
+        """The first from `smallest` on whose balanced accuracy is near that of the best."""
+        least = self.best.balanced_accuracy - _CLOSE_BALANCE
+        larger = self.points[self.points.index(self.smallest) :]
+        return next(point for point in larger if point.balanced_accuracy >= least)
+
     def _whole_points(self) -> list[Point]:
-        return [point for point in self.points if not self.drops_classes(point)]
+        return [point for point in self.points if point.holds_all_classes]
 
 
 @dataclass(kw_only=True)
@@ -87,6 +93,8 @@ class Recommendation:
         The winner comes first.
     within_noise
         An entry that led the race, but by too little to beat the default learner.
+    outgrown
+        Why the winner cannot hold the classes that came after the race. There is then no curve.
     """
 
     stream: StreamSummary
@@ -94,10 +102,11 @@ class Recommendation:
     complete: bool = False
     race_rows: int = 0
     whole_stream: bool = False
-    unfit: dict[str, str] = field(default_factory=dict)
+    unfit: dict[str, BudgetError] = field(default_factory=dict)
     placings: list[Placing] = field(default_factory=list)
     within_noise: Placing | None = None
     leaders: list[Leader] = field(default_factory=list)
+    outgrown: str | None = None
     curve: Curve | None = None
 
     @property
@@ -109,6 +118,15 @@ class Recommendation:
         baselines = {"majority": stream.majority_accuracy, "no-change": stream.no_change_accuracy}
         return [name for name, score in baselines.items() if (score or 0) > accuracy]
 
+    @property
+    def overtaken_by(self) -> Leader | None:
+        """The best leader, if it beats the winner by over a point."""
+        best = max(self.leaders, key=lambda leader: leader.result.accuracy or 0, default=None)
+        if best is None:
+            return None
+        lead = (best.result.accuracy or 0) - (self.leaders[0].result.accuracy or 0)
+        return best if lead > CLOSE_ENOUGH else None
+
     def to_dict(self) -> dict[str, Any]:
         stream = self.stream.to_dict() | {"first_row": self.race_rows + 1}
         del stream["drifts"]
@@ -117,6 +135,8 @@ class Recommendation:
             "budget_bytes": self.budget_bytes,
             "winner": self.leaders[0].to_dict() if self.leaders else None,
             "beaten_by": self.beaten_by,
+            "overtaken_by": self.overtaken_by and self.overtaken_by.to_dict(),
+            "outgrown": self.outgrown,
             "smallest_budget_bytes": self.curve and self.curve.smallest.budget_bytes,
             "stream": stream | {"to_the_end": self.whole_stream},
             "leaders": [leader.to_dict() for leader in self.leaders],
@@ -125,7 +145,7 @@ class Recommendation:
                 "rows": self.race_rows,
                 "within_noise": self.within_noise and self.within_noise.to_dict(),
                 "placings": [placing.to_dict() for placing in self.placings],
-                "unfit": [{"learner": name, "error": why} for name, why in self.unfit.items()],
+                "unfit": [{"learner": name, "error": str(why)} for name, why in self.unfit.items()],
             },
         }
 

@@ -11,6 +11,7 @@ from rillet.evaluation.result import Comparison
 from rillet.evaluation.run import Run
 from rillet.learners.native import NativeLearner
 from rillet.rows.batch import Batch
+from rillet.rows.cells import canonical
 from rillet.rows.reading import ColumnReading
 from rillet.streams.stream import Stream
 
@@ -29,16 +30,21 @@ class Head:
         The batches after ``batches``.
     positions
         For each row held, how many rows come before it, the unlabelled ones included.
+    labels
+        Those of the first ``rows`` rows.
     """
 
-    def __init__(self, stream: Stream, rows: int) -> None:
+    def __init__(self, stream: Stream, rows: int, show_rows: Callable[[int], None]) -> None:
         self.stream = stream
         self.batches: list[Batch] = []
         self.rest = stream._batches()
+        self.labels: set[str | None] = set()
         positions: list[int] = []
         while len(positions) < rows and (batch := next(self.rest, None)):
             self.batches.append(batch)
+            self.labels |= _labels_of(batch, rows - len(positions))
             positions += map(stream._position, range(len(positions), len(positions) + len(batch)))
+            show_rows(len(positions))
         self.positions = np.array(positions, np.int64)
         self.rows = min(rows, len(positions))
 
@@ -48,6 +54,7 @@ class Track(Stream):
 
     def __init__(self, head: Head, models: Sequence[NativeLearner], delay: int, feed: Feed) -> None:
         self.name, self.schema = head.stream.name, head.stream.schema
+        self.labels = set(head.labels)
         self._head = head
         self._feed = feed
         self._coming = chain(head.batches, head.rest)
@@ -100,6 +107,7 @@ class Track(Stream):
             if not count:
                 return
             self._unused = batch.slice(count, len(batch)) or None
+            self.labels |= _labels_of(batch, count)
             yield batch.slice(0, count)
 
     def _progress(self) -> float | None:
@@ -112,3 +120,8 @@ class Track(Stream):
         if rows_used < len(self._head.positions):
             return int(self._head.positions[rows_used])
         return self._head.stream._position(rows_used)
+
+
+def _labels_of(batch: Batch, rows: int) -> set[str | None]:
+    assert batch.labels is not None
+    return {canonical(batch.classes[index]) for index in np.unique(batch.labels[:rows])}

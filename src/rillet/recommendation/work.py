@@ -1,5 +1,6 @@
 """How many rows some models can be given. No clock is read, so that the answer repeats."""
 
+import math
 from collections.abc import Iterable
 
 from rillet.learners.native import NativeLearner
@@ -8,8 +9,9 @@ from rillet.learners.native import NativeLearner
 SECOND = 1_000_000
 _VALUES_PER_UNIT = 50
 _VALUES_OF_OVERHEAD = 20
-# A learner whose work can be capped does about as much as this many trees.
-_TREES_OF_CAPPED_WORK = 10
+# A learner that divides its budget does about as much as this many trees in this many bytes.
+_TREES, _BYTES = 10, 128 * 1024
+_GROWTH_WITH_BYTES = 0.4
 
 
 def work_per_row(model: NativeLearner) -> float:
@@ -18,7 +20,8 @@ def work_per_row(model: NativeLearner) -> float:
     options, features = model.options, len(model.schema.features)
     tree = features + _VALUES_OF_OVERHEAD
     if "max_work" in options:
-        return _TREES_OF_CAPPED_WORK * tree / _VALUES_PER_UNIT
+        share = (model.resource_usage().budget_bytes or _BYTES) / _BYTES
+        return _TREES * math.pow(share, _GROWTH_WITH_BYTES) * tree / _VALUES_PER_UNIT
     trees: int = options.get("n_trees") or 1
     window: int = options.get("window") or 0
     return (trees * tree + window * features) / _VALUES_PER_UNIT

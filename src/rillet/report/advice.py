@@ -54,7 +54,7 @@ class Advice:
 
     def verdict(self) -> str:
         if not self.found.leaders:
-            return "Interrupted before a winner was scored."
+            return "Interrupted before a winner was scored. To use fewer rows, give --max-rows."
         winner, size = self.found.leaders[0], format_size(self.found.budget_bytes)
         ending = "" if self.found.complete else " (interrupted)"
         return (
@@ -102,12 +102,24 @@ class Advice:
                 f"The winner is beaten by {' and '.join(found.beaten_by)}, without any feature."
                 + (" If labels come late in use, compare again with --delay." if late else "")
             )
-        best = max(found.leaders, key=lambda leader: leader.result.accuracy or 0)
-        if text.percent(best.result.accuracy) != text.percent(found.leaders[0].result.accuracy):
-            sentences.append(f"On these rows {entry_name(best.plan)} scored above the winner.")
-        if found.stream.rows < _FEW_ROWS:
+        if best := found.overtaken_by:
+            sentences.append(
+                f"On these rows {entry_name(best.plan)} did better than the winner, with "
+                f"{text.percent(best.result.accuracy)}. To choose it, run again with "
+                f"--learner {best.plan.learner}."
+            )
+        if found.outgrown:
+            sentences.append(f"More classes came after the race: {found.outgrown}")
+        if found.stream.classes == 1:
+            sentences.append("These rows have only one class. Check --target, and their order.")
+        if min(found.stream.rows, found.race_rows - found.stream.delay) < _FEW_ROWS:
             sentences.append("So few rows make the scores uncertain, and the choice too.")
-        return sentences + [f"{name} does not fit: {why}" for name, why in found.unfit.items()]
+        if found.unfit:
+            needs = (
+                f"{name} ({format_size(why.required_bytes)})" for name, why in found.unfit.items()
+            )
+            sentences.append(f"Left out, for needing more bytes: {', '.join(needs)}.")
+        return sentences
 
     def warnings(self) -> list[str]:
         refused = {entry_name(each.plan): each.result.rows_refused for each in self.found.leaders}
@@ -121,11 +133,16 @@ class Advice:
 
     def curve_verdict(self, curve: Curve) -> str:
         short = curve.last_row < self.found.race_rows + self.found.stream.rows
-        return (
-            f"The smallest budget within a point of the best is "
-            f"{format_size(curve.smallest.budget_bytes)}."
-            + (" More rows may reward more bytes." if short else "")
-        )
+        smallest, fair = curve.smallest, curve.smallest_for_rare_classes
+        size = format_size(smallest.budget_bytes)
+        sentences = [f"The smallest budget within a point of the best is {size}."]
+        if fair is not smallest:
+            sentences.append(
+                f"But it neglects rare classes: balanced accuracy is "
+                f"{text.percent(smallest.balanced_accuracy)} there, and "
+                f"{text.percent(fair.balanced_accuracy)} in {format_size(fair.budget_bytes)}."
+            )
+        return " ".join(sentences + ["More rows may reward more bytes."] * short)
 
     def next_steps(self) -> list[str]:
         """Sentences that lead up to `export_command`."""
@@ -155,7 +172,7 @@ def entry_name(plan: Plan) -> str:
 
 
 def point_remark(curve: Curve, point: Point) -> str:
-    if curve.drops_classes(point):
+    if not point.holds_all_classes:
         return "drops classes"
     marks = {"enough": curve.smallest, "best": curve.best}
     return ", ".join(name for name, marked in marks.items() if marked is point)

@@ -62,7 +62,13 @@ def run_notes(runs: Sequence[Result]) -> list[str]:
 
 def input_warnings(comparison: Comparison) -> list[str]:
     refused = {run_name(run): run.rows_refused for run in comparison.runs}
-    return row_warnings(comparison.stream.unlabelled_rows, refused)
+    stream = comparison.stream
+    too_late = [
+        f"With --delay {stream.delay}, no label arrived before the last of the {stream.rows:,} "
+        "rows was predicted. Lower it, or give a longer stream."
+    ]
+    unlearned = stream.delay and stream.delay + 1 >= stream.rows > 0
+    return row_warnings(stream.unlabelled_rows, refused) + (too_late if unlearned else [])
 
 
 def row_warnings(unlabelled: int, refused_by: dict[str, int]) -> list[str]:
