@@ -11,7 +11,7 @@ C_FILES := $(filter %.c %.h,$(NATIVE)) $(wildcard core/tests/*.[ch] src/rillet/d
 .PHONY: demo test test-slow lint
 
 demo: .venv/built
-	$(BIN)/rillet evaluate agr-abrupt --max-rows 1000000 --learner ht --learner arf \
+	$(BIN)/rillet evaluate agr-abrupt --max-rows 1000000 --learner braid --learner ht \
 	    --budget 16KiB --budget 128KiB --report demo.html
 
 test: .venv/built-for-test
