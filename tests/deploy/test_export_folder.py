@@ -12,6 +12,8 @@ from exported import contents, pump
 
 import rillet
 from rillet.cli import main
+from rillet.deploy.devices import footprints
+from rillet.learners.registry import LEARNERS
 
 MANIFEST = ".rillet-export.json"
 
@@ -110,6 +112,10 @@ def test_the_model_is_not_changed(tmp_path):
     rillet.export(trained, tmp_path / "a", budget="4KiB")
     rillet.export(blank, tmp_path / "b", schema=rillet.Schema(2))
     assert (trained.state_bytes(), blank.schema) == (before, None)
+
+
+def test_every_learner_has_been_measured_on_the_boards():
+    assert footprints().keys() == LEARNERS.keys(), "run benchmarks/boards.py"
 
 
 def test_the_readme_gives_the_sizes(tmp_path):
