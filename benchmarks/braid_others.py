@@ -56,7 +56,8 @@ def calibration_error(model: NativeLearner, rows: Rows) -> float:
     for x, y in rows:
         if shares := model.predict_proba_one(x):
             guess = max(shares, key=shares.__getitem__)
-            gaps[int(shares[guess] * CALIBRATION_BINS)] += shares[guess] - (guess == y)
+            place = min(int(shares[guess] * CALIBRATION_BINS), CALIBRATION_BINS - 1)
+            gaps[place] += shares[guess] - (guess == y)
         model.learn_one(x, y)
     return float(np.abs(gaps).sum() / len(rows))
 

@@ -11,7 +11,9 @@ CAPS = (None, 20_000, 5_000, 2_000, 500)
 
 def figures(file: str, max_work: int | None) -> list[str]:
     stream = rillet.open_stream(SHARED / "data" / file, max_rows=ROWS)
-    model = rillet.Braid(budget="64KiB", max_work=max_work)
+    # A new class divides the budget again, which no cap covers.
+    schema = rillet.Schema(stream.schema.features, classes={label for _, label in stream})
+    model = rillet.Braid(budget="64KiB", max_work=max_work, schema=schema)
     report = emulate(model, stream, "cortex-m4f")
     assert report["identical"], report
     counts = (f"{report['instructions_per_row'][key]:,.0f}" for key in ("mean", "max"))
