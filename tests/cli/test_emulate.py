@@ -17,16 +17,19 @@ def boards():
     need(*(tool for board in BOARDS.values() for tool in board.missing_tools()))
 
 
-def test_a_model_moved_over_two_boards_equals_the_uninterrupted_one(rillet, boards, rain, tmp_path):
+@pytest.mark.parametrize(("learner", "runs_full"), [("braid", False), ("arf", True)])
+def test_a_model_moved_over_two_boards_equals_the_uninterrupted_one(
+    rillet, boards, rain, tmp_path, learner, runs_full
+):
     header, *lines = rain.read_text().splitlines(keepends=True)
     lines[700:1900:50] = [line.replace("south", "east") for line in lines[700:1900:50]]
     lines[1200:2000:9] = [line.replace("rain", "snow") for line in lines[1200:2000:9]]
     rain.write_text(header + "".join(lines))
     for part in range(4):
         (tmp_path / f"{part}.csv").write_text(header + "".join(lines[500 * part :][:500]))
-    rillet("evaluate", rain, "--budget", "4KiB", "--save", "whole")
+    rillet("evaluate", rain, "--learner", learner, "--budget", "4KiB", "--save", "whole")
 
-    rillet("evaluate", "0.csv", "--budget", "4KiB", "--save", "moved")
+    rillet("evaluate", "0.csv", "--learner", learner, "--budget", "4KiB", "--save", "moved")
     for part, board in (("1.csv", "cortex-m4f"), ("2.csv", "RV32IMC")):
         done = rillet("emulate", "moved", part, "--board", board, "--doubles", "--save", "moved")
         assert done.status == 0
@@ -38,7 +41,7 @@ def test_a_model_moved_over_two_boards_equals_the_uninterrupted_one(rillet, boar
 
     assert moved.state_bytes() == whole.state_bytes()
     assert moved.classes == whole.classes
-    assert whole.exhausted_at_row
+    assert bool(whole.exhausted_at_row) == runs_full
 
 
 def test_columns_keep_the_roles_that_they_had_in_training(rillet, boards, rain, tmp_path):

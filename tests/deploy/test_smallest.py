@@ -55,7 +55,7 @@ def test_an_8_bit_processor_computes_the_same(learner, tmp_path):
     later_budget = model.resource_usage().budget_bytes - 1200
     device, host = learn_on_avr(model, list(map(as_floats, rows)), labels, later_budget, tmp_path)
     assert device == host
-    assert model.exhausted_at_row or learner == "naive-bayes"
+    assert model.exhausted_at_row or learner in ("braid", "naive-bayes")
 
 
 def test_one_kibibyte_beats_the_majority_on_electricity(data):
