@@ -4,13 +4,16 @@ import re
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Integral
-from typing import Literal
+from typing import Literal, get_args
 
 from rillet.errors import BudgetError
 from rillet.limits import MAX_BUDGET
 
 Budget = int | str | None
 OnFull = Literal["adapt", "freeze"]
+# In the order of the core's numbers for them.
+EventKind = Literal["shed", "denied", "freeze", "shrink", "class_refused"]
+EVENT_KINDS = get_args(EventKind)
 
 DEFAULT_BUDGET = "128KiB"
 
@@ -65,7 +68,7 @@ class BudgetEvent:
     """
 
     row: int
-    kind: Literal["shed", "denied", "freeze", "shrink", "class_refused"]
+    kind: EventKind
     bytes_wanted: int
     bytes_freed: int
 

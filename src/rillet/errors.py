@@ -39,5 +39,9 @@ class ModelFileError(RilletError):
         return error
 
 
+class MissingExtraError(RilletError, ImportError):
+    """A learner needs a package that is not installed."""
+
+
 class RilletWarning(UserWarning):
     """Something in the input was ignored."""

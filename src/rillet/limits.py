@@ -9,6 +9,8 @@ MAX_WINDOW = 4_096
 MAX_DEPTH = 65_535
 MAX_BRANCH_LENGTH = 8
 MAX_LAMBDA = 16
+MAX_UNITS = 16_384
+MAX_SEGMENT_ROWS = 1_000_000
 
 # A nominal column names this many categories; later ones share the buckets.
 NAMED_CATEGORIES = 512

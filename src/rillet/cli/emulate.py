@@ -12,6 +12,7 @@ from rillet.cli.interrupts import interrupt_deferred
 from rillet.cli.model_streams import check_columns, habits_of, save_model
 from rillet.cli.outputs import check_model_output
 from rillet.cli.progress import progress_bar
+from rillet.deploy.device_model import native
 from rillet.deploy.boards import BOARDS, board_named
 from rillet.deploy.emulation import Emulation, emulation_on
 from rillet.learners.files.loading import load
@@ -61,7 +62,7 @@ def emulate(
     option says otherwise. Ctrl-C gives the results so far.
     """
     board = board_named(board_name)
-    model = load(path)
+    model = native(load(path))
     if save is not None:
         check_model_output("--save", save, inputs=[source, schema], report=None)
     habits = habits_of(model)

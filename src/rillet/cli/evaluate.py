@@ -16,7 +16,7 @@ from rillet.errors import OptionError
 from rillet.evaluation.driver import Driver
 from rillet.evaluation.result import Comparison, StreamSummary
 from rillet.evaluation.run import Run, UnfitRun
-from rillet.learners.native import NativeLearner
+from rillet.learners.model import Model
 from rillet.report.summary import input_warnings
 from rillet.streams import open_stream
 from rillet.streams.stream import Stream
@@ -123,7 +123,7 @@ def _print_results(comparison: Comparison, as_json: bool) -> None:
 def _save_model(run: Run | UnfitRun, stream: Stream, rows: int, path: Path) -> None:
     # The only run did fit, or there would be no results.
     assert isinstance(run, Run)
-    assert isinstance(run.model, NativeLearner)
+    assert isinstance(run.model, Model)
     save_model(run.model, stream, rows, path)
 
 

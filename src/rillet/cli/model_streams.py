@@ -1,11 +1,12 @@
 """Between a stream and a model that has read one before."""
 
 from pathlib import Path
+from typing import Any
 
 from rillet.cli import messages
 from rillet.cli.interrupts import interrupt_deferred
 from rillet.errors import StreamError
-from rillet.learners.native import NativeLearner
+from rillet.learners.model import Model
 from rillet.rows.reading import ColumnReading
 from rillet.schema import positional_names
 from rillet.streams.description import some_of
@@ -13,7 +14,7 @@ from rillet.streams.source import Habits
 from rillet.streams.stream import Stream
 
 
-def habits_of(model: NativeLearner) -> Habits:
+def habits_of(model: Model[Any]) -> Habits:
     if model._state is None:
         return Habits()
     coding, reading = model._state[1], model._columns or ColumnReading("")
@@ -26,7 +27,7 @@ def habits_of(model: NativeLearner) -> Habits:
     )
 
 
-def check_columns(model: NativeLearner, stream: Stream) -> None:
+def check_columns(model: Model[Any], stream: Stream) -> None:
     """Refuse a stream that has none of the model's features, and warn if it lacks some."""
     known = [feature.name for feature in habits_of(model).features]
     given = [feature.name for feature in stream.schema.features]
@@ -41,7 +42,7 @@ def check_columns(model: NativeLearner, stream: Stream) -> None:
     messages.warn(f"{stream.name} has no column for {some_of(lacking)}, so that counts as missing.")
 
 
-def save_model(model: NativeLearner, stream: Stream, rows: int, path: Path) -> None:
+def save_model(model: Model[Any], stream: Stream, rows: int, path: Path) -> None:
     """Save the model with how the stream was read, and how far its `rows` reached."""
     with interrupt_deferred():
         model.rows_read = stream._position(rows)

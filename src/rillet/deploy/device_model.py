@@ -32,14 +32,19 @@ class DeviceModel:
     config: Config
 
 
-def for_device(model: NativeLearner, budget: Budget, schema: Schema | None) -> DeviceModel:
-    """`budget` replaces the model's unless it is None; `schema` is for a model that has none."""
+def native(model: object) -> NativeLearner:
+    """The model, if it is of a kind that runs on devices."""
     if not isinstance(model, NativeLearner):
         raise OptionError(
-            f"A {type(model).__name__} cannot run on a device. Give one of rillet's own learners, "
-            "or the result of rillet.load."
+            f"{type(model).__name__} cannot run on a device. Give a model of one of rillet's "
+            f"native learners: {', '.join(LEARNERS)}."
         )
-    model = deepcopy(model)
+    return model
+
+
+def for_device(model: object, budget: Budget, schema: Schema | None) -> DeviceModel:
+    """`budget` replaces the model's unless it is None; `schema` is for a model that has none."""
+    model = deepcopy(native(model))
     if budget is not None:
         model.set_budget(budget)
     if (budget_bytes := model.resource_usage().budget_bytes) is None:

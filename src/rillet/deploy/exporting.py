@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 from typing import get_args
+from typing import Any
 
 from rillet.budget import Budget
 from rillet.deploy.contents import Layout, folder_contents
@@ -11,13 +12,13 @@ from rillet.deploy.prefix import check_prefix
 from rillet.errors import OptionError
 from rillet.learners.files.loading import load
 from rillet.learners.files.paths import FilePath, expanded
-from rillet.learners.native import NativeLearner
+from rillet.learners.model import Model
 from rillet.learners.options import choice
 from rillet.schema import Schema
 
 
 def export(
-    model: NativeLearner | FilePath,
+    model: Model[Any] | FilePath,
     out: FilePath,
     *,
     name: str = "model",

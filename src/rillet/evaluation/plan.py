@@ -6,7 +6,7 @@ from typing import Any
 from rillet.budget import OnFull
 from rillet.errors import BudgetError
 from rillet.evaluation.run import Run, UnfitRun
-from rillet.learners.native import NativeLearner
+from rillet.learners.model import Model
 from rillet.learners.registry import learner_class
 from rillet.schema import Schema
 
@@ -21,7 +21,7 @@ class Plan:
     budget_bytes: int | None
     on_full: OnFull
 
-    def build(self, schema: Schema) -> NativeLearner:
+    def build(self, schema: Schema) -> Model[Any]:
         return learner_class(self.learner)(
             budget=self.budget_bytes,
             on_full=self.on_full,

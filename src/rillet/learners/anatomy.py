@@ -4,21 +4,22 @@ from collections.abc import Hashable
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from rillet._native.core import Core
 from rillet.learners.coding import Coding
 from rillet.learners.files.labels import is_plain
 from rillet.learners.naive_bayes import NaiveBayes
-from rillet.learners.native import NativeLearner
+from rillet.learners.model import Model
 
 if TYPE_CHECKING:
     from rillet._native.core import _Node
 
 
-def describe_model(model: NativeLearner) -> dict[str, Any]:
+def describe_model(model: Model[Any]) -> dict[str, Any]:
     """The facts that ``rillet inspect`` shows. Linear in the size of the model."""
     with model._turns:
         core, coding = model._state or (None, None)
         # Naive Bayes is stored as a leaf, but its majority class says nothing of what it predicts.
-        nodes = core.nodes() if core and not isinstance(model, NaiveBayes) else []
+        nodes = core.nodes() if isinstance(core, Core) and not isinstance(model, NaiveBayes) else []
         return {
             "learner": model.name,
             "options": model.options,

@@ -46,6 +46,16 @@ def choice(name: str, value: Any, choices: Sequence[str]) -> str:
     return value
 
 
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise _refuse(name, value, "true or false")
+    return value
+
+
+def threads(value: Any) -> int:
+    return whole("threads", value, 1, 256)
+
+
 def tree_options(
     grace_period: Any, split_confidence: Any, tie_threshold: Any, leaf_prediction: Any
 ) -> dict[str, Any]:

@@ -1,14 +1,18 @@
-"""What the evaluation may ask of a learner."""
+"""What the evaluation may ask of a learner, and a learner of its engine."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rillet.budget import Budget, ResourceUsage
 from rillet.rows.batch import Batch
+
+if TYPE_CHECKING:
+    from rillet._native.core import _Event, _Usage
+    from rillet.learners.coding import NewNames
 
 
 @runtime_checkable
@@ -73,3 +77,29 @@ class BatchLearner(BudgetedLearner, Protocol):
 
     def _run_batch(self, batch: Batch, tested: Batch | None = None, /) -> Outcome:
         """Learn each row, after predicting it or else the row at its place in ``tested``."""
+
+
+class Engine(Protocol):
+    """The part of a model that knows only numbers: the C core, or AttenMLP's."""
+
+    rows_refused: int
+
+    def predict(self, values: list[float]) -> int: ...
+
+    def predict_proba(self, values: list[float]) -> list[float]: ...
+
+    def learn(self, values: list[float], label: int, weight: float, names: "NewNames") -> None: ...
+
+    def budget(self) -> int | None: ...
+
+    def least_budget(self) -> int: ...
+
+    def set_budget(self, budget: int | None) -> None: ...
+
+    def usage(self) -> "_Usage": ...
+
+    def events(self) -> "list[_Event]": ...
+
+    def parts(self) -> dict[str, int]: ...
+
+    def image(self) -> bytes: ...

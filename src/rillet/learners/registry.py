@@ -1,14 +1,19 @@
 """The learners, by their command-line names."""
 
+from typing import Any
+
 from rillet.errors import OptionError
 from rillet.learners.braid import Braid
 from rillet.learners.forests import AdaptiveRandomForest, StreamingRandomPatches
 from rillet.learners.hoeffding_tree import HoeffdingTree
+from rillet.learners.model import Model
 from rillet.learners.naive_bayes import NaiveBayes
 from rillet.learners.native import NativeLearner
 from rillet.learners.revising_trees import ExtremelyFastTree, HoeffdingAdaptiveTree, PlasticTree
 from rillet.learners.shrubs import ShrubEnsemble
+from rillet.neural import AttenMLP
 
+# The native ones, which keep every promise and run on devices.
 LEARNERS: dict[str, type[NativeLearner]] = {
     learner.name: learner
     for learner in (
@@ -24,12 +29,15 @@ LEARNERS: dict[str, type[NativeLearner]] = {
     )
 }
 
+ALL_LEARNERS: dict[str, type[Model[Any]]] = {**LEARNERS, AttenMLP.name: AttenMLP}
+
 DEFAULT_LEARNER = "braid"
 
 
-def learner_class(name: str) -> type[NativeLearner]:
+def learner_class(name: str) -> type[Model[Any]]:
     """The learner of this name, in any letter case."""
     try:
-        return LEARNERS[name.strip().lower()]
+        return ALL_LEARNERS[name.strip().lower()]
     except KeyError:
-        raise OptionError(f"There is no learner {name!r}. Use {', '.join(LEARNERS)}.") from None
+        known = ", ".join(ALL_LEARNERS)
+        raise OptionError(f"There is no learner {name!r}. Use {known}.") from None

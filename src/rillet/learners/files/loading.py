@@ -7,14 +7,15 @@ from rillet.errors import BudgetError, ModelFileError, OptionError
 from rillet.learners.files import container, metadata
 from rillet.learners.files.device_images import model_from_dump
 from rillet.learners.files.paths import FilePath, naming
+from rillet.learners.model import Model
 from rillet.learners.native import NativeLearner
-from rillet.learners.registry import LEARNERS
+from rillet.learners.registry import ALL_LEARNERS
 from rillet.learners.snapshot import Snapshot
 
 _BYTES = bytes | bytearray | memoryview
 
 
-def load(path: FilePath | bytes, *, like: NativeLearner | FilePath | None = None) -> NativeLearner:
+def load(path: FilePath | bytes, *, like: Model[Any] | FilePath | None = None) -> Model[Any]:
     """Read the model that ``model.save`` wrote. It goes on exactly as the saved one would have.
 
     No code in the file is run, and all of it is checked before it is used.
@@ -38,9 +39,14 @@ def load(path: FilePath | bytes, *, like: NativeLearner | FilePath | None = None
                 "path is bytes. Give a file's name or, for a device's image, add like=MODEL."
             )
         return read_model(path)[0]
-    if not isinstance(like, NativeLearner | str | os.PathLike):
+    if not isinstance(like, Model | str | os.PathLike):
         raise ModelFileError(f"like={like!r:.40} is not a model. Give one, or its file's name.")
-    original = like if isinstance(like, NativeLearner) else read_model(like)[0]
+    original = like if isinstance(like, Model) else read_model(like)[0]
+    if not isinstance(original, NativeLearner):
+        raise ModelFileError(
+            f"{original.name} does not run on devices, so no dump is like it. Give the model that "
+            "was exported."
+        )
     if isinstance(path, _BYTES):
         try:
             return model_from_dump(bytes(path), original)
@@ -50,7 +56,7 @@ def load(path: FilePath | bytes, *, like: NativeLearner | FilePath | None = None
         return model_from_dump(container.read_dump(file), original)
 
 
-def read_model(path: FilePath) -> tuple[NativeLearner, str]:
+def read_model(path: FilePath) -> tuple[Model[Any], str]:
     """The model, and the release that saved it."""
     with naming(path, "read", "Check its name and permissions.") as file:
         try:
@@ -66,19 +72,19 @@ def read_model(path: FilePath) -> tuple[NativeLearner, str]:
     return model, notes.release
 
 
-def _untrained(snapshot: Snapshot, release: str) -> NativeLearner:
+def _untrained(snapshot: Snapshot, release: str) -> Model[Any]:
     def unknown(what: str, name: str) -> ModelFileError:
         return ModelFileError(
             f"it has the {what} {name[:40]!r}, which this release does not know. "
             f"Upgrade rillet to {release[:40]!r}, which saved it, or a newer one."
         )
 
-    learner: Any = LEARNERS.get(snapshot.learner)
+    learner: Any = ALL_LEARNERS.get(snapshot.learner)
     if learner is None:
         raise unknown("learner", snapshot.learner)
     offered = learner.option_names()
     try:
-        model: NativeLearner = learner(
+        model: Model[Any] = learner(
             budget=snapshot.budget_bytes,
             on_full=snapshot.on_full,
             seed=snapshot.seed,

@@ -1,0 +1,106 @@
+"""AdamW with early stopping, on one segment."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+# The class around this function loads PyTorch's compiler, which takes longer than most trainings.
+from torch.optim.adamw import adamw
+
+from rillet.neural.network import Weights
+
+_HELD_BACK_SHARE = 0.1
+_LEAST_HELD_BACK = 3
+_LEAST_GAIN = 1e-4
+
+# The mean loss of the rows at these indices.
+Loss = Callable[[Tensor], Tensor]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int = 500
+    patience: int = 10
+    step_size: float = 0.001
+    batch_size: int = 256
+    decay: float = 1e-4
+
+
+def split(rows: int, random: np.random.Generator, device: str) -> tuple[Tensor, Tensor]:
+    """The rows to train on, and those that say when to stop. Very few rows spare none."""
+    order = torch.from_numpy(random.permutation(rows)).to(device)
+    held = int(rows * _HELD_BACK_SHARE)
+    held = held if held >= _LEAST_HELD_BACK else 0
+    return order[held:], order[:held]
+
+
+def fit(
+    weights: Weights,
+    loss: Loss,
+    rows: tuple[Tensor, Tensor],
+    schedule: Schedule,
+    random: np.random.Generator,
+) -> None:
+    """Leave the weights as they were after their best epoch, even if interrupted."""
+    trained, held = rows
+    optimiser = _AdamW(list(weights.values()), schedule)
+    best = [tensor.clone() for tensor in optimiser.weights]
+    least_loss, stale = math.inf, 0
+    try:
+        for _ in range(schedule.epochs if len(held) else min(schedule.epochs, schedule.patience)):
+            order = torch.from_numpy(random.permutation(len(trained))).to(trained.device)
+            for batch in trained[order].split(schedule.batch_size):
+                optimiser.step(loss, batch)
+            with torch.no_grad():
+                now = float(loss(held if len(held) else trained))
+                stale += 1
+                if now < least_loss - _LEAST_GAIN:
+                    least_loss, stale = now, 0
+                    _copy(optimiser.weights, best)
+            if stale >= schedule.patience:
+                break
+    finally:
+        for tensor in optimiser.weights:
+            tensor.requires_grad_(False)
+        _copy(best, optimiser.weights)
+
+
+def _copy(sources: list[Tensor], targets: list[Tensor]) -> None:
+    for source, target in zip(sources, targets, strict=True):
+        target.copy_(source)
+
+
+class _AdamW:
+    def __init__(self, weights: list[Tensor], schedule: Schedule) -> None:
+        self.weights = weights
+        self._schedule = schedule
+        self._means = [torch.zeros_like(tensor) for tensor in weights]
+        self._squares = [torch.zeros_like(tensor) for tensor in weights]
+        self._steps = [tensor.new_zeros(()) for tensor in weights]
+
+    def step(self, loss: Loss, batch: Tensor) -> None:
+        with torch.enable_grad():
+            weights = [tensor.requires_grad_() for tensor in self.weights]
+            gradients = torch.autograd.grad(loss(batch), weights, allow_unused=True)
+        used = [j for j, gradient in enumerate(gradients) if gradient is not None]
+        with torch.no_grad():
+            adamw(
+                [weights[j] for j in used],
+                [gradients[j].contiguous() for j in used],
+                [self._means[j] for j in used],
+                [self._squares[j] for j in used],
+                [],
+                [self._steps[j] for j in used],
+                fused=True,
+                amsgrad=False,
+                beta1=0.9,
+                beta2=0.999,
+                lr=self._schedule.step_size,
+                weight_decay=self._schedule.decay,
+                eps=1e-8,
+                maximize=False,
+            )
