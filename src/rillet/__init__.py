@@ -12,6 +12,7 @@ from rillet.errors import (
     StreamError,
 )
 from rillet.evaluation import Result, evaluate
+from rillet.evaluation.segments.function import evaluate_segments
 from rillet.learners.braid import Braid
 from rillet.learners.files.loading import load
 from rillet.learners.forests import AdaptiveRandomForest, StreamingRandomPatches
@@ -46,6 +47,7 @@ __all__ = [
     "StreamError",
     "StreamingRandomPatches",
     "evaluate",
+    "evaluate_segments",
     "export",
     "load",
     "open_stream",

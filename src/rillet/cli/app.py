@@ -14,6 +14,7 @@ from rillet.cli.evaluate import evaluate
 from rillet.cli.export import export
 from rillet.cli.inspect import inspect
 from rillet.cli.recommend import recommend
+from rillet.cli.segments import segments
 from rillet.errors import RilletError
 
 app = typer.Typer(
@@ -25,6 +26,7 @@ app = typer.Typer(
 )
 app.command()(evaluate)
 app.command()(recommend)
+app.command()(segments)
 app.command()(inspect)
 app.command()(export)
 app.command()(emulate)

@@ -12,8 +12,8 @@ from rillet.cli.interrupts import interrupt_deferred
 from rillet.cli.model_streams import check_columns, habits_of, save_model
 from rillet.cli.outputs import check_model_output
 from rillet.cli.progress import progress_bar
-from rillet.deploy.device_model import native
 from rillet.deploy.boards import BOARDS, board_named
+from rillet.deploy.device_model import native
 from rillet.deploy.emulation import Emulation, emulation_on
 from rillet.learners.files.loading import load
 from rillet.report.emulation import emulation_lines

@@ -12,6 +12,7 @@ from rillet.cli.interrupts import Abandoned, interrupt_deferred
 from rillet.cli.model_streams import save_model
 from rillet.cli.outputs import AsJson, Report, check_model_output, check_output, write_report
 from rillet.cli.progress import progress_bar
+from rillet.energy.meter import DEFAULT_WATTS, checked_watts
 from rillet.errors import OptionError
 from rillet.evaluation.driver import Driver
 from rillet.evaluation.result import Comparison, StreamSummary
@@ -38,6 +39,7 @@ def evaluate(
     on_full: model_options.WhenFull = model_options.Policy.ADAPT,
     settings: model_options.Settings = None,
     seed: model_options.Seed = 1,
+    watts: model_options.Watts = DEFAULT_WATTS,
     target: stream_options.Target = None,
     no_header: stream_options.NoHeader = False,
     ignore: stream_options.Ignore = None,
@@ -60,6 +62,7 @@ def evaluate(
     Ctrl-C gives the results so far.
     """
     plans = model_options.plan_runs(learners, budgets, on_full, settings, seed)
+    checked_watts(watts)
     if report is not None:
         check_output("--report", report, inputs=[source, schema])
     if save is not None:
@@ -75,7 +78,7 @@ def evaluate(
     try:
         columns = stream_options.columns(target, no_header, ignore, nominal, weight, schema)
         stream = open_stream(source, **columns, max_rows=max_rows, seed=stream_seed)
-        runs = [plan.start(stream.schema) for plan in plans]
+        runs = [plan.start(stream.schema, watts) for plan in plans]
         driver = Driver(stream, runs, delay)
     except KeyboardInterrupt:  # Opening a pipe waits for its first row.
         comparison = Comparison(complete=False, stream=StreamSummary(name=source, delay=delay))

@@ -1,6 +1,6 @@
 """The options of every command that makes or reads models, and the runs that they ask for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
@@ -11,7 +11,7 @@ import typer
 from rillet.budget import DEFAULT_BUDGET, OnFull, parse_budget
 from rillet.errors import OptionError
 from rillet.evaluation.plan import Plan
-from rillet.learners.registry import DEFAULT_LEARNER, LEARNERS, learner_class
+from rillet.learners.registry import ALL_LEARNERS, DEFAULT_LEARNER, learner_class
 
 
 class Policy(StrEnum):
@@ -24,7 +24,7 @@ Learners = Annotated[
     typer.Option(
         "--learner",
         metavar="NAME",
-        help=f"One of {', '.join(LEARNERS)}. Repeatable.  [default: {DEFAULT_LEARNER}]",
+        help=f"One of {', '.join(ALL_LEARNERS)}. Repeatable.  [default: {DEFAULT_LEARNER}]",
     ),
 ]
 Budgets = Annotated[
@@ -32,7 +32,8 @@ Budgets = Annotated[
     typer.Option(
         "--budget",
         metavar="SIZE",
-        help=f"Such as 8192, 32KiB, 1.5MiB or none. Repeatable.  [default: {DEFAULT_BUDGET}]",
+        help=f"Such as 8192, 32KiB, 1.5MiB or none. Repeatable.  "
+        f"[default: {DEFAULT_BUDGET}, but 8MiB for attenmlp]",
     ),
 ]
 WhenFull = Annotated[
@@ -51,8 +52,14 @@ ModelFile = Annotated[
     typer.Argument(metavar="MODEL", readable=False, help="A file that --save or model.save wrote."),
 ]
 Seed = Annotated[int, typer.Option("--seed", metavar="N", min=0, help="Seed of the learners.")]
+Watts = Annotated[
+    float,
+    typer.Option("--watts", metavar="W", help="The power of one busy core, for estimating energy."),
+]
 
 _OWN_FLAGS = {"budget": "--budget", "on_full": "--on-full", "seed": "--seed", "schema": "--schema"}
+# The names of the options that each learner has.
+_Offered = Mapping[str, Sequence[str]]
 _WORDS = {"none": None, "null": None, "true": True, "false": False}
 
 
@@ -64,19 +71,20 @@ def plan_runs(
     seed: int,
 ) -> list[Plan]:
     """Every learner at every budget, each once."""
-    names = [learner_class(name).name for name in learners or [DEFAULT_LEARNER]]
-    sizes = dict.fromkeys(parse_budget(budget) for budget in budgets or [DEFAULT_BUDGET])
+    kinds = map(learner_class, learners or [DEFAULT_LEARNER])
+    offered = {kind.name: kind.option_names() for kind in kinds}
+    sizes = list(dict.fromkeys(map(parse_budget, budgets or [])))
     on_full: OnFull = "freeze" if policy is Policy.FREEZE else "adapt"
     return [
         Plan(name, options, seed, size, on_full)
-        for name, options in _options_by_learner(names, settings or []).items()
-        for size in sizes
+        for name, options in options_by_learner(offered, settings or []).items()
+        for size in sizes or [learner_class(name).default_budget()]
     ]
 
 
-def _options_by_learner(names: Sequence[str], settings: Sequence[str]) -> dict[str, dict[str, Any]]:
-    shared: dict[str, dict[str, Any]] = {name: {} for name in names}
-    own: dict[str, dict[str, Any]] = {name: {} for name in names}
+def options_by_learner(offered: _Offered, settings: Sequence[str]) -> dict[str, dict[str, Any]]:
+    shared: dict[str, dict[str, Any]] = {name: {} for name in offered}
+    own: dict[str, dict[str, Any]] = {name: {} for name in offered}
     for setting in settings:
         path, equals, value = setting.partition("=")
         learner, _, key = path.strip().rpartition(".")
@@ -89,13 +97,14 @@ def _options_by_learner(names: Sequence[str], settings: Sequence[str]) -> dict[s
                 f"--set {setting} is for {learner!r}, which is not being run. "
                 f"Name it with --learner, or use one of: {', '.join(own)}."
             )
-        for name in _learners_with(key, [learner] if learner else list(own), setting):
-            (own if learner else shared)[name][key] = _scalar(value.strip())
+        for name in _learners_with(
+            key, {learner: offered[learner]} if learner else offered, setting
+        ):
+            (own if learner else shared)[name][key] = scalar(value.strip())
     return {name: shared[name] | own[name] for name in own}
 
 
-def _learners_with(key: str, names: Sequence[str], setting: str) -> list[str]:
-    offered = {name: learner_class(name).option_names() for name in names}
+def _learners_with(key: str, offered: _Offered, setting: str) -> list[str]:
     if found := [name for name, keys in offered.items() if key in keys]:
         return found
     if key in _OWN_FLAGS:
@@ -104,7 +113,7 @@ def _learners_with(key: str, names: Sequence[str], setting: str) -> list[str]:
     raise OptionError(f"--set {setting} names the unknown option {key!r}: {known}.")
 
 
-def _scalar(text: str) -> object:
+def scalar(text: str) -> object:
     for number in (int, float):
         with suppress(ValueError):
             return number(text)

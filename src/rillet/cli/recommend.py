@@ -70,6 +70,11 @@ def recommend(
     plans = model_options.plan_runs(
         learners or list(LEARNERS), [str(size)], model_options.Policy.ADAPT, settings, seed
     )
+    if foreign := [plan.learner for plan in plans if plan.learner not in LEARNERS]:
+        raise OptionError(
+            f"--learner {foreign[0]} cannot race, because it does not run on devices. "
+            f"Score it with rillet evaluate, or use {', '.join(LEARNERS)}."
+        )
     if report is not None:
         outputs.check_output("--report", report, inputs=[source, schema])
     if save is not None:

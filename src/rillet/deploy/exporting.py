@@ -2,8 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import get_args
-from typing import Any
+from typing import Any, get_args
 
 from rillet.budget import Budget
 from rillet.deploy.contents import Layout, folder_contents

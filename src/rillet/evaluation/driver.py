@@ -87,20 +87,9 @@ class Driver:
 
     def comparison(self) -> Comparison:
         """The results over the rows fed so far."""
-        stream, baselines = self._stream, self._baselines
-        summary = StreamSummary(
-            name=stream.name,
-            rows=baselines.rows,
-            features=len(stream.schema.features),
-            classes=baselines.classes,
-            majority_accuracy=baselines.majority_accuracy,
-            no_change_accuracy=baselines.no_change_accuracy,
-            delay=self._delay,
-            unlabelled_rows=stream.unlabelled_rows,
-            description=stream.describe(),
-            drifts=tuple(each for each in stream.drifts if each.row - each.width // 2 < self.rows),
-        )
-        results = tuple(run.result(summary, baselines) for run in self._runs)
+        summary = StreamSummary.of(self._stream, self._baselines, self._delay, self.rows)
+        alone = sum(isinstance(run, Run) for run in self._runs) == 1
+        results = tuple(run.result(summary, self._baselines, alone) for run in self._runs)
         return Comparison(self._complete, summary, results)
 
     def _truths(self, batch: Batch) -> Ids:

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from rillet.budget import OnFull
+from rillet.energy.meter import DEFAULT_WATTS
 from rillet.errors import BudgetError
 from rillet.evaluation.run import Run, UnfitRun
 from rillet.learners.model import Model
+from rillet.learners.native import NativeLearner
 from rillet.learners.registry import learner_class
 from rillet.schema import Schema
 
@@ -30,9 +32,14 @@ class Plan:
             **self.options,
         )
 
-    def start(self, schema: Schema) -> Run | UnfitRun:
+    def build_native(self, schema: Schema) -> NativeLearner:
+        model = self.build(schema)
+        assert isinstance(model, NativeLearner)
+        return model
+
+    def start(self, schema: Schema, watts: float = DEFAULT_WATTS) -> Run | UnfitRun:
         try:
-            return Run(self.build(schema))
+            return Run(self.build(schema), watts=watts)
         except BudgetError as error:
             return UnfitRun(
                 self.learner, self.options, self.seed, self.budget_bytes, self.on_full, error

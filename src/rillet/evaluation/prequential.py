@@ -4,6 +4,7 @@ from types import EllipsisType
 from typing import Any
 
 from rillet.budget import Budget, OnFull
+from rillet.energy.meter import DEFAULT_WATTS, checked_watts
 from rillet.evaluation.delay import checked_delay
 from rillet.evaluation.driver import Driver
 from rillet.evaluation.result import Result
@@ -20,6 +21,7 @@ def evaluate(
     delay: int = 0,
     budget: Budget | EllipsisType = ...,
     on_full: OnFull | EllipsisType = ...,
+    watts: float = DEFAULT_WATTS,
     on_progress: Callback | None = None,
     on_failure: Callback | None = None,
 ) -> Result:
@@ -46,6 +48,8 @@ def evaluate(
         Replaces the model's own budget. A model that has none runs unbounded.
     on_full : "adapt" or "freeze", optional
         For a learner written in Python. rillet's own take it when they are built.
+    watts : float, optional
+        The power of one busy core, where energy has to be estimated.
     on_progress : callable, optional
         Given a `Progress` after each batch of rows, the last included. A slow
         learner's batches are cut to about a tenth of a second.
@@ -74,8 +78,16 @@ def evaluate(
     (0.875, 0.5)
     """
     delay = checked_delay(delay)  # Before a pipe is read or the model's budget is changed.
+    watts = checked_watts(watts)
     opened = open_stream(stream, max_rows=max_rows)
-    run = Run(model, budget=budget, on_full=on_full, on_progress=on_progress, on_failure=on_failure)
+    run = Run(
+        model,
+        budget=budget,
+        on_full=on_full,
+        watts=watts,
+        on_progress=on_progress,
+        on_failure=on_failure,
+    )
     driver = Driver(opened, [run], delay)
     for step in driver.steps():
         driver.feed(step)

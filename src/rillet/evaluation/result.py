@@ -2,12 +2,13 @@
 
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from rillet.budget import OnFull
+from rillet.evaluation.baselines import Baselines
 from rillet.evaluation.latency import Latency
 from rillet.evaluation.trace import Trace, TraceRecorder
-from rillet.streams.stream import Drift
+from rillet.streams.stream import Drift, Stream
 
 SizeMethod = Literal["reported", "pickled"]
 
@@ -46,6 +47,21 @@ class StreamSummary:
     description: str = ""
     drifts: tuple[Drift, ...] = ()
 
+    @classmethod
+    def of(cls, stream: Stream, baselines: Baselines, delay: int, rows_read: int) -> Self:
+        return cls(
+            name=stream.name,
+            rows=baselines.rows,
+            features=len(stream.schema.features),
+            classes=baselines.classes,
+            majority_accuracy=baselines.majority_accuracy,
+            no_change_accuracy=baselines.no_change_accuracy,
+            delay=delay,
+            unlabelled_rows=stream.unlabelled_rows,
+            description=stream.describe(),
+            drifts=tuple(each for each in stream.drifts if each.row - each.width // 2 < rows_read),
+        )
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"drifts": [asdict(drift) for drift in self.drifts]}
 
@@ -78,6 +94,9 @@ class Result:
         ``"reported"`` by the model, or ``"pickled"`` from outside.
     seconds, rows_per_second, latency_ns
         Cover predicting and learning, not reading or scoring.
+    energy : dict or None
+        The ``joules`` of those seconds, their ``kind`` (``"measured"`` or ``"estimated"``),
+        their ``source``, and the ``cpu_seconds``.
     """
 
     learner: str

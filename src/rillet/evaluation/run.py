@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from time import process_time, thread_time
 from types import EllipsisType
 from typing import Any, get_args
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet.budget import Budget, OnFull, parse_budget
+from rillet.energy.meter import DEFAULT_WATTS, Meter
 from rillet.errors import BudgetError, OptionError
 from rillet.evaluation.baselines import Baselines
 from rillet.evaluation.delay import Step
@@ -18,6 +20,7 @@ from rillet.evaluation.python_learner import PythonLearner
 from rillet.evaluation.result import Progress, Result, StreamSummary
 from rillet.evaluation.scores import Scores
 from rillet.evaluation.trace import TraceRecorder
+from rillet.learners.native import NativeLearner
 from rillet.learners.protocol import BatchLearner, BudgetedLearner, Learner, Outcome
 from rillet.rows.batch import Batch
 
@@ -33,12 +36,16 @@ class Run:
         *,
         budget: Budget | EllipsisType = ...,
         on_full: OnFull | EllipsisType = ...,
+        watts: float = DEFAULT_WATTS,
         on_progress: Callback | None = None,
         on_failure: Callback | None = None,
     ) -> None:
         self.error: BudgetError | None = None
         self.model = model
-        self._learner = _batch_learner(model, budget, on_full)
+        self._learner = batch_learner(model, budget, on_full)
+        # The core keeps to its thread, where a library in Python may start others.
+        clock = thread_time if isinstance(model, NativeLearner) else process_time
+        self._meter = Meter(watts, str(getattr(model, "device", "cpu")), clock)
         self._on_progress = on_progress
         self._on_failure = on_failure
         self._budget_bytes = self._learner.resource_usage().budget_bytes
@@ -60,7 +67,8 @@ class Run:
 
     def feed(self, step: Step, truths: Ids, labels: LabelIndex) -> None:
         try:
-            outcome = self._test_then_train(step)
+            with self._meter.running():
+                outcome = self._test_then_train(step)
         except BudgetError as error:
             self.error = error
             return
@@ -80,7 +88,8 @@ class Run:
         learner, scores = self._learner, self._scores
         learn = learner.learn_batch if isinstance(learner, PythonLearner) else learner._run_batch
         try:
-            outcome = learn(batch)
+            with self._meter.running():
+                outcome = learn(batch)
         except BudgetError as error:
             self.error = error
             return
@@ -92,7 +101,7 @@ class Run:
                 progress = Progress(scores.rows, scores.accuracy, used_bytes, self._budget_bytes)
                 self._on_failure(progress)
 
-    def result(self, stream: StreamSummary, baselines: Baselines) -> Result:
+    def result(self, stream: StreamSummary, baselines: Baselines, alone: bool) -> Result:
         learner, scores = self._learner, self._scores
         usage = learner.resource_usage()
         size_method = learner.size_method if isinstance(learner, PythonLearner) else "reported"
@@ -100,7 +109,7 @@ class Run:
         trace = self._recorder.trace()
         seed = getattr(self.model, "seed", None)
         result = Result(
-            learner=_name(self.model),
+            learner=name_of(self.model),
             options=dict(getattr(learner, "options", {})),
             seed=seed if isinstance(seed, int) else None,
             budget_bytes=self._budget_bytes,
@@ -116,6 +125,7 @@ class Run:
             seconds=self.seconds,
             rows_per_second=scores.rows / self.seconds if self.seconds else None,
             latency_ns=self._latency.summary(),
+            energy=self._energy(alone),
             stream=stream,
             trace=trace,
         )
@@ -134,6 +144,15 @@ class Run:
             compliant=compliant,
             failure_aware_accuracy=scores.accuracy if compliant else 0.0,
         )
+
+    def _energy(self, alone: bool) -> dict[str, Any]:
+        """The meter also ran while rows were handed over, which `seconds` leaves out."""
+        spent = self._meter.spent
+        doubt = self._meter.doubt(spent)
+        if doubt is None and not alone:
+            doubt = "several runs shared the pass"
+        share = min(self.seconds / spent.seconds, 1) if spent.seconds else 0
+        return self._meter.energy(spent.times(share), doubt)
 
     def _test_then_train(self, step: Step) -> Outcome:
         tested, learned = step.tested, step.learned
@@ -168,7 +187,7 @@ class UnfitRun:
     on_full: OnFull
     error: BudgetError
 
-    def result(self, stream: StreamSummary, baselines: Baselines) -> Result:
+    def result(self, stream: StreamSummary, baselines: Baselines, alone: bool) -> Result:
         return Result(
             learner=self.learner,
             options=self.options,
@@ -180,12 +199,12 @@ class UnfitRun:
         )
 
 
-def _name(model: Learner) -> str:
+def name_of(model: Learner) -> str:
     name = getattr(model, "name", None)
     return name if isinstance(name, str) else type(model).__name__
 
 
-def _batch_learner(
+def batch_learner(
     model: Learner, budget: Budget | EllipsisType, on_full: OnFull | EllipsisType
 ) -> BatchLearner | PythonLearner:
     """Apply the budget and the policy; ``...`` keeps the model's own."""

@@ -12,6 +12,12 @@ SMALLEST_PROBABILITY = 1e-15
 _TICKS_PER_NAT = 2**30
 
 
+def losses(truth_probability: NDArray[np.float32]) -> NDArray[np.float32]:
+    # fmax also turns the NaN of a missing prediction into the floor.
+    found: NDArray[np.float32] = np.log(np.fmax(truth_probability, SMALLEST_PROBABILITY))
+    return np.maximum(-found, 0)
+
+
 class Scores:
     """Running counts for one learner, in constant memory."""
 
@@ -33,9 +39,7 @@ class Scores:
 
         if (predictions[np.isnan(truth_probability)] != NO_LABEL).any():
             self._has_probabilities = False
-        # fmax also turns the NaN of a missing prediction into the floor.
-        clipped = np.minimum(np.fmax(truth_probability, SMALLEST_PROBABILITY), 1)
-        self._loss_ticks += int((np.log(clipped) * -_TICKS_PER_NAT).astype(np.int64).sum())
+        self._loss_ticks += int((losses(truth_probability) * _TICKS_PER_NAT).astype(np.int64).sum())
 
     @property
     def accuracy(self) -> float:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from rillet._native.core import Core
 from rillet.learners.coding import Coding
 from rillet.learners.files.labels import is_plain
-from rillet.learners.naive_bayes import NaiveBayes
 from rillet.learners.model import Model
+from rillet.learners.naive_bayes import NaiveBayes
 
 if TYPE_CHECKING:
     from rillet._native.core import _Node

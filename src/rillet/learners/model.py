@@ -11,7 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet._native.core import Turns
-from rillet.budget import EVENT_KINDS, Budget, BudgetEvent, OnFull, ResourceUsage, format_size, parse_budget
+from rillet.budget import (
+    EVENT_KINDS,
+    Budget,
+    BudgetEvent,
+    OnFull,
+    ResourceUsage,
+    format_size,
+    parse_budget,
+)
 from rillet.errors import BudgetError, ModelFileError, OptionError, StreamError
 from rillet.learners import options as checks
 from rillet.learners.arguments import checked_weight, labels_of, schema_of_dicts, schema_of_row

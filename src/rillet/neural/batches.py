@@ -20,7 +20,7 @@ _MOST_ROWS_AT_ONCE = 1024
 
 
 def run_batch(
-    engine: "SegmentEngine",
+    core: "SegmentEngine",
     coding: Coding,
     batch: Batch,
     probabilities: NDArray[np.float32] | None = None,
@@ -28,16 +28,16 @@ def run_batch(
     tested: Batch | None = None,
     as_segment: bool = False,
 ) -> Outcome:
-    """As the C core's. Rows taken ``as_segment`` are not predicted, and wait as long as they can."""
+    """Rows taken ``as_segment`` are not predicted, and wait for as long as there is room."""
     outcome = empty_outcome(len(batch))
     weights = np.ones(len(batch)) if batch.weights is None else batch.weights
-    learns = batch.labels is not None and bool(weights.any()) and not engine.history.frozen
+    learns = batch.labels is not None and bool(weights.any()) and not core.history.frozen
     learned = Translation(coding, batch, learns)
     ahead = Translation(coding, tested, learns) if tested else None
     asked = ahead or learned
 
     def predict(start: int, stop: int) -> None:
-        shares = engine.probabilities(asked.rows(start, stop))
+        shares = core.probabilities(asked.rows(start, stop))
         if shares is None:
             return
         outcome.predictions[start:stop] = shares.argmax(axis=1)
@@ -45,14 +45,14 @@ def run_batch(
             probabilities[start:stop] = shares
         if asked.batch.labels is not None:
             truths = asked.labels(start, stop)
-            found = shares[np.arange(stop - start), truths.clip(max=engine.classes - 1)]
-            outcome.truth_probability[start:stop] = np.where(truths < engine.classes, found, 0)
+            found = shares[np.arange(stop - start), truths.clip(max=core.classes - 1)]
+            outcome.truth_probability[start:stop] = np.where(truths < core.classes, found, 0)
 
     def loop(start: int, stop: int, names: NewNames | None) -> int:
-        began, events = perf_counter_ns(), engine.history.event_count
+        began, events = perf_counter_ns(), core.history.event_count
         stop = min(stop, start + _MOST_ROWS_AT_ONCE)
         if learns and names is None:
-            stop = min(stop, start + (engine.free_rows() if as_segment else engine.steady_rows()))
+            stop = min(stop, start + (core.free_rows() if as_segment else core.steady_rows()))
             stop = asked.settled(start, learned.settled(start, stop))
             if stop == start:
                 return start
@@ -60,14 +60,14 @@ def run_batch(
             predict(start, stop)
         predicted = perf_counter_ns()
         outcome.nanoseconds[start:stop] = (predicted - began) / (stop - start)
-        outcome.used_bytes[start:stop] = engine.shape.total_bytes
+        outcome.used_bytes[start:stop] = core.shape.total_bytes
         if learns:
             rows = learned.rows(start, stop), learned.labels(start, stop), weights[start:stop]
-            engine.take(rows, names or [], early=not as_segment)
+            core.take(rows, names or [], early=not as_segment)
             # A training falls on the row that fills the segment.
             outcome.nanoseconds[stop - 1] += perf_counter_ns() - predicted
-            outcome.used_bytes[stop - 1] = engine.shape.total_bytes
-            outcome.ran_full[stop - 1] = engine.history.event_count != events
+            outcome.used_bytes[stop - 1] = core.shape.total_bytes
+            outcome.ran_full[stop - 1] = core.history.event_count != events
         return stop
 
     run_translated(loop, learned, ahead)

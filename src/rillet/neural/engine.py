@@ -26,7 +26,12 @@ class SegmentEngine:
     """AttenMLP's `Engine`. Its size is that of its shape, which only classes and budgets change."""
 
     def __init__(
-        self, options: Mapping[str, Any], budget: int | None, freezes: bool, seed: int, coding: Coding
+        self,
+        options: Mapping[str, Any],
+        budget: int | None,
+        freezes: bool,
+        seed: int,
+        coding: Coding,
     ) -> None:
         self.rows_refused = 0
         self.classes = len(coding.labels)

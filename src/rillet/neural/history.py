@@ -23,7 +23,9 @@ class History:
 
     def record(self, row: int, kind: EventKind, wanted: int, freed: int) -> None:
         number = EVENT_KINDS.index(kind)
-        self.events.append({"row": row, "kind": number, "bytes_wanted": wanted, "bytes_freed": freed})
+        self.events.append(
+            {"row": row, "kind": number, "bytes_wanted": wanted, "bytes_freed": freed}
+        )
         del self.events[:-KEPT_EVENTS]
         self.event_count += 1
         if kind != "shrink":

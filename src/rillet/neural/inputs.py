@@ -29,7 +29,9 @@ class Inputs:
     def __init__(self, schema: Schema) -> None:
         self.columns = len(schema.features) + schema.spare_features
         self.slots = {
-            j: min(max(len(each.categories), 2), _MOST_SLOTS) if each.categories else _UNLISTED_SLOTS
+            j: min(max(len(each.categories), 2), _MOST_SLOTS)
+            if each.categories
+            else _UNLISTED_SLOTS
             for j, each in enumerate(schema.features)
             if each.kind != "numeric"
         }
@@ -73,7 +75,7 @@ def _vectors(slots: int) -> NDArray[np.float32]:
     """One-hot for the first codes, signs from a hash for the others, and last zeros for none."""
     digests = b"".join(hashlib.sha256(b"%d" % code).digest() for code in range(CODES + 1))
     bits = np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(CODES + 1, -1)[:, :slots]
-    vectors = np.where(bits, slots**-0.5, -(slots**-0.5)).astype(np.float32)
+    vectors: NDArray[np.float32] = np.where(bits, 1, -1).astype(np.float32) * slots**-0.5
     vectors[:slots], vectors[CODES] = np.eye(slots), 0
     return vectors
 

@@ -72,7 +72,7 @@ class ModernNCA:
     def predict_proba(self, rows: NDArray[np.float64]) -> NDArray[np.float32]:
         parts, classes = [], int(self._labels.max()) + 1
         with runtime.threads(self._threads):
-            for x in self._encoded(rows).split(_PREDICTED_AT_ONCE):
+            for x in torch.split(self._encoded(rows), _PREDICTED_AT_ONCE):
                 attention = (-torch.cdist(self._embed(x), self._points)).softmax(dim=1)
                 parts.append(x.new_zeros((len(x), classes)).index_add(1, self._labels, attention))
         return torch.cat(parts).cpu().numpy()

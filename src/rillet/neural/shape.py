@@ -43,6 +43,8 @@ _LADDER = (
     (8, 12, 1, 32),
     (4, 8, 1, 32),
 )
+LARGEST_SIZES = dict(zip(SIZES, _LADDER[0], strict=True))
+
 _FLOAT = 4
 # While it trains, a weight has a gradient, AdamW's two moments and its best value so far.
 _OPTIMISER_COPIES = 4
@@ -83,7 +85,9 @@ class Shape:
         weights = self._bytes(self.weight_names)
         entries = self.window * (self._bytes(self.entry_names) + 8)
         # Snapshots give each row its own features. A prototype waits a segment for its place.
-        features = self.window * self.segment_rows if self.memory == "snapshots" else self.window + 1
+        features = (
+            self.window * self.segment_rows if self.memory == "snapshots" else self.window + 1
+        )
         # A row waits as doubles with a label and a weight, and is trained on as floats.
         row = 8 * (self.columns + 2) + _FLOAT * (self.inputs + 1)
         return {

@@ -95,7 +95,9 @@ class Stored:
     def _shape(self, planned: Shape) -> Shape:
         sizes: dict[str, Any] = dict(zip(SIZES, self._counts("sizes", len(SIZES)), strict=True))
         shape = replace(planned, **sizes).with_classes(self._classes)
-        _expect("sizes", all(size == (self._options[name] or size) > 0 for name, size in sizes.items()))
+        _expect(
+            "sizes", all(size == (self._options[name] or size) > 0 for name, size in sizes.items())
+        )
         _expect("sizes", shape.total_bytes <= self._room)
         return shape
 
@@ -115,7 +117,9 @@ class Stored:
             _expect("offer", bool(shape.memory) and count > 0 and nearest < max(len(rows), 1))
             names = shape.entry_names if shape.memory == "prototypes" else ()
             similarity = self._array("similarity", np.float64, 1).item()
-            memory.offer = Offer(count, nearest, similarity, self._tensors("offer", names, classifier))
+            memory.offer = Offer(
+                count, nearest, similarity, self._tensors("offer", names, classifier)
+            )
         return memory
 
     def _waiting(self, shape: Shape, nominal: list[int]) -> Waiting:
@@ -157,7 +161,9 @@ class Stored:
     def _array(self, name: str, dtype: DTypeLike, *sizes: int | None) -> NDArray[Any]:
         array = self._arrays.get(name, np.array(None))
         _expect(name, array.dtype == dtype and array.ndim == len(sizes))
-        _expect(name, all(size in (None, found) for size, found in zip(sizes, array.shape, strict=True)))
+        _expect(
+            name, all(size in (None, found) for size, found in zip(sizes, array.shape, strict=True))
+        )
         return array
 
 

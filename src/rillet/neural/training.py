@@ -53,7 +53,7 @@ def fit(
     try:
         for _ in range(schedule.epochs if len(held) else min(schedule.epochs, schedule.patience)):
             order = torch.from_numpy(random.permutation(len(trained))).to(trained.device)
-            for batch in trained[order].split(schedule.batch_size):
+            for batch in torch.split(trained[order], schedule.batch_size):
                 optimiser.step(loss, batch)
             with torch.no_grad():
                 now = float(loss(held if len(held) else trained))

@@ -22,7 +22,7 @@ def measure_curve(plan: Plan, head: Head, classes: int, delay: int, feed: Feed) 
     models = {}
     for size in (*(size for size in _SIZES if size < plan.budget_bytes), plan.budget_bytes):
         with suppress(BudgetError):
-            models[size] = replace(plan, budget_bytes=size).build(head.stream.schema)
+            models[size] = replace(plan, budget_bytes=size).build_native(head.stream.schema)
     field = list(models.values())
     rows = min(head.rows, 2 * delay + max(affordable_rows(field, _WORK), _LEAST_ROWS))
 

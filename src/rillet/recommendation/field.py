@@ -42,7 +42,7 @@ def enter(
         if error := lack_of_room(plan, schema, classes):
             unfit[plan.learner] = error
         else:
-            entries.append(Entry(plan, plan.build(schema), plan.learner == DEFAULT_LEARNER))
+            entries.append(Entry(plan, plan.build_native(schema), plan.learner == DEFAULT_LEARNER))
     varied = [each for entry in entries for each in _variations(entry, schema)]
     return entries + [
         each for each in varied if not lack_of_room(each.plan, schema, classes)
@@ -53,7 +53,9 @@ def lack_of_room(plan: Plan, schema: Schema, classes: int) -> BudgetError | None
     """Why the plan's budget cannot hold this many classes, or the schema's own list."""
     listed = schema.classes or range(max(classes, 2))
     try:
-        plan.build(Schema(schema.features, classes=listed, spare_features=schema.spare_features))
+        plan.build_native(
+            Schema(schema.features, classes=listed, spare_features=schema.spare_features)
+        )
     except BudgetError as error:
         return error
     return None
@@ -66,7 +68,7 @@ def _variations(entry: Entry, schema: Schema) -> Iterator[Entry]:
         for value in values:
             plan = replace(entry.plan, options=entry.plan.options | {name: value})
             try:
-                model = plan.build(schema)
+                model = plan.build_native(schema)
             except (BudgetError, OptionError):
                 continue  # The table knows neither the budget nor each learner's ranges.
             if value != own_value and work_per_row(model) <= most_work:

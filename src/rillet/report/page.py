@@ -31,7 +31,7 @@ def render_page(comparison: Comparison) -> str:
                 for run, colour in charted
             ]
 
-    return _render(
+    return render(
         "evaluation.html",
         comparison.stream,
         comparison=comparison,
@@ -50,7 +50,7 @@ def render_advice(advice: wording.Advice) -> str:
                 screen: inline_svg(figures.budget_figure(found.curve, inches))
                 for screen, inches in _OVERVIEW_INCHES.items()
             }
-    return _render(
+    return render(
         "recommendation.html",
         found.stream,
         advice=advice,
@@ -60,7 +60,7 @@ def render_advice(advice: wording.Advice) -> str:
     )
 
 
-def _render(template: str, stream: StreamSummary, **values: object) -> str:
+def render(template: str, stream: StreamSummary, **values: object) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,

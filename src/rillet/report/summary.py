@@ -1,6 +1,7 @@
 """The table and the sentences that the terminal and the HTML report share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from rillet.budget import format_size
 from rillet.evaluation.result import Comparison, Result, StreamSummary
@@ -17,6 +18,7 @@ HEADINGS = (
     "Full at row",
     "Rows/s",
     "p99",
+    "Energy",
 )
 
 
@@ -45,6 +47,7 @@ def run_cells(run: Result) -> dict[str, str]:
         "Full at row": text.whole(run.exhausted_at_row) if run.exhausted_at_row else "never",
         "Rows/s": text.whole(run.rows_per_second),
         "p99": text.duration(run.latency_ns["p99"]),
+        "Energy": text.energy(run.energy),
     }
 
 
@@ -58,6 +61,12 @@ def baseline_cells(stream: StreamSummary) -> list[dict[str, str]]:
 def run_notes(runs: Sequence[Result]) -> list[str]:
     """A sentence on each run that is not compliant."""
     return [f"{run_name(run)} {_failure(run)}" for run in runs if not run.compliant]
+
+
+def energy_notes(readings: Sequence[Mapping[str, Any] | None]) -> list[str]:
+    """A sentence on each source of the joules in a table."""
+    sources = dict.fromkeys((each["kind"], each["source"]) for each in readings if each)
+    return [f"Energy is {kind}: {source}." for kind, source in sources]
 
 
 def input_warnings(comparison: Comparison) -> list[str]:

@@ -9,13 +9,18 @@ from rich.table import Table
 
 from rillet.budget import format_size
 from rillet.evaluation.result import Comparison
+from rillet.evaluation.segments.result import SegmentComparison
 from rillet.recommendation.result import Curve
 from rillet.report import advice as wording
 from rillet.report import summary
+from rillet.report.segments import wording as segments
 from rillet.report.text import percent, printable
 
 # A narrow terminal loses whole columns, in this order, and never a digit.
-_DISPENSABLE = ("Log loss", "p99", "Kappa", "Balanced", "Rows/s", "Full at row")
+_DISPENSABLE = (
+    *("Median", "Log loss", "p99", "Forgetting", "Kappa", "Seconds", "Balanced", "Before"),
+    *("Final", "Rows/s", "Pareto", "Energy", "Full at row"),
+)
 _GAP = 2
 _PLOT_COLUMNS = 40
 _ROOM_FOR_ANY_TABLE = 10_000
@@ -33,9 +38,24 @@ def print_comparison(comparison: Comparison) -> None:
     console.print(printable(stream.description), end="\n\n")
 
     runs = [summary.run_cells(run) for run in comparison.runs]
-    _print_table(summary.HEADINGS, runs, summary.baseline_cells(stream), console.width)
-    if notes := summary.run_notes(comparison.runs):
+    shown = _print_table(summary.HEADINGS, runs, summary.baseline_cells(stream), console.width)
+    notes = summary.run_notes(comparison.runs)
+    if "Energy" in shown:
+        notes += summary.energy_notes([run.energy for run in comparison.runs])
+    if notes:
         console.print("", *notes, sep="\n")
+
+
+def print_segments(found: SegmentComparison) -> None:
+    console = _console()
+    ending = "" if found.complete else " (interrupted)"
+    heading = f"{printable(found.stream.name)}: {segments.headline(found)}{ending}"
+    console.print(heading, style="bold")
+    if found.runs:
+        console.print(printable(found.stream.description), end="\n\n")
+        room = console.width if console.is_terminal else _ROOM_FOR_ANY_TABLE
+        _print_table(segments.HEADINGS, segments.table(found), [], room)
+        console.print("", segments.KEY, *segments.notes(found), *segments.failures(found), sep="\n")
 
 
 def print_advice(advice: wording.Advice) -> None:
@@ -76,7 +96,8 @@ def _curve_lines(curve: Curve, room: int) -> list[str]:
     return [*lines, f"{'':21}{f'{low}%':<{columns - 2}}{high:>3}%"]
 
 
-def _print_table(wanted: Sequence[str], runs: _Rows, baselines: _Rows, room: int) -> None:
+def _print_table(wanted: Sequence[str], runs: _Rows, baselines: _Rows, room: int) -> list[str]:
+    """Gives the headings that fit."""
     headings = _headings_that_fit(wanted, [*runs, *baselines], room)
     table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, _GAP - 1, 0, 0))
     for heading in headings:
@@ -86,6 +107,7 @@ def _print_table(wanted: Sequence[str], runs: _Rows, baselines: _Rows, room: int
             table.add_row(*(cells.get(heading, "") for heading in headings))
         table.add_section()
     Console(markup=False, emoji=False, highlight=False, width=_ROOM_FOR_ANY_TABLE).print(table)
+    return headings
 
 
 def _headings_that_fit(wanted: Sequence[str], rows: _Rows, room: int) -> list[str]:

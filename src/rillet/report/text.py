@@ -1,6 +1,8 @@
 """Numbers and users' text, written for people."""
 
 import unicodedata
+from collections.abc import Mapping
+from typing import Any
 
 from rillet.budget import format_size
 
@@ -45,6 +47,18 @@ def size(size_bytes: int | None) -> str:
     return UNDEFINED if size_bytes is None else format_size(size_bytes)
 
 
+def energy(reading: Mapping[str, Any] | None) -> str:
+    """Joules never stand without their kind.
+
+    >>> [energy({"joules": each, "kind": "measured"}) for each in (0.01234, 999.9)]
+    ['12.3 mJ measured', '1 kJ measured']
+    """
+    if reading is None:
+        return UNDEFINED
+    units = {"MJ": 1e6, "kJ": 1e3, "J": 1, "mJ": 1e-3, "µJ": 1e-6}
+    return f"{_in_units(reading['joules'], units)} {reading['kind']}"
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """
     >>> counted(1, "row"), counted(1200, "class", "classes")
@@ -60,8 +74,11 @@ def duration(nanoseconds: float | None) -> str:
     """
     if nanoseconds is None:
         return UNDEFINED
-    rounded = float(f"{nanoseconds:.3g}")
-    for unit, scale in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
-        if rounded >= scale:
-            return f"{rounded / scale:g} {unit}"
-    return f"{rounded:g} ns"
+    return _in_units(nanoseconds, {"s": 1e9, "ms": 1e6, "µs": 1e3, "ns": 1})
+
+
+def _in_units(value: float, units: Mapping[str, float]) -> str:
+    """To three digits, in the first unit that the value reaches, or else the last."""
+    rounded = float(f"{value:.3g}")
+    unit = next((unit for unit, scale in units.items() if rounded >= scale), list(units)[-1])
+    return f"{rounded / units[unit]:g} {unit}"

@@ -1,5 +1,6 @@
 """Rows in the one form that every learner and the evaluation read."""
 
+import builtins
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -43,11 +44,14 @@ class Batch:
 
     def slice(self, start: int, stop: int) -> "Batch":
         """Some of the rows, without a copy. The lists may name values that they lack."""
+        return self.take(slice(start, stop))
+
+    def take(self, rows: "builtins.slice | NDArray[np.intp]") -> "Batch":
         return Batch(
             self.features,
-            self.values[start:stop],
+            self.values[rows],
             self.categories,
-            None if self.labels is None else self.labels[start:stop],
+            None if self.labels is None else self.labels[rows],
             self.classes,
-            None if self.weights is None else self.weights[start:stop],
+            None if self.weights is None else self.weights[rows],
         )

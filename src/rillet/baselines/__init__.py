@@ -1,0 +1,1 @@
+"""The tabular learners that AttenMLP's paper compares it with."""

@@ -1,0 +1,101 @@
+"""The retrained baselines by name, with their options."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rillet.baselines.retrained import Fit, Predict, Retrained, Rows
+from rillet.errors import ModelFileError, OptionError
+from rillet.extras import require
+from rillet.learners import options as checks
+from rillet.neural.inputs import Inputs
+from rillet.schema import Schema
+
+_BOOSTING = {"rounds": 100, "threads": 1}
+_TORCH = {"device": "cpu", "threads": 1}
+_STOPPING = {"epochs": 500, "patience": 10}
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    packages: tuple[str, ...]
+    defaults: dict[str, Any]
+    extra: str = "baselines"
+
+    def options(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Raises OptionError."""
+        return {name: _checked(name, value) for name, value in (self.defaults | given).items()}
+
+    def start(self, seed: int, options: dict[str, Any]) -> Retrained:
+        """Import all that it needs now, so that no segment is charged for that."""
+        if "model_path" in options:
+            _check_weights(options["model_path"])
+        for package in self.packages:
+            require(package, self.extra, self.name)
+        if "device" in options:
+            from rillet.neural.runtime import checked_device
+
+            checked_device(options["device"])
+        make = self._maker()
+        brief = {name: 1 for name in ("epochs", "rounds") if name in options}
+        rows = np.arange(64.0).reshape(32, 2)
+        make(seed, **options | brief)(Inputs(Schema(2)), rows, np.arange(32) % 2, None)(rows)
+        return Retrained(make(seed, **options))
+
+    def _maker(self) -> Callable[..., Fit]:
+        if self.name == "modernnca":
+            return _modernnca
+        from rillet.baselines import libraries
+
+        make: Callable[..., Fit] = getattr(libraries, self.name)
+        return make
+
+
+_PYTABKIT = ("pandas", "torch", "pytabkit")
+
+BASELINES = {
+    each.name: each
+    for each in (
+        Baseline("lightgbm", ("pandas", "sklearn", "lightgbm"), _BOOSTING),
+        Baseline("xgboost", ("pandas", "sklearn", "xgboost"), _BOOSTING),
+        Baseline("catboost", ("pandas", "catboost"), _BOOSTING),
+        Baseline("realmlp", _PYTABKIT, {"epochs": 256} | _TORCH),
+        Baseline("tabm", _PYTABKIT, _STOPPING | _TORCH),
+        Baseline("tabr", (*_PYTABKIT, "skorch", "faiss"), _STOPPING | _TORCH),
+        Baseline("modernnca", ("torch",), _STOPPING | _TORCH, extra="neural"),
+        Baseline("tabpfn", ("pandas", "tabpfn"), {"model_path": None} | _TORCH),
+    )
+}
+
+
+def _modernnca(seed: int, **options: Any) -> Fit:
+    from rillet.neural.modernnca import ModernNCA
+
+    def fit(inputs: Inputs, rows: Rows, labels: NDArray[np.int64], weights: Rows | None) -> Predict:
+        model = ModernNCA(inputs, seed, **options)
+        model.fit(rows, labels)
+        return model.predict_proba
+
+    return fit
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name in ("device", "model_path"):
+        if not isinstance(value, str | Path) and (name, value) != ("model_path", None):
+            raise OptionError(f"{name}={value!r} is not allowed. Give text.")
+        return value and str(value)
+    return checks.threads(value) if name == "threads" else checks.period(name, value)
+
+
+def _check_weights(path: str | None) -> None:
+    if not path or not Path(path).expanduser().is_file():
+        cause = f"{path} is not a file" if path else "rillet downloads no weights"
+        raise ModelFileError(
+            f"{cause}. Fetch tabpfn-v2-classifier.ckpt from Prior-Labs/TabPFN-v2-clf on Hugging "
+            "Face, and name it with --set tabpfn.model_path=FILE."
+        )

@@ -1,0 +1,1 @@
+"""Energy, from hardware counters or from CPU time."""

@@ -1,0 +1,138 @@
+"""What the segment protocol found."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from statistics import fmean, median
+from typing import Any
+
+from rillet.evaluation.result import StreamSummary
+from rillet.evaluation.segments.ablation import Ablation
+from rillet.evaluation.tradeoff import efficiencies, pareto_optimal
+
+_SUMMARISED = ("balanced_accuracy", "log_loss", "seconds", "joules")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SegmentScore:
+    """One learner on one segment.
+
+    Attributes
+    ----------
+    segment : int
+        Counted from 1.
+    balanced_accuracy, log_loss
+        On the segment's test rows, after training on the others.
+    seconds, joules
+        For that training and that test.
+    before_balanced_accuracy, before_log_loss
+        On all the segment's rows, before training on any. None for the first segment.
+    earlier_balanced_accuracy
+        The mean over earlier segments' test rows, after this training.
+    forgetting
+        How far that is below what each of them scored in its turn.
+    risk
+        Equation 1: the sum, over the segments so far, of the log-loss that each has now.
+    used_bytes
+        The model's size, if it reports one.
+    """
+
+    segment: int
+    rows: int
+    balanced_accuracy: float
+    log_loss: float | None
+    seconds: float
+    joules: float = 0.0
+    before_balanced_accuracy: float | None = None
+    before_log_loss: float | None = None
+    earlier_balanced_accuracy: float | None = None
+    forgetting: float | None = None
+    risk: float | None = None
+    used_bytes: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SegmentRun:
+    """One learner over all the segments. ``final`` is the last segment.
+
+    A run with an ``error`` keeps the segments that it finished, but has no summary or rank.
+    ``efficiency`` and ``pareto`` compare its mean balanced accuracy and total energy with those
+    of the other runs.
+    """
+
+    learner: str
+    options: dict[str, Any]
+    seed: int | None
+    budget_bytes: int | None = None
+    peak_bytes: int | None = None
+    error: str | None = None
+    mean_balanced_accuracy: float | None = None
+    median_balanced_accuracy: float | None = None
+    final_balanced_accuracy: float | None = None
+    mean_log_loss: float | None = None
+    median_log_loss: float | None = None
+    final_log_loss: float | None = None
+    mean_seconds: float | None = None
+    median_seconds: float | None = None
+    final_seconds: float | None = None
+    mean_joules: float | None = None
+    median_joules: float | None = None
+    final_joules: float | None = None
+    mean_before_balanced_accuracy: float | None = None
+    mean_forgetting: float | None = None
+    final_risk: float | None = None
+    seconds: float = 0.0
+    energy: dict[str, Any] | None = None
+    efficiency: float | None = None
+    pareto: bool | None = None
+    segments: tuple[SegmentScore, ...] = ()
+
+    def summarised(self) -> "SegmentRun":
+        def known(name: str) -> list[float]:
+            return [value for each in self.segments if (value := getattr(each, name)) is not None]
+
+        figures: dict[str, Any] = {"final_risk": self.segments[-1].risk}
+        for name in (*_SUMMARISED, "before_balanced_accuracy", "forgetting"):
+            if values := known(name):
+                figures[f"mean_{name}"] = fmean(values)
+                if name in _SUMMARISED:
+                    figures |= {f"median_{name}": median(values), f"final_{name}": values[-1]}
+        return replace(self, **figures)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SegmentComparison:
+    """Several runs over the same segments; ``complete`` unless they were interrupted.
+
+    ``skipped_rows`` are those of a last segment that was too short to score.
+    """
+
+    complete: bool
+    stream: StreamSummary
+    segment_rows: int
+    segments: int = 0
+    skipped_rows: int = 0
+    ablation: Ablation | None = None
+    runs: tuple[SegmentRun, ...] = ()
+
+    def without(self, *learners: str) -> "SegmentComparison":
+        """The other runs, ranked among themselves."""
+        return replace(self, runs=ranked([run for run in self.runs if run.learner not in learners]))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Ready for ``json.dumps``."""
+        runs = [asdict(run) | {"segments": list(map(asdict, run.segments))} for run in self.runs]
+        return asdict(replace(self, runs=())) | {"stream": self.stream.to_dict(), "runs": runs}
+
+
+def ranked(runs: Sequence[SegmentRun]) -> tuple[SegmentRun, ...]:
+    points = {
+        j: (run.mean_balanced_accuracy, run.energy["joules"])
+        for j, run in enumerate(runs)
+        if run.mean_balanced_accuracy is not None and run.energy
+    }
+    rivals, found = list(points.values()), list(runs)
+    for j, efficiency, pareto in zip(
+        points, efficiencies(rivals), pareto_optimal(rivals), strict=True
+    ):
+        found[j] = replace(runs[j], efficiency=efficiency, pareto=pareto)
+    return tuple(found)
