@@ -18,6 +18,13 @@ def data():
     return SHARED / "data"
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _no_real_energy_counters():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RILLET_POWERCAP", os.devnull)
+        yield
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

@@ -6,7 +6,7 @@ import random
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +63,14 @@ def tabr(seed: int, epochs: int, patience: int, device: str, threads: int) -> Fi
     def settings(rows: int) -> dict[str, int]:
         return {"patience": patience, "context_size": min(_TABR_CONTEXT, rows // 2)}
 
-    return _pytabkit("TabR_S_D_Classifier", settings, seed, epochs, device, threads)
+    def fit(inputs: Inputs, rows: Rows, labels: NDArray[np.int64], weights: Rows | None) -> Predict:
+        with searching_in_torch() if device.startswith("cuda") else nullcontext():
+            return plain(inputs, rows, labels, weights)
+
+    from rillet.baselines.neighbours import searching_in_torch
+
+    plain = _pytabkit("TabR_S_D_Classifier", settings, seed, epochs, device, threads)
+    return fit
 
 
 def tabpfn(seed: int, model_path: str, device: str, threads: int) -> Fit:

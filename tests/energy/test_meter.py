@@ -1,0 +1,203 @@
+"""The meter, on a fake folder of counters and a fake NVML."""
+
+import sys
+import time
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import rillet
+from rillet.energy import nvml, powercap
+from rillet.energy.meter import Meter
+
+WRAP_JOULES = 1000
+
+
+class Machine:
+    """Two sockets with the zones that overlap them, and no other program unless one is added."""
+
+    def __init__(self, folder):
+        self.folder, self.other_cpu_seconds = folder, 0
+        zones = {
+            "intel-rapl:0": "package-0",
+            "intel-rapl:0:0": "core",
+            "intel-rapl-mmio:0": "package-0",
+            "intel-rapl:1": "package-1",
+            "intel-rapl:2": "psys",
+        }
+        for zone, name in zones.items():
+            (folder / zone).mkdir()
+            (folder / zone / "name").write_text(f"{name}\n")
+            (folder / zone / "energy_uj").write_text(f"{990 * 10**6}\n")
+            (folder / zone / "max_energy_range_uj").write_text(f"{WRAP_JOULES * 10**6}\n")
+
+    def burn(self, joules):
+        """In each socket, over enough time for counters to move."""
+        for counter in self.folder.glob("*/energy_uj"):
+            total = (int(counter.read_text()) + joules * 10**6) % (WRAP_JOULES * 10**6)
+            counter.with_suffix(".new").write_text(f"{total}\n")
+            counter.with_suffix(".new").replace(counter)
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def machine(tmp_path, monkeypatch):
+    fake = Machine(tmp_path)
+    monkeypatch.setenv("RILLET_POWERCAP", str(tmp_path))
+    monkeypatch.setattr(powercap, "machine_cpu_seconds", lambda: fake.other_cpu_seconds)
+    return fake
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    card = SimpleNamespace(millijoules=7000, processes=[1])
+    library = SimpleNamespace(
+        NVMLError=OSError,
+        nvmlInit=lambda: None,
+        nvmlDeviceGetHandleByUUID={"GPU-1": card}.get,
+        nvmlDeviceGetTotalEnergyConsumption=lambda handle: handle.millijoules,
+        nvmlDeviceGetComputeRunningProcesses=lambda handle: handle.processes,
+    )
+    monkeypatch.setitem(sys.modules, "pynvml", library)
+    monkeypatch.setattr(nvml, "_uuid", lambda device: "GPU-1")
+    return card
+
+
+def energy_of(work, device="cpu"):
+    """The work takes 3 seconds of CPU time, at 20 W."""
+    meter = Meter(20, device, iter([4, 7]).__next__)
+    with meter.running():
+        work()
+    found = meter.energy(meter.spent, meter.doubt(meter.spent))
+    return found["joules"], found["kind"], found["source"]
+
+
+def test_without_counters_energy_is_cpu_time_times_watts():
+    assert energy_of(lambda: time.sleep(0.02)) == (60, "estimated", "CPU seconds x 20 W")
+
+
+@pytest.mark.parametrize("joules", [4, 25], ids=["plain", "wrapping"])
+def test_each_package_counts_once(machine, joules):
+    assert energy_of(lambda: machine.burn(joules)) == (2 * joules, "measured", "powercap")
+
+
+def test_a_long_run_sees_every_wrap(machine, monkeypatch):
+    monkeypatch.setattr(powercap, "_POLL_SECONDS", 0.001)
+    sockets = powercap.Sockets.find()
+
+    with sockets.counting():
+        for step in range(1, 6):
+            machine.burn(700)
+            deadline = time.monotonic() + 30
+            while sockets.joules < 1400 * step and time.monotonic() < deadline:
+                time.sleep(0.001)
+
+    assert sockets.joules == 7000
+
+
+def test_what_happens_between_blocks_is_not_counted(machine):
+    meter = Meter(20)
+    for _ in range(2):
+        machine.burn(100)
+        with meter.running():
+            machine.burn(3)
+
+    assert meter.spent.socket_joules == 12
+
+
+def test_a_run_that_was_not_alone_is_estimated(machine):
+    def work():
+        machine.burn(4)
+        machine.other_cpu_seconds += 100
+
+    assert energy_of(work) == (60, "estimated", "CPU seconds x 20 W (other work was running)")
+
+
+@pytest.mark.parametrize("when", ["before", "during"])
+def test_an_unreadable_package_gives_an_estimate_and_no_partial_sum(machine, when):
+    def work():
+        machine.burn(4)
+        counter.write_text("")
+
+    counter = machine.folder / "intel-rapl:1/energy_uj"
+    if when == "before":
+        counter.unlink()
+
+    assert energy_of(work)[:2] == (60, "estimated")
+
+
+def test_counters_that_stand_still_are_no_measurement(machine):
+    assert energy_of(lambda: machine.burn(0))[:2] == (60, "estimated")
+
+
+@pytest.mark.parametrize(
+    ("processes", "expected"), [([1], (13, "measured")), ([1, 2], (65, "estimated"))]
+)
+def test_a_gpu_adds_its_own_counter(machine, gpu, processes, expected):
+    def work():
+        machine.burn(4)
+        gpu.millijoules += 5000
+        gpu.processes = processes
+
+    assert energy_of(work, "cuda")[:2] == expected
+
+
+def test_a_gpu_without_socket_counters_is_an_estimate(gpu):
+    def work():
+        gpu.millijoules += 5000
+
+    assert energy_of(work, "cuda") == (65, "estimated", "CPU seconds x 20 W + NVML")
+
+
+def test_an_accelerator_without_a_counter_is_said_to_be_left_out(machine):
+    _, kind, source = energy_of(lambda: machine.burn(4), "mps")
+
+    assert (kind, source) == ("estimated", "CPU seconds x 20 W, without the accelerator")
+
+
+class Burning:
+    """A learner that burns a joule in each socket for each row of class 1."""
+
+    def __init__(self, machine):
+        self.machine = machine
+
+    def predict_one(self, x):
+        return 0
+
+    def learn_one(self, x, y):
+        if y:
+            self.machine.burn(1)
+
+
+ROWS = [({"x": float(i)}, int(i % 20 < 2)) for i in range(100)]
+
+
+def test_evaluate_measures_a_single_run(machine):
+    energy = rillet.evaluate(Burning(machine), ROWS).energy
+
+    assert energy["kind"] == "measured"
+    assert 10 < energy["joules"] <= 20
+
+
+def test_segments_measure_each_learner_in_its_turn(machine):
+    found = rillet.evaluate_segments([Burning(machine), Burning(machine)], ROWS, segment_rows=50)
+
+    for run in found.runs:  # A row of class 1 in each segment is tested, and not learned.
+        assert (run.energy["kind"], run.energy["joules"]) == ("measured", 16)
+        assert [each.joules for each in run.segments] == [10, 6]
+
+
+def test_measured_and_estimated_runs_are_never_ranked_together(machine):
+    found = rillet.evaluate_segments([Burning(machine), "ht"], ROWS, segment_rows=50)
+
+    assert [run.energy["kind"] for run in found.runs] == ["estimated", "estimated"]
+
+
+def test_an_estimate_uses_the_stated_watts():
+    X = np.random.default_rng(1).random((5000, 3))
+
+    energy = rillet.evaluate(rillet.Braid(), zip(X, X[:, 0] > 0.5, strict=True), watts=2.5).energy
+
+    assert energy["joules"] == pytest.approx(2.5 * energy["cpu_seconds"])
+    assert (energy["kind"], energy["joules"] > 0) == ("estimated", True)

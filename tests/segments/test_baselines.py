@@ -1,0 +1,146 @@
+"""AttenMLP, its controls and the baselines under the protocol."""
+
+import importlib.util
+import math
+import socket
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+
+import rillet
+from rillet.baselines.table import BASELINES
+from rillet.evaluation.segments.entrants import PAPER_NAMES, option_names
+
+ROWS = 120
+
+
+def entrant(name, **options):
+    for package in BASELINES[name].packages if name in BASELINES else ["torch"]:
+        if not importlib.util.find_spec(package):
+            pytest.skip(f"{package} is missing")
+    brief = {"epochs": 12, "rounds": 20, "step_size": 0.01}
+    return name, {key: brief[key] for key in brief if key in option_names(name)} | options
+
+
+def segment(random, labels):
+    """The class shows in a number and in a category, beside a constant and gaps."""
+    rows = []
+    for label in random.permutation(labels).tolist():
+        x = {"size": 1e4 + 300 * label + random.normal(0, 20), "constant": 7.0, "empty": None}
+        x |= {"gappy": random.choice([None, random.random()]), "kind": f"k{label}"}
+        rows.append((x, f"class {label}"))
+    return rows
+
+
+def awkward_segments():
+    random = np.random.default_rng(1)
+    rows = segment(random, [0, 1, 2] * 40) + segment(random, [2] * ROWS)
+    rows += segment(random, [0] * 60 + [4] * 59 + [3])
+    rows += [(rows[0][0], label) for _, label in rows[:ROWS]]
+    return rows + segment(random, [1, 4] * 26)
+
+
+@pytest.fixture(autouse=True)
+def _no_files_or_network(tmp_path_factory, monkeypatch):
+    folder, attempts = tmp_path_factory.mktemp("working"), []
+
+    def refuse(*arguments, **_):
+        attempts.append(arguments)
+        raise OSError("this test has no network")
+
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    yield
+    assert (list(folder.iterdir()), attempts) == ([], [])
+
+
+@pytest.mark.parametrize("name", [name for name in PAPER_NAMES if name != "tabpfn"])
+def test_awkward_segments_give_finite_scores(name, capfd):
+    (run,) = rillet.evaluate_segments(entrant(name), awkward_segments(), segment_rows=ROWS).runs
+
+    assert run.error is None
+    assert [each.rows for each in run.segments] == [ROWS] * 4 + [52]
+    for each in run.segments:
+        assert all(math.isfinite(value) for value in vars(each).values() if value is not None)
+    # The third has a gap in its labels, which must not shift the probabilities.
+    assert min(each.balanced_accuracy for each in run.segments[:3]) > 0.85
+    assert capfd.readouterr() == ("", "")
+
+
+def test_lightgbm_scores_what_it_does_when_called_directly():
+    name = entrant("lightgbm")[0]
+    from lightgbm import LGBMClassifier
+    from sklearn.metrics import log_loss
+
+    class Learned(list):
+        def predict_one(self, x):
+            return 0
+
+        def learn_one(self, x, y):
+            self.append(x["x0"])
+
+    X = np.random.default_rng(1).normal(size=(400, 3))
+    y = X[:, 0] * X[:, 1] > 0
+    rows = [
+        ({f"x{j}": each for j, each in enumerate(x)}, int(t)) for x, t in zip(X, y, strict=True)
+    ]
+
+    found = rillet.evaluate_segments([name, learned := Learned()], rows).runs[0]
+
+    train = np.isin(X[:, 0], learned)
+    X -= np.median(X[train], axis=0)
+    direct = LGBMClassifier(n_jobs=1, verbose=-1).fit(X[train], y[train])
+    expected = log_loss(y[~train], direct.predict_proba(X[~train]))
+    assert found.final_log_loss == pytest.approx(expected, rel=1e-4)
+
+
+def test_only_the_warm_control_remembers_a_class_of_the_segment_before():
+    random = np.random.default_rng(1)
+    rows = segment(random, [0, 1] * 60) + segment(random, [1] * ROWS)
+    controls = [entrant("mlp", epochs=3), entrant("mlp-warm", epochs=3)]
+
+    cold, warm = rillet.evaluate_segments(controls, rows, segment_rows=ROWS).runs
+
+    assert cold.segments[1].earlier_balanced_accuracy == 0.5
+    assert warm.final_risk < cold.final_risk / 2
+    assert cold.options["attention"] is warm.options["attention"] is False
+
+
+def test_attenmlps_work_is_linear_in_the_rows():
+    attenmlp = entrant("attenmlp", epochs=2, hidden=8, width=8, window=3)
+    from torch.utils.flop_counter import FlopCounterMode
+
+    def operations(rows):
+        arguments = {"segment_rows": 100, "max_rows": rows, "look_back": 0}
+        with FlopCounterMode(display=False) as counter:
+            rillet.evaluate_segments(attenmlp, "agr-abrupt", **arguments)
+        return counter.get_total_flops()
+
+    short, middle, long = map(operations, (500, 1000, 2000))
+
+    assert long - middle == 2 * (middle - short) > 0
+
+
+@pytest.mark.parametrize("options", [{}, {"model_path": "absent.ckpt"}])
+def test_tabpfn_asks_for_its_weights_and_fetches_none(options):
+    runs = rillet.evaluate_segments([("tabpfn", options), "ht"], awkward_segments()).runs
+
+    assert "tabpfn.model_path" in runs[0].error
+    assert runs[1].error is None
+
+
+def test_tabrs_search_for_a_gpu_agrees_with_faiss():
+    tabr = entrant("tabr", epochs=2)
+    from rillet.baselines.neighbours import ExactIndex, searching_in_torch
+
+    def loss():
+        return rillet.evaluate_segments(tabr, awkward_segments()[:ROWS]).runs[0].final_log_loss
+
+    spying = patch.object(ExactIndex, "search", autospec=True, side_effect=ExactIndex.search)
+    with searching_in_torch(), spying as search:
+        found = loss()
+
+    assert search.called
+    assert found == pytest.approx(loss(), rel=0.02)
