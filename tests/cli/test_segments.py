@@ -104,7 +104,7 @@ def test_attenmlp_is_evaluated_saved_and_inspected_but_not_exported(rillet, rain
     assert run["accuracy"] > 0.9
     assert "optimiser" in rillet("inspect", "m").out.lower()
     refusal = rillet("export", "m", "--out=firmware")
-    assert (refusal.status, "attenmlp" in refusal.err) == (2, True)
+    assert (refusal.status, "AttenMLP cannot run" in refusal.err) == (2, True)
 
 
 @pytest.mark.parametrize(

@@ -26,13 +26,17 @@ def rings(rows, seed=1):
 
 def held_bytes(value, seen):
     """Of every array and tensor that can be reached."""
-    if id(value) in seen:
-        return 0
-    seen.add(id(value))
-    if isinstance(value, np.ndarray):
-        return value.nbytes
     if isinstance(value, torch.Tensor):
-        return value.untyped_storage().nbytes()
+        place, size = value.untyped_storage().data_ptr(), value.untyped_storage().nbytes()
+    elif isinstance(value, np.ndarray):
+        place, size = value.ctypes.data, value.nbytes
+    else:
+        place, size = id(value), None
+    if place in seen:
+        return 0
+    seen.add(place)
+    if size is not None:
+        return size
     parts = value if isinstance(value, list | tuple | dict) else getattr(value, "__dict__", ())
     return sum(held_bytes(e, seen) for e in (parts.values() if isinstance(parts, dict) else parts))
 
@@ -140,7 +144,7 @@ def test_the_count_is_that_of_the_arrays_in_a_training(memory, monkeypatch):
 
     def watched_fit(weights, loss, *others):
         nonlocal enclosed
-        enclosed = [cell.cell_contents for cell in loss.__closure__]
+        enclosed = [others, *(cell.cell_contents for cell in loss.__closure__)]
         fit(weights, loss, *others)
 
     def watched_step(optimiser, loss, batch):
@@ -196,7 +200,7 @@ def test_a_new_budget_keeps_what_it_can(memory):
     before = model.predict_proba_many(X)
 
     model.set_budget("2MiB")
-    assert model.predict_proba_many(X) == pytest.approx(before, abs=0.02)
+    assert model.predict_proba_many(X) == pytest.approx(before, abs=1e-5)
 
     model.set_budget("64KiB")
     assert held_bytes(model._state[0], set()) < model.resource_usage().used_bytes <= 64 * 1024

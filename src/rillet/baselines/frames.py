@@ -19,7 +19,10 @@ class Frames:
     categories share one code.
     """
 
-    def __init__(self, inputs: Inputs, training: Rows, *, fill_missing: bool) -> None:
+    def __init__(
+        self, inputs: Inputs, training: Rows, *, fill_missing: bool = False, one_hot: bool = False
+    ) -> None:
+        self._one_hot = one_hot
         self._columns = varying_columns(training).tolist()
         self._fill_missing = fill_missing
         self._centres = {
@@ -31,7 +34,11 @@ class Frames:
         self.nominal = [f"x{j}" for j in self._others]
 
     def __call__(self, rows: Rows) -> Any:
-        return pd.DataFrame({f"x{j}": self._column(j, rows[:, j]) for j in self._columns})
+        frame = pd.DataFrame({f"x{j}": self._column(j, rows[:, j]) for j in self._columns})
+        if self._one_hot:
+            flags = pd.get_dummies(frame, dtype=np.int8)
+            return flags.astype(dict.fromkeys(flags.columns.difference(frame.columns), "category"))
+        return frame
 
     def _column(self, j: int, values: Rows) -> Any:
         if (other := self._others.get(j)) is not None:

@@ -83,7 +83,7 @@ def tabpfn(seed: int, model_path: str, device: str, threads: int) -> Fit:
             model_path=path, device=device, random_state=seed, ignore_pretraining_limits=True
         )
 
-    return _network(make, threads, fill_missing=False)
+    return _network(make, threads)
 
 
 def _pytabkit(
@@ -105,12 +105,13 @@ def _pytabkit(
         }
         return getattr(pytabkit, name)(n_epochs=epochs, **shared, **own(rows))
 
-    return _network(make, threads, fill_missing=True)
+    # TabR one-hot encodes categories too, but by way of an imputer that drops them all.
+    return _network(make, threads, fill_missing=True, one_hot=name.startswith("TabR"))
 
 
 def _boosted(make: Callable[[Frames], Any], **predict_options: int) -> Fit:
     def fit(inputs: Inputs, rows: Rows, labels: NDArray[np.int64], weights: Rows | None) -> Predict:
-        frames = Frames(inputs, rows, fill_missing=False)
+        frames = Frames(inputs, rows)
         model = make(frames)
         model.fit(frames(rows), labels, sample_weight=weights)
         return lambda rows: model.predict_proba(frames(rows), **predict_options)
@@ -118,11 +119,11 @@ def _boosted(make: Callable[[Frames], Any], **predict_options: int) -> Fit:
     return fit
 
 
-def _network(make: Callable[[int, Path], Any], threads: int, *, fill_missing: bool) -> Fit:
+def _network(make: Callable[[int, Path], Any], threads: int, **framing: bool) -> Fit:
     """``make`` gets the number of training rows, and a folder for scratch files."""
 
     def fit(inputs: Inputs, rows: Rows, labels: NDArray[np.int64], weights: Rows | None) -> Predict:
-        frames = Frames(inputs, rows, fill_missing=fill_missing)
+        frames = Frames(inputs, rows, **framing)
         with _contained(threads), tempfile.TemporaryDirectory() as folder:
             model = make(len(rows), Path(folder))
             model.fit(frames(rows), labels)

@@ -1,5 +1,7 @@
 """Carrying what a network has learned into another shape."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -22,10 +24,13 @@ def strongest_units(weights: Weights, shape: Shape) -> Kept:
 def carried(old: Weights, fresh: Weights, kept: Kept) -> Weights:
     """The kept weights, among fresh ones. New units start unheard, and new classes at 0."""
     for name, tensor in old.items():
+        is_query = name.startswith("query")
+        if is_query:  # Attention divides by the root of its length.
+            tensor = tensor * math.sqrt(len(fresh[name]) / len(tensor))
         for dimension, axis in enumerate(AXES[name]):
             if axis in kept:
                 tensor = tensor.index_select(dimension, kept[axis])
-        rows = None if AXES[name][0] == "classes" else len(tensor)
+        rows = None if is_query or AXES[name][0] == "classes" else len(tensor)
         fresh[name][:rows] = 0
         fresh[name][tuple(map(slice, tensor.shape))] = tensor
     return fresh

@@ -88,8 +88,8 @@ class Shape:
         features = (
             self.window * self.segment_rows if self.memory == "snapshots" else self.window + 1
         )
-        # A row waits as doubles with a label and a weight, and is trained on as floats.
-        row = 8 * (self.columns + 2) + _FLOAT * (self.inputs + 1)
+        # A row waits as doubles with a label and a weight, and is trained on as floats, by index.
+        row = 8 * (self.columns + 3) + _FLOAT * (self.inputs + 1)
         return {
             "weights": weights,
             "optimiser": weights * _OPTIMISER_COPIES,
