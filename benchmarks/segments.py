@@ -2,6 +2,8 @@
 
 import argparse
 import json
+from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -13,36 +15,42 @@ from rillet.evaluation.tradeoff import efficiencies, pareto_optimal
 
 TITLES = ("INSECTS", "Electricity")
 SEEDS = (1, 2, 3)
-BASELINES = ("mlp", "lightgbm", "xgboost", "catboost", "realmlp", "modernnca", "tabm", "tabr")
+# On a CPU these take hours. They may get their scores on a GPU, and their cost from a few segments.
+SLOW = ("modernnca", "realmlp", "tabm", "tabr")
+TIMED_ROWS = 3000
+QUICK = ("mlp-warm", "mlp", "lightgbm", "xgboost", "catboost")
 LEARNERS: dict[str, tuple[str, dict[str, Any]]] = {
     "attenmlp": ("attenmlp", {}),
     "headline": ("attenmlp", {"hidden": 1024, "window": 1, "strategy": "merge"}),
     "prototypes": ("attenmlp", {"memory": "prototypes"}),
-    **{name: (name, {}) for name in ("mlp-warm", *BASELINES, "braid", "arf", "ht")},
+    **{name: (name, {}) for name in (*QUICK, *SLOW, "braid", "arf", "ht")},
 }
-# On a CPU these two would take hours.
-ON_DEVICE = ("tabm", "tabr")
-SCORES = ("mean_balanced_accuracy", "final_balanced_accuracy", "mean_before_balanced_accuracy")
+SCORES = ("final_balanced_accuracy", "mean_before_balanced_accuracy", "mean_forgetting")
+
+Run = dict[str, Any]
 
 
-def kept(folder: Path, title: str, label: str, seed: int) -> Path:
-    return folder / f"{STREAMS[title][0]}-{label}-{seed}.json"
+def kept_run(folder: Path, title: str, label: str, learner: Any, **protocol: int) -> Run:
+    path = folder / f"{STREAMS[title][0]}-{label}-{protocol.get('seed', 'timed')}.json"
+    if not path.exists():
+        found = rillet.evaluate_segments(learner, open_reference(title), **protocol)
+        (run,) = found.to_dict()["runs"]
+        assert not run["error"], run["error"]
+        path.write_text(json.dumps(run))
+    return json.loads(path.read_text())
 
 
-def run_missing(folder: Path, labels: list[str], device: str) -> None:
-    for seed in SEEDS:
-        for title in TITLES:
-            missing = [each for each in labels if not kept(folder, title, each, seed).exists()]
-            if not missing:
-                continue
-            entrants = [
-                (name, options | {"device": device} if name in ON_DEVICE else options)
-                for name, options in map(LEARNERS.get, missing)
-            ]
-            found = rillet.evaluate_segments(entrants, open_reference(title), seed=seed)
-            for label, run in zip(missing, found.to_dict()["runs"], strict=True):
-                assert not run["error"], run["error"]
-                kept(folder, title, label, seed).write_text(json.dumps(run))
+def scored(folder: Path, device: str, title: str, label: str, seed: int) -> Run:
+    name, options = LEARNERS[label]
+    learner = name, options | {"device": device} if name in SLOW else options
+    return kept_run(folder, title, label, learner, seed=seed)
+
+
+def cpu_seconds(folder: Path, title: str, label: str, runs: list[Run]) -> float:
+    """For one segment."""
+    if runs[0]["options"].get("device", "cpu") != "cpu":
+        runs = [kept_run(folder, title, label, LEARNERS[label], max_rows=TIMED_ROWS, look_back=0)]
+    return fmean(run["energy"]["cpu_seconds"] / len(run["segments"]) for run in runs)
 
 
 def ranks(points: dict[str, tuple[float, float]]) -> dict[str, str]:
@@ -51,38 +59,45 @@ def ranks(points: dict[str, tuple[float, float]]) -> dict[str, str]:
     return {label: f"{efficiency:.3f}{' ✓' * optimal}" for label, efficiency, optimal in found}
 
 
-def print_stream(folder: Path, title: str, labels: list[str]) -> None:
+def print_stream(folder: Path, title: str, runs_by_label: dict[str, list[Run]]) -> None:
     cells, points = {}, {}
-    for label in labels:
-        runs = [json.loads(kept(folder, title, label, seed).read_text()) for seed in SEEDS]
-        means = [run[SCORES[0]] for run in runs]
-        points[label] = fmean(means), fmean(run["energy"]["joules"] for run in runs)
+    for label, runs in runs_by_label.items():
+        means = [run["mean_balanced_accuracy"] for run in runs]
+        points[label] = fmean(means), cpu_seconds(folder, title, label, runs)
         cells[label] = [
             f"{percent(fmean(means))} ± {percent((max(means) - min(means)) / 2)}",
-            *(percent(fmean(run[key] for run in runs)) for key in (*SCORES[1:], "mean_forgetting")),
+            *(percent(fmean(run[key] for run in runs)) for key in SCORES),
             f"{fmean(run['mean_log_loss'] for run in runs):.2f}",
-            f"{fmean(run['energy']['cpu_seconds'] for run in runs):,.1f}",
-            f"{points[label][1]:,.0f}",
+            f"{points[label][1]:.3f}",
         ]
-    kind = runs[0]["energy"]["kind"]
     among_all = ranks(points)
     without = ranks({label: point for label, point in points.items() if label != "lightgbm"})
     header = [title, "Mean", "Final", "Before", "Forgetting", "Log loss", "CPU s"]
-    header += [f"Joules, {kind}", "Efficiency", "Without LightGBM"]
-    rows = ([f"`{e}`", *cells[e], among_all[e], without.get(e, "")] for e in labels)
-    print_table(header, rows)
+    rows = ([f"`{e}`", *cells[e], among_all[e], without.get(e, "")] for e in cells)
+    print_table([*header, "Efficiency", "Without LightGBM"], rows)
+
+
+def arguments_of(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", type=Path, metavar="FOLDER")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--jobs", type=int, default=1)
+    return parser
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, metavar="FOLDER")
+    parser = arguments_of(__doc__)
     parser.add_argument("learners", nargs="*", default=list(LEARNERS))
-    parser.add_argument("--device", default="cpu", help="for TabM and TabR")
-    arguments = parser.parse_args()
-    arguments.folder.mkdir(exist_ok=True)
-    run_missing(arguments.folder, arguments.learners, arguments.device)
+    given = parser.parse_intermixed_args()
+    given.folder.mkdir(exist_ok=True)
+    with ProcessPoolExecutor(given.jobs) as pool:
+        runs = {
+            each: pool.submit(scored, given.folder, given.device, *each)
+            for each in product(TITLES, given.learners, SEEDS)
+        }
     for title in TITLES:
-        print_stream(arguments.folder, title, arguments.learners)
+        by_label = {e: [runs[title, e, seed].result() for seed in SEEDS] for e in given.learners}
+        print_stream(given.folder, title, by_label)
 
 
 if __name__ == "__main__":
