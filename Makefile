@@ -2,17 +2,23 @@
 
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PYTEST := $(BIN)/python -m pytest --numprocesses=auto --dist=worksteal
 NATIVE := $(wildcard core/include/*.h core/src/*/*.[ch] src/rillet/_native/*.px[di] \
                      src/rillet/_native/*.pyx src/rillet/_native/*.h)
-BUILT_FROM := pyproject.toml CMakeLists.txt $(NATIVE)
+BUILT_FROM := pyproject.toml constraints.txt CMakeLists.txt $(NATIVE)
 C_FILES := $(filter %.c %.h,$(NATIVE)) $(wildcard core/tests/*.[ch] src/rillet/deploy/harness/*.[ch] tests/*/*.[ch])
 
-.PHONY: demo test test-slow lint
+.PHONY: demo extras test test-slow lint
 
 demo: .venv/built
 	$(BIN)/rillet evaluate agr-abrupt --max-rows 1000000 --learner braid --learner ht \
 	    --budget 16KiB --budget 128KiB --report demo.html
+
+# With PyTorch and the baselines, no test skips for want of a Python package.
+extras: $(BUILT_FROM) | $(BIN)/python
+	$(INSTALL) ".[test,lint,baselines]"
+	@touch .venv/built .venv/built-for-test .venv/built-for-lint
 
 test: .venv/built-for-test
 	$(PYTEST) -m "not slow"
@@ -30,9 +36,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/built: $(BUILT_FROM) | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(INSTALL) .
 	@touch $@
 
 .venv/built-for-%: $(BUILT_FROM) | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	$(INSTALL) ".[$*]"
 	@touch $@
