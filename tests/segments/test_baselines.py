@@ -11,6 +11,7 @@ import pytest
 import rillet
 from rillet.baselines.table import BASELINES
 from rillet.evaluation.segments.entrants import PAPER_NAMES, option_names
+from rillet.extras import require
 
 ROWS = 120
 
@@ -129,6 +130,22 @@ def test_tabpfn_asks_for_its_weights_and_fetches_none(options):
 
     assert "tabpfn.model_path" in runs[0].error
     assert runs[1].error is None
+
+
+def test_tabpfn_runs_from_a_file_of_random_weights(tmp_path, capfd):
+    tabpfn = entrant("tabpfn", model_path=tmp_path / "v2.ckpt")
+    import torch
+
+    architecture = require("tabpfn.architectures.tabpfn_v2", "baselines", "tabpfn")
+    config = {"emsize": 16, "nlayers": 1, "nhead": 2, "max_num_classes": 10, "num_buckets": 8}
+    network = architecture.get_architecture(architecture.parse_config(config)[0])
+    torch.save({"config": config, "state_dict": network.state_dict()}, tmp_path / "v2.ckpt")
+
+    (run,) = rillet.evaluate_segments(tabpfn, awkward_segments(), segment_rows=ROWS).runs
+
+    assert run.error is None
+    assert [math.isfinite(each.log_loss) for each in run.segments] == [True] * 5
+    assert capfd.readouterr() == ("", "")
 
 
 def test_tabrs_search_for_a_gpu_agrees_with_faiss():
