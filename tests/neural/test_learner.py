@@ -236,3 +236,43 @@ def test_a_pickle_is_a_whole_copy():
 def test_a_bad_option_is_named(option):
     with pytest.raises(rillet.OptionError, match=next(iter(option))):
         AttenMLP(**option)
+
+
+@pytest.mark.parametrize("budget", [32 * 1024, 1024 * 1024])
+def test_a_copy_has_the_latest_budget(budget):
+    model = AttenMLP(budget="64KiB", epochs=1)
+    model.learn_many(*rings(100))
+    model.set_budget(budget)
+
+    assert facts(pickle.loads(pickle.dumps(model))) == facts(model)
+
+
+def test_an_absurd_value_counts_as_missing():
+    model = AttenMLP(**QUICK)
+    model.learn_many(*rings(200))
+
+    absurd, missing = model.predict_proba_many(np.array([[1e30, 1e6], [np.nan, 1e6]]))
+
+    assert absurd == pytest.approx(missing)
+
+
+@pytest.mark.parametrize("memory", MEMORIES)
+def test_a_long_segment_is_worked_through_in_stretches(memory, monkeypatch):
+    from rillet.neural import network
+
+    def trained():
+        options = {"segment_rows": 400, "batch_size": 16, "epochs": 2, "window": 2}
+        model = AttenMLP(memory=memory, strategy="merge", **QUICK | options)
+        model.learn_many(*rings(1000))
+        return model.predict_proba_many(rings(50)[0])
+
+    def watched(weights, x, memory=None):
+        lengths.append(len(x))
+        return features(weights, x, memory)
+
+    at_once, lengths, features = trained(), [], network.features
+    monkeypatch.setattr(network, "_ROWS_AT_ONCE", 24)
+    monkeypatch.setattr(network, "features", watched)
+
+    assert trained() == pytest.approx(at_once, abs=1e-3)
+    assert max(lengths) == 24

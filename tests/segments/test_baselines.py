@@ -2,6 +2,7 @@
 
 import importlib.util
 import math
+import signal
 import socket
 from unittest.mock import patch
 
@@ -145,6 +146,18 @@ def test_tabpfn_runs_from_a_file_of_random_weights(tmp_path, capfd):
 
     assert run.error is None
     assert [math.isfinite(each.log_loss) for each in run.segments] == [True] * 5
+    assert capfd.readouterr() == ("", "")
+
+
+def test_ctrl_c_within_lightning_is_an_interrupt(capfd):
+    name, options = entrant("realmlp")
+    BASELINES[name].start(1, BASELINES[name].options(options))
+    handler, step = signal.getsignal(signal.SIGINT), "pytorch_lightning.loops._FitLoop.advance"
+
+    with patch(step, side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
+        rillet.evaluate_segments((name, options), awkward_segments())
+
+    assert signal.getsignal(signal.SIGINT) is handler
     assert capfd.readouterr() == ("", "")
 
 

@@ -154,8 +154,20 @@ def test_leaving_a_learner_out_ranks_the_rest_again():
         ("ht", {"watts": 0}, "watts"),
         ("ht", {"ablate": {}}, "attenmlp"),
         ("attenmlp", {"ablate": {"depth": [1]}}, "depth"),
+        (None, {}, "not a learner"),
+        ([rillet.NaiveBayes()] * 2, {}, "one model twice"),
+        ("attenmlp", {"ablate": "hidden"}, "ablate="),
+        ("attenmlp", {"ablate": {"hidden": [0]}}, "hidden=0"),
+        ("ht", {"ablate": True}, "one run of attenmlp"),
     ],
 )
 def test_a_bad_argument_is_named(learners, arguments, named):
     with pytest.raises(rillet.OptionError, match=named):
         rillet.evaluate_segments(learners, ROWS, **arguments)
+
+
+def test_only_a_learner_that_ran_can_be_left_out():
+    found = rillet.evaluate_segments(["ht", "hat"], "agr-abrupt", max_rows=100)
+
+    with pytest.raises(rillet.RilletError, match="Use ht, hat"):
+        found.without("th")

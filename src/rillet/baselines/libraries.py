@@ -3,10 +3,11 @@
 import io
 import logging
 import random
+import signal
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -113,7 +114,8 @@ def _boosted(make: Callable[[Frames], Any], **predict_options: int) -> Fit:
     def fit(inputs: Inputs, rows: Rows, labels: NDArray[np.int64], weights: Rows | None) -> Predict:
         frames = Frames(inputs, rows)
         model = make(frames)
-        model.fit(frames(rows), labels, sample_weight=weights)
+        with warnings.catch_warnings(action="ignore"):
+            model.fit(frames(rows), labels, sample_weight=weights)
         return lambda rows: model.predict_proba(frames(rows), **predict_options)
 
     return fit
@@ -146,6 +148,8 @@ def _contained(threads: int) -> Iterator[None]:
 
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(io.StringIO()))
+        stack.enter_context(redirect_stderr(io.StringIO()))
+        stack.enter_context(_interruptible())
         stack.enter_context(warnings.catch_warnings(action="ignore"))
         stack.enter_context(runtime.threads(threads))
         stack.callback(logging.disable, logging.root.manager.disable)
@@ -157,3 +161,16 @@ def _contained(threads: int) -> Iterator[None]:
             torch.use_deterministic_algorithms, torch.are_deterministic_algorithms_enabled()
         )
         yield
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Lightning answers Ctrl-C by ignoring that signal from then on, and exiting."""
+    handler = signal.getsignal(signal.SIGINT)
+    try:
+        yield
+    except SystemExit as leaving:
+        if not isinstance(leaving.__context__, KeyboardInterrupt):
+            raise
+        signal.signal(signal.SIGINT, handler)
+        raise KeyboardInterrupt from None

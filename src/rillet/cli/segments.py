@@ -89,7 +89,7 @@ def segments(
     default = ["attenmlp"] if ablates else who.DEFAULT_NAMES
     entrants = _entrants(learners or default, budgets or [], settings or [])
     if ablates:
-        entrants, ablation = ablated(entrants, dict(map(_sweep, sweeps or [])))
+        entrants, ablation = ablated(entrants, _sweeps(sweeps or []))
     if report is not None:
         outputs.check_output("--report", report, inputs=[source, schema])
 
@@ -121,12 +121,8 @@ def segments(
 def _entrants(
     learners: Sequence[str], budgets: Sequence[str], settings: Sequence[str]
 ) -> list[who.Entrant]:
-    names = [
-        name
-        for given in learners
-        for name in (who.PAPER_NAMES if given.strip().lower() == "paper" else [given])
-    ]
-    offered = {name: who.option_names(name) for name in map(who.known_name, names)}
+    names = map(who.known_name, who.spelled_out(learners))
+    offered = {name: who.option_names(name) for name in names}
     sizes: list[Any] = list(dict.fromkeys(map(parse_budget, budgets))) or [...]
     return [
         who.Entrant.named(name, options, size)
@@ -135,11 +131,15 @@ def _entrants(
     ]
 
 
-def _sweep(text: str) -> tuple[str, list[object]]:
-    key, _, values = text.partition("=")
-    if not all(map(str.strip, values.split(","))):
-        raise OptionError(f"--sweep {text} is not KEY=A,B,..., such as hidden=64,256.")
-    return key.strip(), [model_options.scalar(each.strip()) for each in values.split(",")]
+def _sweeps(texts: Sequence[str]) -> dict[str, list[object]]:
+    sweeps: dict[str, list[object]] = {}
+    for text in texts:
+        key, _, listed = text.partition("=")
+        values = [each.strip() for each in listed.split(",")]
+        if not all(values):
+            raise OptionError(f"--sweep {text} is not KEY=A,B,..., such as hidden=64,256.")
+        sweeps.setdefault(key.strip(), []).extend(map(model_options.scalar, values))
+    return sweeps
 
 
 def _print_results(found: SegmentComparison, as_json: bool) -> None:

@@ -331,6 +331,7 @@ class Model(ABC, Generic[E]):
 
     def _resume(self, snapshot: Snapshot) -> None:
         """Take over what was learned. The model has the snapshot's settings and no schema."""
+        self._starting_budget = snapshot.budget_bytes
         if snapshot.schema is None:
             if snapshot.image or snapshot.names != LearnedNames():
                 raise ModelFileError.damaged("it has no schema")
@@ -356,7 +357,9 @@ class Model(ABC, Generic[E]):
         )
         what = f"{self.name} with {trees} trees," if trees > 1 else f"{self.name} with"
         ways = [f"raise budget to {required}"] if required <= MAX_BUDGET else []
-        given_sizes = [name for name in self._sizes if (self._options.get(name) or 1) > 1]
+        given_sizes = [
+            name for name in self._costly_options() if (self._options.get(name) or 1) > 1
+        ]
         ways += [f"lower {name}" for name in given_sizes] or ["leave out some features"]
         return BudgetError(
             f"{given} is too small for {what} {coding.width} features and "
@@ -364,6 +367,9 @@ class Model(ABC, Generic[E]):
             f"{' or '.join(ways).capitalize()}.",
             required,
         )
+
+    def _costly_options(self) -> tuple[str, ...]:
+        return self._sizes
 
     @abstractmethod
     def _minimum_bytes(self, coding: Coding) -> int: ...

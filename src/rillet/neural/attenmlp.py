@@ -142,6 +142,9 @@ class AttenMLP(Model["SegmentEngine"]):
             run_batch(*self._state, batch, as_segment=True)
             self._state[0].train()
 
+    def _costly_options(self) -> tuple[str, ...]:
+        return tuple(name for name in SIZES if name != "window" or self._options["attention"])
+
     def _minimum_bytes(self, coding: Coding) -> int:
         ladder = shapes(self._options, Inputs(coding.schema), len(coding.labels))
         return ladder[-1].total_bytes

@@ -11,10 +11,8 @@ from torch.nn.functional import cross_entropy
 
 from rillet.neural import network, resizing, runtime, training
 from rillet.neural.inputs import Inputs
-from rillet.neural.memory import Memory
+from rillet.neural.memory import Memory, rows_of
 from rillet.neural.shape import Shape
-
-_PREDICTED_AT_ONCE = 512
 
 
 class Classifier:
@@ -36,8 +34,7 @@ class Classifier:
     def probabilities(self, rows: NDArray[np.float64], classes: int) -> NDArray[np.float32]:
         found = np.empty((len(rows), classes), np.float32)
         with runtime.threads(self._threads):
-            for start in range(0, len(rows), _PREDICTED_AT_ONCE):
-                part = slice(start, start + _PREDICTED_AT_ONCE)
+            for part in network.stretches(len(rows)):
                 x = self._tensor(self.inputs.encode(rows[part]))
                 logits = network.logits(self.weights, x, self.memory.features(x))
                 found[part] = logits[:, :classes].softmax(dim=1).cpu().numpy()
@@ -53,8 +50,7 @@ class Classifier:
         importance = self._tensor((relative / relative.mean()).astype(np.float32))
 
         def loss(batch: Tensor) -> Tensor:
-            memory = known if known is None or len(known) == 1 else known[batch]
-            logits = network.logits(self.weights, x[batch], memory)
+            logits = network.logits(self.weights, x[batch], rows_of(known, batch))
             return (cross_entropy(logits, y[batch], reduction="none") * importance[batch]).mean()
 
         with runtime.threads(self._threads):

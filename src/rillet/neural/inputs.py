@@ -13,6 +13,7 @@ CODES = NAMED_CATEGORIES + CATEGORY_BUCKETS
 
 _LARGEST = float(np.finfo(np.float32).max)
 _MOST_DEVIATIONS = 10
+_ABSURD_DEVIATIONS = 1000
 _UNLISTED_SLOTS = 16
 _MOST_SLOTS = 64
 # A value is an outlier this many spans beyond the range of all but the most extreme few.
@@ -59,11 +60,12 @@ class Inputs:
         return np.where(np.abs(numbers) <= _LARGEST, numbers, np.nan)
 
     def encode(self, rows: NDArray[np.float64]) -> NDArray[np.float32]:
-        """A missing value becomes zeros."""
+        """A missing or absurd value becomes zeros."""
         count, mean, variance = self.moments
         # A constant column's variance is rounding error, which must not be magnified.
         varies = variance > (mean * 1e-13) ** 2
         scores = (self.numbers(rows) - mean) / np.sqrt(np.where(varies, variance, 1))
+        scores[varies & (np.abs(scores) > _ABSURD_DEVIATIONS)] = 0
         parts = [np.nan_to_num(scores.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)) * (count > 0)]
         for j, slots in self.slots.items():
             parts.append(_vectors(slots)[np.nan_to_num(rows[:, j], nan=CODES).astype(np.intp)])

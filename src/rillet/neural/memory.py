@@ -1,6 +1,10 @@
 """The feature memory: what attention looks at, and the four ways to keep it to its window."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -53,21 +57,28 @@ class Memory:
         """H, as `network.context` takes it."""
         if not self.entries:
             return None
-        first = self.entries[0].features(x)
-        found = first.new_empty((len(first), len(self.entries), first.shape[1]))
-        for j, entry in enumerate(self.entries):
-            found[:, j] = entry.features(x) if j else first
+        if "prototype" in (first := self.entries[0].tensors):
+            return torch.stack([entry.features(x) for entry in self.entries], dim=1)
+        found = x.new_empty((len(x), len(self.entries), len(first["feature"])))
+        for part, (j, entry) in product(network.stretches(len(x)), enumerate(self.entries)):
+            found[part, j] = entry.features(x[part])
         return found
 
     def make_offer(self, weights: Weights, shape: Shape, x: Tensor, known: Tensor | None) -> None:
         """``known`` is the `features` of the training rows ``x``."""
+
+        def mean(of: Callable[[Tensor, Any], Tensor]) -> Tensor:
+            return network.mean_by_stretches(
+                len(x), lambda part: of(x[part], rows_of(known, part)).mean(dim=0)
+            )
+
         offer = Offer(len(x))
         if shape.memory == "prototypes":
-            pooled = network.features(weights, x, known).mean(dim=0)
+            pooled = mean(partial(network.features, weights))
             offer.prototype = {"prototype": normalize(pooled, dim=0)}
         if known is not None:
-            own = Entry(offer.prototype or weights, len(x)).features(x)
-            cosines = (known @ own.unsqueeze(2)).mean(dim=0)[:, 0]
+            own = Entry(offer.prototype or weights, len(x)).features
+            cosines = mean(lambda x, known: known @ own(x).unsqueeze(2))[:, 0]
             offer.nearest, offer.similarity = int(cosines.argmax()), float(cosines.max())
         self.offer = offer
 
@@ -90,6 +101,11 @@ class Memory:
         gate = similarity if self.gate is None else self.gate
         self.gate = gate + _GATE_STEP * (similarity - gate)
         return similarity <= gate
+
+
+def rows_of(known: Tensor | None, rows: Tensor | slice) -> Tensor | None:
+    """These rows' part of `Memory.features`."""
+    return known if known is None or len(known) == 1 else known[rows]
 
 
 def _merge(entry: Entry, candidate: Weights, rows: int) -> None:

@@ -1,6 +1,7 @@
 """The network of equations 2 to 8, as functions of its weights."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -10,6 +11,18 @@ from torch.nn.functional import linear
 from rillet.neural.shape import Shape
 
 Weights = dict[str, Tensor]
+
+# Activations are outside the budget, so they must not grow with the segment.
+_ROWS_AT_ONCE = 1024
+
+
+def stretches(rows: int) -> list[slice]:
+    return [slice(start, start + _ROWS_AT_ONCE) for start in range(0, rows, _ROWS_AT_ONCE)]
+
+
+def mean_by_stretches(rows: int, mean_of: Callable[[slice], Tensor]) -> Tensor:
+    parts = [mean_of(part) * (len(range(rows)[part]) / rows) for part in stretches(rows)]
+    return torch.stack(parts).sum(dim=0)
 
 
 def uniform(size: tuple[int, ...], fan_in: int, random: np.random.Generator) -> Tensor:

@@ -11,7 +11,7 @@ from torch import Tensor
 # The class around this function loads PyTorch's compiler, which takes longer than most trainings.
 from torch.optim.adamw import adamw
 
-from rillet.neural.network import Weights
+from rillet.neural.network import Weights, mean_by_stretches
 
 _HELD_BACK_SHARE = 0.1
 _LEAST_HELD_BACK = 3
@@ -47,6 +47,7 @@ def fit(
 ) -> None:
     """Leave the weights as they were after their best epoch, even if interrupted."""
     trained, held = rows
+    judged = held if len(held) else trained
     optimiser = _AdamW(list(weights.values()), schedule)
     best = [tensor.clone() for tensor in optimiser.weights]
     least_loss, stale = math.inf, 0
@@ -56,7 +57,7 @@ def fit(
             for batch in torch.split(trained[order], schedule.batch_size):
                 optimiser.step(loss, batch)
             with torch.no_grad():
-                now = float(loss(held if len(held) else trained))
+                now = float(mean_by_stretches(len(judged), lambda part: loss(judged[part])))
                 stale += 1
                 if now < least_loss - _LEAST_GAIN:
                     least_loss, stale = now, 0

@@ -6,6 +6,8 @@ from typing import Any
 
 from rillet.errors import OptionError
 from rillet.evaluation.segments.entrants import Entrant
+from rillet.learners import options as checks
+from rillet.limits import MAX_UNITS
 from rillet.neural.attenmlp import STRATEGIES
 from rillet.neural.shape import LARGEST_SIZES
 
@@ -37,6 +39,8 @@ class Ablation:
         if "strategy" in options and "strategy" not in sweeps:
             values["strategy"] = [options["strategy"]]
         centre = {name: options.get(name) or LARGEST_SIZES[name] for name in SWEPT_SIZES}
+        for name in SWEPT_SIZES:
+            values[name] = [checks.whole(name, each, 1, MAX_UNITS) for each in values[name]]
         return cls(centre, {name: list(dict.fromkeys(each)) for name, each in values.items()})
 
     def entrants(self, base: Entrant) -> list[Entrant]:

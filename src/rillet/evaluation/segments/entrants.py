@@ -1,6 +1,6 @@
 """Who can run under the protocol, and how each trains and is tested."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from types import EllipsisType
 from typing import Any, Protocol, Self
@@ -12,6 +12,7 @@ from rillet.budget import ResourceUsage
 from rillet.errors import OptionError
 from rillet.evaluation.python_learner import PythonLearner
 from rillet.evaluation.run import batch_learner
+from rillet.extras import require
 from rillet.learners.model import Model
 from rillet.learners.protocol import Learner, Outcome
 from rillet.learners.registry import ALL_LEARNERS, LEARNERS
@@ -110,8 +111,20 @@ class Entrant:
         if self.name not in LEARNERS and options.setdefault("budget", None) is None:
             options.setdefault("segment_rows", segment_rows)
         if self.name in CONTROLS:
+            require("torch", "neural", self.name)
             options["attention"] = False
         return Continual(build(), build if self.name == "mlp" else None)
+
+
+def spelled_out(learners: Iterable[Any]) -> list[Any]:
+    """With the paper's learners in place of the word ``paper``."""
+    return [
+        each
+        for given in learners
+        for each in (
+            PAPER_NAMES if isinstance(given, str) and given.strip().lower() == "paper" else [given]
+        )
+    ]
 
 
 def known_name(name: str) -> str:

@@ -11,8 +11,9 @@ from rillet.errors import OptionError
 from rillet.evaluation.run import name_of
 from rillet.evaluation.segments.ablation import Ablation
 from rillet.evaluation.segments.driver import Protocol, SegmentDriver
-from rillet.evaluation.segments.entrants import Entrant, known_name
+from rillet.evaluation.segments.entrants import Entrant, known_name, spelled_out
 from rillet.evaluation.segments.result import SegmentComparison
+from rillet.learners.protocol import Learner
 from rillet.streams import open_stream
 
 
@@ -26,7 +27,7 @@ def evaluate_segments(
     budget: Budget | EllipsisType = ...,
     look_back: int = Protocol.look_back,
     watts: float = DEFAULT_WATTS,
-    ablate: Mapping[str, Sequence[Any]] | None = None,
+    ablate: Mapping[str, Sequence[Any]] | bool = False,
 ) -> SegmentComparison:
     """Train on 85% of each consecutive segment and test on the rest, as AttenMLP's paper does.
 
@@ -48,8 +49,8 @@ def evaluate_segments(
         The most earlier segments to score again after each training.
     watts : float
         The power of one busy core, where energy has to be estimated.
-    ablate : dict, optional
-        Varies the learner ``"attenmlp"``. It may list values of ``hidden``, ``window`` and
+    ablate : bool or dict
+        Varies the learner ``"attenmlp"``. A dict may list values of ``hidden``, ``window`` and
         ``strategy`` in place of the paper's.
 
     Examples
@@ -61,10 +62,17 @@ def evaluate_segments(
     protocol = Protocol(segment_rows, seed, look_back, watts)
     size = budget if budget is ... else parse_budget(budget)
     several = isinstance(learners, list | tuple) and not _is_pair(learners)
-    entrants = [_entrant(each, size) for each in (learners if several else [learners])]
+    entrants = [_entrant(each, size) for each in spelled_out(learners if several else [learners])]
     if not entrants:
         raise OptionError("learners is empty. Name one, such as 'attenmlp'.")
-    entrants, ablation = (entrants, None) if ablate is None else ablated(entrants, ablate)
+    models = [id(each.model) for each in entrants if each.model is not None]
+    if len(set(models)) < len(models):
+        raise OptionError("learners has one model twice. Give a copy for the second run.")
+    if not isinstance(ablate, bool | Mapping):
+        raise OptionError(f"ablate={ablate!r} is not allowed. Give True, or a dict of lists.")
+    ablation = None
+    if ablate is not False:
+        entrants, ablation = ablated(entrants, {} if ablate is True else ablate)
     driver = SegmentDriver(open_stream(stream, max_rows=max_rows), entrants, protocol, ablation)
     for _ in driver.steps():
         pass
@@ -97,4 +105,9 @@ def _entrant(learner: Any, budget: int | EllipsisType | None) -> Entrant:
         return replace(_entrant(str(learner[0]), budget), options=dict(learner[1]))
     if isinstance(learner, str):
         return Entrant.named(known_name(learner), {}, budget)
+    if not isinstance(learner, Learner):
+        raise OptionError(
+            f"{learner!r:.40} is not a learner. Give a name, or an object with predict_one and "
+            "learn_one."
+        )
     return Entrant(name_of(learner), model=learner)

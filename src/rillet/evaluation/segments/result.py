@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from statistics import fmean, median
 from typing import Any
 
+from rillet.errors import OptionError
 from rillet.evaluation.result import StreamSummary
 from rillet.evaluation.segments.ablation import Ablation
 from rillet.evaluation.tradeoff import efficiencies, pareto_optimal
@@ -116,6 +117,9 @@ class SegmentComparison:
 
     def without(self, *learners: str) -> "SegmentComparison":
         """The other runs, ranked among themselves."""
+        names = [run.learner for run in self.runs]
+        if absent := [each for each in learners if each not in names]:
+            raise OptionError(f"No run is of {absent[0]!r}. Use {', '.join(dict.fromkeys(names))}.")
         return replace(self, runs=ranked([run for run in self.runs if run.learner not in learners]))
 
     def to_dict(self) -> dict[str, Any]:

@@ -27,6 +27,8 @@ _IDLE_WITHOUT_ATTENTION = ("window", "strategy", "memory")
 
 
 def headline(found: SegmentComparison) -> str:
+    if not found.segments:
+        return "no segment was scored"
     segments = text.counted(found.segments, "segment")
     return f"{summary.headline(found.stream)}, in {segments} of {found.segment_rows:,} rows"
 
