@@ -1,12 +1,12 @@
 """AttenMLP's mean balanced accuracy by size and strategy. Runs are kept in FOLDER."""
 
+from argparse import Namespace
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
-from pathlib import Path
 from statistics import fmean
 
 from common import percent, print_table
-from segments import SEEDS, TITLES, arguments_of, kept_run
+from segments import SEEDS, arguments_of, kept_run
 
 from rillet.neural.attenmlp import STRATEGIES
 
@@ -19,33 +19,33 @@ def options_of(hidden: int, window: int, way: str) -> dict[str, object]:
     return {"hidden": hidden} | own
 
 
-def accuracy(folder: Path, device: str, title: str, options: dict[str, object], seed: int) -> float:
-    label, learner = (
-        "-".join(map(str, options.values())),
-        ("attenmlp", options | {"device": device}),
-    )
-    return kept_run(folder, title, label, learner, seed=seed, look_back=0)["mean_balanced_accuracy"]
+def accuracy(given: Namespace, title: str, options: dict[str, object], seed: int) -> float:
+    label, learner = "-".join(map(str, options.values())), ("attenmlp", options)
+    run = kept_run(given.folder, title, label, learner, seed, max_rows=given.max_rows, look_back=0)
+    return run["mean_balanced_accuracy"]
 
 
 def main() -> None:
-    given = arguments_of(__doc__).parse_args()
+    parser = arguments_of(__doc__)
+    parser.add_argument("--max-hidden", type=int, default=1024)
+    given = parser.parse_args()
+    sizes = [size for size in SIZES if size[0] <= given.max_hidden]
     given.folder.mkdir(exist_ok=True)
-    columns = list(product(TITLES, (*STRATEGIES, CONTROL)))
+    ways = (*STRATEGIES, CONTROL)
     runs, cells = {}, {}
     with ProcessPoolExecutor(given.jobs) as pool:
-        for size, (title, way) in product(reversed(SIZES), columns):
+        for title, size, way in product(given.streams, sizes, ways):
             options = options_of(*size, way)
             key = title, *options.values()
-            cells[size, title, way] = runs[key] = runs.get(key) or [
-                pool.submit(accuracy, given.folder, given.device, title, options, seed)
-                for seed in SEEDS
+            cells[title, size, way] = runs[key] = runs.get(key) or [
+                pool.submit(accuracy, given, title, options, seed) for seed in SEEDS
             ]
-    rows = (
-        [*size, *(percent(fmean(e.result() for e in cells[size, *each])) for each in columns)]
-        for size in SIZES
-    )
-    titled = [f"{title}: {way}" if way == STRATEGIES[0] else way for title, way in columns]
-    print_table(["d_h", "W", *titled], rows)
+    for title in given.streams:
+        rows = (
+            [*size, *(percent(fmean(e.result() for e in cells[title, size, w])) for w in ways)]
+            for size in sizes
+        )
+        print_table([f"{title}: d_h", "W", *ways], rows)
 
 
 if __name__ == "__main__":

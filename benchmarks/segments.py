@@ -3,6 +3,7 @@
 import argparse
 import json
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import fmean
@@ -15,41 +16,32 @@ from rillet.evaluation.tradeoff import efficiencies, pareto_optimal
 
 TITLES = ("INSECTS", "Electricity")
 SEEDS = (1, 2, 3)
-# On a CPU these take hours. They may get their scores on a GPU, and their cost from a few segments.
-SLOW = ("modernnca", "realmlp", "tabm", "tabr")
-TIMED_ROWS = 3000
-QUICK = ("mlp-warm", "mlp", "lightgbm", "xgboost", "catboost")
+BASELINES = ("mlp", "lightgbm", "xgboost", "catboost", "modernnca", "realmlp", "tabm", "tabr")
 LEARNERS: dict[str, tuple[str, dict[str, Any]]] = {
     "attenmlp": ("attenmlp", {}),
     "headline": ("attenmlp", {"hidden": 1024, "window": 1, "strategy": "merge"}),
     "prototypes": ("attenmlp", {"memory": "prototypes"}),
-    **{name: (name, {}) for name in (*QUICK, *SLOW, "braid", "arf", "ht")},
+    **{name: (name, {}) for name in ("mlp-warm", *BASELINES, "braid", "arf", "ht")},
 }
 SCORES = ("final_balanced_accuracy", "mean_before_balanced_accuracy", "mean_forgetting")
 
 Run = dict[str, Any]
 
 
-def kept_run(folder: Path, title: str, label: str, learner: Any, **protocol: int) -> Run:
-    path = folder / f"{STREAMS[title][0]}-{label}-{protocol.get('seed', 'timed')}.json"
+def kept_run(
+    folder: Path, title: str, label: str, learner: Any, seed: int, **protocol: int | None
+) -> Run:
+    rows = f"-{protocol['max_rows']}-rows" if protocol["max_rows"] else ""
+    path = folder / f"{STREAMS[title][0]}-{label}-{seed}{rows}.json"
     if not path.exists():
-        found = rillet.evaluate_segments(learner, open_reference(title), **protocol)
+        found = rillet.evaluate_segments(learner, open_reference(title), seed=seed, **protocol)
         (run,) = found.to_dict()["runs"]
         assert not run["error"], run["error"]
         path.write_text(json.dumps(run))
     return json.loads(path.read_text())
 
 
-def scored(folder: Path, device: str, title: str, label: str, seed: int) -> Run:
-    name, options = LEARNERS[label]
-    learner = name, options | {"device": device} if name in SLOW else options
-    return kept_run(folder, title, label, learner, seed=seed)
-
-
-def cpu_seconds(folder: Path, title: str, label: str, runs: list[Run]) -> float:
-    """For one segment."""
-    if runs[0]["options"].get("device", "cpu") != "cpu":
-        runs = [kept_run(folder, title, label, LEARNERS[label], max_rows=TIMED_ROWS, look_back=0)]
+def cpu_seconds_a_segment(runs: list[Run]) -> float:
     return fmean(run["energy"]["cpu_seconds"] / len(run["segments"]) for run in runs)
 
 
@@ -59,11 +51,11 @@ def ranks(points: dict[str, tuple[float, float]]) -> dict[str, str]:
     return {label: f"{efficiency:.3f}{' ✓' * optimal}" for label, efficiency, optimal in found}
 
 
-def print_stream(folder: Path, title: str, runs_by_label: dict[str, list[Run]]) -> None:
+def print_stream(title: str, runs_by_label: dict[str, list[Run]]) -> None:
     cells, points = {}, {}
     for label, runs in runs_by_label.items():
         means = [run["mean_balanced_accuracy"] for run in runs]
-        points[label] = fmean(means), cpu_seconds(folder, title, label, runs)
+        points[label] = fmean(means), cpu_seconds_a_segment(runs)
         cells[label] = [
             f"{percent(fmean(means))} ± {percent((max(means) - min(means)) / 2)}",
             *(percent(fmean(run[key] for run in runs)) for key in SCORES),
@@ -80,7 +72,8 @@ def print_stream(folder: Path, title: str, runs_by_label: dict[str, list[Run]]) 
 def arguments_of(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
-    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--streams", nargs="+", choices=TITLES, default=TITLES)
+    parser.add_argument("--max-rows", type=int)
     parser.add_argument("--jobs", type=int, default=1)
     return parser
 
@@ -90,14 +83,15 @@ def main() -> None:
     parser.add_argument("learners", nargs="*", default=list(LEARNERS))
     given = parser.parse_intermixed_args()
     given.folder.mkdir(exist_ok=True)
+    run = partial(kept_run, given.folder, max_rows=given.max_rows)
     with ProcessPoolExecutor(given.jobs) as pool:
         runs = {
-            each: pool.submit(scored, given.folder, given.device, *each)
-            for each in product(TITLES, given.learners, SEEDS)
+            (title, label, seed): pool.submit(run, title, label, LEARNERS[label], seed)
+            for title, label, seed in product(given.streams, given.learners, SEEDS)
         }
-    for title in TITLES:
+    for title in given.streams:
         by_label = {e: [runs[title, e, seed].result() for seed in SEEDS] for e in given.learners}
-        print_stream(given.folder, title, by_label)
+        print_stream(title, by_label)
 
 
 if __name__ == "__main__":
