@@ -41,7 +41,7 @@ def test_the_command_and_the_library_agree(rillet, rain):
     (run,) = rillet("evaluate", rain, "--budget", "16KiB", "--seed", "5", "--json").json["runs"]
     result = library.evaluate(library.Braid(seed=5), rain, budget="16KiB")
 
-    for key in RUN_KEYS - {"seconds", "rows_per_second", "latency_ns"}:
+    for key in RUN_KEYS - {"seconds", "rows_per_second", "latency_ns", "energy"}:
         assert run[key] == getattr(result, key) == result.to_dict()[key], key
 
 

@@ -105,7 +105,7 @@ def test_the_users_text_stays_text_in_the_terminal(capsys):
     assert "\x1b" not in shown
 
 
-@pytest.mark.parametrize(("columns", "headings"), [(20, 4), (60, 5), (80, 7), (120, 10)])
+@pytest.mark.parametrize(("columns", "headings"), [(20, 4), (60, 5), (80, 7), (110, 10), (120, 11)])
 def test_a_narrow_terminal_loses_columns_but_no_digits(columns, headings, capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", str(columns))
     print_comparison(compared())

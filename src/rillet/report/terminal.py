@@ -17,9 +17,15 @@ from rillet.report.segments import wording as segments
 from rillet.report.text import percent, printable
 
 # A narrow terminal loses whole columns, in this order, and never a digit.
-_DISPENSABLE = (
-    *("Median", "Log loss", "p99", "Forgetting", "Kappa", "Seconds", "Balanced", "Before"),
-    *("Final", "Rows/s", "Pareto", "Energy", "Full at row"),
+_DISPENSABLE = ("Energy", "Log loss", "p99", "Kappa", "Balanced", "Rows/s", "Full at row")
+_DISPENSABLE_BY_SEGMENT = (
+    "Median",
+    "Log loss",
+    "Forgetting",
+    "Seconds",
+    "Before",
+    "Final",
+    "Pareto",
 )
 _GAP = 2
 _PLOT_COLUMNS = 40
@@ -54,7 +60,7 @@ def print_segments(found: SegmentComparison) -> None:
     if found.runs:
         console.print(printable(found.stream.description), end="\n\n")
         room = console.width if console.is_terminal else _ROOM_FOR_ANY_TABLE
-        _print_table(segments.HEADINGS, segments.table(found), [], room)
+        _print_table(segments.HEADINGS, segments.table(found), [], room, _DISPENSABLE_BY_SEGMENT)
         console.print("", segments.KEY, *segments.notes(found), *segments.failures(found), sep="\n")
 
 
@@ -96,9 +102,15 @@ def _curve_lines(curve: Curve, room: int) -> list[str]:
     return [*lines, f"{'':21}{f'{low}%':<{columns - 2}}{high:>3}%"]
 
 
-def _print_table(wanted: Sequence[str], runs: _Rows, baselines: _Rows, room: int) -> list[str]:
+def _print_table(
+    wanted: Sequence[str],
+    runs: _Rows,
+    baselines: _Rows,
+    room: int,
+    dispensable: Sequence[str] = _DISPENSABLE,
+) -> list[str]:
     """Gives the headings that fit."""
-    headings = _headings_that_fit(wanted, [*runs, *baselines], room)
+    headings = _headings_that_fit(wanted, [*runs, *baselines], room, dispensable)
     table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, _GAP - 1, 0, 0))
     for heading in headings:
         table.add_column(heading, justify="left" if heading == "Learner" else "right")
@@ -110,12 +122,14 @@ def _print_table(wanted: Sequence[str], runs: _Rows, baselines: _Rows, room: int
     return headings
 
 
-def _headings_that_fit(wanted: Sequence[str], rows: _Rows, room: int) -> list[str]:
+def _headings_that_fit(
+    wanted: Sequence[str], rows: _Rows, room: int, dispensable: Sequence[str]
+) -> list[str]:
     widths = {
         heading: max(len(heading), *(cell_len(row.get(heading, "")) for row in rows))
         for heading in wanted
     }
-    for heading in _DISPENSABLE:
+    for heading in dispensable:
         if sum(widths.values()) + _GAP * (len(widths) - 1) > room:
             widths.pop(heading, None)
     return list(widths)
