@@ -1,6 +1,5 @@
 """``rillet evaluate``."""
 
-import json
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +9,14 @@ import typer
 from rillet.cli import messages, model_options, stream_options
 from rillet.cli.interrupts import Abandoned, interrupt_deferred
 from rillet.cli.model_streams import save_model
-from rillet.cli.outputs import AsJson, Report, check_model_output, check_output, write_report
+from rillet.cli.outputs import (
+    AsJson,
+    Report,
+    check_model_output,
+    check_output,
+    print_json,
+    write_report,
+)
 from rillet.cli.progress import progress_bar
 from rillet.energy.meter import DEFAULT_WATTS, checked_watts
 from rillet.errors import OptionError
@@ -116,7 +122,7 @@ def _print_results(comparison: Comparison, as_json: bool) -> None:
     for warning in input_warnings(comparison):
         messages.warn(warning)
     if as_json:
-        print(json.dumps(comparison.to_dict(), indent=2, allow_nan=False), flush=True)
+        print_json(comparison.to_dict())
     else:
         from rillet.report.terminal import print_comparison
 

@@ -1,11 +1,11 @@
 """``rillet inspect``."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from rillet.cli.outputs import print_json
 from rillet.learners.anatomy import describe_model
 from rillet.learners.files.container import FORMAT_VERSION
 from rillet.learners.files.loading import load, read_model
@@ -47,6 +47,6 @@ def inspect(
         model = load(path, like=model)
     facts = {"format_version": FORMAT_VERSION, "release": release} | describe_model(model)
     if as_json:
-        print(json.dumps(facts, indent=2, allow_nan=False), flush=True)
+        print_json(facts)
     else:
         print(*inspection_lines(facts, max_leaves), sep="\n", flush=True)

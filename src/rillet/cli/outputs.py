@@ -1,7 +1,8 @@
 """Files that a command writes: checked before the long work, written after it."""
 
+import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -47,6 +48,10 @@ def check_model_output(
         raise OptionError(
             f"{flag} {path} cannot be written ({error.strerror}). Name another file."
         ) from error
+
+
+def print_json(results: Mapping[str, object]) -> None:
+    print(json.dumps(results, indent=2, allow_nan=False), flush=True)
 
 
 def write_report(path: Path, text: str) -> None:

@@ -1,6 +1,5 @@
 """``rillet recommend``."""
 
-import json
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -139,7 +138,7 @@ def _print_advice(advice: Advice, as_json: bool) -> None:
     for warning in advice.warnings():
         messages.warn(warning)
     if as_json:
-        print(json.dumps(advice.to_dict(), indent=2, allow_nan=False), flush=True)
+        outputs.print_json(advice.to_dict())
     else:
         from rillet.report.terminal import print_advice
 

@@ -1,6 +1,5 @@
 """``rillet segments``."""
 
-import json
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from rillet.baselines.table import BASELINES
-from rillet.budget import parse_budget
+from rillet.budget import DEFAULT_BUDGET, parse_budget
 from rillet.cli import messages, model_options, outputs, stream_options
 from rillet.cli.progress import progress_bar
 from rillet.energy.meter import DEFAULT_WATTS
@@ -39,7 +38,8 @@ def segments(
         typer.Option(
             "--budget",
             metavar="SIZE",
-            help="For rillet's learners. Repeatable.  [default: 128KiB, but none for a network]",
+            help="For rillet's learners. Repeatable.  "
+            f"[default: {DEFAULT_BUDGET}, but none for a network]",
         ),
     ] = None,
     settings: model_options.Settings = None,
@@ -146,7 +146,7 @@ def _print_results(found: SegmentComparison, as_json: bool) -> None:
     for warning in wording.warnings(found):
         messages.warn(warning)
     if as_json:
-        print(json.dumps(found.to_dict(), indent=2, allow_nan=False), flush=True)
+        outputs.print_json(found.to_dict())
     else:
         from rillet.report.terminal import print_segments
 

@@ -157,8 +157,8 @@ class Run:
     def _test_then_train(self, step: Step) -> Outcome:
         tested, learned = step.tested, step.learned
         assert tested is not None
-        if learned is None:  # A weight of 0 teaches nothing.
-            return self._learner._run_batch(replace(tested, weights=np.zeros(len(tested))))
+        if learned is None:
+            return self._learner._run_batch(tested.weightless())
         if learned is tested:
             return self._learner._run_batch(tested)
         return self._learner._run_batch(learned, tested)

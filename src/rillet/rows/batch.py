@@ -2,7 +2,7 @@
 
 import builtins
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +45,10 @@ class Batch:
     def slice(self, start: int, stop: int) -> "Batch":
         """Some of the rows, without a copy. The lists may name values that they lack."""
         return self.take(slice(start, stop))
+
+    def weightless(self) -> "Batch":
+        """The same rows, to be predicted and scored but not learned."""
+        return replace(self, weights=np.zeros(len(self)))
 
     def take(self, rows: "builtins.slice | NDArray[np.intp]") -> "Batch":
         return Batch(

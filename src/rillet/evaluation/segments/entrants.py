@@ -1,11 +1,9 @@
 """Who can run under the protocol, and how each trains and is tested."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from types import EllipsisType
 from typing import Any, Protocol, Self
-
-import numpy as np
 
 from rillet.baselines.table import BASELINES
 from rillet.budget import ResourceUsage
@@ -60,8 +58,7 @@ class Continual:
             self._learner._run_batch(batch)
 
     def test(self, batch: Batch, /) -> Outcome:
-        # A weight of 0 teaches nothing.
-        return self._learner._run_batch(replace(batch, weights=np.zeros(len(batch))))
+        return self._learner._run_batch(batch.weightless())
 
 
 @dataclass(frozen=True)
