@@ -13,26 +13,65 @@ add_custom_command(
   VERBATIM)
 
 file(GLOB CORE_SOURCES CONFIGURE_DEPENDS core/src/*/*.c)
-add_library(rillet_core OBJECT ${CORE_SOURCES})
 Python_add_library(core MODULE WITH_SOABI ${CMAKE_CURRENT_BINARY_DIR}/core.c)
-target_include_directories(rillet_core PUBLIC core/include)
-target_include_directories(core PRIVATE ${BINDING_FOLDER} core/src)
-target_link_libraries(core PRIVATE rillet_core)
-set_target_properties(rillet_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
-set_target_properties(rillet_core core PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF
-                                                  C_VISIBILITY_PRESET hidden)
-
-if(MSVC)
-  target_compile_options(rillet_core PRIVATE /fp:precise)
-else()
-  target_compile_options(rillet_core PUBLIC -ffp-contract=off -fno-trapping-math)
-endif()
 
 # The core is many small files whose functions must inline across them.
 include(CheckIPOSupported)
 check_ipo_supported(RESULT LINK_TIME_OPTIMISATION)
-set_target_properties(rillet_core core PROPERTIES INTERPROCEDURAL_OPTIMIZATION
-                                                  ${LINK_TIME_OPTIMISATION})
+
+function(compile_like_the_core target)
+  target_include_directories(${target} PRIVATE core/include core/src ${BINDING_FOLDER})
+  set_target_properties(
+    ${target}
+    PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF C_VISIBILITY_PRESET hidden
+               POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION ${LINK_TIME_OPTIMISATION})
+  if(MSVC)
+    target_compile_options(${target} PRIVATE /fp:precise)
+  else()
+    target_compile_options(${target} PRIVATE -ffp-contract=off -fno-trapping-math)
+  endif()
+endfunction()
+
+# A copy of the whole core. In all but the baseline, symbols end in the copy's name.
+function(add_kernels name)
+  set(renaming "#define RL_KERNELS ${name}_kernels\n")
+  if(NOT name STREQUAL "baseline")
+    set(renamed ${CORE_SOURCES})
+  endif()
+  foreach(source ${renamed})
+    file(READ ${source} code)
+    string(REGEX MATCHALL "\n[a-z][a-z0-9_ *]* [*]?(rl|rillet)_[a-z0-9_]+ ?[[(=]" heads "${code}")
+    string(REGEX REPLACE "\n[a-z0-9_ *]*[ *]([a-z0-9_]+) ?[[(=];?" "#define \\1 \\1_${name}\n" lines
+                         "${heads}")
+    string(APPEND renaming "${lines}")
+  endforeach()
+  set(header ${CMAKE_CURRENT_BINARY_DIR}/${name}_symbols.h)
+  file(CONFIGURE OUTPUT ${header} CONTENT "${renaming}")
+  add_library(${name} OBJECT ${CORE_SOURCES} ${BINDING_FOLDER}/kernels.c)
+  compile_like_the_core(${name})
+  target_compile_options(${name} PRIVATE "$<IF:$<BOOL:${MSVC}>,/FI,-include>${header}" ${ARGN})
+  target_link_libraries(core PRIVATE ${name})
+endfunction()
+
+# Loops over classes are too short to gain from the compiler's own vectors.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 11)
+  set(TUNING -fvect-cost-model=very-cheap -finline-limit=2000 --param=inline-unit-growth=200)
+  # Without AVX2, the search for neighbours does need them. Inlined, it would lose the option.
+  set(IS_BASELINE "$<STREQUAL:$<TARGET_PROPERTY:NAME>,baseline>")
+  set_property(SOURCE core/src/braid/braid_search.c
+               PROPERTY COMPILE_OPTIONS "$<${IS_BASELINE}:-fvect-cost-model=dynamic;-fno-lto>")
+endif()
+
+compile_like_the_core(core)
+add_kernels(portable -DRL_PORTABLE)
+add_kernels(baseline ${TUNING})
+include(CheckCSourceCompiles)
+check_c_source_compiles("int main(void) { return __builtin_cpu_supports(\"bmi2\") + __x86_64__; }"
+                        CAN_CHOOSE_AVX2)
+if(CAN_CHOOSE_AVX2)
+  add_kernels(avx2 -mavx2 -mbmi -mbmi2 ${TUNING})
+  target_compile_definitions(core PRIVATE RL_WITH_AVX2)
+endif()
 
 install(TARGETS core DESTINATION rillet/_native)
 

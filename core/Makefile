@@ -19,6 +19,7 @@ TARGETS := host clang numeric rv32imc cortex-m0 avr
 
 .PHONY: test identical freestanding
 .SECONDARY:
+.DELETE_ON_ERROR:
 
 # The tests, under the address and undefined-behaviour sanitizers.
 test: $(TESTS:%=$(BUILD)/%)
@@ -31,13 +32,22 @@ $(BUILD)/sanitized.o: $(SOURCES) $(HEADERS)
 $(BUILD)/test_%: tests/test_%.c $(BUILD)/sanitized.o
 	$(CC) $(FLAGS) $(SANITIZE) -g -O1 $^ -lm -o $@
 
-# Vectors or plain C, GCC or Clang, optimised or not: all must make the same images.
-identical:
+# Plain C, SSE2, this processor's own vectors or NEON, by GCC or Clang: all must make the same images.
+plain-way := $(CC) -O0 -DRL_PORTABLE
+baseline-way := clang -O2
+native-way := $(CC) -O3 -march=native
+clang-native-way := clang -O2 -march=native
+neon-way := aarch64-linux-gnu-gcc -O2 -static
+neon-runner := qemu-aarch64
+WAYS := plain baseline native clang-native neon
+
+identical: $(WAYS:%=$(BUILD)/%.hash)
+	@grep -q . $< && for other in $^; do cmp $< $$other || exit 1; done
+
+$(BUILD)/%.hash: $(SOURCES) $(HEADERS) tests/test_models.c
 	@mkdir -p $(BUILD)
-	@for compiler in "$(CC) -O0 -DRL_PORTABLE" "$(CC) -O3 -march=native" "clang -O2"; do \
-	    $$compiler $(FLAGS) $(SOURCES) tests/test_models.c -lm -o $(BUILD)/identical \
-	    && $(BUILD)/identical || echo "failed with $$compiler"; \
-	done | uniq | awk '{ print } END { exit NR != 1 || NF != 1 }'
+	$($*-way) $(FLAGS) $(SOURCES) tests/test_models.c -lm -o $(BUILD)/$*-way
+	$($*-runner) $(BUILD)/$*-way >$@
 
 # No warnings, nothing undefined but the compiler's own helpers, and no writable globals.
 # AVR keeps even constants in its data section, so there only zeroed globals can be told.

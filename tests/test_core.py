@@ -15,7 +15,7 @@ CORE = Path(__file__).resolve().parents[1] / "core"
     ("target", "tools"),
     [
         ("test", ["cc"]),
-        ("identical", ["cc", "clang"]),
+        ("identical", ["cc", "clang", "aarch64-linux-gnu-gcc", "qemu-aarch64"]),
         (
             "freestanding",
             ["cc", "clang", "arm-none-eabi-gcc", "riscv64-unknown-elf-gcc", "avr-gcc", "nm"],

@@ -19,13 +19,13 @@
 
 typedef struct {
     float *restrict values; /* The opinion so far, or the errors. */
-    size_t logits;
+    size_t logits, lanes;   /* The latter to step through: from the logits up to whole groups. */
     float square, linear_step, row_step, weight;
 } tally;
 
 static inline void add(const tally *sum, const int16_t *row, float share)
 {
-    RL_EACH_WIDE (c, sum->logits) {
+    RL_EACH_WIDE (c, sum->lanes) {
         rl_store(sum->values + c, rl_load(sum->values + c) + rl_load_shorts(row + c) * share);
     }
 }
@@ -40,7 +40,7 @@ static inline rl_wide_int rounded(rl_wide weights)
 /* Lanes past the last logit have no error, so what lies there is written back as it was. */
 static inline void descend(const tally *errors, int16_t *row, float step)
 {
-    RL_EACH_WIDE (c, errors->logits) {
+    RL_EACH_WIDE (c, errors->lanes) {
         rl_store_shorts(row + c,
                         rounded(rl_load_shorts(row + c) + rl_load(errors->values + c) * step));
     }
@@ -111,14 +111,38 @@ static float crowding(const rl_braid *braid)
     return FEW_FEATURES / rl_max((float)braid->features, FEW_FEATURES);
 }
 
+/* With a constant number of lanes, and a copy of the values, those stay in registers. */
+RL_INLINE void visit_few(const rl_braid *braid, const tally *sum, size_t lanes, bool learns)
+{
+    float values[2u * RL_LANES];
+    tally few = *sum;
+    few.values = values;
+    few.lanes = lanes;
+    rl_copy_lanes(values, sum->values, lanes);
+    visit(braid, &few, learns);
+    rl_copy_lanes(sum->values, values, lanes);
+}
+
+RL_INLINE void visit_any(const rl_braid *braid, const tally *sum, bool learns)
+{
+    if (RL_WIDTH > 1u && sum->logits <= RL_LANES) {
+        visit_few(braid, sum, RL_LANES, learns);
+    } else if (RL_WIDTH > 1u && sum->logits <= 2u * RL_LANES) {
+        visit_few(braid, sum, 2u * RL_LANES, learns);
+    } else {
+        visit(braid, sum, learns);
+    }
+}
+
 void rl_consult_additive(rl_braid *braid)
 {
     tally sum;
     sum.values = braid->call->spare;
-    sum.logits = braid->logits;
+    sum.logits = sum.lanes = braid->logits;
+    sum.square = sum.linear_step = sum.row_step = sum.weight = 0.0f;
     size_t lanes = (size_t)rl_pad_to_lanes((uint32_t)sum.logits);
     rl_fill_lanes(sum.values, lanes, 0.0f);
-    visit(braid, &sum, false);
+    visit_any(braid, &sum, false);
     rl_scale(sum.values, sum.logits, 1.0f / WEIGHT_UNIT);
     rl_fill(sum.values + sum.logits, lanes - sum.logits, 0.0f);
     rl_mixer_hear(braid, RL_ADDITIVE);
@@ -133,7 +157,7 @@ void rl_consult_additive(rl_braid *braid)
         sum.linear_step = WEIGHT_UNIT * LINEAR_STEP * rl_inverse_root(*square + 1.0f) * sum.weight;
         sum.row_step = WEIGHT_UNIT * ROW_STEP * crowding(braid) * sum.weight;
         rl_fill(sum.values + sum.logits, lanes - sum.logits, 0.0f);
-        visit(braid, &sum, true);
+        visit_any(braid, &sum, true);
     }
 }
 

@@ -6,6 +6,16 @@
 /* This many spreads take half of the codes. */
 #define SQUEEZE 2.0f
 
+#if RL_WIDTH > 1
+#define HELD(value) ((value) > 3.0f ? 3.0f : (value) < -3.0f ? -3.0f : (value))
+#define VALUE(code) HELD(RL_UNSQUEEZED(RL_SQUEEZED(code)))
+#define VALUES_4(code) VALUE(code), VALUE(code + 1), VALUE(code + 2), VALUE(code + 3)
+#define VALUES_16(code) VALUES_4(code), VALUES_4(code + 4), VALUES_4(code + 8), VALUES_4(code + 12)
+#define VALUES_64(code)                                                                            \
+    VALUES_16(code), VALUES_16(code + 16), VALUES_16(code + 32), VALUES_16(code + 48)
+const float rl_code_values[256] = {VALUES_64(0), VALUES_64(64), VALUES_64(128), VALUES_64(192)};
+#endif
+
 static uint8_t code_of(const rl_reading *value)
 {
     const rl_code_frame *frame = value->frame;

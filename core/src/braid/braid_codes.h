@@ -47,10 +47,21 @@ static inline uint8_t rl_category_of(uint8_t code)
 uint16_t rl_whole_category(const rl_call *call, size_t feature);
 
 /* About the distance in spreads that a code stands for, held to 3 either way. */
+#define RL_SQUEEZED(code) ((float)((code) - (int)RL_MISSING_CODE) * (3.0f / 127.0f))
+#define RL_UNSQUEEZED(squeezed) ((squeezed) * (0.7f + 0.3f * (squeezed) * (squeezed)))
+
+#if RL_WIDTH > 1
+extern const float rl_code_values[256];
+#endif
+
 static inline float rl_code_value(uint8_t code)
 {
-    float squeezed = (float)(code - (int)RL_MISSING_CODE) * (3.0f / 127.0f);
-    return rl_clamp(squeezed * (0.7f + 0.3f * squeezed * squeezed), 3.0f);
+#if RL_WIDTH > 1
+    return rl_code_values[code];
+#else
+    float squeezed = RL_SQUEEZED(code);
+    return rl_clamp(RL_UNSQUEEZED(squeezed), 3.0f);
+#endif
 }
 
 /* The most categories that any feature is known to have; 0 if all are numeric. */

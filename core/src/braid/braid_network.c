@@ -1,5 +1,6 @@
 /* The input table has a row of weights for a constant and for each feature, and the output
  * table one for each logit. The first hidden unit is a constant, so logits need no bias. */
+#define RL_TWO_GROUPS
 #include "../numeric/vector.h"
 #include "braid_experts.h"
 #include "braid_mixer.h"
@@ -32,17 +33,27 @@ typedef struct {
 
 RL_INLINE void add_scaled(float *to, const float *from, float factor, size_t units)
 {
-    RL_EACH_WIDE (u, units) {
-        rl_store(to + u, rl_load(to + u) + rl_load(from + u) * factor);
+#if RL_WIDTH == 1
+    for (const float *end = to + units; to < end; to += RL_LANES, from += RL_LANES) {
+        to[0] += from[0] * factor;
+        to[1] += from[1] * factor;
+        to[2] += from[2] * factor;
+        to[3] += from[3] * factor;
     }
+#else
+    RL_EACH_SPAN (u, half, units) {
+        rl_wide sum = rl_load_span(to + u, half) + rl_load_span(from + u, half) * factor;
+        rl_store_span(to + u, half, sum);
+    }
+#endif
 }
 
-static inline float dot(const float *a, const float *b, size_t units)
+RL_INLINE float dot(const float *a, const float *b, size_t units)
 {
     rl_wide parts[RL_PARTS];
     rl_fill_parts(parts, 0.0f);
-    RL_EACH_WIDE (u, units) {
-        rl_add_in_turn(parts, rl_load(a + u) * rl_load(b + u));
+    RL_EACH_SPAN (u, half, units) {
+        rl_add_in_turn(parts, half, rl_load_span(a + u, half) * rl_load_span(b + u, half));
     }
     return rl_sum_lanes(parts);
 }
@@ -51,17 +62,17 @@ RL_INLINE void forward(const rl_braid *braid, pass *row, size_t units)
 {
     const float *inputs = braid->tables[RL_INPUT_TABLE], *outputs = braid->tables[RL_OUTPUT_TABLE];
     float sums[RL_MOST_UNITS], square = 0.0f;
-    RL_EACH_WIDE (u, units) {
-        rl_store(sums + u, rl_load(inputs + u));
+    RL_EACH_SPAN (u, half, units) {
+        rl_store_span(sums + u, half, rl_load_span(inputs + u, half));
     }
     for (size_t j = 0; j < braid->features; j++) {
         float value = rl_code_value(row->codes[j * row->stride]);
         add_scaled(sums, inputs + (j + 1u) * units, value, units);
         square += value * value;
     }
-    RL_EACH_WIDE (u, units) {
-        rl_wide active = rl_wide_max(rl_load(sums + u), rl_splat(0.0f));
-        rl_store(row->activity + u, rl_wide_min(active, rl_splat(LARGEST_ACTIVITY)));
+    RL_EACH_SPAN (u, half, units) {
+        rl_wide active = rl_wide_max(rl_load_span(sums + u, half), rl_splat(0.0f));
+        rl_store_span(row->activity + u, half, rl_wide_min(active, rl_splat(LARGEST_ACTIVITY)));
     }
     row->activity[0] = 1.0f;
     row->square = square;
@@ -84,18 +95,20 @@ RL_INLINE void backward(const rl_braid *braid, const pass *row, uint16_t label, 
     float output_step =
         weight * OUTPUT_STEP / (HALVING_SQUARE + dot(row->activity, row->activity, units));
     float blame[RL_MOST_UNITS];
-    RL_EACH_WIDE (u, units) {
-        rl_store(blame + u, rl_splat(0.0f));
+    RL_EACH_SPAN (u, half, units) {
+        rl_store_span(blame + u, half, rl_splat(0.0f));
     }
     for (size_t c = 0; c < braid->logits; c++) {
         add_scaled(blame, outputs + c * units, errors[c], units);
         add_scaled(outputs + c * units, row->activity, errors[c] * output_step, units);
     }
-    RL_EACH_WIDE (u, units) {
-        rl_wide bounded = rl_wide_max(rl_wide_min(rl_load(blame + u), rl_splat(LARGEST_BLAME)),
-                                      rl_splat(-LARGEST_BLAME));
-        rl_store(blame + u, rl_select(rl_load(row->activity + u) > 0.0f,
-                                      rl_wide_flush(bounded * input_step), rl_splat(0.0f)));
+    RL_EACH_SPAN (u, half, units) {
+        rl_wide bounded =
+            rl_wide_max(rl_wide_min(rl_load_span(blame + u, half), rl_splat(LARGEST_BLAME)),
+                        rl_splat(-LARGEST_BLAME));
+        rl_store_span(blame + u, half,
+                      rl_select(rl_load_span(row->activity + u, half) > 0.0f,
+                                rl_wide_flush(bounded * input_step), rl_splat(0.0f)));
     }
     blame[0] = 0.0f;
     add_scaled(inputs, blame, 1.0f, units);

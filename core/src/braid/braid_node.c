@@ -1,6 +1,7 @@
 /* The search for a node's test: the Gini gain of every threshold, on a sample of its rows
  * and of the features. Sorting the rows makes its cost the same for any number of classes. */
-#include "braid_grove.h"
+#include "braid_node.h"
+
 #include "braid_window.h"
 
 #define LEAST_SPLIT_ROWS 8u
@@ -10,27 +11,17 @@
 /* ...but less in a node of more rows than this, where the tests below it may yet pay. */
 #define AMPLE_ROWS 128u
 
-#define CODES 256u
 #define INSERTED_ROWS 20u
 
 /* What a node costs beside its rows, and each feature tried. */
 #define FIXED_WORK 16u
 
-typedef struct {
-    uint32_t *keys; /* A code, then a label in 16 bits. */
-    uint16_t *slots, *labels, *starts;
-    uint16_t *totals, *firsts; /* Rows of each class: in all, and in the first child. */
-    size_t rows;
-    uint32_t square; /* The sum of the squares of the totals. */
-    float best;      /* The purity that a test must pass. */
-} bench;
-
 uint32_t rl_fit_bench_bytes(uint32_t sample, uint32_t classes)
 {
-    return sample * 8u + CODES * 2u + classes * 4u;
+    return sample * 8u + RL_CODES * 2u + classes * 4u;
 }
 
-static void lay_out(const rl_braid *braid, bench *on, size_t rows)
+static void lay_out(const rl_braid *braid, rl_node_bench *on, size_t rows)
 {
     on->rows = rows;
     on->keys = braid->tables[RL_BENCH_TABLE];
@@ -41,7 +32,7 @@ static void lay_out(const rl_braid *braid, bench *on, size_t rows)
     on->starts = on->firsts + braid->classes;
 }
 
-static void sort_few(const bench *on, const uint8_t *column)
+static void sort_few(const rl_node_bench *on, const uint8_t *column)
 {
     for (size_t i = 0; i < on->rows; i++) {
         uint32_t key = (uint32_t)column[on->slots[i]] << 16 | on->labels[i];
@@ -54,7 +45,7 @@ static void sort_few(const bench *on, const uint8_t *column)
 }
 
 /* False if all the codes are equal. */
-static bool sort_rows(const bench *on, const uint8_t *column)
+static bool sort_rows(const rl_node_bench *on, const uint8_t *column)
 {
     if (on->rows <= INSERTED_ROWS) {
         sort_few(on, column);
@@ -82,7 +73,7 @@ static bool sort_rows(const bench *on, const uint8_t *column)
     return least < most;
 }
 
-static void empty_first_child(const bench *on, size_t from, size_t to)
+static void empty_first_child(const rl_node_bench *on, size_t from, size_t to)
 {
     for (size_t i = from; i < to; i++) {
         on->firsts[(uint16_t)on->keys[i]] = 0;
@@ -90,25 +81,20 @@ static void empty_first_child(const bench *on, size_t from, size_t to)
 }
 
 /* Move the sorted rows to the first child one by one; a category's alone, if nominal. */
-static void try_feature(bench *on, rl_grove_node *node, size_t feature, bool nominal)
+static void try_feature(rl_node_bench *on, rl_grove_node *node, size_t feature, bool nominal)
 {
     uint32_t first_square = 0, second_square = on->square;
     size_t start = 0;
     for (size_t i = 0; i < on->rows; i++) {
         uint16_t label = (uint16_t)on->keys[i];
         uint32_t code = on->keys[i] >> 16,
-                 next = i + 1u < on->rows ? on->keys[i + 1u] >> 16 : CODES;
+                 next = i + 1u < on->rows ? on->keys[i + 1u] >> 16 : RL_CODES;
         uint32_t moved = on->firsts[label]++;
         first_square += 2u * moved + 1u;
         second_square -= 2u * (on->totals[label] - moved) - 1u;
-        uint32_t first = (uint32_t)(i + 1u - start), second = (uint32_t)on->rows - first;
-        float purity = (float)(first_square * second + second_square * first),
-              sizes = (float)(first * second);
-        if ((next != code) & (purity > on->best * sizes)) {
-            on->best = purity / sizes;
-            node->kind = nominal ? RL_EQUAL_NODE : RL_BELOW_NODE;
-            node->code = (uint8_t)(nominal ? code : (code + next - 1u) / 2u);
-            node->test.feature = (uint16_t)feature;
+        if (next != code &&
+            rl_is_purer(on, (uint32_t)(i + 1u - start), first_square, second_square)) {
+            rl_set_test(node, feature, nominal, code, next);
         }
         if (nominal && next != code) {
             empty_first_child(on, start, i + 1u);
@@ -120,28 +106,39 @@ static void try_feature(bench *on, rl_grove_node *node, size_t feature, bool nom
     empty_first_child(on, start, on->rows);
 }
 
-static uint32_t try_features(const rl_braid *braid, bench *on, rl_grove_node *node,
+static uint32_t try_features(const rl_braid *braid, rl_node_bench *on, rl_grove_node *node,
                              float least_gain)
 {
     float rows = (float)on->rows, purity = (float)on->square / rows;
     on->best = purity + least_gain * (1.0f - purity / rows);
     /* One from each stretch of the features, so that none is drawn twice. */
-    uint32_t features = (uint32_t)braid->features, tries = rl_least(features, RL_TRIED_FEATURES),
-             work = 0;
+    uint32_t features = (uint32_t)braid->features, tries = rl_least(features, RL_TRIED_FEATURES);
+#ifdef RL_AVX2
+    rl_code_tally tally;
+    bool tallied = braid->classes <= RL_TALLIED_CLASSES;
+    if (tallied) {
+        rl_tally_begin(&tally, on, braid->classes);
+    }
+#endif
     for (uint32_t i = 0; i < tries; i++) {
         uint32_t first = i * features / tries, span = (i + 1u) * features / tries - first;
         size_t j = (size_t)(first + rl_random_below(&braid->call->header->random, span));
+#ifdef RL_AVX2
+        if (tallied) {
+            rl_try_tallied(braid, &tally, on, node, j);
+            continue;
+        }
+#endif
         if (sort_rows(on, rl_column(braid, j))) {
             try_feature(on, node, j, rl_is_nominal(&braid->frames[j]));
         }
-        work += (uint32_t)on->rows + FIXED_WORK;
     }
-    return work;
+    return tries * ((uint32_t)on->rows + FIXED_WORK);
 }
 
-static void make_leaf(const bench *on, rl_grove_node *node)
+static void make_leaf(const rl_node_bench *on, rl_grove_node *node)
 {
-    uint32_t divisor = (uint32_t)on->rows / CODES + 1u;
+    uint32_t divisor = (uint32_t)on->rows / RL_CODES + 1u;
     node->rows = (uint8_t)(on->rows / divisor);
     for (size_t place = 0; place < 2u; place++) {
         uint16_t label = on->rows ? on->labels[0] : 0u;
@@ -157,7 +154,7 @@ static void make_leaf(const bench *on, rl_grove_node *node)
 uint32_t rl_fit_node(const rl_braid *braid, rl_grove_node *node, const uint16_t *slots,
                      size_t count, bool may_split)
 {
-    bench on;
+    rl_node_bench on;
     lay_out(braid, &on, (size_t)rl_least((uint32_t)count, braid->plan->sample));
     on.square = 0;
     for (size_t i = 0; i < on.rows; i++) {
@@ -177,6 +174,6 @@ uint32_t rl_fit_node(const rl_braid *braid, rl_grove_node *node, const uint16_t 
     if (node->kind == RL_LEAF_NODE) {
         make_leaf(&on, node);
     }
-    rl_zero(on.keys, rl_fit_bench_bytes(rows, (uint32_t)braid->classes) - CODES * 2u);
+    rl_zero(on.keys, rl_fit_bench_bytes(rows, (uint32_t)braid->classes) - RL_CODES * 2u);
     return work;
 }

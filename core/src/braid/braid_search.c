@@ -4,6 +4,7 @@
 
 #define ROWS_PER_NEIGHBOUR 8u
 #define LEAST_NEIGHBOURS 2u
+#define FIRST_TILE_ROWS 32u
 
 #define FULL_HEED 0.2f
 #define SLIGHT_PENALTY 0.2f
@@ -14,11 +15,13 @@ static void add_feature(uint32_t *sums, const uint8_t *column, size_t rows, int 
                         bool nominal)
 {
     if (nominal) {
+        RL_UNROLLED
         for (size_t i = 0; i < rows; i++) {
             sums[i] += column[i] != code ? step * RL_MISMATCH : 0u;
         }
         return;
     }
+    RL_UNROLLED
     for (size_t i = 0; i < rows; i++) {
         int gap = column[i] - code;
         sums[i] += step * (uint32_t)(gap < 0 ? -gap : gap);
@@ -38,12 +41,6 @@ static void insert(uint32_t *keys, size_t wanted, uint32_t key)
 
 static void search_tile(const rl_braid *braid, const rl_tile *tile, uint32_t *keys, size_t wanted)
 {
-#ifdef RL_SEARCH_AVX2
-    if (braid->plan->window >= RL_LEAST_AVX2_WINDOW && __builtin_cpu_supports("avx2")) {
-        rl_search_tile_avx2(braid, tile, keys);
-        return;
-    }
-#endif
     const uint8_t *steps = rl_metric_steps(braid);
     uint32_t sums[RL_TILE_ROWS];
     rl_zero(sums, sizeof sums);
@@ -82,6 +79,10 @@ void rl_find_neighbours(const rl_braid *braid, rl_neighbours *near)
     for (size_t k = 0; k < RL_MOST_NEIGHBOURS; k++) {
         near->keys[k] = UINT32_MAX;
     }
+#ifdef RL_AVX2
+    rl_pairs pairs;
+    bool paired = plan->window >= RL_LEAST_AVX2_WINDOW && rl_pair_features(braid, &pairs);
+#endif
     rl_tile tile;
     tile.per_age = braid->state->age_penalty * braid->state->metric_scale;
     for (tile.age = 0; tile.age < rows; tile.age += (uint32_t)tile.rows) {
@@ -91,8 +92,16 @@ void rl_find_neighbours(const rl_braid *braid, rl_neighbours *near)
         }
         tile.limit = farthest - nearest;
         tile.slot = rl_slot(braid, tile.age);
-        tile.rows = (size_t)rl_least(
-            rl_least(rows - tile.age, (uint32_t)(plan->window - tile.slot)), RL_TILE_ROWS);
+        /* Every row of the first tile is within its limit. */
+        uint32_t most = tile.age ? RL_TILE_ROWS : FIRST_TILE_ROWS;
+        tile.rows =
+            (size_t)rl_least(rl_least(rows - tile.age, (uint32_t)(plan->window - tile.slot)), most);
+#ifdef RL_AVX2
+        if (paired) {
+            rl_search_tile_avx2(&pairs, &tile, near->keys);
+            continue;
+        }
+#endif
         search_tile(braid, &tile, near->keys, wanted);
     }
     near->count = 0;

@@ -4,8 +4,7 @@
 
 #include "braid_metric.h"
 
-#if !defined(RL_PORTABLE) && defined(__x86_64__) && defined(__GNUC__) && __STDC_HOSTED__
-#define RL_SEARCH_AVX2
+#ifdef RL_AVX2
 #define RL_LEAST_AVX2_WINDOW 32u
 #define RL_TILE_ROWS 128u
 #else
@@ -31,7 +30,26 @@ static inline uint32_t rl_key_of(const rl_tile *tile, size_t row, uint32_t dista
     return rl_least(distance, UINT16_MAX) << 16 | age;
 }
 
+#ifdef RL_AVX2
+/* Rounding may take the steps a little past their sum. */
+#define RL_MOST_PAIRS (RL_STEPS_IN_ALL / 2u + 8u)
+
+/* Two features of one kind, which one instruction weighs. Each word repeats its bytes. */
+typedef struct {
+    const uint8_t *columns[2];
+    uint32_t codes[2], steps;
+} rl_pair;
+
+typedef struct {
+    const rl_pair *ends[2]; /* Of the numeric pairs, then of the nominal ones. */
+    rl_pair pairs[RL_MOST_PAIRS];
+} rl_pairs;
+
+/* List the features that have a weight. False if they are too many. */
+bool rl_pair_features(const rl_braid *braid, rl_pairs *list);
+
 /* Sort a tile's rows in among the keys. Gives the same neighbours as the plain version. */
-void rl_search_tile_avx2(const rl_braid *braid, const rl_tile *tile, uint32_t *keys);
+void rl_search_tile_avx2(const rl_pairs *list, const rl_tile *tile, uint32_t *keys);
+#endif
 
 #endif

@@ -3,21 +3,45 @@
 #include "braid_search.h"
 #include "braid_window.h"
 
-#ifdef RL_SEARCH_AVX2
-#include <immintrin.h>
-
-#define AVX2 __attribute__((target("avx2")))
+#ifdef RL_AVX2
 #define VECTOR_ROWS 32u
 #define TILE_VECTORS (RL_TILE_ROWS / VECTOR_ROWS)
 
-/* Saturating 16-bit sums for a vector of rows. */
+/* Saturating 16-bit sums for a vector of rows: the first and last 8 of each 16. */
 typedef struct {
-    __m256i even, odd;
+    __m256i front, back;
 } row_sums;
 
-typedef uint16_t stored_sum __attribute__((may_alias));
+bool rl_pair_features(const rl_braid *braid, rl_pairs *list)
+{
+    const uint8_t *steps = rl_metric_steps(braid);
+    uint32_t even_step = steps ? 0u : rl_even_step(braid);
+    size_t features = rl_weighed_features(braid),
+           kinds = braid->call->header->nominal_features ? 2 : 1;
+    rl_pair *pair = list->pairs;
+    for (size_t nominal = 0; nominal < 2u; nominal++) {
+        bool open = false;
+        for (size_t j = 0; nominal < kinds && j < features; j++) {
+            uint32_t step = steps ? steps[j] : even_step;
+            if (!step || rl_is_nominal(&braid->frames[j]) != nominal) {
+                continue;
+            }
+            if (pair == list->pairs + RL_MOST_PAIRS) {
+                return false;
+            }
+            pair->columns[open] = pair->columns[1] = rl_column(braid, j);
+            pair->codes[open] = pair->codes[1] = braid->codes[j] * 0x01010101u;
+            pair->steps = open ? pair->steps | step * 0x01000100u : step * 0x00010001u;
+            pair += open;
+            open = !open;
+        }
+        pair += open;
+        list->ends[nominal] = pair;
+    }
+    return true;
+}
 
-AVX2 static inline __m256i gaps_to(const uint8_t *column, __m256i code, bool nominal)
+static inline __m256i gaps_to(const uint8_t *column, __m256i code, bool nominal)
 {
     __m256i stored = _mm256_loadu_si256((const void *)column);
     return nominal
@@ -25,46 +49,51 @@ AVX2 static inline __m256i gaps_to(const uint8_t *column, __m256i code, bool nom
                : _mm256_sub_epi8(_mm256_max_epu8(stored, code), _mm256_min_epu8(stored, code));
 }
 
-AVX2 RL_INLINE void measure(const rl_braid *braid, size_t slot, row_sums *sums, size_t vectors)
+RL_INLINE void add_pair(const rl_pair *pair, bool nominal, size_t slot, row_sums *sums,
+                        size_t vectors)
 {
-    const uint8_t *steps = rl_metric_steps(braid), *column = rl_column(braid, 0) + slot;
-    uint32_t even_step = steps ? 0u : rl_even_step(braid);
-    size_t features = rl_weighed_features(braid), stride = braid->plan->window;
-    row_sums own[TILE_VECTORS];
+    const uint8_t *first = pair->columns[0] + slot, *second = pair->columns[1] + slot;
+    __m256i steps = _mm256_set1_epi32((int)pair->steps);
     for (size_t v = 0; v < vectors; v++) {
-        own[v].even = own[v].odd = _mm256_setzero_si256();
-    }
-    for (size_t j = 0; j < features; j++, column += stride) {
-        uint32_t step = steps ? steps[j] : even_step;
-        if (!step) {
-            continue;
-        }
-        __m256i code = _mm256_set1_epi8((char)braid->codes[j]);
-        __m256i for_even = _mm256_set1_epi16((short)step), for_odd = _mm256_slli_epi16(for_even, 8);
-        for (size_t v = 0; v < vectors; v++) {
-            __m256i gaps =
-                gaps_to(column + v * VECTOR_ROWS, code, rl_is_nominal(&braid->frames[j]));
-            own[v].even = _mm256_adds_epu16(own[v].even, _mm256_maddubs_epi16(gaps, for_even));
-            own[v].odd = _mm256_adds_epu16(own[v].odd, _mm256_maddubs_epi16(gaps, for_odd));
-        }
-    }
-    for (size_t v = 0; v < vectors; v++) {
-        sums[v].even = own[v].even;
-        sums[v].odd = own[v].odd;
+        __m256i a =
+            gaps_to(first + v * VECTOR_ROWS, _mm256_set1_epi32((int)pair->codes[0]), nominal);
+        __m256i b =
+            gaps_to(second + v * VECTOR_ROWS, _mm256_set1_epi32((int)pair->codes[1]), nominal);
+        sums[v].front = _mm256_adds_epu16(sums[v].front,
+                                          _mm256_maddubs_epi16(_mm256_unpacklo_epi8(a, b), steps));
+        sums[v].back = _mm256_adds_epu16(sums[v].back,
+                                         _mm256_maddubs_epi16(_mm256_unpackhi_epi8(a, b), steps));
     }
 }
 
-/* A bit for each row that is below the limit. */
-AVX2 static inline uint32_t near_rows(const row_sums *sums, uint32_t limit)
+/* Store the distances of some vectors of rows, and a bit for each row that is below the limit. */
+RL_INLINE void measure(const rl_pairs *list, size_t slot, size_t vectors, uint32_t limit,
+                       uint16_t *distances, uint32_t *near)
 {
     __m256i bound = _mm256_set1_epi16((short)limit), zero = _mm256_setzero_si256();
-    __m256i even = _mm256_cmpeq_epi16(_mm256_subs_epu16(bound, sums->even), zero);
-    __m256i odd = _mm256_cmpeq_epi16(_mm256_subs_epu16(bound, sums->odd), zero);
-    return ~(uint32_t)_mm256_movemask_epi8(_mm256_blendv_epi8(odd, even, _mm256_set1_epi16(0xFF)));
+    row_sums sums[TILE_VECTORS];
+    for (size_t v = 0; v < vectors; v++) {
+        sums[v].front = sums[v].back = zero;
+    }
+    const rl_pair *pair = list->pairs;
+    for (; pair < list->ends[0]; pair++) {
+        add_pair(pair, false, slot, sums, vectors);
+    }
+    for (; pair < list->ends[1]; pair++) {
+        add_pair(pair, true, slot, sums, vectors);
+    }
+    for (size_t v = 0; v < vectors; v++, distances += VECTOR_ROWS) {
+        __m256i front = sums[v].front, back = sums[v].back;
+        _mm256_storeu_si256((void *)distances, _mm256_permute2x128_si256(front, back, 0x20));
+        _mm256_storeu_si256((void *)(distances + 16), _mm256_permute2x128_si256(front, back, 0x31));
+        front = _mm256_cmpeq_epi16(_mm256_subs_epu16(bound, front), zero);
+        back = _mm256_cmpeq_epi16(_mm256_subs_epu16(bound, back), zero);
+        near[v] = ~(uint32_t)_mm256_movemask_epi8(_mm256_packs_epi16(front, back));
+    }
 }
 
 /* Without branches: each place takes the new key, held between its own and the one before. */
-AVX2 static inline void insert(__m256i *low, __m256i *high, uint32_t new_key)
+static inline void insert(__m256i *low, __m256i *high, uint32_t new_key)
 {
     const __m256i one_on = _mm256_setr_epi32(7, 0, 1, 2, 3, 4, 5, 6);
     __m256i key = _mm256_set1_epi32((int)new_key);
@@ -75,29 +104,23 @@ AVX2 static inline void insert(__m256i *low, __m256i *high, uint32_t new_key)
     *high = _mm256_min_epu32(*high, _mm256_max_epu32(key, high_on));
 }
 
-AVX2 void rl_search_tile_avx2(const rl_braid *braid, const rl_tile *tile, uint32_t *keys)
+void rl_search_tile_avx2(const rl_pairs *list, const rl_tile *tile, uint32_t *keys)
 {
-    row_sums sums[TILE_VECTORS];
+    uint16_t distances[RL_TILE_ROWS];
+    uint32_t near[TILE_VECTORS] = {0};
     if (tile->rows == RL_TILE_ROWS) {
-        measure(braid, tile->slot, sums, TILE_VECTORS);
+        measure(list, tile->slot, TILE_VECTORS, tile->limit, distances, near);
     }
     for (size_t row = 0; tile->rows < RL_TILE_ROWS && row < tile->rows; row += VECTOR_ROWS) {
-        measure(braid, tile->slot + row, &sums[row / VECTOR_ROWS], 1);
-    }
-    uint64_t near[2] = {0, 0};
-    for (size_t row = 0; row < tile->rows; row += VECTOR_ROWS) {
-        uint32_t held =
-            UINT32_MAX >> (VECTOR_ROWS - rl_least((uint32_t)(tile->rows - row), VECTOR_ROWS));
-        near[row / 64u] |= (uint64_t)(near_rows(&sums[row / VECTOR_ROWS], tile->limit) & held)
-                           << row % 64u;
+        uint32_t *bits = near + row / VECTOR_ROWS;
+        measure(list, tile->slot + row, 1, tile->limit, distances + row, bits);
+        *bits &= UINT32_MAX >> (VECTOR_ROWS - rl_least((uint32_t)(tile->rows - row), VECTOR_ROWS));
     }
     __m256i low = _mm256_loadu_si256((void *)keys), high = _mm256_loadu_si256((void *)(keys + 8));
-    for (size_t half = 0; half < 2u; half++) {
-        for (uint64_t rows = near[half]; rows; rows &= rows - 1u) {
-            size_t row = 64u * half + (size_t)__builtin_ctzll(rows);
-            size_t place =
-                row - row % VECTOR_ROWS + row % 2u * (VECTOR_ROWS / 2u) + row % VECTOR_ROWS / 2u;
-            insert(&low, &high, rl_key_of(tile, row, ((const stored_sum *)sums)[place]));
+    for (size_t v = 0; v < TILE_VECTORS; v += 2u) {
+        for (uint64_t rows = (uint64_t)near[v + 1u] << 32 | near[v]; rows; rows &= rows - 1u) {
+            size_t row = v * VECTOR_ROWS + (size_t)__builtin_ctzll(rows);
+            insert(&low, &high, rl_key_of(tile, row, distances[row]));
         }
     }
     _mm256_storeu_si256((void *)keys, low);

@@ -154,8 +154,9 @@ static void vote(const rl_call *call, const rl_member *one)
     float total = rl_sum(call->spare, classes);
     if (total > 0.0f) {
         float share = odds(one) / total;
-        for (size_t c = 0; c < classes; c++) {
-            call->scores[c] += share * call->spare[c];
+        RL_EACH_WIDE (c, classes) {
+            rl_store(call->scores + c,
+                     rl_load(call->scores + c) + share * rl_load(call->spare + c));
         }
     }
 }
@@ -163,6 +164,7 @@ static void vote(const rl_call *call, const rl_member *one)
 void rl_forest_predict(const rl_call *call)
 {
     rl_sample sample;
+    sample.observers = 0;
     rl_fill(call->scores, call->header->classes, 0.0f);
     for (const rl_member *one = first_member(call); one; one = rl_member_at(call, one->next)) {
         const rl_leaf *leaf = rl_at(call->arena, rl_tree_descend(call, one->tree));

@@ -1,5 +1,7 @@
 #include "arena.h"
 
+#include "../numeric/wide.h"
+
 #define SMALLEST_BIN_BYTES 32u
 #define PROBES_PER_BIN 4u
 
@@ -12,6 +14,12 @@ typedef uint8_t any_word;
 
 static void move_down(any_word *to, const any_word *from, uint32_t bytes)
 {
+#if RL_WIDTH > 1
+    typedef uint32_t __attribute__((vector_size(16), aligned(4), may_alias)) four_words;
+    for (; bytes >= sizeof(four_words); bytes -= (uint32_t)sizeof(four_words), to += 4, from += 4) {
+        *(four_words *)to = *(const four_words *)from;
+    }
+#endif
     for (size_t i = 0; i < bytes / sizeof *to; i++) {
         to[i] = from[i];
     }
@@ -47,8 +55,8 @@ static void repin(rl_arena *arena, rl_ref from, rl_ref to)
 
 void rl_zero(void *words, uint32_t bytes)
 {
-    for (size_t i = 0; i < bytes / sizeof(any_word); i++) {
-        ((any_word *)words)[i] = 0;
+    for (any_word *word = words, *end = word + bytes / sizeof *word; word != end;) {
+        *word++ = 0;
     }
 }
 

@@ -46,9 +46,9 @@ void rl_poisson_init(rl_poisson *poisson, float mean)
 uint16_t rl_poisson_draw(const rl_poisson *poisson, rl_random *random)
 {
     uint16_t chance = (uint16_t)(rl_random_next(random) >> 16);
-    uint16_t count = 0;
-    for (size_t step = 0; step < RL_POISSON_STEPS; step++) {
-        count = (uint16_t)(count + (chance > poisson->at_most[step]));
+    size_t count = 0;
+    for (size_t step = RL_POISSON_STEPS / 2u; step > 0; step /= 2u) {
+        count += step * (chance > poisson->at_most[count + step - 1u]);
     }
-    return count;
+    return (uint16_t)(count + (chance > poisson->at_most[count]));
 }

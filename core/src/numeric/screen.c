@@ -1,3 +1,4 @@
+#define RL_TWO_GROUPS
 #include "screen.h"
 
 #include "vector.h"
@@ -334,17 +335,18 @@ bool rl_screen_apply(const rl_screen *screen, const rl_row *row, float *offsets,
     size_t lanes = lanes_of(screen);
     const float *origin = array(screen, ORIGIN);
     const float *scale = origin + SCALE * lanes, *reach = origin + REACH * lanes;
-    rl_wide_int present = rl_wide_bits(rl_splat(0.0f));
+    rl_wide_int lacking = rl_wide_bits(rl_splat(0.0f));
     row->subtract(row->values, 0, screen->features, origin, offsets);
-    RL_EACH_WIDE (j, lanes) {
-        rl_wide offset = rl_load(offsets + j);
+    RL_EACH_SPAN (j, half, lanes) {
+        rl_wide offset = rl_load_span(offsets + j, half), factor = rl_load_span(scale + j, half);
         /* False for NaN too. */
-        rl_wide_int within = rl_wide_abs(offset) <= rl_load(reach + j);
-        rl_wide scaled = rl_wide_flush(offset * rl_load(scale + j));
-        rl_store(screened + j, rl_select(within, scaled, rl_splat(RL_MISSING)));
-        present += within & 1;
+        rl_wide_int within = rl_wide_abs(offset) <= rl_load_span(reach + j, half);
+        rl_wide scaled = rl_wide_flush(offset * factor);
+        rl_store_span(screened + j, half, rl_select(within, scaled, rl_splat(RL_MISSING)));
+        /* Padding has no scale. */
+        lacking |= rl_wide_bits(rl_select(within, rl_splat(0.0f), factor));
     }
-    return rl_total(present) == (int32_t)screen->features;
+    return !rl_any(lacking != 0);
 }
 
 bool rl_screen_must_open(const rl_screen *screen, const rl_row *row, const float *screened)
@@ -390,11 +392,12 @@ void rl_screen_note(rl_screen *screen, const float *offsets, const float *screen
 {
     size_t lanes = lanes_of(screen);
     float *least = array(screen, LEAST), *most = least + lanes;
-    RL_EACH_WIDE (j, lanes) {
-        rl_wide offset = rl_load(offsets + j), low = rl_load(least + j), high = rl_load(most + j);
-        rl_wide_int present = rl_is_present(rl_load(screened + j));
-        rl_store(least + j, rl_wide_min(rl_select(present, offset, low), low));
-        rl_store(most + j, rl_wide_max(rl_select(present, offset, high), high));
+    RL_EACH_SPAN (j, half, lanes) {
+        rl_wide offset = rl_load_span(offsets + j, half);
+        rl_wide low = rl_load_span(least + j, half), high = rl_load_span(most + j, half);
+        rl_wide_int present = rl_is_present(rl_load_span(screened + j, half));
+        rl_store_span(least + j, half, rl_wide_min(rl_select(present, offset, low), low));
+        rl_store_span(most + j, half, rl_wide_max(rl_select(present, offset, high), high));
     }
 }
 
@@ -430,7 +433,7 @@ bool rl_screen_is_valid(const rl_screen *screen)
     for (size_t j = 0; valid && j < lanes_of(screen); j++) {
         frame f;
         locate(&f, screen, j, NULL);
-        valid = j < screen->features ? frame_is_valid(&f) : *f.reach < 0.0f;
+        valid = j < screen->features ? frame_is_valid(&f) : *f.reach < 0.0f && !rl_bits(*f.scale);
     }
     return valid;
 }

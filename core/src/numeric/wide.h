@@ -1,167 +1,22 @@
-/* A float that is four wide where the processor has vectors, and one wide elsewhere.
+/* A float that is as wide as the processor's vectors, or one wide if it has none.
  *
  * Kernels are written once in this type. Each lane sees the same operations in the
- * same order at either width, so the results are the same. Defining RL_PORTABLE
+ * same order at any width, so the results are the same. Defining RL_PORTABLE
  * forces plain C.
+ *
+ * The width is at most one group of lanes, unless a file defines RL_TWO_GROUPS before its
+ * includes. Its last value may then be half used, so it steps with RL_EACH_SPAN.
  */
 #ifndef RL_WIDE_H
 #define RL_WIDE_H
 
 #include "fp.h"
 
-#if !defined(RL_PORTABLE) && (defined(__SSE2__) || defined(__aarch64__)) &&                        \
-    (defined(__clang__) || __GNUC__ >= 9)
-
-#define RL_WIDTH 4u
-typedef float rl_wide __attribute__((vector_size(16)));
-typedef int32_t rl_wide_int __attribute__((vector_size(16)));
-typedef float rl_stored_wide __attribute__((vector_size(16), aligned(4)));
-
-static inline rl_wide rl_splat(float value)
-{
-    return (rl_wide){value, value, value, value};
-}
-static inline float rl_lane(rl_wide wide, size_t lane)
-{
-    return wide[lane];
-}
-static inline rl_wide_int rl_wide_bits(rl_wide wide)
-{
-    return (rl_wide_int)wide;
-}
-static inline rl_wide rl_wide_from_bits(rl_wide_int bits)
-{
-    return (rl_wide)bits;
-}
-static inline rl_wide rl_to_float(rl_wide_int wide)
-{
-    return __builtin_convertvector(wide, rl_wide);
-}
-static inline rl_wide_int rl_truncate(rl_wide wide)
-{
-    return __builtin_convertvector(wide, rl_wide_int);
-}
-
-static inline rl_wide rl_subtract_in_double(const double *values, rl_wide origin)
-{
-    typedef double wide_double __attribute__((vector_size(32), aligned(8)));
-    wide_double gap = *(const wide_double *)values - __builtin_convertvector(origin, wide_double);
-    return __builtin_convertvector(gap, rl_wide);
-}
-
-static inline rl_wide rl_gather(const float *from, const uint32_t *at)
-{
-    return (rl_wide){from[at[0]], from[at[1]], from[at[2]], from[at[3]]};
-}
-
-static inline rl_wide rl_wide_abs(rl_wide wide)
-{
-    return rl_wide_from_bits(rl_wide_bits(wide) & 0x7FFFFFFF);
-}
-
-static inline rl_wide_int rl_is_present(rl_wide wide)
-{
-    return wide != RL_MISSING;
-}
-
-static inline int32_t rl_total(rl_wide_int wide)
-{
-    return wide[0] + wide[1] + wide[2] + wide[3];
-}
-
-typedef int16_t rl_stored_shorts __attribute__((vector_size(8), aligned(2), may_alias));
-
-static inline rl_wide rl_load_shorts(const int16_t *from)
-{
-    return rl_to_float(__builtin_convertvector(*(const rl_stored_shorts *)from, rl_wide_int));
-}
-
-/* For values that fit. */
-static inline void rl_store_shorts(int16_t *to, rl_wide_int wide)
-{
-    *(rl_stored_shorts *)to = __builtin_convertvector(wide, rl_stored_shorts);
-}
-
-/* `condition` is the result of a comparison. */
-static inline rl_wide rl_select(rl_wide_int condition, rl_wide yes, rl_wide no)
-{
-    return (rl_wide)((condition & (rl_wide_int)yes) | (~condition & (rl_wide_int)no));
-}
-
+#if defined(RL_PORTABLE) || !(defined(__SSE2__) || defined(__aarch64__)) ||                        \
+    !(defined(__clang__) || __GNUC__ >= 9)
+#include "wide_plain.h"
 #else
-
-#define RL_WIDTH 1u
-typedef float rl_wide;
-typedef int32_t rl_wide_int;
-typedef float rl_stored_wide;
-
-static inline rl_wide rl_splat(float value)
-{
-    return value;
-}
-static inline float rl_lane(rl_wide wide, size_t lane)
-{
-    (void)lane;
-    return wide;
-}
-static inline rl_wide_int rl_wide_bits(rl_wide wide)
-{
-    return (int32_t)rl_bits(wide);
-}
-static inline rl_wide rl_wide_from_bits(rl_wide_int bits)
-{
-    return rl_from_bits((uint32_t)bits);
-}
-static inline rl_wide rl_to_float(rl_wide_int wide)
-{
-    return (float)wide;
-}
-static inline rl_wide_int rl_truncate(rl_wide wide)
-{
-    return (int32_t)wide;
-}
-
-static inline rl_wide rl_subtract_in_double(const double *values, rl_wide origin)
-{
-    return (float)(*values - (double)origin);
-}
-
-static inline rl_wide rl_gather(const float *from, const uint32_t *at)
-{
-    return from[*at];
-}
-
-static inline rl_wide rl_wide_abs(rl_wide wide)
-{
-    return rl_abs(wide);
-}
-
-/* Without a floating-point unit, bits are far cheaper to compare. */
-static inline rl_wide_int rl_is_present(rl_wide wide)
-{
-    return rl_bits(wide) != rl_bits(RL_MISSING);
-}
-
-static inline int32_t rl_total(rl_wide_int wide)
-{
-    return wide;
-}
-
-static inline rl_wide rl_load_shorts(const int16_t *from)
-{
-    return (float)*from;
-}
-
-static inline void rl_store_shorts(int16_t *to, rl_wide_int wide)
-{
-    *to = (int16_t)wide;
-}
-
-static inline rl_wide rl_select(rl_wide_int condition, rl_wide yes, rl_wide no)
-{
-    return condition ? yes : no;
-}
-
+#include "wide_vectors.h"
 #endif
 
 /* For a kernel that is to be compiled anew for each constant it is called with, but only
@@ -179,12 +34,18 @@ static inline rl_wide rl_select(rl_wide_int condition, rl_wide yes, rl_wide no)
 #define RL_TINY_INLINE static inline
 #endif
 
-/* How many wide values make one group of lanes. */
-#define RL_PARTS (RL_LANES / RL_WIDTH)
+/* For a short loop that takes most of a row's time, even in a build for size. */
+#if RL_WIDTH == 1 && (defined(__clang__) || __GNUC__ >= 8)
+#define RL_UNROLLED _Pragma("GCC unroll 4")
+#else
+#define RL_UNROLLED
+#endif
+
+/* How many wide values hold one group of lanes. */
+#define RL_PARTS (RL_WIDTH == 1 ? RL_LANES : 1u)
 
 /* Step through the floats that fall to one of those parts. */
-#define RL_EACH_OF_PART(i, part, count)                                                            \
-    for (size_t i = (part) * RL_WIDTH; i < (count); i += RL_LANES)
+#define RL_EACH_OF_PART(i, part, count) for (size_t i = (part); i < (count); i += RL_LANES)
 
 /* Step through `count` floats of an array that is padded to whole lane groups. */
 #define RL_EACH_WIDE(i, count) for (size_t i = 0; i < (count); i += RL_WIDTH)
@@ -198,22 +59,42 @@ static inline void rl_store(float *to, rl_wide wide)
     *(rl_stored_wide *)to = wide;
 }
 
-static inline rl_wide rl_wide_min(rl_wide a, rl_wide b)
-{
-#if RL_WIDTH == 4 && defined(__SSE2__)
-    return __builtin_ia32_minps(a, b);
+/* The same steps for a file with RL_TWO_GROUPS. In the last, only `half` may be left. The body
+ * is compiled for each case, so that neither tests it. */
+#if RL_WIDTH == 8
+#define RL_EACH_SPAN(i, half, count)                                                               \
+    _Pragma("GCC unroll 2") for (size_t i = 0, half = 0; half < 2u;                                \
+                                 half++) for (; half ? i < (count) : i + RL_WIDTH <= (count);      \
+                                              i = half ? (count) : i + RL_WIDTH)
 #else
-    return rl_select(a < b, a, b);
+/* Once it knows that the loop runs, a build for size spends one jump on a step and not two. */
+#define RL_EACH_SPAN(i, half, count)                                                               \
+    if ((count) > 0)                                                                               \
+        for (size_t i = 0, half = 0; i < (count); i += RL_WIDTH)
 #endif
+
+/* A half fills both groups. */
+RL_TINY_INLINE rl_wide rl_load_span(const float *from, bool half)
+{
+#if RL_WIDTH == 8
+    if (half) {
+        return _mm256_broadcast_ps((const void *)from);
+    }
+#endif
+    (void)half;
+    return rl_load(from);
 }
 
-static inline rl_wide rl_wide_max(rl_wide a, rl_wide b)
+RL_TINY_INLINE void rl_store_span(float *to, bool half, rl_wide wide)
 {
-#if RL_WIDTH == 4 && defined(__SSE2__)
-    return __builtin_ia32_maxps(a, b);
-#else
-    return rl_select(a > b, a, b);
+#if RL_WIDTH == 8
+    if (half) {
+        _mm_storeu_ps(to, _mm256_castps256_ps128(wide));
+        return;
+    }
 #endif
+    (void)half;
+    rl_store(to, wide);
 }
 
 static inline rl_wide rl_wide_flush(rl_wide wide)
@@ -228,27 +109,32 @@ static inline void rl_fill_parts(rl_wide *parts, float value)
     }
 }
 
-/* Add to the first part, and move it to the back, so that all can stay in registers. */
-static inline void rl_add_in_turn(rl_wide *parts, rl_wide addend)
+/* Add the next terms of a sum, each to its own lane. */
+RL_TINY_INLINE void rl_add_in_turn(rl_wide *parts, bool half, rl_wide terms)
 {
-    rl_wide sum = parts[0] + addend;
+    rl_wide sum = parts[0] + terms;
 #if RL_WIDTH == 1
+    /* The first part moves to the back, so that all can stay in registers. */
     parts[0] = parts[1];
     parts[1] = parts[2];
     parts[2] = parts[3];
+#elif RL_WIDTH == 8
+    if (!half) {
+        sum += _mm256_permute2f128_ps(terms, terms, 1);
+    }
 #endif
+    (void)half;
     parts[RL_PARTS - 1u] = sum;
-}
-
-static inline float rl_part_lane(const rl_wide *parts, size_t lane)
-{
-    return rl_lane(parts[lane / RL_WIDTH], lane % RL_WIDTH);
 }
 
 static inline float rl_sum_lanes(const rl_wide *parts)
 {
-    return (rl_part_lane(parts, 0) + rl_part_lane(parts, 2)) +
-           (rl_part_lane(parts, 1) + rl_part_lane(parts, 3));
+#if RL_WIDTH == 1
+    return (parts[0] + parts[2]) + (parts[1] + parts[3]);
+#else
+    rl_wide sums = parts[0] + rl_swap_pairs(parts[0]);
+    return sums[0] + sums[1];
+#endif
 }
 
 #endif

@@ -34,7 +34,12 @@ void rl_sample_pick(const rl_call *call, rl_ref ref, rl_sample *sample)
     if (lanes > 0 && !rl_observes_all(call, observers)) {
         const uint16_t *features = rl_numeric_features(observers);
         rl_fill_lanes(values + lanes - RL_LANES, RL_LANES, RL_MISSING);
-        for (size_t i = 0; i < numeric; i++) {
+        size_t i = 0;
+        /* Stored whole, they can be loaded whole without a wait. */
+        for (; RL_WIDTH > 1u && i + RL_WIDTH <= numeric; i += RL_WIDTH) {
+            rl_store(values + i, rl_gather_short(row, features + i));
+        }
+        for (; i < numeric; i++) {
             values[i] = row[features[i]];
         }
         sample->values = values;
@@ -120,18 +125,21 @@ float rl_log_height(const rl_call *call, const rl_class_row *row, const rl_sampl
     return height;
 }
 
-void rl_bayes_scores(const rl_call *call, const rl_sample *sample, const float *priors,
+void rl_bayes_scores(const rl_call *call, rl_ref ref, rl_sample *sample, const float *priors,
                      size_t classes, float *scores)
 {
-    const rl_observers *observers = rl_at(call->arena, sample->observers);
+    const rl_observers *observers = rl_at(call->arena, ref);
+    const rl_class_row *row = rl_class_row_at(call, observers->rows);
     size_t lanes = rl_lanes(observers);
     float best = -RL_MISSING;
     rl_fill_lanes(scores, classes, -RL_MISSING);
-    RL_EACH_CLASS_ROW (call, observers, row) {
-        if (rl_is_only_class(call, observers, row)) {
-            scores[row->label] = best = 0.0f;
-            break;
-        }
+    if (row && rl_is_only_class(call, observers, row)) {
+        scores[row->label] = best = 0.0f;
+        row = NULL;
+    } else {
+        rl_sample_refresh(call, ref, sample);
+    }
+    for (; row; row = rl_class_row_at(call, row->next)) {
         bool kept = sample->complete && row->log_height != RL_MISSING;
         float score = kept ? row->log_height : rl_log_height(call, row, sample);
         score += rl_gaussians_log_falloff(rl_gaussians(row), lanes, sample->values);

@@ -73,6 +73,18 @@ static void try_categories(const rl_call *call, const rl_observers *observers, p
     }
 }
 
+/* Most flags are all but constant in a leaf, which takes no logarithm to tell. */
+static bool flag_can_split(const rl_call *call, const rl_observers *observers, place table)
+{
+    float left = 0.0f, weight = 0.0f;
+    RL_EACH_CLASS_ROW (call, observers, row) {
+        const float *counts = rl_counts(row, observers) + table.start;
+        left += counts[0];
+        weight += counts[0] + counts[1];
+    }
+    return rl_min(left, weight - left) > RL_LEAST_BRANCH_SHARE * weight;
+}
+
 /* No slots if the feature is not observed. */
 static place find_table(const rl_observers *observers, uint16_t feature)
 {
@@ -144,7 +156,8 @@ void rl_best_candidate(const rl_call *call, const rl_observers *observers, rl_ca
     for (size_t k = 0; k < rl_nominal(observers); k++, table.start += table.slots) {
         table.slots = rl_tables(observers)[k].slots;
         /* With two categories, the second test mirrors the first. */
-        try_categories(call, observers, table, 0, table.slots == 2u ? 1u : table.slots, &test);
+        size_t tests = table.slots == 2u ? flag_can_split(call, observers, table) : table.slots;
+        try_categories(call, observers, table, 0, tests, &test);
         offer(best, &test, rl_tables(observers)[k].feature, observed_weight);
     }
 }

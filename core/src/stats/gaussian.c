@@ -1,3 +1,4 @@
+#define RL_TWO_GROUPS
 #include "gaussian.h"
 
 #include "../numeric/functions.h"
@@ -26,18 +27,19 @@ void rl_gaussians_init(float *gaussians, size_t lanes)
 void rl_gaussians_learn(float *gaussians, size_t lanes, const float *values, float weight)
 {
     float *weights = gaussians, *means = weights + lanes, *variances = means + lanes;
-    RL_EACH_WIDE (i, lanes) {
-        rl_wide value = rl_load(values + i), mean = rl_load(means + i);
+    RL_EACH_SPAN (i, half, lanes) {
+        rl_wide value = rl_load_span(values + i, half), mean = rl_load_span(means + i, half);
+        rl_wide before = rl_load_span(weights + i, half);
         rl_wide_int present = rl_is_present(value);
         rl_wide added = rl_select(present, rl_splat(weight), rl_splat(0.0f));
-        rl_wide share = added / (rl_load(weights + i) + weight);
+        rl_wide share = added / (before + weight);
         rl_wide gap = value - mean;
         rl_wide step = share * gap;
         /* The variance itself is kept, as a sum of squares would outgrow a float. */
-        rl_wide variance = (1.0f - share) * (rl_load(variances + i) + step * gap);
-        rl_store(weights + i, rl_load(weights + i) + added);
-        rl_store(means + i, mean + step);
-        rl_store(variances + i, rl_wide_max(variance, rl_splat(LEAST_VARIANCE)));
+        rl_wide variance = (1.0f - share) * (rl_load_span(variances + i, half) + step * gap);
+        rl_store_span(weights + i, half, before + added);
+        rl_store_span(means + i, half, mean + step);
+        rl_store_span(variances + i, half, rl_wide_max(variance, rl_splat(LEAST_VARIANCE)));
     }
 }
 
@@ -57,9 +59,10 @@ float rl_gaussians_log_height(const float *gaussians, size_t lanes, const float 
         rl_product product;
         rl_product_begin(&product);
         RL_EACH_OF_PART (i, part, lanes) {
-            rl_wide variance = rl_load(variances + i);
+            rl_wide variance = rl_load_span(variances + i, true);
+            rl_wide value = rl_load_span(values + i, true);
             variance = rl_select(variance > LEAST_VARIANCE, variance, rl_splat(POINT_VARIANCE));
-            variance = rl_select(rl_is_present(rl_load(values + i)), variance, rl_splat(1.0f));
+            variance = rl_select(rl_is_present(value), variance, rl_splat(1.0f));
             rl_product_multiply(&product, variance);
         }
         sum[part] = rl_product_log2(&product);
@@ -72,11 +75,11 @@ float rl_gaussians_log_falloff(const float *gaussians, size_t lanes, const float
     const float *means = gaussians + lanes, *variances = means + lanes;
     rl_wide sum[RL_PARTS];
     rl_fill_parts(sum, 0.0f);
-    RL_EACH_WIDE (i, lanes) {
-        rl_wide value = rl_load(values + i);
-        rl_wide gap = rl_select(rl_is_present(value), value - rl_load(means + i), rl_splat(0.0f));
-        rl_add_in_turn(sum,
-                       rl_wide_min(gap * gap / rl_load(variances + i), rl_splat(FURTHEST_SQUARED)));
+    RL_EACH_SPAN (i, half, lanes) {
+        rl_wide value = rl_load_span(values + i, half), mean = rl_load_span(means + i, half);
+        rl_wide gap = rl_select(rl_is_present(value), value - mean, rl_splat(0.0f));
+        rl_wide squared = gap * gap / rl_load_span(variances + i, half);
+        rl_add_in_turn(sum, half, rl_wide_min(squared, rl_splat(FURTHEST_SQUARED)));
     }
     return rl_sum_lanes(sum) * (-0.5f / RL_LN_2);
 }
@@ -86,8 +89,9 @@ float rl_gaussian_weight_below(const float *gaussians, size_t lanes, size_t lane
 {
     float weight = gaussians[lane], mean = gaussians[lanes + lane];
     float sharpness = rl_inverse_root(gaussians[2u * lanes + lane]);
-    RL_EACH_WIDE (i, count) {
-        rl_store(below + i, weight * rl_normal_cdf((rl_load(thresholds + i) - mean) * sharpness));
+    RL_EACH_SPAN (i, half, count) {
+        rl_wide deviations = (rl_load_span(thresholds + i, half) - mean) * sharpness;
+        rl_store_span(below + i, half, weight * rl_normal_cdf(deviations));
     }
     return weight;
 }

@@ -1,6 +1,7 @@
+#define RL_TWO_GROUPS
 #include "merit.h"
 
-#define LEAST_BRANCH_SHARE 0.01f
+#include "../numeric/vector.h"
 
 static const float IS_A_SPLIT[RL_CANDIDATES] = {0, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
 
@@ -24,31 +25,29 @@ void rl_merit_add_class(rl_merit *merit, float weight, const float *left)
 {
     size_t count = merit->count;
     merit->weight += weight;
-    RL_EACH_WIDE (i, count) {
-        rl_wide part = rl_load(left + i) * rl_load(IS_A_SPLIT + i);
-        rl_store(merit->left + i, rl_load(merit->left + i) + part);
-        rl_store(merit->order + i, rl_load(merit->order + i) + order_of_sides(part, weight));
+    RL_EACH_SPAN (i, half, count) {
+        rl_wide part = rl_load_span(left + i, half) * rl_load_span(IS_A_SPLIT + i, half);
+        rl_wide order = rl_load_span(merit->order + i, half) + order_of_sides(part, weight);
+        rl_store_span(merit->left + i, half, rl_load_span(merit->left + i, half) + part);
+        rl_store_span(merit->order + i, half, order);
     }
 }
 
 float rl_merit_best(rl_merit *merit, size_t *best)
 {
-    float weight = merit->weight;
-    float least = LEAST_BRANCH_SHARE * weight;
-    RL_EACH_WIDE (i, merit->count) {
-        rl_wide sides = order_of_sides(rl_load(merit->left + i), weight);
-        rl_store(merit->order + i, rl_load(merit->order + i) - sides);
+    size_t count = merit->count;
+    float weight = merit->weight, unsplit = 0.0f;
+    RL_EACH_SPAN (i, half, count) {
+        rl_wide left = rl_load_span(merit->left + i, half);
+        rl_wide order = rl_load_span(merit->order + i, half) - order_of_sides(left, weight);
+        unsplit = i == 0 ? rl_lane(order, 0) : unsplit;
+        rl_wide gain =
+            rl_select(rl_wide_min(left, weight - left) > RL_LEAST_BRANCH_SHARE * weight,
+                      rl_wide_max(order - unsplit, rl_splat(0.0f)), rl_splat(RL_NO_GAIN));
+        rl_store_span(merit->order + i, half, gain);
     }
-    float best_gain = RL_NO_GAIN;
-    size_t winner = 0;
-    for (size_t i = 1; i < merit->count; i++) {
-        float gain = rl_max(merit->order[i] - merit->order[0], 0.0f);
-        gain = rl_min(merit->left[i], weight - merit->left[i]) > least ? gain : RL_NO_GAIN;
-        winner = gain > best_gain ? i : winner;
-        best_gain = rl_max(gain, best_gain);
-    }
-    *best = winner;
-    return best_gain;
+    *best = rl_argmax(merit->order, count);
+    return merit->order[*best];
 }
 
 float rl_hoeffding_bound(uint16_t classes, float confidence, float weight)

@@ -10,6 +10,9 @@
 /* The gain of a split that is not allowed. */
 #define RL_NO_GAIN (-1.0f)
 
+/* A split must send more than this share of the weight each way. */
+#define RL_LEAST_BRANCH_SHARE 0.01f
+
 typedef struct {
     size_t count; /* A whole number of lane groups. */
     float weight;

@@ -267,9 +267,7 @@ static void update(const rl_call *call, rl_class_row *row, const rl_sample *samp
 
 static void refresh(const rl_call *call, rl_sample *sample)
 {
-    if (sample->observers != *pinned_link(call) || sample->moves != call->moves) {
-        rl_sample_pick(call, *pinned_link(call), sample);
-    }
+    rl_sample_refresh(call, *pinned_link(call), sample);
 }
 
 static rl_class_row *prepare(rl_call *call, rl_sample *sample, uint16_t label, uint32_t sharers)

@@ -38,7 +38,7 @@ typedef struct {
 
 /* The current row as one node sees it. It lives in the call's `picked` scratch. */
 typedef struct {
-    rl_ref observers;
+    rl_ref observers; /* 0 until it has been picked. */
     uint32_t moves;
     const float *values;
     const uint32_t *slots;
@@ -161,11 +161,19 @@ bool rl_observers_are_valid(const rl_call *call, const rl_observers *observers, 
 
 void rl_sample_pick(const rl_call *call, rl_ref observers, rl_sample *sample);
 
+/* Pick, unless that has been done for these observers. */
+static inline void rl_sample_refresh(const rl_call *call, rl_ref observers, rl_sample *sample)
+{
+    if (sample->observers != observers || sample->moves != call->moves) {
+        rl_sample_pick(call, observers, sample);
+    }
+}
+
 /* The part of a class's log2 likelihood that depends only on which values are present. */
 float rl_log_height(const rl_call *call, const rl_class_row *row, const rl_sample *sample);
 
 /* Naive Bayes: each class's prior weight times its likelihood, up to a common factor. */
-void rl_bayes_scores(const rl_call *call, const rl_sample *sample, const float *priors,
+void rl_bayes_scores(const rl_call *call, rl_ref observers, rl_sample *sample, const float *priors,
                      size_t classes, float *scores);
 
 /* candidates.c: choosing a test */

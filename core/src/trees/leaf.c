@@ -58,8 +58,7 @@ void rl_leaf_scores(const rl_call *call, const rl_leaf *leaf, rl_sample *sample,
 {
     size_t classes = rl_leaf_classes(leaf);
     if (bayes) {
-        rl_sample_pick(call, leaf->observers, sample);
-        rl_bayes_scores(call, sample, rl_class_weights(leaf), classes, scores);
+        rl_bayes_scores(call, leaf->observers, sample, rl_class_weights(leaf), classes, scores);
     } else {
         rl_copy_lanes(scores, rl_class_weights(leaf), classes);
     }

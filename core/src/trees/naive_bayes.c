@@ -9,6 +9,7 @@ static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
 static void score(const rl_call *call, rl_sample *sample)
 {
     const rl_leaf *leaf = rl_at(call->arena, call->header->root);
+    sample->observers = 0;
     rl_leaf_scores(call, leaf, sample, leaf->observers != 0, call->scores);
 }
 
@@ -21,7 +22,6 @@ static void predict(const rl_call *call)
 static void learn(rl_call *call, uint16_t label, float weight)
 {
     rl_sample sample;
-    sample.observers = 0;
     call->arena->pins[RL_PIN_NODE] = call->header->root;
     score(call, &sample);
     rl_leaf_learn(call, &sample, label, weight);

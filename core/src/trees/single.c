@@ -17,6 +17,7 @@ void rl_single_init(rl_call *call)
 void rl_single_predict(const rl_call *call)
 {
     rl_sample sample;
+    sample.observers = 0;
     rl_ref leaf = rl_tree_descend(call, call->header->root);
     rl_leaf_predict(call, rl_at(call->arena, leaf), &sample, call->scores);
 }

@@ -41,22 +41,31 @@ rl_ref rl_tree_descend(const rl_call *call, rl_ref node)
 
 void rl_trees_descend(const rl_call *call, rl_ref *nodes, size_t count)
 {
-    uint8_t moving[RL_DESCENTS_AT_ONCE];
+    /* Without vectors, a processor is too simple to gain from it. */
+    if (RL_WIDTH == 1u || !call->complete) {
+        for (size_t i = 0; i < count; i++) {
+            nodes[i] = rl_tree_descend(call, nodes[i]);
+        }
+        return;
+    }
+    const rl_arena *arena = call->arena;
+    const float *row = call->row;
+    rl_ref *moving[RL_DESCENTS_AT_ONCE];
     size_t left = 0;
     for (size_t i = 0; i < count; i++) {
-        moving[left] = (uint8_t)i;
+        moving[left] = nodes + i;
         left += rl_is_split(call, nodes[i]);
     }
     while (left > 0) {
         size_t steps = left;
         for (size_t i = 0; i < steps; i++) {
-            nodes[moving[i]] = rl_child_for_row(call, nodes[moving[i]]);
+            const rl_split *split = rl_at(arena, *moving[i]);
+            *moving[i] = split->children[rl_side_of(split, row[split->feature])];
         }
         left = 0;
         for (size_t i = 0; i < steps; i++) {
-            uint8_t tree = moving[i];
-            moving[left] = tree;
-            left += rl_is_split(call, nodes[tree]);
+            rl_ref *node = moving[left] = moving[i];
+            left += rl_kind_at(arena, *node) == RL_SPLIT;
         }
     }
 }

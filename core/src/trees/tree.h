@@ -112,7 +112,7 @@ static inline rl_split *rl_pinned_split(const rl_call *call)
     return rl_at(call->arena, call->arena->pins[RL_PIN_HOLDER]);
 }
 
-static inline bool rl_is_split(const rl_call *call, rl_ref node)
+RL_TINY_INLINE bool rl_is_split(const rl_call *call, rl_ref node)
 {
     return rl_kind_at(call->arena, node) == RL_SPLIT;
 }
@@ -122,13 +122,23 @@ static inline bool rl_is_node(const rl_call *call, rl_ref ref)
     return ref && (rl_is_split(call, ref) || rl_kind_at(call->arena, ref) == RL_LEAF);
 }
 
+/* For a value that is not missing. */
+static inline size_t rl_side_of(const rl_split *split, float value)
+{
+    if (!RL_CATEGORIES) {
+        return value > split->threshold;
+    }
+    /* Without its sign, any gap sends a category to the second side. */
+    uint32_t gap = rl_bits(value - split->threshold) & UINT32_MAX >> split->nominal;
+    return gap - 1u < INT32_MAX;
+}
+
 static inline rl_ref rl_child_for_row(const rl_call *call, rl_ref node)
 {
     const rl_split *split = rl_at(call->arena, node);
     float value = call->row[split->feature];
-    unsigned side = (unsigned)(value > split->threshold) |
-                    ((unsigned)(value < split->threshold) & split->nominal & RL_CATEGORIES);
-    return split->children[!call->complete && value == RL_MISSING ? split->heavier_child : side];
+    bool missing = !call->complete && value == RL_MISSING;
+    return split->children[missing ? split->heavier_child : rl_side_of(split, value)];
 }
 
 static inline float *rl_class_weights(const rl_leaf *leaf)

@@ -131,7 +131,7 @@ static void measure_parts(const rillet_model *model, uint32_t bytes[PART_COUNT])
     RL_EACH_BLOCK (arena, ref) {
         bytes[part_of(rl_kind_at(arena, ref))] += rl_block_bytes(rl_at(arena, ref));
     }
-    if (model->learner == &rillet_braid) {
+    if (model->learner->id == rillet_braid.id) {
         measure_tables(model, bytes);
     }
 }

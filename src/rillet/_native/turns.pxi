@@ -6,12 +6,13 @@ from threading import Lock, RLock
 
 
 cdef class Turns:
-    cdef object lock, next_in_line
+    cdef object acquire, release, next_in_line
     cdef long holder
-    cdef Py_ssize_t depth
+    cdef Py_ssize_t depth, waiting
 
     def __cinit__(self):
-        self.lock, self.next_in_line = Lock(), RLock()
+        lock = Lock()
+        self.acquire, self.release, self.next_in_line = lock.acquire, lock.release, RLock()
 
     cdef bint is_inside(self) noexcept:
         return self.depth > 0 and self.holder == PyThread_get_thread_ident()
@@ -26,13 +27,21 @@ cdef class Turns:
 
     def __enter__(self):
         if not self.is_inside():
-            # With one lock alone, a thread that learns in a loop would starve one that saves.
-            with self.next_in_line:
-                self.lock.acquire()
+            if self.waiting or not self.acquire(False):
+                self.wait()
             self.holder = PyThread_get_thread_ident()
         self.depth += 1
+
+    cdef wait(self):
+        self.waiting += 1
+        try:
+            # With one lock alone, a thread that learns in a loop would starve one that saves.
+            with self.next_in_line:
+                self.acquire()
+        finally:
+            self.waiting -= 1
 
     def __exit__(self, kind, error, traceback):
         self.depth -= 1
         if self.depth == 0:
-            self.lock.release()
+            self.release()

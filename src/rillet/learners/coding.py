@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rillet._native.core import category_bucket
+from rillet._native.core import PlainRows, category_bucket, known_code
 from rillet.errors import RilletWarning, StreamError
 from rillet.limits import CATEGORY_BUCKETS, MAX_CLASSES, MAX_NAME_BYTES, NAMED_CATEGORIES
 from rillet.rows.cells import canonical, flatten, to_number
@@ -66,6 +66,12 @@ class Coding:
         }
         self.labels: dict[int, Hashable] = dict(enumerate(schema.classes or ()))
         self.label_codes = {str(canonical(label)): code for code, label in self.labels.items()}
+        self.plain_rows = PlainRows(
+            self.positions,
+            [self.categories[j].codes if j in self.categories else None for j in range(self.width)],
+            self.labels,
+            self.label_codes,
+        )
         self.schema_fingerprint = self.fingerprint()
         self._has_warned = False
 
@@ -91,6 +97,8 @@ class Coding:
         return sum(len(_utf8(name)) for table in tables for name in table)
 
     def encode_label(self, label: Any, new_names: NewNames) -> int:
+        if (code := known_code(self.label_codes, label)) is not None:
+            return code
         text = canonical(label)
         if text is None:
             raise StreamError(f"The label {label!r} is missing. Skip rows that have none.")
@@ -109,6 +117,8 @@ class Coding:
         return code
 
     def encode_row(self, x: Any, new_names: NewNames) -> list[float]:
+        if (row := self.plain_rows.read(x)) is not None:
+            return row
         row = [math.nan] * self.width
         unplaced = {}
         for name, value in self._named(x).items():

@@ -179,6 +179,9 @@ class Model(ABC, Generic[E]):
 
     def predict_one(self, x: Any) -> Any:
         """The label for a dict or 1-D array; None if nothing has been learned."""
+        state = self._state
+        if state and (label := state[1].plain_rows.predict(self._turns, state[0], x)) is not None:
+            return label
         with self._turns:
             if not self._state:
                 return None
@@ -197,8 +200,11 @@ class Model(ABC, Generic[E]):
 
     def learn_one(self, x: Any, y: Any, weight: float = 1.0) -> None:
         """Learn one row. A weight of 0 changes nothing."""
-        if type(weight) is not float or not 0 <= weight < math.inf:
+        if type(weight) is not float or not 0.0 <= weight < math.inf:
             weight = checked_weight(weight)
+        state = self._state
+        if state and weight and state[1].plain_rows.learn(self._turns, state[0], x, y, weight):
+            return
         with self._turns.to_change():
             core, coding = self._state or self._start(schema_of_row(x))
             new_names: NewNames = []

@@ -1,0 +1,111 @@
+# The quick way for a row whose names and categories a model knows, and whose numbers are plain.
+
+cimport cython
+
+cdef object FLOAT64 = np.float64, ARRAY = np.ndarray, NOTHING = object()
+
+
+# Equal numbers have equal hashes, so 1, 1.0 and True all find their text here.
+cdef dict SMALL_NUMBERS = {number: str(number) for number in range(-1, 1024)}
+
+
+cpdef known_code(dict codes, value):
+    """The code of a label or category, or None if it is new or needs the full rules."""
+    kind = type(value)
+    if kind is int or kind is float or kind is bool:
+        value = SMALL_NUMBERS.get(value)
+    elif kind is not str:
+        return None
+    # The keys are canonical, so text that matches one needs no more work.
+    return codes.get(value)
+
+
+cdef inline without_array(x):
+    return x.tolist() if type(x) is ARRAY and x.ndim == 1 and x.dtype.kind in "fiub" else x
+
+
+@cython.final
+cdef class PlainRows:
+    """Rows tend to repeat the very objects of the row before, which then need no look-up."""
+
+    cdef dict positions, labels, label_codes
+    cdef list codes
+    cdef list names  # Of the latest dict's items, in order.
+    cdef Py_ssize_t[::1] places
+    cdef list categories  # The latest of each feature.
+    cdef double[::1] numbers, row
+
+    def __init__(self, dict positions, list codes, dict labels, dict label_codes):
+        self.positions, self.codes = positions, codes
+        self.labels, self.label_codes = labels, label_codes
+        self.names, self.places = [NOTHING] * len(codes), np.empty(len(codes), np.intp)
+        self.categories, self.numbers = [NOTHING] * len(codes), np.empty(len(codes))
+        self.row = np.empty(len(codes))
+
+    def read(self, x):
+        """The row's numbers, or None if it needs the full rules."""
+        if self.fill(without_array(x)):
+            return [self.row[j] for j in range(self.row.shape[0])]
+
+    # These two keep the GIL and run no bytecode, so a model that nobody is inside needs no lock.
+
+    def predict(self, Turns turns not None, engine, x):
+        """The label, or None if the call must go the long way."""
+        cdef rillet_prediction found = rillet_prediction(0, NULL, 0)
+        x = without_array(x)
+        if turns.depth or type(engine) is not Core or not self.fill(x):
+            return None
+        cdef Core core = <Core>engine
+        check(core.kernels.predict(core.model(), &self.row[0], self.row.shape[0], &found))
+        return self.labels.get(found.label)
+
+    def learn(self, Turns turns not None, engine, x, y, double weight):
+        """False if the call must go the long way."""
+        x, label = without_array(x), known_code(self.label_codes, y)
+        if turns.depth or type(engine) is not Core or label is None or not self.fill(x):
+            return False
+        cdef Core core = <Core>engine
+        core.model()
+        check(core.learn_row(&self.row[0], label, weight, NULL))
+        return True
+
+    cdef bint fill(self, x) except -1:
+        cdef Py_ssize_t i
+        for i in range(self.row.shape[0]):
+            self.row[i] = NAN
+        i = 0
+        if type(x) is dict and len(<dict>x) <= self.row.shape[0]:
+            for name, value in (<dict>x).items():
+                if self.names[i] is not name:
+                    place = self.positions.get(name) if type(name) is str else None
+                    if place is None:
+                        return False
+                    self.names[i], self.places[i] = name, place
+                if not self.put(self.places[i], value):
+                    return False
+                i += 1
+            return True
+        if (type(x) is not list and type(x) is not tuple) or len(x) != len(self.positions):
+            return False
+        for i in range(len(x)):
+            if not self.put(i, x[i]):
+                return False
+        return True
+
+    cdef inline bint put(self, Py_ssize_t j, value) except -1:
+        kind = type(value)
+        if self.codes[j] is not None:
+            if value is not self.categories[j]:
+                number = NAN if value is None else known_code(self.codes[j], value)
+                if number is None:
+                    return False
+                self.categories[j], self.numbers[j] = value, number
+            self.row[j] = self.numbers[j]
+        elif kind is float or kind is FLOAT64 or kind is int or kind is bool:
+            try:
+                self.row[j] = value
+            except OverflowError:
+                return False
+        else:
+            return value is None
+        return True
