@@ -10,3 +10,12 @@ def test_importing_loads_only_numpy():
     names = subprocess.check_output([sys.executable, "-c", LIST_MODULES], text=True).split()
     packages = {name.partition(".")[0] for name in names} - sys.stdlib_module_names
     assert {name for name in packages if "cython" not in name} == {"numpy", "rillet"}
+
+
+def test_every_public_name_loads_on_first_use():
+    import rillet
+
+    assert set(rillet.__all__) <= set(dir(rillet))
+    assert all(getattr(rillet, name).__name__ == name for name in rillet.__all__)
+    assert rillet.__getattr__("drift").ADWIN is rillet.ADWIN
+    assert not hasattr(rillet, "Nothing")

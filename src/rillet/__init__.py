@@ -1,27 +1,34 @@
 """Stream learning in a fixed number of bytes."""
 
-from rillet.budget import BudgetEvent, ResourceUsage
-from rillet.deploy.exporting import export
-from rillet.drift import ADWIN
-from rillet.errors import (
-    BudgetError,
-    ModelFileError,
-    OptionError,
-    RilletError,
-    RilletWarning,
-    StreamError,
-)
-from rillet.evaluation import Result, evaluate
-from rillet.evaluation.segments.function import evaluate_segments
-from rillet.learners.braid import Braid
-from rillet.learners.files.loading import load
-from rillet.learners.forests import AdaptiveRandomForest, StreamingRandomPatches
-from rillet.learners.hoeffding_tree import HoeffdingTree
-from rillet.learners.naive_bayes import NaiveBayes
-from rillet.learners.revising_trees import ExtremelyFastTree, HoeffdingAdaptiveTree, PlasticTree
-from rillet.learners.shrubs import ShrubEnsemble
-from rillet.schema import Schema
-from rillet.streams import open_stream
+import importlib
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from rillet._native import core as _core  # noqa: F401 (a broken build fails here)
+
+if TYPE_CHECKING:
+    from rillet.budget import BudgetEvent, ResourceUsage
+    from rillet.deploy.exporting import export
+    from rillet.drift import ADWIN
+    from rillet.errors import (
+        BudgetError,
+        ModelFileError,
+        OptionError,
+        RilletError,
+        RilletWarning,
+        StreamError,
+    )
+    from rillet.evaluation import Result, evaluate
+    from rillet.evaluation.segments.function import evaluate_segments
+    from rillet.learners.braid import Braid
+    from rillet.learners.files.loading import load
+    from rillet.learners.forests import AdaptiveRandomForest, StreamingRandomPatches
+    from rillet.learners.hoeffding_tree import HoeffdingTree
+    from rillet.learners.naive_bayes import NaiveBayes
+    from rillet.learners.revising_trees import ExtremelyFastTree, HoeffdingAdaptiveTree, PlasticTree
+    from rillet.learners.shrubs import ShrubEnsemble
+    from rillet.schema import Schema
+    from rillet.streams import open_stream
 
 __version__ = "0.1.0.dev0"
 
@@ -52,3 +59,36 @@ __all__ = [
     "load",
     "open_stream",
 ]
+
+# Each is loaded on first use, so that a program pays only for the parts that it needs.
+_MODULES = {
+    "budget": "BudgetEvent ResourceUsage",
+    "deploy.exporting": "export",
+    "drift": "ADWIN",
+    "errors": "BudgetError ModelFileError OptionError RilletError RilletWarning StreamError",
+    "evaluation": "Result evaluate",
+    "evaluation.segments.function": "evaluate_segments",
+    "learners.braid": "Braid",
+    "learners.files.loading": "load",
+    "learners.forests": "AdaptiveRandomForest StreamingRandomPatches",
+    "learners.hoeffding_tree": "HoeffdingTree",
+    "learners.naive_bayes": "NaiveBayes",
+    "learners.revising_trees": "ExtremelyFastTree HoeffdingAdaptiveTree PlasticTree",
+    "learners.shrubs": "ShrubEnsemble",
+    "schema": "Schema",
+    "streams": "open_stream",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names.split():
+                globals()[name] = getattr(importlib.import_module(f"rillet.{module}"), name)
+                return globals()[name]
+        if name.isidentifier() and find_spec(f"rillet.{name}"):
+            return importlib.import_module(f"rillet.{name}")
+        raise AttributeError(f"module 'rillet' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
