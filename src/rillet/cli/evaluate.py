@@ -1,6 +1,6 @@
 """``rillet evaluate``."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +20,7 @@ from rillet.cli.outputs import (
 from rillet.cli.progress import progress_bar
 from rillet.energy.meter import DEFAULT_WATTS, checked_watts
 from rillet.errors import OptionError
+from rillet.evaluation.cores import usable_cores
 from rillet.evaluation.driver import Driver
 from rillet.evaluation.result import Comparison, StreamSummary
 from rillet.evaluation.run import Run, UnfitRun
@@ -55,6 +56,14 @@ def evaluate(
     max_rows: stream_options.MaxRows = None,
     delay: stream_options.Delay = 0,
     stream_seed: stream_options.StreamSeed = 1,
+    jobs: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            help="Runs that work at once. 1 keeps all to one core.  [default: the cores]",
+        ),
+    ] = None,
     save: Annotated[
         Path | None,
         typer.Option(metavar="MODEL", help="Write the trained model. Needs exactly one run."),
@@ -85,7 +94,7 @@ def evaluate(
         columns = stream_options.columns(target, no_header, ignore, nominal, weight, schema)
         stream = open_stream(source, **columns, max_rows=max_rows, seed=stream_seed)
         runs = [plan.start(stream.schema, watts) for plan in plans]
-        driver = Driver(stream, runs, delay)
+        driver = Driver(stream, runs, delay, jobs or usable_cores())
     except KeyboardInterrupt:  # Opening a pipe waits for its first row.
         comparison = Comparison(complete=False, stream=StreamSummary(name=source, delay=delay))
     else:
@@ -106,8 +115,8 @@ def evaluate(
 
 def _run_until_interrupted(driver: Driver) -> Comparison:
     try:
-        with progress_bar() as show_progress:
-            for step in driver.steps():
+        with progress_bar() as show_progress, closing(driver.steps()) as steps:
+            for step in steps:
                 with interrupt_deferred():
                     driver.feed(step)
                 show_progress(driver.rows, driver.share_done)

@@ -55,6 +55,10 @@ class Meter:
         self._gpu = Gpu.find(device)
         self._on_cpu = device.startswith("cpu")
 
+    @property
+    def has_counters(self) -> bool:
+        return self._sockets is not None
+
     @contextmanager
     def running(self) -> Iterator[None]:
         with self._sockets.counting() if self._sockets else nullcontext():

@@ -1,10 +1,12 @@
 """The library's entry to test-then-train evaluation."""
 
+from contextlib import closing
 from types import EllipsisType
 from typing import Any
 
 from rillet.budget import Budget, OnFull
 from rillet.energy.meter import DEFAULT_WATTS, checked_watts
+from rillet.evaluation.cores import usable_cores
 from rillet.evaluation.delay import checked_delay
 from rillet.evaluation.driver import Driver
 from rillet.evaluation.result import Result
@@ -88,7 +90,8 @@ def evaluate(
         on_progress=on_progress,
         on_failure=on_failure,
     )
-    driver = Driver(opened, [run], delay)
-    for step in driver.steps():
-        driver.feed(step)
+    driver = Driver(opened, [run], delay, usable_cores())
+    with closing(driver.steps()) as steps:
+        for step in steps:
+            driver.feed(step)
     return driver.comparison().runs[0]

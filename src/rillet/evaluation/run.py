@@ -44,7 +44,7 @@ class Run:
         self.model = model
         self._learner = batch_learner(model, budget, on_full)
         # The core keeps to its thread, where a library in Python may start others.
-        clock = thread_time if isinstance(model, NativeLearner) else process_time
+        clock = thread_time if self.is_native else process_time
         self._meter = Meter(watts, str(getattr(model, "device", "cpu")), clock)
         self._on_progress = on_progress
         self._on_failure = on_failure
@@ -61,17 +61,28 @@ class Run:
         return not isinstance(self._learner, PythonLearner)
 
     @property
+    def is_native(self) -> bool:
+        return isinstance(self.model, NativeLearner)
+
+    @property
+    def has_energy_counters(self) -> bool:
+        return self._meter.has_counters
+
+    @property
     def seconds(self) -> float:
         """Spent on predicting and learning so far."""
         return self._latency.total_ns / 1e9
 
-    def feed(self, step: Step, truths: Ids, labels: LabelIndex) -> None:
+    def advance(self, step: Step) -> Outcome | None:
+        """Predict and learn. Native runs may do this side by side."""
         try:
             with self._meter.running():
-                outcome = self._test_then_train(step)
+                return self._test_then_train(step)
         except BudgetError as error:
             self.error = error
-            return
+            return None
+
+    def score(self, outcome: Outcome, truths: Ids, labels: LabelIndex) -> None:
         rows_before, correct_before = self._scores.rows, self._scores.correct
         predictions = labels.predictions(outcome.predictions, outcome.classes)
         correct = predictions == truths

@@ -31,6 +31,7 @@ class GeneratedStream(Stream):
     """One of the catalogue's streams. A shorter one is a prefix of a longer one."""
 
     rows: int
+    _can_read_ahead = True
 
     def __init__(self, name: str, seed: int, max_rows: int | None) -> None:
         self._generator = _GENERATORS[name](seed)

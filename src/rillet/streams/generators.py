@@ -1,5 +1,8 @@
 """Synthetic concepts. Each draws any stretch of rows without those before it."""
 
+# So that numpy.random is loaded only when it is used.
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -80,13 +83,14 @@ class Agrawal(Generator):
         hyears = random.integers(1, 31, count)
         loan = random.uniform(0, 500e3, count)
 
-        age_band = np.digitize(age, [40, 60])
+        age_band = np.add(age >= 40, age >= 60, dtype=np.intp)
         first = age_band != 1
         second = _in_salary_band(salary, np.array([50e3, 75e3, 25e3])[age_band])
         educated = (elevel >= age_band) & (elevel <= np.array([1, 3, 4])[age_band])
         floors = np.array([[50e3, 75e3, 25e3], [25e3, 50e3, 50e3]])
-        fourth = _in_salary_band(salary, floors[educated.astype(np.intp), age_band])
-        holds = np.choose(self._schedule.stages(rows, random) % 4, [first, second, first, fourth])
+        fourth = _in_salary_band(salary, floors.take(3 * educated + age_band))
+        rules = np.stack([first, second, first, fourth])
+        holds = rules.take((self._schedule.stages(rows, random) & 3) * count + np.arange(count))
 
         def blurred(
             values: NDArray[np.number],
@@ -136,11 +140,13 @@ class Led(Generator):
     def draw(self, rows: NDArray[np.int64], random: np.random.Generator) -> Rows:
         count = len(rows)
         digits = random.integers(0, 10, count, dtype=np.int32)
-        segments = self._SEGMENTS[digits] ^ (random.random((count, 7)) < self._NOISE)
+        segments = self._SEGMENTS.take(digits, axis=0) ^ (random.random((count, 7)) < self._NOISE)
         bits = random.integers(0, 2, (count, 24), dtype=np.bool_)
-        moved = np.arange(7) <= 2 * (self._schedule.stages(rows, random) % 4)[:, np.newaxis]
-        np.copyto(bits[:, :7], segments, where=~moved)
-        np.copyto(bits[:, 7:14], segments, where=moved)
+        last_moved = 2 * (self._schedule.stages(rows, random) & 3)
+        for j, segment in enumerate(segments.T):
+            moved = j <= last_moved
+            np.copyto(bits[:, j], segment, where=~moved)
+            np.copyto(bits[:, j + 7], segment, where=moved)
         return bits.astype(np.float64), digits
 
 
@@ -150,6 +156,7 @@ class RandomRbf(Generator):
     schema = Schema([f"att{n}" for n in range(1, 11)], target="class", classes=range(5))
 
     _CENTRES = 50
+    _GUIDE = 4096
 
     def __init__(self, speed: float, seed: int) -> None:
         random = np.random.default_rng(seed)
@@ -158,17 +165,31 @@ class RandomRbf(Generator):
         self.classes = random.integers(0, 5, self._CENTRES, dtype=np.int32)
         self.spreads = random.random(self._CENTRES)
         weights = random.random(self._CENTRES)
-        self.shares = weights / weights.sum()
+        totals = (weights / weights.sum()).cumsum()
+        self._bounds = totals / totals[-1]
+        self._guide = self._bounds.searchsorted(np.arange(self._GUIDE) / self._GUIDE, "right")
         self.velocities = speed * _unit_rows(random.random(shape))
 
     def draw(self, rows: NDArray[np.int64], random: np.random.Generator) -> Rows:
-        chosen = random.choice(self._CENTRES, len(rows), p=self.shares)
-        # Bouncing between 0 and 1 is a straight path's distance from the nearest even number.
-        path = self.starts[chosen] + self.velocities[chosen] * rows[:, np.newaxis]
-        centres = np.abs(path - 2 * np.rint(path / 2))
+        chosen = self._centres_at(random.random(len(rows)))
         distances = random.standard_normal(len(rows)) * self.spreads[chosen]
-        directions = _unit_rows(random.uniform(-1, 1, centres.shape))
-        return centres + distances[:, np.newaxis] * directions, self.classes[chosen]
+        # By columns, NumPy's loops are long and its temporary arrays stay in the cache.
+        columns = np.multiply(random.random((len(rows), self.starts.shape[1])).T, 2, order="C")
+        columns -= 1
+        columns *= distances / np.sqrt(sum(column * column for column in columns))
+        times = rows.astype(np.float64)
+        for column, starts, speeds in zip(columns, self.starts.T, self.velocities.T, strict=True):
+            # Bouncing between 0 and 1 is a straight path's distance from the nearest even number.
+            path = starts.take(chosen) + speeds.take(chosen) * times
+            column += np.abs(path - 2 * np.rint(path * 0.5))
+        return columns.T.copy(), self.classes[chosen]
+
+    def _centres_at(self, draws: NDArray[np.float64]) -> NDArray[np.intp]:
+        """A table answers most draws, since a search for each would take a sixth of the time."""
+        chosen = self._guide.take((draws * self._GUIDE).astype(np.intp))
+        beyond = np.flatnonzero(self._bounds.take(chosen) <= draws)
+        chosen[beyond] = self._bounds.searchsorted(draws[beyond], "right")
+        return chosen
 
 
 def _unit_rows(vectors: NDArray[np.float64]) -> NDArray[np.float64]:

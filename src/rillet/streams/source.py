@@ -98,6 +98,7 @@ class Source(ABC):
     semicolons: bool = False
     remarks: tuple[str, ...] = ()
     drifts: tuple[Drift, ...] = ()
+    can_read_ahead: bool = False
 
     @abstractmethod
     def tables(self) -> Iterator[Table]:

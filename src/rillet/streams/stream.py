@@ -44,6 +44,8 @@ class Stream(ABC):
     drifts: tuple[Drift, ...] = ()
     rows: int | None = None
     unlabelled_rows: int = 0
+    # Whether reading never waits for input or runs the user's code.
+    _can_read_ahead = False
 
     @abstractmethod
     def _batches(self) -> Iterator[Batch]:
@@ -67,7 +69,7 @@ class Stream(ABC):
     def _position(self, rows_used: int) -> int:
         """Where to resume after so many labelled rows: those, and the ones skipped among them.
 
-        They must reach at least to the start of the latest batch.
+        They must reach at least to the start of the batch before the latest.
         """
         return rows_used + self.unlabelled_rows
 

@@ -1,5 +1,6 @@
 """The stream over any source of raw columns."""
 
+from collections import deque
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
@@ -28,8 +29,9 @@ class TabularStream(Stream):
         self._source = source
         self._max_rows = options.max_rows
         self._rows_read = 0
-        # The labelled rows before the latest table, and where its own are in the source.
-        self._latest = 0, np.empty(0, np.int64)
+        self._can_read_ahead = source.can_read_ahead
+        # For the latest tables: the labelled rows before each, and where its own are in the source.
+        self._latest = deque[tuple[int, NDArray[np.int64]]](maxlen=2)
         try:
             self._layout = Layout(source, options)
             self._label = source.sample.names[self._layout.target]
@@ -52,9 +54,9 @@ class TabularStream(Stream):
         return self._layout.reading
 
     def _position(self, rows_used: int) -> int:
-        earlier_rows, positions = self._latest
-        if rows_used - earlier_rows < len(positions):
-            return int(positions[rows_used - earlier_rows])
+        for earlier_rows, positions in self._latest:
+            if rows_used - earlier_rows < len(positions):
+                return int(positions[rows_used - earlier_rows])
         return super()._position(rows_used)
 
     def close(self) -> None:
@@ -68,6 +70,7 @@ class TabularStream(Stream):
 
     def _batches(self) -> Iterator[Batch]:
         self._rows_read = self.unlabelled_rows = 0
+        self._latest.clear()
         # A pipe's sample is one row, so the check goes on as the rows come.
         continuity = ContinuityCheck(self._label)
         with naming(self.name):
@@ -104,7 +107,8 @@ class TabularStream(Stream):
             kept = kept[: self._max_rows - self._rows_read]
             passed = int(kept[-1]) + 1
         passed_before = self._rows_read + self.unlabelled_rows
-        self._latest = self._rows_read, kept.astype(np.int64) + passed_before
+        if len(kept):
+            self._latest.append((self._rows_read, kept.astype(np.int64) + passed_before))
         self.unlabelled_rows += passed - len(kept)
         if len(kept) == table.rows:
             return table, labels, classes

@@ -50,6 +50,7 @@ class FileSource(Source):
         if not reader.is_pipe:
             self._close()
         self._is_pipe = reader.is_pipe
+        self.can_read_ahead = not reader.is_pipe
         self._progress: float | None = None if reader.is_pipe else 0.0
         self.notations = form.notations
         self.semicolons = form.delimiter == ";"
