@@ -5,11 +5,11 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PYTEST := $(BIN)/python -m pytest --numprocesses=auto --dist=worksteal
 NATIVE := $(wildcard core/include/*.h core/src/*/*.[ch] src/rillet/_native/*.px[di] \
-                     src/rillet/_native/*.pyx src/rillet/_native/*.h)
+                     src/rillet/_native/*.pyx src/rillet/_native/*.[ch])
 BUILT_FROM := pyproject.toml constraints.txt CMakeLists.txt $(NATIVE)
 C_FILES := $(filter %.c %.h,$(NATIVE)) $(wildcard core/tests/*.[ch] src/rillet/deploy/harness/*.[ch] tests/*/*.[ch])
 
-.PHONY: demo extras test test-slow lint
+.PHONY: bench demo extras test test-slow lint
 
 demo: .venv/built
 	$(BIN)/rillet evaluate agr-abrupt --max-rows 1000000 --learner braid --learner ht \
@@ -19,6 +19,11 @@ demo: .venv/built
 extras: $(BUILT_FROM) | $(BIN)/python
 	$(INSTALL) ".[test,lint,baselines]"
 	@touch .venv/built .venv/built-for-test .venv/built-for-lint
+
+# Needs Java. It rewrites the table and the plot of docs/speed.md.
+bench: $(BUILT_FROM) | $(BIN)/python
+	$(INSTALL) ".[river,capymoa]"
+	$(BIN)/python benchmarks/speed.py
 
 test: .venv/built-for-test
 	$(PYTEST) -m "not slow"

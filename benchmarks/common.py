@@ -1,13 +1,14 @@
 """The streams that the benchmarks share, and how they print their tables."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import rillet
 from rillet.learners.native import NativeLearner
 from rillet.learners.registry import LEARNERS
+from rillet.rows.batch import Batch
 from rillet.streams.stream import Stream
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -27,11 +28,29 @@ STREAMS = {
     "SUSY": ("susy_first1000", "susy_first1000.csv.gz"),
 }
 
+SPEED_STREAMS = ("Electricity", "Weather", "INSECTS", "Covertype", "RBF")
+
 TREES = ("ht", "hat", "efdt", "plastic")
 FORESTS = ("arf", "srp")
 ENSEMBLES = (*FORESTS, "shrubs")
 MEMBERS = 15
 NAMES_IN_MOA = {"efdt": "EFDT", "plastic": "PLASTIC"}
+
+
+class Preloaded(Stream):
+    """A stream's rows in memory, so that no reader works beside a timed learner."""
+
+    def __init__(self, stream: Stream) -> None:
+        self.name, self.schema, self._kept = stream.name, stream.schema, list(stream._batches())
+
+    def _batches(self) -> Iterator[Batch]:
+        return iter(self._kept)
+
+    def _progress(self) -> None:
+        return None
+
+    def describe(self) -> str:
+        return self.name
 
 
 def open_reference(title: str, max_rows: int | None = None) -> Stream:
@@ -46,6 +65,11 @@ def unbounded(learner: str) -> NativeLearner:
     """A model with the options of the reference figures."""
     options = {"n_trees": MEMBERS} if learner in ENSEMBLES else {}
     return LEARNERS[learner](budget=None, **options)
+
+
+def cpu_seconds(result: rillet.Result) -> float:
+    """Its ``seconds`` are by the clock, which also counts the time that other programs took."""
+    return result.energy["cpu_seconds"]
 
 
 def best_of_moa(learner: str, title: str) -> tuple[float, int, int]:
@@ -64,9 +88,14 @@ def percent(share: float) -> str:
     return f"{100 * share:.1f}"
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    print("| " + " | ".join(header) + " |")
-    print("|---" + "|--:" * (len(header) - 1) + "|")
+def table_lines(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+    yield "| " + " | ".join(header) + " |"
+    yield "|---" + "|--:" * (len(header) - 1) + "|"
     for row in rows:
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
-    print()
+        yield "| " + " | ".join(map(str, row)) + " |"
+    yield ""
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    for line in table_lines(header, rows):
+        print(line, flush=True)

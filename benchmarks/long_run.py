@@ -33,7 +33,6 @@ def run(learner: str, budget: str) -> list[str]:
     adapted = rillet.evaluate(LEARNERS[learner](budget=budget), "agr-abrupt", on_progress=note)
     frozen = rillet.evaluate(LEARNERS[learner](budget=budget, on_full="freeze"), "agr-abrupt")
     trace = adapted.trace
-    nanoseconds = np.cumsum(trace.latency_ns * np.diff(trace.rows, prepend=0))
     return [
         f"`{learner}`",
         percent(adapted.accuracy),
@@ -43,7 +42,6 @@ def run(learner: str, budget: str) -> list[str]:
             f"{MILLION * rate:,.0f}"
             for rate in first_and_last(trace.rows, np.cumsum(trace.budget_events))
         ),
-        ", ".join(f"{mean:,.0f}" for mean in first_and_last(trace.rows, nanoseconds)),
         f"{adapted.peak_bytes:,}",
         f"{resident[-1] - resident[0]:+.1f}",
     ]
@@ -55,7 +53,7 @@ def main() -> None:
     parser.add_argument("--budget", default="32KiB")
     arguments = parser.parse_args()
     header = ["Learner", "Adapt", "Freeze", "Accuracy by million", "Sheddings by million"]
-    header += ["Nanoseconds a row", "Peak bytes", "Process MiB"]
+    header += ["Peak bytes", "Process MiB"]
     print_table(header, (run(learner, arguments.budget) for learner in arguments.learners))
 
 

@@ -1,18 +1,30 @@
-"""MOA and River, each timed on rows that are already in its own form."""
+"""The contenders, each timed on rows that are already in its own form."""
 
+import os
+import pickle
 import tempfile
 import time
+import zipfile
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from common import FORESTS, MEMBERS
+from common import FORESTS, MEMBERS, Preloaded, cpu_seconds, unbounded
 
+import rillet
 from rillet.streams.stream import Stream
 
-# One pass with a fresh model: (seconds, accuracy).
-Pass = Callable[[], tuple[float, float]]
+
+class Outcome(NamedTuple):
+    rows_per_second: float
+    accuracy: float
+    final_bytes: int
+
+
+# One pass with a fresh model.
+Pass = Callable[[], Outcome]
 
 NAMES_IN_CAPYMOA = {
     "ht": "HoeffdingTree",
@@ -24,10 +36,45 @@ NAMES_IN_CAPYMOA = {
 }
 
 
-def for_learner(learner: str) -> dict[str, Callable[[str, Stream], Pass]]:
-    if learner == "braid":
-        return {"MOA's ARF": lambda _, stream: moa("arf", stream)}
-    return {"MOA": moa} | ({"River": river} if learner in ("ht", "arf") else {})
+def native(learner: str, stream: Stream) -> Pass:
+    def one_pass() -> Outcome:
+        model = rillet.Braid(budget="128KiB") if learner == "braid" else unbounded(learner)
+        result = rillet.evaluate(model, in_memory)
+        speed = result.stream.rows / cpu_seconds(result)
+        return Outcome(speed, result.accuracy, result.final_bytes)
+
+    in_memory = Preloaded(stream)
+    return one_pass
+
+
+def native_on_dicts(learner: str, stream: Stream) -> Pass:
+    rows = list(stream)
+
+    def one_pass() -> Outcome:
+        model = type(unbounded(learner))(budget=None, schema=stream.schema)
+        return Outcome(*_python_loop(model, rows), model.resource_usage().used_bytes)
+
+    return one_pass
+
+
+def _python_loop(model: Any, rows: list[tuple[dict[str, Any], Any]]) -> tuple[float, float]:
+    hits = 0
+    began = time.thread_time()
+    for x, y in rows:
+        hits += model.predict_one(x) == y
+        model.learn_one(x, y)
+    return len(rows) / (time.thread_time() - began), hits / len(rows)
+
+
+@cache
+def _start_jvm() -> None:
+    """MOA can tell a model's size only with its agent, which needs no more than a manifest."""
+    with tempfile.TemporaryDirectory() as folder:
+        with zipfile.ZipFile(agent := Path(folder, "agent.jar"), "w") as jar:
+            jar.writestr("META-INF/MANIFEST.MF", "Premain-Class: sizeof.agent.SizeOfAgent\n")
+        opens = (f"--add-opens=java.base/java.{each}=ALL-UNNAMED" for each in ("util", "lang"))
+        os.environ["CAPYMOA_JVM_ARGS"] = f"-Xmx6g -Xss10M -javaagent:{agent} {' '.join(opens)}"
+        import capymoa.classifier  # noqa: F401
 
 
 def _write_arff(stream: Stream, path: Path) -> None:
@@ -46,6 +93,7 @@ def _write_arff(stream: Stream, path: Path) -> None:
 
 @contextmanager
 def in_capymoa(stream: Stream) -> Iterator[Any]:
+    _start_jvm()
     from capymoa.stream import ARFFStream
 
     with tempfile.TemporaryDirectory() as folder:
@@ -55,6 +103,7 @@ def in_capymoa(stream: Stream) -> Iterator[Any]:
 
 def moa(learner: str, stream: Stream) -> Pass:
     """MOA's own evaluation loop, inside the JVM, with CapyMOA's default options."""
+    _start_jvm()
     from capymoa import classifier
     from capymoa.evaluation import ClassificationEvaluator
     from jpype import JClass
@@ -65,7 +114,7 @@ def moa(learner: str, stream: Stream) -> Pass:
         while source.hasMoreInstances():
             rows.add(source.nextInstance().getData())
 
-    def one_pass() -> tuple[float, float]:
+    def one_pass() -> Outcome:
         options = {"ensemble_size": MEMBERS} if learner in FORESTS else {}
         model = getattr(classifier, NAMES_IN_CAPYMOA[learner])(schema, **options)
         scores = ClassificationEvaluator(schema=schema)
@@ -75,14 +124,33 @@ def moa(learner: str, stream: Stream) -> Pass:
         loops.PrequentialEvaluation(
             cached, model.moa_learner, scores.moa_basic_evaluator, None, -1, 10**9, False, False
         )
-        return time.thread_time() - began, scores.accuracy() / 100
+        speed = rows.numInstances() / (time.thread_time() - began)
+        return Outcome(speed, scores.accuracy() / 100, int(model.moa_learner.measureByteSize()))
+
+    return one_pass
+
+
+def capymoa_shrubs(learner: str, stream: Stream) -> Pass:
+    """It is written in Python, over scikit-learn."""
+    with in_capymoa(stream) as parsed:
+        schema, rows = parsed.get_schema(), list(parsed)
+    from capymoa.classifier import ShrubsClassifier
+
+    def one_pass() -> Outcome:
+        model, hits = ShrubsClassifier(schema, l_ensemble_reg=MEMBERS), 0
+        began = time.thread_time()
+        for row in rows:
+            hits += model.predict(row) == row.y_index
+            model.train(row)
+        speed = len(rows) / (time.thread_time() - began)
+        return Outcome(speed, hits / len(rows), len(pickle.dumps(model.estimators_)))
 
     return one_pass
 
 
 def river(learner: str, stream: Stream) -> Pass:
     """River's Rust trees. A nominal column would turn them off, so categories are numbered."""
-    from river import forest, tree
+    from river import ensemble, forest, tree
 
     numbers: dict[str, dict[Hashable, float]] = {
         feature.name: {} for feature in stream.schema.features if feature.kind != "numeric"
@@ -93,17 +161,12 @@ def river(learner: str, stream: Stream) -> Pass:
             x[name] = known.setdefault(x[name], float(len(known)))
         rows.append((x, y))
 
-    def one_pass() -> tuple[float, float]:
-        model = (
-            tree.HoeffdingTreeClassifier()
-            if learner == "ht"
-            else forest.ARFClassifier(n_models=MEMBERS, seed=1)
-        )
-        hits = 0
-        began = time.thread_time()
-        for x, y in rows:
-            hits += model.predict_one(x) == y
-            model.learn_one(x, y)
-        return time.thread_time() - began, hits / len(rows)
+    def one_pass() -> Outcome:
+        model = {
+            "ht": tree.HoeffdingTreeClassifier,
+            "arf": lambda: forest.ARFClassifier(n_models=MEMBERS, seed=1),
+            "srp": lambda: ensemble.SRPClassifier(n_models=MEMBERS, seed=1),
+        }[learner]()
+        return Outcome(*_python_loop(model, rows), len(pickle.dumps(model)))
 
     return one_pass
