@@ -186,7 +186,7 @@ class RandomRbf(Generator):
 
     def _centres_at(self, draws: NDArray[np.float64]) -> NDArray[np.intp]:
         """A table answers most draws, since a search for each would take a sixth of the time."""
-        chosen = self._guide.take((draws * self._GUIDE).astype(np.intp))
+        chosen: NDArray[np.intp] = self._guide.take((draws * self._GUIDE).astype(np.intp))
         beyond = np.flatnonzero(self._bounds.take(chosen) <= draws)
         chosen[beyond] = self._bounds.searchsorted(draws[beyond], "right")
         return chosen
