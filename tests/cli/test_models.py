@@ -58,7 +58,7 @@ def test_how_the_columns_were_read_is_kept(rillet, tmp_path):
     ],
 )
 def test_a_bad_save_is_refused_before_the_work(rillet, rain, monkeypatch, arguments, cause):
-    monkeypatch.setattr(Run, "feed", lambda *_: pytest.fail("the work began"))
+    monkeypatch.setattr(Run, "advance", lambda *_: pytest.fail("the work began"))
     done = rillet("evaluate", rain, *arguments)
 
     assert (done.status, done.out, done.err.count("\n")) == (2, "", 1)
@@ -68,14 +68,14 @@ def test_a_bad_save_is_refused_before_the_work(rillet, rain, monkeypatch, argume
 
 def test_ctrl_c_saves_the_model_and_its_place_in_the_stream(rillet, tmp_path, monkeypatch):
     (tmp_path / "a.csv").write_text("x,y\n" + "1,a\n2,\n3,b\n" * 500)
-    feed = Run.feed
+    score = Run.score
 
-    def feed_then_press(run, *arguments):
-        feed(run, *arguments)
+    def score_then_press(run, *arguments):
+        score(run, *arguments)
         if run.model.rows_learned > 10:
             signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(Run, "feed", feed_then_press)
+    monkeypatch.setattr(Run, "score", score_then_press)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     done = rillet("evaluate", "a.csv", "--save", "m", "--json")
     signal.signal(signal.SIGINT, before)

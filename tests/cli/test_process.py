@@ -26,16 +26,16 @@ def ctrl_c_is_heard():
 
 
 def press_ctrl_c_within_a_step(monkeypatch, times):
-    feed, calls = Run.feed, []
+    score, calls = Run.score, []
 
-    def feed_then_press(run, batch, *arguments):
-        feed(run, batch, *arguments)
-        calls.append(len(batch))
+    def score_then_press(run, outcome, truths, labels):
+        score(run, outcome, truths, labels)
+        calls.append(len(truths))
         if len(calls) == 7:
             for _ in range(times):
                 signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(Run, "feed", feed_then_press)
+    monkeypatch.setattr(Run, "score", score_then_press)
     return calls
 
 
