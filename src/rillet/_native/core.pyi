@@ -142,8 +142,9 @@ class Detector:
 class PlainRows:
     def __init__(
         self,
+        width: int,
         positions: dict[str, int],
-        codes: list[dict[str, int] | None],
+        category_codes: dict[int, dict[str, int]],
         labels: dict[int, Hashable],
         label_codes: dict[str, int],
     ) -> None: ...

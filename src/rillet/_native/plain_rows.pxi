@@ -28,22 +28,30 @@ cdef inline without_array(x):
 cdef class PlainRows:
     """Rows tend to repeat the very objects of the row before, which then need no look-up."""
 
-    cdef dict positions, labels, label_codes
+    cdef Py_ssize_t width
+    cdef dict positions, category_codes, labels, label_codes
     cdef list codes
     cdef list names  # Of the latest dict's items, in order.
     cdef Py_ssize_t[::1] places
     cdef list categories  # The latest of each feature.
     cdef double[::1] numbers, row
 
-    def __init__(self, dict positions, list codes, dict labels, dict label_codes):
-        self.positions, self.codes = positions, codes
+    def __init__(self, Py_ssize_t width, dict positions, dict category_codes, dict labels,
+                 dict label_codes):
+        self.width, self.positions, self.category_codes = width, positions, category_codes
         self.labels, self.label_codes = labels, label_codes
-        self.names, self.places = [NOTHING] * len(codes), np.empty(len(codes), np.intp)
-        self.categories, self.numbers = [NOTHING] * len(codes), np.empty(len(codes))
-        self.row = np.empty(len(codes))
+
+    cdef make_tables(self):
+        """At the first row, so that a width that a damaged file claims costs nothing."""
+        self.names, self.places = [NOTHING] * self.width, np.empty(self.width, np.intp)
+        self.categories, self.numbers = [NOTHING] * self.width, np.empty(self.width)
+        self.row = np.empty(self.width)
+        self.codes = [self.category_codes.get(j) for j in range(self.width)]
 
     def read(self, x):
         """The row's numbers, or None if it needs the full rules."""
+        if self.codes is None:
+            self.make_tables()
         if self.fill(without_array(x)):
             return [self.row[j] for j in range(self.row.shape[0])]
 
@@ -53,7 +61,7 @@ cdef class PlainRows:
         """The label, or None if the call must go the long way."""
         cdef rillet_prediction found = rillet_prediction(0, NULL, 0)
         x = without_array(x)
-        if turns.depth or type(engine) is not Core or not self.fill(x):
+        if not self.may_skip_lock(turns, engine) or not self.fill(x):
             return None
         cdef Core core = <Core>engine
         check(core.kernels.predict(core.model(), &self.row[0], self.row.shape[0], &found))
@@ -62,12 +70,15 @@ cdef class PlainRows:
     def learn(self, Turns turns not None, engine, x, y, double weight):
         """False if the call must go the long way."""
         x, label = without_array(x), known_code(self.label_codes, y)
-        if turns.depth or type(engine) is not Core or label is None or not self.fill(x):
+        if not self.may_skip_lock(turns, engine) or label is None or not self.fill(x):
             return False
         cdef Core core = <Core>engine
         core.model()
         check(core.learn_row(&self.row[0], label, weight, NULL))
         return True
+
+    cdef inline bint may_skip_lock(self, Turns turns, engine) noexcept:
+        return self.codes is not None and not turns.depth and type(engine) is Core
 
     cdef bint fill(self, x) except -1:
         cdef Py_ssize_t i

@@ -66,11 +66,9 @@ class Coding:
         }
         self.labels: dict[int, Hashable] = dict(enumerate(schema.classes or ()))
         self.label_codes = {str(canonical(label)): code for code, label in self.labels.items()}
+        codes = {j: each.codes for j, each in self.categories.items()}
         self.plain_rows = PlainRows(
-            self.positions,
-            [self.categories[j].codes if j in self.categories else None for j in range(self.width)],
-            self.labels,
-            self.label_codes,
+            self.width, self.positions, codes, self.labels, self.label_codes
         )
         self.schema_fingerprint = self.fingerprint()
         self._has_warned = False
