@@ -1,11 +1,12 @@
 """One numbering of labels for a whole stream, since each batch and learner has its own."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rillet.errors import StreamError
+from rillet.learners.files.labels import is_plain
 from rillet.limits import MAX_CLASSES
 from rillet.rows.cells import canonical
 
@@ -25,6 +26,7 @@ class LabelIndex:
         self._stream_name = stream_name
         self._ids: dict[str | None, int] = {None: NO_LABEL}
         self._true_ids: set[int] = set()
+        self._spellings: dict[int, Hashable] = {}
 
     def truths(self, codes: NDArray[np.int32], classes: Sequence[Hashable]) -> Ids:
         """The ids of a batch's labels."""
@@ -34,9 +36,20 @@ class LabelIndex:
         """The ids of a learner's predictions, where the code -1 stands for none."""
         return _translate(codes + 1, [None, *classes], self._predicted_id)
 
+    def spelling(self, label_id: int) -> Hashable:
+        """The label as the stream first had it, or else as it was first predicted."""
+        return self._spellings[label_id]
+
+    def commonest_first(self, ids: Iterable[int], support: NDArray[np.int64]) -> list[int]:
+        """Equals go by their text, because ids depend on where batches end."""
+        texts = list(self._ids)
+        return sorted(ids, key=lambda label_id: (-support[label_id], texts[label_id]))
+
     def _true_id(self, label: Hashable) -> int:
         label_id = self._ids.setdefault(canonical(label), len(self._ids))
-        self._true_ids.add(label_id)
+        if label_id not in self._true_ids:
+            self._true_ids.add(label_id)
+            self._spellings[label_id] = label
         if len(self._true_ids) > MAX_CLASSES:
             raise StreamError(
                 f"{self._stream_name}: the target has more than {MAX_CLASSES:,} distinct labels, "
@@ -49,7 +62,15 @@ class LabelIndex:
         text = canonical(label)
         if len(self._ids) - len(self._true_ids) > MAX_CLASSES:
             return self._ids.get(text, NO_LABEL)
-        return self._ids.setdefault(text, len(self._ids))
+        label_id = self._ids.setdefault(text, len(self._ids))
+        self._spellings.setdefault(label_id, label)
+        return label_id
+
+
+def json_label(label: Hashable) -> Hashable:
+    """The label itself if JSON can hold it, and otherwise its text."""
+    value = label.item() if isinstance(label, np.number | np.bool_) else label
+    return value if is_plain(value) else str(label)
 
 
 def count_into(totals: NDArray[np.int64], ids: NDArray[np.integer]) -> None:

@@ -1,11 +1,15 @@
 """What an evaluation found."""
 
+from collections.abc import Hashable
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, Self
 
 from rillet.budget import OnFull
 from rillet.evaluation.baselines import Baselines
+from rillet.evaluation.classes import ClassScores
+from rillet.evaluation.confusion import Confusion
+from rillet.evaluation.labels import json_label
 from rillet.evaluation.latency import Latency
 from rillet.evaluation.trace import Trace, TraceRecorder
 from rillet.streams.stream import Drift, Stream
@@ -78,6 +82,21 @@ class Result:
     log_loss : float or None
         Mean of -ln p, where p is the probability given to the true label, at
         least 1e-15. A row with no prediction has that least p.
+    macro_f1 : float or None
+        The mean F1 of the classes that occurred.
+    roc_auc, pr_auc : float or None
+        The area under the ROC curve, and the average precision, for ``positive_class``.
+        They need exactly two classes, and probabilities.
+    positive_class
+        The rarer of the two.
+    auc_error : dict or None
+        The most by which binning the probabilities may have changed ``roc`` and ``pr``.
+    per_class : list
+        The ``label``, ``rows``, ``precision``, ``recall`` and ``f1`` of each class that
+        occurred, the commonest first.
+    confusion : object or None
+        ``counts[i][j]`` rows had ``labels[i]`` and were predicted as ``labels[j]``, and
+        ``no_prediction[i]`` more had no prediction. Labels past 256 are counted as one, None.
     compliant : bool
         The model never passed its budget and was still learning at the end.
     failure_aware_accuracy : float or None
@@ -109,6 +128,11 @@ class Result:
     kappa: float | None = None
     kappa_temporal: float | None = None
     log_loss: float | None = None
+    macro_f1: float | None = None
+    roc_auc: float | None = None
+    pr_auc: float | None = None
+    positive_class: Hashable = None
+    auc_error: dict[str, float] | None = None
     compliant: bool = False
     failure_aware_accuracy: float | None = 0.0
     error: str | None = None
@@ -123,6 +147,8 @@ class Result:
     rows_per_second: float | None = None
     latency_ns: dict[str, int | None] = field(default_factory=lambda: Latency().summary())
     energy: dict[str, Any] | None = None
+    per_class: list[ClassScores] = field(default_factory=list, repr=False)
+    confusion: Confusion | None = field(default=None, repr=False)
     stream: StreamSummary
     trace: Trace = field(default_factory=lambda: TraceRecorder().trace(), repr=False)
 
@@ -131,8 +157,12 @@ class Result:
         return self._run_dict() | {"stream": self.stream.to_dict()}
 
     def _run_dict(self) -> dict[str, Any]:
-        names = [each.name for each in fields(self) if each.name not in ("stream", "trace")]
-        return {name: deepcopy(getattr(self, name)) for name in names}
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        del values["stream"], values["trace"]
+        values["positive_class"] = json_label(self.positive_class)
+        values["per_class"] = [each.to_dict() for each in self.per_class]
+        values["confusion"] = self.confusion and self.confusion.to_dict()
+        return deepcopy(values)
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ class Run:
         watts: float = DEFAULT_WATTS,
         on_progress: Callback | None = None,
         on_failure: Callback | None = None,
+        positive: str | None = None,
     ) -> None:
         self.error: BudgetError | None = None
         self.model = model
@@ -52,7 +53,8 @@ class Run:
         self._refused_before = self._learner.rows_refused
         self._exhausted_at_row: int | None = None
         self._events_after_end = 0
-        self._scores = Scores()
+        self._scores = Scores(positive)
+        self._labels: LabelIndex | None = None
         self._latency = Latency()
         self._recorder = TraceRecorder()
 
@@ -91,7 +93,8 @@ class Run:
         rows_before, correct_before = self._scores.rows, self._scores.correct
         predictions = labels.predictions(outcome.predictions, outcome.classes)
         correct = predictions == truths
-        self._scores.update(predictions, correct, outcome.truth_probability)
+        self._labels = labels
+        self._scores.update(truths, predictions, correct, outcome.truth_probability)
         self._latency.update(outcome.nanoseconds)
         self._recorder.update(correct, outcome)
         if self._exhausted_at_row is None and outcome.ran_full.any():
@@ -148,7 +151,7 @@ class Run:
         if self.error is not None:
             return replace(result, error=str(self.error))
         compliant = not overshot and not learner.frozen
-        if not scores.rows:
+        if self._labels is None:  # No row has been scored.
             return replace(result, compliant=compliant, failure_aware_accuracy=None)
         return replace(
             result,
@@ -157,6 +160,7 @@ class Run:
             kappa=scores.kappa(baselines),
             kappa_temporal=scores.kappa_temporal(baselines),
             log_loss=scores.log_loss,
+            **scores.by_class(baselines, self._labels),
             compliant=compliant,
             failure_aware_accuracy=scores.accuracy if compliant else 0.0,
         )
