@@ -1,1 +1,58 @@
-"""Learners from River, from CapyMOA and from a researcher's own module."""
+"""rillet's models in River, scikit-learn and CapyMOA, and other people's learners in rillet."""
+
+from typing import TYPE_CHECKING, Any
+
+# Each library is imported only when its adapter is asked for.
+if TYPE_CHECKING:
+    from rillet.compat import to_capymoa, to_river, to_sklearn
+    from rillet.learners.model import Model
+
+__all__ = ["as_capymoa", "as_river", "as_sklearn"]
+
+# Unused slots cost bytes, and dilute a forest's draws of features.
+_SPARE_FEATURES = 16
+
+
+def as_river(
+    model: "Model[Any]", *, spare_features: int = _SPARE_FEATURES
+) -> "to_river.RilletClassifier":
+    """A River classifier that trains this very model, going on from what it has learned.
+
+    Parameters
+    ----------
+    model
+        A rillet learner. It is the classifier's ``model``.
+    spare_features : int
+        Room for this many numeric keys that the first row lacks. A model that
+        has a schema, or has learned, keeps its own features.
+    """
+    from rillet.compat.to_river import RilletClassifier
+
+    return RilletClassifier._around(model, spare_features)
+
+
+def as_sklearn(model: "Model[Any]") -> "to_sklearn.RilletClassifier":
+    """A scikit-learn classifier with the model's settings as its parameters.
+
+    The model given is never changed: what is fitted is the classifier's ``model_``.
+    If the model has learned, the classifier starts out fitted with a copy of it.
+    ``partial_fit`` goes on from there, and ``fit`` starts afresh.
+    """
+    from rillet.compat.to_sklearn import RilletClassifier
+
+    return RilletClassifier._around(model)
+
+
+def as_capymoa(model: "Model[Any]", schema: Any) -> "to_capymoa.RilletClassifier":
+    """A CapyMOA classifier that trains this very model, going on from what it has learned.
+
+    Parameters
+    ----------
+    model
+        A rillet learner. It is the classifier's ``model``.
+    schema : capymoa.stream.Schema
+        The stream's. A model without a schema takes its features and classes from it.
+    """
+    from rillet.compat.to_capymoa import RilletClassifier
+
+    return RilletClassifier._around(model, schema)

@@ -17,10 +17,10 @@ _OPENED = ("util", "lang", "util.concurrent", "util.concurrent.atomic", "util.co
 _PROBE_BYTES = 100_000
 
 
-def classifiers() -> ModuleType:
+def classifiers(wanted_by: str = "A capymoa: learner") -> ModuleType:
     """``capymoa.classifier``. Importing it starts Java, whose options cannot change later."""
     if "capymoa" in sys.modules:
-        return require("capymoa.classifier", "capymoa", "A capymoa: learner")
+        return require("capymoa.classifier", "capymoa", wanted_by)
     before = os.environ.get(_ARGUMENTS)
     with tempfile.TemporaryDirectory() as folder:
         # The agent's class is in MOA's own archive, so a manifest is all that this one needs.
@@ -29,7 +29,7 @@ def classifiers() -> ModuleType:
         opened = " ".join(f"--add-opens=java.base/java.{each}=ALL-UNNAMED" for each in _OPENED)
         os.environ[_ARGUMENTS] = f"{before or '-Xmx8g -Xss10M'} -javaagent:{agent} {opened}"
         try:
-            return require("capymoa.classifier", "capymoa", "A capymoa: learner")
+            return require("capymoa.classifier", "capymoa", wanted_by)
         except RuntimeError as error:
             raise MissingExtraError(f"CapyMOA could not start Java 11 or later: {error}") from error
         finally:  # A child process must not look for this agent.

@@ -1,0 +1,133 @@
+"""A rillet model as a River classifier."""
+
+import warnings
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, Self, TypeVar
+
+from rillet.budget import DEFAULT_BUDGET, Budget, OnFull
+from rillet.compat import _SPARE_FEATURES
+from rillet.compat.settings import Learner, build, give_schema, settings_of
+from rillet.errors import BudgetError, RilletWarning, StreamError
+from rillet.extras import require
+from rillet.learners import options as checks
+from rillet.learners.arguments import checked_weight
+from rillet.learners.braid import Braid
+from rillet.learners.model import Model
+from rillet.limits import MAX_FEATURES
+from rillet.rows.cells import flatten, infer_features, is_number
+from rillet.schema import Schema
+
+_Classifier: Any = require("river.base", "river", "as_river").Classifier
+
+Row = Mapping[Any, Any]
+T = TypeVar("T")
+
+
+class RilletClassifier(_Classifier):  # type: ignore[misc]
+    """What `rillet.compat.as_river` returns. Its parameters are those of the learner.
+
+    Attributes
+    ----------
+    model
+        The rillet model, to save, export or measure.
+    """
+
+    def __init__(
+        self,
+        learner: Learner = Braid,
+        *,
+        budget: Budget = DEFAULT_BUDGET,
+        on_full: OnFull = "adapt",
+        seed: int = 1,
+        schema: Schema | None = None,
+        spare_features: int = _SPARE_FEATURES,
+        **options: Any,
+    ) -> None:
+        self.learner = learner
+        self.on_full = on_full
+        self.seed = seed
+        self.schema = schema
+        self.spare_features = checks.whole("spare_features", spare_features, 0, MAX_FEATURES)
+        self.options = options
+        common = {"budget": budget, "on_full": on_full, "seed": seed, "schema": schema}
+        self.model = build(learner, common | options)
+        self._has_warned = False
+
+    @classmethod
+    def _around(cls, model: Model[Any], spare_features: int) -> Self:
+        classifier = cls(type(model), spare_features=spare_features, **settings_of(model))
+        classifier.model = model
+        return classifier
+
+    def __sizeof__(self) -> int:
+        # River measures memory by walking Python objects, which would miss the C buffer.
+        return object.__sizeof__(self) + self.model.resource_usage().used_bytes
+
+    @property
+    def budget(self) -> Budget:
+        """The model's, in bytes. Setting it calls ``set_budget``."""
+        return self.model._budget
+
+    @budget.setter
+    def budget(self, budget: Budget) -> None:
+        self.model.set_budget(budget)
+
+    @property
+    def _mutable_attributes(self) -> set[str]:
+        return {"budget"}
+
+    @property
+    def _multiclass(self) -> bool:
+        return True
+
+    def learn_one(self, x: Row, y: Hashable, w: float = 1.0) -> None:
+        """Learn one row, with the weight ``w``."""
+        if self.model.schema is None:
+            if checked_weight(w) == 0:
+                return
+            self._fix_features(x)
+        self._call(self.model.learn_one, x, y, w)
+
+    def predict_one(self, x: Row, **_: Any) -> Any:
+        """The label; None if nothing has been learned."""
+        return self._call(self.model.predict_one, x)
+
+    def predict_proba_one(self, x: Row, **_: Any) -> dict[Any, float]:
+        """Each class's probability; empty if nothing has been learned."""
+        return self._call(self.model.predict_proba_one, x)
+
+    def _fix_features(self, x: Row) -> None:
+        if not isinstance(x, Mapping):
+            raise StreamError(f"A River row must be a dict, not {type(x).__name__}.")
+        # Sorted, so that the order of the keys makes no difference.
+        features = sorted(infer_features(x), key=lambda feature: feature.name)
+        try:
+            give_schema(self.model, Schema(features, spare_features=self.spare_features))
+        except BudgetError as error:
+            if not self.spare_features:
+                raise
+            hint = f"{self.spare_features} of the features are spare: spare_features can be lower."
+            raise BudgetError(f"{error} {hint}", error.required_bytes) from None
+
+    def _call(self, method: Callable[..., T], x: Row, *rest: Any) -> T:
+        """Spare slots take only numbers, and a new key with text must not stop the stream."""
+        try:
+            return method(x, *rest)
+        except StreamError:
+            if not (late := self._late_text(x)):
+                raise
+        if not self._has_warned:
+            self._has_warned = True
+            warnings.warn(
+                f"{late[0][:80]!r} came after the first row and is not a number, so it and any "
+                "other such values are ignored. List it as nominal in the model's schema.",
+                RilletWarning,
+                stacklevel=3,
+            )
+        return method({name: each for name, each in flatten(x).items() if name not in late}, *rest)
+
+    def _late_text(self, x: Row) -> list[str]:
+        if self.model.schema is None or not isinstance(x, Mapping):
+            return []
+        fixed = {feature.name for feature in self.model.schema.features}
+        return [key for key, each in flatten(x).items() if key not in fixed and not is_number(each)]
