@@ -12,7 +12,13 @@ from studies import run_rillet
 from rillet.streams import Drift
 
 ROWS = 1000
-STREAMS = ["<script>alert(1)</script>", "=1+1", "$x$ [bold] 50%", *map(str, range(7))]
+STREAMS = [
+    "<script>alert(1)</script>",
+    "=1+1",
+    "$x$ [bold] 50%",
+    "run 0.12345 6",
+    *map(str, range(6)),
+]
 LEARNERS = ["grows", "flat", "large"]
 BUDGETS = [1024, 4096]
 
@@ -118,6 +124,7 @@ def test_every_figure_and_table_comes_in_both_forms_and_names_stay_text(folder):
     words = "".join(ElementTree.parse(folder / "figures/appendix-sizes.svg").getroot().itertext())
     assert STREAMS[0] in words
     assert STREAMS[2] in words
+    assert STREAMS[3] in words
     assert "'=1+1 (first 1,000 rows)" in table(folder, "appendix-accuracy")
     assert r"\$x\$ {[}bold] 50\%" in (folder / "tables/appendix-accuracy.tex").read_text("utf-8")
 

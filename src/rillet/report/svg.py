@@ -36,6 +36,7 @@ _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 _UNWANTED = re.compile(r' xmlns(?::xlink)?="[^"]*"|(?<=<g) id="[^"]*"')
 # Coordinates come to a millionth of a point. A hundredth looks the same and is far shorter.
 _SURPLUS_DIGITS = re.compile(r"(?<=\.\d\d)\d+(?= [\d\n])")
+_TAG = re.compile(r"<[^>]*>")
 
 
 @contextmanager
@@ -48,7 +49,7 @@ def figure_style() -> Iterator[None]:
 def svg_document(figure: Figure, transparent: bool = False) -> str:
     buffer = io.StringIO()
     figure.savefig(buffer, format="svg", metadata=_NO_METADATA, transparent=transparent)
-    return _SURPLUS_DIGITS.sub("", buffer.getvalue())
+    return _drop_from_tags(_SURPLUS_DIGITS, buffer.getvalue())
 
 
 def inline_svg(figure: Figure) -> Markup:
@@ -57,4 +58,9 @@ def inline_svg(figure: Figure) -> Markup:
 
 def svg_element(document: str) -> Markup:
     element = document[document.index("<svg") :]
-    return Markup(_UNWANTED.sub("", element))
+    return Markup(_drop_from_tags(_UNWANTED, element))
+
+
+def _drop_from_tags(pattern: re.Pattern[str], svg: str) -> str:
+    """Between the tags are users' names, which may look like anything."""
+    return _TAG.sub(lambda tag: pattern.sub("", tag[0]), svg)
