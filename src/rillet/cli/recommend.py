@@ -17,6 +17,7 @@ from rillet.evaluation.delay import Step
 from rillet.evaluation.driver import Driver
 from rillet.learners.registry import LEARNERS
 from rillet.recommendation.contest import Contest
+from rillet.recommendation.metric import ACCURACY, METRICS, metric_named
 from rillet.report.advice import Advice
 from rillet.streams import open_stream
 
@@ -43,6 +44,10 @@ def recommend(
             help=f"Race only these, of {', '.join(LEARNERS)}. Repeatable.  [default: all]",
         ),
     ] = None,
+    metric_name: Annotated[
+        str,
+        typer.Option("--metric", metavar="SCORE", help=f"Rank by one of {', '.join(METRICS)}."),
+    ] = ACCURACY.name,
     save: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="Write the winner, trained.")
     ] = None,
@@ -66,6 +71,7 @@ def recommend(
     that played no part in the choice, and the winner is tried in smaller budgets.
     """
     size, device = _room(budget, device_name)
+    metric = metric_named(metric_name)
     plans = model_options.plan_runs(
         learners or list(LEARNERS), [str(size)], model_options.Policy.ADAPT, settings, seed
     )
@@ -84,7 +90,7 @@ def recommend(
             driver.feed(step)
         show_progress(driver.rows, None)
 
-    contest, trained_to_end = Contest(plans, source, delay, feed), False
+    contest, trained_to_end = Contest(plans, source, delay, metric, feed), False
     try:
         with progress_bar() as show_progress:
             columns = stream_options.columns(target, no_header, ignore, nominal, weight, schema)

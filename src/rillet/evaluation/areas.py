@@ -15,7 +15,6 @@ _DROPPED_BITS = 23 - 8
 _OFFSET = np.float32(2**-14)
 _FIRST, _MIDDLE = (int((_OFFSET + np.float32(p)).view(np.int32)) >> _DROPPED_BITS for p in (0, 0.5))
 _HALF = _MIDDLE - _FIRST
-_BINS = 2 * _HALF + 1
 
 
 class Area(NamedTuple):
@@ -29,20 +28,23 @@ class ProbabilityHistograms:
     """For each of two classes, the probabilities that its rows gave to it."""
 
     def __init__(self) -> None:
-        self._counts = np.zeros(2 * _BINS, np.int64)
+        self._counts = np.zeros(4 * (_HALF + 1), np.int64)
 
     def update(self, is_second: NDArray[np.bool_], truth_probability: NDArray[np.float32]) -> None:
         # fmax also turns the NaN of a missing prediction into the worst answer.
-        other = 1 - np.minimum(np.fmax(truth_probability, 0), 1)
+        other = 1 - np.fmax(truth_probability, 0).clip(0, 1)
         own = 1 - other  # Now rounded as coarsely near 0 as near 1.
         distance = np.minimum(own, other) + _OFFSET
-        from_middle = _MIDDLE - (distance.view(np.int32) >> _DROPPED_BITS)
-        bins = _HALF + from_middle * np.sign(own - other).astype(np.int32)
-        count_into(self._counts, bins + is_second * np.int32(_BINS))
+        steps = (distance.view(np.int32) >> _DROPPED_BITS) - _FIRST
+        # Counted by class, by the nearer end, and by the steps from that end.
+        quarter = is_second * np.int8(2) + (own > other)
+        count_into(self._counts, quarter * np.int32(_HALF + 1) + steps)
 
     def areas(self, second_is_positive: bool) -> tuple[Area, Area]:
         """Under the ROC curve, and under the precision-recall curve. Both classes need a row."""
-        first, second = self._counts.reshape(2, _BINS).astype(np.float64)
+        low, high = self._counts.reshape(2, 2, -1).swapaxes(0, 1).astype(np.float64)
+        # Both ends meet in the bin around one half.
+        first, second = np.hstack([low[:, :-1], low[:, -1:] + high[:, -1:], high[:, -2::-1]])
         positives, negatives = (second, first) if second_is_positive else (first, second)
         # From the bin that is surest of the positive class.
         return _roc(positives[::-1], negatives), _average_precision(positives[::-1], negatives)

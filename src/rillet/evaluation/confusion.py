@@ -45,7 +45,7 @@ class ConfusionCounter:
 
     def __init__(self) -> None:
         self.ids: list[int] = []
-        self._places = np.full(LABEL_IDS, _OTHERS, np.int32)
+        self._places = np.full(LABEL_IDS, _OTHERS, np.intp)
         self._places[NO_LABEL] = _NO_PREDICTION
         self._counts = np.zeros((_FIRST_PLACE, _FIRST_PLACE), np.int64)
 
@@ -66,7 +66,8 @@ class ConfusionCounter:
 
     def _count(self, truths: Ids, predictions: Ids) -> NDArray[np.int64]:
         size = len(self._counts)
-        cells = self._places.take(truths) * size + self._places.take(predictions)
+        cells = (self._places * size).take(truths)
+        cells += self._places.take(predictions)
         return np.bincount(cells, minlength=size * size).reshape(size, size)
 
     def _place_new_labels(self, truths: Ids, predictions: Ids) -> None:

@@ -34,8 +34,8 @@ class Scores:
         self._positive = positive
         self.rows = 0
         self.correct = 0
-        self._hits = np.zeros(LABEL_IDS, np.int64)
-        self._predicted = np.zeros(LABEL_IDS, np.int64)
+        self._predicted = np.zeros((LABEL_IDS, 2), np.int64)
+        self._hits = self._predicted[:, 1]
         self._loss_ticks = 0
         self._has_probabilities = True
         self._confusion = ConfusionCounter()
@@ -50,8 +50,8 @@ class Scores:
     ) -> None:
         self.rows += len(predictions)
         self.correct += int(np.count_nonzero(correct))
-        count_into(self._predicted, predictions)
-        count_into(self._hits, predictions * correct)
+        # Counting goes by label and by whether it was right, which takes one pass and not two.
+        count_into(self._predicted.reshape(-1), 2 * predictions + correct)
 
         if (predictions[np.isnan(truth_probability)] != NO_LABEL).any():
             self._has_probabilities = False
@@ -79,7 +79,9 @@ class Scores:
     def kappa(self, stream: Baselines) -> float | None:
         """Cohen's kappa."""
         seen = np.flatnonzero(stream.support)
-        pairs = zip(stream.support[seen].tolist(), self._predicted[seen].tolist(), strict=True)
+        pairs = zip(
+            stream.support[seen].tolist(), self._predicted[seen].sum(axis=1).tolist(), strict=True
+        )
         return self._gain_over(sum(true * predicted for true, predicted in pairs) / self.rows**2)
 
     def kappa_temporal(self, stream: Baselines) -> float | None:
@@ -89,8 +91,10 @@ class Scores:
     def by_class(self, stream: Baselines, labels: LabelIndex) -> dict[str, Any]:
         """The fields of a `Result` that tell classes apart."""
         ids = labels.commonest_first(np.flatnonzero(stream.support).tolist(), stream.support)
-        counts = (each[ids].tolist() for each in (stream.support, self._predicted, self._hits))
-        classes = list(map(ClassScores.of, map(labels.spelling, ids), *counts))
+        counts = stream.support[ids], self._predicted[ids].sum(axis=1), self._hits[ids]
+        classes = list(
+            map(ClassScores.of, map(labels.spelling, ids), *(each.tolist() for each in counts))
+        )
         return {
             "macro_f1": sum(each.f1 for each in classes) / len(classes),
             "per_class": classes,

@@ -10,6 +10,7 @@ from rillet.evaluation.result import StreamSummary
 from rillet.learners.native import NativeLearner
 from rillet.recommendation.curve import measure_curve
 from rillet.recommendation.field import Entry, enter, lack_of_room
+from rillet.recommendation.metric import Metric
 from rillet.recommendation.race import run_race
 from rillet.recommendation.result import Leader, Recommendation
 from rillet.recommendation.track import Feed, Head, Track
@@ -34,10 +35,14 @@ class Contest:
     ``found`` is good whenever ``feed`` returns or raises between two rows.
     """
 
-    def __init__(self, plans: Sequence[Plan], name: str, delay: int, feed: Feed = Driver.feed):
+    def __init__(
+        self, plans: Sequence[Plan], name: str, delay: int, metric: Metric, feed: Feed = Driver.feed
+    ):
         assert plans[0].budget_bytes is not None
         self.found = Recommendation(
-            stream=StreamSummary(name=name, delay=delay), budget_bytes=plans[0].budget_bytes
+            stream=StreamSummary(name=name, delay=delay),
+            budget_bytes=plans[0].budget_bytes,
+            metric=metric,
         )
         self.winner: NativeLearner | None = None
         self._plans = plans
@@ -54,6 +59,7 @@ class Contest:
         rows = max(min(affordable_rows(models, _REST_WORK), MOST_ROWS), _LEAST_HEAD_ROWS)
         try:
             self.track.run(models, min(self.found.race_rows + rows, MOST_ROWS + self._delay))
+            self.found.metric.check_classes(self.track.labels, stream.name)
             self.found.whole_stream = self.track.at_end
         finally:
             if self.track.rows_done > self.found.race_rows:
@@ -72,7 +78,9 @@ class Contest:
         if error := lack_of_room(plan, self._head.stream.schema, classes):
             self.found.outgrown = str(error)
         else:
-            self.found.curve = measure_curve(plan, self._head, classes, self._delay, self._feed)
+            self.found.curve = measure_curve(
+                plan, self._head, classes, self._delay, self._feed, self.found.metric
+            )
         self.found.complete = True
 
     def _race(self) -> list[Entry]:
@@ -83,8 +91,9 @@ class Contest:
         self.found.unfit = unfit
 
         self._check_length()
+        self.found.metric.check_classes(self._head.labels, self._head.stream.name)
         self.track = Track(self._head, [entries[0].model], self._delay, self._feed)
-        race = run_race(self.track, entries, self._head.rows // 2, self._delay)
+        race = run_race(self.track, entries, self._head.rows // 2, self._delay, self.found.metric)
         self.found.race_rows = self.track.rows_done
         self.found.placings, self.found.within_noise = race.placings, race.within_noise
         return race.leaders

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from rillet.evaluation.result import Result
+from rillet.errors import OptionError
 from rillet.recommendation.field import Entry
+from rillet.recommendation.metric import Metric
 from rillet.recommendation.result import Placing
 from rillet.recommendation.track import Track
 from rillet.recommendation.work import SECOND, affordable_rows
@@ -36,7 +37,15 @@ class Race:
     within_noise: Placing | None
 
 
-def run_race(track: Track, entries: Sequence[Entry], rows: int, delay: int) -> Race:
+@dataclass
+class _Form:
+    """An entry in one round: its score so far after each block, and its accuracy."""
+
+    scores: list[float | None] = field(default_factory=list)
+    accuracy: float = 0.0
+
+
+def run_race(track: Track, entries: Sequence[Entry], rows: int, delay: int, metric: Metric) -> Race:
     """Race over at most ``rows`` rows. A round is judged on its own rows, as the latest form."""
     placings: list[Placing] = []
     for share in _ROUND_ENDS:
@@ -47,10 +56,22 @@ def run_race(track: Track, entries: Sequence[Entry], rows: int, delay: int) -> R
         )
         stop = max(stop, start + _LEAST_ROUND_ROWS)
         stop = stop if stop + _LEAST_ROUND_ROWS <= rows else rows
-        results = dict(zip(entries, track.run(models, stop).runs, strict=True))
-        ranked = sorted(entries, key=lambda entry: -_accuracy(results[entry]))
-        placed = {entry: Placing(entry.plan, stop, _accuracy(results[entry])) for entry in ranked}
-        if stop == rows or share == _ROUND_ENDS[-1]:
+        first_row, is_last = track.rows_done + 1, stop == rows or share == _ROUND_ENDS[-1]
+        forms = _run_round(track, entries, stop, _BLOCKS if is_last else 1, metric)
+        if any(form.scores[-1] is None for form in forms.values()):
+            if not is_last:
+                continue  # Nobody is dropped on rows that cannot be judged.
+            raise OptionError(
+                f"--metric {metric.name} needs {metric.needs} among rows {first_row:,} to "
+                f"{stop:,} of {track.name}, on which the race is decided. Check --target and the "
+                "order of the rows, or use --metric balanced_accuracy."
+            )
+        ranked = sorted(entries, key=lambda entry: -metric.merit(forms[entry].scores[-1]))
+        placed = {
+            entry: Placing(entry.plan, stop, forms[entry].scores[-1], forms[entry].accuracy)
+            for entry in ranked
+        }
+        if is_last:
             break
         kept = {*ranked[: math.ceil(len(ranked) * _SHARE_KEPT)], *_leaders(ranked)}
         placings[:0] = [placed[entry] for entry in ranked if entry not in kept]
@@ -58,7 +79,7 @@ def run_race(track: Track, entries: Sequence[Entry], rows: int, delay: int) -> R
 
     best = ranked[0]
     favourite = next((entry for entry in ranked if entry.favourite), best)
-    winner = best if _leads_clearly(results[best], results[favourite]) else favourite
+    winner = best if _leads_clearly(forms[best], forms[favourite], metric) else favourite
     return Race(
         leaders=_leaders([winner, *(entry for entry in ranked if entry is not winner)]),
         placings=[*placed.values(), *placings],
@@ -73,15 +94,26 @@ def _leaders(ranked: Sequence[Entry]) -> list[Entry]:
     return [entry for entry in ranked if entry.favourite or entry in varied_first[:LEADERS]]
 
 
-def _accuracy(result: Result) -> float:
-    assert result.accuracy is not None
-    return result.accuracy
+def _run_round(
+    track: Track, entries: Sequence[Entry], stop: int, blocks: int, metric: Metric
+) -> dict[Entry, _Form]:
+    track.start_stage([entry.model for entry in entries])
+    start, forms = track.rows_done, {entry: _Form() for entry in entries}
+    for block in range(1, blocks + 1):
+        results = track.run_on(start + (stop - start) * block // blocks).runs
+        for form, result in zip(forms.values(), results, strict=True):
+            form.scores.append(metric.of(result))
+            form.accuracy = result.accuracy or 0.0
+    return forms
 
 
-def _leads_clearly(ahead: Result, behind: Result) -> bool:
-    rows = ahead.trace.rows
-    gains = np.diff((ahead.trace.accuracy - behind.trace.accuracy) * rows, prepend=0)
-    blocks = np.array([block.sum() for block in np.array_split(gains, _BLOCKS)])
-    standard_error = blocks.std(ddof=1) * math.sqrt(_BLOCKS) / rows[-1]
-    lead = _accuracy(ahead) - _accuracy(behind)
-    return bool(lead > max(_STANDARD_ERRORS * standard_error, _LEAST_LEAD))
+def _leads_clearly(ahead: _Form, behind: _Form, metric: Metric) -> bool:
+    pairs = zip(ahead.scores, behind.scores, strict=True)
+    known = [metric.lead(*pair) for pair in pairs if None not in pair]
+    # The blocks before there is a score share its first lead.
+    leads = np.pad(known, (_BLOCKS - len(known), 0), mode="edge")
+    # What each block adds to the lead so far. Where a score is a mean over rows, that is the
+    # block's own lead. Unlike that, it is also known for a block without the rare class.
+    gains = np.diff(leads * np.arange(1, _BLOCKS + 1), prepend=0)
+    standard_error = gains.std(ddof=1) / math.sqrt(_BLOCKS)
+    return bool(leads[-1] > max(_STANDARD_ERRORS * standard_error, _LEAST_LEAD))

@@ -6,26 +6,32 @@ from typing import Any
 from rillet.errors import BudgetError
 from rillet.evaluation.plan import Plan
 from rillet.evaluation.result import Result, StreamSummary
+from rillet.recommendation.featureless import baseline_scores
+from rillet.recommendation.metric import Metric
 
 CLOSE_ENOUGH = 0.01
 _CLOSE_BALANCE = 0.05
+_ROUNDING = 1e-12
 
 _LEADER_KEYS = (
     *("options", "seed", "accuracy", "balanced_accuracy", "kappa", "kappa_temporal", "log_loss"),
+    *("macro_f1", "roc_auc", "pr_auc", "positive_class", "auc_error", "per_class", "confusion"),
     *("peak_bytes", "final_bytes", "rows_refused", "rows_per_second"),
 )
 
 
 @dataclass(frozen=True)
 class Placing:
-    """The row at which an entry left the race, and its accuracy in its last round."""
+    """The row at which an entry left the race, and its scores in its last round."""
 
     plan: Plan
     last_row: int
+    score: float | None
     accuracy: float
 
     def to_dict(self) -> dict[str, Any]:
-        return _names(self.plan) | {"last_row": self.last_row, "accuracy": self.accuracy}
+        scores = {"score": self.score, "accuracy": self.accuracy}
+        return _names(self.plan) | {"last_row": self.last_row} | scores
 
 
 @dataclass(frozen=True)
@@ -35,13 +41,15 @@ class Leader:
     plan: Plan
     result: Result
 
-    def to_dict(self) -> dict[str, Any]:
-        return _names(self.plan) | {key: getattr(self.result, key) for key in _LEADER_KEYS}
+    def to_dict(self, metric: Metric) -> dict[str, Any]:
+        found = self.result.to_dict() | {"score": metric.of(self.result)}
+        return _names(self.plan) | {key: found[key] for key in ("score", *_LEADER_KEYS)}
 
 
 @dataclass(frozen=True)
 class Point:
     budget_bytes: int
+    score: float
     accuracy: float
     balanced_accuracy: float
     rows_refused: int
@@ -55,16 +63,17 @@ class Curve:
     first_row: int
     last_row: int
     points: tuple[Point, ...]
+    metric: Metric
 
     @property
     def best(self) -> Point:
-        return max(self._whole_points(), key=lambda point: point.accuracy)
+        return max(self._whole_points(), key=lambda point: self.metric.merit(point.score))
 
     @property
     def smallest(self) -> Point:
         """The first within a point of the best."""
-        least = self.best.accuracy - CLOSE_ENOUGH - 1e-12  # Exactly a point is within it.
-        return next(point for point in self._whole_points() if point.accuracy >= least)
+        best, most = self.best.score, CLOSE_ENOUGH + _ROUNDING  # Exactly a point is within it.
+        return next(e for e in self._whole_points() if self.metric.lead(best, e.score) <= most)
 
     @property
     def smallest_for_rare_classes(self) -> Point:
@@ -72,6 +81,10 @@ class Curve:
         least = self.best.balanced_accuracy - _CLOSE_BALANCE
         larger = self.points[self.points.index(self.smallest) :]
         return next(point for point in larger if point.balanced_accuracy >= least)
+
+    def to_dict(self) -> dict[str, Any]:
+        points = list(map(asdict, self.points))
+        return {"first_row": self.first_row, "last_row": self.last_row, "points": points}
 
     def _whole_points(self) -> list[Point]:
         return [point for point in self.points if point.holds_all_classes]
@@ -85,6 +98,8 @@ class Recommendation:
     ----------
     stream
         Its scores and rows are those after the race, on which the leaders are compared.
+    metric
+        What every ``score`` is, and what every comparison goes by.
     whole_stream
         Whether those rows reach the stream's end.
     unfit
@@ -99,6 +114,7 @@ class Recommendation:
 
     stream: StreamSummary
     budget_bytes: int
+    metric: Metric
     complete: bool = False
     race_rows: int = 0
     whole_stream: bool = False
@@ -110,22 +126,31 @@ class Recommendation:
     curve: Curve | None = None
 
     @property
+    def score(self) -> float | None:
+        """The winner's."""
+        return self.metric.of(self.leaders[0].result) if self.leaders else None
+
+    @property
+    def baselines(self) -> dict[str, float | None]:
+        return baseline_scores(self.metric, self.leaders[0].result) if self.leaders else {}
+
+    @property
     def beaten_by(self) -> list[str]:
-        """The baselines that score more than the winner."""
-        if not self.leaders:
-            return []
-        stream, accuracy = self.stream, self.leaders[0].result.accuracy or 0
-        baselines = {"majority": stream.majority_accuracy, "no-change": stream.no_change_accuracy}
-        return [name for name, score in baselines.items() if (score or 0) > accuracy]
+        """The baselines that score better than the winner."""
+        return [
+            name
+            for name, score in self.baselines.items()
+            if self.metric.lead(score, self.score) > _ROUNDING
+        ]
 
     @property
     def overtaken_by(self) -> Leader | None:
         """The best leader, if it beats the winner by over a point."""
-        best = max(self.leaders, key=lambda leader: leader.result.accuracy or 0, default=None)
-        if best is None:
-            return None
-        lead = (best.result.accuracy or 0) - (self.leaders[0].result.accuracy or 0)
-        return best if lead > CLOSE_ENOUGH else None
+
+        def lead(leader: Leader) -> float:
+            return self.metric.lead(self.metric.of(leader.result), self.score)
+
+        return max((e for e in self.leaders if lead(e) > CLOSE_ENOUGH), key=lead, default=None)
 
     def to_dict(self) -> dict[str, Any]:
         stream = self.stream.to_dict() | {"first_row": self.race_rows + 1}
@@ -133,14 +158,16 @@ class Recommendation:
         return {
             "complete": self.complete,
             "budget_bytes": self.budget_bytes,
-            "winner": self.leaders[0].to_dict() if self.leaders else None,
+            "metric": self.metric.name,
+            "winner": self.leaders[0].to_dict(self.metric) if self.leaders else None,
+            "baselines": self.baselines,
             "beaten_by": self.beaten_by,
-            "overtaken_by": self.overtaken_by and self.overtaken_by.to_dict(),
+            "overtaken_by": self.overtaken_by and self.overtaken_by.to_dict(self.metric),
             "outgrown": self.outgrown,
             "smallest_budget_bytes": self.curve and self.curve.smallest.budget_bytes,
             "stream": stream | {"to_the_end": self.whole_stream},
-            "leaders": [leader.to_dict() for leader in self.leaders],
-            "curve": self.curve and asdict(self.curve),
+            "leaders": [leader.to_dict(self.metric) for leader in self.leaders],
+            "curve": self.curve and self.curve.to_dict(),
             "race": {
                 "rows": self.race_rows,
                 "within_noise": self.within_noise and self.within_noise.to_dict(),

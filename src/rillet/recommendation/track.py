@@ -1,5 +1,6 @@
 """A stream that is run in stages, and whose first rows can be run again."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
@@ -32,21 +33,31 @@ class Head:
         For each row held, how many rows come before it, the unlabelled ones included.
     labels
         Those of the first ``rows`` rows.
+    rarest
+        The rarest of them in the first half, which is the positive class in every stage.
     """
 
     def __init__(self, stream: Stream, rows: int, show_rows: Callable[[int], None]) -> None:
         self.stream = stream
         self.batches: list[Batch] = []
         self.rest = stream._batches()
-        self.labels: set[str | None] = set()
         positions: list[int] = []
         while len(positions) < rows and (batch := next(self.rest, None)):
             self.batches.append(batch)
-            self.labels |= _labels_of(batch, rows - len(positions))
             positions += map(stream._position, range(len(positions), len(positions) + len(batch)))
             show_rows(len(positions))
         self.positions = np.array(positions, np.int64)
         self.rows = min(rows, len(positions))
+        self.labels = set(self._count_labels(self.rows))
+        early = self._count_labels(self.rows // 2)
+        self.rarest = max(self.labels, key=lambda text: (-early[text], text), default=None)
+
+    def _count_labels(self, rows: int) -> Counter[str | None]:
+        counts = Counter[str | None]()
+        for batch in self.batches:
+            counts.update(_labels_of(batch, max(rows, 0)))
+            rows -= len(batch)
+        return counts
 
 
 class Track(Stream):
@@ -75,7 +86,14 @@ class Track(Stream):
 
     def run(self, models: Sequence[NativeLearner], stop: int) -> Comparison:
         """Take these models on to row ``stop``, and score them on this stage alone."""
-        self._driver.restart([Run(model) for model in models])
+        self.start_stage(models)
+        return self.run_on(stop)
+
+    def start_stage(self, models: Sequence[NativeLearner]) -> None:
+        self._driver.restart([Run(model, positive=self._head.rarest) for model in models])
+
+    def run_on(self, stop: int) -> Comparison:
+        """Take the latest stage on to row ``stop``."""
         self._stop = stop
         while self.rows_done < stop and not self.at_end:
             self._run_batch()
@@ -107,7 +125,7 @@ class Track(Stream):
             if not count:
                 return
             self._unused = batch.slice(count, len(batch)) or None
-            self.labels |= _labels_of(batch, count)
+            self.labels.update(_labels_of(batch, count))
             yield batch.slice(0, count)
 
     def _progress(self) -> float | None:
@@ -122,6 +140,8 @@ class Track(Stream):
         return self._head.stream._position(rows_used)
 
 
-def _labels_of(batch: Batch, rows: int) -> set[str | None]:
+def _labels_of(batch: Batch, rows: int) -> dict[str | None, int]:
+    """How often each label occurs in the first rows."""
     assert batch.labels is not None
-    return {canonical(batch.classes[index]) for index in np.unique(batch.labels[:rows])}
+    counts = np.bincount(batch.labels[:rows])
+    return {canonical(batch.classes[code]): int(counts[code]) for code in np.flatnonzero(counts)}

@@ -10,13 +10,17 @@ from typing import Any, Self
 from rillet.budget import format_size
 from rillet.deploy.devices import Device
 from rillet.evaluation.plan import Plan
-from rillet.recommendation.result import Curve, Point, Recommendation
-from rillet.report import summary, text
+from rillet.recommendation.metric import ACCURACY, Metric
+from rillet.recommendation.result import CLOSE_ENOUGH, Curve, Point, Recommendation
+from rillet.report import classes, summary, text
 
-HEADINGS = ("Learner", "Accuracy", "Balanced", "Kappa", "Peak size", "Rows/s")
+_HEADINGS = ("Accuracy", "Balanced", "Kappa", "Peak size", "Rows/s")
 
 # With fewer rows, an accuracy is uncertain by some three points either way.
 _FEW_ROWS = 1_000
+# With fewer rows of a class, its recall is uncertain by over fifteen.
+_FEW_OF_A_CLASS = 30
+_WEIGH_RARE_CLASSES = ("balanced_accuracy", "macro_f1", "roc_auc", "pr_auc")
 
 
 @dataclass(frozen=True)
@@ -57,10 +61,8 @@ class Advice:
             return "Interrupted before a winner was scored. To use fewer rows, give --max-rows."
         winner, size = self.found.leaders[0], format_size(self.found.budget_bytes)
         ending = "" if self.found.complete else " (interrupted)"
-        return (
-            f"In {size}, use {entry_name(winner.plan)}: "
-            f"{text.percent(winner.result.accuracy)} on unseen rows{ending}"
-        )
+        score = _named_score(self.found.metric, self.found.score)
+        return f"In {size}, use {entry_name(winner.plan)}: {score} on unseen rows{ending}"
 
     def method(self) -> list[str]:
         """What was run on which rows."""
@@ -74,6 +76,12 @@ class Advice:
         entries = text.counted(len(found.placings), "entry", "entries")
         learners = text.counted(len({each.plan.learner for each in found.placings}), "learner")
         sentences.append(f"{entries} of {learners} raced on the first {found.race_rows:,} rows.")
+        if found.metric is not ACCURACY:
+            lower = ", where lower is better" * found.metric.lower_is_better
+            sentences.append(f"They were ranked by {found.metric.words}{lower}.")
+        positive = found.leaders[0].result.positive_class
+        if found.metric.is_for_two_classes and positive is not None:
+            sentences.append(f"The positive class is {classes.label_text(positive)}.")
         if found.within_noise:
             sentences.append(
                 f"The lead of {entry_name(found.within_noise.plan)} was within noise, "
@@ -87,15 +95,31 @@ class Advice:
         )
         return sentences
 
+    def headings(self) -> list[str]:
+        """The metric's comes first among the scores."""
+        return list(dict.fromkeys(["Learner", heading(self.found.metric), *_HEADINGS]))
+
     def leader_cells(self) -> list[dict[str, str]]:
+        metric = self.found.metric
         return [
-            summary.run_cells(leader.result) | {"Learner": entry_name(leader.plan)}
+            summary.run_cells(leader.result)
+            | {"Learner": entry_name(leader.plan)}
+            | {heading(metric): score_text(metric, metric.of(leader.result))}
             for leader in self.found.leaders
+        ]
+
+    def baseline_cells(self) -> list[dict[str, str]]:
+        metric, scores = self.found.metric, self.found.baselines
+        return [
+            cells | {heading(metric): score_text(metric, scores[cells["Learner"]])}
+            for cells in summary.baseline_cells(self.found.stream)
         ]
 
     def notes(self) -> list[str]:
         """What should be known before the winner is trusted."""
-        found, sentences = self.found, []
+        found, metric, sentences = self.found, self.found.metric, []
+        if found.score is None:
+            sentences.append(f"These rows have no {metric.words}, which needs {metric.needs}.")
         if found.beaten_by:
             late = "no-change" in found.beaten_by and not found.stream.delay
             sentences.append(
@@ -105,15 +129,30 @@ class Advice:
         if best := found.overtaken_by:
             sentences.append(
                 f"On these rows {entry_name(best.plan)} did better than the winner, with "
-                f"{text.percent(best.result.accuracy)}. To choose it, run again with "
+                f"{_named_score(metric, metric.of(best.result))}. To choose it, run again with "
                 f"--learner {best.plan.learner}."
             )
         if found.outgrown:
             sentences.append(f"More classes came after the race: {found.outgrown}")
+        elif found.complete and not found.curve:
+            sentences.append(f"There is no curve by budget: its rows would need {metric.needs}.")
         if found.stream.classes == 1:
             sentences.append("These rows have only one class. Check --target, and their order.")
         if min(found.stream.rows, found.race_rows - found.stream.delay) < _FEW_ROWS:
             sentences.append("So few rows make the scores uncertain, and the choice too.")
+        elif metric.name in _WEIGH_RARE_CLASSES:
+            rarest = found.leaders[0].result.per_class[-1]
+            if rarest.rows < _FEW_OF_A_CLASS:
+                sentences.append(
+                    f"The class {classes.label_text(rarest.label)} has only "
+                    f"{text.counted(rarest.rows, 'row')} here, so {metric.words} is uncertain."
+                )
+        if metric is ACCURACY and (rare := classes.rare_class(found.leaders[0].result)):
+            sentences.append(
+                f"Accuracy hides the rare class {classes.label_text(rare.label)}, of which the "
+                f"winner finds {text.percent(rare.recall)}. To rank with it in mind, give "
+                f"--metric {'pr_auc' if found.stream.classes == 2 else 'macro_f1'}."
+            )
         if found.unfit:
             needs = (
                 f"{name} ({format_size(why.required_bytes)})" for name, why in found.unfit.items()
@@ -127,7 +166,7 @@ class Advice:
 
     def curve_title(self, curve: Curve) -> str:
         return (
-            f"Accuracy of {entry_name(self.found.leaders[0].plan)} by budget, "
+            f"{title(curve.metric)} of {entry_name(self.found.leaders[0].plan)} by budget, "
             f"on rows {curve.first_row:,} to {curve.last_row:,}"
         )
 
@@ -135,7 +174,7 @@ class Advice:
         short = curve.last_row < self.found.race_rows + self.found.stream.rows
         smallest, fair = curve.smallest, curve.smallest_for_rare_classes
         size = format_size(smallest.budget_bytes)
-        sentences = [f"The smallest budget within a point of the best is {size}."]
+        sentences = [f"The smallest budget within {margin(curve.metric)} of the best is {size}."]
         if fair is not smallest:
             sentences.append(
                 f"But it neglects rare classes: balanced accuracy is "
@@ -171,6 +210,32 @@ def entry_name(plan: Plan) -> str:
     return text.printable(" ".join([plan.learner, *settings]))
 
 
+def title(metric: Metric) -> str:
+    return metric.words[0].upper() + metric.words[1:]
+
+
+def heading(metric: Metric) -> str:
+    return title(metric).removesuffix(" accuracy")
+
+
+def score_text(metric: Metric, score: float | None) -> str:
+    return text.percent(score) if metric.is_percentage else text.decimal(score)
+
+
+def margin(metric: Metric) -> str:
+    return "a point" if metric.is_percentage else f"{CLOSE_ENOUGH:g}"
+
+
+def _named_score(metric: Metric, score: float | None) -> str:
+    if score is None:
+        return f"no {metric.words}"
+    return (
+        score_text(metric, score)
+        if metric is ACCURACY
+        else f"{metric.words} {score_text(metric, score)}"
+    )
+
+
 def point_remark(curve: Curve, point: Point) -> str:
     if not point.holds_all_classes:
         return "drops classes"
@@ -178,8 +243,8 @@ def point_remark(curve: Curve, point: Point) -> str:
     return ", ".join(name for name, marked in marks.items() if marked is point)
 
 
-def percent_limits(curve: Curve) -> tuple[int, int]:
-    """Whole percentages around the points, far enough apart that noise looks like noise."""
-    scores = [point.accuracy * 100 for point in curve.points]
+def score_limits(curve: Curve) -> tuple[float, float]:
+    """Whole hundredths around the points, far enough apart that noise looks like noise."""
+    scores = [point.score * 100 for point in curve.points]
     high = max(math.ceil(max(scores)), 5)
-    return min(math.floor(min(scores)), high - 5), high
+    return min(math.floor(min(scores)), high - 5) / 100, high / 100

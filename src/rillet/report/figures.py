@@ -21,7 +21,7 @@ from rillet.budget import format_size
 from rillet.evaluation.result import Result, StreamSummary
 from rillet.evaluation.trace import Trace
 from rillet.recommendation.result import CLOSE_ENOUGH, Curve
-from rillet.report.advice import percent_limits, point_remark
+from rillet.report.advice import point_remark, score_limits
 from rillet.report.svg import INK, MUTED
 from rillet.report.text import duration
 from rillet.streams.stream import Drift
@@ -84,14 +84,15 @@ def run_figure(run: Result, colour: str, scales: Scales) -> Figure:
 
 
 def budget_figure(curve: Curve, inches: float) -> Figure:
-    """Accuracy against budget, over a band of what is within a point of the best."""
+    """The score against budget, over a band of what is within a point of the best."""
     figure = Figure(figsize=(inches, 3.2), layout="constrained")
-    axes, best = figure.add_subplot(), curve.best.accuracy
+    axes, best = figure.add_subplot(), curve.best.score
     budgets = [point.budget_bytes for point in curve.points]
-    axes.axhspan(best - CLOSE_ENOUGH, best, color=_RUN_COLOURS[2], alpha=0.12, linewidth=0)
-    axes.plot(budgets, [each.accuracy for each in curve.points], "o-", color=_RUN_COLOURS[0])
+    worse = best + CLOSE_ENOUGH if curve.metric.lower_is_better else best - CLOSE_ENOUGH
+    axes.axhspan(worse, best, color=_RUN_COLOURS[2], alpha=0.12, linewidth=0)
+    axes.plot(budgets, [each.score for each in curve.points], "o-", color=_RUN_COLOURS[0])
     for point in curve.points:
-        place = point.budget_bytes, point.accuracy
+        place = point.budget_bytes, point.score
         remark = point_remark(curve, point)
         axes.annotate(remark, place, (0, 7), textcoords="offset points", ha="center")
     axes.set_xscale("log")
@@ -99,9 +100,12 @@ def budget_figure(curve: Curve, inches: float) -> Figure:
     ticks = [size for size in budgets if size * 1.5 < budgets[-1]] + budgets[-1:]
     axes.set_xticks(ticks, map(format_size, ticks), rotation=0 if inches > len(ticks) * 0.7 else 60)
     axes.xaxis.set_minor_locator(NullLocator())
-    low, high = percent_limits(curve)
+    low, high = score_limits(curve)
     room = (high - low) / 12
-    _percent_axis(axes, ((low - room) / 100, (high + room) / 100))
+    if curve.metric.is_percentage:
+        _percent_axis(axes, (low - room, high + room))
+    else:
+        axes.set_ylim(low - room, high + room)
     return figure
 
 

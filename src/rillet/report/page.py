@@ -6,7 +6,7 @@ import jinja2
 
 from rillet.evaluation.result import Comparison, StreamSummary
 from rillet.report import advice as wording
-from rillet.report import figures, summary, text
+from rillet.report import classes, figures, summary, text
 from rillet.report.svg import figure_style, inline_svg
 
 # A chart's text scales with it, so the page holds one for wide screens and one for phones.
@@ -62,7 +62,7 @@ def render_advice(advice: wording.Advice) -> str:
 
 def render(template: str, stream: StreamSummary, **values: object) -> str:
     title = text.printable(Path(stream.name).name)
-    return filled(template, stream=stream, title=title, summary=summary, **values)
+    return filled(template, stream=stream, title=title, summary=summary, classes=classes, **values)
 
 
 def filled(template: str, **values: object) -> str:

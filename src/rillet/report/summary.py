@@ -5,7 +5,7 @@ from typing import Any
 
 from rillet.budget import format_size
 from rillet.evaluation.result import Comparison, Result, StreamSummary
-from rillet.report import text
+from rillet.report import classes, text
 
 HEADINGS = (
     "Learner",
@@ -20,6 +20,7 @@ HEADINGS = (
     "p99",
     "Energy",
 )
+_RARE_HEADINGS = ("Learner", "Budget", "Precision", "Recall", "Macro F1", "ROC AUC", "PR AUC")
 
 
 def headline(stream: StreamSummary) -> str:
@@ -43,6 +44,9 @@ def run_cells(run: Result) -> dict[str, str]:
         "Balanced": text.percent(run.balanced_accuracy),
         "Kappa": text.decimal(run.kappa),
         "Log loss": text.decimal(run.log_loss),
+        "Macro F1": text.decimal(run.macro_f1),
+        "ROC AUC": text.decimal(run.roc_auc),
+        "PR AUC": text.decimal(run.pr_auc),
         "Peak size": text.size(run.peak_bytes),
         "Full at row": text.whole(run.exhausted_at_row) if run.exhausted_at_row else "never",
         "Rows/s": text.whole(run.rows_per_second),
@@ -56,6 +60,23 @@ def baseline_cells(stream: StreamSummary) -> list[dict[str, str]]:
         {"Learner": "majority", "Accuracy": text.percent(stream.majority_accuracy)},
         {"Learner": "no-change", "Accuracy": text.percent(stream.no_change_accuracy)},
     ]
+
+
+def rare_class_table(
+    runs: Sequence[Result],
+) -> tuple[str, Sequence[str], list[dict[str, str]]] | None:
+    """A title, headings and a row for each run, if the stream has a rare class."""
+    rare = [(run, each) for run in runs if (each := classes.rare_class(run))]
+    if not rare:
+        return None
+    run, rarest = rare[0]
+    title = (
+        f"The rarest class is {classes.label_text(rarest.label)}, with "
+        f"{text.counted(rarest.rows, 'row')} ({text.percent(rarest.rows / run.stream.rows)}). "
+        "Precision and recall are for it."
+    )
+    headings = _RARE_HEADINGS if run.stream.classes == 2 else _RARE_HEADINGS[:-2]
+    return title, headings, [run_cells(run) | classes.class_cells(each) for run, each in rare]
 
 
 def run_notes(runs: Sequence[Result]) -> list[str]:

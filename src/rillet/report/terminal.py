@@ -16,7 +16,7 @@ from rillet.recommendation.result import Curve
 from rillet.report import advice as wording
 from rillet.report import summary
 from rillet.report.segments import wording as segments
-from rillet.report.text import percent, printable
+from rillet.report.text import printable
 
 # A narrow terminal loses whole columns, in this order, and never a digit.
 _DISPENSABLE = ("Energy", "Log loss", "p99", "Kappa", "Balanced", "Rows/s", "Full at row")
@@ -29,6 +29,7 @@ _DISPENSABLE_BY_SEGMENT = (
     "Final",
     "Pareto",
 )
+_DISPENSABLE_BY_CLASS = ("ROC AUC", "Macro F1", "PR AUC")
 _GAP = 2
 _PLOT_COLUMNS = 40
 _ROOM_FOR_ANY_TABLE = 10_000
@@ -47,6 +48,10 @@ def print_comparison(comparison: Comparison) -> None:
 
     runs = [summary.run_cells(run) for run in comparison.runs]
     shown = _print_table(summary.HEADINGS, runs, summary.baseline_cells(stream), console.width)
+    if rare := summary.rare_class_table(comparison.runs):
+        title, headings, rows = rare
+        console.print(f"\n{title}")
+        _print_table(headings, rows, [], console.width, _DISPENSABLE_BY_CLASS)
     notes = summary.run_notes(comparison.runs)
     if "Energy" in shown:
         notes += summary.energy_notes([run.energy for run in comparison.runs])
@@ -73,8 +78,9 @@ def print_advice(advice: wording.Advice) -> None:
         return
     console.print(printable(f"{found.stream.name}: {found.stream.description}"))
     console.print(*advice.method(), sep="\n", end="\n\n")
-    baselines = summary.baseline_cells(found.stream)
-    _print_table(wording.HEADINGS, advice.leader_cells(), baselines, console.width)
+    dispensable = [each for each in _DISPENSABLE if each != wording.heading(found.metric)]
+    cells = advice.leader_cells(), advice.baseline_cells()
+    _print_table(advice.headings(), *cells, console.width, dispensable)
     if notes := advice.notes():
         console.print("", *notes, sep="\n")
     if found.curve:
@@ -103,15 +109,17 @@ def _console() -> Console:
 
 def _curve_lines(curve: Curve, room: int) -> list[str]:
     """A dot for each budget, on an axis that is labelled at its ends."""
-    low, high = wording.percent_limits(curve)
+    low, high = wording.score_limits(curve)
     columns = max(min(room - _PLOT_COLUMNS, _PLOT_COLUMNS), 10)
     lines = []
     for point in curve.points:
-        dots = "." * round((point.accuracy * 100 - low) / (high - low) * (columns - 1))
-        figures = f"{format_size(point.budget_bytes):>10} {percent(point.accuracy):>8}"
+        dots = "." * round((point.score - low) / (high - low) * (columns - 1))
+        score = wording.score_text(curve.metric, point.score)
+        figures = f"{format_size(point.budget_bytes):>10} {score:>8}"
         remark = wording.point_remark(curve, point)
         lines.append(f"{figures}  |{dots + 'o':<{columns}}|  {remark}".rstrip())
-    return [*lines, f"{'':21}{f'{low}%':<{columns - 2}}{high:>3}%"]
+    form = ".0%" if curve.metric.is_percentage else ".2f"
+    return [*lines, f"{'':21}{low:<{columns - 4}{form}}{high:>6{form}}"]
 
 
 def _print_table(

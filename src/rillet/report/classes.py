@@ -1,0 +1,90 @@
+"""A run's classes as tables that stay small however many there are."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rillet.evaluation.classes import ClassScores
+from rillet.evaluation.confusion import Confusion
+from rillet.evaluation.result import Result
+from rillet.report import text
+
+HEADINGS = ("Class", "Rows", "Precision", "Recall", "F1")
+
+_MOST_CLASSES = 20
+_MOST_IN_MATRIX = 12
+_LONGEST_LABEL = 24
+# Of what a class would have if all were equally common.
+_RARE_SHARE = 1 / 2
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """The labels' rows and columns come first, in the same order. Any after them are lumps."""
+
+    labels: int
+    row_names: list[str]
+    column_names: list[str]
+    counts: list[list[int]]
+
+
+def label_text(label: Hashable) -> str:
+    return text.name(label, _LONGEST_LABEL)
+
+
+def class_cells(each: ClassScores) -> dict[str, str]:
+    return {
+        "Class": label_text(each.label),
+        "Rows": text.whole(each.rows),
+        "Precision": text.percent(each.precision),
+        "Recall": text.percent(each.recall),
+        "F1": text.decimal(each.f1),
+    }
+
+
+def class_table(classes: Sequence[ClassScores]) -> list[dict[str, str]]:
+    """All of a few, or else the commonest and the rarest."""
+    if len(classes) <= _MOST_CLASSES:
+        return list(map(class_cells, classes))
+    half = _MOST_CLASSES // 2
+    gap = {
+        "Class": f"({len(classes) - 2 * half:,} more)",
+        "Rows": text.whole(sum(each.rows for each in classes[half:-half])),
+    }
+    return [*map(class_cells, classes[:half]), gap, *map(class_cells, classes[-half:])]
+
+
+def matrix(confusion: Confusion) -> Matrix:
+    shown = [label for label in confusion.labels[:_MOST_IN_MATRIX] if label is not None]
+    names = [*map(label_text, shown)] + ["(others)"] * (len(confusion.labels) > len(shown))
+    starts = np.arange(len(names))
+    counts = np.add.reduceat(np.add.reduceat(confusion.counts, starts), starts, axis=1)
+    missing = np.add.reduceat(confusion.no_prediction, starts)
+    if not missing.any():
+        return Matrix(len(shown), names, names, counts.tolist())
+    return Matrix(len(shown), names, [*names, "(none)"], np.c_[counts, missing].tolist())
+
+
+def overall_scores(run: Result) -> str:
+    sentence = f"Macro F1 is {text.decimal(run.macro_f1)}."
+    if run.auc_error is None:
+        return sentence
+    return (
+        f"{sentence} With {label_text(run.positive_class)} as the positive class, ROC AUC is "
+        f"{_area(run.roc_auc, run.auc_error['roc'])} and PR AUC is "
+        f"{_area(run.pr_auc, run.auc_error['pr'])}."
+    )
+
+
+def rare_class(run: Result) -> ClassScores | None:
+    """The rarest class, if it is rare enough for accuracy to hide it."""
+    classes = run.per_class
+    if classes and classes[-1].rows < _RARE_SHARE * run.stream.rows / len(classes):
+        return classes[-1]
+    return None
+
+
+def _area(value: float | None, error: float) -> str:
+    doubt = f" (binning may have moved it by up to {error:.3f})" if error >= 0.005 else ""
+    return text.decimal(value) + doubt
