@@ -143,5 +143,5 @@ class Track(Stream):
 def _labels_of(batch: Batch, rows: int) -> dict[str | None, int]:
     """How often each label occurs in the first rows."""
     assert batch.labels is not None
-    counts = np.bincount(batch.labels[:rows])
-    return {canonical(batch.classes[code]): int(counts[code]) for code in np.flatnonzero(counts)}
+    counts = np.bincount(batch.labels[:rows]).tolist()
+    return {canonical(batch.classes[code]): count for code, count in enumerate(counts) if count}
