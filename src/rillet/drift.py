@@ -10,7 +10,7 @@ from rillet._native.core import Detector
 from rillet.errors import StreamError
 from rillet.learners import options as checks
 from rillet.rows.cells import to_number
-from rillet.rows.columns import NotANumberError, to_numbers
+from rillet.rows.columns import to_numbers
 from rillet.rows.tables import to_column
 
 
@@ -68,10 +68,9 @@ class ADWIN:
             count = len(values)
         except TypeError:
             raise StreamError("values is a single value. Give a list, or call update.") from None
-        try:
-            numbers = to_numbers(to_column(values, "values", count))
-        except NotANumberError as error:
-            raise _not_a_number(f"values[{error.row}]={reprlib.repr(error.value)}") from None
+        numbers, unread = to_numbers(to_column(values, "values", count))
+        for row, mistake in unread.items():
+            raise _not_a_number(f"values[{row}]={reprlib.repr(mistake.value)}")
         return self._detector.add_many(np.require(numbers, np.float64, "A"))
 
     @property

@@ -25,6 +25,14 @@ MAX_USER_DATA_DEPTH = 32
 
 # A longer row is refused, so that a file without line ends cannot fill the memory.
 MAX_ROW_CHARACTERS = 16 * 1024**2
+# The csv module's own limit, which is global and so is left as it is.
+MAX_FIELD_CHARACTERS = 131_072
+# A file may have columns that are not features.
+MAX_COLUMNS = 2 * MAX_FEATURES
+
+# A workbook's text is held in memory, and real ones unpack to some 5 to 20 times their size.
+MAX_WORKBOOK_TEXT_BYTES = 256 * 1024**2
+MAX_WORKBOOK_EXPANSION = 100
 
 # Rows wait in memory for a late label, so a longer delay is taken for a mistake.
 MAX_DELAY = 10_000_000

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rillet.rows.cells import canonical, flatten, infer_features, to_number
-from rillet.rows.columns import NotANumberError, to_numbers
+from rillet.rows.columns import to_numbers
 from rillet.rows.notation import DECIMAL_COMMAS, PLAIN
 from rillet.schema import Feature
 
@@ -94,10 +94,9 @@ def test_the_fast_path_agrees_with_reading_each_cell(notation, texts):
     try:
         expected = [notation.read(text) for text in texts]
     except ValueError:
-        with pytest.raises(NotANumberError):
-            to_numbers(pa.array(texts), notation)
+        assert to_numbers(pa.array(texts), notation)[1]
     else:
-        np.testing.assert_array_equal(to_numbers(pa.array(texts), notation), expected)
+        np.testing.assert_array_equal(to_numbers(pa.array(texts), notation)[0], expected)
 
 
 def test_a_first_row_gives_names_and_kinds_in_order():

@@ -56,7 +56,6 @@ def test_electricity_reads_as_in_scipy(data):
         (HEADER.replace("@data\n", ""), "no @data"),
         (HEADER.replace("@data", "1,u"), "line 4: expected @attribute"),
         (HEADER.replace("numeric", "relational"), "line 2, attribute 'a'"),
-        (HEADER + "1,u\n{0 2, 1 v}\n", "line 6: sparse ARFF"),
         (HEADER + "1,u,{5}\n", "line 5: a weight in braces"),
         (HEADER + "% note\n1\n", "line 6 has 1 field"),
         (HEADER + "one,u\n", "line 5, column 'a': 'one'"),

@@ -209,7 +209,6 @@ def test_rows_before_the_damage_can_be_read(opened):
         ("a,b,y\n", {}, "header but no rows"),
         ("a b y\n1 2 u\n", {}, "only one column"),
         (bytes(range(256)) * 9, {}, "not text"),
-        ('{"a": 1, "y": 2}\n', {}, "JSON"),
         (zipped("a", "b"), {}, "holds 2 files"),
         ("a,b,y\n1,2\n", {}, "line 2 has 2 fields, not 3. It ends before column 'y'"),
         ("a,b,y\n1,2,u,4\n1,2,u\n", {}, "line 2 has 4 fields, not 3"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,15 @@ from rillet.schema import Feature
 
 # A one-dimensional NumPy or Arrow array.
 Column: TypeAlias = Any
+
+_CELLS_PER_TABLE = 1 << 19
+_FEWEST_ROWS = 256
+_PLAIN_NUMBERS = frozenset({float, int, bool, np.float64, type(None)})
+
+
+def rows_per_table(columns: int) -> int:
+    """Few enough to bound memory, and enough to pay for each column's fixed cost."""
+    return max(_FEWEST_ROWS, _CELLS_PER_TABLE // max(columns, 1))
 
 
 def count_from(first: int) -> Callable[[int], str]:
@@ -61,12 +70,11 @@ class Table:
         )
 
 
-class NotANumberError(ValueError):
-    """The first value of a column that cannot be read as a number."""
+class NotANumber(NamedTuple):
+    """A value that cannot be read as a number, and why not if it could be one of two."""
 
-    def __init__(self, row: int, value: object, ambiguity: str = "") -> None:
-        super().__init__(row, value, ambiguity)
-        self.row, self.value, self.ambiguity = row, value, ambiguity
+    value: object
+    ambiguity: str
 
 
 def object_column(values: Collection[Any]) -> Column:
@@ -103,25 +111,29 @@ def to_codes(
             continue
         if text not in known:
             known[text] = len(values)
-            values.append(value.strip() if from_text else _plain(value))
+            values.append(value.strip() if from_text and isinstance(value, str) else _plain(value))
         merged.append(known[text])
     return np.array(merged, dtype=np.int32)[codes], values
 
 
-def to_numbers(column: Column, notation: Notation = PLAIN) -> NDArray[Any]:
-    """The column as numbers of any real type. Raises NotANumberError."""
+def to_numbers(
+    column: Column, notation: Notation = PLAIN
+) -> tuple[NDArray[Any], dict[int, NotANumber]]:
+    """The column as numbers of any real type, and by row the values that are none."""
     numbers = cast_numbers(column, notation)
     if numbers is not None:
-        return numbers
+        return numbers, {}
     codes, distinct = factorize(column)
-    numbers = np.empty(len(distinct))
+    numbers = np.full(len(distinct), np.nan)
+    unread = {}
     for code, value in enumerate(distinct):
         try:
             numbers[code] = notation.read(value)
         except ValueError as error:
             ambiguity = str(error) if isinstance(error, AmbiguousError) else ""
-            raise NotANumberError(int(np.argmax(codes == code)), value, ambiguity) from None
-    return numbers[codes]
+            unread[code] = NotANumber(value, ambiguity)
+    rows = np.flatnonzero(np.isin(codes, list(unread))).tolist() if unread else []
+    return numbers[codes], {row: unread[codes[row]] for row in rows}
 
 
 def cast_numbers(column: Column, notation: Notation = PLAIN) -> NDArray[Any] | None:
@@ -133,7 +145,7 @@ def cast_numbers(column: Column, notation: Notation = PLAIN) -> NDArray[Any] | N
     if column.dtype.kind in "mM":
         elapsed = column - np.datetime64(0, "s") if column.dtype.kind == "M" else column
         return np.asarray(elapsed / np.timedelta64(1, "s"))
-    if column.dtype.kind == "O" and set(map(type, column)) <= {float, int, bool, np.float64}:
+    if column.dtype.kind == "O" and set(map(type, column)) <= _PLAIN_NUMBERS:
         try:
             return column.astype(np.float64)
         except OverflowError:

@@ -2,20 +2,22 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 
-from rillet.rows.cells import BOOLEANS
+from rillet.rows.cells import BOOLEANS, MISSING_TEXT, canonical
 from rillet.rows.columns import Column, Table, cast_numbers, factorize
 from rillet.rows.notation import (
     DAY_FIRST,
     DECIMAL_COMMAS,
+    EITHER_MARK,
     NOTATIONS,
     PLAIN,
     THOUSANDS_COMMAS,
+    YES_AND_NO,
     Notation,
     either,
 )
@@ -25,6 +27,7 @@ _OCTET = r"(?:25[0-5]|2[0-4]\d|1?[1-9]?\d|10\d)"
 _IP_ADDRESS = re.compile(rf"{_OCTET}(?:\.{_OCTET}){{3}}")
 # Fewer different quantities than this, such as "8 GB" and "16 GB", are categories.
 _FEWEST_QUANTITIES = 20
+_PAIRS_OF_ANSWERS = ({"yes", "no"}, {"y", "n"}, {"t", "f"})
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,9 @@ def holds_numbers(column: Column, *, from_text: bool = False) -> bool:
     if cast_numbers(column) is not None:
         return True
     fit = _best_fits(column, NOTATIONS if from_text else (PLAIN,))[0]
-    return fit.rows_read >= fit.rows_unread or (from_text and _holds_quantities(column))
+    if fit.rows_read >= fit.rows_unread:
+        return True
+    return from_text and (_holds_answers(column) or _holds_quantities(column))
 
 
 def holds_dates(column: Column, notation: Notation | None = None) -> bool:
@@ -58,11 +63,12 @@ def holds_dates(column: Column, notation: Notation | None = None) -> bool:
 
 
 def settle_notations(
-    sample: Table, positions: Iterable[int], *, semicolons: bool
+    sample: Table, positions: Iterable[int], usual: Mapping[int, str], semicolons: bool
 ) -> dict[int, Notation]:
     """The notation of each numeric column.
 
-    One column often fits several (1,234 or 01/02/2024), so the others have a say.
+    One column often fits several (1,234 or 01/02/2024), so the others have a say,
+    and so does the description of the notation that a column has had until now.
     """
     notations = dict.fromkeys(positions, PLAIN)
     fits = {}
@@ -86,7 +92,28 @@ def settle_notations(
         if not holds_dates(sample.columns[position]):
             best = [fit for fit in best if fit.notation in proven] or best
         notations[position] = _notation_for(best)
+    for position, found in notations.items():
+        column = sample.columns[position]
+        if position in usual and (kept := _notation_if_it_fits(column, usual[position])):
+            notations[position] = kept
+        elif position in fits and _holds_answers(column, both=False):
+            notations[position] = YES_AND_NO
+        elif found is PLAIN and position not in fits and DECIMAL_COMMAS in proven:
+            notations[position] = EITHER_MARK
     return notations
+
+
+def _notation_if_it_fits(column: Column, description: str) -> Notation | None:
+    for notation in (*NOTATIONS, YES_AND_NO):
+        if notation.description == description:
+            return None if _best_fits(column, [notation])[0].rows_unread else notation
+    return None
+
+
+def _holds_answers(column: Column, *, both: bool = True) -> bool:
+    """Whether the values are a pair such as yes and no. One alone may be any category."""
+    words = {(canonical(value) or "").lower() for value in factorize(column)[1]} - MISSING_TEXT
+    return any(words == pair or (words and words < pair and not both) for pair in _PAIRS_OF_ANSWERS)
 
 
 def _holds_quantities(column: Column) -> bool:

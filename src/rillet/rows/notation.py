@@ -92,7 +92,21 @@ def _read_date(formats: tuple[str, ...], text: str) -> float:
     return _midnight(parts["day"], formats) + seconds
 
 
+def _read_either_mark(text: str) -> float:
+    return DECIMAL_COMMAS.read_text(text) if "," in text else to_number(text)
+
+
+def _read_answer(text: str) -> float:
+    answer = ANSWERS.get(text.lower())
+    return to_number(text) if answer is None else answer
+
+
+ANSWERS = {"yes": 1.0, "no": 0.0, "y": 1.0, "n": 0.0, "t": 1.0, "f": 0.0}
+
 PLAIN = Notation("", to_number)
+# For a column that has shown only whole numbers, in a file where commas may be decimal.
+EITHER_MARK = Notation("", _read_either_mark)
+YES_AND_NO = Notation("yes and no as 1 and 0", _read_answer)
 THOUSANDS_COMMAS = Notation("thousands separators", _number_reader(".", ","))
 DECIMAL_COMMAS = Notation("decimal commas", _number_reader(",", "."))
 CLEAR_DATES = Notation("", partial(_read_date, ()), reads_dates=True)

@@ -54,6 +54,9 @@ class GeneratedStream(Stream):
     def describe(self) -> str:
         return describe_columns(self.schema.features, label=str(self.schema.target))
 
+    def _bookmark(self, rows_passed: int) -> str:
+        return f"0:{self.name}, seed {self._seed}"
+
     def _progress(self) -> float:
         return self._rows_read / self.rows
 

@@ -1,10 +1,7 @@
 """Which column is the label, which are features, and how each is read."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 
 from rillet.errors import StreamError
 from rillet.limits import MAX_FEATURES
@@ -14,6 +11,7 @@ from rillet.rows.reading import ColumnReading
 from rillet.rows.tables import check_names
 from rillet.schema import Feature, Schema
 from rillet.streams.description import describe_columns, some_of
+from rillet.streams.finding import Finder
 from rillet.streams.source import ReadOptions, Source
 
 
@@ -22,14 +20,22 @@ class Layout:
 
     Attributes
     ----------
-    target, weight : int
-        The weight is None if there is none.
+    names : tuple of str
+        Of all columns.
+    target, weight : int or None
+        The target is None only where the options let it be absent.
+    kept : list of int
+        The columns to pass through.
     features : dict
         In the order in which the learner gets them.
     notations : dict
         How each numeric column writes its numbers.
+    classes : tuple
+        Labels that are known to be classes, even if they look like a missing value.
     classes_are_certain : bool
         Whether the user or the source says that the target holds classes.
+    unknown : list of str
+        Columns that are left out because the model which they serve has no room for them.
     reading : ColumnReading
         The same by name, for the user and for a model file.
     """
@@ -38,8 +44,11 @@ class Layout:
         sample = source.sample
         names, given = sample.names, options.schema
         check_names(names)
-        self._finder = finder = _Finder(names)
+        self.names = names
+        self.unknown: list[str] = []
+        self._finder = finder = Finder(names)
 
+        self.kept = list(dict.fromkeys(finder.find(name, "--keep") for name in options.keep))
         ignored = {finder.find(name, "--ignore") for name in options.ignore}
         nominal = {finder.find(name, "--nominal") for name in options.nominal}
         self.weight = None if options.weight is None else finder.find(options.weight, "--weight")
@@ -53,13 +62,27 @@ class Layout:
         if self.weight is None:
             weights = finder.present([habits.weight]).keys() - claimed - ignored
             self.weight = min(weights, default=None)
+        # The label may be passed through too.
+        ignored |= {*self.kept} - finder.present([label or habits.target]).keys() - {self.weight}
         unused = [p for p in range(len(names)) if p not in ignored and p != self.weight]
         if label is None and finder.present([habits.target]).keys() & set(unused) - listed.keys():
             label = habits.target
-        self.target = self._target(label, unused, listed | known)
-        unused.remove(self.target)
+        taken = listed | known
+        has_no_label = label is None and (habits.target is not None or taken.keys() >= {*unused})
+        self.target = None
+        if not (options.serves_model and has_no_label):
+            self.target = self._target(label, unused, taken)
+            unused.remove(self.target)
+        target = habits.target if self.target is None else names[self.target]
 
-        if given is None:
+        if options.serves_model:
+            self.features = {position: known[position] for position in unused if position in known}
+            if not self.features:
+                raise no_feature_in_common(names, list(by_name))
+            spare = [position for position in unused if position not in known]
+            self.unknown = [names[position] for position in spare[habits.spare_features :]]
+            del spare[habits.spare_features :]
+        elif given is None:
             nominal |= {position for position, each in known.items() if each.kind != "numeric"}
             self.features = {
                 position: replace(each, name=known.get(position, each).name)
@@ -80,19 +103,20 @@ class Layout:
             del spare[given.spare_features :]
         self.schema = Schema(
             self.features.values(),
-            target=names[self.target],
+            target=target,
             classes=given.classes if given else None,
             spare_features=given.spare_features if given else 0,
         )
         self.features |= {position: Feature(names[position]) for position in spare}
 
-        stated = sample.declared.get(names[self.target])
+        stated = sample.declared.get(target or "")
+        self.classes = self.schema.classes or habits.classes
         self.classes_are_certain = (
             self.target in nominal
             or self.schema.classes is not None
             or (stated is not None and stated.kind != "numeric")
         )
-        self._settle_numbers(source, sorted(ignored), options.header)
+        self._settle_numbers(source, sorted(ignored), options)
 
     def _listed_features(self, schema: Schema | None) -> dict[int, Feature]:
         listed: dict[int, Feature] = {}
@@ -118,7 +142,7 @@ class Layout:
             )
         return target
 
-    def _settle_numbers(self, source: Source, ignored: list[int], header: bool) -> None:
+    def _settle_numbers(self, source: Source, ignored: list[int], options: ReadOptions) -> None:
         sample, names = source.sample, source.sample.names
         numeric = [position for position, each in self.features.items() if each.kind == "numeric"]
         unstated = [p for p in (*numeric, self.weight) if p is not None]
@@ -127,56 +151,31 @@ class Layout:
         }
         if sample.from_text:
             unstated = [position for position in unstated if position not in self.notations]
-            self.notations |= settle_notations(sample, unstated, semicolons=source.semicolons)
+            habits = options.habits.notations
+            usual = {p: habits[name] for p, name in self._finder.present(habits).items()}
+            self.notations |= settle_notations(sample, unstated, usual, source.semicolons)
         dates = [names[p] for p in numeric if holds_dates(sample.columns[p], self.notations.get(p))]
         spellings = {names[p]: n.description for p, n in self.notations.items() if n.description}
         weight = None if self.weight is None else names[self.weight]
         left_out = [names[position] for position in ignored]
         description = describe_columns(
             list(self.features.values()),
-            label=names[self.target],
+            label=self.schema.target or "none",
             dates=dates,
             weight=weight,
             ignored=left_out,
             remarks=[*source.remarks, *sorted(set(spellings.values()))],
         )
-        self.reading = ColumnReading(description, header, weight, left_out, dates, spellings)
-
-
-class _Finder:
-    """Finds a column by its name, or else by the name in another case or spacing."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self._names = names
-        self._exact = {name: position for position, name in enumerate(names)}
-        self._loose: dict[str, list[int]] = {}
-        for position, name in enumerate(names):
-            self._loose.setdefault(_loosely(name), []).append(position)
-
-    def present(self, names: Iterable[str | None]) -> dict[int, str]:
-        """Those that name a column, by its position. An exact name outranks a loose one."""
-        found: dict[int, str] = {}
-        for name in names:
-            if name in self._exact:
-                found[self._exact[name]] = name
-            elif name is not None and len(matches := self._loose.get(_loosely(name), [])) == 1:
-                found.setdefault(matches[0], name)
-        return found
-
-    def find(self, name: str, named_by: str) -> int:
-        if found := self.present([name]):
-            return min(found)
-        close = [
-            repr(self._names[position])
-            for key in get_close_matches(_loosely(name), self._loose)
-            for position in self._loose[key]
-        ]
-        hint = (
-            f"Did you mean {' or '.join(close)}?"
-            if close
-            else f"Choose from {some_of(self._names, 12)}."
+        self.reading = ColumnReading(
+            description, options.header, weight, left_out, dates, spellings
         )
-        raise StreamError(f"there is no column {name!r}, which {named_by} names. {hint}")
+
+
+def no_feature_in_common(columns: Sequence[str], features: Sequence[str]) -> StreamError:
+    return StreamError(
+        f"none of its columns ({some_of(columns)}) is one of the model's features "
+        f"({some_of(features)}). Rename them, or give --no-header if it has no names."
+    )
 
 
 def _inferred_features(
@@ -200,7 +199,3 @@ def _inferred_features(
         else:
             features[position] = Feature(name, "nominal")
     return features
-
-
-def _loosely(name: str) -> str:
-    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()

@@ -10,14 +10,11 @@ import numpy as np
 from rillet.errors import StreamError
 from rillet.limits import SAMPLE_ROWS
 from rillet.rows.batch import Batch
-from rillet.rows.columns import Table, count_from, object_column, to_codes
+from rillet.rows.columns import Table, count_from, object_column, rows_per_table, to_codes
 from rillet.rows.tables import is_frame, to_column, to_table
 from rillet.schema import Feature, positional_names
 from rillet.streams.source import ReadOptions, Source
 from rillet.streams.stream import Stream
-
-_CELLS_PER_TABLE = 1 << 19
-_FEWEST_ROWS = 256
 
 
 def is_table_and_labels(source: Any) -> bool:
@@ -52,7 +49,7 @@ class TableSource(Source):
         self.sample = table.slice(0, SAMPLE_ROWS)
 
     def tables(self) -> Iterator[Table]:
-        step = max(_FEWEST_ROWS, _CELLS_PER_TABLE // len(self._table.names))
+        step = rows_per_table(len(self._table.names))
         for start in range(0, self._table.rows, step):
             yield self._table.slice(start, start + step)
 
@@ -64,7 +61,7 @@ class StreamSource(Source):
     """Another stream, to be read with other options."""
 
     def __init__(self, stream: Stream) -> None:
-        self._stream = stream
+        self.stream = stream
         self.drifts = stream.drifts
         self.can_read_ahead = stream._can_read_ahead
         batches = stream._batches()
@@ -80,7 +77,7 @@ class StreamSource(Source):
         )
 
     def tables(self) -> Iterator[Table]:
-        batches, self._started = self._started or self._stream._batches(), None
+        batches, self._started = self._started or self.stream._batches(), None
         first_row = 1
         for batch in batches:
             yield self._table(batch, first_row)
@@ -93,17 +90,20 @@ class StreamSource(Source):
         )
 
     def labelled_rows(self, target: int) -> int | None:
-        return self._stream.rows
+        return self.stream.rows
+
+    def bookmark(self, rows: int) -> str | None:
+        return self.stream._bookmark(rows)
 
     def progress(self) -> float | None:
-        return self._stream._progress()
+        return self.stream._progress()
 
     def close(self) -> None:
-        self._stream.close()
+        self.stream.close()
 
     def _table(self, batch: Batch, first_row: int) -> Table:
         assert batch.labels is not None
-        schema = self._stream.schema
+        schema = self.stream.schema
         columns = list(batch.values.T)
         for position, categories in batch.categories.items():
             codes = np.nan_to_num(columns[position], nan=-1).astype(np.intp)

@@ -36,7 +36,7 @@ def open_stream(
     Parameters
     ----------
     source
-        The path of a CSV or ARFF file, which may be compressed; ``"-"`` for
+        The path of a CSV, JSON Lines, ARFF, Parquet or Excel file; ``"-"`` for
         standard input; a name in ``CATALOGUE``; a data frame; an
         ``(X, y)`` pair; an iterable of ``(x, y)`` pairs or of dicts; or a `Stream`.
     target
@@ -83,38 +83,46 @@ def open_stream(
 
 
 def open_with(source: Any, options: ReadOptions, seed: int) -> Stream:
-    if isinstance(source, str) and source in CATALOGUE and not Path(source).is_file():
-        named = (
-            GeneratedStream(source, _count("seed", seed, least=0), options.max_rows)
-            if source in GENERATED
-            else require_copies([source])[source].open(options.max_rows)
-        )
+    if named := catalogued(source, seed, options.max_rows):
         if options == ReadOptions(max_rows=options.max_rows):
             return named
         source = named
     if isinstance(source, Stream) and options == ReadOptions():
         return source
-    name = _name_of(source)
-    with naming(name):
-        if isinstance(source, Stream):
-            inner = StreamSource(source)
-            return TabularStream(name, inner, inner.inherited(options))
-        return TabularStream(name, _source(source, options), options)
+    with naming(name := name_of(source)):
+        return TabularStream(name, *open_source(source, options))
+
+
+def catalogued(source: Any, seed: int, max_rows: int | None) -> Stream | None:
+    """The stream of this name, unless a file has it too."""
+    if not isinstance(source, str) or source not in CATALOGUE or Path(source).is_file():
+        return None
+    if source in GENERATED:
+        return GeneratedStream(source, _count("seed", seed, least=0), max_rows)
+    return require_copies([source])[source].open(max_rows)
+
+
+def open_source(source: Any, options: ReadOptions) -> tuple[Source, ReadOptions]:
+    """The raw columns, and the options with any that the source brings."""
+    if isinstance(source, Stream):
+        inner = StreamSource(source)
+        return inner, inner.inherited(options)
+    return _source(source, options), options
 
 
 def _source(source: Any, options: ReadOptions) -> Source:
     if isinstance(source, str | os.PathLike):
-        from rillet.streams.files import FileSource  # It loads PyArrow.
+        from rillet.streams.files import open_file  # It loads PyArrow.
 
         if source == "-":
-            return FileSource(None, options)
+            return open_file(None, options)
         if not os.path.lexists(path := Path(os.path.expanduser(source))):  # noqa: PTH111
             close = get_close_matches(str(source), CATALOGUE, n=1)
             hint = f"Did you mean {close[0]}?" if close else "Check the path."
             raise StreamError(
                 f"there is no such file. {hint} The built-in streams are {', '.join(CATALOGUE)}."
             )
-        return FileSource(path, options)
+        return open_file(path, options)
     if is_table_and_labels(source):
         return TableSource(source[0], source[1], options)
     if is_frame(source) or getattr(source, "ndim", None) == 2:
@@ -126,7 +134,7 @@ def _source(source: Any, options: ReadOptions) -> Source:
     )
 
 
-def _name_of(source: Any) -> str:
+def name_of(source: Any) -> str:
     if isinstance(source, str | os.PathLike):
         return "standard input" if source == "-" else os.fspath(source)
     if isinstance(source, Stream):

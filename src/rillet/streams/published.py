@@ -150,7 +150,7 @@ class Copy:
     first: int | None = None
 
     def open(self, max_rows: int | None = None) -> Stream:
-        from rillet.streams.files import FileSource
+        from rillet.streams.files import open_file
         from rillet.streams.files.text import TextReader
 
         wanted, name = self.stream, str(self.path)
@@ -159,14 +159,14 @@ class Copy:
                 bare = re.match(r"\s*[-+.\d]", reader.take(1)) is not None
             target = "x0" if bare and wanted.label_first else None
             options = ReadOptions(header=not bare, target=target, max_rows=max_rows)
-            features = TabularStream(name, FileSource(self.path, options), options).schema.features
+            features = TabularStream(name, open_file(self.path, options), options).schema.features
             if len(features) != wanted.features:
                 raise StreamError(
                     f"it has {len(features)} features, where {wanted.name} has {wanted.features}. "
                     "Replace it, or give its path in place of the name."
                 )
             options = replace(options, nominal=tuple(features[at].name for at in wanted.nominal))
-            stream = TabularStream(name, FileSource(self.path, options), options)
+            stream = TabularStream(name, open_file(self.path, options), options)
         stream.name = partial_name(wanted.name, self.first) if self.first else wanted.name
         stream.drifts = tuple(Drift(row, 1) for row in wanted.drifts)
         return stream

@@ -1,7 +1,7 @@
 """What a format must provide to be read as a stream."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from types import MappingProxyType
@@ -10,7 +10,19 @@ from rillet.errors import StreamError
 from rillet.rows.columns import Table
 from rillet.rows.notation import Notation
 from rillet.schema import Feature, Schema, positional_names
+from rillet.streams.bookmarks import Opening
 from rillet.streams.stream import Drift
+
+
+class BadRow(StreamError):
+    """A row that cannot be read, after which the next one can."""
+
+
+class NoRows(StreamError):
+    """A source that ends before its first row."""
+
+
+Piece = Table | BadRow
 
 
 @dataclass(frozen=True)
@@ -25,11 +37,42 @@ class Habits:
     header: bool = True
     ignore: tuple[str, ...] = ()
     weight: str | None = None
+    classes: tuple[Hashable, ...] = ()
+    spare_features: int = 0
+    notations: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def width(self) -> int:
+        """How many columns that stream had, or 0 if there was none."""
+        others = len(self.ignore) + (self.weight is not None) + 1
+        return len(self.features) + others if self.features else 0
+
+    def column_names(self, count: int) -> tuple[str, ...] | None:
+        """Names for the same columns without a header, with the label or without it."""
+        features = tuple(feature.name for feature in self.features)
+        numbered = positional_names(self.width)
+        if not {*features, *self.ignore} <= set(numbered):
+            label = self.target or ReadOptions().label_name(features)
+            return (*features, label)[:count] if count - len(features) in (0, 1) else None
+        if count == self.width - 1 and self.target in numbered:
+            return tuple(name for name in numbered if name != self.target)
+        is_foreign = count == len(features) + 1 and self.target not in (None, *numbered)
+        return (*features, str(self.target)) if is_foreign else None
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The options of `open_stream`."""
+    """The options of `open_stream`, and those of a feed.
+
+    Attributes
+    ----------
+    keep
+        Columns to pass through, which are then no features.
+    skips_bad_rows
+        Whether reading will go on after a row that cannot be read.
+    serves_model
+        Whether the habits fix the features, and the label's column may be absent.
+    """
 
     target: str | None = None
     header: bool = True
@@ -38,6 +81,9 @@ class ReadOptions:
     weight: str | None = None
     schema: Schema | None = None
     max_rows: int | None = None
+    keep: tuple[str, ...] = ()
+    skips_bad_rows: bool = False
+    serves_model: bool = False
     # A generated stream has no use for them, so they alone do not make the options differ.
     habits: Habits = field(default=Habits(), compare=False)
 
@@ -45,6 +91,11 @@ class ReadOptions:
     def label_column(self) -> str | None:
         """The target, from the options or else from the schema."""
         return self.schema.target if self.target is None and self.schema else self.target
+
+    @property
+    def spare_features(self) -> int:
+        """How many new names may become features."""
+        return self.schema.spare_features if self.schema else self.habits.spare_features
 
     def feature_names(self, count: int) -> tuple[str, ...]:
         """Names for features that come by position."""
@@ -59,6 +110,8 @@ class ReadOptions:
 
     def column_names(self, count: int) -> tuple[str, ...]:
         """Names for columns that come by position, with the label among them."""
+        if self.serves_model and (names := self.habits.column_names(count)):
+            return names
         if self.schema is None or len(self.schema.features) != count - 1:
             return positional_names(count)
         names, numbered = self.feature_names(count - 1), positional_names(count)
@@ -91,6 +144,12 @@ class Source(ABC):
         Whether semicolons separate the fields, which hints at decimal commas.
     remarks
         What is unusual about the source, for its description.
+    is_pipe
+        Whether rows come only once, and may be slow to.
+    has_keys
+        Whether each row names its values, so that their order means little.
+    opening
+        What a file is known by.
     """
 
     sample: Table
@@ -99,10 +158,21 @@ class Source(ABC):
     remarks: tuple[str, ...] = ()
     drifts: tuple[Drift, ...] = ()
     can_read_ahead: bool = False
+    is_pipe: bool = False
+    has_keys: bool = False
+    opening: Opening | None = None
 
     @abstractmethod
     def tables(self) -> Iterator[Table]:
         """All rows from the start. Good rows are yielded before a later row's error is raised."""
+
+    def pieces(self) -> Iterator[Piece]:
+        """As `tables`, but a row that cannot be read is yielded in its place, where it can be."""
+        return self.tables()
+
+    def bookmark(self, rows: int) -> str | None:
+        """What tells this source from others once so many rows are passed; None if nothing can."""
+        return self.opening.bookmark(rows) if self.opening else None
 
     def labelled_rows(self, target: int) -> int | None:
         """How many rows have a value in this column, where that is known in advance."""
@@ -124,4 +194,5 @@ def naming(name: str) -> Iterator[None]:
     except StreamError as error:
         if str(error).startswith(f"{name}: "):
             raise
-        raise StreamError(f"{name}: {error}") from None
+        kind = NoRows if isinstance(error, NoRows) else StreamError
+        raise kind(f"{name}: {error}") from None

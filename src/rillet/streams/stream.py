@@ -73,6 +73,10 @@ class Stream(ABC):
         """
         return rows_used + self.unlabelled_rows
 
+    def _bookmark(self, rows_passed: int) -> str | None:
+        """What tells this stream from others, for resuming it; None if nothing can."""
+        return None
+
     def __iter__(self) -> Iterator[tuple[dict[str, Any], Hashable]]:
         for batch in self._batches():
             assert batch.labels is not None

@@ -2,20 +2,18 @@
 
 from collections import deque
 from collections.abc import Hashable, Iterator
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rillet.errors import StreamError
 from rillet.rows.batch import Batch
-from rillet.rows.columns import Table, to_codes
-from rillet.rows.encoder import check_label_lengths, encode_features, encode_weights
-from rillet.rows.notation import PLAIN
+from rillet.rows.columns import Table
 from rillet.rows.reading import ColumnReading
-from rillet.schema import Feature
 from rillet.streams.description import counted
+from rillet.streams.encoding import encode, labels_in
 from rillet.streams.layout import Layout
+from rillet.streams.lookalikes import LookalikeCheck
 from rillet.streams.source import ReadOptions, Source, naming
 from rillet.streams.stream import Stream
 from rillet.streams.targets import ContinuityCheck
@@ -29,14 +27,16 @@ class TabularStream(Stream):
         self._source = source
         self._max_rows = options.max_rows
         self._rows_read = 0
+        self._lookalikes = LookalikeCheck(name)
         self._can_read_ahead = source.can_read_ahead
         # For the latest tables: the labelled rows before each, and where its own are in the source.
         self._latest = deque[tuple[int, NDArray[np.int64]]](maxlen=2)
         try:
             self._layout = Layout(source, options)
+            assert self._layout.target is not None
             self._label = source.sample.names[self._layout.target]
             if not self._layout.classes_are_certain:
-                ContinuityCheck(self._label).add(*self._labels(source.sample))
+                ContinuityCheck(self._label).add(*labels_in(source.sample, self._layout))
         except StreamError:
             source.close()
             raise
@@ -60,6 +60,9 @@ class TabularStream(Stream):
                 return int(positions[rows_used - earlier_rows])
         return super()._position(rows_used)
 
+    def _bookmark(self, rows_passed: int) -> str | None:
+        return self._source.bookmark(rows_passed)
+
     def close(self) -> None:
         self._source.close()
 
@@ -81,7 +84,8 @@ class TabularStream(Stream):
                     continue
                 if not self._layout.classes_are_certain:
                     continuity.add(labels, classes)
-                batch = self._encode(table, labels, classes)
+                batch = encode(table, self._layout, (labels, classes))
+                self._lookalikes.add(classes)
                 self._rows_read += len(batch)
                 yield batch
                 if self._rows_read == self._max_rows:
@@ -92,16 +96,8 @@ class TabularStream(Stream):
                     ", so there is nothing to learn. Choose the label's column with --target."
                 )
 
-    def _labels(self, table: Table) -> tuple[NDArray[np.int32], list[Hashable]]:
-        stated = table.declared.get(self._label)
-        return to_codes(
-            table.columns[self._layout.target],
-            from_text=table.from_text,
-            declared=self._layout.schema.classes or (stated.categories if stated else ()),
-        )
-
     def _wanted_rows(self, table: Table) -> tuple[Table, NDArray[np.int32], list[Hashable]]:
-        labels, classes = self._labels(table)
+        labels, classes = labels_in(table, self._layout)
         kept = np.flatnonzero(labels >= 0)
         passed = table.rows
         if self._max_rows is not None and len(kept) >= self._max_rows - self._rows_read:
@@ -115,17 +111,3 @@ class TabularStream(Stream):
             return table, labels, classes
         # Classes are in order of appearance, so this drops those that only later rows have.
         return table.take(kept), labels[kept], classes[: labels[kept].max(initial=-1) + 1]
-
-    def _encode(self, table: Table, labels: NDArray[np.int32], classes: list[Hashable]) -> Batch:
-        layout = self._layout
-        late_columns = range(len(self._source.sample.names), len(table.names))
-        features = layout.features | {p: Feature(table.names[p]) for p in late_columns}
-        batch = encode_features(table, features, layout.notations)
-        check_label_lengths(table, labels, classes, self._label)
-        weights = None
-        if (position := layout.weight) is not None:
-            notation = layout.notations.get(position, PLAIN)
-            weights = encode_weights(
-                table, table.columns[position], table.names[position], notation
-            )
-        return replace(batch, labels=labels, classes=classes, weights=weights)

@@ -127,7 +127,7 @@ class Supply:
         if not path.exists() and self._data and (self._data / choice.source).exists():
             path = self._data / choice.source
         if path.exists() and not path.is_file():
-            raise OptionError(f"{path} is not a file. Name a CSV or ARFF file.")
+            raise OptionError(f"{path} is not a file. Name a file of rows.")
         open_stream(path, **columns)
         reading = {k: v.to_dict() if k == "schema" else v for k, v in sorted(columns.items())}
         return named(

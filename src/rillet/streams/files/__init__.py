@@ -1,5 +1,5 @@
-"""CSV and ARFF files, and pipes. Importing this loads PyArrow."""
+"""Files and pipes in any of the formats. Importing this loads PyArrow."""
 
-from rillet.streams.files.source import FileSource
+from rillet.streams.files.formats import open_file
 
-__all__ = ["FileSource"]
+__all__ = ["open_file"]

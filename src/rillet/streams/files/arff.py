@@ -1,15 +1,19 @@
-"""Dense ARFF: its header, and its rows rewritten as CSV."""
+"""ARFF, dense or sparse: its header, and its rows rewritten as CSV."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
 
 from rillet.errors import StreamError
 from rillet.limits import MAX_NAME_BYTES, NAMED_CATEGORIES
 from rillet.rows.cells import MISSING_NUMBER, canonical, to_number
+from rillet.rows.columns import rows_per_table
 from rillet.rows.notation import Notation
 from rillet.schema import Feature
-from rillet.streams.files.delimited import Format, split_rows
+from rillet.streams.files.delimited import Format, Lines, split_rows
+from rillet.streams.files.header import check_width
+from rillet.streams.source import BadRow
 
 ARFF_START = re.compile(r"(?:\s++|%.*+)*+@(?:relation|attribute)\b", re.IGNORECASE)
 DATA_LINE = re.compile(r"^[ \t]*@data\b", re.IGNORECASE | re.MULTILINE)
@@ -18,7 +22,11 @@ _QUOTED = r"""'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _VALUE_LIST = re.compile(r"\{(.*?)\}\s*(?:%.*)?")
 _QUOTE_OR_COMMENT = re.compile(rf"(?<![^,\n])[ \t]*+(?:({_QUOTED})[ \t]*|%.*)|(?<=[ \t])%.*")
-_BRACE = re.compile(r"(?:^|,)[ \t]*\{(?:[^{}\n]*\}[ \t]*$)", re.MULTILINE)
+_WEIGHT = re.compile(r"[,}][ \t]*+\{[^{}\n]*+\}[ \t]*+$")
+_PAIR = rf"""\s*+(\d{{1,9}})\s++({_QUOTED}|[^,{{}}'"\s][^,{{}}]*+)\s*+"""
+_SPARSE_VALUE = re.compile(_PAIR)
+_SPARSE_ROW = re.compile(rf"\s*+\{{((?:{_PAIR}(?:,|(?=\}})))*)\s*+\}}\s*+,?\s*+(?:%.*)?")
+_FIRST_FIELD = re.compile(r'"(?:[^"]|"")*+"|[^,]+')
 _ESCAPE = re.compile(r"""\\(['"\\%])""")
 _JAVA_DATE = re.compile(r"'([^']*)'|([a-zA-Z])\2*")
 _STRPTIME = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "y": "%Y", "M": "%m", "d": "%d"}
@@ -37,6 +45,7 @@ _STRPTIME |= {
 def read_arff_header(head: str) -> Format:
     """The format of a file whose header is among these lines."""
     features: list[Feature] = []
+    omitted: list[str] = []
     notations: dict[str, Notation] = {}
     for number, line in enumerate(map(str.strip, head.split("\n")), 1):
         if not line or line.lower().startswith(("%", "@relation")):
@@ -49,13 +58,15 @@ def read_arff_header(head: str) -> Format:
                 first_line=number + 1,
                 declared={feature.name: feature for feature in features},
                 notations=notations,
-                to_csv=_rows_to_csv,
+                to_csv=partial(_rows_to_csv, tuple(omitted)),
             )
         attribute = _ATTRIBUTE.fullmatch(line)
         if attribute is None:
             raise StreamError(f"line {number}: expected @attribute or @data, not {line[:40]!r}.")
         name, declaration = _unquoted(attribute[1]).strip(), attribute[2]
         features.append(_feature(name, declaration, number))
+        omitted.append(_omitted_value(declaration))
+        check_width(len(features), f"up to line {number}, the header")
         if pattern := re.match(rf"date\s+({_QUOTED}|[^\s%]+)", declaration, re.IGNORECASE):
             form = _JAVA_DATE.sub(_strptime_code, _unquoted(pattern[1]))
             notations[name] = Notation("", partial(_read_date, form), reads_dates=True)
@@ -66,6 +77,8 @@ def _feature(name: str, declaration: str, line: int) -> Feature:
     if listed := _VALUE_LIST.fullmatch(declaration):
         categories: dict[str, str] = {}
         for _, values in split_rows(_requoted(listed[1]), line, ","):
+            if isinstance(values, BadRow):
+                raise values
             for value in map(str.strip, values):
                 text = canonical(value)
                 if text not in (None, "?") and len(text.encode()) <= MAX_NAME_BYTES:
@@ -82,21 +95,58 @@ def _feature(name: str, declaration: str, line: int) -> Feature:
     )
 
 
-def _rows_to_csv(block: str, line: int) -> tuple[str, StreamError | None]:
+def _rows_to_csv(omitted: tuple[str, ...], block: str, line: int) -> Iterator[Lines | BadRow]:
+    if "{" not in block:
+        yield Lines(_dense_to_csv(block), line)
+        return
+    rows: list[str] = []
+    most = rows_per_table(len(omitted))
+    for number, text in enumerate(block.split("\n")[:-1], line):
+        try:
+            rows.append(_row_to_csv(omitted, text))
+        except ValueError as error:
+            yield Lines("".join(rows), number - len(rows))
+            yield BadRow(f"line {number}: {error}")
+            rows = []
+        if len(rows) == most:
+            yield Lines("".join(rows), number + 1 - len(rows))
+            rows = []
+    yield Lines("".join(rows), line + block.count("\n") - len(rows))
+
+
+def _dense_to_csv(block: str) -> str:
     if any(mark in block for mark in "'\"%"):
         block = _requoted(block)
-    block = block.replace(",\n", "\n")  # MOA ends each row with a comma.
-    brace = _BRACE.search(block) if "{" in block else None
-    if brace is None:
-        return block, None
-    start = block.rfind("\n", 0, brace.end()) + 1
-    line += block.count("\n", 0, start)
-    problem = (
-        "a weight in braces cannot be read. Give weights their own attribute, for --weight."
-        if brace[0].startswith(",")
-        else "sparse ARFF cannot be read. Convert the file to dense ARFF or CSV."
-    )
-    return block[:start], StreamError(f"line {line}: {problem}")
+    return block.replace(",\n", "\n")  # MOA ends each row with a comma.
+
+
+def _row_to_csv(omitted: tuple[str, ...], text: str) -> str:
+    is_sparse = text.lstrip().startswith("{")
+    row = text if is_sparse else _dense_to_csv(text + "\n")
+    if _WEIGHT.search(row):
+        raise ValueError(
+            "a weight in braces cannot be read. Give weights their own attribute, for --weight."
+        )
+    if not is_sparse:
+        return row
+    if (braced := _SPARSE_ROW.fullmatch(text)) is None:
+        raise ValueError("a sparse row must look like {0 1.5, 3 'two words'}. Mend it.")
+    fields = list(omitted)
+    for index, value in _SPARSE_VALUE.findall(braced[1]):
+        if int(index) >= len(fields):
+            raise ValueError(
+                f"there is no attribute {index}. They are numbered 0 to {len(fields) - 1}."
+            )
+        fields[int(index)] = _requoted(value) if value[0] in "'\"" else value
+    return ",".join(fields) + "\n"
+
+
+def _omitted_value(declaration: str) -> str:
+    """What a sparse row means by leaving a value out: 0, or the first category."""
+    if listed := _VALUE_LIST.fullmatch(declaration):
+        first = _FIRST_FIELD.match(_requoted(listed[1]))
+        return first[0].strip() if first else ""
+    return "" if declaration.lower().startswith(("string", "date")) else "0"
 
 
 def _requoted(text: str) -> str:

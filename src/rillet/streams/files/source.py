@@ -1,114 +1,89 @@
-"""A file or a pipe as a source of tables."""
+"""What all files have in common: a sample, then as many passes as are wanted."""
 
-import re
-import weakref
-from collections.abc import Iterator
-from contextlib import closing
+from abc import abstractmethod
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from rillet.errors import StreamError
-from rillet.limits import MAX_ROW_CHARACTERS, SAMPLE_ROWS
-from rillet.rows.columns import Table
-from rillet.streams.files.arff import ARFF_START, DATA_LINE, read_arff_header
-from rillet.streams.files.csv_header import check_header_is_not_data, read_csv_header
-from rillet.streams.files.delimited import Format, read_tables
-from rillet.streams.files.text import TextReader
-from rillet.streams.source import ReadOptions, Source
+from rillet.limits import SAMPLE_ROWS
+from rillet.rows.columns import Column, Table
+from rillet.streams.bookmarks import Opening
+from rillet.streams.files.header import check_header_is_not_data
+from rillet.streams.source import BadRow, NoRows, Piece, ReadOptions, Source
 
-_ENCODING_NAMES = {"utf_16": "UTF-16", "cp1252": "Windows-1252"}
-_NOT_A_COMMENT = re.compile(r"^[ \t]*[^%\s]", re.MULTILINE)
+Pieces = Generator[Piece, None, None]
 
 
 class FileSource(Source):
-    """A CSV or ARFF file, or standard input if the path is None."""
+    """A subclass reads its header, and then calls `_start`."""
 
-    def __init__(self, path: Path | None, options: ReadOptions) -> None:
-        self._path = None if path is None else path.absolute()
-        reader = TextReader(path)
-        self._close = weakref.finalize(self, reader.close)
-        self._started: Iterator[Table] | None = None
-        try:
-            self._format = form = _read_header(reader, options)
-            tables = read_tables(reader, form)
-            first = next(tables, None)
-            if first is None:
-                other_way = "" if form.declared else " or, if that line is data, pass --no-header"
-                raise StreamError(f"there is a header but no rows. Add rows{other_way}.")
-            if reader.is_pipe:
-                self.sample, self._started = first.slice(0, 1), chain([first], tables)
-            else:
-                self.sample = _sample(first, tables)
-            if options.header and not form.declared:
-                check_header_is_not_data(self.sample)
-        except BaseException:
-            self._close()
-            raise
-        if not reader.is_pipe:
-            self._close()
-        self._is_pipe = reader.is_pipe
-        self.can_read_ahead = not reader.is_pipe
-        self._progress: float | None = None if reader.is_pipe else 0.0
-        self.notations = form.notations
-        self.semicolons = form.delimiter == ";"
-        encoding = _ENCODING_NAMES.get(reader.encoding)
-        self.remarks = (encoding, *form.remarks) if encoding else form.remarks
+    _share_read: float | None = None
+    _started: Iterator[Piece] | None = None
+
+    @abstractmethod
+    def _read(self) -> Pieces:
+        """Open the file again, and pass over its rows."""
+
+    def pieces(self) -> Iterator[Piece]:
+        if self.is_pipe:
+            started, self._started = self._started, None
+            if started is None:
+                raise StreamError("a pipe can be read only once. Save the rows to a file.")
+            with closing(self):
+                yield from started
+        else:
+            with closing(self._read()) as pieces:
+                yield from pieces
 
     def tables(self) -> Iterator[Table]:
-        if not self._is_pipe:
-            with closing(TextReader(self._path)) as reader:
-                for table in read_tables(reader, self._format):
-                    self._progress = reader.progress()
-                    yield table
-            return
-        tables, self._started = self._started, None
-        if tables is None:
-            raise StreamError("a pipe can be read only once. Save the rows to a file.")
-        with closing(self):
-            yield from tables
+        for piece in self.pieces():
+            if isinstance(piece, BadRow):
+                raise piece
+            yield piece
 
     def progress(self) -> float | None:
-        return self._progress
+        return self._share_read
 
     def close(self) -> None:
         self._started = None
-        self._close()
+
+    def _start(self, pieces: Pieces, options: ReadOptions, *, guessed_header: bool) -> None:
+        """Take the sample. Of a pipe it is the first good row, so that nothing waits for more."""
+        self.can_read_ahead = not self.is_pipe
+        passed: list[Piece] = []
+        for piece in pieces:
+            passed.append(piece)
+            if isinstance(piece, Table) or not options.skips_bad_rows or len(passed) > SAMPLE_ROWS:
+                break
+        if not passed:
+            other_way = " or, if that line is data, pass --no-header" if guessed_header else ""
+            raise NoRows(f"there is a header but no rows. Add rows{other_way}.")
+        if not isinstance(first := passed[-1], Table):
+            raise StreamError(str(passed[0]))
+        if self.is_pipe:
+            self.sample, self._started = first.slice(0, 1), chain(passed, pieces)
+        else:
+            with closing(pieces):
+                self.sample = _sample(first, pieces)
+            self.opening, self._share_read = Opening.of(self.sample), 0.0
+        if guessed_header and options.header:
+            check_header_is_not_data(self.sample)
 
 
-def _read_header(reader: TextReader, options: ReadOptions) -> Format:
-    """Waits for no more of a pipe than its first row, and leaves the reader at the start."""
-    head = ""
-    while len(head) <= MAX_ROW_CHARACTERS and not _shows_format(head, options.header):
-        if not (block := reader.take()):
-            break
-        head += block
-    reader.put_back(head)
-    if not head.strip():
-        raise StreamError("there is nothing to read: it is empty. Give a header and some rows.")
-    if ARFF_START.match(head):
-        return read_arff_header(head)
-    if re.match(r'\s*(?:\[\s*)?\{\s*"', head):
-        raise StreamError("this looks like JSON. Save the data as CSV or ARFF.")
-    return read_csv_header(head, options)
-
-
-def _shows_format(head: str, has_header: bool) -> bool:
-    if ARFF_START.match(head):
-        return DATA_LINE.search(head) is not None
-    lines = _NOT_A_COMMENT.finditer(head)
-    return all(next(lines, None) for _ in range(1 + has_header))
-
-
-def _sample(first: Table, rest: Iterator[Table]) -> Table:
-    parts = [first]
-    try:
-        while sum(part.rows for part in parts) < SAMPLE_ROWS and (part := next(rest, None)):
-            parts.append(part)
-    except StreamError:
-        pass  # It is raised if that row is reached.
+def _sample(first: Table, rest: Iterator[Piece]) -> Table:
+    parts, rows = [first], first.rows
+    with suppress(StreamError):  # It is raised if that row is reached.
+        for _ in range(SAMPLE_ROWS):
+            if rows >= SAMPLE_ROWS or (part := next(rest, None)) is None:
+                break
+            if isinstance(part, Table):
+                parts.append(part)
+                rows += part.rows
     if len(parts) == 1:
         return first.slice(0, SAMPLE_ROWS)
 
@@ -119,6 +94,9 @@ def _sample(first: Table, rest: Iterator[Table]) -> Table:
             row -= part.rows
         return part.place(row)
 
-    pieces = zip(*(part.columns for part in parts), strict=True)
-    columns = [pa.concat_arrays(piece) for piece in pieces]
-    return replace(first, columns=columns, rows=len(columns[0]), place=place).slice(0, SAMPLE_ROWS)
+    columns = [_joined([part.columns[at] for part in parts]) for at in range(len(first.names))]
+    return replace(first, columns=columns, rows=rows, place=place).slice(0, SAMPLE_ROWS)
+
+
+def _joined(parts: list[Column]) -> Column:
+    return np.concatenate(parts) if isinstance(parts[0], np.ndarray) else pa.concat_arrays(parts)

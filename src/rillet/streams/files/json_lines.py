@@ -1,0 +1,145 @@
+"""JSON Lines: one object on each line."""
+
+import json
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from rillet.errors import RilletWarning, StreamError
+from rillet.limits import SAMPLE_ROWS
+from rillet.rows.cells import flatten
+from rillet.rows.columns import Table, object_column, rows_per_table
+from rillet.streams.files.header import check_width
+from rillet.streams.files.text import TextReader
+from rillet.streams.finding import Finder
+from rillet.streams.source import BadRow, Piece, ReadOptions
+
+# A feed may be joined in the middle of a line, and a file may start with a comment.
+JSON_START = re.compile(r'\s*+(?:\{\s*+["}]|(?:[^\n]*+\n\s*+){1,3}\{ *+"[^\n]*\}[ \t]*\n)')
+
+_ONE_DOCUMENT = re.compile(r"\s*+(?:\[\s*+[\[{]|\{[ \t]*+\n)")
+_decode = json.JSONDecoder().raw_decode
+
+_Row = Mapping[str, Any]
+
+
+def check_is_not_one_document(head: str) -> None:
+    if _ONE_DOCUMENT.match(head):
+        raise StreamError(
+            "this is a JSON array or indented JSON, not JSON Lines. Put each row's object on a "
+            "line of its own, as jq -c does."
+        )
+
+
+class JsonLines:
+    """The columns are the keys of the first rows, and those that the options expect."""
+
+    def __init__(self, head: str, options: ReadOptions, *, is_pipe: bool) -> None:
+        good = (row for _, row in _rows(head, 1) if not isinstance(row, BadRow))
+        first = list(islice(good, 1 if is_pipe else SAMPLE_ROWS))
+        # A row may omit keys, so the fullest shows their order.
+        names = dict.fromkeys(max(first, key=len, default=()))
+        for row in first:
+            if not row.keys() <= names.keys():
+                finder = Finder(tuple(names))
+                names |= {key: None for key in row if not finder.present([key])}
+                check_width(len(names), "the first rows")
+        self._names = (*names, *_expected(Finder(tuple(names)), options, is_pipe))
+        self._spare = options.spare_features
+        self._has_warned = False
+
+    def read(self, reader: TextReader) -> Iterator[Piece]:
+        names = dict.fromkeys(self._names)
+        finder = Finder(self._names)
+        most = rows_per_table(len(names) + self._spare)
+        while True:
+            line = reader.line
+            if not (block := reader.take()):
+                return
+            lines: list[int] = []
+            rows: list[_Row] = []
+            for number, row in _rows(block, line):
+                if isinstance(row, BadRow) or len(rows) == most:
+                    yield from _table(tuple(names), rows, lines)
+                    lines, rows = [], []
+                if isinstance(row, BadRow):
+                    yield row
+                    continue
+                lines.append(number)
+                known = row.keys() <= names.keys()
+                rows.append(row if known else self._with_known_keys(row, number, names, finder))
+            yield from _table(tuple(names), rows, lines)
+
+    def _with_known_keys(
+        self, row: _Row, line: int, names: dict[str, None], finder: Finder
+    ) -> _Row:
+        """A new key is a column in another spelling, or else takes a spare feature."""
+        matched = dict(row)
+        for key in sorted(row.keys() - names.keys()):
+            if found := finder.present([key]):
+                matched.setdefault(self._names[min(found)], row[key])
+            elif row[key] is None:
+                continue
+            elif len(names) < len(self._names) + self._spare:
+                names[key] = None
+            elif not self._has_warned:
+                self._has_warned = True
+                warnings.warn(
+                    f"The key {key[:80]!r} on line {line} is ignored, as are any other new ones. "
+                    "List them in a schema, or give it spare_features.",
+                    RilletWarning,
+                    stacklevel=2,
+                )
+        return matched
+
+
+def _expected(finder: Finder, options: ReadOptions, is_pipe: bool) -> list[str]:
+    """Keys that the first rows may omit. In a file, an option's is more likely a slip."""
+    habits = options.habits
+    listed = options.schema.features if options.schema else ()
+    names: list[str | None] = [feature.name for feature in (*habits.features, *listed)]
+    names += [*habits.ignore, habits.weight, habits.target]
+    if is_pipe:
+        names += [*options.ignore, *options.keep, *options.nominal]
+        names += [options.weight, options.label_column]
+    return [name for name in dict.fromkeys(names) if name and not finder.present([name])]
+
+
+def _rows(block: str, first_line: int) -> Iterator[tuple[int, _Row | BadRow]]:
+    """Each line's number and its flat object, unless that holds nothing."""
+    for number, line in enumerate(block.split("\n"), first_line):
+        if not (text := line.strip().lstrip("\ufeff\x1e")):
+            continue
+        try:
+            row = _object(text)
+        except (ValueError, RecursionError) as error:
+            yield number, BadRow(f"line {number} is not a JSON object ({_cause(error)}). Mend it.")
+            continue
+        check_width(len(row), f"line {number}")
+        for value in row.values():
+            if value is not None and value != "":
+                yield number, row
+                break
+
+
+def _object(text: str) -> _Row:
+    row, end = _decode(text)
+    if text[end:] not in ("", ","):
+        raise json.JSONDecodeError("more follows it", text, end)
+    if type(row) is not dict:
+        raise ValueError("it has no keys")
+    return flatten(row) if text.count("{") > 1 else row
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"{error.msg.removesuffix(' at').lower()} at character {error.pos + 1}"
+    return "it is nested too deeply" if isinstance(error, RecursionError) else str(error)[:60]
+
+
+def _table(names: tuple[str, ...], rows: list[_Row], lines: list[int]) -> Iterator[Table]:
+    if rows:
+        columns = [object_column([row.get(name) for row in rows]) for name in names]
+        yield Table(names, columns, len(rows), lambda row: f"line {lines[row]}", from_text=True)

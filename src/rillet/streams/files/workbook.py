@@ -1,0 +1,147 @@
+"""Excel workbooks."""
+
+import warnings
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+
+from rillet.errors import RilletError, RilletWarning, StreamError
+from rillet.limits import MAX_ROW_CHARACTERS, MAX_WORKBOOK_EXPANSION, MAX_WORKBOOK_TEXT_BYTES
+from rillet.rows.columns import Table, object_column, rows_per_table
+from rillet.streams.description import some_of
+from rillet.streams.files.header import ROWS_EXAMINED, find_header
+from rillet.streams.files.source import FileSource, Pieces
+from rillet.streams.files.unpacking import damaged
+from rillet.streams.source import BadRow, NoRows, ReadOptions
+
+_LAST_ROW = 1_048_576
+
+_Row = tuple[int, Sequence[Any]]
+
+# They are about styles and other parts that hold no data.
+warnings.filterwarnings("ignore", module=r"openpyxl\.")
+
+
+class WorkbookSource(FileSource):
+    """The first visible sheet that holds a table."""
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self._path = path
+        with self._opened() as book:
+            tops = {
+                sheet.title: top
+                for sheet in book.worksheets
+                if sheet.sheet_state == "visible"
+                and (top := list(islice(_rows(sheet), ROWS_EXAMINED)))
+            }
+        if not tops:
+            raise NoRows("there is nothing to read: every sheet is empty. Give a header and rows.")
+        tables = [title for title, top in tops.items() if _holds_a_table(top)]
+        self._title = (tables or list(tops))[0]
+        if tables[1:]:
+            warnings.warn(
+                f"{path.name}: only the sheet {self._title!r} is read, not {some_of(tables[1:])}. "
+                "To read another, move it to the front.",
+                RilletWarning,
+                stacklevel=2,
+            )
+        top = tops[self._title]
+        width = max(len(cells) for _, cells in top)
+        texts = [(number, _as_texts(cells, width)) for number, cells in top]
+        self._header = find_header(texts, options, unit="row")
+        self.remarks = self._header.remarks
+        self._start(self._read(), options, guessed_header=True)
+
+    def _read(self) -> Pieces:
+        header = self._header
+        end = header.margin + len(header.names)
+        most = rows_per_table(end) // 8  # Cells come slowly, and progress should show.
+        rows: list[_Row] = []
+        with self._opened() as book:
+            sheet = book[self._title]
+            stated_rows = sheet.max_row or _LAST_ROW
+            for number, cells in _rows(sheet):
+                if number < header.first_row:
+                    continue
+                is_stray = any(map(_is_filled, (*cells[: header.margin], *cells[end:])))
+                if rows and (is_stray or len(rows) == most):
+                    self._share_read = min(1, number / stated_rows)
+                    yield self._table(rows)
+                    rows = []
+                if is_stray:
+                    yield BadRow(
+                        f"row {number} has a value beside the table, in a column without a name. "
+                        "Remove it, or name the column."
+                    )
+                else:
+                    rows.append((number, cells))
+        if rows:
+            yield self._table(rows)
+
+    def _table(self, rows: list[_Row]) -> Table:
+        names, margin = self._header.names, self._header.margin
+        columns = [
+            object_column([cells[at] if at < len(cells) else None for _, cells in rows])
+            for at in range(margin, margin + len(names))
+        ]
+        numbers = [number for number, _ in rows]
+        return Table(names, columns, len(rows), lambda row: f"row {numbers[row]}", from_text=True)
+
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
+        try:
+            with self._path.open("rb") as file:  # Given a path, openpyxl would go by its ending.
+                _check_expansion(file)
+                book = openpyxl.load_workbook(
+                    file, read_only=True, data_only=True, keep_links=False
+                )
+                with closing(book):
+                    yield book
+        except RilletError:
+            raise
+        except Exception as error:  # openpyxl lets through whatever bad XML causes.
+            raise StreamError(damaged(error)) from None
+
+
+def _check_expansion(file: Any) -> None:
+    """A part never unpacks to more than its stated size, so nothing need be unpacked to tell."""
+    with zipfile.ZipFile(file) as archive:
+        parts = archive.infolist()
+    unpacked, packed = sum(p.file_size for p in parts), sum(p.compress_size for p in parts)
+    held = sum(part.file_size for part in parts if "sharedStrings" in part.filename)
+    if unpacked > max(MAX_ROW_CHARACTERS, MAX_WORKBOOK_EXPANSION * packed):
+        raise StreamError(
+            f"the workbook unpacks to {unpacked // packed:,} times its size, over the limit of "
+            f"{MAX_WORKBOOK_EXPANSION}. Save the sheet as CSV."
+        )
+    if held > MAX_WORKBOOK_TEXT_BYTES:
+        raise StreamError(
+            f"the workbook holds {held:,} bytes of text, over the limit of "
+            f"{MAX_WORKBOOK_TEXT_BYTES:,}. Save the sheet as CSV."
+        )
+
+
+def _rows(sheet: Any) -> Iterator[_Row]:
+    sheet.reset_dimensions()  # Many programs state them wrongly.
+    for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
+        if number > _LAST_ROW:
+            raise StreamError(f"the sheet goes on past row {_LAST_ROW:,}. Save it as CSV.")
+        if any(map(_is_filled, cells)):
+            yield number, cells
+
+
+def _is_filled(cell: Any) -> bool:
+    return cell is not None and not (isinstance(cell, str) and not cell.strip())
+
+
+def _holds_a_table(top: list[_Row]) -> bool:
+    return sum(sum(map(_is_filled, cells)) > 1 for _, cells in top) > 1
+
+
+def _as_texts(cells: Sequence[Any], width: int) -> list[str]:
+    return ["" if cell is None else str(cell) for cell in cells] + [""] * (width - len(cells))
