@@ -43,3 +43,11 @@ def test_a_model_follows_its_budget_down_and_up(printed_by):
     assert 200 < refused[0] <= 4096
     assert 4096 < regrown[1] <= 256 * 1024
     assert regrown[0] > small[0] > 0.5
+
+
+def test_the_sensor_feed_learns_each_labelled_reading_once(printed_by):
+    lines = dict(printed_by("sensor_feed.py"))
+    assert numbers(lines["SIGTERM"]) == [0, 1234, 1234]
+    assert numbers(lines["kill -9"]) == [1234, 2345, 2000]
+    assert numbers(lines["end of input"]) == [2000, 3000, 3000]
+    assert (lines["learned"], lines["hot and busy"]) == ("2700", "fault")

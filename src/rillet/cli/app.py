@@ -13,6 +13,8 @@ from rillet.cli.emulate import emulate
 from rillet.cli.evaluate import evaluate
 from rillet.cli.export import export
 from rillet.cli.inspect import inspect
+from rillet.cli.learn import learn
+from rillet.cli.predict import predict
 from rillet.cli.recommend import recommend
 from rillet.cli.segments import segments
 from rillet.errors import RilletError
@@ -26,6 +28,8 @@ app = typer.Typer(
 )
 app.command()(evaluate)
 app.command()(recommend)
+app.command()(learn)
+app.command()(predict)
 app.command()(segments)
 app.command()(inspect)
 app.command()(export)

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,21 +19,14 @@ from rillet.deploy.emulation import Emulation, emulation_on
 from rillet.learners.files.loading import load
 from rillet.report.emulation import emulation_lines
 from rillet.report.summary import row_warnings
-from rillet.schema import Schema
 from rillet.streams.opening import open_with
-from rillet.streams.source import ReadOptions, naming
+from rillet.streams.source import naming
 from rillet.streams.stream import Stream
 
 
 def emulate(
     path: model_options.ModelFile,
-    source: Annotated[
-        str,
-        typer.Argument(
-            metavar="STREAM",
-            help="A CSV or ARFF file, - for standard input, or a built-in stream.",
-        ),
-    ],
+    source: Annotated[str, typer.Argument(metavar="STREAM", help=stream_options.SOURCE_HELP)],
     board_name: Annotated[
         str, typer.Option("--board", metavar="NAME", help=f"One of {', '.join(BOARDS)}.")
     ],
@@ -66,15 +60,9 @@ def emulate(
     if save is not None:
         check_model_output("--save", save, inputs=[source, schema], report=None)
     habits = habits_of(model)
-    options = ReadOptions(
-        target=target,
-        header=habits.header and not no_header,
-        ignore=tuple(ignore or ()),
-        nominal=tuple(nominal or ()),
-        weight=weight,
-        schema=None if schema is None else Schema.load(schema),
-        max_rows=max_rows,
-        habits=habits,
+    options = stream_options.read_options(target, no_header, ignore, nominal, weight, schema)
+    options = replace(
+        options, header=habits.header and not no_header, max_rows=max_rows, habits=habits
     )
     with ExitStack() as running:
         try:

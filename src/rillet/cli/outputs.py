@@ -11,6 +11,7 @@ import typer
 
 from rillet.cli import messages
 from rillet.errors import OptionError
+from rillet.learners.files.locking import check_no_writer
 from rillet.learners.files.paths import expanded
 from rillet.learners.files.replacing import replaceable_target
 
@@ -48,6 +49,7 @@ def check_model_output(
         raise OptionError(
             f"{flag} {path} cannot be written ({error.strerror}). Name another file."
         ) from error
+    check_no_writer(path)
 
 
 def print_json(results: Mapping[str, object]) -> None:

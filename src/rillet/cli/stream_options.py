@@ -6,8 +6,13 @@ from typing import Annotated, Any
 import typer
 
 from rillet.limits import MAX_DELAY
+from rillet.schema import Schema
+from rillet.streams.source import ReadOptions
 
-SOURCE_HELP = "A CSV or ARFF file, - for standard input, or a name from `rillet streams list`."
+SOURCE_HELP = (
+    "A CSV, JSON Lines, ARFF, Parquet or xlsx file, - for standard input, or a name from "
+    "`rillet streams list`."
+)
 
 Target = Annotated[
     str | None,
@@ -73,3 +78,27 @@ def columns(
         "weight": weight,
         "schema": schema,
     }
+
+
+def read_options(
+    target: Target,
+    no_header: NoHeader,
+    ignore: Ignore,
+    nominal: Nominal,
+    weight: Weight,
+    schema: SchemaFile,
+    *,
+    keep: list[str] | None = None,
+    strict: bool = True,
+) -> ReadOptions:
+    """The same, for a command that adds what a model knows of the columns."""
+    return ReadOptions(
+        target=target,
+        header=not no_header,
+        ignore=tuple(ignore or ()),
+        nominal=tuple(nominal or ()),
+        weight=weight,
+        schema=None if schema is None else Schema.load(schema),
+        keep=tuple(keep or ()),
+        skips_bad_rows=not strict,
+    )

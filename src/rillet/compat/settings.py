@@ -6,7 +6,6 @@ from typing import Any, TypeGuard
 
 from rillet.errors import OptionError
 from rillet.learners.model import Model
-from rillet.schema import Schema
 
 Learner = type[Model[Any]]
 
@@ -56,12 +55,6 @@ def check_options(learner: Learner, names: Iterable[str]) -> None:
 def build(learner: Learner, settings: Mapping[str, Any]) -> Model[Any]:
     check_options(learner, settings)
     return learner(**settings)
-
-
-def give_schema(model: Model[Any], schema: Schema) -> None:
-    """Leave a model that has no schema as if it had been built with this one."""
-    with model._turns.to_change():
-        model._state = model._state or model._start(schema)
 
 
 def feature_names(model: Model[Any]) -> tuple[str, ...]:

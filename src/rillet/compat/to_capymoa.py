@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet.compat import jvm
-from rillet.compat.settings import Learner, build, feature_names, give_schema, settings_of
+from rillet.compat.settings import Learner, build, feature_names, settings_of
 from rillet.errors import OptionError, StreamError
 from rillet.extras import require
 from rillet.learners.braid import Braid
@@ -93,7 +93,7 @@ class RilletClassifier(_Classifier):  # type: ignore[misc]
                 else Feature(name)
                 for name in names
             ]
-            give_schema(model, Schema(features, target=target, classes=self._labels))
+            model._adopt(Schema(features, target=target, classes=self._labels))
         self._keys = _keys(names, feature_names(model))
         self._categories = [
             (key, categories[name])

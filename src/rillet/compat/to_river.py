@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 
 from rillet.budget import DEFAULT_BUDGET, Budget, OnFull
 from rillet.compat import _SPARE_FEATURES
-from rillet.compat.settings import Learner, build, give_schema, settings_of
+from rillet.compat.settings import Learner, build, settings_of
 from rillet.errors import BudgetError, RilletWarning, StreamError
 from rillet.extras import require
 from rillet.learners import options as checks
@@ -102,7 +102,7 @@ class RilletClassifier(_Classifier):  # type: ignore[misc]
         # Sorted, so that the order of the keys makes no difference.
         features = sorted(infer_features(x), key=lambda feature: feature.name)
         try:
-            give_schema(self.model, Schema(features, spare_features=self.spare_features))
+            self.model._adopt(Schema(features, spare_features=self.spare_features))
         except BudgetError as error:
             if not self.spare_features:
                 raise

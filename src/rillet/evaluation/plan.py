@@ -29,7 +29,7 @@ class Plan:
     budget_bytes: int | None
     on_full: OnFull
 
-    def build(self, schema: Schema) -> Model[Any]:
+    def build(self, schema: Schema | None) -> Model[Any]:
         return learner_class(self.learner)(
             budget=self.budget_bytes,
             on_full=self.on_full,

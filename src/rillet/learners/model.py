@@ -76,6 +76,7 @@ class Model(ABC, Generic[E]):
         self._state: tuple[E, Coding] | None = None
         self._turns = Turns()
         self._columns: ColumnReading | None = None
+        self._bookmark: str | None = None
         self.rows_read = 0
         self.user_data: dict[str, Any] = {}
         if schema is not None:
@@ -282,7 +283,7 @@ class Model(ABC, Generic[E]):
         """
         with self._turns:
             snapshot = self._snapshot()
-            notes = Notes(self.rows_read, self._columns, copy(self.user_data))
+            notes = Notes(self.rows_read, self._columns, copy(self.user_data), self._bookmark)
         write_model(path, snapshot, notes)
 
     @property
@@ -308,6 +309,16 @@ class Model(ABC, Generic[E]):
     def _run_batch(self, batch: Batch, tested: Batch | None = None, /) -> Outcome:
         with self._turns.to_change():
             return self._learn_batch(batch, None, tested)
+
+    def _answer_batch(self, batch: Batch, shares: NDArray[np.float32] | None) -> Outcome:
+        """Predict each row, and learn it if it has a label. The model has a schema."""
+        with self._turns.to_change():
+            return self._predict_batch(batch, shares)
+
+    def _adopt(self, schema: Schema) -> None:
+        """Leave a model that has no schema as if it had been built with this one."""
+        with self._turns.to_change():
+            self._state = self._state or self._start(schema)
 
     def _learn_batch(
         self, batch: Batch, schema: Schema | None, tested: Batch | None = None

@@ -134,6 +134,9 @@ class Track(Stream):
     def _reading(self) -> ColumnReading:
         return self._head.stream._reading()
 
+    def _bookmark(self, rows_passed: int) -> str | None:
+        return self._head.stream._bookmark(rows_passed)
+
     def _position(self, rows_used: int) -> int:
         if rows_used < len(self._head.positions):
             return int(self._head.positions[rows_used])

@@ -68,7 +68,7 @@ def read_model(path: FilePath) -> tuple[Model[Any], str]:
                 "it does not fit in memory. Load it where there is more."
             ) from None
     model.rows_read, model.user_data = notes.rows_read, notes.user_data
-    model._columns = notes.columns
+    model._columns, model._bookmark = notes.columns, notes.bookmark
     return model, notes.release
 
 

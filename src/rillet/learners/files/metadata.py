@@ -27,6 +27,7 @@ class Notes:
     rows_read: int = 0
     columns: ColumnReading | None = None
     user_data: dict[str, Any] = field(default_factory=dict)
+    bookmark: str | None = None
     release: str = field(default_factory=lambda: rillet.__version__)
 
 
@@ -56,6 +57,7 @@ def encode(snapshot: Snapshot, notes: Notes, altered: set[str]) -> bytes:
                 "classes": [encode_label(label, text, altered) for text, label in names.classes],
             },
             "rows_read": int(notes.rows_read),
+            "bookmark": notes.bookmark,
             "rows_refused": snapshot.rows_refused,
             "columns": notes.columns and asdict(notes.columns),
             "user_data": _copy_user_data(notes.user_data),
@@ -85,9 +87,8 @@ def decode(metadata: bytes, image: bytes) -> tuple[Snapshot, Notes]:
     except ModelFileError:
         raise _invalid("user_data") from None
     columns = _columns(record.get("columns", dict, NoneType))
-    return snapshot, Notes(
-        record.count("rows_read"), columns, user_data, record.get("release", str)
-    )
+    bookmark, release = record.get("bookmark", str, NoneType), record.get("release", str)
+    return snapshot, Notes(record.count("rows_read"), columns, user_data, bookmark, release)
 
 
 class _Record:

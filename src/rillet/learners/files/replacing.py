@@ -1,6 +1,7 @@
 """Replacing a file so that a kill, a power cut or a full disk leaves the old one whole."""
 
 import errno
+import hashlib
 import os
 import shutil
 import stat
@@ -13,7 +14,7 @@ from pathlib import Path
 def replace_file(path: Path, pieces: Iterable[bytes]) -> None:
     """Write the file that the path leads to, keeping its mode and any links. Raises OSError."""
     target = replaceable_target(path)
-    temporary = target.with_name(f".rillet-{uuid.uuid4().hex}.tmp")
+    temporary = target.with_name(f".rillet-{name_digest(target)}-{uuid.uuid4().hex}.tmp")
     try:
         with temporary.open("xb") as file:
             with suppress(OSError):  # There may be no old file, and FAT has no modes.
@@ -40,6 +41,18 @@ def replaceable_target(path: Path) -> Path:
     if target.parent.is_dir() and not os.access(target.parent, os.W_OK):
         raise OSError(errno.EACCES, "Its folder is read-only")
     return target
+
+
+def name_digest(target: Path) -> str:
+    """Stands for a file's name, which may be too long to be part of another."""
+    return hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]
+
+
+def remove_leftovers(target: Path) -> None:
+    """Delete what killed writers left of this file. No other may be at work."""
+    with suppress(OSError):
+        for leftover in target.parent.glob(f".rillet-{name_digest(target)}-*.tmp"):
+            leftover.unlink()
 
 
 def _sync_folder(folder: Path) -> None:

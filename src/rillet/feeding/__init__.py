@@ -1,0 +1,1 @@
+"""Answering the rows of a stream as they come, and keeping a model that learns from them."""
