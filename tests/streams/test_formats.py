@@ -13,12 +13,14 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.json
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rillet import RilletWarning, StreamError, open_stream
+from rillet.streams.files import text
 
 NAMES = ["size", "town", "day", "lit", "class"]
 ROWS = [
@@ -101,6 +103,28 @@ def test_tables_in_memory_give_them_too(table):
     assert list(open_stream(table(RECORDS))) == EXPECTED
 
 
+ODD_LINES = [
+    *('{"a": "3.5", "y": 1}', '{"a": NaN, "y": 1}', '{"a": 1e999, "y": 2.5}', '{"A": 2, "y": "x"}'),
+    *("{}", '{"t": ""}', "", '{"t": "\\ud800", "y": 1}', '{"t": "2024-01-01", "y": true}'),
+    *('{"a": 1, "a": 2, "y": 1}', f'{{"a": {10**30}, "y": {2**64}}}', '{"t": [1], "y": 0}'),
+]
+
+
+@pytest.mark.parametrize("odd", ODD_LINES)
+def test_the_quick_json_reader_agrees_with_the_careful_one(opened, monkeypatch, odd):
+    plain = json_lines({"a": n / 4, "t": f"k{n % 3}", "y": n % 2} for n in range(700))
+    content = f"{plain}{odd}\n{plain}"
+    careful = list(opened(content))
+    monkeypatch.setattr(text, "_READ_BYTES", 4096)
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 4096)
+    monkeypatch.setattr(text.TextReader.take, "__defaults__", (4096,))
+    read = []
+    original = pa.json.read_json
+    monkeypatch.setattr(pa.json, "read_json", lambda *given: read.append(1) or original(*given))
+    assert list(opened(content)) == careful
+    assert read
+
+
 def test_nested_values_get_dotted_names(opened):
     records = [{"wind": {"speed": 3, "from": "N"}, "y": "u"}]
     for content in (json_lines(records), parquet(pa.Table.from_pylist(records))):
@@ -120,6 +144,11 @@ def test_whole_numbers_among_semicolons_may_be_followed_by_decimal_commas(opened
 def test_labels_that_look_alike_are_pointed_out(opened):
     with pytest.warns(RilletWarning, match="'Fault' and 'fault' count as two classes"):
         assert len(list(opened("a,y\n1,Fault\n2,ok\n3,fault\n"))) == 3
+
+
+def test_a_last_column_of_notes_does_not_pass_for_the_label(rillet, rain):
+    rain.write_text(rain.read_text().replace("\n", ",none\n").replace("sky,none", "sky,notes"))
+    assert "Every label is the same" in rillet("evaluate", rain).err
 
 
 ARFF = "@relation r\n@attribute a real\n@attribute b {'p, q',r}\n@attribute y {u,v}\n@data\n"

@@ -22,6 +22,8 @@ HEADINGS = (
 )
 _RARE_HEADINGS = ("Learner", "Budget", "Precision", "Recall", "Macro F1", "ROC AUC", "PR AUC")
 
+_ROWS_TO_DOUBT_A_LABEL = 20
+
 
 def headline(stream: StreamSummary) -> str:
     rows, features = text.counted(stream.rows, "row"), text.counted(stream.features, "feature")
@@ -98,7 +100,12 @@ def input_warnings(comparison: Comparison) -> list[str]:
         "rows was predicted. Lower it, or give a longer stream."
     ]
     unlearned = stream.delay and stream.delay + 1 >= stream.rows > 0
-    return row_warnings(stream.unlabelled_rows, refused) + (too_late if unlearned else [])
+    sentences = row_warnings(stream.unlabelled_rows, refused) + (too_late if unlearned else [])
+    if stream.classes == 1 and stream.rows + stream.unlabelled_rows >= _ROWS_TO_DOUBT_A_LABEL:
+        sentences.append(
+            "Every label is the same. The label is the last column unless --target names another."
+        )
+    return sentences
 
 
 def row_warnings(unlabelled: int, refused_by: dict[str, int]) -> list[str]:

@@ -38,7 +38,7 @@ class Opening:
         checksum = 0
         for name, column in sorted(zip(table.names, table.columns, strict=True), key=_name):
             # A key that JSON rows bring later leaves the earlier rows as they were.
-            cells = [(at, c) for at, c in enumerate(column.tolist()) if c not in (None, "", "?")]
+            cells = [(at, c) for at, c in enumerate(column.tolist()) if _is_filled(c)]
             if cells:
                 checksum = zlib.crc32(ascii((name, cells)).encode(), checksum)
         return f"{table.rows}:{checksum:08x}"
@@ -47,6 +47,10 @@ class Opening:
 def rows_covered(bookmark: str) -> int:
     count = bookmark.partition(":")[0]
     return int(count) if count.isascii() and count.isdigit() and len(count) < 10 else 0
+
+
+def _is_filled(cell: object) -> bool:
+    return cell not in (None, "", "?") and cell == cell
 
 
 def _name(pair: tuple[str, object]) -> str:

@@ -4,13 +4,19 @@ import json
 import re
 import warnings
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
 
 from rillet.errors import RilletWarning, StreamError
 from rillet.limits import SAMPLE_ROWS
 from rillet.rows.cells import flatten
 from rillet.rows.columns import Table, object_column, rows_per_table
+from rillet.rows.tables import to_table
 from rillet.streams.files.header import check_width
 from rillet.streams.files.text import TextReader
 from rillet.streams.finding import Finder
@@ -21,6 +27,16 @@ JSON_START = re.compile(r'\s*+(?:\{\s*+["}]|(?:[^\n]*+\n\s*+){1,3}\{ *+"[^\n]*\}
 
 _ONE_DOCUMENT = re.compile(r"\s*+(?:\[\s*+[\[{]|\{[ \t]*+\n)")
 _decode = json.JSONDecoder().raw_decode
+_FEWEST_QUICK_ROWS = 64
+_ROWS_OVER_USUAL = 4
+_ARROW_TYPES: dict[frozenset[type], Any] = {
+    frozenset(): pa.null(),
+    frozenset({bool}): pa.bool_(),
+    frozenset({int}): pa.int64(),
+    frozenset({float}): pa.float64(),
+    frozenset({int, float}): pa.float64(),
+    frozenset({str}): pa.string(),
+}
 
 _Row = Mapping[str, Any]
 
@@ -54,10 +70,15 @@ class JsonLines:
         names = dict.fromkeys(self._names)
         finder = Finder(self._names)
         most = rows_per_table(len(names) + self._spare)
+        schema = None
         while True:
             line = reader.line
             if not (block := reader.take()):
                 return
+            is_large = reader.line - line >= _FEWEST_QUICK_ROWS
+            if schema and is_large and (table := _read_quickly(block, line, schema, most)):
+                yield table
+                continue
             lines: list[int] = []
             rows: list[_Row] = []
             for number, row in _rows(block, line):
@@ -71,6 +92,8 @@ class JsonLines:
                 known = row.keys() <= names.keys()
                 rows.append(row if known else self._with_known_keys(row, number, names, finder))
             yield from _table(tuple(names), rows, lines)
+            if is_large:
+                schema = _schema_of(tuple(names), rows[:_FEWEST_QUICK_ROWS])
 
     def _with_known_keys(
         self, row: _Row, line: int, names: dict[str, None], finder: Finder
@@ -122,6 +145,41 @@ def _rows(block: str, first_line: int) -> Iterator[tuple[int, _Row | BadRow]]:
             if value is not None and value != "":
                 yield number, row
                 break
+
+
+def _schema_of(names: tuple[str, ...], rows: list[_Row]) -> Any:
+    """The types that the next rows will probably have; None if there are no such."""
+    found = [frozenset(type(row.get(name)) for row in rows) - {type(None)} for name in names]
+    types = [_ARROW_TYPES.get(each) for each in found]
+    is_plain = all(types) and all(name.isprintable() for name in names)
+    return pa.schema(zip(names, types, strict=True)) if is_plain else None
+
+
+def _read_quickly(block: str, line: int, schema: Any, most_rows: int) -> Table | None:
+    """None unless each line is one flat object with a value, and with these keys and types."""
+    rows = block.count("\n")
+    is_flat = block[0] == "{" and block.count("{") == rows == block.count("}\n{") + 1
+    if not is_flat or rows > _ROWS_OVER_USUAL * most_rows:
+        return None
+    try:
+        data = block.encode()
+        parsed = pa.json.read_json(
+            pa.BufferReader(data),
+            pa.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+            pa.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
+        )
+        parsed.validate(full=True)  # An escape may stand for half a character.
+    except pa.ArrowException:
+        return None
+    if parsed.num_rows != rows or not any(map(_is_always_filled, parsed.columns)):
+        return None
+    return replace(to_table(parsed), place=lambda row: f"line {line + row}", from_text=True)
+
+
+def _is_always_filled(column: Any) -> bool:
+    if column.null_count or column.type != pa.string():
+        return not column.null_count
+    return bool(pc.min(pc.binary_length(column)).as_py())
 
 
 def _object(text: str) -> _Row:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from rillet.errors import StreamError
 from rillet.limits import SAMPLE_ROWS
-from rillet.rows.columns import Column, Table
+from rillet.rows.columns import Column, Table, object_column
 from rillet.streams.bookmarks import Opening
 from rillet.streams.files.header import check_header_is_not_data
 from rillet.streams.source import BadRow, NoRows, Piece, ReadOptions, Source
@@ -99,4 +99,8 @@ def _sample(first: Table, rest: Iterator[Piece]) -> Table:
 
 
 def _joined(parts: list[Column]) -> Column:
-    return np.concatenate(parts) if isinstance(parts[0], np.ndarray) else pa.concat_arrays(parts)
+    if not any(isinstance(part, np.ndarray) for part in parts):
+        return pa.concat_arrays(parts)
+    return np.concatenate(
+        [part if isinstance(part, np.ndarray) else object_column(part.tolist()) for part in parts]
+    )

@@ -2,8 +2,9 @@
 
 import codecs
 import io
+import select
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from rillet.streams.files.unpacking import DAMAGE, check_is_not_binary, damaged,
 BLOCK_CHARACTERS = 1 << 20
 
 _READ_BYTES = 1 << 16
+_POURING_BYTES = 4096
+_POURING_SECONDS = 0.002
 
 
 class TextReader:
@@ -32,7 +35,7 @@ class TextReader:
     def __init__(self, path: Path | None) -> None:
         self.line = 1
         self._text = ""
-        self._ended = False
+        self._ended = self._is_pouring = False
         self._taken_since_row = 0
         self._failure: str | None = None
         with ExitStack() as resources:
@@ -71,7 +74,7 @@ class TextReader:
                 "which is the limit. Remove the blank lines or comments."
             )
         parts, length, has_line = [self._text], len(self._text), "\n" in self._text
-        while not self._ended and not (has_line and (self.is_pipe or length >= size)):
+        while not self._ended and not (has_line and (length >= size or self._has_paused())):
             if not has_line and length > MAX_ROW_CHARACTERS:
                 raise StreamError(
                     f"line {self.line} is over the limit of {MAX_ROW_CHARACTERS:,} characters. "
@@ -106,13 +109,20 @@ class TextReader:
             return None
         return 1.0 if self._ended else min(1.0, int(self._file.tell()) / max(1, self._size))
 
+    def _has_paused(self) -> bool:
+        """Whether a pipe has no more for now. Rows that pour in are cheaper in large blocks."""
+        if self.is_pipe and self._is_pouring:
+            with suppress(OSError, ValueError):  # Windows cannot ask this of a pipe.
+                return not select.select([self._file], [], [], _POURING_SECONDS)[0]
+        return self.is_pipe
+
     def _next_bytes(self) -> bytes:
         try:
             data = self._read(_READ_BYTES)
         except DAMAGE as error:
             # The lines before the damage are good, and may be all that is wanted.
             data, self._failure = b"", damaged(error)
-        self._ended = not data
+        self._ended, self._is_pouring = not data, len(data) >= _POURING_BYTES
         return data
 
 
