@@ -100,13 +100,22 @@ def test_rounding_near_0_and_1_does_not_give_the_label_away(shift):
     assert scored(truth, noise + shift).roc_auc == pytest.approx(0.5, abs=0.01)
 
 
-def test_a_row_without_a_prediction_ranks_worst():
+def test_a_row_without_a_prediction_loses_its_pairs_and_is_never_found():
     model = Scripted([-1, 0, 0, 1, -1], probability=np.full(5, 0.9))
     result = evaluate(model, Numbered([0, 0, 0, 1, 1]))
     ranked = [0, 0, 0, 1, 1], [1, 0.1, 0.1, 0.9, 0]
 
     assert result.roc_auc == pytest.approx(metrics.roc_auc_score(*ranked))
-    assert result.pr_auc == pytest.approx(metrics.average_precision_score(*ranked))
+    assert result.pr_auc == 0.5
+
+
+@pytest.mark.parametrize("unanswered", [1, 200, 1000])
+def test_rows_without_a_prediction_are_not_false_alarms(unanswered):
+    truth = (np.arange(1000) % 100 == 99).astype(int)
+    predictions = np.r_[[-1] * unanswered, truth[unanswered:]]
+    result = evaluate(Scripted(predictions, probability=np.ones(1000)), Numbered(truth, 150))
+
+    assert result.pr_auc == pytest.approx(result.per_class[-1].recall)
 
 
 def test_a_native_learners_areas_are_those_of_its_probabilities():
@@ -115,7 +124,7 @@ def test_a_native_learners_areas_are_those_of_its_probabilities():
     rows = [({"x": x}, y) for x, y in zip(evidence.tolist(), truth.tolist(), strict=True)]
     for x, y in rows:
         given = model.predict_proba_one(x)
-        probabilities.append(given.get(1, 0) if given else 1 - y)
+        probabilities.append(given.get(1, 0))
         model.learn_one(x, y)
     result = evaluate(rillet.NaiveBayes(), rows)
     exact = truth, probabilities

@@ -53,13 +53,16 @@ class Scores:
         # Counting goes by label and by whether it was right, which takes one pass and not two.
         count_into(self._predicted.reshape(-1), 2 * predictions + correct)
 
-        if (predictions[np.isnan(truth_probability)] != NO_LABEL).any():
+        is_predicted = predictions != NO_LABEL
+        if is_predicted[np.isnan(truth_probability)].any():
             self._has_probabilities = False
         self._loss_ticks += int((losses(truth_probability) * _TICKS_PER_NAT).astype(np.int64).sum())
 
         self._confusion.update(truths, predictions)
         if len(self._confusion.ids) <= 2:
-            self._histograms.update(truths != self._confusion.ids[0], truth_probability)
+            self._histograms.update(
+                truths != self._confusion.ids[0], truth_probability, is_predicted
+            )
 
     @property
     def accuracy(self) -> float:
