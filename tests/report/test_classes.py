@@ -1,7 +1,7 @@
 import re
 
 import numpy as np
-from evaluation.toys import Numbered, Scripted
+from evaluation.toys import Frequencies, Numbered, Scripted
 
 from rillet.evaluation import evaluate
 from rillet.evaluation.result import Comparison
@@ -60,3 +60,13 @@ def test_the_terminal_shows_a_class_only_if_it_is_rare(capsys):
     assert "The rarest class is 1, with 4 rows (20.00%)" in title
     assert row.split()[2:5] == ["60.00%", "75.00%", "0.767"]
     assert "rarest" not in capsys.readouterr().out
+
+
+def test_long_labels_that_differ_at_the_end_are_told_apart():
+    labels = ["bearing_fault_outer_race_depth_007", "bearing_fault_outer_race_depth_014"]
+    result = evaluate(Frequencies(), [({"x": 0.0}, label) for label in labels])
+    page = render_page(Comparison(True, result.stream, (result,)))
+
+    for name in ("per-class", "confusion"):
+        shown = [row[0] for row in table(page, name)[1:]]
+        assert shown == ["bearing_faul...ce_depth_007", "bearing_faul...ce_depth_014"]

@@ -30,7 +30,10 @@ class Matrix:
 
 
 def label_text(label: Hashable) -> str:
-    return text.name(label, _LONGEST_LABEL)
+    """A long label loses its middle, since labels of one family often differ only at the end."""
+    whole, half = str(label), _LONGEST_LABEL // 2
+    cut = f"{whole[:half]}...{whole[-half:]}"
+    return text.printable(min(whole, cut, key=len))
 
 
 def class_cells(each: ClassScores) -> dict[str, str]:
