@@ -135,3 +135,16 @@ def test_rows_that_are_not_learned_are_reported():
 def test_labels_that_rillet_would_merge_are_refused():
     with pytest.raises(StreamError, match="'01' and '1' would be one class"):
         as_sklearn(NaiveBayes()).fit(X[:2], ["1", "01"])
+
+
+@pytest.mark.parametrize(
+    ("listed", "kind"),
+    [(["0", "1", "2"], int), (["0", "1", "2"], float), (["false", "true"], bool)],
+)
+def test_a_schemas_unseen_class_does_not_turn_the_labels_into_text(listed, kind):
+    y = (X[:, 0] > 0.5).astype(kind)
+    classifier = as_sklearn(NaiveBayes(schema=Schema(3, classes=listed)))
+    classifier.partial_fit(X[:1], y[:1]).partial_fit(X[1:], y[1:])
+    assert classifier.classes_.dtype == y.dtype
+    assert classifier.classes_.tolist() == list(range(len(listed)))
+    assert classifier.score(X, y) > 0.9

@@ -1,6 +1,7 @@
 """A rillet model as a scikit-learn classifier."""
 
 import warnings
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any, Self
 
@@ -193,4 +194,16 @@ def _distinct_labels(y: NDArray[Any], classes: Any) -> NDArray[Any]:
 def _extended(known: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:
     texts = set(map(canonical, known))
     new = labels[[canonical(label) not in texts for label in labels]]
-    return np.union1d(known, new) if len(new) else known
+    return np.union1d(known, _spelled_like(known, new)) if len(new) else known
+
+
+def _spelled_like(known: NDArray[Any], new: NDArray[Any]) -> NDArray[Any]:
+    """A schema lists the class 2 as "2", and that must not turn every label into text."""
+    if known.dtype.kind in "biuf" and new.dtype.kind in "UO":
+        texts = list(map(canonical, new))
+        with suppress(ValueError, OverflowError):
+            numbers = np.array(texts).astype(float if known.dtype.kind == "f" else int)
+            for each in (numbers.astype(known.dtype), numbers):
+                if list(map(canonical, each)) == texts:
+                    return each
+    return new
