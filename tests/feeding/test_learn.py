@@ -204,12 +204,31 @@ def test_other_columns_are_named_in_a_warning_or_an_error(rillet, rain):
     done = rillet("predict", write("d", "p,q", "1,2"), "--model", "m")
     assert done.status == 2
     assert "none of its columns (p, q)" in done.err
+    done = rillet("predict", write("d", '{"p": 1, "q": 2}'), "--model", "m")
+    assert (done.status, "none of its columns (p, q)" in done.err) == (2, True)
+    assert (
+        "column for site"
+        in rillet("predict", write("d", '{"wind": 1, "humidity": 1}'), "--model", "m").err
+    )
 
 
 def test_without_names_an_absent_label_does_not_shift_the_columns(rillet):
     write("d", *(f"{'uv'[n % 2]},{n % 2},5" for n in range(99)))
     rillet("learn", "d", "--model", "m", "--no-header", "--target", "x0")
     assert predictions(rillet("predict", write("e", "0,5", "1,5"), "--model", "m")) == ["u", "v"]
+
+
+def test_without_names_a_nearly_empty_first_row_is_no_title(rillet):
+    options = "--model", "m", "--keep", "x0"
+    rillet("learn", write("d", "k1,1,2,u", "k2,2,2,u"), "--no-header", *options)
+    assert predictions(rillet("predict", write("e", "k3,,,", "k4,1,2,"), *options)) == ["u", "u"]
+
+
+@pytest.mark.filterwarnings("always::rillet.RilletWarning")
+def test_a_file_that_has_shrunk_is_pointed_out(rillet, rain):
+    rillet("learn", rain, "--model", "m")
+    done = rillet("learn", write("d", *rain.read_text().splitlines()[:1201]), "--model", "m")
+    assert (predictions(done), "has only 1,200 rows" in done.err) == ([], True)
 
 
 def test_a_model_keeps_to_the_notation_that_it_began_with(rillet):

@@ -98,6 +98,14 @@ def test_a_json_feed_may_start_in_mid_line_and_without_a_label(start):
     assert answer(process, '{"a": 2}') == '{"prediction":7}'
 
 
+def test_closing_standard_error_stops_nothing(start):
+    process = serving(start)
+    process.stderr.close()
+    assert answer(process, "warm,u\n1,u") == "u"
+    process.stdin.close()
+    assert (process.wait(), load("m").rows_read) == (0, 5)
+
+
 def test_closing_the_output_saves_the_model(start):
     process = start("sea")
     assert [process.stdout.readline() for _ in range(500)][-1].strip()

@@ -131,6 +131,11 @@ def test_nested_values_get_dotted_names(opened):
         assert list(opened(content)) == [({"wind.speed": 3, "wind.from": "N"}, "u")]
 
 
+def test_categories_of_numbers_stay_categories_in_parquet(opened):
+    frame = pd.DataFrame({"a": pd.Categorical([1, 2]), "y": [0, 1]})
+    assert opened(frame.to_parquet()).schema.features[0].kind == "nominal"
+
+
 def test_a_workbook_without_names_or_with_several_tables(opened):
     assert next(iter(opened(workbook([[1, "u"], [2, "v"]]), header=False))) == ({"x0": 1}, "u")
     with pytest.warns(RilletWarning, match="only the sheet 'Sheet1' is read, not Sheet2"):
@@ -183,6 +188,7 @@ def zipped(name, content):
         ('{"a": 1, "y": 2}\n{"a": 2, "y": 2}\n{"a": "x", "y": 2}\n', "line 3, column 'a'"),
         ('[{"a": 1, "y": 2}]', "JSON array"),
         (json.dumps(RECORDS[0], indent=2, default=str), "indented JSON"),
+        (FRAME.to_json(date_format="iso"), "JSON by columns"),
         (ARFF + "{0 1}\n{3 1}\n", "line 7: there is no attribute 3"),
         (ARFF + "{0 1\n", "line 6: a sparse row"),
         (ARFF + "{0 1}, {2}\n", "line 6: a weight in braces"),
@@ -225,6 +231,9 @@ PAST_A_LIMIT = {
     "field": lambda: b"a,b,y\n1,x,u\n1," + b"x" * 200_000 + b",u\n",
     "columns": lambda: b"a," * 4_000_000 + b"y\n" + b"1," * 4_000_000 + b"u\n",
     "keys": lambda: json.dumps(dict.fromkeys(range(70_000), 1)).encode(),
+    "ever new keys": lambda: json_lines(
+        {f"{n}.{k}": 1 for k in range(99)} for n in range(999)
+    ).encode(),
     "parquet row": lambda: parquet(pa.table({"a": ["x" * 2**25], "y": [1]}), compression="zstd"),
     "workbook": huge_workbook,
 }

@@ -1,6 +1,5 @@
 """What ``learn`` and ``predict`` both do: open a feed for a model, and print its answers."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
@@ -19,6 +18,7 @@ from rillet.feeding.steps import Stepper
 from rillet.learners.model import Model
 from rillet.report.text import printable
 from rillet.streams.description import some_of
+from rillet.streams.layout import no_feature_in_common
 from rillet.streams.opening import catalogued, name_of, open_source
 from rillet.streams.source import BadRow, ReadOptions, naming
 
@@ -34,7 +34,7 @@ def opened_feed(
         options = replace(options, header=header, habits=habits, serves_model=True, schema=None)
     # Their roles are the model's already, and this stream need not have them.
     ignored = tuple(name for name in options.ignore if name not in options.habits.ignore)
-    options = replace(options, ignore=ignored, max_rows=None)
+    options = replace(options, ignore=ignored, max_rows=None, wants_labels=labelled)
     if options.serves_model and options.habits.target is not None:
         options = replace(options, target=None, nominal=())
     stream = catalogued(given, seed, None) or given
@@ -46,20 +46,30 @@ def opened_feed(
                 f"{name} is JSON Lines, where no key is the last. Name the label with --target."
             )
         with naming(name):
-            feed = Feed(name, source, options, labelled=labelled)
-        if options.serves_model:
-            _warn_of_other_columns(feed, options, labelled)
+            feed = Feed(name, source, options)
+            if options.serves_model:
+                _check_other_columns(feed, options)
         yield feed
 
 
-def _warn_of_other_columns(feed: Feed, options: ReadOptions, labelled: bool) -> None:
-    layout = feed.layout
-    warn_of_lacking(feed.name, options.habits.features, layout.schema.features)
+def _check_other_columns(feed: Feed, options: ReadOptions) -> None:
+    layout, habits, unseen = feed.layout, options.habits, feed.source.unseen_keys
+    given = [each for each in layout.schema.features if each.name not in unseen]
+    if feed.source.is_pipe:  # Its first row says little of the keys that others have.
+        given = list(layout.schema.features) if given else []
+    elif not given:
+        names = [name for name in layout.names if name not in unseen]
+        raise no_feature_in_common(names, [each.name for each in habits.features])
+    warn_of_lacking(feed.name, habits.features, given)
     if layout.unknown:
         messages.warn(f"The model has no feature {some_of(layout.unknown)}, so that is ignored.")
-    if labelled and layout.target is None:
-        label = options.habits.target or "the label"
+    if not options.wants_labels:
+        return
+    if layout.target is None:
+        label = habits.target or "the label"
         messages.warn(f"{feed.name} has no column for {label}, so nothing is learned.")
+    elif habits.weight is not None and layout.weight is None:
+        messages.warn(f"{feed.name} has no column for {habits.weight}, so each row weighs 1.")
 
 
 class Answering:
@@ -113,9 +123,13 @@ class Answering:
     def _skip(self, row: BadRow) -> None:
         if self._strict:
             raise row
-        with self._keeper.turn() if self._keeper else nullcontext():
+        try:
             with self._signals.writing():
                 messages.warn(f"Skipped {row}")
+        except Stopped:
+            messages.abandon(sys.stderr)
+            raise
+        with self._keeper.turn() if self._keeper else nullcontext():
             self.skipped += 1
             self._model.rows_read += 1
 
@@ -139,6 +153,4 @@ class Answering:
                 print(text, end="", flush=True)
         except (BrokenPipeError, Stopped):
             self.is_output_open = False
-            # Python would otherwise try the rest again as it exits.
-            with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-                os.dup2(nowhere.fileno(), sys.stdout.fileno())
+            messages.abandon(sys.stdout)

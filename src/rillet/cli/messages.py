@@ -1,6 +1,9 @@
 """Exit statuses, and the lines that go to standard error."""
 
+import os
 import sys
+from pathlib import Path
+from typing import TextIO
 
 from rillet.report.text import printable
 
@@ -10,7 +13,16 @@ INTERRUPTED = 130
 
 
 def tell(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    try:
+        print(printable(text), file=sys.stderr)
+    except BrokenPipeError:  # The work is still wanted.
+        abandon(sys.stderr)
+
+
+def abandon(stream: TextIO) -> None:
+    """Discard all that is written to it, which Python would otherwise try again as it exits."""
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def warn(text: str) -> None:

@@ -1,10 +1,12 @@
 """Every row of a source in order, whether it has a label, has none or cannot be read."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from rillet.errors import RilletWarning
 from rillet.rows.batch import Batch
 from rillet.rows.columns import Column, Table
 from rillet.rows.encoder import BadValues
@@ -33,14 +35,14 @@ class Rows:
 
 
 class Feed:
-    """Labels are read only if it is ``labelled``."""
+    """Labels are read only if the options want them."""
 
-    def __init__(self, name: str, source: Source, options: ReadOptions, *, labelled: bool) -> None:
+    def __init__(self, name: str, source: Source, options: ReadOptions) -> None:
         self.name = name
         self.source = source
         self.layout = layout = Layout(source, options)
         self.has_a_first_label = bool(labels_in(source.sample, layout)[0][0] >= 0)
-        self._labelled = labelled
+        self._labelled = options.wants_labels
         self._lookalikes = LookalikeCheck(name)
         self._continuity = None
         if not options.serves_model and not layout.classes_are_certain:
@@ -79,6 +81,13 @@ class Feed:
                     yield from self._encoded(piece.slice(max(0, start - first), last - first))
                 if stop is not None and passed >= stop:
                     return
+        if passed < start:
+            warnings.warn(
+                f"{self.name} has only {passed:,} rows, fewer than were read of it. "
+                "To read it again, give --from-start.",
+                RilletWarning,
+                stacklevel=2,
+            )
 
     def _encoded(self, table: Table) -> Iterator[Rows | BadRow]:
         faults: dict[int, str] = {}

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 from rillet.errors import StreamError
@@ -12,12 +12,17 @@ from rillet.streams.description import some_of
 class Finder:
     """Finds a column by its name, or else by the name in another case or spacing."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self._names = names
-        self._exact = {name: position for position, name in enumerate(names)}
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names: list[str] = []
+        self._exact: dict[str, int] = {}
         self._loose: dict[str, list[int]] = {}
-        for position, name in enumerate(names):
-            self._loose.setdefault(_loosely(name), []).append(position)
+        for name in names:
+            self.add(name)
+
+    def add(self, name: str) -> None:
+        self._exact[name] = len(self.names)
+        self._loose.setdefault(_loosely(name), []).append(len(self.names))
+        self.names.append(name)
 
     def present(self, names: Iterable[str | None]) -> dict[int, str]:
         """Those that name a column, by its position. An exact name outranks a loose one."""
@@ -33,14 +38,14 @@ class Finder:
         if found := self.present([name]):
             return min(found)
         close = [
-            repr(self._names[position])
+            repr(self.names[position])
             for key in get_close_matches(_loosely(name), self._loose)
             for position in self._loose[key]
         ]
         hint = (
             f"Did you mean {' or '.join(close)}?"
             if close
-            else f"Choose from {some_of(self._names, 12)}."
+            else f"Choose from {some_of(self.names, 12)}."
         )
         raise StreamError(f"there is no column {name!r}, which {named_by} names. {hint}")
 

@@ -72,6 +72,8 @@ class ReadOptions:
         Whether reading will go on after a row that cannot be read.
     serves_model
         Whether the habits fix the features, and the label's column may be absent.
+    wants_labels
+        False if the rows are only predicted.
     """
 
     target: str | None = None
@@ -84,6 +86,7 @@ class ReadOptions:
     keep: tuple[str, ...] = ()
     skips_bad_rows: bool = False
     serves_model: bool = False
+    wants_labels: bool = True
     # A generated stream has no use for them, so they alone do not make the options differ.
     habits: Habits = field(default=Habits(), compare=False)
 
@@ -148,6 +151,8 @@ class Source(ABC):
         Whether rows come only once, and may be slow to.
     has_keys
         Whether each row names its values, so that their order means little.
+    unseen_keys
+        Columns that are expected, but that no row of the sample has.
     opening
         What a file is known by.
     """
@@ -160,6 +165,7 @@ class Source(ABC):
     can_read_ahead: bool = False
     is_pipe: bool = False
     has_keys: bool = False
+    unseen_keys: tuple[str, ...] = ()
     opening: Opening | None = None
 
     @abstractmethod

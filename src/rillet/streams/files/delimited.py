@@ -89,7 +89,8 @@ def _whole_rows(reader: TextReader, form: Format, impatient: bool) -> Iterator[L
     size = min(
         max(BLOCK_CHARACTERS, _CHARACTERS_PER_COLUMN * len(form.names)), 2 * MAX_ROW_CHARACTERS
     )
-    quoting = Quoting(form.delimiter, range(form.end, form.end + form.padding + 2))
+    widths = range(form.end, form.end + form.padding + 2)
+    quoting = Quoting(form.delimiter, widths, impatient=impatient)
     unfinished = ""
     while True:
         line = reader.line - unfinished.count("\n")
@@ -111,7 +112,7 @@ def _whole_rows(reader: TextReader, form: Format, impatient: bool) -> Iterator[L
                 break
             line += block.count("\n", start, end)
             has_room = taken and len(block) - end <= MAX_ROW_CHARACTERS
-            if has_room and quoting.may_yet_close(block, end, impatient=impatient):
+            if has_room and quoting.may_yet_close(block, end):
                 unfinished = block[end:]
                 break
             yield BadRow(

@@ -14,6 +14,8 @@ from rillet.streams.source import ReadOptions
 
 ROWS_EXAMINED = 100
 
+_Rows = list[tuple[int, list[str]]]
+
 
 @dataclass(frozen=True)
 class Header:
@@ -34,8 +36,10 @@ class Header:
     remarks: tuple[str, ...]
 
 
-def find_header(rows: list[tuple[int, list[str]]], options: ReadOptions, unit: str) -> Header:
+def find_header(rows: _Rows, options: ReadOptions, unit: str, *, is_pipe: bool = False) -> Header:
     """From the number and the fields of the first rows that are not blank."""
+    if options.serves_model and not options.header:
+        return _models_columns(rows, options, is_pipe)
     fields_per_row = Counter(len(fields) for _, fields in rows if len(fields) > 1).most_common(1)
     if not fields_per_row and len(options.habits.features) != 1:
         raise StreamError(
@@ -59,9 +63,21 @@ def find_header(rows: list[tuple[int, list[str]]], options: ReadOptions, unit: s
         names = tuple(name.strip() or f"x{index}" for index, name in enumerate(first[:width]))
         number += 1 + ("".join(first).count("\n") if unit == "line" else 0)
     else:
-        names = options.column_names(min(len(first), max(width, options.habits.width)))
+        # A pipe's first row may only lack its label.
+        names = options.column_names(len(first) if is_pipe else width)
     remarks = (f"{counted(titles, 'title row')} skipped",) if titles else ()
     return Header(names, number, margin, max(0, usual - len(names)), remarks)
+
+
+def _models_columns(rows: _Rows, options: ReadOptions, is_pipe: bool) -> Header:
+    """The model knows the width, so a first line of another is a bad row and not a title."""
+    habits = options.habits
+    widths = [habits.width, len(habits.features) + 1]
+    # A feed that is joined in mid-line would otherwise seem to have no labels.
+    if not (is_pipe and options.wants_labels):
+        widths += [habits.width - 1, len(habits.features)]
+    width = max(widths, key=Counter(len(fields) for _, fields in rows).__getitem__)
+    return Header(options.column_names(width), 1, 0, 0, ())
 
 
 def check_width(columns: int, place: str) -> None:
@@ -107,7 +123,7 @@ def _filled(fields: Sequence[str]) -> int:
     return next((n for n in range(len(fields), 0, -1) if fields[n - 1].strip()), 0)
 
 
-def _count_titles(rows: list[tuple[int, list[str]]], usual: int, has_header: bool) -> int:
+def _count_titles(rows: _Rows, usual: int, has_header: bool) -> int:
     """Not left to the sniffer, which takes a padded title for the header."""
     width = max(_filled(fields) for _, fields in rows if len(fields) == usual)
     for index, (line, fields) in enumerate(rows[:-1]):

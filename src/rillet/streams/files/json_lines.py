@@ -26,6 +26,7 @@ from rillet.streams.source import BadRow, Piece, ReadOptions
 JSON_START = re.compile(r'\s*+(?:\{\s*+["}]|(?:[^\n]*+\n\s*+){1,3}\{ *+"[^\n]*\}[ \t]*\n)')
 
 _ONE_DOCUMENT = re.compile(r"\s*+(?:\[\s*+[\[{]|\{[ \t]*+\n)")
+_NUMBERED_KEY = re.compile(r"\.\d+$")
 _decode = json.JSONDecoder().raw_decode
 _FEWEST_QUICK_ROWS = 64
 _ROWS_OVER_USUAL = 4
@@ -56,13 +57,20 @@ class JsonLines:
         good = (row for _, row in _rows(head, 1) if not isinstance(row, BadRow))
         first = list(islice(good, 1 if is_pipe else SAMPLE_ROWS))
         # A row may omit keys, so the fullest shows their order.
-        names = dict.fromkeys(max(first, key=len, default=()))
+        fullest: _Row = max(first, key=len, default={})
+        finder = Finder(fullest)
         for row in first:
-            if not row.keys() <= names.keys():
-                finder = Finder(tuple(names))
-                names |= {key: None for key in row if not finder.present([key])}
-                check_width(len(names), "the first rows")
-        self._names = (*names, *_expected(Finder(tuple(names)), options, is_pipe))
+            for key in row:
+                if not finder.present([key]):
+                    finder.add(key)
+            check_width(len(finder.names), "the start of the file")
+        if len(first) == 1 and not is_pipe and all(map(_NUMBERED_KEY.search, finder.names)):
+            raise StreamError(
+                "this is JSON by columns, not JSON Lines. Put each row's object on a line of its "
+                'own, as pandas does with orient="records", lines=True.'
+            )
+        self.unseen_keys = tuple(_expected(finder, options, is_pipe))
+        self._names = (*finder.names, *self.unseen_keys)
         self._spare = options.spare_features
         self._has_warned = False
 

@@ -34,11 +34,7 @@ class ParquetSource(FileSource):
             check_width(metadata.num_columns, "the file")
             self._rows_per_table = _rows_per_table(metadata)
             self._columns = _data_columns(schema)
-        self._categorical = {
-            field.name.strip(): Feature(field.name.strip(), "nominal")
-            for field in schema
-            if pa.types.is_dictionary(field.type)
-        }
+        self._categorical = {name: Feature(name, "nominal") for name in _categorical(schema)}
         self._texts = [field.name for field in schema if _is_text(field.type)]
         self._start(self._read(), options, guessed_header=False)
 
@@ -98,6 +94,15 @@ def _data_columns(schema: Any) -> list[int]:
     if not named:
         raise StreamError("there are no columns. Give a feature and a label.")
     return sorted(named, key=lambda at: schema.names[at] not in index)
+
+
+def _categorical(schema: Any) -> list[str]:
+    """Only pandas' own notes say so of a column of numbers."""
+    noted = (schema.pandas_metadata or {}).get("columns", [])
+    in_pandas = {
+        each.get("field_name") for each in noted if each.get("pandas_type") == "categorical"
+    }
+    return [f.name.strip() for f in schema if pa.types.is_dictionary(f.type) or f.name in in_pandas]
 
 
 def _parts(batch: Any) -> Iterator[Any]:

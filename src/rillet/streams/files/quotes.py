@@ -5,11 +5,16 @@ from functools import cache
 
 
 class Quoting:
-    """Finds where the rows of a block end, given how many fields a whole row may have."""
+    """Finds where the rows of a block end, given how many fields a whole row may have.
 
-    def __init__(self, delimiter: str, widths: range) -> None:
+    A live feed must not stall on one garbled line. So if it is ``impatient``, a quote counts as
+    never closed once a whole row has followed it.
+    """
+
+    def __init__(self, delimiter: str, widths: range, *, impatient: bool) -> None:
         self._delimiter = delimiter
         self._widths = widths
+        self._impatient = impatient
         self._lines, self._row, self._quoted = _patterns(delimiter)
 
     def next_open_quote(self, block: str, start: int) -> int:
@@ -22,16 +27,18 @@ class Quoting:
             row = self._row.match(block, start := lines.end())
             if row is None or not self._is_whole(row[0]):
                 return start
+            if self._has_lost_patience(row[0].split("\n")[1:-2]):
+                return start
             start = row.end()
 
-    def may_yet_close(self, block: str, start: int, *, impatient: bool) -> bool:
-        """Whether the row at ``start`` is worth waiting for.
-
-        A live feed must not stall on one garbled line, so there a whole row after it decides.
-        """
+    def may_yet_close(self, block: str, start: int) -> bool:
+        """Whether the row at ``start`` is worth waiting for."""
         if self._row.match(block, start):
             return False
-        return not (impatient and any(map(self._is_whole, block[start:].split("\n")[1:-1])))
+        return not self._has_lost_patience(block[start:].split("\n")[1:-1])
+
+    def _has_lost_patience(self, lines_inside: list[str]) -> bool:
+        return self._impatient and any(map(self._is_whole, lines_inside))
 
     def _is_whole(self, row: str) -> bool:
         bare = self._quoted.sub("", row)

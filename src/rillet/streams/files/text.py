@@ -1,7 +1,6 @@
 """From a file's bytes, compressed or not, to blocks of whole lines."""
 
 import codecs
-import io
 import select
 import sys
 from contextlib import ExitStack, suppress
@@ -55,15 +54,15 @@ class TextReader:
                 raise StreamError(damaged(error)) from None
             head = self._next_bytes()
             while not self._ended and len(head) < BLOCK_CHARACTERS:
-                if self.is_pipe and b"\n" in head:
+                if self.is_pipe and (b"\n" in head or b"\r" in head):
                     break
                 head += self._next_bytes()
             check_is_not_binary(head)
             self.encoding = _encoding(head, whole=self._ended and not self._failure)
             # Escapes keep bytes that do not fit the encoding distinct from each other.
-            decoder = codecs.getincrementaldecoder(self.encoding)("backslashreplace")
-            self._decoder = io.IncrementalNewlineDecoder(decoder, translate=True)
-            self._text = self._decoder.decode(head, self._ended).removeprefix("\ufeff")
+            self._decoder = codecs.getincrementaldecoder(self.encoding)("backslashreplace")
+            self._ended_in_return = False
+            self._text = self._decoded(head).removeprefix("\ufeff")
             self.close = resources.pop_all().close
 
     def take(self, size: int = BLOCK_CHARACTERS) -> str:
@@ -80,7 +79,7 @@ class TextReader:
                     f"line {self.line} is over the limit of {MAX_ROW_CHARACTERS:,} characters. "
                     "Put each row on its own line."
                 )
-            parts.append(self._decoder.decode(self._next_bytes(), self._ended))
+            parts.append(self._decoded(self._next_bytes()))
             length += len(parts[-1])
             has_line = has_line or "\n" in parts[-1]
         text = "".join(parts)
@@ -108,6 +107,14 @@ class TextReader:
         if self.is_pipe:
             return None
         return 1.0 if self._ended else min(1.0, int(self._file.tell()) / max(1, self._size))
+
+    def _decoded(self, data: bytes) -> str:
+        """io's newline decoder would hold a live row that ends in CR until the next one came."""
+        if not (text := self._decoder.decode(data, self._ended)):
+            return text
+        rest = text.removeprefix("\n") if self._ended_in_return else text
+        self._ended_in_return = text.endswith("\r")
+        return rest.replace("\r\n", "\n").replace("\r", "\n") if "\r" in rest else rest
 
     def _has_paused(self) -> bool:
         """Whether a pipe has no more for now. Rows that pour in are cheaper in large blocks."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from rillet.errors import StreamError
 from rillet.limits import MAX_ROW_CHARACTERS, SAMPLE_ROWS
 from rillet.streams.files.arff import ARFF_START, DATA_LINE, read_arff_header
-from rillet.streams.files.csv_header import read_csv_header
+from rillet.streams.files.csv_header import read_csv_header, shows_header
 from rillet.streams.files.delimited import Format, read_delimited
 from rillet.streams.files.json_lines import JSON_START, JsonLines, check_is_not_one_document
 from rillet.streams.files.source import FileSource, Pieces
@@ -17,8 +17,8 @@ from rillet.streams.files.text import TextReader
 from rillet.streams.source import NoRows, Piece, ReadOptions
 
 _ENCODING_NAMES = {"utf_16": "UTF-16", "cp1252": "Windows-1252"}
-_NOT_A_COMMENT = re.compile(r"^[ \t]*[^%\s]", re.MULTILINE)
-_DELIMITED = re.compile(r"^[^,;\t|\n]*+[,;\t|]", re.MULTILINE)
+# An ARFF file may start with any number of them.
+_ONLY_COMMENTS = re.compile(r"(?:\s++|%.*+)*+")
 
 
 class TextSource(FileSource):
@@ -41,8 +41,9 @@ class TextSource(FileSource):
             self._close()
         encoding = _ENCODING_NAMES.get(reader.encoding)
         self.remarks = (encoding,) if encoding else ()
-        self.has_keys = isinstance(form, JsonLines)
-        if isinstance(form, Format):
+        if isinstance(form, JsonLines):
+            self.has_keys, self.unseen_keys = True, form.unseen_keys
+        else:
             self.notations = form.notations
             self.semicolons = form.delimiter == ";"
             self.remarks += form.remarks
@@ -88,7 +89,7 @@ def _read_header(reader: TextReader, options: ReadOptions) -> Format | JsonLines
     check_is_not_one_document(head)
     if JSON_START.match(head):
         return JsonLines(head, options, is_pipe=reader.is_pipe)
-    return read_csv_header(head, options)
+    return read_csv_header(head, options, is_pipe=reader.is_pipe)
 
 
 def _shows_format(head: str, options: ReadOptions, is_pipe: bool) -> bool:
@@ -98,6 +99,4 @@ def _shows_format(head: str, options: ReadOptions, is_pipe: bool) -> bool:
         return DATA_LINE.search(head) is not None
     if JSON_START.match(head):
         return head.count("\n") >= SAMPLE_ROWS or (is_pipe and "}" in head)
-    # A title has no delimiters, and must not pass for the header.
-    lines = (_DELIMITED if _DELIMITED.search(head) else _NOT_A_COMMENT).finditer(head)
-    return all(next(lines, None) for _ in range(1 + options.header))
+    return shows_header(head, options) and not _ONLY_COMMENTS.fullmatch(head)
