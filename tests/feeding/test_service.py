@@ -127,14 +127,15 @@ def test_a_stop_does_not_wait_for_ever_on_a_reader_that_takes_nothing(start):
 def test_resuming_after_kills_gives_the_file_of_an_uninterrupted_run(start, rillet):
     rillet("streams", "write", "agr-abrupt", "d.csv", "--max-rows", 60_000)
     options = "d.csv", "--learner", "arf", "--budget", "32KiB", "--checkpoint-every", 700
-    whole = rillet("learn", *options, "--model", "whole").out.splitlines()[1:]
+    options += "--output", "jsonl"  # Long answers fill the pipe, so no run gets far ahead.
+    whole = rillet("learn", *options, "--model", "whole").out.splitlines()
     draw, saved = random.Random(1), 0
     for _ in range(4):
         process = start(*options)
         printed = [process.stdout.readline() for _ in range(draw.randrange(800, 4000))]
         time.sleep(draw.random() / 100)
         process.kill()
-        printed = ("".join(printed) + process.stdout.read()).splitlines()[1:]
+        printed = ("".join(printed) + process.stdout.read()).splitlines()
         process.wait()
         before, saved = saved, load("m").rows_read
         assert printed[: saved - before] == whole[before:saved]

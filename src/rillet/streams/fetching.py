@@ -29,6 +29,8 @@ def fetch(stream: Published, folder: Path, url: str | None = None) -> Path:
                 _check_rows(Copy(stream, path))
             return path.replace(folder / stream.file)
     except (OSError, ValueError) as error:
+        if (refusal := getattr(error, "response", None)) is not None:
+            refusal.close()  # Pooch leaves its socket open.
         raise StreamError(
             f"{stream.name} could not be fetched from {url} into {folder}: "
             f"{str(error).rstrip('.')}. Try again, or name a mirror with --url."
