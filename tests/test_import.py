@@ -19,3 +19,10 @@ def test_every_public_name_loads_on_first_use():
     assert all(getattr(rillet, name).__name__ == name for name in rillet.__all__)
     assert rillet.__getattr__("drift").ADWIN is rillet.ADWIN
     assert not hasattr(rillet, "Nothing")
+
+
+def test_reading_a_csv_file_does_not_load_pandas(rain):
+    program = "import sys, rillet; list(rillet.open_stream(sys.argv[1])); print(*sys.modules)"
+    names = subprocess.check_output([sys.executable, "-c", program, rain], text=True).split()
+    assert "pyarrow" in names
+    assert "pandas" not in names

@@ -82,6 +82,17 @@ def object_column(values: Collection[Any]) -> Column:
     return np.fromiter(values, dtype=object, count=len(values))
 
 
+def concatenated(parts: Sequence[Column]) -> Column:
+    """A new column, which shares no memory with its parts."""
+    if not any(isinstance(part, np.ndarray) for part in parts):
+        import pyarrow as pa
+
+        return pa.concat_arrays(parts)
+    return np.concatenate(
+        [part if isinstance(part, np.ndarray) else object_column(part.tolist()) for part in parts]
+    )
+
+
 def factorize(column: Column) -> tuple[NDArray[np.intp], list[Any]]:
     """Each row's index into the column's distinct values, which are in order of appearance."""
     if not isinstance(column, np.ndarray):

@@ -3,11 +3,10 @@
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import Self
 
-import numpy as np
-
-from rillet.rows.columns import Table
+from rillet.rows.columns import Table, concatenated
 
 _CELLS = 20_000
 
@@ -21,8 +20,8 @@ class Opening:
     @classmethod
     def of(cls, sample: Table) -> Self:
         rows = min(sample.rows, max(1, _CELLS // len(sample.names)))
-        # A copy, so that the rest of the sample can go.
-        columns = [column.take(np.arange(rows)) for column in sample.columns]
+        # A copy, so that the rest of the sample can go. Arrow's take() would import pandas.
+        columns = [concatenated([column[:rows]]) for column in sample.columns]
         return cls(Table(sample.names, columns, rows))
 
     def bookmark(self, rows: int) -> str:
@@ -36,7 +35,7 @@ class Opening:
     def _bookmark(self, rows: int) -> str:
         table = self._table.slice(0, rows)
         checksum = 0
-        for name, column in sorted(zip(table.names, table.columns, strict=True), key=_name):
+        for name, column in sorted(zip(table.names, table.columns, strict=True), key=itemgetter(0)):
             # A key that JSON rows bring later leaves the earlier rows as they were.
             cells = [(at, c) for at, c in enumerate(column.tolist()) if _is_filled(c)]
             if cells:
@@ -51,7 +50,3 @@ def rows_covered(bookmark: str) -> int:
 
 def _is_filled(cell: object) -> bool:
     return cell not in (None, "", "?") and cell == cell
-
-
-def _name(pair: tuple[str, object]) -> str:
-    return pair[0]

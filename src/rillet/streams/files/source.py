@@ -6,12 +6,9 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import chain
 
-import numpy as np
-import pyarrow as pa
-
 from rillet.errors import StreamError
 from rillet.limits import SAMPLE_ROWS
-from rillet.rows.columns import Column, Table, object_column
+from rillet.rows.columns import Table, concatenated
 from rillet.streams.bookmarks import Opening
 from rillet.streams.files.header import check_header_is_not_data
 from rillet.streams.source import BadRow, NoRows, Piece, ReadOptions, Source
@@ -94,13 +91,5 @@ def _sample(first: Table, rest: Iterator[Piece]) -> Table:
             row -= part.rows
         return part.place(row)
 
-    columns = [_joined([part.columns[at] for part in parts]) for at in range(len(first.names))]
+    columns = [concatenated([part.columns[at] for part in parts]) for at in range(len(first.names))]
     return replace(first, columns=columns, rows=rows, place=place).slice(0, SAMPLE_ROWS)
-
-
-def _joined(parts: list[Column]) -> Column:
-    if not any(isinstance(part, np.ndarray) for part in parts):
-        return pa.concat_arrays(parts)
-    return np.concatenate(
-        [part if isinstance(part, np.ndarray) else object_column(part.tolist()) for part in parts]
-    )
