@@ -25,16 +25,16 @@ from rillet.streams.source import BadRow, ReadOptions, naming
 
 @contextmanager
 def opened_feed(
-    given: str, options: ReadOptions, seed: int, model: Model[Any] | None, *, labelled: bool
+    given: str, options: ReadOptions, seed: int, model: Model[Any], *, labelled: bool
 ) -> Iterator[Feed]:
     """The columns have the roles that they had for the model, if it has a schema."""
-    if model is not None and model.schema is not None:
+    if model.schema is not None:
         habits = habits_of(model)
         header = options.header and habits.header
         options = replace(options, header=header, habits=habits, serves_model=True, schema=None)
     # Their roles are the model's already, and this stream need not have them.
     ignored = tuple(name for name in options.ignore if name not in options.habits.ignore)
-    options = replace(options, ignore=ignored, max_rows=None, wants_labels=labelled)
+    options = replace(options, ignore=ignored, wants_labels=labelled)
     if options.serves_model and options.habits.target is not None:
         options = replace(options, target=None, nominal=())
     stream = catalogued(given, seed, None) or given
@@ -118,7 +118,6 @@ class Answering:
                 self._skip(piece)
             else:
                 self._answer(piece)
-        self._signals.check()
 
     def _skip(self, row: BadRow) -> None:
         if self._strict:

@@ -12,7 +12,7 @@ from rillet.rows.columns import Column, Table
 from rillet.rows.encoder import BadValues
 from rillet.schema import Schema
 from rillet.streams.bookmarks import rows_covered
-from rillet.streams.encoding import Labels, encode, labels_in
+from rillet.streams.encoding import Labels, encode, labels_in, no_labels
 from rillet.streams.layout import Layout
 from rillet.streams.lookalikes import LookalikeCheck
 from rillet.streams.memory import StreamSource
@@ -41,12 +41,13 @@ class Feed:
         self.name = name
         self.source = source
         self.layout = layout = Layout(source, options)
-        self.has_a_first_label = bool(labels_in(source.sample, layout)[0][0] >= 0)
+        labels, classes = labels_in(source.sample, layout)
+        self.has_a_first_label = bool(labels[0] >= 0)
         self._labelled = options.wants_labels
         self._lookalikes = LookalikeCheck(name)
         self._continuity = None
         if not options.serves_model and not layout.classes_are_certain:
-            ContinuityCheck(str(layout.schema.target)).add(*labels_in(source.sample, layout))
+            ContinuityCheck(str(layout.schema.target)).add(labels, classes)
             self._continuity = ContinuityCheck(str(layout.schema.target))
 
     @property
@@ -115,9 +116,7 @@ class Feed:
             yield rows.slice(start, len(rows))
 
     def _labels(self, table: Table) -> Labels:
-        if self._labelled:
-            return labels_in(table, self.layout)
-        return np.full(table.rows, -1, np.int32), []
+        return labels_in(table, self.layout) if self._labelled else no_labels(table)
 
     def _named(self, fault: str) -> BadRow:
         return BadRow(f"{self.name}: {fault}")

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet.feeding.feed import Rows
+from rillet.learners.arguments import probabilities_of
 from rillet.learners.model import Model
 from rillet.rows.batch import Batch
 from rillet.rows.cells import canonical
@@ -63,9 +64,7 @@ class Stepper:
             self._step_rows = max(1, min(affordable, 4 * self._step_rows, _MOST_ROWS))
         if shares is None:
             return Answers(rows.kept, outcome.classes, outcome.predictions, None)
-        totals = shares.sum(axis=1, keepdims=True, dtype=np.float64)
-        normalised = shares / np.where(totals > 0, totals, 1)
-        return Answers(rows.kept, known, outcome.predictions, normalised)
+        return Answers(rows.kept, known, outcome.predictions, probabilities_of(shares))
 
     def _rows_with_these_classes(self, batch: Batch) -> int:
         """Up to the row that may bring a class, so that no answer names one before it came."""

@@ -47,3 +47,9 @@ def labels_of(outcome: Outcome) -> NDArray[Any]:
     if plain and (outcome.predictions >= 0).all():
         return np.array(outcome.classes)[outcome.predictions]
     return np.fromiter([*outcome.classes, None], object)[outcome.predictions]
+
+
+def probabilities_of(shares: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Each row sums to 1 in float64, or stays 0 where there was no prediction."""
+    totals = shares.sum(axis=1, keepdims=True, dtype=np.float64)
+    return shares / np.where(totals > 0, totals, 1)

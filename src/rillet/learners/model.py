@@ -22,7 +22,13 @@ from rillet.budget import (
 )
 from rillet.errors import BudgetError, ModelFileError, OptionError, StreamError
 from rillet.learners import options as checks
-from rillet.learners.arguments import checked_weight, labels_of, schema_of_dicts, schema_of_row
+from rillet.learners.arguments import (
+    checked_weight,
+    labels_of,
+    probabilities_of,
+    schema_of_dicts,
+    schema_of_row,
+)
 from rillet.learners.batches import empty_outcome
 from rillet.learners.coding import Coding, NewNames
 from rillet.learners.files.metadata import Notes
@@ -227,8 +233,7 @@ class Model(ABC, Generic[E]):
             shares = np.zeros((len(batch), len(self.classes)), np.float32)
             if self.rows_learned:
                 self._predict_batch(batch, shares)
-        totals = shares.sum(axis=1, keepdims=True, dtype=np.float64)
-        return shares / np.where(totals > 0, totals, 1)
+        return probabilities_of(shares)
 
     def learn_many(self, X: Any, y: Any, weights: Any = None) -> None:
         """Learn rows in order, exactly as `learn_one` would. All are checked first."""

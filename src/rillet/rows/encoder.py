@@ -11,7 +11,7 @@ from rillet.limits import MAX_NAME_BYTES
 from rillet.rows.batch import Batch
 from rillet.rows.columns import Column, NotANumber, Table, to_codes, to_numbers
 from rillet.rows.notation import PLAIN, Notation
-from rillet.schema import Feature
+from rillet.schema import Feature, is_too_long
 
 
 class BadValues(StreamError):
@@ -109,9 +109,7 @@ def check_label_lengths(
         return name, f"the label {shown} is over {MAX_NAME_BYTES:,} bytes. Use shorter labels."
 
     too_long = [
-        code
-        for code, label in enumerate(classes)
-        if isinstance(label, str) and len(label.encode(errors="surrogatepass")) > MAX_NAME_BYTES
+        code for code, label in enumerate(classes) if isinstance(label, str) and is_too_long(label)
     ]
     if too_long and (rows := np.flatnonzero(np.isin(labels, too_long)).tolist()):
         raise BadValues.of(table, rows, fault)

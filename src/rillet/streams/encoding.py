@@ -19,13 +19,17 @@ Labels = tuple[NDArray[np.int32], list[Hashable]]
 def labels_in(table: Table, layout: Layout) -> Labels:
     """Each row's index into the classes, or -1 if it has no label."""
     if layout.target is None:
-        return np.full(table.rows, -1, np.int32), []
+        return no_labels(table)
     stated = table.declared.get(table.names[layout.target])
     return to_codes(
         table.columns[layout.target],
         from_text=table.from_text,
         declared=layout.classes or (stated.categories if stated else ()),
     )
+
+
+def no_labels(table: Table) -> Labels:
+    return np.full(table.rows, -1, np.int32), []
 
 
 def encode(table: Table, layout: Layout, labels: Labels) -> Batch:

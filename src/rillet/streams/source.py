@@ -43,9 +43,9 @@ class Habits:
 
     @property
     def width(self) -> int:
-        """How many columns that stream had, or 0 if there was none."""
+        """How many columns that stream had."""
         others = len(self.ignore) + (self.weight is not None) + 1
-        return len(self.features) + others if self.features else 0
+        return len(self.features) + others
 
     def column_names(self, count: int) -> tuple[str, ...] | None:
         """Names for the same columns without a header, with the label or without it."""
