@@ -5,7 +5,7 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from itertools import chain
 from statistics import fmean
 
-from common import ENSEMBLES, MEMBERS, STREAMS, TREES, open_reference, percent, print_table
+from common import ENSEMBLES, MEMBERS, STREAMS, open_reference, percent, print_table
 
 import rillet
 from rillet.learners.registry import LEARNERS
@@ -18,6 +18,8 @@ Setting = tuple[str, int | None, int | None]
 
 def settings(learner: str) -> list[Setting]:
     fixed = [(128, MEMBERS), (None, MEMBERS)] if learner in ENSEMBLES else [(None, None)]
+    if learner == "sgbt":
+        fixed = []  # Unbounded, it takes gigabytes on Covertype. See boosting.py.
     return [(learner, size, None) for size in KIBIBYTES] + [(learner, *each) for each in fixed]
 
 
@@ -49,7 +51,7 @@ def no_change() -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("learners", nargs="*", default=[*TREES, *ENSEMBLES])
+    parser.add_argument("learners", nargs="*", default=list(LEARNERS))
     everything = [each for learner in parser.parse_args().learners for each in settings(learner)]
     with ProcessPoolExecutor() as pool:
         runs = [[pool.submit(score, each, title) for title in STREAMS] for each in everything]

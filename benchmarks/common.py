@@ -30,6 +30,9 @@ STREAMS = {
 
 SPEED_STREAMS = ("Electricity", "Weather", "INSECTS", "Covertype", "RBF")
 
+GROWING = [name for name in LEARNERS if name not in ("braid", "naive-bayes")]
+
+# Those that a peer has too.
 TREES = ("ht", "hat", "efdt", "plastic")
 FORESTS = ("arf", "srp")
 ENSEMBLES = (*FORESTS, "shrubs")

@@ -5,7 +5,7 @@ import mmap
 from pathlib import Path
 
 import numpy as np
-from common import ENSEMBLES, TREES, percent, print_table
+from common import GROWING, percent, print_table
 
 import rillet
 from rillet.learners.registry import LEARNERS
@@ -49,7 +49,7 @@ def run(learner: str, budget: str) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("learners", nargs="*", default=[*TREES, *ENSEMBLES])
+    parser.add_argument("learners", nargs="*", default=list(GROWING))
     parser.add_argument("--budget", default="32KiB")
     arguments = parser.parse_args()
     header = ["Learner", "Adapt", "Freeze", "Accuracy by million", "Sheddings by million"]

@@ -31,6 +31,7 @@ NAMES_IN_CAPYMOA = {
     "plastic": "PLASTIC",
     "arf": "AdaptiveRandomForestClassifier",
     "srp": "StreamingRandomPatches",
+    "sgbt": "StreamingGradientBoostedTrees",
 }
 
 

@@ -1,7 +1,7 @@
 """A budget that falls to 16 KiB mid-stream and then comes back. Takes about three minutes."""
 
 import numpy as np
-from common import ENSEMBLES, TREES, percent, print_table
+from common import GROWING, percent, print_table
 
 import rillet
 from rillet.budget import format_size
@@ -27,7 +27,7 @@ def run(learner: str, X: np.ndarray, y: np.ndarray) -> list[str]:
 def main() -> None:
     pairs = list(rillet.open_stream("rbf-moderate", max_rows=len(BUDGETS) * ROWS_EACH))
     X, y = np.array([list(x.values()) for x, _ in pairs]), np.array([y for _, y in pairs])
-    print_table(["Learner", *BUDGETS], (run(learner, X, y) for learner in (*TREES, *ENSEMBLES)))
+    print_table(["Learner", *BUDGETS], (run(learner, X, y) for learner in GROWING))
 
 
 if __name__ == "__main__":

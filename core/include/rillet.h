@@ -29,7 +29,8 @@ extern "C" {
 #define RILLET_MAX_FEATURES 32768u
 #define RILLET_MAX_CLASSES 4096u
 #define RILLET_MAX_TREES 4096u
-#define RILLET_MAX_WINDOW 4096u
+#define RILLET_MAX_WINDOW 4096u        /* Of shrubs. */
+#define RILLET_LEAST_SLIDING_WINDOW 8u /* Of the concept-adapting tree. */
 #define RILLET_MAX_BRANCH_LENGTH 8u
 #define RILLET_MAX_LAMBDA 16.0f
 #define RILLET_MAX_BUDGET 0x80000000ul
@@ -50,7 +51,7 @@ extern "C" {
 
 /* The scratch that rillet_predict_image needs. */
 #define RILLET_SCRATCH_BYTES(features, classes)                                                    \
-    (32ul * (((features) + 3ul) / 4ul + ((classes) + 3ul) / 4ul) + 48ul)
+    (48ul * (((features) + 3ul) / 4ul) + 32ul * (((classes) + 3ul) / 4ul) + 64ul)
 
 /* A checkpoint is read and written in multiples of this, at offsets that are multiples of it. */
 #define RILLET_STORAGE_UNIT 32u
@@ -110,8 +111,14 @@ extern const rillet_learner rillet_hoeffding_tree;
 extern const rillet_learner rillet_hoeffding_adaptive_tree;
 extern const rillet_learner rillet_extremely_fast_tree;
 extern const rillet_learner rillet_plastic_tree;
+extern const rillet_learner rillet_strict_hoeffding_tree;
+extern const rillet_learner rillet_green_hoeffding_tree;
+extern const rillet_learner rillet_extremely_fast_adaptive_tree;
+extern const rillet_learner rillet_concept_adapting_tree;
 extern const rillet_learner rillet_adaptive_random_forest;
 extern const rillet_learner rillet_streaming_random_patches;
+extern const rillet_learner rillet_compressed_random_forest;
+extern const rillet_learner rillet_streaming_boosted_trees;
 extern const rillet_learner rillet_shrub_ensemble;
 
 /* A learner ignores the options that it has no use for. */
@@ -130,13 +137,18 @@ typedef struct {
     float warning_confidence; /* ADWIN's delta for starting a background tree, in (0, 1). */
     float drift_confidence;   /* ADWIN's delta for replacing a tree, in (0, 1). */
     uint16_t n_trees;         /* 0 chooses from the budget. */
+    uint16_t window;          /* Latest rows that are kept; 0 chooses from the budget. */
+    float step_size;          /* Of a gradient step; 0 chooses from the number of trees. */
     /* Shrubs */
-    uint16_t window;      /* Latest rows that each tree is fitted to; 0 chooses from the budget. */
-    float step_size;      /* Of the gradient step on the trees' weights; 0 for 1 / (trees + 1). */
     uint16_t extra_steps; /* Further gradient steps for each row. */
     uint16_t loss;        /* A rillet_loss. */
     /* Braid */
     uint32_t max_work; /* Most steps that the experts take for a row; 0 for no limit. */
+    /* The strict tree, the compressed forest and the green tree */
+    uint16_t variant;      /* 1 or 2. */
+    uint16_t n_components; /* That a tree's projection of the row has; above 0. */
+    float idle_activity;   /* A leaf below this share of the mean traffic stops observing; to 1. */
+    float busy_activity;   /* A leaf above this multiple of it splits eagerly; from 1. */
 } rillet_options;
 
 typedef struct {

@@ -22,6 +22,12 @@ static const rillet_learner *const LEARNERS[] = {
     &rillet_adaptive_random_forest,
     &rillet_streaming_random_patches,
     &rillet_shrub_ensemble,
+    &rillet_strict_hoeffding_tree,
+    &rillet_green_hoeffding_tree,
+    &rillet_extremely_fast_adaptive_tree,
+    &rillet_concept_adapting_tree,
+    &rillet_compressed_random_forest,
+    &rillet_streaming_boosted_trees,
 };
 #define LEARNER_COUNT ((int)(sizeof LEARNERS / sizeof *LEARNERS))
 
@@ -31,6 +37,10 @@ static const rillet_options HASTY = {.grace_period = 20,
                                      .tie_threshold = 0.3f,
                                      .reevaluation_period = 20,
                                      .max_branch_length = 3,
+                                     .idle_activity = 0.2f,
+                                     .busy_activity = 2,
+                                     .variant = 1,
+                                     .n_components = 3,
                                      .lambda_param = 6,
                                      .warning_confidence = 0.1f,
                                      .drift_confidence = 0.01f};
@@ -77,7 +87,23 @@ static inline void choose_options(rillet_config *config)
         options->max_depth = (uint16_t)below(9);
         options->max_branch_length = (uint16_t)(1u + below(RILLET_MAX_BRANCH_LENGTH));
     }
+    if (config->learner == &rillet_strict_hoeffding_tree) {
+        options->variant = (uint16_t)(1u + below(2));
+    }
+    if (config->learner == &rillet_concept_adapting_tree) {
+        options->window = (uint16_t)(below(2) ? RILLET_LEAST_SLIDING_WINDOW + below(400) : 0u);
+        options->reevaluation_period = (float)(20u + below(300));
+    }
+    if (config->learner == &rillet_compressed_random_forest) {
+        options->n_components = (uint16_t)(1u + below(config->features));
+        options->n_trees = (uint16_t)below(4);
+        options->max_features = (uint16_t)below(options->n_components);
+    }
+    if (config->learner == &rillet_streaming_boosted_trees) {
+        options->step_size = below(2) ? (float)ldexp(1, -(int)below(8)) : 0.0f;
+    }
     if (config->learner == &rillet_adaptive_random_forest ||
+        config->learner == &rillet_streaming_boosted_trees ||
         config->learner == &rillet_streaming_random_patches) {
         options->n_trees = (uint16_t)below(4);
         options->max_features = (uint16_t)below(config->features);

@@ -20,12 +20,24 @@ if TYPE_CHECKING:
     )
     from rillet.evaluation import Result, evaluate
     from rillet.evaluation.segments.function import evaluate_segments
+    from rillet.learners.boosting import StreamingBoostedTrees
     from rillet.learners.braid import Braid
     from rillet.learners.files.loading import load
-    from rillet.learners.forests import AdaptiveRandomForest, StreamingRandomPatches
+    from rillet.learners.forests import (
+        AdaptiveRandomForest,
+        CompressedRandomForest,
+        StreamingRandomPatches,
+    )
+    from rillet.learners.frugal_trees import GreenHoeffdingTree, StrictHoeffdingTree
     from rillet.learners.hoeffding_tree import HoeffdingTree
     from rillet.learners.naive_bayes import NaiveBayes
-    from rillet.learners.revising_trees import ExtremelyFastTree, HoeffdingAdaptiveTree, PlasticTree
+    from rillet.learners.revising_trees import (
+        ConceptAdaptingTree,
+        ExtremelyFastAdaptiveTree,
+        ExtremelyFastTree,
+        HoeffdingAdaptiveTree,
+        PlasticTree,
+    )
     from rillet.learners.shrubs import ShrubEnsemble
     from rillet.schema import Schema
     from rillet.streams import open_stream
@@ -38,7 +50,11 @@ __all__ = [
     "Braid",
     "BudgetError",
     "BudgetEvent",
+    "CompressedRandomForest",
+    "ConceptAdaptingTree",
+    "ExtremelyFastAdaptiveTree",
     "ExtremelyFastTree",
+    "GreenHoeffdingTree",
     "HoeffdingAdaptiveTree",
     "HoeffdingTree",
     "ModelFileError",
@@ -52,7 +68,9 @@ __all__ = [
     "Schema",
     "ShrubEnsemble",
     "StreamError",
+    "StreamingBoostedTrees",
     "StreamingRandomPatches",
+    "StrictHoeffdingTree",
     "evaluate",
     "evaluate_segments",
     "export",
@@ -68,12 +86,17 @@ _MODULES = {
     "errors": "BudgetError ModelFileError OptionError RilletError RilletWarning StreamError",
     "evaluation": "Result evaluate",
     "evaluation.segments.function": "evaluate_segments",
+    "learners.boosting": "StreamingBoostedTrees",
     "learners.braid": "Braid",
     "learners.files.loading": "load",
-    "learners.forests": "AdaptiveRandomForest StreamingRandomPatches",
+    "learners.forests": "AdaptiveRandomForest CompressedRandomForest StreamingRandomPatches",
+    "learners.frugal_trees": "GreenHoeffdingTree StrictHoeffdingTree",
     "learners.hoeffding_tree": "HoeffdingTree",
     "learners.naive_bayes": "NaiveBayes",
-    "learners.revising_trees": "ExtremelyFastTree HoeffdingAdaptiveTree PlasticTree",
+    "learners.revising_trees": (
+        "ConceptAdaptingTree ExtremelyFastAdaptiveTree ExtremelyFastTree "
+        "HoeffdingAdaptiveTree PlasticTree"
+    ),
     "learners.shrubs": "ShrubEnsemble",
     "schema": "Schema",
     "streams": "open_stream",

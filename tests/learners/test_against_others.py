@@ -97,3 +97,13 @@ def test_accuracy_is_close_to_moa(data, file, name, name_in_moa, options, allowa
         )
     model = LEARNERS[name](budget=None, **options)
     assert rillet.evaluate(model, data / file).accuracy > moa - allowance
+
+
+@pytest.mark.parametrize("name", [name for name in LEARNERS if name != "naive-bayes"])
+def test_128_kib_are_enough_for_real_streams(data, name):
+    weather, insects = (
+        rillet.evaluate(LEARNERS[name](), data / f"{file}.csv.gz")
+        for file in ("weather", "insects_gradual_balanced")
+    )
+    assert weather.accuracy > weather.stream.majority_accuracy
+    assert insects.accuracy > 0.5

@@ -26,7 +26,26 @@ def test_an_alternate_takes_over_soon_after_a_drift():
     assert adaptive > 0.97 > 0.6 > plain
 
 
-@pytest.mark.parametrize("learner", [rillet.ExtremelyFastTree, rillet.PlasticTree])
+@pytest.mark.parametrize("budget", ["128KiB", None])
+@pytest.mark.parametrize("learner", [rillet.ExtremelyFastAdaptiveTree, rillet.ConceptAdaptingTree])
+def test_it_recovers_from_an_abrupt_drift_sooner_than_the_hoeffding_tree(learner, budget):
+    X = np.random.default_rng(0).random((300_000, 4))
+    y = (X[:, 0] > X[:, 1]) ^ (np.arange(len(X)) >= 150_000)
+
+    def thousands_of_rows_to_recover(model):
+        hits = (model.test_then_train(X, y) == y)[150_000:].reshape(-1, 1000).mean(axis=1)
+        return np.argmax(np.append(hits > 0.9, True))
+
+    adaptive, plain = (
+        thousands_of_rows_to_recover(each(budget=budget))
+        for each in (learner, rillet.HoeffdingTree)
+    )
+    assert adaptive < plain / 1.5
+
+
+@pytest.mark.parametrize(
+    "learner", [rillet.ExtremelyFastTree, rillet.PlasticTree, rillet.ExtremelyFastAdaptiveTree]
+)
 def test_an_eager_tree_does_not_wait_to_choose_between_equal_features(learner):
     y = np.random.default_rng(0).integers(0, 2, 1000)
     rows = [{"a": "xy"[label], "b": "xy"[label]} for label in y]
@@ -81,6 +100,8 @@ TREES = [
     rillet.HoeffdingAdaptiveTree,
     rillet.ExtremelyFastTree,
     rillet.PlasticTree,
+    rillet.GreenHoeffdingTree,
+    rillet.ExtremelyFastAdaptiveTree,
 ]
 
 

@@ -7,7 +7,8 @@ from awkward import accuracy
 import rillet
 from rillet.learners.registry import LEARNERS
 
-GROWING = ["ht", "hat", "efdt", "plastic", "arf", "srp"]
+TREES = ["ht", "hat", "efdt", "plastic", "gaht", "efhat"]
+GROWING = [*TREES, "arf", "srp", "cs-arf", "sgbt"]
 
 
 def wave(rows, seed, along, across):
@@ -18,7 +19,7 @@ def wave(rows, seed, along, across):
 
 @pytest.mark.parametrize("name", GROWING)
 def test_a_late_drift_to_other_features_is_followed(name):
-    model = LEARNERS[name](budget="6KiB" if name in GROWING[:4] else "16KiB")
+    model = LEARNERS[name](budget="6KiB" if name in TREES else "16KiB")
     before = accuracy(model, *wave(300_000, 1, 0, 1), last=20_000)
     assert model.exhausted_at_row < 50_000
     assert accuracy(model, *wave(60_000, 2, 2, 3), last=20_000) > before - 0.04 > 0.8
@@ -48,7 +49,7 @@ def test_a_model_grows_back_after_a_lean_spell(name):
     assert last[2] == first[2]
 
 
-@pytest.mark.parametrize("name", GROWING[:4])
+@pytest.mark.parametrize("name", TREES)
 def test_a_good_leaf_is_not_split_into_two_that_cannot_observe(name):
     random = np.random.default_rng(0)
     y = random.integers(0, 30, 60_000)

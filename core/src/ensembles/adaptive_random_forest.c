@@ -2,6 +2,8 @@
 #include "forest.h"
 
 static const rl_forest_rules RULES = {
-    .trees = {.split = rl_forest_split_rule, .detects_drift = true}};
+    .trees = {.split = rl_forest_split_rule, .detects_drift = true},
+    .most_chosen_trees = 100,
+};
 
 const rillet_learner rillet_adaptive_random_forest = RL_FOREST(3, RULES);

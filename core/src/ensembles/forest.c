@@ -6,7 +6,6 @@
 
 /* When the budget chooses, each tree has room for two active leaves for every three
  * trees, and for this many at least. More bytes thus buy both more and larger trees. */
-#define MOST_CHOSEN_TREES 100u
 #define LEAST_LEAVES_PER_TREE 3u
 
 /* Between tries at a split, a leaf grows by at least this share. */
@@ -28,6 +27,25 @@ static rl_poisson *poisson_of(const rl_call *call)
 static uint32_t new_patch(const rl_call *call)
 {
     return rules_of(call)->new_patch ? rules_of(call)->new_patch(call) : 0u;
+}
+
+static void show(const rl_call *call, uint32_t patch)
+{
+    if (rules_of(call)->show) {
+        rules_of(call)->show(call, patch);
+    }
+}
+
+/* Whether a tree's patch is a choice of features. */
+static bool keeps_to_patches(const rl_call *call)
+{
+    return rules_of(call)->new_patch && !rules_of(call)->show;
+}
+
+static void turn_to(rl_call *call, uint32_t patch)
+{
+    call->patch = keeps_to_patches(call) ? patch : 0u;
+    show(call, patch);
 }
 
 static rl_member *first_member(const rl_call *call)
@@ -65,15 +83,16 @@ uint64_t rl_forest_minimum(const rillet_options *options, const rl_shape *shape)
 static uint32_t wanted_members(const rl_call *call)
 {
     const rl_header *header = call->header;
+    uint32_t most = rules_of(call)->most_chosen_trees;
     if (header->options.n_trees || header->budget == RILLET_UNBOUNDED) {
-        return header->options.n_trees ? header->options.n_trees : MOST_CHOSEN_TREES;
+        return header->options.n_trees ? header->options.n_trees : most;
     }
     uint64_t leaf = rl_typical_leaf_bytes(call);
     uint32_t members = 1;
-    for (; members < MOST_CHOSEN_TREES; members++) {
+    for (; members < most; members++) {
         uint32_t more = members + 1u, leaves = 2u * more / 3u;
         leaves = leaves < LEAST_LEAVES_PER_TREE ? LEAST_LEAVES_PER_TREE : leaves;
-        if (more * (sizeof(rl_member) + leaves * leaf) > header->budget - header->arena.start) {
+        if (more * (sizeof(rl_member) + leaves * leaf) > rl_heap_budget(header)) {
             break;
         }
     }
@@ -164,9 +183,10 @@ static void vote(const rl_call *call, const rl_member *one)
 void rl_forest_predict(const rl_call *call)
 {
     rl_sample sample;
-    sample.observers = 0;
     rl_fill(call->scores, call->header->classes, 0.0f);
     for (const rl_member *one = first_member(call); one; one = rl_member_at(call, one->next)) {
+        show(call, one->patch);
+        sample.observers = 0;
         const rl_leaf *leaf = rl_at(call->arena, rl_tree_descend(call, one->tree));
         rl_leaf_predict(call, leaf, &sample, call->spare);
         vote(call, one);
@@ -192,6 +212,10 @@ static void find_leaves(const rl_call *call)
 static void test_member(const rl_call *call, rl_member *one, uint16_t label, float weight)
 {
     rl_sample sample;
+    if (!one->leaf) {
+        show(call, one->patch);
+        one->leaf = rl_tree_descend(call, one->tree);
+    }
     one->repeats = rl_poisson_draw(poisson_of(call), &call->header->random);
     one->was_wrong = label != rl_leaf_test(call, rl_at(call->arena, one->leaf), &sample, label,
                                            weight * (float)one->repeats, call->spare);
@@ -246,7 +270,7 @@ static void watch_for_drift(rl_call *call, bool wrong)
  * the few members of a full forest, no other may make up for it. */
 static void try_another_patch(rl_call *call)
 {
-    if (rules_of(call)->new_patch && rl_grove_of(call)->cramped && call->header->trees > 1u &&
+    if (keeps_to_patches(call) && rl_grove_of(call)->cramped && call->header->trees > 1u &&
         call->header->rows_learned.low % PATCH_TRIAL_ROWS == 0) {
         call->arena->pins[RL_PIN_HOLDER] = rl_ref_of(call->arena, weakest_member(call));
         restart_background(call);
@@ -263,7 +287,7 @@ bool rl_forest_split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test
     bool splits = rl_hoeffding_rule(call, leaf, test);
     /* Features that allow no test at all, such as IDs, would hold the leaf back for good. */
     uint16_t drawn = call->header->options.max_features;
-    if (test->gain == RL_NO_GAIN && !call->patch && drawn && drawn < call->screen->features) {
+    if (test->gain == RL_NO_GAIN && !call->patch && drawn && drawn < call->features) {
         rl_arena_free(call->arena, &leaf->observers);
     }
     return splits;
@@ -272,11 +296,11 @@ bool rl_forest_split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test
 static void teach_member(rl_call *call, uint16_t label, float weight, bool leaf_is_current)
 {
     rl_member *one = pinned_member(call);
+    turn_to(call, one->patch);
     rl_ref leaf = leaf_is_current ? one->leaf : rl_tree_descend(call, one->tree);
     rl_sample sample;
     sample.observers = 0;
     float resampled = weight * (float)one->repeats;
-    call->patch = one->patch;
     leaf = rl_tree_learn(call, leaf, &sample, label, resampled);
 
     /* The detectors see the error that remains after learning the row. */
@@ -285,10 +309,10 @@ static void teach_member(rl_call *call, uint16_t label, float weight, bool leaf_
                  label != rl_leaf_predict(call, rl_at(call->arena, leaf), &sample, call->spare);
     if (one->background) {
         /* A background tree has no vote, so its leaves are spared the naive Bayes test. */
+        turn_to(call, one->background_patch);
         leaf = rl_tree_descend(call, one->background);
         rl_leaf_visit(call, rl_at(call->arena, leaf), label);
         sample.observers = 0;
-        call->patch = one->background_patch;
         rl_tree_learn(call, leaf, &sample, label,
                       rules_of(call)->resamples_background ? resampled : weight);
     }
@@ -297,8 +321,10 @@ static void teach_member(rl_call *call, uint16_t label, float weight, bool leaf_
 
 void rl_forest_learn(rl_call *call, uint16_t label, float weight)
 {
+    if (!rl_is_compressed(call)) {
+        find_leaves(call);
+    }
     /* All vote before any learns, since one member's growth can make another shed. */
-    find_leaves(call);
     rl_fill(call->scores, call->header->classes, 0.0f);
     for (rl_member *one = first_member(call); one; one = rl_member_at(call, one->next)) {
         test_member(call, one, label, weight);
@@ -337,5 +363,5 @@ bool rl_forest_validate(const rl_call *call)
         members++;
     }
     return rl_grove_is_valid(call) && members > 0 && members == call->header->trees &&
-           (given ? members == given : members <= MOST_CHOSEN_TREES);
+           (given ? members == given : members <= rules_of(call)->most_chosen_trees);
 }

@@ -26,6 +26,10 @@ typedef struct {
     rl_tree_rules trees;
     /* The patch of a new tree; NULL if each leaf draws its own features. */
     uint32_t (*new_patch)(const rl_call *call);
+    /* Optional: make `row` what the tree with this patch sees. Its leaves then draw their own
+     * features. */
+    void (*show)(const rl_call *call, uint32_t patch);
+    uint16_t most_chosen_trees;
     bool resamples_background;
 } rl_forest_rules;
 

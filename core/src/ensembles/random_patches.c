@@ -46,6 +46,7 @@ static uint32_t new_patch(const rl_call *call)
 static const rl_forest_rules RULES = {
     .trees = {.split = rl_forest_split_rule, .detects_drift = true},
     .new_patch = new_patch,
+    .most_chosen_trees = 100,
     .resamples_background = true,
 };
 

@@ -33,7 +33,10 @@ typedef enum {
     RL_ALTERNATE,
     RL_WINDOW,
     RL_SHRUB,
-    RL_BRAID
+    RL_BRAID,
+    RL_TRIAL,
+    RL_SCALES,
+    RL_HISTOGRAMS
 } rl_kind;
 
 /* The start of every block. Its links come next, then the rest of its fields. */
@@ -92,6 +95,13 @@ static inline rl_kind rl_kind_at(const rl_arena *arena, rl_ref ref)
 static inline rl_ref *rl_link_to(const rl_arena *arena, rl_ref ref)
 {
     return rl_at(arena, ((const rl_block *)rl_at(arena, ref))->owner);
+}
+
+/* As rl_arena_parent but quicker, for a block that hangs from one of the first two links. */
+static inline rl_ref rl_near_parent(const rl_arena *arena, rl_ref ref)
+{
+    rl_ref link = ((const rl_block *)rl_at(arena, ref))->owner;
+    return link - link % RL_GRAIN - (rl_ref)sizeof(rl_block);
 }
 
 static inline void rl_block_shape(rl_block *block, uint32_t bytes, rl_kind kind, uint32_t links)

@@ -77,8 +77,8 @@ static bool bins_are_sound(const rl_arena *arena, const stretch *known)
     return unlisted == 0;
 }
 
-static bool stretch_is_sound(const rl_arena *arena, const stretch *known, const rl_ref *roots,
-                             size_t root_count)
+static bool stretch_is_sound(const rl_arena *arena, const stretch *known,
+                             const rl_ref *const *roots, size_t root_count)
 {
     for (size_t i = 0; i < (known->grains + 7u) / 8u; i++) {
         known->marks[i] = 0;
@@ -96,10 +96,15 @@ static bool stretch_is_sound(const rl_arena *arena, const stretch *known, const 
             return false;
         }
     }
-    return links_are_sound(arena, known, roots, root_count) && bins_are_sound(arena, known);
+    for (size_t i = 0; i < root_count; i++) {
+        if (!links_are_sound(arena, known, roots[i], 1)) {
+            return false;
+        }
+    }
+    return bins_are_sound(arena, known);
 }
 
-bool rl_arena_is_sound(const rl_arena *arena, const rl_ref *roots, size_t root_count,
+bool rl_arena_is_sound(const rl_arena *arena, const rl_ref *const *roots, size_t root_count,
                        uint8_t *marks, size_t marks_bytes)
 {
     if (arena->start == arena->top || !rl_is_zero(arena->pins, sizeof arena->pins) ||
@@ -117,7 +122,7 @@ bool rl_arena_is_sound(const rl_arena *arena, const rl_ref *roots, size_t root_c
     /* No block has two links to it, so a cycle shows as blocks that cannot be reached. */
     uint32_t reached = arena->start;
     for (size_t i = 0; i < root_count; i++) {
-        reached += rl_arena_tree_bytes(arena, roots[i]);
+        reached += rl_arena_tree_bytes(arena, *roots[i]);
     }
     return reached == rl_arena_live_bytes(arena);
 }

@@ -5,12 +5,12 @@
 #include "arena.h"
 
 /* Whether the blocks tile the heap, the bins list all the holes, and the other blocks
- * form trees that hang from the `root_count` links at `roots`.
+ * form trees that hang from the `root_count` links that `roots` point to.
  *
  * `start` and `top` must be whole grains, in order and inside the image. There is one pass
  * for every 64 times `marks_bytes` of heap.
  */
-bool rl_arena_is_sound(const rl_arena *arena, const rl_ref *roots, size_t root_count,
+bool rl_arena_is_sound(const rl_arena *arena, const rl_ref *const *roots, size_t root_count,
                        uint8_t *marks, size_t marks_bytes);
 
 #endif

@@ -4,11 +4,11 @@
 
 #define OWN_MARKS_BYTES 128u
 
-static bool has_same_options(const rillet_options *stored, const rillet_options *wanted)
+static bool has_same_options(const rillet_options *stored, const rillet_config *config)
 {
     bool same = true;
-    for (size_t i = 0; i < sizeof *stored; i++) {
-        same &= ((const uint8_t *)stored)[i] == ((const uint8_t *)wanted)[i];
+    for (size_t i = 0; i < rl_option_bytes(config->learner); i++) {
+        same &= ((const uint8_t *)stored)[i] == ((const uint8_t *)&config->options)[i];
     }
     return same;
 }
@@ -40,14 +40,14 @@ rillet_status rl_check_header(const rl_header *header, const rillet_config *conf
         return RILLET_OTHER_FEATURES;
     }
     return same_learner && header->on_full == config->on_full &&
-                   has_same_options(&header->options, &config->options)
+                   has_same_options(&header->options, config)
                ? RILLET_OK
                : RILLET_OTHER_CONFIG;
 }
 
 static rillet_status check_screen(const rl_header *header, const rillet_config *config)
 {
-    if (header->screen != sizeof *header + config->learner->state_bytes ||
+    if (header->screen != rl_screen_offset(config->learner) ||
         header->arena.start < header->screen + sizeof(rl_screen)) {
         return RILLET_CORRUPT_IMAGE;
     }
@@ -84,12 +84,15 @@ static bool history_is_valid(const rl_header *header)
     return valid;
 }
 
-static bool heap_is_valid(const rl_header *header, uint8_t *scratch, size_t scratch_bytes)
+static bool heap_is_valid(const rl_header *header, bool has_store, uint8_t *scratch,
+                          size_t scratch_bytes)
 {
+    const rl_ref *roots[] = {&header->class_scratch, &header->root,
+                             (const rl_ref *)rl_at(&header->arena, header->screen) - 1};
     uint8_t own[OWN_MARKS_BYTES];
     bool given = scratch && scratch_bytes > sizeof own;
-    if (header->pending || !header->roots[0] ||
-        !rl_arena_is_sound(&header->arena, header->roots, 2, given ? scratch : own,
+    if (header->pending || !header->class_scratch ||
+        !rl_arena_is_sound(&header->arena, roots, 2u + has_store, given ? scratch : own,
                            given ? scratch_bytes : sizeof own)) {
         return false;
     }
@@ -111,7 +114,7 @@ rillet_status rillet_validate(const rillet_config *config, const void *image, ui
         return status;
     }
     if (!sizes_are_valid(header, config, bytes) || !history_is_valid(header) ||
-        !heap_is_valid(header, scratch, scratch_bytes)) {
+        !heap_is_valid(header, config->learner->has_store, scratch, scratch_bytes)) {
         return RILLET_CORRUPT_IMAGE;
     }
     rl_call call;

@@ -2,9 +2,9 @@
 #include "budget.h"
 
 /* An assignment would be compiled to a call of memcpy. */
-static void copy_options(rillet_options *to, const rillet_options *from)
+static void copy_options(rillet_options *to, const rillet_options *from, size_t bytes)
 {
-    for (size_t i = 0; i < sizeof *to; i++) {
+    for (size_t i = 0; i < bytes; i++) {
         ((uint8_t *)to)[i] = ((const uint8_t *)from)[i];
     }
 }
@@ -58,9 +58,9 @@ rillet_status rillet_init(rillet_model *model, const rillet_config *config)
     header->nominal_features = shape.nominal_features;
     header->budget = config->budget;
     header->minimum_bytes = (uint32_t)minimum;
-    copy_options(&header->options, &config->options);
+    copy_options(&header->options, &config->options, rl_option_bytes(learner));
     rl_random_seed(&header->random, config->seed);
-    header->screen = (uint16_t)(sizeof *header + learner->state_bytes);
+    header->screen = (uint16_t)rl_screen_offset(learner);
     header->arena.start = header->arena.top = rl_fixed_bytes(learner, shape.features);
     (learner->intake->init ? learner->intake->init : rl_screen_init)(
         rl_at(&header->arena, header->screen), shape.features, config->categories);

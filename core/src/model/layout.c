@@ -10,8 +10,7 @@ uint32_t rl_row_scratch_bytes(const rillet_learner *learner, uint16_t features)
 
 uint32_t rl_fixed_bytes(const rillet_learner *learner, uint16_t features)
 {
-    return rl_round_to_grain((uint32_t)sizeof(rl_header) + learner->state_bytes +
-                             rl_screen_bytes(learner, features) +
+    return rl_round_to_grain(rl_screen_offset(learner) + rl_screen_bytes(learner, features) +
                              rl_row_scratch_bytes(learner, features));
 }
 
@@ -86,6 +85,10 @@ void rl_call_refresh(rl_call *call)
 
     uint16_t features = call->screen->features;
     const rillet_learner *learner = call->model->learner;
+    call->state = rl_at(call->arena, rl_state_offset(learner));
+    bool compressed = learner->compresses && header->options.n_components < features;
+    call->features = compressed ? header->options.n_components : features;
+    call->nominal_features = compressed ? 0u : header->nominal_features;
     call->row = rl_at(call->arena, header->screen + rl_screen_bytes(learner, features));
     call->picked = (uint8_t *)call->row + rl_pad_to_lanes(features) * learner->intake->value_bytes;
     call->scores = rl_at(call->arena, header->class_scratch + (uint32_t)sizeof(rl_block));

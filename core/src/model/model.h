@@ -1,6 +1,6 @@
 /* The layout of an image, and the table that makes a learner.
  *
- *   header | learner's state | screen | row scratch | heap
+ *   header | learner's state | link to its store | screen | row scratch | heap
  */
 #ifndef RL_MODEL_H
 #define RL_MODEL_H
@@ -10,6 +10,10 @@
 #include "../numeric/screen.h"
 #include "../numeric/wide.h"
 #include "rillet.h"
+
+/* Weights are held within these, so that no sum of them overflows or vanishes. */
+#define RL_LIGHTEST_WEIGHT 0x1p-40f
+#define RL_HEAVIEST_WEIGHT 0x1p40f
 
 /* Two words, so that an image needs no more than 4-byte alignment. */
 typedef struct {
@@ -31,22 +35,25 @@ typedef struct {
     uint8_t events_kept, closed_classes;
     uint16_t screen, window;
     uint32_t schema_fingerprint;
-    /* The links that all blocks hang from. */
-    union {
-        struct {
-            rl_ref class_scratch;
-            rl_ref root; /* The learner's own. */
-        };
-        rl_ref roots[2];
-    };
+    /* With the store, these are the links that all blocks hang from. */
+    rl_ref class_scratch;
+    rl_ref root;    /* The learner's own. */
     rl_ref pending; /* Holds blocks that are taken but not yet in place. */
     uint32_t budget, minimum_bytes, initial_bytes, peak_bytes;
     rl_count rows_learned, exhausted_at_row;
     rl_random random;
-    rillet_options options;
     uint32_t event_count;
     rl_event events[RILLET_EVENTS_KEPT];
+    /* An image has these only as far as its learner needs, so a new one changes no older layout. */
+    rillet_options options;
 } rl_header;
+
+#define RL_OPTIONS_UP_TO(last) (offsetof(rillet_options, last) + sizeof((rillet_options *)0)->last)
+#define RL_USUAL_OPTION_BYTES RL_OPTIONS_UP_TO(max_work)
+
+/* The `further_option_bytes` of a learner that needs options after those. */
+#define RL_FURTHER_OPTIONS_UP_TO(last)                                                             \
+    ((RL_OPTIONS_UP_TO(last) - RL_USUAL_OPTION_BYTES + 3u) / 4u * 4u)
 
 /* What a learner's size depends on. */
 typedef struct {
@@ -58,9 +65,11 @@ typedef struct {
 typedef struct {
     rl_header *header;
     rl_arena *arena;
+    void *state;
     rl_screen *screen;
-    float *row;          /* The screened row. */
-    bool complete;       /* Whether it has every value. */
+    uint16_t features, nominal_features; /* Of `row`: the screen's, unless it is compressed. */
+    float *row;                          /* The screened row. */
+    bool complete;                       /* Whether it has every value. */
     const rl_row *given; /* Set by an intake whose learner may need more than `row` holds. */
     void *picked;        /* Scratch: one word for each feature, and one lane group more. */
     float *scores;       /* For each class, padded to whole lanes: the model's prediction. */
@@ -93,9 +102,15 @@ typedef struct {
 /* Screened floats, as described in screen.h. */
 extern const rl_intake rl_screening;
 
+/* The same, with twice the scratch in `picked`. */
+extern const rl_intake rl_roomy_screening;
+
 struct rillet_learner {
     uint8_t id, layout_version;
     uint16_t state_bytes;
+    uint8_t further_option_bytes;
+    bool has_store;  /* A second root, for what it keeps beside its trees. */
+    bool compresses; /* Whether it turns a row of more features into `n_components` numbers. */
     const rl_intake *intake;
 
     /* The heap that is needed to learn at all; 0 if the options are invalid. */
@@ -134,7 +149,40 @@ struct rillet_learner {
 
 static inline void *rl_state(const rl_call *call)
 {
-    return call->header + 1;
+    return call->state;
+}
+
+static inline size_t rl_option_bytes(const rillet_learner *learner)
+{
+    return RL_USUAL_OPTION_BYTES + learner->further_option_bytes;
+}
+
+static inline uint32_t rl_state_offset(const rillet_learner *learner)
+{
+    return (uint32_t)(offsetof(rl_header, options) + rl_option_bytes(learner));
+}
+
+static inline uint32_t rl_screen_offset(const rillet_learner *learner)
+{
+    return rl_state_offset(learner) + learner->state_bytes +
+           learner->has_store * (uint32_t)sizeof(rl_ref);
+}
+
+/* For a learner that has a store. */
+static inline rl_ref *rl_store_link(const rl_call *call)
+{
+    return (rl_ref *)call->screen - 1;
+}
+
+static inline bool rl_is_compressed(const rl_call *call)
+{
+    return call->features < call->screen->features;
+}
+
+/* As rl_screen_categories, for a feature of `row`. */
+static inline uint16_t rl_categories(const rl_call *call, size_t feature)
+{
+    return call->nominal_features ? rl_screen_categories(call->screen, feature) : 0u;
 }
 
 static inline uint64_t rl_count_value(rl_count count)
@@ -150,6 +198,12 @@ static inline bool rl_has_run_full(const rl_header *header)
 static inline uint32_t rl_class_scratch_floats(uint16_t classes)
 {
     return 2u * rl_pad_to_lanes(classes ? classes : 1u);
+}
+
+/* The bytes that the budget leaves for the heap. */
+static inline uint32_t rl_heap_budget(const rl_header *header)
+{
+    return header->budget - header->arena.start;
 }
 
 /* For validation: whether a block has this size, before rounding, and this many links. */

@@ -4,10 +4,6 @@
 #include "../numeric/vector.h"
 #include "budget.h"
 
-/* Weights are held within these, so that no sum of them overflows or vanishes. */
-#define LIGHTEST_WEIGHT 0x1p-40f
-#define HEAVIEST_WEIGHT 0x1p40f
-
 /* This much probability is spread over all classes, so that none is ever impossible. */
 #define DOUBT 0x1p-13f
 
@@ -117,7 +113,7 @@ static rillet_status learn_row(rl_call *call, const rl_row *row, uint16_t label,
         }
     }
 
-    weight = rl_min(rl_max(weight, LIGHTEST_WEIGHT), HEAVIEST_WEIGHT);
+    weight = rl_min(rl_max(weight, RL_LIGHTEST_WEIGHT), RL_HEAVIEST_WEIGHT);
     intake->teach(call, row, label, weight, changes);
     if (prediction) {
         report(call, prediction);

@@ -2,27 +2,17 @@
 
 #include "functions.h"
 
-#define GOLDEN_RATIO 0x9E3779B9u
-
-/* The avalanche step of MurmurHash3. */
-static uint32_t scramble(uint32_t word)
-{
-    word = (word ^ (word >> 16)) * 0x85EBCA6Bu;
-    word = (word ^ (word >> 13)) * 0xC2B2AE35u;
-    return word ^ (word >> 16);
-}
-
 void rl_random_seed(rl_random *random, uint32_t seed)
 {
-    random->low = scramble(seed);
-    random->high = scramble(seed + GOLDEN_RATIO);
+    random->low = rl_scramble(seed);
+    random->high = rl_scramble(seed + RL_GOLDEN_RATIO);
 }
 
 uint32_t rl_random_next(rl_random *random)
 {
-    random->low += GOLDEN_RATIO;
-    random->high += (uint32_t)(random->low < GOLDEN_RATIO);
-    return scramble(scramble(random->low) + random->high);
+    random->low += RL_GOLDEN_RATIO;
+    random->high += (uint32_t)(random->low < RL_GOLDEN_RATIO);
+    return rl_scramble(rl_scramble(random->low) + random->high);
 }
 
 uint32_t rl_random_below(rl_random *random, uint32_t bound)

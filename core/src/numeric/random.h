@@ -16,6 +16,16 @@ typedef struct {
     uint16_t at_most[RL_POISSON_STEPS];
 } rl_poisson;
 
+#define RL_GOLDEN_RATIO 0x9E3779B9u
+
+/* The avalanche step of MurmurHash3. */
+static inline uint32_t rl_scramble(uint32_t word)
+{
+    word = (word ^ (word >> 16)) * 0x85EBCA6Bu;
+    word = (word ^ (word >> 13)) * 0xC2B2AE35u;
+    return word ^ (word >> 16);
+}
+
 void rl_random_seed(rl_random *random, uint32_t seed);
 
 uint32_t rl_random_next(rl_random *random);

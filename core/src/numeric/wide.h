@@ -41,6 +41,18 @@
 #define RL_UNROLLED
 #endif
 
+/* A hint, for processors with caches. */
+static inline void rl_prefetch(const void *address, size_t bytes)
+{
+#if RL_WIDTH > 1
+    for (size_t i = 0; i < bytes; i += 64u) {
+        __builtin_prefetch((const char *)address + i, 1);
+    }
+#endif
+    (void)address;
+    (void)bytes;
+}
+
 /* How many wide values hold one group of lanes. */
 #define RL_PARTS (RL_WIDTH == 1 ? RL_LANES : 1u)
 

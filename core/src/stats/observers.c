@@ -5,9 +5,6 @@
 
 #define LEAST_SLOTS 2u
 
-/* A class's weights are halved this often, which keeps float sums moving. */
-#define AGEING_ROWS 32768u
-
 static uint32_t index_bytes(uint32_t numeric, uint32_t nominal, uint32_t features)
 {
     uint32_t listed = numeric == features ? 0u : numeric;
@@ -75,7 +72,7 @@ static void size_tables(const rl_call *call, rl_observers *observers, uint32_t s
         observers->slots = 0;
         for (size_t k = 0; k < rl_nominal(observers); k++) {
             rl_table *table = &rl_tables(observers)[k];
-            uint16_t known = rl_screen_categories(call->screen, table->feature);
+            uint16_t known = rl_categories(call, table->feature);
             table->slots = known < most ? known : most;
             observers->slots += table->slots;
         }
@@ -90,7 +87,7 @@ uint16_t rl_draw_features(const rl_call *call, uint32_t patch)
     rl_random own, *random = patch ? &own : &call->header->random;
     rl_random_seed(&own, patch);
     uint16_t *drawn = call->picked;
-    uint32_t features = call->screen->features;
+    uint32_t features = call->features;
     uint32_t wanted = call->header->options.max_features;
     uint16_t count = 0;
     for (uint32_t j = 0; j < features; j++) {
@@ -101,16 +98,22 @@ uint16_t rl_draw_features(const rl_call *call, uint32_t patch)
     return count;
 }
 
+void rl_observers_clear(const rl_call *call, rl_observers *observers)
+{
+    rl_arena_free(call->arena, &observers->rows);
+    rl_fill(rl_lows(observers), rl_lanes(observers), RL_MISSING);
+    rl_fill(rl_highs(observers), rl_lanes(observers), -RL_MISSING);
+}
+
 static bool create(rl_call *call, uint32_t sharers)
 {
     uint16_t count = rl_draw_features(call, call->patch), numeric = 0;
     for (size_t i = 0; i < count; i++) {
         uint16_t feature = ((const uint16_t *)call->picked)[i];
-        numeric = (uint16_t)(numeric + !rl_screen_categories(call->screen, feature));
+        numeric = (uint16_t)(numeric + !rl_categories(call, feature));
     }
     uint16_t nominal = (uint16_t)(count - numeric);
-    rl_ref ref =
-        rl_take(call, RL_OBSERVERS, 1, index_bytes(numeric, nominal, call->screen->features));
+    rl_ref ref = rl_take(call, RL_OBSERVERS, 1, index_bytes(numeric, nominal, call->features));
     if (!ref) {
         return false;
     }
@@ -118,14 +121,14 @@ static bool create(rl_call *call, uint32_t sharers)
     rl_observers *observers = pinned_observers(call);
     observers->numeric = numeric;
     observers->nominal = nominal;
-    rl_fill(rl_lows(observers), rl_lanes(observers), RL_MISSING);
-    rl_fill(rl_highs(observers), rl_lanes(observers), -RL_MISSING);
+    observers->born = call->header->rows_learned.low;
+    rl_observers_clear(call, observers);
     if (!rl_observes_all(call, observers)) {
         rl_table *table = rl_tables(observers);
         uint16_t *listed = rl_numeric_features(observers);
         for (size_t i = 0; i < count; i++) {
             uint16_t feature = ((const uint16_t *)call->picked)[i];
-            if (rl_screen_categories(call->screen, feature)) {
+            if (rl_categories(call, feature)) {
                 (table++)->feature = feature;
             } else {
                 *listed++ = feature;
@@ -200,7 +203,7 @@ static void widen_tables(rl_call *call, uint32_t sharers)
         }
         /* Growing by a share of the size keeps the copying linear. */
         uint32_t slots = (uint32_t)code + 1u + (uint32_t)code / 16u;
-        uint32_t known = rl_screen_categories(call->screen, table.feature);
+        uint32_t known = rl_categories(call, table.feature);
         slots = slots < known ? known : slots;
         slots = slots < RILLET_CATEGORY_CODES ? slots : RILLET_CATEGORY_CODES;
         uint32_t extra = slots - table.slots;
@@ -249,7 +252,7 @@ static void update(const rl_call *call, rl_class_row *row, const rl_sample *samp
     size_t lanes = rl_lanes(observers);
     float *counts = rl_counts(row, observers);
     if (++row->rows == 0) {
-        row->rows = AGEING_ROWS;
+        row->rows = RL_AGEING_ROWS;
         row->weight *= 0.5f;
         rl_gaussians_age(rl_gaussians(row), lanes);
         rl_halve(counts, (size_t)observers->slots);
@@ -351,20 +354,20 @@ void rl_observers_reframe(const rl_call *call, const rl_reframe *reframe)
 
 static bool features_are_valid(const rl_call *call, const rl_observers *observers)
 {
-    uint32_t features = call->screen->features, slots = 0;
-    bool valid = observers->nominal <= call->header->nominal_features &&
-                 observers->numeric <= features - call->header->nominal_features;
+    uint32_t features = call->features, slots = 0;
+    bool valid = observers->nominal <= call->nominal_features &&
+                 observers->numeric <= features - call->nominal_features;
     for (size_t k = 0; valid && k < rl_nominal(observers); k++) {
         const rl_table *table = rl_tables(observers) + k;
         valid = table->feature < features && (k == 0 || table->feature > table[-1].feature) &&
-                rl_screen_categories(call->screen, table->feature) && table->slots >= LEAST_SLOTS &&
+                rl_categories(call, table->feature) && table->slots >= LEAST_SLOTS &&
                 table->slots <= RILLET_CATEGORY_CODES;
         slots += table->slots;
     }
     for (size_t i = 0; valid && !rl_observes_all(call, observers) && i < observers->numeric; i++) {
         const uint16_t *feature = rl_numeric_features(observers) + i;
         valid = *feature < features && (i == 0 || *feature > feature[-1]) &&
-                !rl_screen_categories(call->screen, *feature);
+                !rl_categories(call, *feature);
     }
     return valid && slots == observers->slots;
 }
@@ -383,8 +386,7 @@ bool rl_observers_are_valid(const rl_call *call, const rl_observers *observers, 
 {
     const rl_block *block = &observers->block;
     if (rl_block_kind(block) != RL_OBSERVERS || rl_block_bytes(block) < sizeof *observers ||
-        !rl_has_shape(block,
-                      index_bytes(observers->numeric, observers->nominal, call->screen->features),
+        !rl_has_shape(block, index_bytes(observers->numeric, observers->nominal, call->features),
                       1) ||
         !features_are_valid(call, observers) ||
         !rl_all_within(rl_lows(observers), 2u * rl_lanes(observers), -RL_MISSING, RL_MISSING)) {

@@ -24,7 +24,12 @@ typedef struct {
     rl_ref rows;
     uint16_t numeric, nominal;
     uint32_t slots;
+    uint32_t born; /* The rows that the model had learned by then; it wraps. */
 } rl_observers;
+
+/* A class's weights are halved after twice this many rows, and again after each further
+ * stretch. That keeps float sums moving. */
+#define RL_AGEING_ROWS 32768u
 
 /* Followed by the Gaussians, then the counts of each table. */
 typedef struct {
@@ -97,7 +102,7 @@ static inline uint16_t *rl_numeric_features(const rl_observers *observers)
 
 static inline bool rl_observes_all(const rl_call *call, const rl_observers *observers)
 {
-    return observers->numeric == call->screen->features;
+    return observers->numeric == call->features;
 }
 
 static inline float *rl_gaussians(const rl_class_row *row)
@@ -146,6 +151,9 @@ void rl_observers_learn(rl_call *call, rl_sample *sample, uint16_t label, float 
 /* After a block that the pinned node cannot do without was refused: unless
  * learning has stopped, free its observers so that they can start afresh. */
 void rl_observers_abandon(const rl_call *call);
+
+/* Forget every row, but keep the features and the sizes of the tables. */
+void rl_observers_clear(const rl_call *call, rl_observers *observers);
 
 /* The lane of a numeric feature; `numeric` if it is not observed. */
 size_t rl_observers_find_lane(const rl_call *call, const rl_observers *observers, uint16_t feature);

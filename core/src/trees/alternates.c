@@ -1,6 +1,7 @@
 #include "alternates.h"
 
 #include "../model/budget.h"
+#include "../stats/merit.h"
 
 /* The rivals are compared every so many rows, once both windows are long enough. */
 #define COMPARISON_ROWS 32u
@@ -8,6 +9,11 @@
 
 /* ln(2 / 0.05): the comparison may be wrong one time in twenty. */
 #define STRICTNESS 3.68887945f
+
+uint64_t rl_alternates_minimum(const rillet_options *options, const rl_shape *shape)
+{
+    return rl_is_confidence(options->drift_confidence) ? rl_single_minimum(options, shape) : 0u;
+}
 
 static rl_watch *pinned_watch(const rl_call *call)
 {
@@ -30,18 +36,6 @@ static void restart_alternate(rl_call *call)
         rl_attach(call->arena, &pinned_alternate(call)->held,
                   rl_take_reserved(call, RL_LEAF, 1, leaf_bytes));
     }
-}
-
-static void teach_alternate(rl_call *call, const rl_lesson *lesson)
-{
-    rl_sample sample;
-    rl_watch *alternate = pinned_alternate(call);
-    rl_ref leaf = rl_tree_descend(call, alternate->held);
-    uint16_t predicted = rl_leaf_test(call, rl_at(call->arena, leaf), &sample, lesson->label,
-                                      lesson->weight, call->spare);
-    rl_adwin_add(&alternate->errors, predicted != lesson->label,
-                 call->header->options.drift_confidence);
-    rl_tree_learn(call, leaf, &sample, lesson->label, lesson->weight);
 }
 
 /* Above 0 if the alternate is clearly better, below if it is clearly worse, else 0. */
@@ -89,25 +83,18 @@ void rl_alternates_visit(rl_call *call, rl_lesson *lesson)
         }
     }
     if (pinned_watch(call)->held) {
-        teach_alternate(call, lesson);
+        bool wrong = rl_rival_learn(call, pinned_alternate(call)->held, lesson);
+        rl_adwin_add(&pinned_alternate(call)->errors, wrong,
+                     call->header->options.drift_confidence);
     }
 }
 
 /* The tests of a rival subtree have no watches. */
-static bool alternate_is_valid(const rl_call *call, rl_ref ref)
-{
-    bool valid = rl_is_node(call, ((const rl_watch *)rl_at(call->arena, ref))->held);
-    for (rl_ref below = ref; valid && below; below = rl_arena_next(call->arena, ref, below)) {
-        valid = rl_kind_at(call->arena, below) != RL_WATCH;
-    }
-    return valid;
-}
-
 bool rl_watch_is_valid(const rl_call *call, rl_ref ref)
 {
     const rl_watch *watch = rl_at(call->arena, ref);
     return rl_has_shape(&watch->block, sizeof *watch, 1) && rl_adwin_is_valid(&watch->errors) &&
            (rl_block_kind(&watch->block) == RL_WATCH
                 ? rl_is_none_or(call, watch->held, RL_ALTERNATE)
-                : alternate_is_valid(call, ref));
+                : rl_rival_is_valid(call, watch->held, RL_WATCH));
 }

@@ -2,11 +2,6 @@
 #include "../model/budget.h"
 #include "review.h"
 
-static bool split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test)
-{
-    return rl_eager_rule(call, leaf, rl_leaf_weight(leaf), test);
-}
-
 static void visit(rl_call *call, rl_lesson *lesson)
 {
     rl_candidate better;
@@ -20,7 +15,7 @@ static void visit(rl_call *call, rl_lesson *lesson)
     }
 }
 
-static const rl_tree_rules RULES = {.split = split_rule, .annex = RL_RECORD, .visit = visit};
+static const rl_tree_rules RULES = {.split = rl_eager_rule, .annex = RL_RECORD, .visit = visit};
 
-const rillet_learner rillet_extremely_fast_tree =
-    RL_SINGLE_TREE(5, rl_grove, rl_review_minimum, rl_single_init, rl_revising_learn, RULES);
+const rillet_learner rillet_extremely_fast_tree = {
+    RL_SINGLE_TREE(5, rl_grove, rl_review_minimum, rl_single_init, rl_revising_learn, RULES)};

@@ -1,16 +1,10 @@
 /* The Hoeffding adaptive tree (Bifet and Gavalda 2009). */
-#include "../stats/merit.h"
 #include "alternates.h"
 
 typedef struct {
     rl_grove grove;
     rl_poisson poisson;
 } state;
-
-static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
-{
-    return rl_is_confidence(options->drift_confidence) ? rl_single_minimum(options, shape) : 0u;
-}
 
 static void init(rl_call *call)
 {
@@ -24,13 +18,7 @@ static void learn(rl_call *call, uint16_t label, float weight)
     rl_revising_learn(call, label, repeats ? weight * (float)repeats : weight);
 }
 
-static const rl_tree_rules RULES = {
-    .split = rl_hoeffding_rule,
-    .annex = RL_WATCH,
-    .visit = rl_alternates_visit,
-    .watch_is_valid = rl_watch_is_valid,
-    .detects_drift = true,
-};
+static const rl_tree_rules RULES = RL_WITH_ALTERNATES(rl_hoeffding_rule);
 
-const rillet_learner rillet_hoeffding_adaptive_tree =
-    RL_SINGLE_TREE(4, state, minimum, init, learn, RULES);
+const rillet_learner rillet_hoeffding_adaptive_tree = {
+    RL_SINGLE_TREE(4, state, rl_alternates_minimum, init, learn, RULES)};

@@ -28,6 +28,16 @@ float rl_leaf_weight(const rl_leaf *leaf)
     return rl_sum(rl_class_weights(leaf), rl_leaf_classes(leaf));
 }
 
+float rl_leaf_entropy(const rl_leaf *leaf)
+{
+    float weight = rl_max(rl_leaf_weight(leaf), RL_TINY), entropy = 0.0f;
+    for (size_t c = 0; c < rl_leaf_classes(leaf); c++) {
+        float share = rl_flush(rl_class_weights(leaf)[c] / weight);
+        entropy -= share * rl_log2(share);
+    }
+    return entropy;
+}
+
 float rl_leaf_bound(const rl_call *call, const rl_leaf *leaf, float weight)
 {
     uint16_t present = 0;
@@ -113,8 +123,7 @@ uint16_t rl_leaf_test(const rl_call *call, rl_leaf *leaf, rl_sample *sample, uin
     return predicted;
 }
 
-/* Replace the pinned leaf with one that has room for all the model's classes. */
-static bool enlarge(rl_call *call)
+bool rl_leaf_enlarge(rl_call *call)
 {
     rl_ref ref = rl_leaf_take(call);
     rl_leaf *old = rl_pinned_leaf(call);
@@ -139,7 +148,7 @@ static bool enlarge(rl_call *call)
 
 void rl_leaf_learn(rl_call *call, rl_sample *sample, uint16_t label, float weight)
 {
-    if (label >= rl_leaf_classes(rl_pinned_leaf(call)) && !enlarge(call)) {
+    if (label >= rl_leaf_classes(rl_pinned_leaf(call)) && !rl_leaf_enlarge(call)) {
         return;
     }
     rl_leaf *leaf = rl_pinned_leaf(call);

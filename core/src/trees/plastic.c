@@ -16,7 +16,7 @@ static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
 static bool split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test)
 {
     float observed = rl_observed_weight(call, rl_at(call->arena, leaf->observers));
-    return rl_eager_rule(call, leaf, observed, test);
+    return rl_beats_no_test(call, leaf, observed, test);
 }
 
 /* Reserve room for as many levels as can have it; 0 if none can. Making room may prune
@@ -53,5 +53,5 @@ static void visit(rl_call *call, rl_lesson *lesson)
 
 static const rl_tree_rules RULES = {.split = split_rule, .annex = RL_RECORD, .visit = visit};
 
-const rillet_learner rillet_plastic_tree =
-    RL_SINGLE_TREE(6, rl_grove, minimum, rl_single_init, rl_revising_learn, RULES);
+const rillet_learner rillet_plastic_tree = {
+    RL_SINGLE_TREE(6, rl_grove, minimum, rl_single_init, rl_revising_learn, RULES)};

@@ -39,3 +39,22 @@ void rl_revising_learn(rl_call *call, uint16_t label, float weight)
     rl_tree_learn(call, visit_path(call, &lesson), &sample, label, weight);
     rl_trees_cool(call);
 }
+
+bool rl_rival_learn(rl_call *call, rl_ref rival, const rl_lesson *lesson)
+{
+    rl_sample sample;
+    rl_ref leaf = rl_tree_descend(call, rival);
+    uint16_t predicted = rl_leaf_test(call, rl_at(call->arena, leaf), &sample, lesson->label,
+                                      lesson->weight, call->spare);
+    rl_tree_learn(call, leaf, &sample, lesson->label, lesson->weight);
+    return predicted != lesson->label;
+}
+
+bool rl_rival_is_valid(const rl_call *call, rl_ref rival, rl_kind barred)
+{
+    bool valid = rl_is_node(call, rival);
+    for (rl_ref ref = rival; valid && ref; ref = rl_arena_next(call->arena, rival, ref)) {
+        valid = rl_kind_at(call->arena, ref) != barred;
+    }
+    return valid;
+}

@@ -3,9 +3,6 @@
 #include "../numeric/vector.h"
 #include "tree.h"
 
-/* Tests and leaves may have one part in this many; observers get the rest. */
-#define STRUCTURE_DIVISOR 3u
-
 /* What a visit is worth to a leaf, beyond the errors that it is known to prevent. */
 #define VISIT_WORTH 0.0625f
 
@@ -33,6 +30,11 @@ static bool is_pinned(const rl_call *call, rl_ref ref)
     return ref == call->arena->pins[RL_PIN_NODE] || ref == call->arena->pins[RL_PIN_HOLDER];
 }
 
+static rl_leaf *as_leaf(const rl_call *call, rl_ref ref)
+{
+    return rl_block_kind(rl_at(call->arena, ref)) == RL_LEAF ? rl_at(call->arena, ref) : NULL;
+}
+
 /* The link to what a node can do without: a leaf's observers or a test's annex. */
 static rl_ref *optional_part(const rl_call *call, rl_ref node)
 {
@@ -51,7 +53,9 @@ static float optional_worth(const rl_call *call, rl_ref node)
 
 bool rl_may_wake(const rl_call *call, rl_ref node)
 {
-    return optional_worth(call, node) >= WAKING_MARGIN * rl_grove_of(call)->evicted_worth;
+    const rl_leaf *leaf = as_leaf(call, node);
+    return !(leaf && leaf->weight_until_try == RL_RESTING) &&
+           optional_worth(call, node) >= WAKING_MARGIN * rl_grove_of(call)->evicted_worth;
 }
 
 static uint32_t appraise_eviction(const rl_call *call, rl_ref ref, float *worth)
@@ -71,13 +75,7 @@ static void evict(const rl_call *call, rl_ref ref)
     rl_arena_free(call->arena, optional_part(call, ref));
 }
 
-static rl_leaf *as_leaf(const rl_call *call, rl_ref ref)
-{
-    return rl_block_kind(rl_at(call->arena, ref)) == RL_LEAF ? rl_at(call->arena, ref) : NULL;
-}
-
-/* The recent errors that would be added if this leaf's rows went to its sibling. */
-static float leaf_worth(const rl_leaf *leaf, const rl_leaf *sibling)
+static float added_error_rate(const rl_leaf *leaf, const rl_leaf *sibling)
 {
     const float *weights = rl_class_weights(leaf);
     size_t classes = rl_leaf_classes(leaf);
@@ -87,7 +85,15 @@ static float leaf_worth(const rl_leaf *leaf, const rl_leaf *sibling)
         uint16_t other = rl_argmax(rl_class_weights(sibling), rl_leaf_classes(sibling));
         right_then = other < classes ? weights[other] : 0.0f;
     }
-    float loss = right_now > 0.0f ? (right_now - right_then) / rl_sum(weights, classes) : 0.0f;
+    return right_now > 0.0f ? (right_now - right_then) / rl_sum(weights, classes) : 0.0f;
+}
+
+/* The recent errors that would be added if this leaf's rows went to its sibling. */
+static float leaf_worth(const rl_call *call, const rl_leaf *leaf, const rl_leaf *sibling)
+{
+    const rl_tree_rules *rules = rl_tree_rules_of(call);
+    float loss = rules->merging_loss ? rules->merging_loss(call, leaf, sibling)
+                                     : added_error_rate(leaf, sibling);
     return leaf->visits * (loss + VISIT_WORTH);
 }
 
@@ -99,7 +105,7 @@ static size_t weaker_leaf(const rl_call *call, const rl_split *split, float *wor
     for (size_t side = 0; side < 2; side++) {
         const rl_leaf *leaf = as_leaf(call, split->children[side]);
         if (leaf && !is_pinned(call, split->children[side])) {
-            float own = leaf_worth(leaf, as_leaf(call, split->children[1u - side]));
+            float own = leaf_worth(call, leaf, as_leaf(call, split->children[1u - side]));
             weaker = own < *worth ? side : weaker;
             *worth = rl_min(own, *worth);
         }
@@ -156,9 +162,11 @@ static void save(const rl_call *call, const saving *way, uint32_t bytes)
     }
 }
 
-/* By how much tests and leaves would exceed their share of an image of `target` bytes. */
-static uint32_t excess_structure(const rl_arena *arena, uint32_t target)
+/* By how much tests and leaves would exceed their share of an image of `target` bytes. Observers
+ * get the rest. */
+static uint32_t excess_structure(const rl_call *call, uint32_t target)
 {
+    const rl_arena *arena = call->arena;
     uint32_t bytes = 0;
     RL_EACH_BLOCK (arena, ref) {
         const rl_block *block = rl_at(arena, ref);
@@ -166,7 +174,8 @@ static uint32_t excess_structure(const rl_arena *arena, uint32_t target)
             bytes += rl_block_bytes(block);
         }
     }
-    uint32_t share = target > arena->start ? (target - arena->start) / STRUCTURE_DIVISOR : 0u;
+    uint32_t heap = target > arena->start ? target - arena->start : 0u;
+    uint32_t share = rl_tree_rules_of(call)->favours_structure ? heap - heap / 4u : heap / 3u;
     return bytes > share ? bytes - share : 0u;
 }
 
@@ -188,7 +197,7 @@ void rl_trees_shed(rl_call *call, uint32_t bytes)
     uint32_t live = rl_arena_live_bytes(call->arena);
     uint32_t target = live - bytes;
     rl_grove_of(call)->cramped = 1;
-    uint32_t excess = excess_structure(call->arena, target);
+    uint32_t excess = excess_structure(call, target);
     save_down_to(call, &pruning, excess < bytes ? live - excess : target);
     save_down_to(call, &eviction, target);
     save_down_to(call, &pruning, target);

@@ -27,8 +27,13 @@ bool rl_hoeffding_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test)
     return test->gain - rl_max(test->runner_up_gain, 0.0f) > lead;
 }
 
-bool rl_eager_rule(const rl_call *call, const rl_leaf *leaf, float weight, rl_candidate *test)
+bool rl_beats_no_test(const rl_call *call, const rl_leaf *leaf, float weight, rl_candidate *test)
 {
     float lead = search(call, leaf, weight, test);
     return test->gain > rl_max(lead, LEAST_GAIN);
+}
+
+bool rl_eager_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test)
+{
+    return rl_beats_no_test(call, leaf, rl_leaf_weight(leaf), test);
 }

@@ -20,11 +20,12 @@ uint64_t rl_tree_minimum(const rillet_options *options, const rl_shape *shape)
 uint64_t rl_typical_leaf_bytes(const rl_call *call)
 {
     rl_shape shape;
-    rl_current_shape(call, &shape);
-    shape.classes = shape.classes < 2u ? 2u : shape.classes;
+    shape.features = call->features;
+    shape.nominal_features = call->nominal_features;
+    shape.classes = call->header->classes < 2u ? 2u : call->header->classes;
     uint32_t slots = 0;
     for (size_t j = 0; j < shape.features; j++) {
-        slots += rl_screen_categories(call->screen, j);
+        slots += rl_categories(call, j);
     }
     uint16_t drawn = call->header->options.max_features;
     slots = drawn ? (uint32_t)((float)slots * (float)drawn / (float)shape.features) : slots;

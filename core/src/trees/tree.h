@@ -15,13 +15,15 @@
 typedef struct {
     rl_block block;
     rl_ref children[2];
-    rl_ref annex; /* A record or a watch, in trees that revise their tests. It can be shed. */
+    rl_ref annex; /* A record, watch or trial, in trees that revise their tests. It can be shed. */
     uint16_t feature;
     uint8_t nominal;
     uint8_t heavier_child;
     float threshold;
     float misses; /* Recent errors below it, where annexes are kept. */
 } rl_split;
+
+#define RL_RESTING RL_MISSING
 
 /* Followed by a weight for each class, padded to whole lanes. A record is a leaf that
  * was split and goes on observing, as the annex of its test. */
@@ -33,7 +35,7 @@ typedef struct {
     uint8_t epoch; /* In which it last learned. */
     /* Recent rows, and those among them that were not of the majority class. */
     float visits, misses;
-    float weight_until_try;
+    float weight_until_try; /* RL_RESTING keeps a dormant leaf from waking. */
     union {
         float bayes_lead;     /* Weight that naive Bayes got right, less that for the majority. */
         float weight_of_test; /* In a record: weight learned since the test was chosen. */
@@ -75,15 +77,23 @@ typedef bool rl_split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *tes
 /* All that tells one tree learner from another. */
 typedef struct {
     rl_split_rule *split;
-    /* RL_RECORD or RL_WATCH, or 0 for tests that are never looked at again. */
-    rl_kind annex;
+    /* RL_RECORD or RL_WATCH, or 0 for tests that are never looked at again. `visit` may
+     * exchange it for one of the later kind. */
+    rl_kind annex, later_annex;
     /* Teach the pinned test, which has an annex, before the row goes on. If the test
      * is replaced, its heir must take the pin. */
     void (*visit)(rl_call *call, rl_lesson *lesson);
-    /* Where the annexes are watches: whether a stored one, or its alternate, is safe to use. */
-    bool (*watch_is_valid)(const rl_call *call, rl_ref watch);
+    /* Whether a stored watch, alternate or trial is safe to use. */
+    bool (*annex_is_valid)(const rl_call *call, rl_ref annex);
+    /* Optional: the same for the state that follows the rl_grove. */
+    bool (*state_is_valid)(const rl_call *call);
+    /* Optional, for leaves that do not hold class weights: the loss, from 0 to 1, on each of a
+     * leaf's rows if they went to its sibling. That is NULL if it is no leaf. */
+    float (*merging_loss)(const rl_call *call, const rl_leaf *leaf, const rl_leaf *sibling);
     /* Whether drift detectors replace its stale parts. */
     bool detects_drift;
+    /* Whether observers play no part in predicting, so that nodes deserve most of the heap. */
+    bool favours_structure;
 } rl_tree_rules;
 
 static inline const rl_tree_rules *rl_tree_rules_of(const rl_call *call)
@@ -162,6 +172,9 @@ rl_ref rl_leaf_take(rl_call *call);
 /* The weight of all its classes, inherited weight included. */
 float rl_leaf_weight(const rl_leaf *leaf);
 
+/* The entropy of its class weights, in bits. */
+float rl_leaf_entropy(const rl_leaf *leaf);
+
 /* The Hoeffding bound for gains measured in this leaf or record on `weight` rows. */
 float rl_leaf_bound(const rl_call *call, const rl_leaf *leaf, float weight);
 
@@ -182,6 +195,9 @@ uint16_t rl_leaf_visit(const rl_call *call, rl_leaf *leaf, uint16_t label);
 /* As rl_leaf_predict, and also note how the leaf did on this label. */
 uint16_t rl_leaf_test(const rl_call *call, rl_leaf *leaf, rl_sample *sample, uint16_t label,
                       float weight, float *scores);
+
+/* Replace the pinned leaf with one that has room for all the model's classes. */
+bool rl_leaf_enlarge(rl_call *call);
 
 /* Add the row to the pinned leaf or record. */
 void rl_leaf_learn(rl_call *call, rl_sample *sample, uint16_t label, float weight);
@@ -246,30 +262,35 @@ void rl_single_predict(const rl_call *call);
 void rl_single_learn(rl_call *call, uint16_t label, float weight);
 bool rl_single_validate(const rl_call *call);
 
-/* The table of such a learner. Its state starts with an rl_grove. */
+/* The fields of such a learner's table. Its state starts with an rl_grove. */
 #define RL_SINGLE_TREE(learner_id, state, minimum_of, init_of, learn_of, tree_rules)               \
-    {.id = (learner_id),                                                                           \
-     .layout_version = 1,                                                                          \
-     .state_bytes = sizeof(state),                                                                 \
-     .intake = &rl_screening,                                                                      \
-     .minimum = (minimum_of),                                                                      \
-     .init = (init_of),                                                                            \
-     .predict = rl_single_predict,                                                                 \
-     .learn = (learn_of),                                                                          \
-     .shed = rl_trees_shed,                                                                        \
-     .reframe = rl_trees_reframe,                                                                  \
-     .rebudget = rl_trees_relax,                                                                   \
-     .validate = rl_single_validate,                                                               \
-     .rules = &(tree_rules)}
+    .id = (learner_id), .layout_version = 1, .state_bytes = sizeof(state),                         \
+    .intake = &rl_screening, .minimum = (minimum_of), .init = (init_of),                           \
+    .predict = rl_single_predict, .learn = (learn_of), .shed = rl_trees_shed,                      \
+    .reframe = rl_trees_reframe, .rebudget = rl_trees_relax, .validate = rl_single_validate,       \
+    .rules = &(tree_rules)
 
-/* revising.c: `learn` for a single tree whose tests have annexes */
+/* revising.c */
 
+/* `learn` for a single tree whose tests have annexes. */
 void rl_revising_learn(rl_call *call, uint16_t label, float weight);
+
+/* Test and then teach a subtree that hangs from the pinned test's annex. True if it was wrong. */
+bool rl_rival_learn(rl_call *call, rl_ref rival, const rl_lesson *lesson);
+
+/* Whether a stored rival is a subtree in which no annex is of this kind. */
+bool rl_rival_is_valid(const rl_call *call, rl_ref rival, rl_kind barred);
 
 /* cool.c */
 
 /* Call once after each learned row, with nothing pinned. */
 void rl_trees_cool(const rl_call *call);
+
+/* After that call: whether it made its round of the trees. */
+static inline bool rl_has_just_cooled(const rl_call *call)
+{
+    return rl_grove_of(call)->rows_since_cooling == 0;
+}
 
 /* shed.c */
 
@@ -287,7 +308,13 @@ void rl_trees_relax(rl_call *call);
 /* Whether the state that all trees share is safe to use. */
 bool rl_grove_is_valid(const rl_call *call);
 
-/* Whether a stored tree is safe to use. */
+/* Whether a stored test of this size is, and leads to two nodes. */
+bool rl_split_is_valid(const rl_call *call, const rl_split *split, uint32_t bytes);
+
+/* Whether a stored leaf is, apart from its weights and observers. */
+bool rl_leaf_is_sound(const rl_call *call, const rl_leaf *leaf);
+
+/* Whether a stored tree is. */
 bool rl_tree_is_valid(const rl_call *call, rl_ref root);
 
 /* split_rules.c */
@@ -295,8 +322,10 @@ bool rl_tree_is_valid(const rl_call *call, rl_ref root);
 /* Split once the best feature is clearly better than the next (Domingos and Hulten 2000). */
 rl_split_rule rl_hoeffding_rule;
 
-/* Split once the best test is clearly better than none, given `weight` rows of evidence
- * (Manapragada, Webb and Salehi 2018). */
-bool rl_eager_rule(const rl_call *call, const rl_leaf *leaf, float weight, rl_candidate *test);
+/* Split once the best test is clearly better than none (Manapragada, Webb and Salehi 2018). */
+rl_split_rule rl_eager_rule;
+
+/* The same, given `weight` rows of evidence in place of the leaf's weight. */
+bool rl_beats_no_test(const rl_call *call, const rl_leaf *leaf, float weight, rl_candidate *test);
 
 #endif

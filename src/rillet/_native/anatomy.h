@@ -51,6 +51,8 @@ static image_part part_of(rl_kind kind)
         return PART_holes;
     case RL_SCRATCH:
         return PART_scratch;
+    case RL_SCALES:
+        return PART_screening;
     case RL_SPLIT:
         return PART_tests;
     case RL_LEAF:
@@ -58,10 +60,12 @@ static image_part part_of(rl_kind kind)
     case RL_OBSERVERS:
     case RL_CLASS_ROW:
     case RL_RECORD:
+    case RL_HISTOGRAMS:
         return PART_statistics;
     case RL_WATCH:
         return PART_detectors;
     case RL_ALTERNATE:
+    case RL_TRIAL:
         return PART_alternates;
     case RL_MEMBER:
         return PART_members;

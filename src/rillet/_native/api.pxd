@@ -10,6 +10,7 @@ cdef extern from "rillet.h" nogil:
     const uint32_t RILLET_MAX_FEATURES, RILLET_MAX_CLASSES, RILLET_MAX_TREES, RILLET_MAX_BUDGET
     const uint32_t RILLET_NAMED_CATEGORIES, RILLET_CATEGORY_BUCKETS
     const uint32_t RILLET_UNBOUNDED_BRAID, RILLET_MAX_WINDOW, RILLET_MAX_BRANCH_LENGTH
+    const uint32_t RILLET_LEAST_SLIDING_WINDOW
     const uint32_t RILLET_UNBOUNDED, RILLET_NO_LABEL
     const float RILLET_MAX_LAMBDA
 
@@ -26,9 +27,10 @@ cdef extern from "rillet.h" nogil:
     ctypedef struct rillet_options:
         float grace_period, confidence, tie_threshold, reevaluation_period
         uint16_t leaf_prediction, max_features, max_depth, max_branch_length, extra_steps, loss
-        uint16_t n_trees, window
+        uint16_t n_trees, window, variant, n_components
         uint32_t max_work
         float lambda_param, warning_confidence, drift_confidence, step_size
+        float idle_activity, busy_activity
 
     ctypedef struct rillet_config:
         const rillet_learner *learner

@@ -3,6 +3,7 @@
 from rillet.budget import DEFAULT_BUDGET, Budget, OnFull
 from rillet.learners import options as checks
 from rillet.learners.native import NativeLearner
+from rillet.limits import MAX_FEATURES
 from rillet.schema import Schema
 
 
@@ -117,3 +118,66 @@ class StreamingRandomPatches(NativeLearner):
 
     def _core_options(self, features: int) -> dict[str, float]:
         return checks.for_core(self._options, features, least_of_share=2)
+
+
+class CompressedRandomForest(NativeLearner):
+    """An `AdaptiveRandomForest` in which each tree sees its own random projection of the row.
+
+    Its leaves are therefore the same size for any number of features. A row
+    with no more features than components is left as it is. CS-ARF, after Bahri
+    et al. (2020).
+
+    Parameters
+    ----------
+    budget, on_full, seed, schema, lambda_param, warning_confidence, drift_confidence
+        As for `AdaptiveRandomForest`.
+    n_components : int
+        The numbers that each tree's projection has.
+    n_trees : int, optional
+        By default chosen from the budget, up to 10. A number given is never lowered.
+    max_features : float, int or "sqrt"
+        The share or number of components that each leaf draws.
+    grace_period, confidence, tie_threshold, leaf_prediction
+        As for `HoeffdingTree`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> y = np.arange(2000) % 2
+    >>> X = np.random.default_rng(1).normal(y[:, None], 1, (2000, 300))
+    >>> model = CompressedRandomForest(budget="32KiB")
+    >>> bool(np.mean(model.test_then_train(X, y) == y) > 0.9)
+    True
+    """
+
+    name = "cs-arf"
+
+    def __init__(
+        self,
+        *,
+        budget: Budget = DEFAULT_BUDGET,
+        on_full: OnFull = "adapt",
+        seed: int = 1,
+        schema: Schema | None = None,
+        n_components: int = 10,
+        n_trees: int | None = None,
+        max_features: float | str = "sqrt",
+        lambda_param: float = 6.0,
+        warning_confidence: float = 1e-4,
+        drift_confidence: float = 1e-5,
+        grace_period: int = 50,
+        confidence: float = 0.01,
+        tie_threshold: float = 0.05,
+        leaf_prediction: str = "adaptive",
+    ) -> None:
+        options = {
+            "n_components": checks.whole("n_components", n_components, 1, MAX_FEATURES),
+            **checks.forest_options(
+                n_trees, max_features, lambda_param, warning_confidence, drift_confidence
+            ),
+            **checks.tree_options(grace_period, confidence, tie_threshold, leaf_prediction),
+        }
+        super().__init__(budget, on_full, seed, schema, options)
+
+    def _core_options(self, features: int) -> dict[str, float]:
+        return checks.for_core(self._options, min(features, self._options["n_components"]))

@@ -10,6 +10,7 @@ from rillet.limits import MAX_LAMBDA, MAX_TREES
 
 LEAF_PREDICTIONS = ("adaptive", "majority", "naive-bayes")
 LOSSES = ("cross-entropy", "squared")
+VARIANTS = ("I", "II")
 
 
 def _refuse(name: str, value: Any, wanted: str) -> OptionError:
@@ -24,6 +25,10 @@ def whole(name: str, value: Any, least: int, most: int) -> int:
     ):
         raise _refuse(name, value, f"a whole number from {least:,} to {most:,}")
     return int(value)
+
+
+def optional_count(name: str, value: Any, most: int, least: int = 1) -> int | None:
+    return None if value is None else whole(name, value, least, most)
 
 
 def real(name: str, value: Any, least: float, most: float) -> float:
@@ -56,13 +61,25 @@ def threads(value: Any) -> int:
     return whole("threads", value, 1, 256)
 
 
-def tree_options(
-    grace_period: Any, split_confidence: Any, tie_threshold: Any, leaf_prediction: Any
-) -> dict[str, Any]:
+def variant(value: Any) -> str:
+    if isinstance(value, Integral):
+        return VARIANTS[whole("variant", value, 1, len(VARIANTS)) - 1]
+    return choice("variant", value, VARIANTS)
+
+
+def split_options(grace_period: Any, split_confidence: Any, tie_threshold: Any) -> dict[str, Any]:
     return {
         "grace_period": period("grace_period", grace_period),
         "confidence": confidence("confidence", split_confidence),
         "tie_threshold": real("tie_threshold", tie_threshold, 0, 100),
+    }
+
+
+def tree_options(
+    grace_period: Any, split_confidence: Any, tie_threshold: Any, leaf_prediction: Any
+) -> dict[str, Any]:
+    return {
+        **split_options(grace_period, split_confidence, tie_threshold),
         "leaf_prediction": choice("leaf_prediction", leaf_prediction, LEAF_PREDICTIONS),
     }
 
@@ -71,7 +88,7 @@ def forest_options(
     n_trees: Any, features: Any, lambda_param: Any, warning_confidence: Any, drift_confidence: Any
 ) -> dict[str, Any]:
     return {
-        "n_trees": None if n_trees is None else whole("n_trees", n_trees, 1, MAX_TREES),
+        "n_trees": optional_count("n_trees", n_trees, MAX_TREES),
         "max_features": max_features(features),
         "lambda_param": real("lambda_param", lambda_param, 0.1, MAX_LAMBDA),
         "warning_confidence": confidence("warning_confidence", warning_confidence),
@@ -110,6 +127,8 @@ def for_core(options: dict[str, Any], features: int, least_of_share: int = 1) ->
     for name, choices in (("leaf_prediction", LEAF_PREDICTIONS), ("loss", LOSSES)):
         if name in numbers:
             numbers[name] = choices.index(numbers[name])
+    if "variant" in numbers:
+        numbers["variant"] = VARIANTS.index(numbers["variant"]) + 1
     if "max_features" in numbers:
         drawn = features_drawn(numbers["max_features"], features, least_of_share)
         numbers["max_features"] = drawn % features

@@ -3,13 +3,25 @@
 from typing import Any
 
 from rillet.errors import OptionError
+from rillet.learners.boosting import StreamingBoostedTrees
 from rillet.learners.braid import Braid
-from rillet.learners.forests import AdaptiveRandomForest, StreamingRandomPatches
+from rillet.learners.forests import (
+    AdaptiveRandomForest,
+    CompressedRandomForest,
+    StreamingRandomPatches,
+)
+from rillet.learners.frugal_trees import GreenHoeffdingTree, StrictHoeffdingTree
 from rillet.learners.hoeffding_tree import HoeffdingTree
 from rillet.learners.model import Model
 from rillet.learners.naive_bayes import NaiveBayes
 from rillet.learners.native import NativeLearner
-from rillet.learners.revising_trees import ExtremelyFastTree, HoeffdingAdaptiveTree, PlasticTree
+from rillet.learners.revising_trees import (
+    ConceptAdaptingTree,
+    ExtremelyFastAdaptiveTree,
+    ExtremelyFastTree,
+    HoeffdingAdaptiveTree,
+    PlasticTree,
+)
 from rillet.learners.shrubs import ShrubEnsemble
 from rillet.neural import AttenMLP
 
@@ -22,8 +34,14 @@ LEARNERS: dict[str, type[NativeLearner]] = {
         HoeffdingAdaptiveTree,
         ExtremelyFastTree,
         PlasticTree,
+        StrictHoeffdingTree,
+        GreenHoeffdingTree,
+        ExtremelyFastAdaptiveTree,
+        ConceptAdaptingTree,
         AdaptiveRandomForest,
         StreamingRandomPatches,
+        CompressedRandomForest,
+        StreamingBoostedTrees,
         ShrubEnsemble,
         NaiveBayes,
     )

@@ -3,7 +3,7 @@
 from rillet.budget import DEFAULT_BUDGET, Budget, OnFull
 from rillet.learners import options as checks
 from rillet.learners.native import NativeLearner
-from rillet.limits import MAX_BRANCH_LENGTH, MAX_DEPTH
+from rillet.limits import LEAST_SLIDING_WINDOW, MAX_BRANCH_LENGTH, MAX_DEPTH, MAX_SLIDING_WINDOW
 from rillet.schema import Schema
 
 
@@ -147,5 +147,101 @@ class PlasticTree(NativeLearner):
             "max_branch_length": checks.whole(
                 "max_branch_length", max_branch_length, 1, MAX_BRANCH_LENGTH
             ),
+        }
+        super().__init__(budget, on_full, seed, schema, options)
+
+
+class ExtremelyFastAdaptiveTree(NativeLearner):
+    """A `HoeffdingAdaptiveTree` that splits as eagerly as an `ExtremelyFastTree`.
+
+    Only their errors revise its tests, so they keep no statistics of the
+    features. EFHAT, after Manapragada, Salehi and Webb (2022).
+
+    Parameters
+    ----------
+    budget, on_full, seed, schema, grace_period, confidence, tie_threshold, leaf_prediction
+        As for `HoeffdingTree`.
+    drift_confidence : float
+        ADWIN's delta for starting an alternate subtree. Higher reacts sooner.
+
+    Examples
+    --------
+    >>> import rillet
+    >>> model = ExtremelyFastAdaptiveTree(budget="16KiB")
+    >>> result = rillet.evaluate(model, "agr-abrupt", max_rows=300_000)
+    >>> result.accuracy > 0.9, result.peak_bytes <= 16384
+    (True, True)
+    """
+
+    name = "efhat"
+
+    def __init__(
+        self,
+        *,
+        budget: Budget = DEFAULT_BUDGET,
+        on_full: OnFull = "adapt",
+        seed: int = 1,
+        schema: Schema | None = None,
+        grace_period: int = 200,
+        confidence: float = 1e-3,
+        tie_threshold: float = 0.05,
+        leaf_prediction: str = "adaptive",
+        drift_confidence: float = 0.002,
+    ) -> None:
+        options = {
+            **checks.tree_options(grace_period, confidence, tie_threshold, leaf_prediction),
+            "drift_confidence": checks.confidence("drift_confidence", drift_confidence),
+        }
+        super().__init__(budget, on_full, seed, schema, options)
+
+
+class ConceptAdaptingTree(NativeLearner):
+    """A Hoeffding tree whose statistics are those of a sliding window of rows.
+
+    Where the window favours another test, a rival subtree grows, and takes
+    over if it proves more accurate. The budget covers the window too. CVFDT,
+    after Hulten, Spencer and Domingos (2001).
+
+    Parameters
+    ----------
+    budget, on_full, seed, schema, grace_period, confidence, tie_threshold, leaf_prediction
+        As for `HoeffdingTree`.
+    window : int, optional
+        The most rows kept, from 8 to 65,535. By default those that fit in half the
+        budget, up to 50,000. A number given is never lowered.
+    reevaluation_period : int
+        The rows between checks of all the tests and their rivals.
+
+    Examples
+    --------
+    >>> import rillet
+    >>> model = ConceptAdaptingTree(budget="1MiB")
+    >>> result = rillet.evaluate(model, "agr-abrupt", max_rows=50_000)
+    >>> result.accuracy > 0.9, result.peak_bytes <= 2**20
+    (True, True)
+    """
+
+    name = "cvfdt"
+
+    def __init__(
+        self,
+        *,
+        budget: Budget = DEFAULT_BUDGET,
+        on_full: OnFull = "adapt",
+        seed: int = 1,
+        schema: Schema | None = None,
+        grace_period: int = 200,
+        confidence: float = 1e-3,
+        tie_threshold: float = 0.05,
+        leaf_prediction: str = "adaptive",
+        window: int | None = None,
+        reevaluation_period: int = 10_000,
+    ) -> None:
+        options = {
+            **checks.tree_options(grace_period, confidence, tie_threshold, leaf_prediction),
+            "window": checks.optional_count(
+                "window", window, MAX_SLIDING_WINDOW, least=LEAST_SLIDING_WINDOW
+            ),
+            "reevaluation_period": checks.period("reevaluation_period", reevaluation_period),
         }
         super().__init__(budget, on_full, seed, schema, options)

@@ -68,17 +68,13 @@ class ShrubEnsemble(NativeLearner):
         max_depth: int | None = None,
     ) -> None:
         options = {
-            "n_trees": _count_or_none("n_trees", n_trees, MAX_TREES),
-            "window": _count_or_none("window", window, MAX_WINDOW),
+            "n_trees": checks.optional_count("n_trees", n_trees, MAX_TREES),
+            "window": checks.optional_count("window", window, MAX_WINDOW),
             "step_size": (
                 None if step_size is None else checks.real("step_size", step_size, 1e-4, 1000)
             ),
             "extra_steps": checks.whole("extra_steps", extra_steps, 0, 1000),
             "loss": checks.choice("loss", loss, checks.LOSSES),
-            "max_depth": _count_or_none("max_depth", max_depth, MAX_WINDOW),
+            "max_depth": checks.optional_count("max_depth", max_depth, MAX_WINDOW),
         }
         super().__init__(budget, on_full, seed, schema, options)
-
-
-def _count_or_none(name: str, value: int | None, most: int) -> int | None:
-    return None if value is None else checks.whole(name, value, 1, most)

@@ -12,6 +12,8 @@ _VALUES_OF_OVERHEAD = 20
 # A learner that divides its budget does about as much as this many trees in this many bytes.
 _TREES, _BYTES = 10, 128 * 1024
 _GROWTH_WITH_BYTES = 0.4
+# A single tree with a window counts each row several times, at each node of its path.
+_PASSES_OF_SLIDING_WINDOW = 4
 
 
 def work_per_row(model: NativeLearner) -> float:
@@ -22,6 +24,8 @@ def work_per_row(model: NativeLearner) -> float:
     if "max_work" in options:
         share = (model.resource_usage().budget_bytes or _BYTES) / _BYTES
         return _TREES * math.pow(share, _GROWTH_WITH_BYTES) * tree / _VALUES_PER_UNIT
+    if "window" in options and "n_trees" not in options:
+        return _PASSES_OF_SLIDING_WINDOW * tree / _VALUES_PER_UNIT
     trees: int = options.get("n_trees") or 1
     window: int = options.get("window") or 0
     return (trees * tree + window * features) / _VALUES_PER_UNIT

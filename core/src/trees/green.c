@@ -1,0 +1,90 @@
+/* The green tree (Garcia-Martin et al. 2021): a leaf's share of the traffic decides whether it
+ * splits eagerly, by Hoeffding's rule or not at all. */
+#include "tree.h"
+
+/* A resting leaf wakes when its recent visits pass the mean by more than chance would bring. */
+#define WAKING_VISITS 2.0f
+
+typedef struct {
+    rl_grove grove;
+    uint32_t tests; /* Exact after each round of cooling. */
+} state;
+
+static float count_leaves(const rl_call *call)
+{
+    return (float)((const state *)rl_state(call))->tests + 1.0f;
+}
+
+/* The rows that an active leaf has had, over those of the average leaf in the same time. */
+static float activity(const rl_call *call, const rl_leaf *leaf)
+{
+    const rl_observers *observers = rl_at(call->arena, leaf->observers);
+    uint32_t rows = 0, since = call->header->rows_learned.low - observers->born;
+    RL_EACH_CLASS_ROW (call, observers, row) {
+        rows += row->rows;
+    }
+    /* Later, the counts may have been halved. */
+    return rows < RL_AGEING_ROWS ? (float)rows * count_leaves(call) / ((float)since + 1.0f) : 1.0f;
+}
+
+static bool split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test)
+{
+    bool busy = activity(call, leaf) > call->header->options.busy_activity;
+    bool splits = busy ? rl_eager_rule(call, leaf, test) : rl_hoeffding_rule(call, leaf, test);
+    ((state *)rl_state(call))->tests += splits;
+    return splits;
+}
+
+/* Count the tests again, as shedding removes some. Returns the leaves' mean recent visits. */
+static float take_census(const rl_call *call)
+{
+    uint32_t tests = 0;
+    float visits = 0.0f;
+    RL_EACH_BLOCK (call->arena, ref) {
+        tests += rl_is_split(call, ref);
+        if (rl_kind_at(call->arena, ref) == RL_LEAF) {
+            visits += ((const rl_leaf *)rl_at(call->arena, ref))->visits;
+        }
+    }
+    ((state *)rl_state(call))->tests = tests;
+    return visits / count_leaves(call);
+}
+
+static void rest_and_wake(const rl_call *call)
+{
+    float waking_visits = take_census(call) + WAKING_VISITS;
+    RL_EACH_BLOCK (call->arena, ref) {
+        if (rl_kind_at(call->arena, ref) != RL_LEAF) {
+            continue;
+        }
+        rl_leaf *leaf = rl_at(call->arena, ref);
+        if (leaf->visits > waking_visits) {
+            leaf->weight_until_try = leaf->observers ? leaf->weight_until_try : 0.0f;
+        } else if (leaf->observers && activity(call, leaf) < call->header->options.idle_activity) {
+            rl_arena_free(call->arena, &leaf->observers);
+            leaf->weight_until_try = RL_RESTING;
+        }
+    }
+}
+
+static void learn(rl_call *call, uint16_t label, float weight)
+{
+    rl_single_learn(call, label, weight);
+    if (rl_has_just_cooled(call)) {
+        rest_and_wake(call);
+    }
+}
+
+static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
+{
+    bool valid = options->idle_activity >= 0.0f && options->idle_activity <= 1.0f &&
+                 options->busy_activity >= 1.0f;
+    return valid ? rl_single_minimum(options, shape) : 0u;
+}
+
+static const rl_tree_rules RULES = {.split = split_rule};
+
+const rillet_learner rillet_green_hoeffding_tree = {
+    RL_SINGLE_TREE(11, state, minimum, rl_single_init, learn, RULES),
+    .further_option_bytes = RL_FURTHER_OPTIONS_UP_TO(busy_activity),
+};

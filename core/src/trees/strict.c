@@ -1,0 +1,96 @@
+/* The strict tree (da Costa, de Carvalho and Barbon 2018): Hoeffding's rule, with a veto on
+ * splits that promise less than the earlier ones did. */
+#include "../numeric/vector.h"
+#include "tree.h"
+
+/* Past this count, a float would no longer follow new values. */
+#define MOST_COUNTED 0x1p16f
+
+typedef struct {
+    float count, mean, variance;
+} moments;
+
+/* Of all the occasions on which Hoeffding's rule passed. */
+typedef struct {
+    rl_grove grove;
+    moments entropy, gain;
+    float mean_weight;
+} state;
+
+static void note(moments *of, float value)
+{
+    of->count = rl_min(of->count + 1.0f, MOST_COUNTED);
+    float gap = rl_flush(value - of->mean), step = gap / of->count;
+    of->mean = rl_flush(of->mean + step);
+    of->variance = rl_flush((1.0f - 1.0f / of->count) * (of->variance + step * gap));
+}
+
+/* Whether the value is more than a deviation below the mean. */
+static bool is_low(const moments *among, float value)
+{
+    float gap = rl_flush(value - among->mean);
+    return gap < 0.0f && gap * gap > among->variance;
+}
+
+static bool is_high(const moments *among, float value)
+{
+    float gap = rl_flush(value - among->mean);
+    return gap >= 0.0f && gap * gap >= among->variance;
+}
+
+static bool is_purer_than_most_leaves(const rl_call *call, float entropy)
+{
+    moments leaves;
+    rl_zero(&leaves, sizeof leaves);
+    RL_EACH_BLOCK (call->arena, ref) {
+        if (rl_kind_at(call->arena, ref) == RL_LEAF) {
+            note(&leaves, rl_leaf_entropy(rl_at(call->arena, ref)));
+        }
+    }
+    return is_low(&leaves, entropy);
+}
+
+static bool split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test)
+{
+    if (!rl_hoeffding_rule(call, leaf, test)) {
+        return false;
+    }
+    state *past = rl_state(call);
+    float entropy = rl_leaf_entropy(leaf), weight = rl_leaf_weight(leaf);
+    bool excused = call->header->options.variant == 2u &&
+                   (is_high(&past->entropy, entropy) || is_high(&past->gain, test->gain));
+    bool splits =
+        excused || (weight >= past->mean_weight && !is_low(&past->gain, test->gain) &&
+                    !is_low(&past->entropy, entropy) && !is_purer_than_most_leaves(call, entropy));
+    note(&past->entropy, entropy);
+    note(&past->gain, test->gain);
+    past->mean_weight += rl_flush((weight - past->mean_weight) / past->gain.count);
+    return splits;
+}
+
+static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
+{
+    bool valid = options->variant == 1u || options->variant == 2u;
+    return valid ? rl_single_minimum(options, shape) : 0u;
+}
+
+static bool are_valid(const moments *of)
+{
+    return rl_all_within(&of->count, 1, 0.0f, MOST_COUNTED) &&
+           rl_all_within(&of->mean, 1, -MOST_COUNTED, MOST_COUNTED) &&
+           rl_are_weights(&of->variance, 1);
+}
+
+static bool state_is_valid(const rl_call *call)
+{
+    const state *past = rl_state(call);
+    return are_valid(&past->entropy) && are_valid(&past->gain) &&
+           rl_are_weights(&past->mean_weight, 1);
+}
+
+static const rl_tree_rules RULES = {.split = split_rule, .state_is_valid = state_is_valid};
+
+const rillet_learner rillet_strict_hoeffding_tree = {
+    RL_SINGLE_TREE(10, state, minimum, rl_single_init, rl_single_learn, RULES),
+    .further_option_bytes = RL_FURTHER_OPTIONS_UP_TO(variant),
+};
