@@ -18,7 +18,7 @@ def run(learner: str, X: np.ndarray, y: np.ndarray) -> list[str]:
         model.set_budget(budget)
         assert len(model.state_bytes()) <= model.resource_usage().budget_bytes
         accuracy = np.mean(model.test_then_train(rows, labels) == labels)
-        members = f", {model.options['n_trees']} trees" if learner in ENSEMBLES else ""
+        members = f", {model.options['n_trees']} trees" if "n_trees" in model.options else ""
         size = format_size(model.resource_usage().used_bytes)
         cells.append(f"{percent(accuracy)} ({size}{members})")
     return [f"`{learner}`", *cells]

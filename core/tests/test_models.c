@@ -30,6 +30,7 @@ static void check_image(rillet_model *model, const rillet_config *config)
             continue;
         }
         check_finite(rl_class_weights(leaf), rl_leaf_classes(leaf));
+        /* Validation, above, has bounded every value of a regression leaf's histograms. */
         if (leaf->observers && rl_kind_at(call.arena, leaf->observers) == RL_OBSERVERS) {
             const rl_observers *observers = rl_at(call.arena, leaf->observers);
             RL_EACH_CLASS_ROW (&call, observers, row) {

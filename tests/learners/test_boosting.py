@@ -81,3 +81,16 @@ def test_the_step_is_capymoa_s_unless_the_budget_chooses_the_stages():
     stages, step = options(budget="32KiB")
     assert stages < 100
     assert step > 0.0125
+
+
+@pytest.mark.parametrize("raised", [8192 + 64, "1MiB", None])
+def test_a_raised_budget_loses_nothing(raised):
+    random = np.random.default_rng(4)
+    y = random.integers(0, 7, 12_000)
+    X = random.normal(0, 2, (7, 54))[y] + random.normal(size=(len(y), 54))
+    model = rillet.StreamingBoostedTrees(budget=8192)
+    before = accuracy(model, X[:11_700], y[:11_700], last=1000)
+    model.set_budget(raised)
+    for start, stop in pairwise([11_700, 11_701, 11_710, 12_000]):
+        model.learn_many(X[start:stop], y[start:stop])
+        assert np.mean(model.predict_many(X[:1000]) == y[:1000]) > before - 0.08 > 0.6

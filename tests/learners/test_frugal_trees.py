@@ -28,7 +28,7 @@ def test_a_strict_tree_is_smaller_at_close_accuracy(seed):
     scores = [accuracy(model, X, y) for model in models]
     assert min(scores) > scores[-1] - 0.02
     assert len(tree_of(first)) < len(tree_of(second)) < len(tree_of(plain))
-    assert len(tree_of(first)) < 0.75 * len(tree_of(plain))
+    assert len(tree_of(first)) < 0.9 * len(tree_of(plain))
 
 
 def test_a_strict_tree_lets_its_first_split_pass():
@@ -103,3 +103,25 @@ def test_a_green_tree_with_no_thresholds_is_the_hoeffding_tree():
     green = rillet.GreenHoeffdingTree(budget=None, idle_activity=0, busy_activity=1e9)
     plain = rillet.HoeffdingTree(budget=None)
     assert green.test_then_train(X, y).tolist() == plain.test_then_train(X, y).tolist()
+
+
+def test_a_leaf_that_rested_splits_again_on_less_than_its_share_of_the_rows():
+    def rows(count, share, seed):
+        X = np.random.default_rng(seed).random((count, 3))
+        X[:, 0] = X[:, 0] < share
+        return X, X[:, 0] * (1 + (seed == 2) * (X[:, 1] > 0.5))
+
+    model = rillet.GreenHoeffdingTree(budget=None, leaf_prediction="majority")
+    model.learn_many(*rows(300, 0.5, 0))
+    model.learn_many(*rows(100_000, 0, 1))
+    assert accuracy(model, *rows(30_000, 0.2, 2), last=5000) > 0.98
+
+
+def test_one_heavy_row_does_not_hold_a_strict_tree_back():
+    X, y = noisy_wave(100_000, 0)
+    scores = []
+    for heavy in (1, 1e9):
+        model = rillet.StrictHoeffdingTree(budget=None)
+        weights = np.where(np.arange(len(y)) == 30_000, heavy, 1)
+        scores.append(np.mean((model.test_then_train(X, y, weights) == y)[-20_000:]))
+    assert scores[1] > scores[0] - 0.04

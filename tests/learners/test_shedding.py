@@ -17,12 +17,19 @@ def wave(rows, seed, along, across):
     return X, X[:, across] > 0.5 + 0.3 * np.sin(9 * X[:, along])
 
 
-@pytest.mark.parametrize("name", GROWING)
+@pytest.mark.parametrize("name", [*GROWING, "svfdt"])
 def test_a_late_drift_to_other_features_is_followed(name):
-    model = LEARNERS[name](budget="6KiB" if name in TREES else "16KiB")
+    model = LEARNERS[name](budget="6KiB" if name in (*TREES, "svfdt") else "16KiB")
     before = accuracy(model, *wave(300_000, 1, 0, 1), last=20_000)
     assert model.exhausted_at_row < 50_000
     assert accuracy(model, *wave(60_000, 2, 2, 3), last=20_000) > before - 0.04 > 0.8
+
+
+def test_a_tree_that_shares_its_budget_with_a_window_follows_it_too():
+    model = rillet.ConceptAdaptingTree(budget="6KiB")
+    assert accuracy(model, *wave(100_000, 1, 0, 1), last=20_000) > 0.8
+    assert model.exhausted_at_row < 50_000
+    assert accuracy(model, *wave(5000, 2, 2, 3), last=3000) > 0.78
 
 
 @pytest.mark.parametrize("name", GROWING)

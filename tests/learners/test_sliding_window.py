@@ -56,3 +56,19 @@ def test_the_window_is_chosen_from_the_budget_unless_it_is_given():
         assert given.options["window"] == 1000
     assert rillet.ConceptAdaptingTree(budget=None, schema=chosen.schema).options["window"] == 50_000
     assert minimum_bytes(rillet.ConceptAdaptingTree, schema=chosen.schema, window=1000) > 32_000
+
+
+def test_freezing_as_the_window_slides_keeps_the_statistics():
+    random = np.random.default_rng(2)
+    y = random.integers(0, 4, 4000)
+    X = random.normal(0, 1, (4, 6))[y] + random.normal(size=(len(y), 6))
+    # The root first splits at row 400, when its bound falls below the tie threshold.
+    options = {"window": 400, "on_full": "freeze", "tie_threshold": 0.2}
+    options["schema"] = rillet.Schema(6, classes=range(4))
+    least, frozen_at = minimum_bytes(rillet.ConceptAdaptingTree, **options), []
+    for slack in range(0, 4000, 40):
+        model = rillet.ConceptAdaptingTree(budget=least + slack, **options)
+        model.learn_many(X, y)
+        frozen_at.append(model.exhausted_at_row)
+        assert np.mean(model.predict_many(X) == y) > 0.6, slack
+    assert 400 in frozen_at

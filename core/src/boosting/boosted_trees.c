@@ -19,19 +19,22 @@
 /* No class is less likely than the best by more than this many bits. */
 #define WIDEST_GAP 40.0f
 
+/* Stages that join a trained model start as if with this many rows that need no change. Their
+ * first row would otherwise move them all at once, and outvote the rest. */
+#define LATE_STAGE_CURVATURE 64.0f
+
+#define STEP_UNITS 65535.0f
+
 #define PREFETCHED_BYTES 1024u
 
 typedef struct {
     rl_block block;
     rl_ref next, tree;
-    uint32_t patch; /* As for rl_draw_features. */
-    rl_ref leaf;    /* Passed from the prediction to the lesson, and 0 between rows. */
+    uint16_t patch; /* As for rl_draw_features. */
+    uint16_t
+        step;    /* In STEP_UNITS. A raised budget leaves it alone, as the tree is fitted to it. */
+    rl_ref leaf; /* Passed from the prediction to the lesson, and 0 between rows. */
 } stage;
-
-typedef struct {
-    rl_grove grove;
-    float step; /* In bits. It follows the number of stages, from the next learned row. */
-} state;
 
 static stage *stage_at(const rl_call *call, rl_ref ref)
 {
@@ -72,7 +75,7 @@ static uint32_t wanted_stages(const rl_call *call)
 }
 
 /* The Python class reports the same. */
-static float wanted_step(const rl_header *header)
+static float wanted_step(const rl_header *header, uint32_t stages)
 {
     if (header->options.step_size > 0.0f) {
         return header->options.step_size;
@@ -80,7 +83,22 @@ static float wanted_step(const rl_header *header)
     if (header->options.n_trees || header->budget == RILLET_UNBOUNDED) {
         return USUAL_STEP;
     }
-    return WHOLE_STEP / (float)(header->trees < FIRST_STAGES ? FIRST_STAGES : header->trees);
+    return WHOLE_STEP / (float)(stages < FIRST_STAGES ? FIRST_STAGES : stages);
+}
+
+static uint16_t in_step_units(float step)
+{
+    return (uint16_t)(step * STEP_UNITS + 0.5f);
+}
+
+static float step_in_bits(const stage *of)
+{
+    return (float)of->step * (1.0f / (STEP_UNITS * RL_LN_2));
+}
+
+static bool is_trained(const rl_call *call)
+{
+    return rl_count_value(call->header->rows_learned) > 0;
 }
 
 /* Add stages at the end, where they change nothing until they learn, but never shed for them. */
@@ -93,17 +111,20 @@ static void recruit(rl_call *call)
     if (count == 0 || !rl_reserve(call, count * each)) {
         return;
     }
+    uint16_t step = in_step_units(wanted_step(call->header, call->header->trees + count));
     rl_ref *end = &call->header->root;
-    EACH_STAGE(call, last)
-    {
+    EACH_STAGE (call, last) {
         end = &last->next;
     }
     for (; count > 0; count--, call->header->trees++) {
         rl_attach(call->arena, end, rl_take_reserved(call, RL_MEMBER, 2, sizeof(stage)));
         stage *added = stage_at(call, *end);
-        added->patch = rl_random_next(&call->header->random) | 1u;
+        added->patch = (uint16_t)(rl_random_next(&call->header->random) | 1u);
+        added->step = step;
         rl_attach(call->arena, &added->tree,
                   rl_take_reserved(call, RL_LEAF, 1, rl_leaf_bytes(call->header->classes)));
+        *rl_class_weights(rl_at(call->arena, added->tree)) =
+            is_trained(call) ? LATE_STAGE_CURVATURE : 0.0f;
         end = &added->next;
     }
 }
@@ -114,14 +135,14 @@ static void rebudget(rl_call *call)
     recruit(call);
 }
 
-/* The last stages go first, but not the one that is learning. */
+/* The last stages go first, but not the one that is learning. Fewer take longer steps. */
 static void shed(rl_call *call, uint32_t bytes)
 {
     uint32_t target = rl_arena_live_bytes(call->arena) - bytes, wanted = wanted_stages(call);
-    uint16_t kept = 0;
+    uint16_t kept = 0, step = in_step_units(wanted_step(call->header, wanted));
     bool holder_is_kept = !call->arena->pins[RL_PIN_HOLDER];
-    EACH_STAGE(call, each)
-    {
+    EACH_STAGE (call, each) {
+        each->step = each->step > step ? each->step : step;
         holder_is_kept |= each == stage_at(call, call->arena->pins[RL_PIN_HOLDER]);
         if (++kept >= wanted && holder_is_kept) {
             rl_arena_free(call->arena, &each->next);
@@ -147,7 +168,6 @@ static void softmax(float *scores, size_t outputs)
 
 static void score(const rl_call *call, bool keeps_leaves)
 {
-    float step = ((const state *)rl_state(call))->step;
     rl_fill(call->scores, rl_outputs(call), 0.0f);
     for (stage *next = stage_at(call, call->header->root); next;) {
         rl_ref nodes[RL_DESCENTS_AT_ONCE];
@@ -158,13 +178,13 @@ static void score(const rl_call *call, bool keeps_leaves)
         }
         rl_trees_descend(call, nodes, count);
         for (size_t i = 0; i < count; i++, each = stage_at(call, each->next)) {
-            rl_regression_add(call, rl_at(call->arena, nodes[i]), step, call->scores);
+            rl_regression_add(call, rl_at(call->arena, nodes[i]), step_in_bits(each), call->scores);
             if (keeps_leaves) {
                 each->leaf = nodes[i];
             }
         }
     }
-    if (step > 0.0f) {
+    if (is_trained(call)) {
         softmax(call->scores, rl_outputs(call));
     }
 }
@@ -186,8 +206,6 @@ static void learn(rl_call *call, uint16_t label, float weight)
 {
     score(call, true);
     rl_grove_of(call)->misses_since_cooling += rl_argmax(call->scores, rl_outputs(call)) != label;
-    float step = wanted_step(call->header) / RL_LN_2;
-    ((state *)rl_state(call))->step = step;
 
     size_t outputs = rl_outputs(call);
     rl_targets targets = {label, weight, 0.0f};
@@ -201,6 +219,7 @@ static void learn(rl_call *call, uint16_t label, float weight)
         } else if (RL_WIDTH > 1u && each->next) {
             prefetch_histograms(call, stage_at(call, each->next));
         }
+        float step = step_in_bits(each);
         targets.curvature = rl_curvature(call);
         leaf = rl_regression_learn(call, leaf, each->patch, &targets);
         RL_EACH_WIDE (c, outputs) {
@@ -222,8 +241,7 @@ static void reframe(const rl_call *call, const rl_reframe *move)
 static bool validate(const rl_call *call)
 {
     uint32_t stages = 0, given = call->header->options.n_trees;
-    EACH_STAGE(call, each)
-    {
+    EACH_STAGE (call, each) {
         if (rl_block_kind(&each->block) != RL_MEMBER ||
             !rl_has_shape(&each->block, sizeof *each, 2) || each->leaf ||
             !rl_regression_is_valid(call, each->tree)) {
@@ -232,20 +250,19 @@ static bool validate(const rl_call *call)
         stages++;
     }
     return rl_grove_is_valid(call) && stages > 0 && stages == call->header->trees &&
-           (given ? stages == given : stages <= MOST_CHOSEN_STAGES) &&
-           rl_all_within(&((const state *)rl_state(call))->step, 1, 0.0f, 1.0f / RL_LN_2);
+           (given ? stages == given : stages <= MOST_CHOSEN_STAGES);
 }
 
 static const rl_tree_rules RULES = {
     .merging_loss = rl_regression_loss,
     .detects_drift = true,
-    .favours_structure = true,
+    .regresses = true,
 };
 
 const rillet_learner rillet_streaming_boosted_trees = {
     .id = 15,
     .layout_version = 1,
-    .state_bytes = sizeof(state),
+    .state_bytes = sizeof(rl_grove),
     .intake = &rl_screening,
     .minimum = minimum,
     .init = recruit,

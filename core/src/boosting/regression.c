@@ -31,7 +31,7 @@
 /* A leaf waits for about this many rows, or those of all stages would choose the same cuts. */
 #define WAKING_ROWS 8u
 
-/* In a full model, histograms give up features until this many leaves can have them. */
+/* Once a model has run full, histograms give up features until this many leaves can have them. */
 #define ACTIVE_LEAVES 8u
 #define ACTIVE_LEAVES_PER_STAGE 2u
 
@@ -121,7 +121,7 @@ static void wake(rl_call *call, uint32_t patch)
     }
     uint32_t sharers = ACTIVE_LEAVES + ACTIVE_LEAVES_PER_STAGE * (uint32_t)call->header->trees;
     uint32_t share = rl_heap_budget(call->header) / sharers;
-    bool shares = rl_grove_of(call)->cramped && share < RL_LARGEST_BLOCK;
+    bool shares = rl_has_run_full(call->header) && share < RL_LARGEST_BLOCK;
     rl_ref taken = rl_histograms_take(call, patch, shares ? share : RL_LARGEST_BLOCK);
     rl_attach(call->arena, &rl_pinned_leaf(call)->observers, taken);
     rl_pinned_leaf(call)->weight_until_try = call->header->options.grace_period;

@@ -61,7 +61,7 @@ static void reframe(const rl_call *call, const rl_reframe *move)
 static bool validate(const rl_call *call)
 {
     return (rl_is_compressed(call) ? rl_scales_are_valid(call) : !*rl_store_link(call)) &&
-           call->header->window == 0 && rl_forest_validate(call);
+           rl_forest_validate(call);
 }
 
 static const rl_forest_rules RULES = {

@@ -212,7 +212,7 @@ static void find_leaves(const rl_call *call)
 static void test_member(const rl_call *call, rl_member *one, uint16_t label, float weight)
 {
     rl_sample sample;
-    if (!one->leaf) {
+    if (rules_of(call)->show) {
         show(call, one->patch);
         one->leaf = rl_tree_descend(call, one->tree);
     }
@@ -321,7 +321,7 @@ static void teach_member(rl_call *call, uint16_t label, float weight, bool leaf_
 
 void rl_forest_learn(rl_call *call, uint16_t label, float weight)
 {
-    if (!rl_is_compressed(call)) {
+    if (!rules_of(call)->show) {
         find_leaves(call);
     }
     /* All vote before any learns, since one member's growth can make another shed. */

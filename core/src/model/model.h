@@ -102,7 +102,7 @@ typedef struct {
 /* Screened floats, as described in screen.h. */
 extern const rl_intake rl_screening;
 
-/* The same, with twice the scratch in `picked`. */
+/* The same, for a learner that overwrites `row`. It has twice the scratch in `picked`. */
 extern const rl_intake rl_roomy_screening;
 
 struct rillet_learner {
@@ -182,7 +182,8 @@ static inline bool rl_is_compressed(const rl_call *call)
 /* As rl_screen_categories, for a feature of `row`. */
 static inline uint16_t rl_categories(const rl_call *call, size_t feature)
 {
-    return call->nominal_features ? rl_screen_categories(call->screen, feature) : 0u;
+    return RL_CATEGORIES && call->nominal_features ? rl_screen_categories(call->screen, feature)
+                                                   : 0u;
 }
 
 static inline uint64_t rl_count_value(rl_count count)

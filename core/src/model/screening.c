@@ -17,8 +17,6 @@ static void teach(rl_call *call, const rl_row *row, uint16_t label, float weight
 {
     const rl_reframe_listener listener = {pass_on_reframe, call};
     if (changed) {
-        /* A prediction has come between, which may have used `row` as scratch. */
-        read_row(call, row);
         rl_screen_open(call->screen, row, call->row, &listener);
         read_row(call, row);
     }
@@ -27,14 +25,24 @@ static void teach(rl_call *call, const rl_row *row, uint16_t label, float weight
     rl_screen_follow(call->screen, row, call->complete, &listener);
 }
 
-#define SCREENING(picked_words)                                                                    \
+static void read_again_and_teach(rl_call *call, const rl_row *row, uint16_t label, float weight,
+                                 bool changed)
+{
+    /* Only then may a prediction have come between. */
+    if (changed) {
+        read_row(call, row);
+    }
+    teach(call, row, label, weight, changed);
+}
+
+#define SCREENING(picked_words, teach_with)                                                        \
     {.frame_bytes = RL_FRAME_BYTES,                                                                \
      .value_bytes = sizeof(float),                                                                 \
      .picked_bytes = (picked_words) * sizeof(float),                                               \
      .categories = rl_screen_categories,                                                           \
      .is_valid = rl_screen_is_valid,                                                               \
      .read = read_row,                                                                             \
-     .teach = teach}
+     .teach = (teach_with)}
 
-const rl_intake rl_screening = SCREENING(1u);
-const rl_intake rl_roomy_screening = SCREENING(2u);
+const rl_intake rl_screening = SCREENING(1u, teach);
+const rl_intake rl_roomy_screening = SCREENING(2u, read_again_and_teach);

@@ -22,11 +22,12 @@ static uint32_t class_row_bytes(uint32_t numeric, uint32_t slots)
 uint64_t rl_observers_bound(const rl_shape *shape, uint16_t max_features, uint32_t slots)
 {
     uint32_t drawn = max_features ? max_features : shape->features;
-    uint32_t numeric = (uint32_t)shape->features - shape->nominal_features;
+    uint32_t all_nominal = RL_CATEGORIES ? shape->nominal_features : 0u;
+    uint32_t numeric = shape->features - all_nominal;
     numeric = numeric < drawn ? numeric : drawn;
     /* Numeric features cost most, but padding lets a few give way to nominal ones for nothing. */
     uint32_t nominal = drawn - numeric + (numeric ? (numeric - 1u) % RL_LANES : 0u);
-    nominal = nominal < shape->nominal_features ? nominal : shape->nominal_features;
+    nominal = nominal < all_nominal ? nominal : all_nominal;
     slots = slots > LEAST_SLOTS * nominal ? slots : LEAST_SLOTS * nominal;
     return index_bytes(numeric, nominal, shape->features) +
            (uint64_t)shape->classes * class_row_bytes(numeric, slots);
@@ -98,9 +99,8 @@ uint16_t rl_draw_features(const rl_call *call, uint32_t patch)
     return count;
 }
 
-void rl_observers_clear(const rl_call *call, rl_observers *observers)
+void rl_reset_ranges(const rl_observers *observers)
 {
-    rl_arena_free(call->arena, &observers->rows);
     rl_fill(rl_lows(observers), rl_lanes(observers), RL_MISSING);
     rl_fill(rl_highs(observers), rl_lanes(observers), -RL_MISSING);
 }
@@ -122,7 +122,7 @@ static bool create(rl_call *call, uint32_t sharers)
     observers->numeric = numeric;
     observers->nominal = nominal;
     observers->born = call->header->rows_learned.low;
-    rl_observers_clear(call, observers);
+    rl_reset_ranges(observers);
     if (!rl_observes_all(call, observers)) {
         rl_table *table = rl_tables(observers);
         uint16_t *listed = rl_numeric_features(observers);
@@ -355,8 +355,8 @@ void rl_observers_reframe(const rl_call *call, const rl_reframe *reframe)
 static bool features_are_valid(const rl_call *call, const rl_observers *observers)
 {
     uint32_t features = call->features, slots = 0;
-    bool valid = observers->nominal <= call->nominal_features &&
-                 observers->numeric <= features - call->nominal_features;
+    uint32_t nominal = RL_CATEGORIES ? call->nominal_features : 0u;
+    bool valid = observers->nominal <= nominal && observers->numeric <= features - nominal;
     for (size_t k = 0; valid && k < rl_nominal(observers); k++) {
         const rl_table *table = rl_tables(observers) + k;
         valid = table->feature < features && (k == 0 || table->feature > table[-1].feature) &&
@@ -386,8 +386,9 @@ bool rl_observers_are_valid(const rl_call *call, const rl_observers *observers, 
 {
     const rl_block *block = &observers->block;
     if (rl_block_kind(block) != RL_OBSERVERS || rl_block_bytes(block) < sizeof *observers ||
-        !rl_has_shape(block, index_bytes(observers->numeric, observers->nominal, call->features),
-                      1) ||
+        !rl_has_shape(
+            block, index_bytes(observers->numeric, (uint32_t)rl_nominal(observers), call->features),
+            1) ||
         !features_are_valid(call, observers) ||
         !rl_all_within(rl_lows(observers), 2u * rl_lanes(observers), -RL_MISSING, RL_MISSING)) {
         return false;

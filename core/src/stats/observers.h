@@ -152,8 +152,8 @@ void rl_observers_learn(rl_call *call, rl_sample *sample, uint16_t label, float 
  * learning has stopped, free its observers so that they can start afresh. */
 void rl_observers_abandon(const rl_call *call);
 
-/* Forget every row, but keep the features and the sizes of the tables. */
-void rl_observers_clear(const rl_call *call, rl_observers *observers);
+/* Make each feature's range one that no value has entered. */
+void rl_reset_ranges(const rl_observers *observers);
 
 /* The lane of a numeric feature; `numeric` if it is not observed. */
 size_t rl_observers_find_lane(const rl_call *call, const rl_observers *observers, uint16_t feature);

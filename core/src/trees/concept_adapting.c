@@ -2,6 +2,7 @@
  * window. A test that they no longer favour is put on trial against a rival subtree. */
 #include "../model/budget.h"
 #include "../numeric/vector.h"
+#include "recount.h"
 #include "review.h"
 #include "sliding.h"
 
@@ -114,6 +115,7 @@ static void learn(rl_call *call, uint16_t label, float weight)
     if (rl_sliding_keep(call, label, weight)) {
         rl_recount_begin(call);
         rl_sliding_replay(call, count_on_path);
+        rl_recount_end(call);
     }
     ((state *)rl_state(call))->rows_since_check++;
     if (has_passed(call, 1.0f)) {

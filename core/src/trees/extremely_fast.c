@@ -18,4 +18,9 @@ static void visit(rl_call *call, rl_lesson *lesson)
 static const rl_tree_rules RULES = {.split = rl_eager_rule, .annex = RL_RECORD, .visit = visit};
 
 const rillet_learner rillet_extremely_fast_tree = {
-    RL_SINGLE_TREE(5, rl_grove, rl_review_minimum, rl_single_init, rl_revising_learn, RULES)};
+    .minimum = rl_review_minimum,
+    .init = rl_single_init,
+    .learn = rl_revising_learn,
+    .validate = rl_single_validate,
+    RL_SINGLE_TREE(5, rl_grove, RULES),
+};

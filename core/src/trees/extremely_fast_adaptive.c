@@ -4,4 +4,10 @@
 static const rl_tree_rules RULES = RL_WITH_ALTERNATES(rl_eager_rule);
 
 const rillet_learner rillet_extremely_fast_adaptive_tree = {
-    RL_SINGLE_TREE(12, rl_grove, rl_alternates_minimum, rl_single_init, rl_revising_learn, RULES)};
+
+    .minimum = rl_alternates_minimum,
+    .init = rl_single_init,
+    .learn = rl_revising_learn,
+    .validate = rl_single_validate,
+    RL_SINGLE_TREE(12, rl_grove, RULES),
+};

@@ -2,7 +2,9 @@
  * splits eagerly, by Hoeffding's rule or not at all. */
 #include "tree.h"
 
-/* A resting leaf wakes when its recent visits pass the mean by more than chance would bring. */
+/* A resting leaf wakes when its recent traffic is this many times what counts as idle, or half
+ * the mean, and a few visits more, which chance would not bring. */
+#define WAKING_MARGIN 4.0f
 #define WAKING_VISITS 2.0f
 
 typedef struct {
@@ -52,7 +54,8 @@ static float take_census(const rl_call *call)
 
 static void rest_and_wake(const rl_call *call)
 {
-    float waking_visits = take_census(call) + WAKING_VISITS;
+    float idle = call->header->options.idle_activity;
+    float waking_visits = take_census(call) * rl_min(WAKING_MARGIN * idle, 0.5f) + WAKING_VISITS;
     RL_EACH_BLOCK (call->arena, ref) {
         if (rl_kind_at(call->arena, ref) != RL_LEAF) {
             continue;
@@ -60,7 +63,7 @@ static void rest_and_wake(const rl_call *call)
         rl_leaf *leaf = rl_at(call->arena, ref);
         if (leaf->visits > waking_visits) {
             leaf->weight_until_try = leaf->observers ? leaf->weight_until_try : 0.0f;
-        } else if (leaf->observers && activity(call, leaf) < call->header->options.idle_activity) {
+        } else if (leaf->observers && activity(call, leaf) < idle) {
             rl_arena_free(call->arena, &leaf->observers);
             leaf->weight_until_try = RL_RESTING;
         }
@@ -85,6 +88,11 @@ static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
 static const rl_tree_rules RULES = {.split = split_rule};
 
 const rillet_learner rillet_green_hoeffding_tree = {
-    RL_SINGLE_TREE(11, state, minimum, rl_single_init, learn, RULES),
+
+    .minimum = minimum,
+    .init = rl_single_init,
+    .learn = learn,
+    .validate = rl_single_validate,
     .further_option_bytes = RL_FURTHER_OPTIONS_UP_TO(busy_activity),
+    RL_SINGLE_TREE(11, state, RULES),
 };

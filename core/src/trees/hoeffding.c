@@ -4,4 +4,9 @@
 static const rl_tree_rules RULES = {.split = rl_hoeffding_rule};
 
 const rillet_learner rillet_hoeffding_tree = {
-    RL_SINGLE_TREE(2, rl_grove, rl_single_minimum, rl_single_init, rl_single_learn, RULES)};
+    .minimum = rl_single_minimum,
+    .init = rl_single_init,
+    .learn = rl_single_learn,
+    .validate = rl_single_validate,
+    RL_SINGLE_TREE(2, rl_grove, RULES),
+};

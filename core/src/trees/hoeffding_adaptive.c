@@ -21,4 +21,9 @@ static void learn(rl_call *call, uint16_t label, float weight)
 static const rl_tree_rules RULES = RL_WITH_ALTERNATES(rl_hoeffding_rule);
 
 const rillet_learner rillet_hoeffding_adaptive_tree = {
-    RL_SINGLE_TREE(4, state, rl_alternates_minimum, init, learn, RULES)};
+    .minimum = rl_alternates_minimum,
+    .init = init,
+    .learn = learn,
+    .validate = rl_single_validate,
+    RL_SINGLE_TREE(4, state, RULES),
+};

@@ -163,7 +163,8 @@ void rl_leaf_learn(rl_call *call, rl_sample *sample, uint16_t label, float weigh
     if (!leaf->observers) {
         const rillet_options *options = &call->header->options;
         bool record = rl_block_kind(&leaf->block) == RL_RECORD;
-        if (!record && !rl_may_wake(call, call->arena->pins[RL_PIN_NODE])) {
+        bool rests = rl_bits(leaf->weight_until_try) == rl_bits(RL_RESTING);
+        if (!record && (rests || !rl_may_wake(call, call->arena->pins[RL_PIN_NODE]))) {
             return;
         }
         leaf->weight_until_try = record ? options->reevaluation_period : options->grace_period;

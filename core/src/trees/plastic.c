@@ -54,4 +54,10 @@ static void visit(rl_call *call, rl_lesson *lesson)
 static const rl_tree_rules RULES = {.split = split_rule, .annex = RL_RECORD, .visit = visit};
 
 const rillet_learner rillet_plastic_tree = {
-    RL_SINGLE_TREE(6, rl_grove, minimum, rl_single_init, rl_revising_learn, RULES)};
+
+    .minimum = minimum,
+    .init = rl_single_init,
+    .learn = rl_revising_learn,
+    .validate = rl_single_validate,
+    RL_SINGLE_TREE(6, rl_grove, RULES),
+};

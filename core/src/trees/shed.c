@@ -53,9 +53,7 @@ static float optional_worth(const rl_call *call, rl_ref node)
 
 bool rl_may_wake(const rl_call *call, rl_ref node)
 {
-    const rl_leaf *leaf = as_leaf(call, node);
-    return !(leaf && leaf->weight_until_try == RL_RESTING) &&
-           optional_worth(call, node) >= WAKING_MARGIN * rl_grove_of(call)->evicted_worth;
+    return optional_worth(call, node) >= WAKING_MARGIN * rl_grove_of(call)->evicted_worth;
 }
 
 static uint32_t appraise_eviction(const rl_call *call, rl_ref ref, float *worth)
@@ -175,7 +173,7 @@ static uint32_t excess_structure(const rl_call *call, uint32_t target)
         }
     }
     uint32_t heap = target > arena->start ? target - arena->start : 0u;
-    uint32_t share = rl_tree_rules_of(call)->favours_structure ? heap - heap / 4u : heap / 3u;
+    uint32_t share = rl_tree_rules_of(call)->regresses ? heap - heap / 4u : heap / 3u;
     return bytes > share ? bytes - share : 0u;
 }
 

@@ -84,8 +84,7 @@ static void trim(const rl_call *call, uint32_t most_rows, uint64_t most_bytes)
 {
     uint32_t rows = 0, bytes = 0;
     rl_ref *link = rl_store_link(call);
-    EACH_PANE(call, each)
-    {
+    EACH_PANE (call, each) {
         bytes += rl_block_bytes(&each->block);
         if (rows + each->rows > most_rows || bytes > most_bytes) {
             break;
@@ -132,8 +131,7 @@ bool rl_sliding_keep(rl_call *call, uint16_t label, float weight)
 
 static pane *pane_of_age(const rl_call *call, uint32_t age)
 {
-    EACH_PANE(call, each)
-    {
+    EACH_PANE (call, each) {
         if (age-- == 0) {
             return each;
         }
@@ -170,8 +168,7 @@ void rl_sliding_shed(rl_call *call, uint32_t bytes)
 
 void rl_sliding_reframe(const rl_call *call, const rl_reframe *reframe)
 {
-    EACH_PANE(call, each)
-    {
+    EACH_PANE (call, each) {
         for (uint32_t row = 0; row < each->rows; row++) {
             float *value = row_of(call, each, row) + reframe->feature;
             bool stays = *value != RL_MISSING && !reframe->forget;
@@ -217,8 +214,7 @@ bool rl_sliding_validate(const rl_call *call)
 {
     const rl_header *header = call->header;
     uint32_t rows = 0;
-    EACH_PANE(call, each)
-    {
+    EACH_PANE (call, each) {
         if (!pane_is_valid(call, each)) {
             return false;
         }

@@ -29,12 +29,4 @@ void rl_sliding_reframe(const rl_call *call, const rl_reframe *reframe);
 void rl_sliding_rebudget(rl_call *call);
 bool rl_sliding_validate(const rl_call *call);
 
-/* recount.c */
-
-/* Empty all the observers. A leaf keeps its class weights unless a row reaches it again. */
-void rl_recount_begin(const rl_call *call);
-
-/* Add the current row to a leaf or record, and bring its next try no nearer. */
-void rl_recount_row(rl_call *call, rl_ref node, uint16_t label, float weight);
-
 #endif

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     rl_grove grove;
     moments entropy, gain;
-    float mean_weight;
+    float mean_rows; /* Not weight, as one heavy row would then hold back all leaves for good. */
 } state;
 
 static void note(moments *of, float value)
@@ -56,15 +56,16 @@ static bool split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test)
         return false;
     }
     state *past = rl_state(call);
-    float entropy = rl_leaf_entropy(leaf), weight = rl_leaf_weight(leaf);
+    float entropy = rl_leaf_entropy(leaf);
+    float rows = (float)((uint32_t)leaf->laps << 16 | leaf->rows);
     bool excused = call->header->options.variant == 2u &&
                    (is_high(&past->entropy, entropy) || is_high(&past->gain, test->gain));
     bool splits =
-        excused || (weight >= past->mean_weight && !is_low(&past->gain, test->gain) &&
+        excused || (rows >= past->mean_rows && !is_low(&past->gain, test->gain) &&
                     !is_low(&past->entropy, entropy) && !is_purer_than_most_leaves(call, entropy));
     note(&past->entropy, entropy);
     note(&past->gain, test->gain);
-    past->mean_weight += rl_flush((weight - past->mean_weight) / past->gain.count);
+    past->mean_rows += rl_flush((rows - past->mean_rows) / past->gain.count);
     return splits;
 }
 
@@ -81,16 +82,21 @@ static bool are_valid(const moments *of)
            rl_are_weights(&of->variance, 1);
 }
 
-static bool state_is_valid(const rl_call *call)
+static bool validate(const rl_call *call)
 {
     const state *past = rl_state(call);
-    return are_valid(&past->entropy) && are_valid(&past->gain) &&
-           rl_are_weights(&past->mean_weight, 1);
+    return rl_single_validate(call) && are_valid(&past->entropy) && are_valid(&past->gain) &&
+           rl_are_weights(&past->mean_rows, 1);
 }
 
-static const rl_tree_rules RULES = {.split = split_rule, .state_is_valid = state_is_valid};
+static const rl_tree_rules RULES = {.split = split_rule};
 
 const rillet_learner rillet_strict_hoeffding_tree = {
-    RL_SINGLE_TREE(10, state, minimum, rl_single_init, rl_single_learn, RULES),
+
+    .minimum = minimum,
+    .init = rl_single_init,
+    .learn = rl_single_learn,
+    .validate = validate,
     .further_option_bytes = RL_FURTHER_OPTIONS_UP_TO(variant),
+    RL_SINGLE_TREE(10, state, RULES),
 };

@@ -85,15 +85,14 @@ typedef struct {
     void (*visit)(rl_call *call, rl_lesson *lesson);
     /* Whether a stored watch, alternate or trial is safe to use. */
     bool (*annex_is_valid)(const rl_call *call, rl_ref annex);
-    /* Optional: the same for the state that follows the rl_grove. */
-    bool (*state_is_valid)(const rl_call *call);
-    /* Optional, for leaves that do not hold class weights: the loss, from 0 to 1, on each of a
+    /* If it regresses: the loss, from 0 to 1, on each of a
      * leaf's rows if they went to its sibling. That is NULL if it is no leaf. */
     float (*merging_loss)(const rl_call *call, const rl_leaf *leaf, const rl_leaf *sibling);
     /* Whether drift detectors replace its stale parts. */
     bool detects_drift;
-    /* Whether observers play no part in predicting, so that nodes deserve most of the heap. */
-    bool favours_structure;
+    /* Whether its leaves predict means, which they age themselves. Their observers then serve
+     * only to split, so nodes deserve most of the heap. */
+    bool regresses;
 } rl_tree_rules;
 
 static inline const rl_tree_rules *rl_tree_rules_of(const rl_call *call)
@@ -262,13 +261,12 @@ void rl_single_predict(const rl_call *call);
 void rl_single_learn(rl_call *call, uint16_t label, float weight);
 bool rl_single_validate(const rl_call *call);
 
-/* The fields of such a learner's table. Its state starts with an rl_grove. */
-#define RL_SINGLE_TREE(learner_id, state, minimum_of, init_of, learn_of, tree_rules)               \
+/* The fields of such a learner's table, but for `minimum`, `init`, `learn` and `validate`. Its
+ * state starts with an rl_grove. */
+#define RL_SINGLE_TREE(learner_id, state, tree_rules)                                              \
     .id = (learner_id), .layout_version = 1, .state_bytes = sizeof(state),                         \
-    .intake = &rl_screening, .minimum = (minimum_of), .init = (init_of),                           \
-    .predict = rl_single_predict, .learn = (learn_of), .shed = rl_trees_shed,                      \
-    .reframe = rl_trees_reframe, .rebudget = rl_trees_relax, .validate = rl_single_validate,       \
-    .rules = &(tree_rules)
+    .intake = &rl_screening, .predict = rl_single_predict, .shed = rl_trees_shed,                  \
+    .reframe = rl_trees_reframe, .rebudget = rl_trees_relax, .rules = &(tree_rules)
 
 /* revising.c */
 

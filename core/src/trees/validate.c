@@ -27,7 +27,7 @@ bool rl_split_is_valid(const rl_call *call, const rl_split *split, uint32_t byte
 {
     return rl_has_shape(&split->block, bytes, 3) &&
            (rl_is_none_or(call, split->annex, rl_tree_rules_of(call)->annex) ||
-            rl_is_none_or(call, split->annex, rl_tree_rules_of(call)->later_annex)) &&
+            rl_kind_at(call->arena, split->annex) == rl_tree_rules_of(call)->later_annex) &&
            rl_are_weights(&split->misses, 1) && rl_is_node(call, split->children[0]) &&
            rl_is_node(call, split->children[1]) && split->feature < call->features &&
            split->nominal == (rl_categories(call, split->feature) > 0) &&
@@ -40,13 +40,10 @@ bool rl_split_is_valid(const rl_call *call, const rl_split *split, uint32_t byte
 bool rl_grove_is_valid(const rl_call *call)
 {
     const rl_grove *grove = rl_grove_of(call);
-    const rl_tree_rules *rules = rl_tree_rules_of(call);
     return rl_all_within(&grove->usual_error_rate, 1, 0.0f, 1.0f) &&
            rl_are_weights(&grove->active_misses, 1) &&
            rl_all_within(&grove->misses_avoided, 1, -RL_MISSING, RL_MISSING) &&
-           rl_are_weights(&grove->evicted_worth, 1) &&
-           (call->header->window == 0 || call->model->learner->has_store) &&
-           (!rules->state_is_valid || rules->state_is_valid(call));
+           rl_are_weights(&grove->evicted_worth, 1);
 }
 
 bool rl_tree_is_valid(const rl_call *call, rl_ref root)

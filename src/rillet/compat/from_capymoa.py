@@ -21,6 +21,7 @@ _SHORT_NAMES = {
     "hat": "HoeffdingAdaptiveTree",
     "arf": "AdaptiveRandomForestClassifier",
     "srp": "StreamingRandomPatches",
+    "sgbt": "StreamingGradientBoostedTrees",
     "shrubs": "ShrubsClassifier",
     "naive-bayes": "NaiveBayes",
 }

@@ -9,7 +9,7 @@ from rillet.schema import Schema
 class StrictHoeffdingTree(NativeLearner):
     """A Hoeffding tree that vetoes splits which promise less than the earlier ones did.
 
-    A leaf splits only if its entropy, gain and weight stand comparison with
+    A leaf splits only if its entropy, gain and rows stand comparison with
     those of past candidates. The tree stays smaller at much the same accuracy.
     SVFDT, after da Costa, de Carvalho and Barbon (2018).
 
@@ -58,7 +58,7 @@ class GreenHoeffdingTree(NativeLearner):
     """A Hoeffding tree that splits busy leaves eagerly, and stops observing in idle ones.
 
     A leaf's activity is its traffic over that of the average leaf. An idle leaf
-    frees its statistics until it is busy again. GAHT, after García-Martín et al.
+    frees its statistics until rows come back. GAHT, after García-Martín et al.
     (2021).
 
     Parameters

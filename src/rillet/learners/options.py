@@ -62,9 +62,8 @@ def threads(value: Any) -> int:
 
 
 def variant(value: Any) -> str:
-    if isinstance(value, Integral):
-        return VARIANTS[whole("variant", value, 1, len(VARIANTS)) - 1]
-    return choice("variant", value, VARIANTS)
+    numbered = type(value) is int and 1 <= value <= len(VARIANTS)
+    return VARIANTS[value - 1] if numbered else choice("variant", value, VARIANTS)
 
 
 def split_options(grace_period: Any, split_confidence: Any, tie_threshold: Any) -> dict[str, Any]:
