@@ -1,8 +1,9 @@
 """Boosted trees beside CapyMOA's, both unbounded with CapyMOA's defaults.
 
-Needs Java, 20 GB of memory and about a quarter of an hour, nearly all of it CapyMOA's.
+Needs Java, 20 GB of memory and half an hour, nearly all of it for CapyMOA on RBF.
 """
 
+import argparse
 import os
 import time
 
@@ -35,8 +36,15 @@ def row(title: str) -> list[str]:
     ]
 
 
-if __name__ == "__main__":
-    # With the usual 8 GB, Java spends most of RBF collecting garbage.
-    os.environ.setdefault("CAPYMOA_JVM_ARGS", "-Xmx17g -Xss10M")
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("streams", nargs="*", default=TITLES)
+    titles = parser.parse_args().streams
+    # MOA asks for a full collection of garbage every 1,000 rows, which would take most of its time.
+    os.environ.setdefault("CAPYMOA_JVM_ARGS", "-Xmx16g -Xss10M -XX:+DisableExplicitGC")
     header = ["", "Accuracy", "CapyMOA's", "Seconds", "CapyMOA's", "Times as fast", "In CPU time"]
-    print_table([*header, "MiB"], map(row, TITLES))
+    print_table([*header, "MiB"], map(row, titles))
+
+
+if __name__ == "__main__":
+    main()

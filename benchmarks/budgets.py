@@ -19,7 +19,7 @@ Setting = tuple[str, int | None, int | None]
 def settings(learner: str) -> list[Setting]:
     fixed = [(128, MEMBERS), (None, MEMBERS)] if learner in ENSEMBLES else [(None, None)]
     if learner == "sgbt":
-        fixed = []  # Unbounded, it takes gigabytes on Covertype. See boosting.py.
+        fixed = []  # See boosting.py.
     return [(learner, size, None) for size in KIBIBYTES] + [(learner, *each) for each in fixed]
 
 

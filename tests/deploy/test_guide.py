@@ -60,3 +60,12 @@ def test_the_c_example_runs_and_links_only_its_learner(tmp_path):
     symbols = run("nm", tmp_path / "a.out")
     assert b"rillet_hoeffding_tree" in symbols
     assert not re.search(rb"plastic|rl_review|doubles|checkpoint", symbols)
+
+
+def test_the_new_learner_of_the_guide_learns(tmp_path):
+    learner, example = dict(blocks("adding-a-learner.md"))["c"], dict(blocks("c-api.md"))["c"]
+    (tmp_path / "main.c").write_text(learner + example.replace("hoeffding_tree", "choosy_tree"))
+    sources = [path for path in needed_files("rillet_hoeffding_tree") if path.suffix == ".c"]
+    folders = "-I", CORE / "include", "-I", CORE / "src" / "trees"
+    run("cc", *STRICT, *folders, "main.c", *sources, cwd=tmp_path)
+    assert run(tmp_path / "a.out") == b""

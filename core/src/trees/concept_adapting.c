@@ -110,8 +110,7 @@ static void count_on_path(rl_call *call, uint16_t label, float weight)
 static void learn(rl_call *call, uint16_t label, float weight)
 {
     rl_revising_learn(call, label, weight);
-    /* Subtracting the dropped rows would leave the ranges too wide, and rounding errors for good.
-     */
+    /* Subtracting the dropped rows would leave wide ranges and rounding errors for good. */
     if (rl_sliding_keep(call, label, weight)) {
         rl_recount_begin(call);
         rl_sliding_replay(call, count_on_path);
