@@ -31,9 +31,8 @@ typedef struct {
     rl_block block;
     rl_ref next, tree;
     uint16_t patch; /* As for rl_draw_features. */
-    uint16_t
-        step;    /* In STEP_UNITS. A raised budget leaves it alone, as the tree is fitted to it. */
-    rl_ref leaf; /* Passed from the prediction to the lesson, and 0 between rows. */
+    uint16_t step;  /* In STEP_UNITS. The tree is fitted to it, so a raised budget keeps it. */
+    rl_ref leaf;    /* Passed from the prediction to the lesson, and 0 between rows. */
 } stage;
 
 static stage *stage_at(const rl_call *call, rl_ref ref)

@@ -4,7 +4,6 @@
 static const rl_tree_rules RULES = RL_WITH_ALTERNATES(rl_eager_rule);
 
 const rillet_learner rillet_extremely_fast_adaptive_tree = {
-
     .minimum = rl_alternates_minimum,
     .init = rl_single_init,
     .learn = rl_revising_learn,

@@ -88,7 +88,6 @@ static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
 static const rl_tree_rules RULES = {.split = split_rule};
 
 const rillet_learner rillet_green_hoeffding_tree = {
-
     .minimum = minimum,
     .init = rl_single_init,
     .learn = learn,

@@ -54,7 +54,6 @@ static void visit(rl_call *call, rl_lesson *lesson)
 static const rl_tree_rules RULES = {.split = split_rule, .annex = RL_RECORD, .visit = visit};
 
 const rillet_learner rillet_plastic_tree = {
-
     .minimum = minimum,
     .init = rl_single_init,
     .learn = rl_revising_learn,

@@ -92,7 +92,6 @@ static bool validate(const rl_call *call)
 static const rl_tree_rules RULES = {.split = split_rule};
 
 const rillet_learner rillet_strict_hoeffding_tree = {
-
     .minimum = minimum,
     .init = rl_single_init,
     .learn = rl_single_learn,
