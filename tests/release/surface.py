@@ -196,6 +196,7 @@ def json_keys():
         "evaluate rows.csv --learner ht --save model.rillet",
         *(f"inspect {name}.rillet" for name in ("feed", "ht", "arf", "log")),
         "recommend rows.csv --device pico-2 --max-rows 300",
+        "recommend rows.csv --budget 1KiB --max-rows 300 --save winner.rillet",
         "evaluate sea --learner naive-bayes --max-rows 250001",
         "segments rows.csv --learner ht",
         "streams list",
@@ -217,6 +218,13 @@ def emulated_keys():
     yield from keys_of("emulate model.rillet rows.csv --board cortex-m4f --max-rows 5")
 
 
+def ablation_keys():
+    shutil.copy(ROWS, ".")
+    command = "segments rows.csv --max-rows 100 --set epochs=1 --json"
+    printed = printed_by(f"{command} --sweep hidden=4 --sweep window=1 --sweep strategy=fifo")
+    yield from key_paths("segments .ablation", json.loads(printed)["ablation"])
+
+
 PARTS = {
     "python": python,
     "c": c,
@@ -224,6 +232,7 @@ PARTS = {
     "name": names,
     "json": json_keys,
     "board": emulated_keys,
+    "neural": ablation_keys,
 }
 
 

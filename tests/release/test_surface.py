@@ -7,13 +7,15 @@ from release.surface import present, released
 import rillet
 from rillet.learners.registry import LEARNERS
 
+SLOW_PARTS = [pytest.param(part, marks=pytest.mark.slow) for part in ("board", "neural")]
 
-@pytest.mark.parametrize(
-    "part", ["python", "c", "flag", "name", "json", pytest.param("board", marks=pytest.mark.slow)]
-)
+
+@pytest.mark.parametrize("part", ["python", "c", "flag", "name", "json", *SLOW_PARTS])
 def test_the_surface_is_the_released_one(part):
     if part == "board":
         need("arm-none-eabi-gcc", "qemu-system-arm")
+    if part == "neural":
+        pytest.importorskip("torch", reason="the neural extra is missing")
     now, before = present(part), released(part)
     assert not sorted(before - now), "users' programs may rest on these, so they must stay"
     assert not sorted(now - before), "to keep these for good, run python tests/release/surface.py"
