@@ -35,9 +35,11 @@ def step_times(hidden: int, window: int) -> list[str]:
         return cross_entropy(network.logits(weights, x[batch], memory[batch]), y[batch])
 
     timer = Timer(lambda: optimiser.step(loss, torch.arange(BATCH)), timer=process_time)
-    ours = min(timer.repeat(15, 1))
-    with patch.object(network, "context", plain_context):
-        plain = min(timer.repeat(15, 1))
+    ours = plain = math.inf
+    for _ in range(15):  # In turns, as machines vary.
+        ours = min(ours, timer.timeit(1))
+        with patch.object(network, "context", plain_context):
+            plain = min(plain, timer.timeit(1))
     times = f"{1000 * plain:.1f}", f"{1000 * ours:.1f}", f"{plain / ours:.1f}"
     return [str(hidden), str(window), *times]
 
