@@ -1,6 +1,6 @@
 """Boosted trees beside CapyMOA's, both unbounded with CapyMOA's defaults.
 
-Needs Java, 20 GB of memory and half an hour, nearly all of it for CapyMOA on RBF.
+Needs Java, 20 GB of memory and 40 minutes, nearly all of it for CapyMOA on RBF.
 """
 
 import argparse
