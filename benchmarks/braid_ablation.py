@@ -51,7 +51,7 @@ def loss(whole: list[float], without: list[float]) -> str:
     if not any(losses.values()):
         return "unused"
     worst = max(losses, key=losses.__getitem__)
-    return f"{fmean(losses.values()):.2f} ({worst} {losses[worst]:.1f})"
+    return f"{fmean(losses.values()):z.2f} ({worst} {losses[worst]:z.1f})"
 
 
 def main() -> None:
