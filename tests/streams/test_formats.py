@@ -8,6 +8,7 @@ import subprocess
 import sys
 import zipfile
 from datetime import datetime
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -154,6 +155,16 @@ def test_labels_that_look_alike_are_pointed_out(opened):
 def test_a_last_column_of_notes_does_not_pass_for_the_label(rillet, rain):
     rain.write_text(rain.read_text().replace("\n", ",none\n").replace("sky,none", "sky,notes"))
     assert "Every label is the same" in rillet("evaluate", rain).err
+
+
+@pytest.mark.parametrize(
+    "command", [["evaluate"], ["recommend", "--budget", "32K"], ["segments", "--segment-rows", 50]]
+)
+@pytest.mark.parametrize(("classes", "warned"), [(200, True), (50, False)])
+def test_a_last_column_of_ids_does_not_pass_for_the_label(rillet, command, classes, warned):
+    Path("ids.csv").write_text("a,id\n" + "".join(f"{n % 7},r{n % classes}\n" for n in range(200)))
+    done = rillet(*command, "ids.csv", "--learner", "naive-bayes")
+    assert (done.status, "The labels hardly repeat" in done.err) == (0, warned)
 
 
 ARFF = "@relation r\n@attribute a real\n@attribute b {'p, q',r}\n@attribute y {u,v}\n@data\n"

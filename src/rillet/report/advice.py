@@ -162,7 +162,9 @@ class Advice:
 
     def warnings(self) -> list[str]:
         refused = {entry_name(each.plan): each.result.rows_refused for each in self.found.leaders}
-        return summary.row_warnings(self.found.stream.unlabelled_rows, refused)
+        stream = self.found.stream
+        skipped = summary.row_warnings(stream.unlabelled_rows, refused)
+        return skipped + summary.identifier_warnings(stream)
 
     def curve_title(self, curve: Curve) -> str:
         return (

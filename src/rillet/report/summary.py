@@ -105,7 +105,17 @@ def input_warnings(comparison: Comparison) -> list[str]:
         sentences.append(
             "Every label is the same. The label is the last column unless --target names another."
         )
-    return sentences
+    return sentences + identifier_warnings(stream)
+
+
+def identifier_warnings(stream: StreamSummary) -> list[str]:
+    """A sentence if the labels hardly repeat, as where an ID or a date is the last column."""
+    if stream.rows < _ROWS_TO_DOUBT_A_LABEL or stream.classes < 0.9 * stream.rows:
+        return []
+    return [
+        f"The labels hardly repeat: {stream.rows:,} rows have {stream.classes:,} different ones. "
+        "The label is the last column unless --target names another."
+    ]
 
 
 def row_warnings(unlabelled: int, refused_by: dict[str, int]) -> list[str]:

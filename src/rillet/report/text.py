@@ -36,7 +36,11 @@ def percent(share: float | None) -> str:
 
 
 def decimal(value: float | None) -> str:
-    return UNDEFINED if value is None else f"{value:.3f}"
+    """
+    >>> decimal(-0.0004), decimal(-0.004)
+    ('0.000', '-0.004')
+    """
+    return UNDEFINED if value is None else f"{value:z.3f}"
 
 
 def whole(value: float | None) -> str:

@@ -59,7 +59,7 @@ def warnings(found: SegmentComparison) -> list[str]:
             f"Skipped the last {text.counted(found.skipped_rows, 'row')}: a last segment needs "
             f"{min(LEAST_LAST_ROWS, found.segment_rows)}."
         )
-    return sentences
+    return sentences + summary.identifier_warnings(found.stream)
 
 
 def _label(run: SegmentRun, namesakes: list[SegmentRun]) -> str:
@@ -88,7 +88,7 @@ def _cells(run: SegmentRun) -> dict[str, str]:
         "Median": text.percent(run.median_balanced_accuracy),
         "Final": text.percent(run.final_balanced_accuracy),
         "Before": text.percent(run.mean_before_balanced_accuracy),
-        "Forgetting": text.UNDEFINED if lost is None else f"{100 * lost:.1f}",
+        "Forgetting": text.UNDEFINED if lost is None else f"{100 * lost:z.1f}",
         "Log loss": text.decimal(run.mean_log_loss),
         "Seconds": f"{run.seconds:,.2f}",
         "Energy": text.energy(run.energy),
