@@ -23,6 +23,7 @@ HEADINGS = (
 _RARE_HEADINGS = ("Learner", "Budget", "Precision", "Recall", "Macro F1", "ROC AUC", "PR AUC")
 
 _ROWS_TO_DOUBT_A_LABEL = 20
+_WHICH_LABEL = "The label is the last column unless --target names another."
 
 
 def headline(stream: StreamSummary) -> str:
@@ -102,19 +103,17 @@ def input_warnings(comparison: Comparison) -> list[str]:
     unlearned = stream.delay and stream.delay + 1 >= stream.rows > 0
     sentences = row_warnings(stream.unlabelled_rows, refused) + (too_late if unlearned else [])
     if stream.classes == 1 and stream.rows + stream.unlabelled_rows >= _ROWS_TO_DOUBT_A_LABEL:
-        sentences.append(
-            "Every label is the same. The label is the last column unless --target names another."
-        )
+        sentences.append(f"Every label is the same. {_WHICH_LABEL}")
     return sentences + identifier_warnings(stream)
 
 
 def identifier_warnings(stream: StreamSummary) -> list[str]:
-    """A sentence if the labels hardly repeat, as where an ID or a date is the last column."""
+    """A sentence if the labels hardly repeat, as where an ID is the last column."""
     if stream.rows < _ROWS_TO_DOUBT_A_LABEL or stream.classes < 0.9 * stream.rows:
         return []
     return [
         f"The labels hardly repeat: {stream.rows:,} rows have {stream.classes:,} different ones. "
-        "The label is the last column unless --target names another."
+        + _WHICH_LABEL
     ]
 
 
