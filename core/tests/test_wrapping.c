@@ -12,7 +12,10 @@ static void age(const rillet_model *model, uint32_t end)
 {
     rl_header *header = model->buffer;
     rl_screen *screen = rl_at(&header->arena, header->screen);
-    header->rows_learned.low = screen->rows = end - FIRST_ROWS;
+    header->rows_learned.low = end - FIRST_ROWS;
+    if (model->learner == &rillet_braid) {
+        screen->rows = end - FIRST_ROWS;
+    }
     header->event_count = end - EVENTS_BEFORE_THE_END + header->event_count % RL_EVENTS_KEPT;
 }
 

@@ -5,6 +5,10 @@
 #include "../numeric/vector.h"
 #include "regression.h"
 
+/* Leaves age and watch for drift by rows, so those lighter than this share of the heft are
+ * sampled. They would otherwise soon wash out the heavy ones. */
+#define SURE_SHARE 0.25f
+
 /* CapyMOA's defaults. */
 #define MOST_CHOSEN_STAGES 100u
 #define USUAL_STEP 0.0125f
@@ -203,7 +207,11 @@ static void prefetch_histograms(const rl_call *call, const stage *of)
 
 static void learn(rl_call *call, uint16_t label, float weight)
 {
-    score(call, true);
+    weight = rl_sample_by_weight(call, weight, SURE_SHARE);
+    score(call, weight > 0.0f);
+    if (weight == 0.0f) {
+        return;
+    }
     rl_grove_of(call)->misses_since_cooling += rl_argmax(call->scores, rl_outputs(call)) != label;
 
     size_t outputs = rl_outputs(call);

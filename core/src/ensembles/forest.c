@@ -15,6 +15,10 @@
 #define LONGEST_WAIT 0x1p16f
 #define WAIT_CHECK_ROWS 1024u
 
+/* Naive Bayes misses a rare class until it has seen a few rows of it. So among uneven weights a
+ * new leaf keeps to its majority until naive Bayes leads by this many hefts. */
+#define BAYES_HANDICAP 4.0f
+
 /* In a full forest of patches, the weakest member starts again this often. */
 #define PATCH_TRIAL_ROWS 1024u
 
@@ -222,6 +226,10 @@ static void test_member(const rl_call *call, rl_member *one, uint16_t label, flo
     one->was_wrong = label != rl_leaf_test(call, rl_at(call->arena, one->leaf), &sample, label,
                                            weight * (float)one->repeats, call->spare);
     vote(call, one);
+}
+
+static void count_test(rl_member *one)
+{
     if (one->tests == UINT16_MAX) {
         one->tests /= 2u;
         one->hits /= 2u;
@@ -243,7 +251,13 @@ static void promote_background(const rl_call *call)
 {
     rl_member *one = pinned_member(call);
     if (one->background) {
-        rl_arena_replace(call->arena, one->tree, rl_detach(&one->background));
+        rl_ref old = one->tree;
+        /* A background tree may be younger than the latest rare spike. */
+        if (rl_below_fences(call, one->background) == one->background &&
+            !call->header->options.max_depth) {
+            old = rl_below_fences(call, old);
+        }
+        rl_arena_replace(call->arena, old, rl_detach(&one->background));
         one->patch = one->background_patch;
         rl_zero(&one->warning, sizeof one->warning);
         rl_zero(&one->drift, sizeof one->drift);
@@ -296,39 +310,48 @@ bool rl_forest_split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test
 }
 
 static rl_ref teach_tree(rl_call *call, rl_ref reached, rl_sample *sample, uint16_t label,
-                         float weight)
+                         float weight, uint16_t repeats)
 {
+    float resampled = weight * (float)repeats;
     rl_leaf *leaf = rl_at(call->arena, reached);
     if (leaf->rows % WAIT_CHECK_ROWS == WAIT_CHECK_ROWS - 1u) {
-        float longest = rl_max(call->header->options.grace_period, LONGEST_WAIT * weight);
+        float longest = rl_max(call->header->options.grace_period, LONGEST_WAIT * resampled);
         leaf->weight_until_try = rl_min(leaf->weight_until_try, longest);
     }
+    bool handicapped = !leaf->observers && 2.0f * weight < rl_heft(call);
     sample->observers = 0;
-    return rl_tree_learn(call, reached, sample, label, weight);
+    reached = rl_tree_learn(call, reached, sample, label, resampled);
+    if (handicapped) {
+        leaf = rl_at(call->arena, reached);
+        leaf->bayes_lead = -BAYES_HANDICAP * call->header->options.lambda_param * rl_heft(call);
+    }
+    return reached;
 }
 
-static void teach_member(rl_call *call, uint16_t label, float weight, bool leaf_is_current)
+/* True if it is still wrong about the row. */
+static bool teach_member(rl_call *call, uint16_t label, float weight, bool leaf_is_current)
 {
     rl_member *one = pinned_member(call);
     turn_to(call, one->patch);
     rl_ref leaf = leaf_is_current ? one->leaf : rl_tree_descend(call, one->tree);
     rl_sample sample;
-    float resampled = weight * (float)one->repeats;
-    leaf = teach_tree(call, leaf, &sample, label, resampled);
+    leaf = teach_tree(call, leaf, &sample, label, weight, one->repeats);
 
-    /* The detectors see the error that remains after learning the row. */
+    /* The detectors see the error that remains after learning the row. A heavy one would leave
+     * none, and a young tree's errors would then seem to rise as it came to find such rows. */
     one = pinned_member(call);
     bool wrong = one->was_wrong &&
-                 label != rl_leaf_predict(call, rl_at(call->arena, leaf), &sample, call->spare);
+                 (weight > rl_heft(call) ||
+                  label != rl_leaf_predict(call, rl_at(call->arena, leaf), &sample, call->spare));
     if (one->background) {
         /* A background tree has no vote, so its leaves are spared the naive Bayes test. */
         turn_to(call, one->background_patch);
         leaf = rl_tree_descend(call, one->background);
         rl_leaf_visit(call, rl_at(call->arena, leaf), label);
-        teach_tree(call, leaf, &sample, label,
-                   rules_of(call)->resamples_background ? resampled : weight);
+        teach_tree(call, leaf, &sample, label, weight,
+                   rules_of(call)->resamples_background ? one->repeats : 1u);
     }
-    watch_for_drift(call, wrong);
+    return wrong;
 }
 
 void rl_forest_learn(rl_call *call, uint16_t label, float weight)
@@ -336,16 +359,23 @@ void rl_forest_learn(rl_call *call, uint16_t label, float weight)
     if (!rules_of(call)->show) {
         find_leaves(call);
     }
+    bool sampled = rl_is_counted(call, weight);
     /* All vote before any learns, since one member's growth can make another shed. */
     rl_fill(call->scores, call->header->classes, 0.0f);
     for (rl_member *one = first_member(call); one; one = rl_member_at(call, one->next)) {
         test_member(call, one, label, weight);
+        if (sampled) {
+            count_test(one);
+        }
     }
     uint32_t moves = call->moves;
     for (rl_ref ref = call->header->root; ref;) {
         call->arena->pins[RL_PIN_HOLDER] = ref;
         if (pinned_member(call)->repeats) {
-            teach_member(call, label, weight, moves == call->moves);
+            bool wrong = teach_member(call, label, weight, moves == call->moves);
+            if (sampled) {
+                watch_for_drift(call, wrong);
+            }
         }
         rl_member *one = pinned_member(call);
         one->leaf = one->repeats = one->was_wrong = 0;

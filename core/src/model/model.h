@@ -72,7 +72,7 @@ typedef struct {
 
 /* The state of one call. rl_take can move the image and any block in it: it
  * updates these pointers, and all others must be found again. */
-typedef struct {
+typedef struct rl_call {
     rl_header *header;
     rl_arena *arena;
     void *state;
@@ -80,10 +80,11 @@ typedef struct {
     uint16_t features, nominal_features; /* Of `row`: the screen's, unless it is compressed. */
     float *row;                          /* The screened row. */
     bool complete;                       /* Whether it has every value. */
-    const rl_row *given; /* Set by an intake whose learner may need more than `row` holds. */
-    void *picked;        /* Scratch: one word for each feature, and one lane group more. */
-    float *scores;       /* For each class, padded to whole lanes: the model's prediction. */
-    float *spare;        /* Scratch of the same size. */
+    uint16_t known_classes; /* Set by rl_screening: those that there were before the row. */
+    const rl_row *given;    /* Set by an intake whose learner may need more than `row` holds. */
+    void *picked;           /* Scratch: one word for each feature, and one lane group more. */
+    float *scores;          /* For each class, padded to whole lanes: the model's prediction. */
+    float *spare;           /* Scratch of the same size. */
     rillet_model *model;
     uint32_t moves; /* Changes whenever a reference that is not pinned may have gone stale. */
     uint32_t patch; /* Fixes the features that new observers get; 0 lets each draw its own. */

@@ -32,6 +32,9 @@
 #define YOUNG_SLACK_OCTAVES 1
 #define SLACK_OCTAVES 4
 
+/* This many octaves of the furthest strays are squeezed into one. */
+#define SQUEEZE 128u
+
 /* As exponents of two. */
 #define NARROWEST_SPAN -100
 #define WIDEST_SPAN 114
@@ -46,10 +49,16 @@ enum {
     NOMINAL
 };
 
+/* In `suspect`: a class has explained strays of this feature. */
+#define EXPLAINED 0x80u
+
+/* In `strays`, the run is counted below this and the strays in multiples of it. */
+#define ONE_STRAY LASTING_RUN
+
 typedef struct {
     uint8_t stage;
-    uint8_t run;
     uint8_t strays;
+    uint8_t suspect;   /* The tag of the class whose strays may be data. */
     int8_t usual_span; /* As an exponent of two. */
 } status;
 
@@ -69,7 +78,7 @@ typedef struct {
     uint16_t feature;
     float *origin, *scale, *reach, *least, *most;
     status *status;
-    const rl_reframe_listener *listener;
+    const rl_taught_row *taught;
 } frame;
 
 static size_t lanes_of(const rl_screen *screen)
@@ -77,7 +86,7 @@ static size_t lanes_of(const rl_screen *screen)
     return (size_t)rl_pad_to_lanes(screen->features);
 }
 
-static float *array(const rl_screen *screen, size_t which)
+RL_TINY_INLINE float *array(const rl_screen *screen, size_t which)
 {
     return (float *)(screen + 1) + which * lanes_of(screen);
 }
@@ -88,7 +97,7 @@ static status *status_of(const rl_screen *screen, size_t feature)
 }
 
 static void locate(frame *found, const rl_screen *screen, size_t feature,
-                   const rl_reframe_listener *listener)
+                   const rl_taught_row *taught)
 {
     found->feature = (uint16_t)feature;
     found->origin = array(screen, ORIGIN) + feature;
@@ -97,7 +106,7 @@ static void locate(frame *found, const rl_screen *screen, size_t feature,
     found->least = array(screen, LEAST) + feature;
     found->most = array(screen, MOST) + feature;
     found->status = status_of(screen, feature);
-    found->listener = listener;
+    found->taught = taught;
 }
 
 static float offset_from(float origin, const rl_row *row, size_t feature)
@@ -117,9 +126,27 @@ static bool is_sane(float value)
     return rl_abs(value) <= RL_LARGEST_VALUE;
 }
 
+/* Strays of any size fit the limit, and keep their order: the furthest go by their logarithm. */
+static float squeeze(float value)
+{
+    uint32_t size = rl_bits(rl_abs(value)), knee = rl_bits(0.5f * RL_SCREENED_LIMIT);
+    uint32_t excess = size > knee ? size - knee : 0u;
+    return rl_from_bits(rl_bits(value) - excess + excess / SQUEEZE);
+}
+
+RL_SHARED static float within_limit(float value)
+{
+    return rl_flush(rl_clamp(value, RL_SCREENED_LIMIT));
+}
+
 static bool is_young(const status *state)
 {
     return state->stage < SETTLED;
+}
+
+static bool is_straying(const status *state)
+{
+    return state->strays % ONE_STRAY > 0;
 }
 
 static void start_span(const frame *f)
@@ -156,7 +183,7 @@ static void move_frame(const frame *f, float origin, bool forget)
     if (forget || origin != *f->origin || reframe.new_scale != reframe.old_scale) {
         *f->origin = origin;
         *f->scale = reframe.new_scale;
-        f->listener->handle(f->listener->context, &reframe);
+        f->taught->reframe(f->taught->call, &reframe);
     }
 }
 
@@ -169,16 +196,21 @@ static int8_t span_exponent(float span)
 static void make_young(const frame *f, int8_t usual_span)
 {
     f->status->stage = 0;
-    f->status->run = 0;
     f->status->strays = 0;
+    f->status->suspect &= EXPLAINED;
     f->status->usual_span = usual_span;
     start_span(f);
 }
 
 /* Note a review's span. True if it is narrow in a young frame, or for the second time. */
-static bool track_span(status *state, int8_t exponent)
+static bool track_span(const frame *f, int8_t exponent)
 {
+    status *state = f->status;
     if (exponent + NARROWED_OCTAVES <= state->usual_span) {
+        /* A class that is taught on its own may have any spread, and no rows to spare. */
+        if (f->taught->in_turn && is_young(state)) {
+            return false;
+        }
         bool lasting = state->stage != SETTLED;
         state->stage = NARROWING;
         return lasting;
@@ -194,6 +226,15 @@ static bool track_span(status *state, int8_t exponent)
     return false;
 }
 
+/* If one class is being taught, the others keep their shapes, so their values must still count. */
+static void reset_reach(const frame *f)
+{
+    *f->reach = 0.0f;
+    if (f->taught->in_turn) {
+        f->status->suspect |= EXPLAINED;
+    }
+}
+
 /* Judge the values since the last review. `latest` is a recent one, or the origin. */
 static void review(const frame *f, float latest)
 {
@@ -201,11 +242,11 @@ static void review(const frame *f, float latest)
     float least = *f->least, span = *f->most - least;
     float distance = rl_max(*f->most, -least);
     start_span(f);
-    if (span < 0.0f || state->run > 0) {
+    if (span < 0.0f || is_straying(state)) {
         return;
     }
-    if (span > 0.0f && track_span(state, span_exponent(span))) {
-        *f->reach = 0.0f;
+    if (span > 0.0f && track_span(f, span_exponent(span))) {
+        reset_reach(f);
         reach_at_least(f, MARGIN * (span + rl_abs(latest) * 0x1p-24f));
         make_young(f, span_exponent(span));
         move_frame(f, latest, true);
@@ -216,7 +257,7 @@ static void review(const frame *f, float latest)
                                : is_young(state) || *f->origin + least != latest;
     bool new_unit = span > 0.0f && !is_young(state) && outgrows_scale(f);
     if (new_unit) {
-        *f->reach = 0.0f;
+        reset_reach(f);
     }
     reach_at_least(f, MARGIN * distance);
     move_frame(f, distant ? latest : *f->origin, new_unit);
@@ -225,16 +266,24 @@ static void review(const frame *f, float latest)
 static void follow_stray(const frame *f)
 {
     status *state = f->status;
-    state->run = (uint8_t)(state->run + 2u);
-    state->strays++;
-    if (state->run >= LASTING_RUN) {
+    if (state->suspect == (EXPLAINED | f->taught->tag)) {
+        /* Early on, every class is new. So if the run goes on into one that does not explain it,
+         * it was an error code after all. */
+        if (state->stage < EARLY_VALUES && is_straying(state)) {
+            state->strays |= LASTING_RUN - 2u;
+        }
+        return;
+    }
+    bool lasting = state->strays % ONE_STRAY + 2u >= LASTING_RUN;
+    state->strays = (uint8_t)(state->strays + ONE_STRAY + 2u);
+    if (lasting) {
         /* Keep none of the reach, so that a return to the old values is noticed too. */
         make_young(f, state->usual_span);
         state->stage = EMPTY;
         *f->reach = -1.0f;
         move_frame(f, *f->origin, true);
-    } else if (state->strays >= COMMON_STRAYS) {
-        state->strays = 0;
+    } else if (state->strays >= COMMON_STRAYS * ONE_STRAY) {
+        state->strays %= ONE_STRAY;
         if (rl_exponent(*f->reach) < state->usual_span + WIDEST_OCTAVES) {
             reach_at_least(f, MARGIN * *f->reach);
             move_frame(f, *f->origin, false);
@@ -245,7 +294,10 @@ static void follow_stray(const frame *f)
 static void follow_value(const frame *f, float value, float offset)
 {
     status *state = f->status;
-    state->run = (uint8_t)(state->run - (state->run > 0));
+    state->strays = (uint8_t)(state->strays - is_straying(state));
+    if (state->suspect == f->taught->tag) {
+        state->suspect = 0;
+    }
     if (!is_young(state)) {
         return;
     }
@@ -260,19 +312,19 @@ static void follow_value(const frame *f, float value, float offset)
     }
 }
 
-/* The rare work that is not wide. Returns how many features need it again. */
-static uint16_t follow_features(rl_screen *screen, const rl_row *row,
-                                const rl_reframe_listener *listener)
+/* The rare work that is not wide. True if the next row needs it too. */
+static bool follow_features(const rl_taught_row *taught)
 {
-    uint16_t watched = 0;
-    for (size_t j = 0; j < screen->features; j++) {
-        const status *state = status_of(screen, j);
+    uint32_t rows = taught->number + 1u;
+    bool watching = false;
+    for (size_t j = 0; j < taught->screen->features; j++) {
+        frame f;
+        locate(&f, taught->screen, j, taught);
+        status *state = f.status;
         if (state->stage >= CONSTANT) {
             continue;
         }
-        frame f;
-        locate(&f, screen, j, listener);
-        float value = raw_value(row, j), offset = offset_from(*f.origin, row, j);
+        float value = raw_value(taught->row, j), offset = offset_from(*f.origin, taught->row, j);
         bool usual = is_sane(value) && rl_abs(offset) <= *f.reach;
         if (usual) {
             follow_value(&f, value, offset);
@@ -280,26 +332,54 @@ static uint16_t follow_features(rl_screen *screen, const rl_row *row,
             follow_stray(&f);
         }
         bool settled = state->stage == SETTLED || state->stage == NARROWING;
-        if (screen->rows % REVIEW_ROWS == 0 && settled) {
+        if (rows % REVIEW_ROWS == 0 && settled) {
             review(&f, usual ? value : *f.origin + *f.least);
         }
-        if (screen->rows % STRAY_ROWS == 0) {
-            f.status->strays = 0;
+        if (rows % STRAY_ROWS == 0) {
+            state->strays %= ONE_STRAY;
         }
-        watched = (uint16_t)(watched + (is_young(state) || state->run > 0));
+        bool suspects = state->suspect > 0 && state->suspect < EXPLAINED;
+        watching |= is_young(state) || is_straying(state) || suspects;
     }
-    return watched;
+    return watching;
 }
 
-static bool opens_frame(const rl_screen *screen, const rl_row *row, const float *screened, size_t j)
+static void open_frame(const frame *f, float value)
 {
-    uint8_t stage = status_of(screen, j)->stage;
-    if (screened[j] != RL_MISSING || !is_sane(raw_value(row, j))) {
-        return false;
+    status *state = f->status;
+    float origin = state->stage == EMPTY ? value + 0.0f : *f->origin;
+    float distance = rl_abs(offset_from(origin, f->taught->row, f->feature));
+    /* A long constant run would outweigh the real values for as long again, and one
+     * that began as strays is a sensor's error code. */
+    bool woke = state->stage == CONSTANT && !f->taught->arrives &&
+                (f->taught->number >= REVIEW_ROWS || state->usual_span != UNKNOWN_SPAN);
+    if (state->stage == EMPTY) {
+        state->stage = CONSTANT;
+        *f->reach = distance;
+    } else {
+        if (state->stage == CONSTANT) {
+            make_young(f, span_exponent(distance));
+            f->taught->screen->is_watching = true;
+        }
+        reach_at_least(f, MARGIN * distance);
     }
-    float distance = rl_abs(offset_from(array(screen, ORIGIN)[j], row, j));
-    return stage == EMPTY || stage == CONSTANT ||
-           (stage < EARLY_VALUES && distance <= EARLY_MARGIN * array(screen, REACH)[j]);
+    /* No class brought this change, so none excuses the narrow spans that will undo it. */
+    if (woke) {
+        f->taught->screen->turn = f->taught->tag;
+    }
+    move_frame(f, origin, woke);
+}
+
+static void judge_stray(status *state, const rl_taught_row *taught)
+{
+    if (state->suspect == taught->tag) {
+        state->suspect |= EXPLAINED;
+    } else if (taught->arrives) {
+        state->suspect = (uint8_t)((state->suspect & EXPLAINED) | taught->tag);
+    } else if (state->suspect < EXPLAINED) {
+        /* Strays of several classes are an error code or a new unit. */
+        state->suspect = 0;
+    }
 }
 
 _Static_assert(STATUS * sizeof(float) + sizeof(status) == RL_FRAME_BYTES, "a frame's size");
@@ -348,42 +428,39 @@ bool rl_screen_apply(const rl_screen *screen, const rl_row *row, float *offsets,
     return !rl_any(lacking != 0);
 }
 
-bool rl_screen_must_open(const rl_screen *screen, const rl_row *row, const float *screened)
+bool rl_screen_restore_strays(const rl_screen *screen, uint8_t tag, const float *offsets,
+                              float *screened)
 {
+    bool strays = false;
     for (size_t j = 0; j < screen->features; j++) {
-        if (opens_frame(screen, row, screened, j)) {
-            return true;
+        frame f;
+        locate(&f, screen, j, NULL);
+        if (screened[j] == RL_MISSING && is_sane(offsets[j] + *f.origin)) {
+            strays = true;
+            if ((tag ? f.status->suspect : f.status->suspect & EXPLAINED) == (EXPLAINED | tag)) {
+                screened[j] = within_limit(squeeze(offsets[j] * *f.scale));
+            }
         }
     }
-    return false;
+    return strays;
 }
 
-void rl_screen_open(rl_screen *screen, const rl_row *row, const float *screened,
-                    const rl_reframe_listener *listener)
+void rl_screen_open(const rl_taught_row *taught)
 {
-    for (size_t j = 0; j < screen->features; j++) {
-        if (!opens_frame(screen, row, screened, j)) {
+    for (size_t j = 0; j < taught->screen->features; j++) {
+        frame f;
+        locate(&f, taught->screen, j, taught);
+        uint8_t stage = f.status->stage;
+        float value = raw_value(taught->row, j);
+        float distance = rl_abs(offset_from(*f.origin, taught->row, j));
+        if (stage == NOMINAL || !is_sane(value) || distance <= *f.reach) {
             continue;
         }
-        frame f;
-        locate(&f, screen, j, listener);
-        float origin = f.status->stage == EMPTY ? raw_value(row, j) + 0.0f : *f.origin;
-        float distance = rl_abs(offset_from(origin, row, j));
-        /* A long constant run would outweigh the real values for as long again, and one
-         * that began as strays is a sensor's error code. */
-        bool woke = f.status->stage == CONSTANT &&
-                    (screen->rows >= REVIEW_ROWS || f.status->usual_span != UNKNOWN_SPAN);
-        if (f.status->stage == EMPTY) {
-            f.status->stage = CONSTANT;
-            *f.reach = distance;
+        if (stage >= CONSTANT || (stage < EARLY_VALUES && distance <= EARLY_MARGIN * *f.reach)) {
+            open_frame(&f, value);
         } else {
-            if (f.status->stage == CONSTANT) {
-                make_young(&f, span_exponent(distance));
-                screen->watched++;
-            }
-            reach_at_least(&f, MARGIN * distance);
+            judge_stray(f.status, taught);
         }
-        move_frame(&f, origin, woke);
     }
 }
 
@@ -400,13 +477,18 @@ void rl_screen_note(rl_screen *screen, const float *offsets, const float *screen
     }
 }
 
-void rl_screen_follow(rl_screen *screen, const rl_row *row, bool complete,
-                      const rl_reframe_listener *listener)
+void rl_screen_follow(const rl_taught_row *taught, bool complete)
 {
-    screen->rows++;
-    if (!complete || screen->watched > 0 || screen->rows % REVIEW_ROWS == 0) {
-        screen->watched = follow_features(screen, row, listener);
+    if (!complete || taught->screen->is_watching || (taught->number + 1u) % REVIEW_ROWS == 0) {
+        taught->screen->is_watching = follow_features(taught);
     }
+}
+
+float rl_screen_fence(const rl_screen *screen, size_t feature)
+{
+    frame f;
+    locate(&f, screen, feature, NULL);
+    return f.status->suspect >= EXPLAINED && *f.reach > 0.0f ? *f.reach * *f.scale : RL_MISSING;
 }
 
 double rl_screen_restore(const rl_screen *screen, size_t feature, float value)
@@ -422,7 +504,7 @@ static bool frame_is_valid(const frame *f)
         /* A build without categories refuses the image next, for having other features. */
         return !RL_CATEGORIES ||
                (*f->origin == 0.0f && *f->scale == 1.0f && *f->reach == last_code &&
-                rl_all_within(f->most, 1, 1.0f, last_code));
+                f->status->suspect == 0 && rl_all_within(f->most, 1, 1.0f, last_code));
     }
     int32_t usual = f->status->usual_span;
     return f->status->stage < NOMINAL && *f->scale > 0.0f && rl_mantissa(*f->scale) == 1.0f &&
@@ -445,5 +527,5 @@ bool rl_screen_is_valid(const rl_screen *screen)
 float rl_reframe_value(const rl_reframe *reframe, float value)
 {
     float offset = rl_clamp(value / reframe->old_scale, 4.0f * RL_LARGEST_VALUE) + reframe->shift;
-    return rl_flush(rl_clamp(offset * reframe->new_scale, RL_SCREENED_LIMIT));
+    return within_limit(offset * reframe->new_scale);
 }

@@ -4,6 +4,9 @@
  * A value is given to the learner as (value - origin) * scale. One that lies
  * beyond the reach is a stray and counts as missing. Frames follow the data, and
  * the learner is told of each move so that it can convert what it has stored.
+ *
+ * A class that strays on its arrival, and again on its next row, explains its strays.
+ * They are then learned and move no frame, and predictions use all of that feature's strays.
  */
 #ifndef RL_SCREEN_H
 #define RL_SCREEN_H
@@ -38,8 +41,17 @@ typedef struct {
 /* The arrays of all the frames follow this struct. */
 typedef struct {
     uint16_t features;
-    uint16_t watched; /* Features that are young or straying. Braid keeps a digest here. */
-    uint32_t rows;    /* Wraps; it only times the reviews. */
+    union {
+        uint16_t watched; /* Braid keeps a digest here. */
+        struct {
+            uint8_t is_watching; /* Whether a feature is young, straying or has a suspect. */
+            uint8_t turn;        /* The latest label, as in screening.c. */
+        };
+    };
+    union {
+        uint32_t rows;   /* Braid's; it wraps. */
+        uint32_t lately; /* Recent labels and weights, as in screening.c. Any value is safe. */
+    };
 } rl_screen;
 
 typedef struct {
@@ -48,13 +60,26 @@ typedef struct {
     float shift, old_scale, new_scale;
 } rl_reframe;
 
-/* Called for each move of a frame. It must not move the screen. */
-typedef void rl_reframe_handler(void *context, const rl_reframe *reframe);
+struct rl_call;
 
+/* A row that is being learned. */
 typedef struct {
-    rl_reframe_handler *handle;
-    void *context;
-} rl_reframe_listener;
+    rl_screen *screen;
+    const rl_row *row;
+    uint32_t number; /* Of the rows before it; it wraps. */
+    uint8_t tag;     /* Of its label. */
+    bool arrives;    /* Its class is new, or has been absent. */
+    bool in_turn;    /* No other class has come since its class arrived. */
+    /* Called for each move of a frame. It must not move the screen. */
+    void (*reframe)(const struct rl_call *call, const rl_reframe *reframe);
+    const struct rl_call *call;
+} rl_taught_row;
+
+/* Never 0, and the top bit is free. */
+static inline uint8_t rl_label_tag(uint16_t label)
+{
+    return (uint8_t)(64u + label % 64u);
+}
 
 /* Expects zeroed memory. `categories` is as in rillet_config. */
 void rl_screen_init(rl_screen *screen, uint16_t features, const uint16_t *categories);
@@ -66,17 +91,22 @@ uint16_t rl_screen_categories(const rl_screen *screen, size_t feature);
  * lanes with RL_MISSING. True if no value is missing. */
 bool rl_screen_apply(const rl_screen *screen, const rl_row *row, float *offsets, float *screened);
 
-/* Whether learning this row must start with rl_screen_open. */
-bool rl_screen_must_open(const rl_screen *screen, const rl_row *row, const float *screened);
+/* Put strays back into the screened row: those that the class of this tag explains, or with
+ * tag 0 all those of features in which a class has. True if the row has any stray. */
+bool rl_screen_restore_strays(const rl_screen *screen, uint8_t tag, const float *offsets,
+                              float *screened);
 
-/* Fit the frames that know too little to call this row's value a stray. */
-void rl_screen_open(rl_screen *screen, const rl_row *row, const float *screened,
-                    const rl_reframe_listener *listener);
+/* Before learning a row that has strays: fit the frames that know too little to call them so,
+ * and judge whether its class explains the others. */
+void rl_screen_open(const rl_taught_row *taught);
 
 /* Call these two before and after the learner learns a row. */
 void rl_screen_note(rl_screen *screen, const float *offsets, const float *screened);
-void rl_screen_follow(rl_screen *screen, const rl_row *row, bool complete,
-                      const rl_reframe_listener *listener);
+void rl_screen_follow(const rl_taught_row *taught, bool complete);
+
+/* The screened size beyond which a feature's values are strays that a class explains;
+ * RL_MISSING if none does. */
+float rl_screen_fence(const rl_screen *screen, size_t feature);
 
 /* The input that would be screened to this value. */
 double rl_screen_restore(const rl_screen *screen, size_t feature, float value);

@@ -7,6 +7,10 @@
 /* Screened values span about 1, so this floor is relative to the feature. */
 #define LEAST_VARIANCE 0x1p-24f
 
+/* Beyond this mean the floor rises, to the gap between neighbouring floats. */
+#define FAR_MEAN 0x1p11f
+#define FLOAT_GRAIN 0x1p-23f
+
 /* A feature that has never varied in a class gets the height of this variance. At the
  * floor's own height, a class that never sets a rare flag would beat all that sometimes do. */
 #define POINT_VARIANCE 0x1p-5f
@@ -37,18 +41,17 @@ void rl_gaussians_learn(float *gaussians, size_t lanes, const float *values, flo
         rl_wide step = share * gap;
         /* The variance itself is kept, as a sum of squares would outgrow a float. */
         rl_wide variance = (1.0f - share) * (rl_load_span(variances + i, half) + step * gap);
+        mean = rl_wide_flush(mean + step);
+        rl_wide grain = rl_wide_max(rl_wide_abs(mean), rl_splat(FAR_MEAN)) * FLOAT_GRAIN;
         rl_store_span(weights + i, half, before + added);
-        rl_store_span(means + i, half, mean + step);
-        rl_store_span(variances + i, half, rl_wide_max(variance, rl_splat(LEAST_VARIANCE)));
+        rl_store_span(means + i, half, mean);
+        rl_store_span(variances + i, half, rl_wide_max(variance, grain * grain));
     }
 }
 
 void rl_gaussians_age(float *gaussians, size_t lanes)
 {
-    for (size_t i = 0; i < lanes; i++) {
-        gaussians[i] = rl_flush(gaussians[i] * 0.5f);
-        gaussians[lanes + i] = rl_flush(gaussians[lanes + i]);
-    }
+    rl_halve(gaussians, lanes);
 }
 
 float rl_gaussians_log_height(const float *gaussians, size_t lanes, const float *values)

@@ -3,6 +3,9 @@
 
 #include "../numeric/vector.h"
 
+/* A split that leaves less than this share of the entropy may have a branch of any size. */
+#define CLEAN_SHARE 0.25f
+
 static const float IS_A_SPLIT[RL_CANDIDATES] = {0, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
 
 void rl_merit_begin(rl_merit *merit, size_t count)
@@ -41,8 +44,10 @@ float rl_merit_best(rl_merit *merit, size_t *best)
         rl_wide left = rl_load_span(merit->left + i, half);
         rl_wide order = rl_load_span(merit->order + i, half) - order_of_sides(left, weight);
         unsplit = i == 0 ? rl_lane(order, 0) : unsplit;
+        rl_wide least = rl_select(order > CLEAN_SHARE * unsplit, rl_splat(0.0f),
+                                  rl_splat(RL_LEAST_BRANCH_SHARE * weight));
         rl_wide gain =
-            rl_select(rl_wide_min(left, weight - left) > RL_LEAST_BRANCH_SHARE * weight,
+            rl_select(rl_wide_min(left, weight - left) > least,
                       rl_wide_max(order - unsplit, rl_splat(0.0f)), rl_splat(RL_NO_GAIN));
         rl_store_span(merit->order + i, half, gain);
     }

@@ -70,6 +70,12 @@ static void promote_alternate(const rl_call *call)
 void rl_alternates_visit(rl_call *call, rl_lesson *lesson)
 {
     rl_watch *watch = pinned_watch(call);
+    if (!lesson->sampled) {
+        if (watch->held) {
+            rl_rival_learn(call, pinned_alternate(call)->held, lesson);
+        }
+        return;
+    }
     if (rl_adwin_add(&watch->errors, lesson->wrong, call->header->options.drift_confidence)) {
         restart_alternate(call);
     } else if (watch->held) {

@@ -86,7 +86,7 @@ static void fade(const rl_call *call)
         rl_kind kind = rl_kind_at(call->arena, ref);
         if (kind == RL_SPLIT) {
             rl_split *split = rl_at(call->arena, ref);
-            split->misses = rl_flush(0.5f * split->misses);
+            rl_halve(&split->misses, 1);
         } else if (kind == RL_LEAF || kind == RL_RECORD) {
             rl_leaf *leaf = rl_at(call->arena, ref);
             /* It cannot split its way out of a drift, so its majority must follow one. */
@@ -94,8 +94,8 @@ static void fade(const rl_call *call)
                 !rl_regresses(call)) {
                 rl_halve(rl_class_weights(leaf), rl_leaf_classes(leaf));
             }
-            leaf->visits = rl_flush(0.5f * leaf->visits);
-            leaf->misses = rl_flush(0.5f * leaf->misses);
+            rl_halve(&leaf->visits, 1);
+            rl_halve(&leaf->misses, 1);
         }
     }
 }
@@ -113,7 +113,7 @@ void rl_trees_cool(const rl_call *call)
     }
     fade(call);
     grove->rows_since_cooling = grove->misses_since_cooling = grove->tests = grove->errors = 0;
-    grove->active_misses = rl_flush(0.75f * grove->active_misses);
-    grove->misses_avoided = rl_flush(0.75f * grove->misses_avoided);
+    rl_scale(&grove->active_misses, 1, 0.75f);
+    rl_scale(&grove->misses_avoided, 1, 0.75f);
     grove->evicted_worth = grove->evicted_worth < RL_LEAST_WORTH ? 0.0f : grove->evicted_worth / 2;
 }

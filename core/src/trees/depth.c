@@ -8,8 +8,7 @@
 /* A subtree that has learned nothing for this many epochs is idle. */
 #define IDLE_EPOCHS 4u
 
-/* The test above a node of the same tree; 0 at its root. */
-static rl_ref test_above(const rl_call *call, rl_ref node)
+rl_ref rl_test_above(const rl_call *call, rl_ref node)
 {
     rl_ref parent = node == call->header->root ? 0u : rl_arena_parent(call->arena, node);
     return parent && rl_is_split(call, parent) ? parent : 0u;
@@ -18,7 +17,7 @@ static rl_ref test_above(const rl_call *call, rl_ref node)
 uint32_t rl_tree_depth(const rl_call *call, rl_ref node)
 {
     uint32_t depth = 0;
-    while ((node = test_above(call, node)) != 0) {
+    while ((node = rl_test_above(call, node)) != 0) {
         depth++;
     }
     return depth;
@@ -40,12 +39,12 @@ static bool is_idle(const rl_call *call, rl_ref root)
 static bool drop_idle_test(const rl_call *call, rl_ref node)
 {
     rl_ref heir = 0;
-    for (rl_ref test; (test = test_above(call, node)) != 0; node = test) {
+    for (rl_ref test; (test = rl_test_above(call, node)) != 0; node = test) {
         const rl_ref *children = ((const rl_split *)rl_at(call->arena, test))->children;
         heir = is_idle(call, children[children[0] == node]) ? node : heir;
     }
     if (heir) {
-        rl_tree_replace(call, test_above(call, heir), rl_link_to(call->arena, heir));
+        rl_tree_replace(call, rl_test_above(call, heir), rl_link_to(call->arena, heir));
     }
     return heir != 0;
 }

@@ -1,12 +1,17 @@
 /* EFHAT (Manapragada, Salehi and Webb 2022): eager splits, revised by their errors alone. */
 #include "alternates.h"
 
+static void learn(rl_call *call, uint16_t label, float weight)
+{
+    rl_revising_learn_sampled(call, label, weight, rl_is_counted(call, weight));
+}
+
 static const rl_tree_rules RULES = RL_WITH_ALTERNATES(rl_eager_rule);
 
 const rillet_learner rillet_extremely_fast_adaptive_tree = {
     .minimum = rl_alternates_minimum,
     .init = rl_single_init,
-    .learn = rl_revising_learn,
+    .learn = learn,
     .validate = rl_single_validate,
     RL_SINGLE_TREE(12, 1, rl_grove, RULES),
 };

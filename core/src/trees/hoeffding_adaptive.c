@@ -15,7 +15,8 @@ static void init(rl_call *call)
 static void learn(rl_call *call, uint16_t label, float weight)
 {
     uint16_t repeats = rl_poisson_draw(&((state *)rl_state(call))->poisson, &call->header->random);
-    rl_revising_learn(call, label, repeats ? weight * (float)repeats : weight);
+    bool sampled = rl_is_counted(call, weight);
+    rl_revising_learn_sampled(call, label, repeats ? weight * (float)repeats : weight, sampled);
 }
 
 static const rl_tree_rules RULES = RL_WITH_ALTERNATES(rl_hoeffding_rule);

@@ -10,6 +10,12 @@
 /* Nominal tables give way until a tree of a full model can keep this many leaves active. */
 #define LEAST_ACTIVE_LEAVES 4u
 
+/* Weights count as repeated rows up to this size, beside a forest's own, and up to this many times
+ * their mean. Heavier rows are this much evidence each, or a single one would decide a split. */
+#define MOST_REPEATS 12.0f
+#define MOST_UNEVEN 4.0f
+#define HEAVY_EVIDENCE 2.0f
+
 /* As a share of the weight that a leaf has observed. */
 #define GREAT_BAYES_LEAD 0.4f
 
@@ -38,13 +44,32 @@ float rl_leaf_entropy(const rl_leaf *leaf)
     return entropy;
 }
 
+/* How many rows `weight` is worth: itself, unless a few heavy rows make up much of it. */
+static float evidence(const rl_call *call, const rl_observers *observers, float weight)
+{
+    float observed = 0.0f, rows = 0.0f, squares = 0.0f;
+    RL_EACH_CLASS_ROW (call, observers, row) {
+        float count = (float)(row->rows ? row->rows : 1u);
+        observed += row->weight;
+        rows += count;
+        squares += row->weight / count * row->weight;
+    }
+    /* The mean weight of a row, where each is drawn by its weight. */
+    float heft = squares / observed;
+    bool heavy = heft > MOST_REPEATS + call->header->options.lambda_param ||
+                 heft * rows > MOST_UNEVEN * observed;
+    return heavy ? rl_min(weight, HEAVY_EVIDENCE * observed / heft) : weight;
+}
+
 float rl_leaf_bound(const rl_call *call, const rl_leaf *leaf, float weight)
 {
     uint16_t present = 0;
     for (size_t c = 0; c < rl_leaf_classes(leaf); c++) {
         present = (uint16_t)(present + (rl_class_weights(leaf)[c] > 0.0f));
     }
-    return rl_hoeffding_bound(present, call->header->options.confidence, weight);
+    const rl_observers *observers = rl_at(call->arena, leaf->observers);
+    return rl_hoeffding_bound(present, call->header->options.confidence,
+                              evidence(call, observers, weight));
 }
 
 bool rl_leaf_owes_much_to_bayes(const rl_call *call, const rl_leaf *leaf)
@@ -155,7 +180,7 @@ void rl_leaf_learn(rl_call *call, rl_sample *sample, uint16_t label, float weigh
     leaf->epoch = rl_epoch(call);
     if (++leaf->rows == 0 && ++leaf->laps >= 2u * AGEING_LAPS) {
         leaf->laps = AGEING_LAPS;
-        leaf->bayes_lead = rl_flush(0.5f * leaf->bayes_lead);
+        rl_halve(&leaf->bayes_lead, 1);
         rl_halve(rl_class_weights(leaf), rl_leaf_classes(leaf));
     }
     rl_class_weights(leaf)[label] += weight;

@@ -17,7 +17,9 @@ static rl_ref visit_path(rl_call *call, rl_lesson *lesson)
     while (rl_is_split(call, node)) {
         call->arena->pins[RL_PIN_HOLDER] = node;
         rl_pinned_split(call)->misses += (float)lesson->wrong;
-        if (!rl_pinned_split(call)->annex && rl_may_wake(call, node)) {
+        /* A review would give up a fence for any test that tells the common classes apart. */
+        if (!rl_pinned_split(call)->annex && rl_may_wake(call, node) &&
+            !rl_is_fence(call, rl_pinned_split(call))) {
             add_annex(call, rules->annex);
         }
         if (rl_pinned_split(call)->annex) {
@@ -29,15 +31,20 @@ static rl_ref visit_path(rl_call *call, rl_lesson *lesson)
     return node;
 }
 
-void rl_revising_learn(rl_call *call, uint16_t label, float weight)
+void rl_revising_learn_sampled(rl_call *call, uint16_t label, float weight, bool sampled)
 {
     rl_sample sample;
     rl_leaf *leaf = rl_at(call->arena, rl_tree_descend(call, call->header->root));
     uint16_t predicted = rl_leaf_test(call, leaf, &sample, label, weight, call->scores);
-    rl_lesson lesson = {label, predicted != label, weight, false};
+    rl_lesson lesson = {label, predicted != label, weight, false, sampled};
     sample.observers = 0;
     rl_tree_learn(call, visit_path(call, &lesson), &sample, label, weight);
     rl_trees_cool(call);
+}
+
+void rl_revising_learn(rl_call *call, uint16_t label, float weight)
+{
+    rl_revising_learn_sampled(call, label, weight, true);
 }
 
 bool rl_rival_learn(rl_call *call, rl_ref rival, const rl_lesson *lesson)

@@ -15,6 +15,9 @@
 #define RECORD_WORTH 0.03125f
 #define WATCH_WORTH 0.25f
 
+/* What a fence sets apart is too rare to be measured by its traffic. */
+#define FENCE_WORTH 1024.0f
+
 /* Worth is ranked in half octaves from RL_LEAST_WORTH. */
 #define RANKS 56u
 
@@ -122,6 +125,7 @@ static uint32_t appraise_pruning(const rl_call *call, rl_ref ref, float *worth)
     if (side == 2) {
         return 0;
     }
+    *worth += rl_is_fence(call, split) ? FENCE_WORTH : 0.0f;
     return (uint32_t)sizeof *split + rl_block_bytes(rl_at(call->arena, split->children[side]));
 }
 
@@ -133,7 +137,7 @@ static void prune(const rl_call *call, rl_ref ref)
     rl_tree_prune(call, ref, weaker_leaf(call, rl_at(call->arena, ref), &worth));
 }
 
-static size_t rank_of(float worth)
+RL_SHARED static size_t rank_of(float worth)
 {
     uint32_t steps = (rl_bits(rl_max(worth, RL_LEAST_WORTH)) - rl_bits(RL_LEAST_WORTH)) >> 22;
     return steps < RANKS ? (size_t)steps : RANKS - 1u;

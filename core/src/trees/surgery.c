@@ -38,8 +38,10 @@ static void share_out(const rl_call *call, const rl_leaf *parent, const rl_candi
     for (size_t side = 0; side < 2; side++) {
         const float *weights = rl_class_weights(children[side]);
         float total = rl_sum(weights, classes), most = weights[rl_argmax(weights, classes)];
-        children[side]->visits = rl_flush(parent->visits / both * total);
-        children[side]->misses = rl_flush(parent->visits / both * (total - most));
+        children[side]->visits = total;
+        children[side]->misses = total - most;
+        rl_scale(&children[side]->visits, 1, parent->visits / both);
+        rl_scale(&children[side]->misses, 1, parent->visits / both);
     }
 }
 

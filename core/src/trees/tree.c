@@ -95,6 +95,9 @@ static void try_split(rl_call *call)
 rl_ref rl_tree_learn(rl_call *call, rl_ref leaf, rl_sample *sample, uint16_t label, float weight)
 {
     call->arena->pins[RL_PIN_NODE] = leaf;
+    if (!call->complete) {
+        rl_fence_off(call);
+    }
     rl_leaf_learn(call, sample, label, weight);
     if (rl_pinned_leaf(call)->observers && rl_pinned_leaf(call)->weight_until_try <= 0.0f) {
         try_split(call);

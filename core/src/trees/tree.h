@@ -53,7 +53,12 @@ typedef struct {
 typedef struct {
     uint32_t rows_since_cooling, misses_since_cooling;
     uint32_t tests, errors; /* Of the leaves' predictions, since cooling. */
-    float usual_error_rate;
+    union {
+        float usual_error_rate;
+        /* Where detectors watch for drift: the recent rows' mean weight, when each is drawn by its
+         * weight, as a share of RL_HEAVIEST_WEIGHT. */
+        float heft;
+    };
     /* In active leaves lately: misses, and how many of them naive Bayes avoided. */
     float active_misses, misses_avoided;
     float evicted_worth; /* The most that anything evicted lately was worth. */
@@ -68,6 +73,7 @@ typedef struct {
     bool wrong; /* Whether the tree's prediction was. */
     float weight;
     bool reviewed; /* Whether a test has been reviewed for this row. */
+    bool sampled;  /* Whether detectors count it. */
 } rl_lesson;
 
 /* Whether the pinned leaf, which is due a try, splits and how. The rule may put off
@@ -232,11 +238,40 @@ void rl_trees_reframe(const rl_call *call, const rl_reframe *reframe);
 
 /* depth.c */
 
+/* The test above a node of the same tree; 0 at its root. */
+rl_ref rl_test_above(const rl_call *call, rl_ref node);
+
 /* How many tests are above a node of its own tree. */
-uint32_t rl_tree_depth(const rl_call *call, rl_ref node);
+RL_SHARED uint32_t rl_tree_depth(const rl_call *call, rl_ref node);
 
 /* Whether a leaf may become a test. A long path first drops a test that has fallen idle. */
 bool rl_path_may_grow(const rl_call *call, rl_ref leaf);
+
+/* fences.c */
+
+/* Whether a test lies beyond its feature's usual values, among strays that a class explains. */
+bool rl_is_fence(const rl_call *call, const rl_split *split);
+
+/* The subtree that usual values reach, below the fences at the top of a tree. */
+rl_ref rl_below_fences(const rl_call *call, rl_ref root);
+
+/* If the row has such a stray that no test above the pinned leaf sets apart, put one on top of
+ * the tree. The pin moves to the new leaf. */
+void rl_fence_off(rl_call *call);
+
+/* heft.c */
+
+static inline float rl_heft(const rl_call *call)
+{
+    return rl_grove_of(call)->heft * RL_HEAVIEST_WEIGHT;
+}
+
+/* Call once for each row, in a learner that detects drift. A row lighter than `sure_share` of the
+ * heft is sampled by chance. Returns the weight that it then stands for, or 0 if it is left out. */
+float rl_sample_by_weight(const rl_call *call, float weight, float sure_share);
+
+/* The same, to tell whether detectors and votes count the row. */
+bool rl_is_counted(const rl_call *call, float weight);
 
 /* surgery.c. Nothing here sheds or moves. A new node takes the pins of the one it replaces. */
 
@@ -280,6 +315,9 @@ bool rl_single_validate(const rl_call *call);
 
 /* `learn` for a single tree whose tests have annexes. */
 void rl_revising_learn(rl_call *call, uint16_t label, float weight);
+
+/* The same, for a row that detectors may be told to pass over. */
+void rl_revising_learn_sampled(rl_call *call, uint16_t label, float weight, bool sampled);
 
 /* Test and then teach a subtree that hangs from the pinned test's annex. True if it was wrong. */
 bool rl_rival_learn(rl_call *call, rl_ref rival, const rl_lesson *lesson);
