@@ -276,3 +276,13 @@ def test_a_long_segment_is_worked_through_in_stretches(memory, monkeypatch):
 
     assert trained() == pytest.approx(at_once, abs=1e-3)
     assert max(lengths) == 24
+
+
+@pytest.mark.parametrize("row", [0, 170])
+def test_one_huge_weight_counts_as_any_other(row):
+    (X, y), weights = rings(200), np.ones(200)
+    plain, model = AttenMLP(**QUICK), AttenMLP(**QUICK)
+    plain.learn_many(X, y, weights)
+    weights[row] = 1e9
+    model.learn_many(X, y, weights)
+    assert np.array_equal(model.predict_proba_many(X), plain.predict_proba_many(X))

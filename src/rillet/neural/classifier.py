@@ -14,6 +14,9 @@ from rillet.neural.inputs import Inputs
 from rillet.neural.memory import Memory, rows_of
 from rillet.neural.shape import Shape
 
+# A rare class may outweigh the rest of a segment, but not so far that it is all that is learned.
+_DWARFED_SHARE = 1 / 128
+
 
 class Classifier:
     """It has no weights until its first training, by when it knows most of its classes."""
@@ -46,8 +49,7 @@ class Classifier:
         random = self._random()
         self.inputs.update(rows)
         x, y = self._tensor(self.inputs.encode(rows)), self._tensor(labels)
-        relative = weights / weights.max()
-        importance = self._tensor((relative / relative.mean()).astype(np.float32))
+        importance = self._tensor(_importance(weights))
 
         def loss(batch: Tensor) -> Tensor:
             logits = network.logits(self.weights, x[batch], rows_of(known, batch))
@@ -85,3 +87,13 @@ class Classifier:
 
     def _tensor(self, array: NDArray[Any]) -> Tensor:
         return torch.from_numpy(array).to(self.device)
+
+
+def _importance(weights: NDArray[np.float64]) -> NDArray[np.float32]:
+    """Weights with a mean of 1. One that dwarfs all the others counts as the next heaviest."""
+    ordered = np.sort(weights)
+    if len(ordered) > 1 and (ordered[:-1] / ordered[-1]).sum() < _DWARFED_SHARE:
+        weights = np.minimum(weights, ordered[-2])
+    relative = weights / weights.max()
+    importance: NDArray[np.float32] = (relative / relative.mean()).astype(np.float32)
+    return importance
