@@ -14,18 +14,19 @@ from common import STREAMS, print_table
 
 # In the order of their bits in RL_BRAID_WITHOUT.
 PARTS = (
-    "Neighbours' weighted vote",
-    "Neighbours' flat vote",
-    "Additive model",
-    "Network",
-    "Recent trees",
-    "Lasting trees",
+    "Neighbours in the window",
     "Prior",
+    "Additive model",
+    "Store",
+    "Small trees",
+    "Large trees",
     "Learned distance",
     "Alarm",
     "Merging and skipping rows",
+    "Gate",
+    "Quantiles",
 )
-BITS = {"Both votes": 0b11} | {part: 1 << bit for bit, part in enumerate(PARTS)}
+BITS = {part: 1 << bit for bit, part in enumerate(PARTS)}
 KIBIBYTES = (2, 8, 128, 1024)
 
 

@@ -47,7 +47,7 @@ extern "C" {
 
 /* The scratch that rillet_predict_image needs. */
 #define RILLET_SCRATCH_BYTES(features, classes)                                                    \
-    (48ul * (((features) + 3ul) / 4ul) + 32ul * (((classes) + 3ul) / 4ul) + 64ul)
+    (48ul * (((features) + 3ul) / 4ul) + 48ul * (((classes) + 3ul) / 4ul) + 64ul)
 
 /* A checkpoint is read and written in multiples of this, at offsets that are multiples of it. */
 #define RILLET_STORAGE_UNIT 32u

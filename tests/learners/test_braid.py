@@ -95,10 +95,11 @@ def test_a_class_of_one_percent_is_found(budget):
 
 
 @pytest.mark.parametrize("budget", ["8KiB", "128KiB"])
-def test_rows_sorted_by_class_are_followed_and_do_no_lasting_harm(budget):
+def test_rows_sorted_by_class_are_kept_and_do_no_lasting_harm(budget):
     X, y, best = clusters(9000, 6, 5, noise=0.7)
     model, order = Braid(budget=budget), np.argsort(y[:6000], kind="stable")
-    assert accuracy(model, X[order], y[order]) > 0.98
+    model.learn_many(X[order], y[order])
+    assert np.mean(model.predict_many(X[6000:]) == y[6000:]) > best - 0.04
     assert accuracy(model, X[6000:], y[6000:], last=2000) > best - 0.03
 
 
@@ -271,8 +272,8 @@ def test_a_cap_on_the_work_leaves_out_the_dear_parts():
     capped, free = Braid(max_work=1500), Braid()
     assert accuracy(capped, X, y) > accuracy(free, X, y) - 0.01
     few, all_parts = (describe_model(model)["parts"] for model in (capped, free))
-    assert few["network"] == few["groves"] == 0 < few["additive"]
-    assert all_parts["network"] > 0 < all_parts["groves"]
+    assert few["groves"] == 0 < few["additive"]
+    assert all_parts["store"] > 10 * few["store"] > 0 < all_parts["groves"]
 
 
 @pytest.mark.parametrize("value", [0, -1, 1.5, "many"])

@@ -3,11 +3,17 @@
 #include "braid_experts.h"
 #include "braid_grove.h"
 #include "braid_layout.h"
+#include "braid_metric.h"
 #include "braid_mixer.h"
 #include "braid_plan.h"
-#include "braid_window.h"
+#include "braid_scale.h"
+#include "braid_store.h"
 
 #define FIRST_AGE_PENALTY 0.2f
+
+#define REPLAYED_ROWS 3u
+/* Stored rows are few, so their errors are smaller than a new row's. */
+#define REPLAY_WEIGHT 1.2f
 
 /* A row's weight counts relative to the mean of this many, and within these factors of it. */
 #define WEIGHT_ROWS 16384u
@@ -20,7 +26,7 @@
 #define ADMITTED_SHARE 0.5f
 
 /* The probability of its label from which a row is merged, or on a steady stream left out. */
-#define MERGED_SHARE 0.5f
+#define MERGED_SHARE 0.4f
 #define SKIPPED_SHARE 0.9f
 #define STEADY_AGE_PENALTY 0.1f
 
@@ -41,11 +47,16 @@ static void init(rl_call *call)
     rl_braid_replan(call, call->header->classes);
 }
 
-/* Returns the age of the nearest row, as rl_consult_neighbours does. */
-static uint16_t consult(rl_braid *braid)
+static void consult(rl_braid *braid, rl_findings *found)
 {
+    rl_code_row(braid);
     rl_fill_lanes(braid->call->scores, (size_t)rl_class_scratch_floats(braid->plan->classes), 0.0f);
-    uint16_t nearest = rl_consult_neighbours(braid);
+    rl_mixer_clear(braid);
+    rl_hide_clocks(braid);
+    if (braid->plan->store) {
+        braid->variety = rl_variety(braid);
+    }
+    rl_consult_neighbours(braid, found);
     for (size_t g = 0; g < RL_GROVES; g++) {
         if (braid->plan->groves[g].trees) {
             rl_consult_grove(braid, g);
@@ -55,21 +66,43 @@ static uint16_t consult(rl_braid *braid)
     if (braid->plan->linear) {
         rl_consult_additive(braid);
     }
-    if (braid->plan->units) {
-        rl_consult_network(braid);
-    }
     rl_mixer_conclude(braid);
-    return nearest;
+    if (RL_HAS(RL_GATE) && found->count) {
+        rl_gate(braid, found);
+    }
+    rl_mixer_clear(braid);
 }
 
 static void predict(const rl_call *call)
 {
     rl_braid braid;
+    rl_findings found;
     rl_braid_open(&braid, call);
     if (braid.state->held) {
-        consult(&braid);
+        consult(&braid, &found);
     } else {
         rl_fill(call->scores, braid.classes, 0.0f);
+    }
+}
+
+/* Stored rows stand in for the absent classes, and for what rl_descent_weight takes from the
+ * others: the latest rows of a long run need not be like its earlier ones. */
+static void replay(rl_braid *braid, size_t twin)
+{
+    size_t rows = braid->call->header->options.max_work ? 1u : REPLAYED_ROWS;
+    float per_row = REPLAY_WEIGHT / ((float)rows * rl_max(braid->variety, RL_LEAST_VARIETY));
+    braid->replays = true;
+    for (size_t i = 0; i < rows; i++) {
+        size_t slot = (size_t)rl_draw_below(braid, rl_stored_rows(braid));
+        braid->label = rl_stored_label(braid, slot);
+        float weight = rl_max(rl_absence(braid, braid->label), 1.0f - braid->variety) *
+                       rl_stored_weight(braid, slot) * per_row;
+        if (rl_by_chance(braid, weight)) {
+            braid->weight = rl_max(weight, 1.0f);
+            rl_store_recall(braid, slot, twin);
+            rl_hide_clocks(braid);
+            rl_consult_additive(braid);
+        }
     }
 }
 
@@ -87,8 +120,7 @@ static void set_lesson(rl_braid *braid, uint16_t label, float weight)
     rl_blend(&state->weight_square, braid->weight * braid->weight, rate);
     float sure = ADMITTED_SHARE * state->weight_square;
     braid->admitted =
-        braid->weight >= sure || !state->held ||
-        sure * 0x1p-32f * (float)rl_random_next(&braid->call->header->random) < braid->weight;
+        braid->weight >= sure || !state->held || rl_by_chance(braid, braid->weight / sure);
 }
 
 /* A full window lasts longer if it spends no slot on a row that it already answers well. */
@@ -123,15 +155,25 @@ static void learn(rl_call *call, uint16_t label, float weight)
     rl_braid_open(&braid, call);
     uint16_t held = braid.state->held;
     set_lesson(&braid, label, weight);
-    uint16_t nearest = consult(&braid);
+    rl_findings found;
+    consult(&braid, &found);
+    rl_follow_row(&braid);
+    uint16_t twin = RL_NO_SLOT;
+    if (braid.plan->store) {
+        twin = rl_store_learn(&braid, weight, &found);
+        rl_follow_store(&braid);
+    }
     if (braid.admitted) {
-        remember(&braid, nearest);
+        remember(&braid, found.age);
         rl_watch_errors(&braid, rl_argmax(call->scores, braid.classes) != label);
     }
     for (size_t g = 0; g < RL_GROVES; g++) {
         if (braid.plan->groves[g].trees) {
             rl_fitting_continue(&braid, g);
         }
+    }
+    if (braid.variety < 1.0f && braid.plan->linear) {
+        replay(&braid, twin);
     }
     if (!held) {
         rl_fill(call->scores, braid.classes, 0.0f);
@@ -150,7 +192,7 @@ static void shed(rl_call *call, uint32_t bytes)
 
 const rillet_learner rillet_braid = {
     .id = 9,
-    .layout_version = 1,
+    .layout_version = 2,
     .state_bytes = sizeof(rl_braid_state),
     .intake = &rl_coding,
     .minimum = minimum,

@@ -7,15 +7,15 @@
 #define WEIGHT_UNIT 4096.0f
 #define SQUARE_UNIT 32.0f
 #define LINEAR_STEP 0.15f
-#define ROW_STEP 0.1f
+#define ROW_STEP 0.125f
 #define FEW_FEATURES 32.0f
-#define FORGETTING 0.001f
+#define FORGETTING 0.0015f
 #define NEGLIGIBLE_SQUARE 0.001f
 #define HURRY_DIVISOR 10
+#define HANDICAP 3.0f /* In log-odds. */
 
-/* The knots are spread evenly over these codes. */
-#define FIRST_KNOT 32u
-#define KNOT_SPAN 192u
+/* The knots are spread evenly over all the codes. */
+#define KNOT_SPAN 256u
 
 typedef struct {
     float *restrict values; /* The opinion so far, or the errors. */
@@ -83,18 +83,24 @@ RL_INLINE void visit(const rl_braid *braid, const tally *sum, bool learns)
         uint8_t code = braid->codes[j];
         linear += logits;
         if (rl_is_nominal(&braid->frames[j])) {
-            uint32_t category = braid->frames[j].centre > (float)UINT8_MAX
-                                    ? rl_whole_category(braid->call, j)
-                                    : rl_category_of(code);
+            uint32_t category = rl_category_of(code);
+            if (braid->frames[j].origin > (float)UINT8_MAX) {
+                /* A stored row has only the code, which several categories share. */
+                if (braid->replays) {
+                    nominal_before++;
+                    continue;
+                }
+                float whole = rl_read_value(braid->call, j, 0.0f);
+                category = rl_is_category(whole) ? (uint16_t)whole : category;
+            }
             uint32_t row = nominal_before++ + (uint32_t)nominal * category;
-            if (plan->category_rows && braid->frames[j].centre > 1.0f) {
+            if (plan->category_rows && braid->frames[j].origin > 1.0f) {
                 int16_t *rows = braid->tables[RL_CATEGORY_TABLE];
                 use_row(sum, rows + (size_t)(row % plan->category_rows) * width, 1.0f, learns);
                 continue;
             }
         } else if (knots) {
-            uint32_t along = rl_lesser(rl_greater(code, FIRST_KNOT) - FIRST_KNOT, KNOT_SPAN - 1u) *
-                             (uint32_t)(knots - 1u);
+            uint32_t along = code * (uint32_t)(knots - 1u);
             float share = (float)(along % KNOT_SPAN) * (1.0f / KNOT_SPAN);
             int16_t *below = curve + (size_t)(along / KNOT_SPAN) * plane;
             use_row(sum, below, 1.0f - share, learns);
@@ -149,7 +155,7 @@ void rl_consult_additive(rl_braid *braid)
     if (!rl_is_learning(braid)) {
         return;
     }
-    sum.weight = braid->weight;
+    sum.weight = rl_descent_weight(braid);
     sum.square = rl_errors_for(braid, braid->label) * sum.weight * sum.weight;
     if (sum.square > NEGLIGIBLE_SQUARE) {
         float *square = &braid->state->linear_square;
@@ -161,20 +167,56 @@ void rl_consult_additive(rl_braid *braid)
     }
 }
 
+/* Give each new knot of a weight's curve the old curve's value at one of these codes. */
+static void resample(int16_t *curve, size_t plane, size_t old_knots, size_t new_knots,
+                     const uint8_t *codes)
+{
+    int32_t old[RL_MOST_KNOTS];
+    for (size_t k = 0; k < old_knots; k++) {
+        old[k] = curve[k * plane];
+    }
+    for (size_t k = 0; k < new_knots; k++) {
+        size_t along = codes[k] * (old_knots - 1u);
+        const int32_t *below = old + along / KNOT_SPAN;
+        curve[k * plane] =
+            (int16_t)(below[0] +
+                      (below[1] - below[0]) * (int32_t)(along % KNOT_SPAN) / (int32_t)KNOT_SPAN);
+    }
+}
+
+static size_t plane_of(const rl_braid *braid)
+{
+    return (braid->features - braid->call->header->nominal_features) * (braid->logits + 1u);
+}
+
 void rl_additive_redraw(const rl_braid *braid, size_t old_knots, size_t new_knots)
 {
-    size_t numeric = braid->features - braid->call->header->nominal_features;
-    size_t plane = numeric * (braid->logits + 1u);
+    uint8_t codes[RL_MOST_KNOTS];
+    for (size_t k = 0; k < new_knots; k++) {
+        codes[k] = rl_knot_code(k, new_knots);
+    }
+    int16_t *curves = braid->tables[RL_KNOTS_TABLE];
+    for (size_t i = 0, plane = plane_of(braid); old_knots && i < plane; i++) {
+        resample(curves + i, plane, old_knots, new_knots, codes);
+    }
+}
+
+void rl_additive_recode(const rl_braid *braid, size_t feature, const uint8_t *old_codes)
+{
+    size_t knots = braid->plan->knots, plane = plane_of(braid), width = braid->logits + 1u;
     int16_t *curve = braid->tables[RL_KNOTS_TABLE];
-    for (size_t i = 0; old_knots && new_knots && i < plane; i++) {
-        int32_t old[RL_MOST_KNOTS], gaps = (int32_t)new_knots - 1;
-        for (size_t k = 0; k < old_knots; k++) {
-            old[k] = curve[k * plane + i];
-        }
-        for (size_t k = 0; k < new_knots; k++) {
-            int32_t along = (int32_t)(k * (old_knots - 1u)), part = along % gaps;
-            const int32_t *below = old + along / gaps;
-            curve[k * plane + i] = (int16_t)(below[0] + (below[part > 0] - below[0]) * part / gaps);
+    const int16_t *slopes =
+        (int16_t *)braid->tables[RL_LINEAR_TABLE] + (feature + 1u) * braid->logits;
+    for (size_t j = 0; j < feature; j++) {
+        curve += rl_is_nominal(&braid->frames[j]) ? 0u : width;
+    }
+    for (size_t i = 0; i < width; i++) {
+        resample(curve + i, plane, knots, knots, old_codes);
+        /* The curve also makes up for what the slope now gives. */
+        for (size_t k = 0; i && k < knots; k++) {
+            float moved = rl_code_value(old_codes[k]) - rl_code_value(rl_knot_code(k, knots));
+            curve[k * plane + i] = (int16_t)rl_clamp(
+                (float)curve[k * plane + i] + (float)slopes[i - 1u] * moved, (float)INT16_MAX);
         }
     }
 }
@@ -183,7 +225,7 @@ void rl_additive_handicap(const rl_braid *braid)
 {
     int16_t *biases = braid->tables[RL_LINEAR_TABLE];
     for (size_t c = 2; braid->plan->linear && c < braid->logits; c++) {
-        biases[c] = (int16_t)(-RL_HANDICAP * WEIGHT_UNIT);
+        biases[c] = (int16_t)(-HANDICAP * WEIGHT_UNIT);
     }
 }
 

@@ -33,7 +33,7 @@ static void weigh_alarm(const rl_braid *braid, bool wrong)
     }
     if (have_risen(state, CONFIRMING) && state->held > LEAST_CALM_ROWS) {
         state->held = LEAST_CALM_ROWS;
-        rl_grove_remember(braid, RL_LASTING_GROVE);
+        rl_grove_remember(braid, RL_LARGE_GROVE);
         rl_fitting_abandon(braid);
     }
     state->usual_errors = state->recent_errors;

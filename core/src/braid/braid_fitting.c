@@ -6,8 +6,8 @@
 #include "braid_grove.h"
 #include "braid_window.h"
 
-#define LEAST_RECENT_ROWS 24u
-#define LEAST_LASTING_ROWS 1000u
+#define LEAST_SMALL_ROWS 24u
+#define LEAST_LARGE_ROWS 1000u
 
 /* A new tree is begun once this part of its rows is new... */
 #define RENEWAL_DIVISOR 8u
@@ -118,8 +118,8 @@ static bool is_due(const rl_braid *braid, size_t grove, uint32_t waited)
 {
     uint32_t rows = rows_to_fit(braid, grove),
              wait = rl_greater(rows / RENEWAL_DIVISOR, LEAST_WAIT);
-    bool idle = braid->state->voices[RL_RECENT_TREES + grove].weight < IDLE_VOICE;
-    return rows >= (grove == RL_RECENT_GROVE ? LEAST_RECENT_ROWS : LEAST_LASTING_ROWS) &&
+    bool idle = braid->state->voices[RL_SMALL_TREES + grove].weight < IDLE_VOICE;
+    return rows >= (grove == RL_SMALL_GROVE ? LEAST_SMALL_ROWS : LEAST_LARGE_ROWS) &&
            waited >= (idle ? IDLE_FACTOR * wait : wait);
 }
 

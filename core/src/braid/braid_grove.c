@@ -106,7 +106,7 @@ void rl_consult_grove(rl_braid *braid, size_t grove)
             count_label(node, braid->label);
         }
     }
-    rl_mixer_hear_shares(braid, (rl_expert)(RL_RECENT_TREES + grove), doubt);
+    rl_mixer_hear_shares(braid, (rl_expert)(RL_SMALL_TREES + grove), doubt);
 }
 
 static uint16_t age_of(const rl_braid_grove *grove, size_t tree)

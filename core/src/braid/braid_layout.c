@@ -3,7 +3,7 @@
 #include "../model/budget.h"
 #include "braid_grove.h"
 #include "braid_metric.h"
-#include "braid_window.h"
+#include "braid_store.h"
 
 typedef struct {
     uint32_t rows, row_bytes;
@@ -19,7 +19,7 @@ static void measure(extent *tables, const rl_braid_plan *plan, const rl_shape *s
 {
     uint32_t features = shape->features, classes = rl_greater(plan->classes, 2u),
              logits = rl_logits(classes);
-    uint32_t experts = 3u + (plan->linear > 0) + (plan->units > 0);
+    uint32_t experts = 2u + (plan->store > 0) + (plan->linear > 0);
     for (size_t g = 0; g < RL_GROVES; g++) {
         const rl_grove_plan *grove = &plan->groves[g];
         experts += grove->trees > 0;
@@ -33,13 +33,22 @@ static void measure(extent *tables, const rl_braid_plan *plan, const rl_shape *s
         rl_class_scratch_bytes(plan->classes) + (uint32_t)sizeof(rl_block));
     set(&tables[RL_OPINIONS_TABLE], 1, experts * classes);
     set(&tables[RL_PRIOR_TABLE], 1, 2u * classes);
-    set(&tables[RL_METRIC_TABLE], plan->metric, features * (uint32_t)RL_METRIC_BYTES);
+    for (size_t span = 0; span < RL_SPANS; span++) {
+        set(&tables[RL_RECENT_METRIC_TABLE + span], rl_has_metric(plan, span),
+            features * (uint32_t)RL_METRIC_BYTES);
+    }
+    set(&tables[RL_SCORES_TABLE], plan->store > 0,
+        rl_pad_to_lanes(classes) * (uint32_t)sizeof(float));
+    set(&tables[RL_MEMORY_TABLE], plan->store > 0,
+        (uint32_t)sizeof(rl_memory) + classes * (uint32_t)sizeof(rl_class_record));
+    set(&tables[RL_QUANTILE_TABLE], features, plan->quantiles * (uint32_t)sizeof(float));
+    set(&tables[RL_LEVEL_TABLE], features, plan->quantiles);
+    set(&tables[RL_STORE_TABLE], features + rl_label_columns(classes), plan->store);
+    set(&tables[RL_COUNT_TABLE], 1, plan->store);
     set(&tables[RL_LINEAR_TABLE], plan->linear ? features + 1u : 0u, 2u * logits);
     set(&tables[RL_KNOTS_TABLE], plan->knots * (features - shape->nominal_features),
         2u * (logits + 1u));
     set(&tables[RL_CATEGORY_TABLE], plan->category_rows, 2u * (logits + 1u));
-    set(&tables[RL_INPUT_TABLE], features + 1u, plan->units * (uint32_t)sizeof(float));
-    set(&tables[RL_OUTPUT_TABLE], logits, plan->units * (uint32_t)sizeof(float));
     set(&tables[RL_WINDOW_TABLE], features + rl_label_columns(classes), plan->window);
     set(&tables[RL_BENCH_TABLE], plan->sample > 0, rl_fit_bench_bytes(plan->sample, classes));
 }
@@ -78,7 +87,10 @@ void rl_braid_open(rl_braid *braid, const rl_call *call)
     braid->logits = (size_t)rl_logits(braid->plan->classes);
     braid->label = 0;
     braid->weight = 0.0f;
-    braid->admitted = false;
+    braid->variety = 1.0f;
+    braid->usual_weight = braid->state->usual_weight;
+    braid->continuity = 0.0f;
+    braid->admitted = braid->replays = false;
     braid->heard_count = 0;
 
     rl_shape shape;

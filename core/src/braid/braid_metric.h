@@ -1,8 +1,9 @@
-/* The learned distance between a row and one in the window:
+/* The distance between a row and one in the window, which is learned:
  *
  *   the sum of weight * difference over the features, plus penalty * ln(1 + age / 32).
  *
- * The search takes it in whole steps, of which `metric_scale` make a unit.
+ * The search takes it in whole steps, of which `metric_scale` make a unit. The store has weights
+ * of its own, and no penalty.
  */
 #ifndef RL_BRAID_METRIC_H
 #define RL_BRAID_METRIC_H
@@ -29,17 +30,17 @@ typedef struct {
     float shares[RL_MOST_NEIGHBOURS];  /* A softmax of the distances. */
 } rl_neighbours;
 
-/* NULL if the plan has no metric: the first features then weigh the same. */
-static inline uint8_t *rl_metric_steps(const rl_braid *braid)
+/* The store always has a metric. */
+static inline bool rl_has_metric(const rl_braid_plan *plan, size_t span)
 {
-    uint8_t *table = braid->tables[RL_METRIC_TABLE];
-    return braid->plan->metric ? table + braid->features * sizeof(uint16_t) : NULL;
+    return span == RL_RECENT ? plan->metric : plan->store;
 }
 
-static inline size_t rl_weighed_features(const rl_braid *braid)
+/* NULL if there is no metric: the first features then weigh the same. */
+static inline uint8_t *rl_metric_steps(const rl_braid *braid, size_t span)
 {
-    return braid->plan->metric || braid->features < RL_STEPS_IN_ALL ? braid->features
-                                                                    : RL_STEPS_IN_ALL;
+    uint8_t *table = braid->tables[RL_RECENT_METRIC_TABLE + span];
+    return rl_has_metric(braid->plan, span) ? table + braid->features * sizeof(uint16_t) : NULL;
 }
 
 static inline uint32_t rl_even_step(const rl_braid *braid)
@@ -54,7 +55,15 @@ static inline float rl_age_term(uint32_t age)
 }
 
 /* Weigh all features the same. */
-void rl_metric_start(const rl_braid *braid);
+void rl_metric_start(const rl_braid *braid, size_t span);
+
+/* Between two rows, each with its codes a stride apart, by the store's weights. */
+uint32_t rl_lasting_distance(const rl_braid *braid, const uint8_t *a, size_t a_stride,
+                             const uint8_t *b, size_t b_stride);
+
+/* Weigh a feature in the store by how well it parts the classes. Then round the steps. */
+void rl_metric_weigh(const rl_braid *braid, size_t feature);
+void rl_metric_round(const rl_braid *braid, size_t span);
 
 /* Bring the neighbours with the lesson's label nearer than the others. Spoils their shares. */
 void rl_metric_learn(const rl_braid *braid, rl_neighbours *near);

@@ -1,15 +1,23 @@
 #include "braid_mixer.h"
 
 #include "../numeric/vector.h"
+#include "braid_classes.h"
 
 #define FIRST_WEIGHT 0.2f
 #define FIRST_STEP 0.1f
-#define LEAST_STEP 0.005f
+#define LEAST_STEP 0.01f
 /* No alarm brings back the steps of these first rows, with which six bad labels could turn
  * every voice round. */
 #define EAGER_ROWS 128u
 #define SQUARE_ROWS 500u
 #define LEAST_SQUARE 0.001f
+#define LARGEST_GRADIENT 10.0f
+
+/* In the lasting mixer. For a class that the additive model hardly knows, the store speaks alone.
+ */
+#define STORED_WEIGHT 0.75f
+#define ADDITIVE_WEIGHT 0.45f
+#define LONE_STORED_WEIGHT 1.5f
 
 /* No expert may hold a class less likely than this, in log-odds against its favourite. */
 #define DEEPEST 6.0f
@@ -51,19 +59,42 @@ void rl_mixer_init(rl_braid_state *state)
     }
 }
 
+void rl_mixer_clear(const rl_braid *braid)
+{
+    if (braid->plan->store) {
+        rl_fill_lanes(rl_lasting_scores(braid),
+                      (size_t)rl_class_scratch_floats(braid->plan->classes) / 2u, 0.0f);
+    }
+}
+
+static float lasting_weight(const rl_braid *braid, rl_expert expert, size_t label)
+{
+    float maturity = braid->plan->linear ? rl_maturity(braid, label) : 0.0f;
+    return expert == RL_ADDITIVE
+               ? maturity * ADDITIVE_WEIGHT
+               : LONE_STORED_WEIGHT + maturity * (STORED_WEIGHT - LONE_STORED_WEIGHT);
+}
+
 void rl_mixer_hear(rl_braid *braid, rl_expert expert)
 {
-    if (!RL_HAS(expert)) {
+    if (!RL_HAS(expert) || braid->replays) {
         return;
     }
     const float *opinion = braid->call->spare;
     float *scores = braid->call->scores;
     size_t classes = braid->classes;
     float most = greatest(opinion, classes), weight = braid->state->voices[expert].weight;
+    if (braid->plan->store) {
+        weight += braid->continuity * rl_memory_of(braid)->bonuses[expert];
+    }
     uint8_t *kept = rl_is_learning(braid) ? kept_opinion(braid, braid->heard_count) : NULL;
+    bool lasts = braid->plan->store && (expert == RL_STORED || expert == RL_ADDITIVE);
     for (size_t c = 0; c < classes; c++) {
         float depth = rl_min(most - opinion[c], DEEPEST);
         scores[c] -= weight * depth;
+        if (lasts) {
+            rl_lasting_scores(braid)[c] -= lasting_weight(braid, expert, c) * depth;
+        }
         if (kept) {
             kept[c] = (uint8_t)(depth * STEPS_PER_UNIT + 0.5f);
         }
@@ -80,12 +111,19 @@ void rl_mixer_hear_shares(rl_braid *braid, rl_expert expert, float doubt)
     rl_mixer_hear(braid, expert);
 }
 
+static void descend(float *weight, float change)
+{
+    *weight = rl_clamp(*weight + change, RL_LOUDEST_VOICE);
+}
+
 static void learn(const rl_braid *braid)
 {
     const float *shares = braid->call->scores;
     uint32_t rows =
         rl_greater(braid->state->calm_rows, rl_lesser(rl_rows_so_far(braid), EAGER_ROWS));
     float step = rl_max(LEAST_STEP, FIRST_STEP * rl_inverse_root((float)rows));
+    /* No expert could know a new class. */
+    step = braid->plan->store && !rl_class_of(braid, braid->label)->taught ? 0.0f : step;
     float rate = rl_rate(rl_rows_so_far(braid), SQUARE_ROWS) * rl_presence(braid);
     for (size_t turn = 0; turn < braid->heard_count; turn++) {
         uint8_t *depths = kept_opinion(braid, turn);
@@ -98,13 +136,21 @@ static void learn(const rl_braid *braid)
         rl_voice *voice = &braid->state->voices[braid->heard[turn]];
         rl_blend(&voice->usual_square, gradient * gradient, rate);
         gradient *= rl_presence(braid) * rl_inverse_root(voice->usual_square + LEAST_SQUARE);
-        voice->weight = rl_clamp(voice->weight + step * gradient, RL_LOUDEST_VOICE);
+        if (braid->plan->store) {
+            descend(&rl_memory_of(braid)->bonuses[braid->heard[turn]],
+                    step * gradient * braid->continuity);
+        }
+        gradient = rl_clamp(gradient, LARGEST_GRADIENT);
+        descend(&voice->weight, step * gradient);
     }
 }
 
 void rl_mixer_conclude(const rl_braid *braid)
 {
     softmax(braid->call->scores, braid->classes);
+    if (braid->plan->store) {
+        softmax(rl_lasting_scores(braid), braid->classes);
+    }
     if (rl_is_learning(braid)) {
         learn(braid);
     }

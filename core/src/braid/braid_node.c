@@ -47,7 +47,8 @@ static void sort_few(const rl_node_bench *on, const uint8_t *column)
 /* False if all the codes are equal. */
 static bool sort_rows(const rl_node_bench *on, const uint8_t *column)
 {
-    if (on->rows <= INSERTED_ROWS) {
+    /* It finds the same test, and a small target is better off without the code. */
+    if (RL_WIDTH > 1u && on->rows <= INSERTED_ROWS) {
         sort_few(on, column);
         return true;
     }
@@ -123,6 +124,9 @@ static uint32_t try_features(const rl_braid *braid, rl_node_bench *on, rl_grove_
     for (uint32_t i = 0; i < tries; i++) {
         uint32_t first = i * features / tries, span = (i + 1u) * features / tries - first;
         size_t j = (size_t)(first + rl_random_below(&braid->call->header->random, span));
+        if (rl_is_clock(&braid->frames[j])) {
+            continue;
+        }
 #ifdef RL_AVX2
         if (tallied) {
             rl_try_tallied(braid, &tally, on, node, j);

@@ -6,34 +6,45 @@
 #include "braid_grove.h"
 #include "braid_layout.h"
 #include "braid_metric.h"
-#include "braid_window.h"
+#include "braid_store.h"
 
 /* No part is of more use for being larger than this allows. */
 #define LARGEST_HEAP 0x4000000ul
 
 /* Shares of the bytes, in hundredths. The knots and the categories have one between them. */
-#define LINEAR_SHARE 50u
-#define CURVES_SHARE 25u
-#define FEWEST_KNOTS_SHARE 33u
+#define LINEAR_SHARE 45u
+#define QUANTILES_SHARE 12u
+#define CURVES_SHARE 22u
+#define FEWEST_KNOTS_SHARE 50u
 #define CATEGORIES_OF_CURVES 70u
-#define NETWORK_SHARE 25u
-#define RECENT_SHARE 16u
-#define LASTING_SHARE 30u
-#define METRIC_SHARE 25u /* Of what the others leave. */
+#define SMALL_GROVE_SHARE 16u
+#define LARGE_GROVE_SHARE 30u
 
-/* Of the work: for the additive expert, the network and each grove. */
-#define WORK_SHARE 20u
+/* These are of what the others leave. */
+#define KEPT_FROM_STORE 10u
+#define FIRST_STORE_SHARE 40u
+#define METRIC_SHARE 25u
+#define STORE_SHARE 70u
+#define SMALL_STORE_SHARE 42u
+#define SMALL_HEAP 16384u
 
-#define LEAST_UNITS 8u
+/* Of the work: for the additive expert's two parts, the store and each grove. */
+#define WORK_SHARE 16u
+#define WITH_REPLAY 2u
 
-#define RECENT_TREES 5u
-#define LEAST_RECENT_NODES 100u
-#define MOST_RECENT_NODES 512u
-#define RECENT_ROWS 4096u
-#define LEAST_LASTING_HEAP 200000ul
-#define LASTING_NODES_PER_ROOT                                                                     \
-    12.0f /* Of all the grove's nodes: trees and their size grow alike. */
-#define MOST_LASTING_NODES 32767u
+#define QUANTILES_ROOM 320u /* Even in a small budget, a few features are worth this. */
+#define FIRST_ROWS_PER_CLASS 3u
+#define QUANTILE_BYTES ((uint32_t)(sizeof(float) + sizeof(uint8_t)))
+
+#define SMALL_TREES 5u
+#define LEAST_SMALL_NODES 100u
+#define MOST_SMALL_NODES 512u
+#define SMALL_GROVE_ROWS 4096u
+#define LARGE_GROVE_HEAP 200000ul
+#define LARGE_NODES_PER_ROOT                                                                       \
+    12.0f /* Of all the grove's nodes: trees and their size grow alike.                            \
+           */
+#define MOST_LARGE_NODES 32767u
 #define FITTING_WORK 400u
 #define BYTES_PER_SAMPLED_ROW 128u
 #define LEAST_SAMPLE 64u
@@ -45,8 +56,10 @@
 /* Up to this heap, the window is whole from the start, and the search has these limits.
  * Beyond it the window doubles as it fills, and the limits grow with the heap's root. */
 #define USUAL_HEAP 0x20000ul
-#define SEARCHED_ROWS 4096u
-#define SEARCHED_CODES 0x10000ul
+#define SEARCHED_ROWS 1536u
+#define SEARCHED_CODES 30000ul
+#define STORED_ROWS 3072u
+#define STORED_CODES 90000ul
 #define LEAST_SEARCHED_ROWS 256u
 
 typedef struct {
@@ -55,7 +68,7 @@ typedef struct {
     uint32_t heap, free; /* The latter beyond the smallest plan. */
     uint32_t share_of_work, work_left;
     uint32_t logits, row_bytes;
-    uint32_t wanted_rows;
+    uint32_t wanted_rows, old_knots;
 } division;
 
 static uint32_t percent(uint32_t whole, uint32_t hundredths)
@@ -68,16 +81,65 @@ static uint32_t bytes_left(const division *parts)
     return parts->heap - rl_lesser(rl_plan_bytes(parts->plan, &parts->shape), parts->heap);
 }
 
-static void plan_additive(division *parts)
+/* Rows that a search may cover. */
+static uint32_t searched_rows(const division *parts, uint32_t codes, uint32_t rows)
+{
+    float growth = rl_root((float)rl_greater(parts->heap, USUAL_HEAP) / (float)USUAL_HEAP);
+    return (uint32_t)(growth *
+                      (float)rl_within(codes / parts->shape.features, LEAST_SEARCHED_ROWS, rows));
+}
+
+/* Towards this many rows, within a share of the bytes that are left. */
+static void lengthen_store(division *parts, uint32_t wanted, uint32_t share)
+{
+    uint32_t rows = parts->plan->store;
+    uint32_t most = rl_lesser(rows + percent(bytes_left(parts), share) / (parts->row_bytes + 1u),
+                              parts->share_of_work / parts->row_bytes);
+    parts->plan->store = (uint16_t)rl_within(rl_lesser(wanted, most), rows, RL_MOST_STORED_ROWS);
+}
+
+/* It needs a row for each class, and gets a few before the parts that can do without. */
+static void start_store(division *parts)
+{
+    parts->plan->store = (uint16_t)rl_greater(parts->plan->classes, RL_LEAST_WINDOW);
+    if (RL_HAS(RL_STORED) && bytes_left(parts) > percent(parts->free, KEPT_FROM_STORE)) {
+        lengthen_store(parts, FIRST_ROWS_PER_CLASS * (uint32_t)parts->plan->classes,
+                       FIRST_STORE_SHARE);
+    } else {
+        parts->plan->store = 0;
+    }
+}
+
+static void plan_quantiles(division *parts)
+{
+    uint32_t least = parts->shape.features * (RL_LEAST_QUANTILES * QUANTILE_BYTES);
+    uint32_t room = rl_lesser(rl_greater(percent(parts->heap, QUANTILES_SHARE), QUANTILES_ROOM),
+                              parts->free / 3u);
+    if (RL_HAS(RL_QUANTILES) && parts->shape.nominal_features < parts->shape.features &&
+        least <= room) {
+        /* The second half of them does less good, and must come cheaper. */
+        bool cheap = 3u * least <= room || 2u * least <= rl_lesser(room, QUANTILES_ROOM);
+        parts->plan->quantiles = cheap ? RL_MOST_QUANTILES : RL_LEAST_QUANTILES;
+    }
+}
+
+static void plan_linear(division *parts)
+{
+    uint32_t weights = (parts->shape.features + (uint32_t)1) * parts->logits;
+    if (RL_HAS(RL_ADDITIVE) && 2u * weights <= percent(bytes_left(parts), LINEAR_SHARE) &&
+        2u * WITH_REPLAY * weights <= parts->share_of_work) {
+        parts->plan->linear = 1;
+        parts->work_left -= 2u * WITH_REPLAY * weights;
+    }
+}
+
+static void plan_curves(division *parts)
 {
     rl_braid_plan *plan = parts->plan;
     uint32_t nominal = parts->shape.nominal_features, numeric = parts->shape.features - nominal;
-    uint32_t weights = (numeric + nominal + 1u) * parts->logits, work = 2u * weights;
-    if (!RL_HAS(RL_ADDITIVE) || 2u * weights > percent(parts->free, LINEAR_SHARE) ||
-        work > parts->share_of_work) {
+    if (!plan->linear) {
         return;
     }
-    plan->linear = 1;
     uint32_t row_bytes = 2u * parts->logits + 2u,
              rows = percent(parts->free, CURVES_SHARE) / row_bytes;
     if (plan->categories > 2u) {
@@ -86,26 +148,15 @@ static void plan_additive(division *parts)
         plan->category_rows = (uint16_t)(rl_lesser(nominal * plan->categories, most) | 1u);
         rows -= rl_lesser(plan->category_rows, rows);
     }
-    uint32_t curves_work = 4u * numeric * parts->logits, knots = numeric ? rows / numeric : 0u;
+    uint32_t curves_work = 4u * WITH_REPLAY * numeric * parts->logits,
+             knots = numeric ? rows / numeric : 0u;
     uint32_t fewest_bytes = (RL_LEAST_KNOTS * numeric + plan->category_rows) * row_bytes;
     if (numeric && fewest_bytes <= percent(parts->free, FEWEST_KNOTS_SHARE) &&
-        work + curves_work <= parts->share_of_work) {
+        curves_work <= parts->share_of_work) {
+        /* Redrawing blurs the curves, so half as many knots again are borne. */
+        knots = rl_greater(knots, 2u * parts->old_knots <= 3u * knots ? parts->old_knots : 0u);
         plan->knots = (uint8_t)rl_within(knots, RL_LEAST_KNOTS, RL_MOST_KNOTS);
-        work += curves_work;
-    }
-    parts->work_left -= work;
-}
-
-static void plan_network(division *parts)
-{
-    uint32_t weights = parts->shape.features + 1u + parts->logits;
-    uint32_t work = 2u * (1u + RL_REPLAYED_ROWS) * weights;
-    uint32_t units =
-        rl_lesser(percent(parts->free, NETWORK_SHARE) / (weights * (uint32_t)sizeof(float)),
-                  parts->share_of_work / work);
-    if (RL_HAS(RL_NETWORK) && units >= LEAST_UNITS) {
-        parts->plan->units = (uint8_t)(rl_lesser(units, RL_MOST_UNITS) / RL_LANES * RL_LANES);
-        parts->work_left -= parts->plan->units * work;
+        parts->work_left -= curves_work;
     }
 }
 
@@ -115,7 +166,7 @@ static void plan_grove(division *parts, size_t which, uint32_t trees, uint32_t n
     uint32_t passes = rl_lesser(parts->shape.features, RL_TRIED_FEATURES) + 1u;
     uint32_t sample = rl_lesser(rl_lesser(parts->free / BYTES_PER_SAMPLED_ROW, RL_MOST_SAMPLE),
                                 parts->share_of_work / 2u / passes);
-    if (RL_HAS(RL_RECENT_TREES + which) && sample >= LEAST_SAMPLE) {
+    if (RL_HAS(RL_SMALL_TREES + which) && sample >= LEAST_SAMPLE) {
         rl_grove_plan *grove = &parts->plan->groves[which];
         parts->plan->sample = (uint16_t)sample;
         grove->trees = (uint16_t)rl_lesser(trees, parts->share_of_work / 4u / STEPS_PER_TREE);
@@ -128,18 +179,18 @@ static void plan_grove(division *parts, size_t which, uint32_t trees, uint32_t n
 static void plan_groves(division *parts)
 {
     uint32_t all_nodes = parts->free / (uint32_t)sizeof(rl_grove_node);
-    uint32_t nodes = percent(all_nodes, RECENT_SHARE) / RECENT_TREES;
-    if (nodes < LEAST_RECENT_NODES ||
+    uint32_t nodes = percent(all_nodes, SMALL_GROVE_SHARE) / SMALL_TREES;
+    if (nodes < LEAST_SMALL_NODES ||
         rl_rows_are_scarce(bytes_left(parts) / parts->row_bytes, parts->shape.classes)) {
         return;
     }
-    plan_grove(parts, RL_RECENT_GROVE, RECENT_TREES, rl_lesser(nodes, MOST_RECENT_NODES));
-    if (parts->heap >= LEAST_LASTING_HEAP) {
-        all_nodes = percent(all_nodes, LASTING_SHARE);
-        nodes = rl_lesser((uint32_t)(LASTING_NODES_PER_ROOT * rl_root((float)all_nodes)),
-                          MOST_LASTING_NODES);
+    plan_grove(parts, RL_SMALL_GROVE, SMALL_TREES, rl_lesser(nodes, MOST_SMALL_NODES));
+    if (parts->heap >= LARGE_GROVE_HEAP) {
+        all_nodes = percent(all_nodes, LARGE_GROVE_SHARE);
+        nodes = rl_lesser((uint32_t)(LARGE_NODES_PER_ROOT * rl_root((float)all_nodes)),
+                          MOST_LARGE_NODES);
         uint32_t trees = rl_lesser(all_nodes / nodes, RL_MOST_GROVE_TREES);
-        plan_grove(parts, RL_LASTING_GROVE, trees, rl_lesser(nodes, parts->wanted_rows / 4u));
+        plan_grove(parts, RL_LARGE_GROVE, trees, rl_lesser(nodes, parts->wanted_rows / 4u));
     }
 }
 
@@ -147,7 +198,7 @@ static void set_window(rl_braid_plan *plan, uint32_t rows)
 {
     plan->window = (uint16_t)rows;
     for (size_t g = 0; g < RL_GROVES; g++) {
-        uint32_t most = g == RL_RECENT_GROVE ? RECENT_ROWS : rows;
+        uint32_t most = g == RL_SMALL_GROVE ? SMALL_GROVE_ROWS : rows;
         plan->groves[g].rows = (uint16_t)(plan->groves[g].trees ? rl_lesser(rows, most) : 0u);
     }
 }
@@ -164,16 +215,13 @@ static void plan_window(division *parts)
     }
     set_window(parts->plan, rows);
 
-    uint32_t features = parts->shape.features;
-    float growth = rl_root((float)rl_greater(parts->heap, USUAL_HEAP) / (float)USUAL_HEAP);
-    uint32_t reach = (uint32_t)(growth * (float)rl_within(SEARCHED_CODES / features,
-                                                          LEAST_SEARCHED_ROWS, SEARCHED_ROWS));
+    uint32_t reach = searched_rows(parts, SEARCHED_CODES, SEARCHED_ROWS);
     /* A merge moves as many codes as the search reads. */
     uint32_t row_work = parts->row_bytes * (parts->plan->sample ? 1u : 2u);
     parts->plan->reach =
         (uint16_t)rl_within(rl_lesser(reach, parts->work_left / row_work), RL_LEAST_WINDOW, rows);
-    /* Only trees and the network use the rows that are not searched. */
-    if (!parts->plan->sample && !parts->plan->units) {
+    /* Only trees use the rows that are not searched. */
+    if (!parts->plan->sample) {
         set_window(parts->plan, parts->plan->reach);
     }
 }
@@ -227,20 +275,25 @@ void rl_plan_divide(rl_braid_plan *plan, const rl_call *call, uint16_t classes)
     parts.free = bytes_left(&parts);
     parts.work_left = header->options.max_work ? header->options.max_work : UINT32_MAX;
     parts.share_of_work = percent(parts.work_left, WORK_SHARE);
+    parts.old_knots = ((const rl_braid_state *)rl_state(call))->plan.knots;
     parts.logits = rl_logits(classes);
     parts.row_bytes = parts.shape.features + rl_label_columns(classes);
     parts.wanted_rows = wanted_rows(call, parts.row_bytes);
 
-    plan_additive(&parts);
-    plan_network(&parts);
-    plan_groves(&parts);
+    plan_linear(&parts);
+    start_store(&parts);
+    parts.free = bytes_left(&parts);
+    plan_quantiles(&parts);
+    plan_curves(&parts);
+    if (plan->store) {
+        plan_groves(&parts);
+    }
     plan->metric = parts.shape.features * (uint32_t)RL_METRIC_BYTES <=
                    percent(bytes_left(&parts), METRIC_SHARE);
-    /* The shares can add up to more than all, if there are few bytes for many classes. */
-    if (!bytes_left(&parts)) {
-        plan->knots = plan->units = 0;
-        plan->category_rows = 0;
-        plan->linear = plan->linear && bytes_left(&parts);
+    if (plan->store) {
+        lengthen_store(&parts, searched_rows(&parts, STORED_CODES, STORED_ROWS),
+                       parts.heap > SMALL_HEAP ? STORE_SHARE : SMALL_STORE_SHARE);
     }
+    parts.work_left -= rl_lesser(plan->store * parts.row_bytes, parts.share_of_work);
     plan_window(&parts);
 }

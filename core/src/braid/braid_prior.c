@@ -1,7 +1,7 @@
 #include "braid_experts.h"
 #include "braid_mixer.h"
 
-#define PRIOR_ROWS 32.0f
+#define PRIOR_ROWS 20.0f
 #define DOUBT 0.02f
 #define WHOLE 65535.0f
 

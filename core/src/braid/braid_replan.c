@@ -5,7 +5,8 @@
 #include "braid_layout.h"
 #include "braid_metric.h"
 #include "braid_plan.h"
-#include "braid_window.h"
+#include "braid_scale.h"
+#include "braid_store.h"
 
 /* Before this, a new class is no surprise. */
 #define SETTLED_ROWS 128u
@@ -17,6 +18,19 @@ static bool is_same(const rl_braid_plan *a, const rl_braid_plan *b)
         same &= ((const uint8_t *)a)[i] == ((const uint8_t *)b)[i];
     }
     return same;
+}
+
+static void limit_anchors(const rl_braid *braid, rl_call *call, uint32_t quantiles)
+{
+    const rl_row *given = call->given;
+    call->given = NULL;
+    for (size_t j = 0; j < braid->features; j++) {
+        if (!rl_is_nominal(&braid->frames[j]) &&
+            braid->frames[j].anchors > rl_greater(quantiles, 1u)) {
+            rl_review_scale(braid, j, quantiles, false);
+        }
+    }
+    call->given = given;
 }
 
 bool rl_braid_replan(rl_call *call, uint16_t classes)
@@ -37,9 +51,11 @@ bool rl_braid_replan(rl_call *call, uint16_t classes)
         return true;
     }
 
-    size_t knots = state->plan.knots, units = state->plan.units;
-    bool keeps_metric = state->plan.metric && plan.metric;
+    size_t knots = state->plan.knots;
+    bool keeps_metric = state->plan.metric && plan.metric, had_store = state->plan.store;
     bool outgrows_two = state->plan.classes == 2u && rl_rows_so_far(&braid) > SETTLED_ROWS;
+    limit_anchors(&braid, call, plan.quantiles);
+    rl_store_trim(&braid, plan.store);
     rl_window_straighten(&braid);
     rl_additive_redraw(&braid, knots, plan.knots < knots ? plan.knots : 0u);
     rl_braid_lay_out(call, &plan);
@@ -47,13 +63,14 @@ bool rl_braid_replan(rl_call *call, uint16_t classes)
     rl_braid_open(&braid, call);
     state->held = (uint16_t)rl_lesser(state->held, plan.window);
     rl_additive_redraw(&braid, knots, plan.knots > knots ? plan.knots : 0u);
-    rl_network_start(&braid, units);
     if (outgrows_two) {
         rl_additive_handicap(&braid);
-        rl_network_handicap(&braid);
     }
     if (!keeps_metric) {
-        rl_metric_start(&braid);
+        rl_metric_start(&braid, RL_RECENT);
+    }
+    if (!had_store) {
+        rl_metric_start(&braid, RL_LASTING);
     }
     rl_fitting_abandon(&braid);
     for (size_t g = 0; g < RL_GROVES; g++) {

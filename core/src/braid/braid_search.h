@@ -11,8 +11,10 @@
 #define RL_TILE_ROWS 32u
 #endif
 
-/* Rows that lie side by side in the window. */
+/* Rows that lie side by side in the window or the store. */
 typedef struct {
+    const uint8_t *table, *steps;
+    size_t stride;
     uint32_t age; /* Of the first. */
     size_t slot, rows;
     float per_age;  /* Steps for each unit of the age term. */
@@ -20,7 +22,18 @@ typedef struct {
 } rl_tile;
 
 /* Fill in the neighbours' keys and count. */
-void rl_find_neighbours(const rl_braid *braid, rl_neighbours *near);
+void rl_find_neighbours(const rl_braid *braid, size_t span, rl_neighbours *near);
+
+/* A feature's weight in the distance. */
+static inline uint32_t rl_step_of(const rl_braid *braid, const rl_tile *tile, size_t feature)
+{
+    if (rl_is_clock(&braid->frames[feature])) {
+        return 0;
+    }
+    return tile->steps                 ? tile->steps[feature]
+           : feature < RL_STEPS_IN_ALL ? rl_even_step(braid)
+                                       : 0u;
+}
 
 /* A row's key, from the distance of its features. */
 static inline uint32_t rl_key_of(const rl_tile *tile, size_t row, uint32_t distance)
@@ -46,7 +59,7 @@ typedef struct {
 } rl_pairs;
 
 /* List the features that have a weight. False if they are too many. */
-bool rl_pair_features(const rl_braid *braid, rl_pairs *list);
+bool rl_pair_features(const rl_braid *braid, const rl_tile *tile, rl_pairs *list);
 
 /* Sort a tile's rows in among the keys. Gives the same neighbours as the plain version. */
 void rl_search_tile_avx2(const rl_pairs *list, const rl_tile *tile, uint32_t *keys);

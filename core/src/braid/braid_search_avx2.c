@@ -12,24 +12,21 @@ typedef struct {
     __m256i front, back;
 } row_sums;
 
-bool rl_pair_features(const rl_braid *braid, rl_pairs *list)
+bool rl_pair_features(const rl_braid *braid, const rl_tile *tile, rl_pairs *list)
 {
-    const uint8_t *steps = rl_metric_steps(braid);
-    uint32_t even_step = steps ? 0u : rl_even_step(braid);
-    size_t features = rl_weighed_features(braid),
-           kinds = braid->call->header->nominal_features ? 2 : 1;
+    size_t features = braid->features, kinds = braid->call->header->nominal_features ? 2 : 1;
     rl_pair *pair = list->pairs;
     for (size_t nominal = 0; nominal < 2u; nominal++) {
         bool open = false;
         for (size_t j = 0; nominal < kinds && j < features; j++) {
-            uint32_t step = steps ? steps[j] : even_step;
+            uint32_t step = rl_step_of(braid, tile, j);
             if (!step || rl_is_nominal(&braid->frames[j]) != nominal) {
                 continue;
             }
             if (pair == list->pairs + RL_MOST_PAIRS) {
                 return false;
             }
-            pair->columns[open] = pair->columns[1] = rl_column(braid, j);
+            pair->columns[open] = pair->columns[1] = tile->table + j * tile->stride;
             pair->codes[open] = pair->codes[1] = braid->codes[j] * 0x01010101u;
             pair->steps = open ? pair->steps | step * 0x01000100u : step * 0x00010001u;
             pair += open;

@@ -5,11 +5,11 @@
 #include "braid_metric.h"
 #include "braid_mixer.h"
 #include "braid_plan.h"
-#include "braid_window.h"
+#include "braid_scale.h"
+#include "braid_store.h"
 
 /* Far more than learning can reach, and far less than can overflow. */
 #define LARGEST_SQUARE 0x1p80f
-#define LARGEST_NETWORK_WEIGHT 0x1p40f
 #define WIDEST_SCALE 0x1p18f
 #define WIDEST_WEIGHT 0x1p41f
 
@@ -17,15 +17,24 @@ static bool plan_is_valid(const rl_braid_plan *plan, uint16_t classes)
 {
     bool valid = plan->classes == classes && plan->reach >= RL_LEAST_WINDOW &&
                  plan->reach <= plan->window && plan->linear <= 1u && plan->metric <= 1u &&
-                 (plan->knots == 0 || plan->knots >= RL_LEAST_KNOTS) &&
-                 plan->knots <= RL_MOST_KNOTS && plan->units <= RL_MOST_UNITS &&
-                 plan->units % RL_LANES == 0 && plan->sample <= RL_MOST_SAMPLE;
+                 (plan->knots == 0 || (plan->knots >= RL_LEAST_KNOTS && plan->linear)) &&
+                 plan->knots <= RL_MOST_KNOTS && plan->quantiles <= RL_MOST_QUANTILES &&
+                 plan->quantiles % RL_LEAST_QUANTILES == 0 && plan->store <= RL_MOST_STORED_ROWS &&
+                 plan->sample <= RL_MOST_SAMPLE;
     for (size_t g = 0; g < RL_GROVES; g++) {
         const rl_grove_plan *grove = &plan->groves[g];
         valid &= grove->trees <= RL_MOST_GROVE_TREES &&
                  (!grove->trees || (grove->nodes && plan->sample));
     }
     return valid;
+}
+
+static bool is_block(const rl_arena *arena, const rl_ref *link, uint32_t bytes, rl_kind kind)
+{
+    const rl_block *block = rl_at(arena, *link);
+    rl_block wanted;
+    rl_block_shape(&wanted, bytes, kind, 0);
+    return block->shape == wanted.shape && block->owner == rl_ref_of(arena, link);
 }
 
 static bool blocks_are_valid(const rl_call *call, const rl_braid_plan *plan)
@@ -35,11 +44,15 @@ static bool blocks_are_valid(const rl_call *call, const rl_braid_plan *plan)
     const rl_header *header = call->header;
     uint32_t bytes = rl_plan_bytes(plan, &shape),
              scratch_bytes = rl_class_scratch_bytes(plan->classes);
-    return bytes < RL_LARGEST_BLOCK && call->arena->top - call->arena->start == bytes &&
+    /* The core's check of a heap is left out of Braid's firmware, so this one must be whole. */
+    const rl_arena *arena = call->arena;
+    return bytes < RL_LARGEST_BLOCK &&
+           rl_is_zero(&arena->hole_bytes, sizeof *arena - offsetof(rl_arena, hole_bytes)) &&
+           call->arena->top - call->arena->start == bytes &&
            header->class_scratch == call->arena->start &&
            header->root == call->arena->start + scratch_bytes &&
-           rl_kind_at(call->arena, header->root) == RL_BRAID &&
-           rl_has_shape(rl_at(call->arena, header->root), bytes - scratch_bytes, 0);
+           is_block(arena, &header->class_scratch, scratch_bytes, RL_SCRATCH) &&
+           is_block(arena, &header->root, bytes - scratch_bytes, RL_BRAID);
 }
 
 static bool is_within(float value, float least, float most)
@@ -49,15 +62,11 @@ static bool is_within(float value, float least, float most)
 
 static bool state_is_valid(const rl_braid_state *state)
 {
-    bool valid = is_within(state->recent_errors, 0.0f, 1.0f) &&
-                 is_within(state->usual_errors, 0.0f, 1.0f) &&
+    bool valid = rl_all_within(&state->recent_errors, 2, 0.0f, 1.0f) &&
+                 rl_all_within(&state->weight_square, 4, 0.0f, LARGEST_SQUARE) &&
                  is_within(state->usual_weight, 1.0f / WIDEST_WEIGHT, WIDEST_WEIGHT) &&
                  is_within(state->age_penalty, RL_LEAST_AGE_PENALTY, RL_MOST_AGE_PENALTY) &&
-                 is_within(state->metric_scale, 1.0f / WIDEST_SCALE, WIDEST_SCALE) &&
-                 is_within(state->age_square, 0.0f, LARGEST_SQUARE) &&
-                 is_within(state->weight_square, 0.0f, LARGEST_SQUARE) &&
-                 is_within(state->metric_square, 0.0f, LARGEST_SQUARE) &&
-                 is_within(state->linear_square, 0.0f, LARGEST_SQUARE);
+                 is_within(state->metric_scale, 1.0f / WIDEST_SCALE, WIDEST_SCALE);
     for (size_t i = 0; i < RL_EXPERTS; i++) {
         valid &= is_within(state->voices[i].weight, -RL_LOUDEST_VOICE, RL_LOUDEST_VOICE) &&
                  is_within(state->voices[i].usual_square, 0.0f, LARGEST_SQUARE);
@@ -65,17 +74,57 @@ static bool state_is_valid(const rl_braid_state *state)
     return valid;
 }
 
-static bool weights_are_valid(const rl_braid *braid)
+static bool scale_is_valid(const rl_braid *braid, size_t feature)
 {
-    /* The output table follows the input table. */
-    size_t weights = (braid->features + 1u + braid->logits) * braid->plan->units;
-    bool valid = rl_all_within(braid->tables[RL_INPUT_TABLE], weights, -LARGEST_NETWORK_WEIGHT,
-                               LARGEST_NETWORK_WEIGHT);
-    const uint8_t *steps = rl_metric_steps(braid);
-    for (size_t j = 0; steps && j < braid->features; j++) {
-        valid &= steps[j] <= RL_HEAVIEST_STEP;
+    rl_scale_view scale;
+    if (braid->frames[feature].anchors > rl_greater(braid->plan->quantiles, 1u)) {
+        return rl_is_nominal(&braid->frames[feature]);
+    }
+    rl_scale_open(&scale, braid, feature);
+    float offset = -RL_WIDEST_OFFSET;
+    bool valid = true;
+    for (size_t k = 0, level = 0; k < scale.anchors; k++) {
+        valid &= scale.levels[k] >= level + RL_LEAST_LEVELS_APART &&
+                 scale.levels[k] < RL_LEVELS - RL_LEAST_LEVELS_APART &&
+                 is_within(scale.offsets[k], offset, RL_WIDEST_OFFSET);
+        level = scale.levels[k];
+        offset = scale.offsets[k];
     }
     return valid;
+}
+
+static bool features_are_valid(const rl_braid *braid)
+{
+    bool valid = true;
+    for (size_t j = 0; j < braid->features; j++) {
+        valid &= scale_is_valid(braid, j);
+        for (size_t span = 0; span < RL_SPANS; span++) {
+            const uint8_t *steps = rl_metric_steps(braid, span);
+            valid &= !steps || steps[j] <= RL_HEAVIEST_STEP;
+        }
+    }
+    return valid;
+}
+
+static bool store_is_valid(const rl_braid *braid)
+{
+    const rl_memory *memory = rl_memory_of(braid);
+    uint32_t counted = 0;
+    bool valid =
+        memory->held <= braid->plan->store &&
+        rl_all_within(&memory->mass, 4, 0.0f, LARGEST_SQUARE) &&
+        rl_all_within(&memory->strangeness, 1u + RL_EXPERTS, -WIDEST_SCALE, WIDEST_SCALE) &&
+        rl_is_zero(rl_lasting_scores(braid), rl_class_scratch_floats(braid->plan->classes) * 2u);
+    for (size_t c = 0; valid && c < rl_greater(braid->plan->classes, 2u); c++) {
+        uint32_t stored = 0;
+        for (size_t slot = 0; slot < memory->held; slot++) {
+            stored += rl_stored_label(braid, slot) == c && c < braid->classes;
+        }
+        valid = stored == memory->classes[c].stored &&
+                rl_all_within(&memory->classes[c].rows, 4, 0.0f, WIDEST_WEIGHT);
+        counted += stored;
+    }
+    return valid && counted == memory->held;
 }
 
 static bool is_label(const rl_braid *braid, uint16_t label)
@@ -155,7 +204,7 @@ bool rl_braid_is_valid(const rl_call *call)
     rl_braid_open(&braid, call);
     uint32_t bench_bytes =
         plan->sample ? rl_fit_bench_bytes(plan->sample, rl_greater(plan->classes, 2u)) : 0u;
-    return weights_are_valid(&braid) && window_is_valid(&braid) &&
-           rl_is_zero(braid.tables[RL_BENCH_TABLE], bench_bytes) &&
-           grove_is_valid(&braid, RL_RECENT_GROVE) && grove_is_valid(&braid, RL_LASTING_GROVE);
+    return features_are_valid(&braid) && (!plan->store || store_is_valid(&braid)) &&
+           window_is_valid(&braid) && rl_is_zero(braid.tables[RL_BENCH_TABLE], bench_bytes) &&
+           grove_is_valid(&braid, RL_SMALL_GROVE) && grove_is_valid(&braid, RL_LARGE_GROVE);
 }

@@ -1,12 +1,7 @@
 #include "braid_window.h"
 
 /* A merged row moves one part in this many of the way. */
-#define MERGE_PARTS 4
-
-static size_t columns(const rl_braid *braid)
-{
-    return braid->features + (size_t)rl_label_columns((uint32_t)braid->classes);
-}
+#define MERGE_PARTS 3u
 
 static uint8_t lesson_in(const rl_braid *braid, size_t column)
 {
@@ -16,15 +11,35 @@ static uint8_t lesson_in(const rl_braid *braid, size_t column)
     return (uint8_t)(column == braid->features ? braid->label : braid->label >> 8);
 }
 
+void rl_write_lesson(const rl_braid *braid, uint8_t *first, size_t stride)
+{
+    for (size_t j = 0, count = rl_row_bytes(braid); j < count; j++) {
+        first[j * stride] = lesson_in(braid, j);
+    }
+}
+
+void rl_merge_codes(const rl_braid *braid, uint8_t *to, size_t to_stride, const uint8_t *from,
+                    size_t from_stride, uint32_t part)
+{
+    /* Plain rounding would never move a mean of many rows. */
+    uint32_t dither = rl_draw_below(braid, RL_WHOLE_PART);
+    for (size_t j = 0; j < braid->features; j++, to += to_stride, from += from_stride) {
+        if (rl_is_nominal(&braid->frames[j]) || *to == RL_MISSING_CODE ||
+            *from == RL_MISSING_CODE) {
+            *to = dither < part ? *from : *to;
+        } else {
+            uint32_t code = (*to * (RL_WHOLE_PART - part) + *from * part + dither) / RL_WHOLE_PART;
+            *to = (uint8_t)(code + (code == RL_MISSING_CODE));
+        }
+    }
+}
+
 void rl_window_add(const rl_braid *braid)
 {
     rl_braid_state *state = braid->state;
     state->head = (uint16_t)rl_slot(braid, braid->plan->window - 1u);
     state->held = (uint16_t)rl_lesser(state->held + (uint32_t)1, braid->plan->window);
-    uint8_t *code = rl_column(braid, 0) + state->head;
-    for (size_t j = 0, count = columns(braid), stride = braid->plan->window; j < count; j++) {
-        code[j * stride] = lesson_in(braid, j);
-    }
+    rl_write_lesson(braid, rl_newest_row(braid), braid->plan->window);
 }
 
 /* Move the codes from slot `first` up to `last` one slot on. */
@@ -38,18 +53,17 @@ static void shift(uint8_t *column, size_t first, size_t last)
 void rl_window_merge(const rl_braid *braid, uint32_t age)
 {
     size_t head = braid->state->head, slot = rl_slot(braid, age), end = braid->plan->window - 1u;
-    for (size_t j = 0; j < columns(braid); j++) {
+    rl_merge_codes(braid, rl_column(braid, 0) + slot, braid->plan->window, braid->codes, 1,
+                   RL_WHOLE_PART / MERGE_PARTS);
+    for (size_t j = 0; j < rl_row_bytes(braid); j++) {
         uint8_t *column = rl_column(braid, j);
-        int old = column[slot], code = lesson_in(braid, j);
-        if (j < braid->features && !rl_is_nominal(&braid->frames[j])) {
-            code = ((MERGE_PARTS - 1) * old + code + MERGE_PARTS / 2) / MERGE_PARTS;
-        }
+        uint8_t code = column[slot];
         if (slot < head) {
             shift(column, 0, slot);
             column[0] = column[end];
         }
         shift(column, head, slot < head ? end : slot);
-        column[head] = (uint8_t)code;
+        column[head] = code;
     }
 }
 
@@ -65,7 +79,7 @@ static void reverse(uint8_t *codes, size_t count)
 void rl_window_straighten(const rl_braid *braid)
 {
     size_t head = braid->state->head, slots = braid->plan->window;
-    for (size_t j = 0; head && j < columns(braid); j++) {
+    for (size_t j = 0; head && j < rl_row_bytes(braid); j++) {
         reverse(rl_column(braid, j), head);
         reverse(rl_column(braid, j) + head, slots - head);
         reverse(rl_column(braid, j), slots);

@@ -21,11 +21,35 @@ static inline size_t rl_slot(const rl_braid *braid, uint32_t age)
     return (size_t)(slot < braid->plan->window ? slot : slot - braid->plan->window);
 }
 
+static inline size_t rl_row_bytes(const rl_braid *braid)
+{
+    return braid->features + (size_t)rl_label_columns((uint32_t)braid->classes);
+}
+
+/* In any table whose columns are `stride` apart. */
+static inline uint16_t rl_label_at(const rl_braid *braid, const uint8_t *low, size_t stride)
+{
+    return (uint16_t)((braid->classes > 256u ? (unsigned)low[stride] << 8 : 0u) | *low);
+}
+
 static inline uint16_t rl_label_in(const rl_braid *braid, size_t slot)
 {
-    unsigned high = braid->classes > 256u ? rl_column(braid, braid->features + 1u)[slot] : 0u;
-    return (uint16_t)(high << 8 | rl_column(braid, braid->features)[slot]);
+    return rl_label_at(braid, rl_column(braid, braid->features) + slot, braid->plan->window);
 }
+
+/* Write the lesson's codes and label across such a table. */
+void rl_write_lesson(const rl_braid *braid, uint8_t *first, size_t stride);
+
+static inline uint8_t *rl_newest_row(const rl_braid *braid)
+{
+    return rl_column(braid, 0) + braid->state->head;
+}
+
+#define RL_WHOLE_PART 256u
+
+/* Move a row's codes this part of the way to another's. What has no mean is taken by chance. */
+void rl_merge_codes(const rl_braid *braid, uint8_t *to, size_t to_stride, const uint8_t *from,
+                    size_t from_stride, uint32_t part);
 
 /* Add the lesson's row, in place of the oldest if the window is full. */
 void rl_window_add(const rl_braid *braid);

@@ -84,14 +84,14 @@ static bool history_is_valid(const rl_header *header)
     return valid;
 }
 
-static bool heap_is_valid(const rl_header *header, bool has_store, uint8_t *scratch,
-                          size_t scratch_bytes)
+bool rl_heap_is_valid(const rl_header *header, bool has_store, uint8_t *scratch,
+                      size_t scratch_bytes)
 {
     const rl_ref *roots[] = {&header->class_scratch, &header->root,
                              (const rl_ref *)rl_at(&header->arena, header->screen) - 1};
     uint8_t own[OWN_MARKS_BYTES];
     bool given = scratch && scratch_bytes > sizeof own;
-    if (header->pending || !header->class_scratch ||
+    if (!header->class_scratch ||
         !rl_arena_is_sound(&header->arena, roots, 2u + has_store, given ? scratch : own,
                            given ? scratch_bytes : sizeof own)) {
         return false;
@@ -113,8 +113,10 @@ rillet_status rillet_validate(const rillet_config *config, const void *image, ui
     if (status != RILLET_OK) {
         return status;
     }
-    if (!sizes_are_valid(header, config, bytes) || !history_is_valid(header) ||
-        !heap_is_valid(header, config->learner->has_store, scratch, scratch_bytes)) {
+    const rl_intake *intake = config->learner->intake;
+    if (!sizes_are_valid(header, config, bytes) || !history_is_valid(header) || header->pending ||
+        (intake->heap_is_valid &&
+         !intake->heap_is_valid(header, config->learner->has_store, scratch, scratch_bytes))) {
         return RILLET_CORRUPT_IMAGE;
     }
     rl_call call;

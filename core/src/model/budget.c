@@ -133,6 +133,19 @@ rl_ref rl_take(rl_call *call, rl_kind kind, uint32_t links, uint32_t bytes)
     return rl_reserve(call, bytes) ? rl_take_reserved(call, kind, links, bytes) : 0u;
 }
 
+bool rl_widen_scratch(rl_call *call, uint16_t classes)
+{
+    uint32_t bytes = rl_class_scratch_bytes(classes);
+    if (bytes > rl_class_scratch_bytes(call->header->classes)) {
+        rl_ref scratch = rl_take(call, RL_SCRATCH, 0, bytes);
+        if (!scratch) {
+            return false;
+        }
+        rl_arena_replace(call->arena, call->header->class_scratch, scratch);
+    }
+    return true;
+}
+
 bool rl_admit_classes(rl_call *call, uint16_t classes)
 {
     rl_shape shape;
@@ -151,17 +164,9 @@ bool rl_admit_classes(rl_call *call, uint16_t classes)
         return false;
     }
 
-    uint32_t scratch_bytes = rl_class_scratch_bytes(classes);
-    if (call->model->learner->divide) {
-        if (!call->model->learner->divide(call, classes)) {
-            return false;
-        }
-    } else if (scratch_bytes > rl_class_scratch_bytes(call->header->classes)) {
-        rl_ref scratch = rl_take(call, RL_SCRATCH, 0, scratch_bytes);
-        if (!scratch) {
-            return false;
-        }
-        rl_arena_replace(call->arena, call->header->class_scratch, scratch);
+    const rillet_learner *learner = call->model->learner;
+    if (!(learner->divide ? learner->divide : learner->intake->widen_scratch)(call, classes)) {
+        return false;
     }
     uint32_t used = rl_used_bytes(call->header);
     if (minimum > used) {

@@ -37,4 +37,7 @@ void rl_note_peak(rl_header *header);
 /* Make room for `classes` classes in all. If there is none, record that and return false. */
 bool rl_admit_classes(rl_call *call, uint16_t classes);
 
+/* Make the class scratch hold this many classes. False if there is no room. */
+bool rl_widen_scratch(rl_call *call, uint16_t classes);
+
 #endif

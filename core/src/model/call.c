@@ -7,6 +7,7 @@ void rl_call_begin(rl_call *call, rillet_model *model)
     call->model = model;
     call->moves = 0;
     call->patch = 0;
+    call->given = NULL;
     call->failure = RILLET_OK;
     rl_call_refresh(call);
 }

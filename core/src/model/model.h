@@ -108,6 +108,12 @@ typedef struct {
     /* Have the learner learn the row that was read, and follow its values. `changed` if
      * `read` returned true, or a class has been added since. */
     void (*teach)(rl_call *call, const rl_row *row, uint16_t label, float weight, bool changed);
+
+    /* rl_widen_scratch and rl_heap_is_valid. A learner that has `divide` does without both, so
+     * that its firmware is spared the code of the heap. */
+    bool (*widen_scratch)(rl_call *call, uint16_t classes);
+    bool (*heap_is_valid)(const rl_header *header, bool has_store, uint8_t *scratch,
+                          size_t scratch_bytes);
 } rl_intake;
 
 /* Screened floats, as described in screen.h. */
@@ -264,6 +270,10 @@ void rl_call_begin_reading(rl_call *call, rillet_model *stand_in, const rillet_l
 
 /* Whether a stored header, of an image within `bytes`, is of the model that `config` describes. */
 rillet_status rl_check_header(const rl_header *header, const rillet_config *config, uint32_t bytes);
+
+/* Whether a stored heap's blocks and links are sound. `scratch` is as for rillet_validate. */
+bool rl_heap_is_valid(const rl_header *header, bool has_store, uint8_t *scratch,
+                      size_t scratch_bytes);
 
 /* Find the call's pointers again. */
 void rl_call_refresh(rl_call *call);

@@ -1,5 +1,5 @@
 /* The way from a row to a learner that takes screened floats. */
-#include "model.h"
+#include "budget.h"
 
 /* The screen's `lately` has a bit for each class that came in this stretch of rows, the same
  * for the last stretch, and then a byte for the weights. Later classes share the bits. */
@@ -89,7 +89,9 @@ static void teach(rl_call *call, const rl_row *row, uint16_t label, float weight
      .categories = rl_screen_categories,                                                           \
      .is_valid = rl_screen_is_valid,                                                               \
      .read = read_row,                                                                             \
-     .teach = teach}
+     .teach = teach,                                                                               \
+     .widen_scratch = rl_widen_scratch,                                                            \
+     .heap_is_valid = rl_heap_is_valid}
 
 const rl_intake rl_screening = SCREENING(1u);
 const rl_intake rl_roomy_screening = SCREENING(2u);

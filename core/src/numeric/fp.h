@@ -30,6 +30,15 @@
 
 #define RL_LN_2 0.693147181f
 
+/* For a function of which a build for size would still make copies. */
+#if defined(__GNUC__) && defined(__OPTIMIZE_SIZE__)
+#define RL_SHARED __attribute__((noinline, unused))
+#define RL_SHARED_INLINE static RL_SHARED
+#else
+#define RL_SHARED
+#define RL_SHARED_INLINE static inline
+#endif
+
 static inline uint32_t rl_pad_to_lanes(uint32_t count)
 {
     return (count + RL_LANES - 1u) & ~(uint32_t)(RL_LANES - 1u);
@@ -53,17 +62,17 @@ static inline float rl_from_bits(uint32_t bits)
     return both.value;
 }
 
-static inline float rl_min(float a, float b)
+RL_SHARED_INLINE float rl_min(float a, float b)
 {
     return a < b ? a : b;
 }
 
-static inline float rl_max(float a, float b)
+RL_SHARED_INLINE float rl_max(float a, float b)
 {
     return a > b ? a : b;
 }
 
-static inline float rl_clamp(float value, float limit)
+RL_SHARED_INLINE float rl_clamp(float value, float limit)
 {
     return rl_max(rl_min(value, limit), -limit);
 }
@@ -78,7 +87,7 @@ static inline float rl_abs(float value)
 }
 
 /* Round tiny values to 0 before they become denormal, where targets can disagree. */
-static inline float rl_flush(float value)
+RL_SHARED_INLINE float rl_flush(float value)
 {
     return rl_abs(value) < RL_TINY ? 0.0f : value;
 }

@@ -5,6 +5,11 @@ float rl_log2(float value)
     return rl_lane(rl_log2_series(rl_splat(value)), 0);
 }
 
+float rl_exp2(float value)
+{
+    return rl_lane(rl_exp2_series(rl_splat(value)), 0);
+}
+
 float rl_inverse_root(float value)
 {
     float half = 0.5f * value;

@@ -38,13 +38,24 @@ static inline float rl_rough_inverse_root(float value)
 }
 
 /* For a value from -126 to 0. Relative error below 4e-6. */
-static inline rl_wide rl_wide_exp2(rl_wide value)
+static inline rl_wide rl_exp2_series(rl_wide value)
 {
     rl_wide_int whole = rl_truncate(value - 0.5f);
     rl_wide t = (value - rl_to_float(whole)) * RL_LN_2;
     rl_wide square = t * t;
     rl_wide tail = (0.5f + t * 0.166666667f) + square * (0.0416666667f + t * 0.00833333333f);
     return ((1.0f + t) + square * tail) * rl_wide_from_bits((whole + 127) << 23);
+}
+
+float rl_exp2(float value);
+
+static inline rl_wide rl_wide_exp2(rl_wide value)
+{
+#if RL_WIDTH == 1
+    return rl_exp2(value);
+#else
+    return rl_exp2_series(value);
+#endif
 }
 
 /* The standard normal distribution function, within 3e-4 (Abramowitz and Stegun, 7.1.27). */
@@ -85,11 +96,6 @@ static inline rl_wide rl_product_log2(const rl_product *product)
 static inline float rl_ln(float value)
 {
     return rl_log2(value) * RL_LN_2;
-}
-
-static inline float rl_exp2(float value)
-{
-    return rl_lane(rl_wide_exp2(rl_splat(value)), 0);
 }
 
 #endif

@@ -41,15 +41,10 @@ typedef struct {
 /* The arrays of all the frames follow this struct. */
 typedef struct {
     uint16_t features;
+    uint8_t is_watching; /* Whether a feature is young, straying or has a suspect. */
+    uint8_t turn;        /* The latest label, as in screening.c. */
     union {
-        uint16_t watched; /* Braid keeps a digest here. */
-        struct {
-            uint8_t is_watching; /* Whether a feature is young, straying or has a suspect. */
-            uint8_t turn;        /* The latest label, as in screening.c. */
-        };
-    };
-    union {
-        uint32_t rows;   /* Braid's; it wraps. */
+        uint32_t rows;   /* Braid's beat; it wraps. */
         uint32_t lately; /* Recent labels and weights, as in screening.c. Any value is safe. */
     };
 } rl_screen;

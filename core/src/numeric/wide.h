@@ -34,13 +34,6 @@
 #define RL_TINY_INLINE static inline
 #endif
 
-/* For a function off the busy paths, of which a build for size would still make copies. */
-#if defined(__GNUC__) && defined(__OPTIMIZE_SIZE__)
-#define RL_SHARED __attribute__((noinline))
-#else
-#define RL_SHARED
-#endif
-
 /* For a short loop that takes most of a row's time, even in a build for size. */
 #if RL_WIDTH == 1 && (defined(__clang__) || __GNUC__ >= 8)
 #define RL_UNROLLED _Pragma("GCC unroll 4")

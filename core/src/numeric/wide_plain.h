@@ -83,12 +83,12 @@ static inline rl_wide rl_select(rl_wide_int condition, rl_wide yes, rl_wide no)
 
 static inline rl_wide rl_wide_min(rl_wide a, rl_wide b)
 {
-    return rl_min(a, b);
+    return a < b ? a : b;
 }
 
 static inline rl_wide rl_wide_max(rl_wide a, rl_wide b)
 {
-    return rl_max(a, b);
+    return a > b ? a : b;
 }
 
 #endif

@@ -16,6 +16,7 @@
     X(detectors)                                                                                   \
     X(alternates)                                                                                  \
     X(members)                                                                                     \
+    X(store)                                                                                       \
     X(window)                                                                                      \
     X(shrubs)                                                                                      \
     X(metric)                                                                                      \
@@ -94,12 +95,17 @@ static image_part part_of_table(rl_braid_table table)
     case RL_CATEGORY_TABLE:
         return PART_additive;
     case RL_PRIOR_TABLE:
+    case RL_MEMORY_TABLE:
         return PART_statistics;
-    case RL_METRIC_TABLE:
+    case RL_QUANTILE_TABLE:
+    case RL_LEVEL_TABLE:
+        return PART_screening;
+    case RL_RECENT_METRIC_TABLE:
+    case RL_LASTING_METRIC_TABLE:
         return PART_metric;
-    case RL_INPUT_TABLE:
-    case RL_OUTPUT_TABLE:
-        return PART_network;
+    case RL_STORE_TABLE:
+    case RL_COUNT_TABLE:
+        return PART_store;
     case RL_WINDOW_TABLE:
         return PART_window;
     default:

@@ -2,18 +2,20 @@
 
 from rillet import checks
 from rillet.budget import DEFAULT_BUDGET, Budget, OnFull, parse_budget
+from rillet.learners.migrations.braid import migrated
 from rillet.learners.native import NativeLearner
 from rillet.limits import UNBOUNDED_BRAID
 from rillet.schema import Schema
 
 
 class Braid(NativeLearner):
-    """A few small experts over one window of rows, mixed by how well they have done of late.
+    """A few small experts over recent and stored rows, mixed by how well they have done of late.
 
-    Give it a budget and nothing else. It divides the bytes among the window,
-    nearest neighbours with a learned distance, an additive model, a small
-    network and trees, and leaves out what does not fit. So it never runs full.
-    Its probabilities are calibrated.
+    Give it a budget and nothing else. It divides the bytes among a window of
+    recent rows, a store of each class's rows, nearest neighbours in both, an
+    additive model and trees, and leaves out what does not fit. So it never runs
+    full. It follows drift, and still knows a class that has stopped coming, so
+    classes may be taught one at a time. Its probabilities are calibrated.
 
     Parameters
     ----------
@@ -22,7 +24,7 @@ class Braid(NativeLearner):
     on_full : {"adapt", "freeze"}
         Matters only if a new class does not fit even the smallest model.
     seed : int
-        Seeds the network and the trees.
+        Seeds the sampling of rows and the trees.
     schema : Schema, optional
         By default the first learned row fixes the features.
     max_work : int, optional
@@ -40,6 +42,7 @@ class Braid(NativeLearner):
     """
 
     name = "braid"
+    _migrated = staticmethod(migrated)
 
     def __init__(
         self,

@@ -1,5 +1,6 @@
 """What the learners of the C core have in common."""
 
+from dataclasses import replace
 from typing import Any
 
 from rillet._native.core import Config, Core
@@ -25,9 +26,15 @@ class NativeLearner(Model[Core]):
         return Core(self._config(coding))
 
     def _core_from(self, snapshot: Snapshot, coding: Coding) -> Core:
+        snapshot = replace(snapshot, image=self._migrated(snapshot.image))
         core = Core(self._config(coding), image=snapshot.image)
         check_agreement(core, coding, snapshot)
         return core
+
+    @staticmethod
+    def _migrated(image: bytes) -> bytes:
+        """An image of any release, in this one's layout."""
+        return image
 
     def _chosen(self, core: Core) -> dict[str, Any]:
         usage = core.usage()

@@ -41,7 +41,7 @@ def model_from_image(image: bytes, like: NativeLearner) -> NativeLearner:
         )
     coding = model._state[1]
     try:
-        core = Core(model._config(coding), image=image)
+        core = Core(model._config(coding), image=model._migrated(image))
     except ModelFileError as error:
         if error._fault is None:
             raise

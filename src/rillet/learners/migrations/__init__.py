@@ -1,0 +1,1 @@
+"""Images that earlier releases stored, laid out as the core now expects."""
