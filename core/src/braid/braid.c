@@ -156,6 +156,7 @@ static void learn(rl_call *call, uint16_t label, float weight)
     uint16_t held = braid.state->held;
     set_lesson(&braid, label, weight);
     rl_findings found;
+    braid.weight = rl_review_takes_row(&braid) ? 0.0f : braid.weight;
     consult(&braid, &found);
     rl_follow_row(&braid);
     uint16_t twin = RL_NO_SLOT;
@@ -172,7 +173,7 @@ static void learn(rl_call *call, uint16_t label, float weight)
             rl_fitting_continue(&braid, g);
         }
     }
-    if (braid.variety < 1.0f && braid.plan->linear) {
+    if (rl_is_learning(&braid) && braid.variety < 1.0f && braid.plan->linear) {
         replay(&braid, twin);
     }
     if (!held) {

@@ -6,6 +6,7 @@
 
 /* One feature is reviewed in this many rows. */
 #define REVIEW_ROWS 64u
+#define HURRIED_ROWS 3u
 
 /* A class may be taught in a few rows, and not come again. So all features are reviewed at its
  * first, second, fourth... row, up to this one. */
@@ -19,13 +20,20 @@ static bool is_power_of_two(uint32_t count)
     return (count & (count - 1u)) == 0;
 }
 
-/* A cap on the work allows one review in a row. */
-static bool has_turn(const rl_braid *braid, size_t feature)
+/* Under a cap on the work there are no milestones, so turns come faster at first. A feature's
+ * weight in the store is then reviewed a row after its scale. */
+static size_t whose_turn(const rl_braid *braid, uint32_t rows_ago)
 {
-    uint32_t beat = braid->call->screen->rows, features = (uint32_t)braid->features;
-    bool hurried = braid->call->header->options.max_work && beat < REVIEW_ROWS * features;
-    return hurried ? beat % features == feature
-                   : beat % (REVIEW_ROWS * features) == feature * REVIEW_ROWS;
+    bool capped = braid->call->header->options.max_work;
+    uint32_t beat = braid->call->screen->rows - capped * rows_ago,
+             features = (uint32_t)braid->features;
+    uint32_t rows = capped && beat < REVIEW_ROWS * features ? HURRIED_ROWS : REVIEW_ROWS;
+    return (size_t)(beat % rows ? features : beat / rows % features);
+}
+
+bool rl_review_takes_row(const rl_braid *braid)
+{
+    return braid->call->header->options.max_work && whose_turn(braid, 0) < braid->features;
 }
 
 static bool is_milestone(const rl_braid *braid, uint32_t row)
@@ -57,7 +65,8 @@ static void watch_for_clock(const rl_braid *braid, size_t feature)
 static void follow_number(const rl_braid *braid, size_t feature, bool young)
 {
     rl_code_frame *frame = &braid->frames[feature];
-    bool stray = braid->codes[feature] == RL_MISSING_CODE, due = young || has_turn(braid, feature);
+    bool stray = braid->codes[feature] == RL_MISSING_CODE,
+         due = young || whose_turn(braid, 0) == feature;
     if (stray && frame->gain && !rl_is_clock(frame)) {
         frame->history |= RL_HAS_STRAYED;
     }
@@ -101,7 +110,7 @@ void rl_follow_store(const rl_braid *braid)
                is_milestone(braid, rl_class_of(braid, braid->label)->taught);
     bool any = false;
     for (size_t j = 0; j < braid->features; j++) {
-        if (all || has_turn(braid, j)) {
+        if (all || whose_turn(braid, 1) == j) {
             rl_metric_weigh(braid, j);
             any = true;
         }

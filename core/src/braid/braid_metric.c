@@ -124,7 +124,7 @@ static float worth_about(const rl_braid *braid, size_t feature, int centre, floa
     const uint8_t *column = rl_store_column(braid, feature);
     bool nominal = rl_is_nominal(&braid->frames[feature]);
     rl_fill(sums, braid->classes, 0.0f);
-    for (size_t slot = 0, held = rl_stored_rows(braid); slot < held; slot++) {
+    for (size_t slot = 0, held = (size_t)rl_stored_rows(braid); slot < held; slot++) {
         int gap = column[slot] - centre;
         uint32_t code = nominal ? (column[slot] == braid->codes[feature]) * RL_MISMATCH
                                 : (uint32_t)(gap < 0 ? -gap : gap);

@@ -32,7 +32,12 @@
 #define WORK_SHARE 16u
 #define WITH_REPLAY 2u
 
-#define QUANTILES_ROOM 320u /* Even in a small budget, a few features are worth this. */
+/* Set aside for the review of a scale. */
+#define REVIEW_SHARE 62u
+#define REVIEW_WORK 1250u
+
+#define QUANTILES_WORK 2000u /* Their reviews take several times as long. */
+#define QUANTILES_ROOM 320u  /* Even in a small budget, a few features are worth this. */
 #define FIRST_ROWS_PER_CLASS 3u
 #define QUANTILE_BYTES ((uint32_t)(sizeof(float) + sizeof(uint8_t)))
 
@@ -116,7 +121,7 @@ static void plan_quantiles(division *parts)
     uint32_t room = rl_lesser(rl_greater(percent(parts->heap, QUANTILES_SHARE), QUANTILES_ROOM),
                               parts->free / 3u);
     if (RL_HAS(RL_QUANTILES) && parts->shape.nominal_features < parts->shape.features &&
-        least <= room) {
+        least <= room && parts->share_of_work >= QUANTILES_WORK) {
         /* The second half of them does less good, and must come cheaper. */
         bool cheap = 3u * least <= room || 2u * least <= rl_lesser(room, QUANTILES_ROOM);
         parts->plan->quantiles = cheap ? RL_MOST_QUANTILES : RL_LEAST_QUANTILES;
@@ -206,24 +211,22 @@ static void set_window(rl_braid_plan *plan, uint32_t rows)
 /* The longest that fits, found bit by bit: a row's cost depends on the groves. */
 static void plan_window(division *parts)
 {
+    /* A merge moves as many codes as the search reads. */
+    uint32_t row_work = parts->row_bytes * (parts->plan->sample ? 1u : 2u);
+    uint32_t reach =
+        rl_lesser(searched_rows(parts, SEARCHED_CODES, SEARCHED_ROWS), parts->work_left / row_work);
+    /* Only trees use the rows that are not searched. */
+    uint32_t wanted =
+        parts->plan->sample ? parts->wanted_rows : rl_lesser(parts->wanted_rows, reach);
     uint32_t rows = RL_LEAST_WINDOW;
     for (uint32_t more = 0x8000u; more; more /= 2u) {
-        if (rows + more <= parts->wanted_rows) {
+        if (rows + more <= wanted) {
             set_window(parts->plan, rows + more);
             rows += rl_plan_bytes(parts->plan, &parts->shape) <= parts->heap ? more : 0u;
         }
     }
     set_window(parts->plan, rows);
-
-    uint32_t reach = searched_rows(parts, SEARCHED_CODES, SEARCHED_ROWS);
-    /* A merge moves as many codes as the search reads. */
-    uint32_t row_work = parts->row_bytes * (parts->plan->sample ? 1u : 2u);
-    parts->plan->reach =
-        (uint16_t)rl_within(rl_lesser(reach, parts->work_left / row_work), RL_LEAST_WINDOW, rows);
-    /* Only trees use the rows that are not searched. */
-    if (!parts->plan->sample) {
-        set_window(parts->plan, parts->plan->reach);
-    }
+    parts->plan->reach = (uint16_t)rl_within(reach, RL_LEAST_WINDOW, rows);
 }
 
 /* With a cap on the work, no row may have to wait for the window to grow. */
@@ -274,6 +277,7 @@ void rl_plan_divide(rl_braid_plan *plan, const rl_call *call, uint16_t classes)
     parts.heap = rl_lesser(budget - call->arena->start, LARGEST_HEAP);
     parts.free = bytes_left(&parts);
     parts.work_left = header->options.max_work ? header->options.max_work : UINT32_MAX;
+    parts.work_left -= rl_lesser(percent(parts.work_left, REVIEW_SHARE), REVIEW_WORK);
     parts.share_of_work = percent(parts.work_left, WORK_SHARE);
     parts.old_knots = ((const rl_braid_state *)rl_state(call))->plan.knots;
     parts.logits = rl_logits(classes);

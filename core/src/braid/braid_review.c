@@ -162,7 +162,7 @@ static float worth_below(const review *of, size_t anchor)
 
 static void share_levels(review *of)
 {
-    size_t anchors = of->new.anchors;
+    size_t anchors = (size_t)rl_lesser((uint32_t)of->new.anchors, RL_MOST_QUANTILES);
     float below[RL_MOST_QUANTILES + 1u], total = 0.0f;
     for (size_t k = 0; k <= anchors; k++) {
         below[k] = total += worth_below(of, k);

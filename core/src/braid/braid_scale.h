@@ -76,6 +76,9 @@ void rl_scale_start(const rl_braid *braid, size_t feature);
  */
 void rl_review_scale(const rl_braid *braid, size_t feature, uint32_t quantiles, bool young);
 
+/* Whether a cap on the work leaves the experts no time to learn from this row. It is still kept. */
+bool rl_review_takes_row(const rl_braid *braid);
+
 /* Let the frames follow the lesson's row, and leave its codes whole, ready to be kept. */
 void rl_follow_row(const rl_braid *braid);
 

@@ -17,7 +17,6 @@ static void add_feature(uint32_t *sums, const uint8_t *column, size_t rows, int 
                         bool nominal)
 {
     if (nominal) {
-        RL_UNROLLED
         for (size_t i = 0; i < rows; i++) {
             sums[i] += column[i] != code ? step * RL_MISMATCH : 0u;
         }
