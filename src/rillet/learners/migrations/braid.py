@@ -139,7 +139,7 @@ def _state(old: Any, shape: Shape, budget: int, skewed: bool) -> Any:
         wanted = min(int(old["held"]), int(state["store"]) + more, _MOST_STORED_ROWS)
         state["store"] = max(wanted, state["store"])
     too_many = bisect_left(
-        range(old["window"] + 1), True, lo=_LEAST_WINDOW, key=lambda rows: spare_with(rows) < 0
+        range(int(old["window"]) + 1), True, lo=_LEAST_WINDOW, key=lambda rows: spare_with(rows) < 0
     )
     spare_with(max(too_many - 1, _LEAST_WINDOW))
     return state
