@@ -60,7 +60,7 @@ if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_GREAT
   set(TUNING -fvect-cost-model=very-cheap -finline-limit=2000 --param=inline-unit-growth=200)
   # Without AVX2, the search for neighbours does need them. Inlined, it would lose the option.
   set(IS_BASELINE "$<STREQUAL:$<TARGET_PROPERTY:NAME>,baseline>")
-  set_property(SOURCE core/src/braid/braid_search.c
+  set_property(SOURCE core/src/braid/search.c
                PROPERTY COMPILE_OPTIONS "$<${IS_BASELINE}:-fvect-cost-model=dynamic;-fno-lto>")
 endif()
 

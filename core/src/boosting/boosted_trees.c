@@ -5,8 +5,8 @@
 #include "../numeric/vector.h"
 #include "regression.h"
 
-/* Leaves age and watch for drift by rows, so those lighter than this share of the heft are
- * sampled. They would otherwise soon wash out the heavy ones. */
+/* Leaves age and watch for drift by rows, so those lighter than this share of the typical weight
+ * are sampled. They would otherwise soon wash out the heavy ones. */
 #define SURE_SHARE 0.25f
 
 /* CapyMOA's defaults. */
@@ -212,7 +212,8 @@ static void learn(rl_call *call, uint16_t label, float weight)
     if (weight == 0.0f) {
         return;
     }
-    rl_grove_of(call)->misses_since_cooling += rl_argmax(call->scores, rl_outputs(call)) != label;
+    rl_tree_state_of(call)->misses_since_decay +=
+        rl_argmax(call->scores, rl_outputs(call)) != label;
 
     size_t outputs = rl_outputs(call);
     rl_targets targets = {label, weight, 0.0f};
@@ -236,7 +237,7 @@ static void learn(rl_call *call, uint16_t label, float weight)
         softmax(call->spare, outputs);
         ref = stage_at(call, rl_detach(&call->arena->pins[RL_PIN_HOLDER]))->next;
     }
-    rl_trees_cool(call);
+    rl_trees_decay(call);
 }
 
 static void reframe(const rl_call *call, const rl_reframe *move)
@@ -256,7 +257,7 @@ static bool validate(const rl_call *call)
         }
         stages++;
     }
-    return rl_grove_is_valid(call) && stages > 0 && stages == call->header->trees &&
+    return rl_tree_state_is_valid(call) && stages > 0 && stages == call->header->trees &&
            (given ? stages == given : stages <= MOST_CHOSEN_STAGES);
 }
 
@@ -268,7 +269,7 @@ static const rl_tree_rules RULES = {
 const rillet_learner rillet_streaming_boosted_trees = {
     .id = 15,
     .layout_version = 1,
-    .state_bytes = sizeof(rl_grove),
+    .state_bytes = sizeof(rl_tree_state),
     .intake = &rl_screening,
     .minimum = minimum,
     .init = recruit,

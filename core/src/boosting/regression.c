@@ -174,7 +174,7 @@ static bool should_split(const rl_call *call, rl_candidate *test)
                   (tied || test->runner_up_gain < (1.0f - bound) * test->gain);
     leaf->weight_until_try = rl_max(options->grace_period, RETRY_SHARE * weight);
     /* Other features, or another leaf, may do better with the bytes. */
-    if (!splits && tied && rl_grove_of(call)->cramped) {
+    if (!splits && tied && rl_tree_state_of(call)->has_shed) {
         rl_arena_free(call->arena, &leaf->observers);
     }
     return splits;

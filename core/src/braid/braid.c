@@ -1,13 +1,13 @@
 /* The course of a row through Braid. */
 #include "../numeric/vector.h"
-#include "braid_experts.h"
-#include "braid_grove.h"
-#include "braid_layout.h"
-#include "braid_metric.h"
-#include "braid_mixer.h"
-#include "braid_plan.h"
-#include "braid_scale.h"
-#include "braid_store.h"
+#include "experts.h"
+#include "grove.h"
+#include "layout.h"
+#include "metric.h"
+#include "mixer.h"
+#include "plan.h"
+#include "scale.h"
+#include "store.h"
 
 #define FIRST_AGE_PENALTY 0.2f
 
@@ -128,7 +128,7 @@ static void remember(const rl_braid *braid, uint16_t nearest)
 {
     const rl_braid_state *state = braid->state;
     float share = braid->call->scores[braid->label];
-    bool has_twin = RL_HAS(RL_THRIFT) && state->held == braid->plan->window &&
+    bool has_twin = RL_HAS(RL_ROW_SKIPPING) && state->held == braid->plan->window &&
                     nearest < state->held &&
                     rl_label_in(braid, rl_slot(braid, nearest)) == braid->label;
     /* Merging moves rows, which the fitting of trees cannot bear. */

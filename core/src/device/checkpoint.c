@@ -189,6 +189,6 @@ rillet_status rillet_load_checkpoint(rillet_model *model, const rillet_config *c
         return status;
     }
     model->learner = config->learner;
-    bool cramped = !model->enlarge && model->capacity < ((const rl_header *)model->buffer)->budget;
-    return cramped ? rillet_set_budget(model, model->capacity) : RILLET_OK;
+    bool has_shed = !model->enlarge && model->capacity < ((const rl_header *)model->buffer)->budget;
+    return has_shed ? rillet_set_budget(model, model->capacity) : RILLET_OK;
 }

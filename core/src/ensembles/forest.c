@@ -16,7 +16,7 @@
 #define WAIT_CHECK_ROWS 1024u
 
 /* Naive Bayes misses a rare class until it has seen a few rows of it. So among uneven weights a
- * new leaf keeps to its majority until naive Bayes leads by this many hefts. */
+ * new leaf keeps to its majority until naive Bayes leads by this many typical weights. */
 #define BAYES_HANDICAP 4.0f
 
 /* In a full forest of patches, the weakest member starts again this often. */
@@ -286,7 +286,7 @@ static void watch_for_drift(rl_call *call, bool wrong)
  * the few members of a full forest, no other may make up for it. */
 static void try_another_patch(rl_call *call)
 {
-    if (keeps_to_patches(call) && rl_grove_of(call)->cramped && call->header->trees > 1u &&
+    if (keeps_to_patches(call) && rl_tree_state_of(call)->has_shed && call->header->trees > 1u &&
         call->header->rows_learned.low % PATCH_TRIAL_ROWS == 0) {
         call->arena->pins[RL_PIN_HOLDER] = rl_ref_of(call->arena, weakest_member(call));
         restart_background(call);
@@ -318,12 +318,13 @@ static rl_ref teach_tree(rl_call *call, rl_ref reached, rl_sample *sample, uint1
         float longest = rl_max(call->header->options.grace_period, LONGEST_WAIT * resampled);
         leaf->weight_until_try = rl_min(leaf->weight_until_try, longest);
     }
-    bool handicapped = !leaf->observers && 2.0f * weight < rl_heft(call);
+    bool handicapped = !leaf->observers && 2.0f * weight < rl_typical_weight(call);
     sample->observers = 0;
     reached = rl_tree_learn(call, reached, sample, label, resampled);
     if (handicapped) {
         leaf = rl_at(call->arena, reached);
-        leaf->bayes_lead = -BAYES_HANDICAP * call->header->options.lambda_param * rl_heft(call);
+        leaf->bayes_lead =
+            -BAYES_HANDICAP * call->header->options.lambda_param * rl_typical_weight(call);
     }
     return reached;
 }
@@ -341,7 +342,7 @@ static bool teach_member(rl_call *call, uint16_t label, float weight, bool leaf_
      * none, and a young tree's errors would then seem to rise as it came to find such rows. */
     one = pinned_member(call);
     bool wrong = one->was_wrong &&
-                 (weight > rl_heft(call) ||
+                 (weight > rl_typical_weight(call) ||
                   label != rl_leaf_predict(call, rl_at(call->arena, leaf), &sample, call->spare));
     if (one->background) {
         /* A background tree has no vote, so its leaves are spared the naive Bayes test. */
@@ -383,7 +384,7 @@ void rl_forest_learn(rl_call *call, uint16_t label, float weight)
     }
     call->arena->pins[RL_PIN_HOLDER] = 0;
     try_another_patch(call);
-    rl_trees_cool(call);
+    rl_trees_decay(call);
 }
 
 static bool member_is_valid(const rl_call *call, const rl_member *one)
@@ -404,6 +405,6 @@ bool rl_forest_validate(const rl_call *call)
         }
         members++;
     }
-    return rl_grove_is_valid(call) && members > 0 && members == call->header->trees &&
+    return rl_tree_state_is_valid(call) && members > 0 && members == call->header->trees &&
            (given ? members == given : members <= rules_of(call)->most_chosen_trees);
 }

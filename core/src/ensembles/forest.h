@@ -17,7 +17,7 @@ typedef struct {
 } rl_member;
 
 typedef struct {
-    rl_grove grove;
+    rl_tree_state shared;
     rl_poisson poisson;
 } rl_forest;
 

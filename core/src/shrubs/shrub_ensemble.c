@@ -43,14 +43,14 @@ static void add_row(const rl_call *call, uint16_t label, float weight)
 }
 
 /* The first tree that does not fit makes the model run full. False if it cannot go on. */
-static bool fit_sapling(rl_call *call)
+static bool fit_new_shrub(rl_call *call)
 {
     rl_shrub_fit(call, rl_shrubs_most_twigs(call), rl_is_crowded(call));
-    uint32_t bytes = rl_sapling_bytes(call);
+    uint32_t bytes = rl_new_shrub_bytes(call);
     if (rl_is_crowded(call) || bytes <= rl_free_bytes(call)) {
         return true;
     }
-    rl_bench_clear(call);
+    rl_workspace_clear(call);
     rl_reserve(call, bytes);
     if (!rl_is_crowded(call)) {
         return false;
@@ -89,12 +89,12 @@ static bool is_stale(const rl_window *window, const rl_shrub *shrub)
 
 /* Trees that are all equally wrong keep equal weights, which small steps never match. So
  * once in a window, the new tree takes the weight of the lightest, if that is stale. */
-static void oust_if_stale(const rl_call *call, rl_shrub *sapling)
+static void oust_if_stale(const rl_call *call, rl_shrub *new_shrub)
 {
-    rl_shrub *lightest = rl_lightest_shrub(call, sapling->next);
-    if (rl_is_first_shrub_of_window(call) && lightest && sapling->weight > 0.0f &&
-        sapling->weight < lightest->weight && is_stale(rl_window_of(call), lightest)) {
-        sapling->weight = lightest->weight;
+    rl_shrub *lightest = rl_lightest_shrub(call, new_shrub->next);
+    if (rl_is_first_shrub_of_window(call) && lightest && new_shrub->weight > 0.0f &&
+        new_shrub->weight < lightest->weight && is_stale(rl_window_of(call), lightest)) {
+        new_shrub->weight = lightest->weight;
         lightest->weight = 0.0f;
     }
 }
@@ -121,22 +121,22 @@ static void weigh(const rl_call *call, rl_ref first)
 
 static void add_shrub(rl_call *call)
 {
-    rl_shrub *sapling = rl_shrub_at(call, rl_sapling(call));
-    sapling->next = rl_window_of(call)->shrubs;
+    rl_shrub *new_shrub = rl_shrub_at(call, rl_new_shrub(call));
+    new_shrub->next = rl_window_of(call)->shrubs;
     if (call->header->trees > 1) {
-        weigh(call, rl_sapling(call));
+        weigh(call, rl_new_shrub(call));
     } else {
         /* A lone tree has all the weight, so no step would ever replace it. */
         rl_arena_free(call->arena, &rl_window_of(call)->shrubs);
     }
     rl_shrubs_sweep(call);
     if (!rl_window_of(call)->shrubs) {
-        sapling->weight = 1.0f;
+        new_shrub->weight = 1.0f;
     }
-    if (sapling->weight > 0.0f) {
+    if (new_shrub->weight > 0.0f) {
         rl_shrubs_plant(call);
     }
-    rl_bench_clear(call);
+    rl_workspace_clear(call);
 }
 
 static void learn(rl_call *call, uint16_t label, float weight)
@@ -144,7 +144,7 @@ static void learn(rl_call *call, uint16_t label, float weight)
     predict(call);
     if (rl_shrubs_prepare(call)) {
         add_row(call, label, weight);
-        if (rl_shrub_is_due(call) && fit_sapling(call)) {
+        if (rl_shrub_is_due(call) && fit_new_shrub(call)) {
             add_shrub(call);
         }
     }
@@ -160,11 +160,11 @@ static void reframe(const rl_call *call, const rl_reframe *move)
 
 static bool validate(const rl_call *call)
 {
-    if (!rl_plan_is_valid(call) || !rl_window_and_bench_are_valid(call)) {
+    if (!rl_plan_is_valid(call) || !rl_window_and_workspace_are_valid(call)) {
         return false;
     }
     const rl_window *window = rl_window_of(call);
-    uint16_t classes = (uint16_t)rl_bench_of(call)->classes;
+    uint16_t classes = (uint16_t)rl_workspace_of(call)->classes;
     uint32_t trees = 0;
     RL_EACH_SHRUB (call, shrub, window->shrubs) {
         if (!rl_shrub_is_valid(shrub, window, classes) || ++trees > RILLET_MAX_TREES) {

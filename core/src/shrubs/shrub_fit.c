@@ -219,9 +219,9 @@ static void begin(fitter *f, const rl_call *call, uint32_t most_twigs, bool lean
     f->call = call;
     f->window = window;
     f->answers = rl_answers(window);
-    f->shrub = rl_shrub_at(call, rl_sapling(call));
-    f->classes = (size_t)rl_bench_of(call)->classes;
-    f->totals = rl_bench_scratch(call);
+    f->shrub = rl_shrub_at(call, rl_new_shrub(call));
+    f->classes = (size_t)rl_workspace_of(call)->classes;
+    f->totals = rl_workspace_scratch(call);
     f->passed = f->totals + f->classes;
     f->orders = (uint16_t *)(f->passed + f->classes);
     f->held = f->orders + entries;

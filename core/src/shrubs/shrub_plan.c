@@ -50,9 +50,9 @@ static uint32_t least_trees(const rillet_options *options)
     return options->n_trees ? options->n_trees : LEAST_CHOSEN_TREES;
 }
 
-uint32_t rl_window_and_bench_bytes(uint32_t slots, uint32_t features, uint32_t classes)
+uint32_t rl_window_and_workspace_bytes(uint32_t slots, uint32_t features, uint32_t classes)
 {
-    return rl_window_bytes(slots, features) + rl_bench_bytes(slots, features, classes);
+    return rl_window_bytes(slots, features) + rl_workspace_bytes(slots, features, classes);
 }
 
 uint64_t rl_shrubs_minimum(const rillet_options *options, const rl_shape *shape)
@@ -62,9 +62,9 @@ uint64_t rl_shrubs_minimum(const rillet_options *options, const rl_shape *shape)
     uint64_t rest = rl_class_scratch_bytes(shape->classes) +
                     (uint64_t)least_trees(options) * stump_bytes(slots, classes);
     bool too_large = slots * shape->features > MOST_VALUES ||
-                     rl_bench_bytes(slots, shape->features, classes) > RL_LARGEST_BLOCK;
+                     rl_workspace_bytes(slots, shape->features, classes) > RL_LARGEST_BLOCK;
     return rest + (too_large ? RILLET_MAX_BUDGET
-                             : rl_window_and_bench_bytes(slots, shape->features, classes));
+                             : rl_window_and_workspace_bytes(slots, shape->features, classes));
 }
 
 /* What the budget leaves for trees beside a window of this size. */
@@ -72,7 +72,7 @@ static uint32_t room_for_trees(const rl_call *call, uint32_t slots)
 {
     const rl_header *header = call->header;
     uint32_t taken = header->arena.start + rl_class_scratch_bytes(header->classes) +
-                     rl_window_and_bench_bytes(slots, call->screen->features, header->classes);
+                     rl_window_and_workspace_bytes(slots, call->screen->features, header->classes);
     return rl_limit(header) - rl_lesser(taken, rl_limit(header));
 }
 

@@ -8,7 +8,7 @@
 #define RL_SHRUB_PLAN_H
 
 #include "../model/budget.h"
-#include "shrub_bench.h"
+#include "shrub_workspace.h"
 
 /* The learner's state. */
 typedef struct {
@@ -29,7 +29,7 @@ static inline bool rl_is_crowded(const rl_call *call)
 /* The least window, and a stump for each of the fewest trees. */
 uint64_t rl_shrubs_minimum(const rillet_options *options, const rl_shape *shape);
 
-uint32_t rl_window_and_bench_bytes(uint32_t slots, uint32_t features, uint32_t classes);
+uint32_t rl_window_and_workspace_bytes(uint32_t slots, uint32_t features, uint32_t classes);
 
 /* The shortest window that the options allow, and the one that suits the budget. */
 uint32_t rl_least_slots(const rillet_options *options);

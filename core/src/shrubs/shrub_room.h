@@ -13,7 +13,7 @@ void rl_shrubs_replan(rl_call *call);
 bool rl_shrubs_prepare(rl_call *call);
 
 /* Give up, in this order: the trees' records of leaves and the rows beyond a crowded window,
- * the lightest trees, the depth of the last, and more rows. Expects a clear bench. */
+ * the lightest trees, the depth of the last, and more rows. Expects a clear workspace. */
 void rl_shrubs_shed(rl_call *call, uint32_t bytes);
 
 #endif

@@ -28,11 +28,11 @@ static rl_window *take_window(rl_call *call, rl_ref end, uint32_t slots)
     return window;
 }
 
-static void add_bench(rl_call *call, rl_ref end, uint32_t classes)
+static void add_workspace(rl_call *call, rl_ref end, uint32_t classes)
 {
-    uint32_t bytes = rl_bench_bytes(call->header->window, call->screen->features, classes);
-    ((rl_bench *)take_below(call, end, RL_SCRATCH, 0, bytes))->classes = classes;
-    rl_attach(call->arena, &rl_window_of(call)->bench, rl_detach(&call->header->pending));
+    uint32_t bytes = rl_workspace_bytes(call->header->window, call->screen->features, classes);
+    ((rl_workspace *)take_below(call, end, RL_SCRATCH, 0, bytes))->classes = classes;
+    rl_attach(call->arena, &rl_window_of(call)->workspace, rl_detach(&call->header->pending));
     rl_window_sort(rl_window_of(call), rl_orders(call));
 }
 
@@ -86,7 +86,7 @@ static void move_shrubs(rl_call *call, rl_ref end)
 
 uint32_t rl_resizing_bytes(const rl_call *call, uint32_t slots, uint32_t classes, bool lossless)
 {
-    uint64_t after = rl_window_and_bench_bytes(slots, call->screen->features, classes);
+    uint64_t after = rl_window_and_workspace_bytes(slots, call->screen->features, classes);
     uint32_t before = rl_arena_tree_bytes(call->arena, call->header->root), largest = 0;
     RL_EACH_SHRUB (call, shrub, rl_window_of(call)->shrubs) {
         uint32_t bytes = rl_shrub_bytes(slots, shrub->twigs, stays_lean(call, shrub));
@@ -97,25 +97,25 @@ uint32_t rl_resizing_bytes(const rl_call *call, uint32_t slots, uint32_t classes
     return added > UINT32_MAX ? UINT32_MAX : (uint32_t)added;
 }
 
-/* The bench goes first, and the other blocks are copied in the room that this leaves. */
+/* The workspace goes first, and the other blocks are copied in the room that this leaves. */
 void rl_shrubs_resize(rl_call *call, uint32_t slots, uint32_t classes, uint32_t reserved)
 {
     rl_ref end = call->arena->top + reserved;
-    rl_arena_free(call->arena, &rl_window_of(call)->bench);
+    rl_arena_free(call->arena, &rl_window_of(call)->workspace);
     /* Copying a tree takes it through the whole window, which a new class has no need of. */
     if (slots != call->header->window || has_trees_to_make_lean(call)) {
         move_window(call, end, slots);
         move_shrubs(call, end);
     }
     rl_compact(call);
-    add_bench(call, end, classes);
+    add_workspace(call, end, classes);
 }
 
 void rl_shrubs_build(rl_call *call, uint32_t slots, uint32_t classes)
 {
     take_window(call, rl_limit(call->header), slots);
     rl_attach(call->arena, &call->header->root, rl_detach(&call->header->pending));
-    add_bench(call, rl_limit(call->header), classes);
+    add_workspace(call, rl_limit(call->header), classes);
 }
 
 void rl_shrubs_sweep(const rl_call *call)
@@ -132,22 +132,22 @@ void rl_shrubs_sweep(const rl_call *call)
 
 void rl_plant_reserved(const rl_call *call)
 {
-    rl_ref ref = rl_take_reserved(call, RL_SHRUB, 1, rl_sapling_bytes(call));
+    rl_ref ref = rl_take_reserved(call, RL_SHRUB, 1, rl_new_shrub_bytes(call));
     rl_shrub *shrub = rl_shrub_at(call, ref);
-    rl_shrub_clone(shrub, rl_shrub_at(call, rl_sapling(call)));
+    rl_shrub_clone(shrub, rl_shrub_at(call, rl_new_shrub(call)));
     rl_attach(call->arena, &shrub->next, rl_window_of(call)->shrubs);
     rl_attach(call->arena, &rl_window_of(call)->shrubs, ref);
 }
 
 void rl_shrubs_plant(rl_call *call)
 {
-    if (rl_sapling_bytes(call) <= rl_free_bytes(call) &&
-        rl_reserve_free(call, rl_sapling_bytes(call))) {
+    if (rl_new_shrub_bytes(call) <= rl_free_bytes(call) &&
+        rl_reserve_free(call, rl_new_shrub_bytes(call))) {
         rl_plant_reserved(call);
     }
 }
 
-bool rl_window_and_bench_are_valid(const rl_call *call)
+bool rl_window_and_workspace_are_valid(const rl_call *call)
 {
     const rl_header *header = call->header;
     uint32_t slots = header->window, features = call->screen->features;
@@ -157,12 +157,14 @@ bool rl_window_and_bench_are_valid(const rl_call *call)
     const rl_window *window = rl_window_of(call);
     if (rl_block_kind(&window->block) != RL_WINDOW ||
         !rl_has_shape(&window->block, rl_window_bytes(slots, features), 2) ||
-        window->slots != slots || window->features != features || !window->bench) {
+        window->slots != slots || window->features != features || !window->workspace) {
         return false;
     }
-    const rl_bench *bench = rl_bench_of(call);
-    return rl_block_kind(&bench->block) == RL_SCRATCH &&
-           rl_block_bytes(&bench->block) >= sizeof *bench && bench->classes <= header->classes &&
-           rl_has_shape(&bench->block, rl_bench_bytes(slots, features, bench->classes), 0) &&
-           rl_is_zero(rl_at(call->arena, rl_sapling(call)), rl_bench_zero_bytes(call));
+    const rl_workspace *workspace = rl_workspace_of(call);
+    return rl_block_kind(&workspace->block) == RL_SCRATCH &&
+           rl_block_bytes(&workspace->block) >= sizeof *workspace &&
+           workspace->classes <= header->classes &&
+           rl_has_shape(&workspace->block, rl_workspace_bytes(slots, features, workspace->classes),
+                        0) &&
+           rl_is_zero(rl_at(call->arena, rl_new_shrub(call)), rl_workspace_zero_bytes(call));
 }

@@ -139,8 +139,8 @@ void rl_shrubs_descend(const rl_call *call, rl_ref first, float step_size)
     }
     group g;
     g.window = window;
-    g.classes = (size_t)rl_bench_of(call)->classes;
-    g.importance = rl_bench_scratch(call);
+    g.classes = (size_t)rl_workspace_of(call)->classes;
+    g.importance = rl_workspace_scratch(call);
     g.table = g.importance + RL_SLOTS_PER_WORD;
     for (g.word = 0; g.word < rl_words_for(window->rows); g.word++) {
         begin_group(&g, 1.0f / window_weight, all_votes);

@@ -2,9 +2,9 @@
 #ifndef RL_SHRUB_WEIGHTS_H
 #define RL_SHRUB_WEIGHTS_H
 
-#include "shrub_bench.h"
+#include "shrub_workspace.h"
 
-/* One gradient step on the loss over the window. Uses the bench's scratch. */
+/* One gradient step on the loss over the window. Uses the workspace's scratch. */
 void rl_shrubs_descend(const rl_call *call, rl_ref first, float step_size);
 
 /* The tree of least weight that is not 0, or the earliest of several; NULL if there is none. */

@@ -12,7 +12,7 @@ typedef struct {
 /* The learner's root block, a ring of slots. Then come each slot's answer, and each one's row. */
 typedef struct {
     rl_block block;
-    rl_ref bench, shrubs;
+    rl_ref workspace, shrubs;
     uint16_t slots, features;
     uint16_t rows, next_slot;
 } rl_window;

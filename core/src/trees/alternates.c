@@ -17,7 +17,7 @@ uint64_t rl_alternates_minimum(const rillet_options *options, const rl_shape *sh
 
 static rl_watch *pinned_watch(const rl_call *call)
 {
-    return rl_at(call->arena, rl_pinned_split(call)->annex);
+    return rl_at(call->arena, rl_pinned_split(call)->attachment);
 }
 
 static rl_watch *pinned_alternate(const rl_call *call)
@@ -62,7 +62,8 @@ static void promote_alternate(const rl_call *call)
     rl_ref heir = rl_tree_replace(call, call->arena->pins[RL_PIN_HOLDER], &alternate->held);
     if (rl_is_split(call, heir)) {
         rl_block_set_kind(&alternate->block, RL_WATCH);
-        rl_attach(call->arena, &rl_pinned_split(call)->annex, rl_detach(&call->header->pending));
+        rl_attach(call->arena, &rl_pinned_split(call)->attachment,
+                  rl_detach(&call->header->pending));
     }
     rl_arena_free(call->arena, &call->header->pending);
 }

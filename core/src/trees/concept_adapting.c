@@ -32,8 +32,8 @@ typedef struct {
 
 static trial *trial_of(const rl_call *call, const rl_split *split)
 {
-    bool has_one = split->annex && rl_kind_at(call->arena, split->annex) == RL_TRIAL;
-    return has_one ? rl_at(call->arena, split->annex) : NULL;
+    bool has_one = split->attachment && rl_kind_at(call->arena, split->attachment) == RL_TRIAL;
+    return has_one ? rl_at(call->arena, split->attachment) : NULL;
 }
 
 static bool has_passed(const rl_call *call, float share_of_period)
@@ -60,8 +60,8 @@ static void start_trial(rl_call *call, const rl_candidate *better)
         rl_ref ref = rl_take_reserved(call, RL_TRIAL, 1, sizeof(trial));
         trial *started = rl_at(call->arena, ref);
         started->least_lag = 1.0f;
-        rl_attach(call->arena, &started->rival, rl_pinned_split(call)->annex);
-        rl_attach(call->arena, &rl_pinned_split(call)->annex, ref);
+        rl_attach(call->arena, &started->rival, rl_pinned_split(call)->attachment);
+        rl_attach(call->arena, &rl_pinned_split(call)->attachment, ref);
         rl_tree_split(call, started->rival, better);
     }
 }
@@ -89,7 +89,7 @@ static void judge(const rl_call *call, rl_split *split, trial *going)
     if (lag < 0.0f) {
         rl_tree_replace(call, rl_ref_of(call->arena, split), &going->rival);
     } else if (lag >= going->least_lag + RELAPSE) {
-        rl_arena_free(call->arena, &split->annex);
+        rl_arena_free(call->arena, &split->attachment);
     }
 }
 
@@ -114,9 +114,9 @@ static void count_on_path(rl_call *call, uint16_t label, float weight)
         const rl_split *split = rl_at(call->arena, node);
         const trial *going = trial_of(call, split);
         call->arena->pins[RL_PIN_HOLDER] = node;
-        if (split->annex) {
-            rl_recount_row(call, going ? rl_tree_descend(call, going->rival) : split->annex, label,
-                           weight);
+        if (split->attachment) {
+            rl_recount_row(call, going ? rl_tree_descend(call, going->rival) : split->attachment,
+                           label, weight);
         }
         node = rl_child_for_row(call, rl_detach(&call->arena->pins[RL_PIN_HOLDER]));
     }
@@ -161,10 +161,10 @@ static bool trial_is_valid(const rl_call *call, rl_ref ref)
 
 static const rl_tree_rules RULES = {
     .split = split_rule,
-    .annex = RL_RECORD,
-    .later_annex = RL_TRIAL,
+    .attachment = RL_RECORD,
+    .later_attachment = RL_TRIAL,
     .visit = visit,
-    .annex_is_valid = trial_is_valid,
+    .attachment_is_valid = trial_is_valid,
 };
 
 const rillet_learner rillet_concept_adapting_tree = {

@@ -15,12 +15,13 @@ static void visit(rl_call *call, rl_lesson *lesson)
     }
 }
 
-static const rl_tree_rules RULES = {.split = rl_eager_rule, .annex = RL_RECORD, .visit = visit};
+static const rl_tree_rules RULES = {
+    .split = rl_eager_rule, .attachment = RL_RECORD, .visit = visit};
 
 const rillet_learner rillet_extremely_fast_tree = {
     .minimum = rl_review_minimum,
     .init = rl_single_init,
     .learn = rl_revising_learn,
     .validate = rl_single_validate,
-    RL_SINGLE_TREE(5, 1, rl_grove, RULES),
+    RL_SINGLE_TREE(5, 1, rl_tree_state, RULES),
 };

@@ -13,5 +13,5 @@ const rillet_learner rillet_extremely_fast_adaptive_tree = {
     .init = rl_single_init,
     .learn = learn,
     .validate = rl_single_validate,
-    RL_SINGLE_TREE(12, 1, rl_grove, RULES),
+    RL_SINGLE_TREE(12, 1, rl_tree_state, RULES),
 };

@@ -8,8 +8,8 @@
 #define WAKING_VISITS 2.0f
 
 typedef struct {
-    rl_grove grove;
-    uint32_t tests; /* Exact after each round of cooling. */
+    rl_tree_state shared;
+    uint32_t tests; /* Exact after each round of decay. */
 } state;
 
 static float count_leaves(const rl_call *call)
@@ -73,7 +73,7 @@ static void rest_and_wake(const rl_call *call)
 static void learn(rl_call *call, uint16_t label, float weight)
 {
     rl_single_learn(call, label, weight);
-    if (rl_has_just_cooled(call)) {
+    if (rl_has_just_decayed(call)) {
         rest_and_wake(call);
     }
 }

@@ -8,5 +8,5 @@ const rillet_learner rillet_hoeffding_tree = {
     .init = rl_single_init,
     .learn = rl_single_learn,
     .validate = rl_single_validate,
-    RL_SINGLE_TREE(2, 1, rl_grove, RULES),
+    RL_SINGLE_TREE(2, 1, rl_tree_state, RULES),
 };

@@ -2,7 +2,7 @@
 #include "alternates.h"
 
 typedef struct {
-    rl_grove grove;
+    rl_tree_state shared;
     rl_poisson poisson;
 } state;
 

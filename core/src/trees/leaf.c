@@ -55,10 +55,10 @@ static float evidence(const rl_call *call, const rl_observers *observers, float 
         squares += row->weight / count * row->weight;
     }
     /* The mean weight of a row, where each is drawn by its weight. */
-    float heft = squares / observed;
-    bool heavy = heft > MOST_REPEATS + call->header->options.lambda_param ||
-                 heft * rows > MOST_UNEVEN * observed;
-    return heavy ? rl_min(weight, HEAVY_EVIDENCE * observed / heft) : weight;
+    float typical = squares / observed;
+    bool heavy = typical > MOST_REPEATS + call->header->options.lambda_param ||
+                 typical * rows > MOST_UNEVEN * observed;
+    return heavy ? rl_min(weight, HEAVY_EVIDENCE * observed / typical) : weight;
 }
 
 float rl_leaf_bound(const rl_call *call, const rl_leaf *leaf, float weight)
@@ -74,9 +74,9 @@ float rl_leaf_bound(const rl_call *call, const rl_leaf *leaf, float weight)
 
 bool rl_leaf_owes_much_to_bayes(const rl_call *call, const rl_leaf *leaf)
 {
-    /* The leaf's lead is all-time, so it outlives a drift. The grove's is recent. */
-    const rl_grove *grove = rl_grove_of(call);
-    return leaf->observers && grove->misses_avoided > GREAT_BAYES_LEAD * grove->active_misses &&
+    /* The leaf's lead is all-time, so it outlives a drift. The model's is recent. */
+    const rl_tree_state *shared = rl_tree_state_of(call);
+    return leaf->observers && shared->misses_avoided > GREAT_BAYES_LEAD * shared->active_misses &&
            leaf->bayes_lead >
                GREAT_BAYES_LEAD * rl_observed_weight(call, rl_at(call->arena, leaf->observers));
 }
@@ -119,7 +119,7 @@ uint16_t rl_leaf_visit(const rl_call *call, rl_leaf *leaf, uint16_t label)
     uint16_t majority = best_class(call, leaf, rl_class_weights(leaf));
     leaf->visits += 1.0f;
     leaf->misses += (float)(majority != label);
-    rl_grove_of(call)->misses_since_cooling += majority != label;
+    rl_tree_state_of(call)->misses_since_decay += majority != label;
     return majority;
 }
 
@@ -130,7 +130,7 @@ uint16_t rl_leaf_test(const rl_call *call, rl_leaf *leaf, rl_sample *sample, uin
     bool bayes = leaf->observers && call->header->options.leaf_prediction != RILLET_LEAF_MAJORITY;
     sample->observers = 0;
     rl_leaf_scores(call, leaf, sample, bayes, scores);
-    rl_grove *grove = rl_grove_of(call);
+    rl_tree_state *shared = rl_tree_state_of(call);
     uint16_t predicted = majority;
     if (bayes) {
         uint16_t likeliest = best_class(call, leaf, scores);
@@ -140,11 +140,11 @@ uint16_t rl_leaf_test(const rl_call *call, rl_leaf *leaf, rl_sample *sample, uin
             rl_leaf_scores(call, leaf, sample, false, scores);
         }
         leaf->bayes_lead += weight * (float)((likeliest == label) - (majority == label));
-        grove->active_misses += (float)(majority != label);
-        grove->misses_avoided += (float)((predicted == label) - (majority == label));
+        shared->active_misses += (float)(majority != label);
+        shared->misses_avoided += (float)((predicted == label) - (majority == label));
     }
-    grove->tests++;
-    grove->errors += predicted != label;
+    shared->tests++;
+    shared->errors += predicted != label;
     return predicted;
 }
 

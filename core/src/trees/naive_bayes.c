@@ -49,7 +49,7 @@ static const rl_tree_rules RULES = {.split = NULL};
 const rillet_learner rillet_naive_bayes = {
     .id = 1,
     .layout_version = 1,
-    .state_bytes = sizeof(rl_grove),
+    .state_bytes = sizeof(rl_tree_state),
     .intake = &rl_screening,
     .minimum = minimum,
     .init = rl_single_init,

@@ -123,7 +123,7 @@ static rl_ref swap_levels(walk *w, rl_ref node)
         lower[side]->nominal = upper->nominal;
         lower[side]->heavier_child = upper->heavier_child;
         lower[side]->threshold = upper->threshold;
-        rl_arena_free(arena, &lower[side]->annex);
+        rl_arena_free(arena, &lower[side]->attachment);
     }
     rl_split_set_test(upper, w->test);
     rl_ref crossing = lower[0]->children[1];

@@ -17,11 +17,11 @@ rl_leaf *rl_record_learn(rl_call *call, rl_lesson *lesson)
 {
     rl_sample sample;
     sample.observers = 0;
-    call->arena->pins[RL_PIN_NODE] = rl_pinned_split(call)->annex;
+    call->arena->pins[RL_PIN_NODE] = rl_pinned_split(call)->attachment;
     rl_leaf_learn(call, &sample, lesson->label, lesson->weight);
     rl_leaf *record = rl_at(call->arena, rl_detach(&call->arena->pins[RL_PIN_NODE]));
     if (!record->observers) {
-        rl_arena_free(call->arena, &rl_pinned_split(call)->annex);
+        rl_arena_free(call->arena, &rl_pinned_split(call)->attachment);
         return NULL;
     }
     record->visits += 1.0f;
@@ -39,7 +39,7 @@ rl_leaf *rl_record_learn(rl_call *call, rl_lesson *lesson)
 bool rl_review(const rl_call *call, float weight, bool any_threshold, rl_candidate *better)
 {
     const rl_split *split = rl_pinned_split(call);
-    const rl_leaf *record = rl_at(call->arena, split->annex);
+    const rl_leaf *record = rl_at(call->arena, split->attachment);
     const rl_observers *observers = rl_at(call->arena, record->observers);
     /* The observers forget, so more rows than they hold are no evidence. */
     float bound = rl_leaf_bound(call, record, rl_min(weight, rl_observed_weight(call, observers)));

@@ -4,7 +4,7 @@
 
 #include "tree.h"
 
-/* The `minimum` of a tree whose annexes are records. */
+/* The `minimum` of a tree whose attachments are records. */
 uint64_t rl_review_minimum(const rillet_options *options, const rl_shape *shape);
 
 /* Teach the pinned test's record. Returns it if a review is due, else NULL. */

@@ -1,12 +1,12 @@
-/* Learning in a tree whose tests have annexes. */
+/* Learning in a tree whose tests have attachments. */
 #include "../model/budget.h"
 #include "tree.h"
 
-static void add_annex(rl_call *call, rl_kind kind)
+static void add_attachment(rl_call *call, rl_kind kind)
 {
     uint32_t bytes = kind == RL_RECORD ? rl_leaf_bytes(call->header->classes) : sizeof(rl_watch);
-    rl_ref annex = rl_take(call, kind, 1, bytes);
-    rl_attach(call->arena, &rl_pinned_split(call)->annex, annex);
+    rl_ref attachment = rl_take(call, kind, 1, bytes);
+    rl_attach(call->arena, &rl_pinned_split(call)->attachment, attachment);
 }
 
 /* Teach the tests on the row's path, from the top. Returns the leaf that it then reaches. */
@@ -18,11 +18,11 @@ static rl_ref visit_path(rl_call *call, rl_lesson *lesson)
         call->arena->pins[RL_PIN_HOLDER] = node;
         rl_pinned_split(call)->misses += (float)lesson->wrong;
         /* A review would give up a fence for any test that tells the common classes apart. */
-        if (!rl_pinned_split(call)->annex && rl_may_wake(call, node) &&
+        if (!rl_pinned_split(call)->attachment && rl_may_wake(call, node) &&
             !rl_is_fence(call, rl_pinned_split(call))) {
-            add_annex(call, rules->annex);
+            add_attachment(call, rules->attachment);
         }
-        if (rl_pinned_split(call)->annex) {
+        if (rl_pinned_split(call)->attachment) {
             rules->visit(call, lesson);
         }
         node = rl_detach(&call->arena->pins[RL_PIN_HOLDER]);
@@ -39,7 +39,7 @@ void rl_revising_learn_sampled(rl_call *call, uint16_t label, float weight, bool
     rl_lesson lesson = {label, predicted != label, weight, false, sampled};
     sample.observers = 0;
     rl_tree_learn(call, visit_path(call, &lesson), &sample, label, weight);
-    rl_trees_cool(call);
+    rl_trees_decay(call);
 }
 
 void rl_revising_learn(rl_call *call, uint16_t label, float weight)

@@ -10,7 +10,7 @@
  */
 #define WAKING_MARGIN 3.0f
 
-/* What an error below a test is worth to its annex, where one in a leaf is worth 1 to its
+/* What an error below a test is worth to its attachment, where one in a leaf is worth 1 to its
  * observers. */
 #define RECORD_WORTH 0.03125f
 #define WATCH_WORTH 0.25f
@@ -41,10 +41,10 @@ static rl_leaf *as_leaf(const rl_call *call, rl_ref ref)
     return rl_block_kind(rl_at(call->arena, ref)) == RL_LEAF ? rl_at(call->arena, ref) : NULL;
 }
 
-/* The link to what a node can do without: a leaf's observers or a test's annex. */
+/* The link to what a node can do without: a leaf's observers or a test's attachment. */
 static rl_ref *optional_part(const rl_call *call, rl_ref node)
 {
-    return rl_is_split(call, node) ? &((rl_split *)rl_at(call->arena, node))->annex
+    return rl_is_split(call, node) ? &((rl_split *)rl_at(call->arena, node))->attachment
                                    : &((rl_leaf *)rl_at(call->arena, node))->observers;
 }
 
@@ -53,13 +53,13 @@ static float optional_worth(const rl_call *call, rl_ref node)
     if (!rl_is_split(call, node)) {
         return ((const rl_leaf *)rl_at(call->arena, node))->misses;
     }
-    float rate = rl_tree_rules_of(call)->annex == RL_RECORD ? RECORD_WORTH : WATCH_WORTH;
+    float rate = rl_tree_rules_of(call)->attachment == RL_RECORD ? RECORD_WORTH : WATCH_WORTH;
     return rate * ((const rl_split *)rl_at(call->arena, node))->misses;
 }
 
 bool rl_may_wake(const rl_call *call, rl_ref node)
 {
-    return optional_worth(call, node) >= WAKING_MARGIN * rl_grove_of(call)->evicted_worth;
+    return optional_worth(call, node) >= WAKING_MARGIN * rl_tree_state_of(call)->evicted_worth;
 }
 
 static uint32_t appraise_eviction(const rl_call *call, rl_ref ref, float *worth)
@@ -74,8 +74,8 @@ static uint32_t appraise_eviction(const rl_call *call, rl_ref ref, float *worth)
 
 static void evict(const rl_call *call, rl_ref ref)
 {
-    rl_grove *grove = rl_grove_of(call);
-    grove->evicted_worth = rl_max(grove->evicted_worth, optional_worth(call, ref));
+    rl_tree_state *shared = rl_tree_state_of(call);
+    shared->evicted_worth = rl_max(shared->evicted_worth, optional_worth(call, ref));
     rl_arena_free(call->arena, optional_part(call, ref));
 }
 
@@ -201,7 +201,7 @@ void rl_trees_shed(rl_call *call, uint32_t bytes)
     static const saving pruning = {appraise_pruning, prune};
     uint32_t live = rl_arena_live_bytes(call->arena);
     uint32_t target = live - bytes;
-    rl_grove_of(call)->cramped = 1;
+    rl_tree_state_of(call)->has_shed = 1;
     uint32_t excess = excess_structure(call, target);
     save_down_to(call, &pruning, excess < bytes ? live - excess : target);
     save_down_to(call, &eviction, target);
@@ -217,6 +217,6 @@ void rl_trees_shed_to(rl_call *call, uint32_t target)
 
 void rl_trees_relax(rl_call *call)
 {
-    rl_grove_of(call)->cramped = 0;
-    rl_grove_of(call)->evicted_worth = 0.0f;
+    rl_tree_state_of(call)->has_shed = 0;
+    rl_tree_state_of(call)->evicted_worth = 0.0f;
 }

@@ -27,11 +27,11 @@ void rl_single_learn(rl_call *call, uint16_t label, float weight)
     rl_ref leaf = rl_tree_descend(call, call->header->root);
     rl_leaf_test(call, rl_at(call->arena, leaf), &sample, label, weight, call->scores);
     rl_tree_learn(call, leaf, &sample, label, weight);
-    rl_trees_cool(call);
+    rl_trees_decay(call);
 }
 
 bool rl_single_validate(const rl_call *call)
 {
-    return rl_grove_is_valid(call) && call->header->trees == 1 &&
+    return rl_tree_state_is_valid(call) && call->header->trees == 1 &&
            rl_tree_is_valid(call, call->header->root);
 }

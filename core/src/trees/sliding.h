@@ -7,7 +7,7 @@
 
 /* The start of the learner's state. */
 typedef struct {
-    rl_grove grove;
+    rl_tree_state shared;
     uint32_t rows; /* In the window. */
 } rl_sliding;
 

@@ -12,7 +12,7 @@ typedef struct {
 
 /* Of all the occasions on which Hoeffding's rule passed. */
 typedef struct {
-    rl_grove grove;
+    rl_tree_state shared;
     float count;
     moments entropy, gain;
     float mean_rows; /* Not weight, as one heavy row would then hold back all leaves for good. */

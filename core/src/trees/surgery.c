@@ -86,13 +86,13 @@ rl_ref rl_tree_split(const rl_call *call, rl_ref leaf_ref, const rl_candidate *t
 
     rl_arena_repin(arena, leaf_ref, ref);
     rl_attach(arena, rl_link_to(arena, leaf_ref), ref);
-    rl_attach(arena, &split->annex, leaf_ref);
-    if (rl_tree_rules_of(call)->annex == RL_RECORD && leaf->observers) {
+    rl_attach(arena, &split->attachment, leaf_ref);
+    if (rl_tree_rules_of(call)->attachment == RL_RECORD && leaf->observers) {
         rl_block_set_kind(&leaf->block, RL_RECORD);
         leaf->weight_until_try = call->header->options.reevaluation_period;
         leaf->weight_of_test = 0.0f;
     } else {
-        rl_arena_free(arena, &split->annex);
+        rl_arena_free(arena, &split->attachment);
     }
     return ref;
 }
@@ -126,12 +126,12 @@ rl_ref rl_tree_collapse(const rl_call *call, rl_ref node)
     while (rl_is_split(call, node)) {
         rl_split *split = rl_at(call->arena, node);
         rl_ref *heir = &split->children[split->heavier_child];
-        if (split->annex && rl_kind_at(call->arena, split->annex) == RL_RECORD) {
-            rl_leaf *record = rl_at(call->arena, split->annex);
+        if (split->attachment && rl_kind_at(call->arena, split->attachment) == RL_RECORD) {
+            rl_leaf *record = rl_at(call->arena, split->attachment);
             rl_block_set_kind(&record->block, RL_LEAF);
             record->misses = split->misses;
             record->bayes_lead = 0.0f;
-            heir = &split->annex;
+            heir = &split->attachment;
         }
         node = rl_tree_replace(call, node, heir);
     }

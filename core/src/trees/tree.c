@@ -76,7 +76,7 @@ static bool is_affordable(const rl_call *call, const rl_leaf *leaf)
 {
     const rl_observers *observers = rl_at(call->arena, leaf->observers);
     uint32_t room = rl_limit(call->header) - rl_arena_live_bytes(call->arena);
-    return !rl_grove_of(call)->cramped || !rl_leaf_owes_much_to_bayes(call, leaf) ||
+    return !rl_tree_state_of(call)->has_shed || !rl_leaf_owes_much_to_bayes(call, leaf) ||
            rl_observers_bytes(call, observers) <= room;
 }
 

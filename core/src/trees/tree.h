@@ -15,18 +15,18 @@
 typedef struct {
     rl_block block;
     rl_ref children[2];
-    rl_ref annex; /* A record, watch or trial, in trees that revise their tests. It can be shed. */
+    rl_ref attachment; /* A record, watch or trial, where tests are revised. It can be shed. */
     uint16_t feature;
     uint8_t nominal;
     uint8_t heavier_child;
     float threshold;
-    float misses; /* Recent errors below it, where annexes are kept. */
+    float misses; /* Recent errors below it, where attachments are kept. */
 } rl_split;
 
 #define RL_RESTING RL_MISSING
 
 /* Followed by a weight for each class, padded to whole lanes. A record is a leaf that
- * was split and goes on observing, as the annex of its test. */
+ * was split and goes on observing, as the attachment of its test. */
 typedef struct {
     rl_block block;
     rl_ref observers;
@@ -51,20 +51,20 @@ typedef struct {
 
 /* What all the trees of a model share. It is the start of the learner's state. */
 typedef struct {
-    uint32_t rows_since_cooling, misses_since_cooling;
-    uint32_t tests, errors; /* Of the leaves' predictions, since cooling. */
+    uint32_t rows_since_decay, misses_since_decay;
+    uint32_t tests, errors; /* Of the leaves' predictions, since the last decay. */
     union {
         float usual_error_rate;
         /* Where detectors watch for drift: the recent rows' mean weight, when each is drawn by its
          * weight, as a share of RL_HEAVIEST_WEIGHT. */
-        float heft;
+        float typical_weight;
     };
     /* In active leaves lately: misses, and how many of them naive Bayes avoided. */
     float active_misses, misses_avoided;
     float evicted_worth; /* The most that anything evicted lately was worth. */
-    uint16_t rounds;     /* Of cooling, until there have been enough to know what is usual. */
-    uint16_t cramped;    /* Whether it has shed since the budget was last raised. */
-} rl_grove;
+    uint16_t rounds;     /* Of decay, until there have been enough to know what is usual. */
+    uint16_t has_shed;   /* Whether it has shed since the budget was last raised. */
+} rl_tree_state;
 
 #define RL_LEAST_WORTH 0x1p-12f
 
@@ -85,12 +85,12 @@ typedef struct {
     rl_split_rule *split;
     /* RL_RECORD or RL_WATCH, or 0 for tests that are never looked at again. `visit` may
      * exchange it for one of the later kind. */
-    rl_kind annex, later_annex;
-    /* Teach the pinned test, which has an annex, before the row goes on. If the test
+    rl_kind attachment, later_attachment;
+    /* Teach the pinned test, which has an attachment, before the row goes on. If the test
      * is replaced, its heir must take the pin. */
     void (*visit)(rl_call *call, rl_lesson *lesson);
     /* Whether a stored watch, alternate or trial is safe to use. */
-    bool (*annex_is_valid)(const rl_call *call, rl_ref annex);
+    bool (*attachment_is_valid)(const rl_call *call, rl_ref attachment);
     /* Only if it regresses: the loss, from 0 to 1, on each of a leaf's rows if they went to
      * its sibling, which is NULL unless it is a leaf. */
     float (*merging_loss)(const rl_call *call, const rl_leaf *leaf, const rl_leaf *sibling);
@@ -110,7 +110,7 @@ static inline bool rl_regresses(const rl_call *call)
     return rl_tree_rules_of(call)->merging_loss != NULL;
 }
 
-static inline rl_grove *rl_grove_of(const rl_call *call)
+static inline rl_tree_state *rl_tree_state_of(const rl_call *call)
 {
     return rl_state(call);
 }
@@ -259,15 +259,16 @@ rl_ref rl_below_fences(const rl_call *call, rl_ref root);
  * the tree. The pin moves to the new leaf. */
 void rl_fence_off(rl_call *call);
 
-/* heft.c */
+/* typical.c */
 
-static inline float rl_heft(const rl_call *call)
+static inline float rl_typical_weight(const rl_call *call)
 {
-    return rl_grove_of(call)->heft * RL_HEAVIEST_WEIGHT;
+    return rl_tree_state_of(call)->typical_weight * RL_HEAVIEST_WEIGHT;
 }
 
 /* Call once for each row, in a learner that detects drift. A row lighter than `sure_share` of the
- * heft is sampled by chance. Returns the weight that it then stands for, or 0 if it is left out. */
+ * typical is sampled by chance. Returns the weight that it then stands for, or 0 if it is left out.
+ */
 float rl_sample_by_weight(const rl_call *call, float weight, float sure_share);
 
 /* The same, to tell whether detectors and votes count the row. */
@@ -305,7 +306,7 @@ void rl_single_learn(rl_call *call, uint16_t label, float weight);
 bool rl_single_validate(const rl_call *call);
 
 /* The fields of such a learner's table, but for `minimum`, `init`, `learn` and `validate`. Its
- * state starts with an rl_grove. */
+ * state starts with an rl_tree_state. */
 #define RL_SINGLE_TREE(learner_id, version, state, tree_rules)                                     \
     .id = (learner_id), .layout_version = (version), .state_bytes = sizeof(state),                 \
     .intake = &rl_screening, .predict = rl_single_predict, .shed = rl_trees_shed,                  \
@@ -313,32 +314,33 @@ bool rl_single_validate(const rl_call *call);
 
 /* revising.c */
 
-/* `learn` for a single tree whose tests have annexes. */
+/* `learn` for a single tree whose tests have attachments. */
 void rl_revising_learn(rl_call *call, uint16_t label, float weight);
 
 /* The same, for a row that detectors may be told to pass over. */
 void rl_revising_learn_sampled(rl_call *call, uint16_t label, float weight, bool sampled);
 
-/* Test and then teach a subtree that hangs from the pinned test's annex. True if it was wrong. */
+/* Test and then teach a subtree that hangs from the pinned test's attachment. True if it was wrong.
+ */
 bool rl_rival_learn(rl_call *call, rl_ref rival, const rl_lesson *lesson);
 
-/* Whether a stored rival is a subtree in which no annex is of this kind. */
+/* Whether a stored rival is a subtree in which no attachment is of this kind. */
 bool rl_rival_is_valid(const rl_call *call, rl_ref rival, rl_kind barred);
 
 /* cool.c */
 
 /* Call once after each learned row, with nothing pinned. */
-void rl_trees_cool(const rl_call *call);
+void rl_trees_decay(const rl_call *call);
 
 /* After that call: whether it made its round of the trees. */
-static inline bool rl_has_just_cooled(const rl_call *call)
+static inline bool rl_has_just_decayed(const rl_call *call)
 {
-    return rl_grove_of(call)->rows_since_cooling == 0;
+    return rl_tree_state_of(call)->rows_since_decay == 0;
 }
 
 /* shed.c */
 
-/* Whether a dormant leaf should have observers, or a bare test an annex. */
+/* Whether a dormant leaf should have observers, or a bare test an attachment. */
 bool rl_may_wake(const rl_call *call, rl_ref node);
 
 /* Free about `bytes` from all the trees in the image, sparing the pinned nodes. */
@@ -353,7 +355,7 @@ void rl_trees_relax(rl_call *call);
 /* validate.c */
 
 /* Whether the state that all trees share is safe to use. */
-bool rl_grove_is_valid(const rl_call *call);
+bool rl_tree_state_is_valid(const rl_call *call);
 
 /* Whether a stored test of this size is, and leads to two nodes. */
 bool rl_split_is_valid(const rl_call *call, const rl_split *split, uint32_t bytes);

@@ -27,8 +27,9 @@ static bool leaf_is_valid(const rl_call *call, const rl_leaf *leaf)
 bool rl_split_is_valid(const rl_call *call, const rl_split *split, uint32_t bytes)
 {
     return rl_has_shape(&split->block, bytes, 3) &&
-           (rl_is_none_or(call, split->annex, rl_tree_rules_of(call)->annex) ||
-            rl_kind_at(call->arena, split->annex) == rl_tree_rules_of(call)->later_annex) &&
+           (rl_is_none_or(call, split->attachment, rl_tree_rules_of(call)->attachment) ||
+            rl_kind_at(call->arena, split->attachment) ==
+                rl_tree_rules_of(call)->later_attachment) &&
            rl_are_weights(&split->misses, 1) && rl_is_node(call, split->children[0]) &&
            rl_is_node(call, split->children[1]) && split->feature < call->features &&
            split->nominal == (rl_categories(call, split->feature) > 0) &&
@@ -38,13 +39,13 @@ bool rl_split_is_valid(const rl_call *call, const rl_split *split, uint32_t byte
                 : rl_all_within(&split->threshold, 1, -RL_MISSING, RL_MISSING));
 }
 
-bool rl_grove_is_valid(const rl_call *call)
+bool rl_tree_state_is_valid(const rl_call *call)
 {
-    const rl_grove *grove = rl_grove_of(call);
-    return rl_all_within(&grove->usual_error_rate, 1, 0.0f, 1.0f) &&
-           rl_are_weights(&grove->active_misses, 1) &&
-           rl_all_within(&grove->misses_avoided, 1, -RL_MISSING, RL_MISSING) &&
-           rl_are_weights(&grove->evicted_worth, 1);
+    const rl_tree_state *shared = rl_tree_state_of(call);
+    return rl_all_within(&shared->usual_error_rate, 1, 0.0f, 1.0f) &&
+           rl_are_weights(&shared->active_misses, 1) &&
+           rl_all_within(&shared->misses_avoided, 1, -RL_MISSING, RL_MISSING) &&
+           rl_are_weights(&shared->evicted_worth, 1);
 }
 
 bool rl_tree_is_valid(const rl_call *call, rl_ref root)
@@ -58,7 +59,7 @@ bool rl_tree_is_valid(const rl_call *call, rl_ref root)
         } else if (kind == RL_LEAF || kind == RL_RECORD) {
             valid = leaf_is_valid(call, rl_at(call->arena, ref));
         } else if (kind == RL_WATCH || kind == RL_ALTERNATE || kind == RL_TRIAL) {
-            valid = rl_tree_rules_of(call)->annex_is_valid(call, ref);
+            valid = rl_tree_rules_of(call)->attachment_is_valid(call, ref);
         }
     }
     return valid;

@@ -2,7 +2,7 @@
 #ifndef RILLET_ANATOMY_H
 #define RILLET_ANATOMY_H
 
-#include "braid/braid_layout.h"
+#include "braid/layout.h"
 #include "trees/tree.h"
 
 /* The parts of an image, in the order shown. */

@@ -67,9 +67,10 @@ def _model_file(device: DeviceModel) -> bytes:
 def _core_files(symbol: str) -> dict[str, bytes]:
     paths = {"LICENSE": CORE / "LICENSE", "src/rillet.h": CORE / "include" / "rillet.h"}
     for path in needed_files(symbol):
-        # Archives and many makefiles know an object by its bare name, and crc.o is a common one.
-        own_name = f"rillet_{path.name}" if path.suffix == ".c" else path.name
-        paths[f"src/rillet/{path.parent.name}/{own_name}"] = path
+        # Archives and many makefiles know an object by its bare name, so that must be unique.
+        folder = path.parent.name
+        own_name = f"rillet_{folder}_{path.name}" if path.suffix == ".c" else path.name
+        paths[f"src/rillet/{folder}/{own_name}"] = path
     return {name: _with_unix_line_ends(path) for name, path in paths.items()}
 
 

@@ -1,0 +1,144 @@
+#include "classes.h"
+
+/* A class's count is of about this many rows of the stream, among those in which it came. */
+#define REMEMBERED_ROWS 16384.0f
+#define LONGEST_GAP 1024u
+#define GAP_ROWS 16u
+
+/* With fewer rows, a class's weight may be a wild one, and the recent mixer cannot judge it. */
+#define FIRST_ROWS 3u
+
+/* A weight counts at most this many times its class's usual one, and this many times all rows'. */
+#define HEAVIEST 64.0f
+#define HEAVIEST_CLASS 4096.0f
+#define WEIGHT_ROWS 8192u
+
+/* Absence starts at this many of a class's usual gaps, and is whole after as many more. */
+#define OVERDUE_GAPS 5.0f
+
+/* Among many classes, each is expected less often. */
+#define GAPS_PER_CLASS 4.0f
+
+/* A class is mature once it has these first rows, and either more of them or its share. */
+#define YOUNG_ROWS 20.0f
+#define MATURE_ROWS 500.0f
+#define MATURE_SHARES 2.0f /* A class with one in this many of an even share. */
+
+#define REPEAT_RATE 0.03f
+#define MIXED_REPEATS 0.9f
+
+/* In nats: misses this unlikely show that a class has moved. */
+#define DECISIVE_DOUBT 16.0f
+#define HIT_EVIDENCE 2.0f
+#define LEAST_MISSES 0.05f
+#define MISS_ROWS 256u
+#define WHOLE 65535.0f
+
+/* An absent class is contradicted if another's rows lie among its own nearly as if they were its
+ * own. Below this part of that, the two only overlap. */
+#define OVERLAP 0.85f
+#define DOUBT_PER_RIVAL 8.0f
+#define CONTRADICTED_ROWS 0.33f /* What is left of its count each time. */
+
+float rl_share_of(const rl_braid *braid, size_t label)
+{
+    const rl_class_record *record = rl_class_of(braid, label);
+    return rl_min(record->rows * record->weight / (rl_memory_of(braid)->mass + RL_TINY), 1.0f);
+}
+
+float rl_absence(const rl_braid *braid, size_t label)
+{
+    const rl_class_record *record = rl_class_of(braid, label);
+    float overdue = (float)record->gap / (OVERDUE_GAPS * record->usual_gap + RL_TINY);
+    float rarity = record->usual_gap / (RL_RARE_GAP + GAPS_PER_CLASS * (float)braid->classes);
+    return record->taught < FIRST_ROWS ? 1.0f
+           : record->stored            ? rl_unit_clamp(rl_max(overdue, rarity) - 1.0f)
+                                       : 0.0f;
+}
+
+float rl_variety(const rl_braid *braid)
+{
+    float variety = 1.0f;
+    for (size_t c = 0; c < braid->classes; c++) {
+        variety -= rl_absence(braid, c) * rl_share_of(braid, c);
+    }
+    return rl_max(variety, 0.0f);
+}
+
+float rl_maturity(const rl_braid *braid, size_t label)
+{
+    float rows = (float)rl_class_of(braid, label)->taught;
+    float shares = rl_share_of(braid, label) * (float)braid->classes * MATURE_SHARES;
+    return rl_min(rows * (1.0f / YOUNG_ROWS), 1.0f) *
+           rl_min(rows * (1.0f / MATURE_ROWS) + shares, 1.0f);
+}
+
+bool rl_labels_are_mixed(const rl_braid *braid)
+{
+    return rl_memory_of(braid)->repeats < MIXED_REPEATS;
+}
+
+static void follow_weight(const rl_braid *braid, rl_class_record *own, float weight)
+{
+    weight = rl_min(weight, HEAVIEST_CLASS * braid->state->usual_weight);
+    if (own->taught) {
+        if (own->taught < FIRST_ROWS) {
+            own->weight = rl_min(own->weight, HEAVIEST * weight);
+        }
+        weight = rl_min(weight, HEAVIEST * own->weight);
+    }
+    rl_blend(&own->weight, weight, rl_rate(own->taught + (uint32_t)1, WEIGHT_ROWS));
+}
+
+void rl_count_lesson(const rl_braid *braid, float weight)
+{
+    rl_memory *memory = rl_memory_of(braid);
+    rl_class_record *own = rl_class_of(braid, braid->label);
+    float gap = own->taught ? (float)rl_lesser(own->gap + (uint32_t)1, LONGEST_GAP) : 1.0f;
+    rl_blend(&memory->repeats, (float)!own->gap, REPEAT_RATE);
+    rl_blend(&own->usual_gap, gap, rl_rate(own->taught, GAP_ROWS));
+    follow_weight(braid, own, weight);
+    own->rows += 1.0f - own->rows * gap * (1.0f / REMEMBERED_ROWS);
+    own->taught = (uint16_t)(own->taught + (own->taught < UINT16_MAX));
+    memory->mass = 0.0f;
+    for (size_t c = 0; c < braid->classes; c++) {
+        rl_class_record *record = &memory->classes[c];
+        record->gap = (uint16_t)(record == own ? 0 : record->gap + (record->gap < UINT16_MAX));
+        memory->mass += record->rows * record->weight;
+    }
+}
+
+void rl_note_rival(const rl_braid *braid, size_t label, float share)
+{
+    rl_class_record *rival = rl_class_of(braid, label), *own = rl_class_of(braid, braid->label);
+    if (rl_labels_are_mixed(braid) && (float)own->taught >= YOUNG_ROWS) {
+        /* Its share if the two lay in the same place. */
+        float alike = (float)rival->stored / (float)((uint32_t)rival->stored + own->stored);
+        float evidence =
+            DOUBT_PER_RIVAL * rl_absence(braid, label) * (rl_min(share, alike) - OVERLAP * alike);
+        rival->doubt = rl_max(rival->doubt + evidence, 0.0f);
+        rival->rows *= rival->doubt > DECISIVE_DOUBT ? CONTRADICTED_ROWS : 1.0f;
+    }
+}
+
+void rl_note_miss(const rl_braid *braid, bool missed)
+{
+    rl_class_record *own = rl_class_of(braid, braid->label);
+    float misses = (float)own->misses * (1.0f / WHOLE), rate = rl_rate(own->taught, MISS_ROWS);
+    float evidence = missed ? -rl_ln(rl_min(misses + rate + LEAST_MISSES, 1.0f)) : -HIT_EVIDENCE;
+    own->doubt = rl_max(own->doubt + evidence, 0.0f);
+    rl_blend(&misses, (float)missed, rate);
+    own->misses = (uint16_t)(misses * WHOLE);
+}
+
+bool rl_take_doubt(const rl_braid *braid, size_t label)
+{
+    rl_class_record *record = rl_class_of(braid, label);
+    bool decisive = record->doubt > DECISIVE_DOUBT;
+    if (decisive) {
+        /* More misses are to be expected, and must not put its new rows in doubt too. */
+        record->doubt = 0.0f;
+        record->misses = UINT16_MAX;
+    }
+    return decisive;
+}

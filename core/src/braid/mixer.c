@@ -1,0 +1,168 @@
+#include "mixer.h"
+
+#include "../numeric/vector.h"
+#include "classes.h"
+
+#define FIRST_WEIGHT 0.2f
+#define FIRST_STEP 0.1f
+#define LEAST_STEP 0.01f
+/* No alarm brings back the steps of these first rows, with which six bad labels could turn
+ * every expert's weight round. */
+#define EAGER_ROWS 128u
+#define SQUARE_ROWS 500u
+#define LEAST_SQUARE 0.001f
+#define LARGEST_GRADIENT 10.0f
+
+/* In the lasting mixer. For a class that the additive model hardly knows, the store speaks alone.
+ */
+#define STORED_WEIGHT 0.75f
+#define ADDITIVE_WEIGHT 0.45f
+#define LONE_STORED_WEIGHT 1.5f
+
+/* No expert may hold a class less likely than this, in log-odds against its favourite. */
+#define DEEPEST 6.0f
+
+/* Opinions are kept for the gradient as bytes. */
+#define STEPS_PER_UNIT (255.0f / DEEPEST)
+
+#define LEAST_EXPONENT -40.0f
+
+static float greatest(const float *values, size_t count)
+{
+    float most = values[0];
+    for (size_t c = 1; c < count; c++) {
+        most = rl_max(most, values[c]);
+    }
+    return most;
+}
+
+static void softmax(float *values, size_t count)
+{
+    float most = greatest(values, count);
+    RL_EACH_WIDE (c, count) {
+        rl_wide exponent =
+            rl_wide_min(rl_load(values + c) - most, rl_splat(0.0f)) * (1.0f / RL_LN_2);
+        rl_store(values + c, rl_wide_exp2(rl_wide_max(exponent, rl_splat(LEAST_EXPONENT))));
+    }
+    rl_scale(values, count, 1.0f / rl_sum(values, count));
+}
+
+static uint8_t *kept_opinion(const rl_braid *braid, size_t turn)
+{
+    return (uint8_t *)braid->tables[RL_OPINIONS_TABLE] + turn * braid->classes;
+}
+
+void rl_mixer_init(rl_braid_state *state)
+{
+    for (size_t i = 0; i < RL_EXPERTS; i++) {
+        state->expert_weights[i].weight = FIRST_WEIGHT;
+    }
+}
+
+void rl_mixer_clear(const rl_braid *braid)
+{
+    if (braid->plan->store) {
+        rl_fill_lanes(rl_lasting_scores(braid),
+                      (size_t)rl_class_scratch_floats(braid->plan->classes) / 2u, 0.0f);
+    }
+}
+
+static float lasting_weight(const rl_braid *braid, rl_expert expert, size_t label)
+{
+    float maturity = braid->plan->linear ? rl_maturity(braid, label) : 0.0f;
+    return expert == RL_ADDITIVE
+               ? maturity * ADDITIVE_WEIGHT
+               : LONE_STORED_WEIGHT + maturity * (STORED_WEIGHT - LONE_STORED_WEIGHT);
+}
+
+void rl_mixer_hear(rl_braid *braid, rl_expert expert)
+{
+    if (!RL_HAS(expert) || braid->replays) {
+        return;
+    }
+    const float *opinion = braid->call->spare;
+    float *scores = braid->call->scores;
+    size_t classes = braid->classes;
+    float most = greatest(opinion, classes), weight = braid->state->expert_weights[expert].weight;
+    if (braid->plan->store) {
+        weight += braid->continuity * rl_memory_of(braid)->bonuses[expert];
+    }
+    uint8_t *kept = rl_is_learning(braid) ? kept_opinion(braid, braid->heard_count) : NULL;
+    bool lasts = braid->plan->store && (expert == RL_STORED || expert == RL_ADDITIVE);
+    for (size_t c = 0; c < classes; c++) {
+        float depth = rl_min(most - opinion[c], DEEPEST);
+        scores[c] -= weight * depth;
+        if (lasts) {
+            rl_lasting_scores(braid)[c] -= lasting_weight(braid, expert, c) * depth;
+        }
+        if (kept) {
+            kept[c] = (uint8_t)(depth * STEPS_PER_UNIT + 0.5f);
+        }
+    }
+    braid->heard[braid->heard_count++] = (uint8_t)expert;
+}
+
+void rl_mixer_hear_shares(rl_braid *braid, rl_expert expert, float doubt)
+{
+    float *shares = braid->call->spare;
+    RL_EACH_WIDE (c, braid->classes) {
+        rl_store(shares + c, rl_wide_log2(rl_load(shares + c) + doubt) * RL_LN_2);
+    }
+    rl_mixer_hear(braid, expert);
+}
+
+static void descend(float *weight, float change)
+{
+    *weight = rl_clamp(*weight + change, RL_MOST_EXPERT_WEIGHT);
+}
+
+static void learn(const rl_braid *braid)
+{
+    const float *shares = braid->call->scores;
+    uint32_t rows =
+        rl_greater(braid->state->calm_rows, rl_lesser(rl_rows_so_far(braid), EAGER_ROWS));
+    float step = rl_max(LEAST_STEP, FIRST_STEP * rl_inverse_root((float)rows));
+    /* No expert could know a new class. */
+    step = braid->plan->store && !rl_class_of(braid, braid->label)->taught ? 0.0f : step;
+    float rate = rl_rate(rl_rows_so_far(braid), SQUARE_ROWS) * rl_presence(braid);
+    for (size_t turn = 0; turn < braid->heard_count; turn++) {
+        uint8_t *depths = kept_opinion(braid, turn);
+        float gradient = -(float)depths[braid->label];
+        for (size_t c = 0; c < braid->classes; c++) {
+            gradient += shares[c] * (float)depths[c];
+            depths[c] = 0;
+        }
+        gradient = rl_flush(gradient * (rl_max(braid->weight, 1.0f) / STEPS_PER_UNIT));
+        rl_expert_weight *expert = &braid->state->expert_weights[braid->heard[turn]];
+        rl_blend(&expert->usual_square, gradient * gradient, rate);
+        gradient *= rl_presence(braid) * rl_inverse_root(expert->usual_square + LEAST_SQUARE);
+        if (braid->plan->store) {
+            descend(&rl_memory_of(braid)->bonuses[braid->heard[turn]],
+                    step * gradient * braid->continuity);
+        }
+        gradient = rl_clamp(gradient, LARGEST_GRADIENT);
+        descend(&expert->weight, step * gradient);
+    }
+}
+
+void rl_mixer_conclude(const rl_braid *braid)
+{
+    softmax(braid->call->scores, braid->classes);
+    if (braid->plan->store) {
+        softmax(rl_lasting_scores(braid), braid->classes);
+    }
+    if (rl_is_learning(braid)) {
+        learn(braid);
+    }
+}
+
+float rl_errors_for(const rl_braid *braid, uint16_t label)
+{
+    float *errors = braid->call->spare, square = 0.0f;
+    softmax(errors, braid->classes);
+    for (size_t c = 0; c < braid->logits; c++) {
+        errors[c] = (float)(c == label) - errors[c];
+        square += errors[c] * errors[c];
+    }
+    return square;
+}

@@ -1,0 +1,252 @@
+#include "scale.h"
+
+/* A value this many spreads away counts as missing, until one has been learned. */
+#define STRAY 1024.0f
+
+/* What a constant feature's other values count as. */
+#define UNKNOWN_SQUEEZE 0.5f
+
+#define ROUNDING_SPREADS 0.01f
+
+/* Nearer to the origin than this, the logarithm gives way to a straight line. */
+#define KNEE_SPREADS 0.5f
+
+#define MOST_OCTAVES 100.0f
+#define OCTAVE 0x1p23f
+
+#define VALUES_AT_ONCE 16u
+
+/* The bits of a float are its logarithm, linear within each octave. */
+float rl_squeeze(float distance, float gain)
+{
+    float halves = rl_min(0.5f * distance * gain, 0x1p100f);
+    float octaves = (float)(int32_t)(rl_bits(1.0f + halves) - rl_bits(1.0f));
+    return octaves / (octaves + OCTAVE);
+}
+
+static float unsqueeze(float share, float gain)
+{
+    float octaves = rl_min(share / (1.0f - share), MOST_OCTAVES);
+    float halves = rl_from_bits(rl_bits(1.0f) + (uint32_t)(int32_t)(octaves * OCTAVE)) - 1.0f;
+    return rl_min(2.0f * halves / gain, RL_LARGEST_VALUE);
+}
+
+/* Timestamps need more digits than a float has, so a lone anchor is stored as 256ths of its
+ * origin's last digit. */
+static float rest_unit(float origin)
+{
+    return rl_from_bits(rl_bits(rl_max(rl_abs(origin), 0x1p-90f)) & 0x7F800000u) * 0x1p-31f;
+}
+
+static int8_t *rest_of(const rl_braid *braid, size_t feature)
+{
+    return (int8_t *)(braid->frames + rl_pad_to_lanes((uint32_t)braid->features)) + feature;
+}
+
+static int8_t rest_for(const rl_scale_view *scale)
+{
+    float units = rl_clamp(scale->offsets[0] / rest_unit(scale->origin), 127.0f);
+    return (int8_t)((int)(units + 128.5f) - 128);
+}
+
+static void point_at_tables(rl_scale_view *scale, const rl_braid *braid, size_t feature)
+{
+    size_t first = feature * braid->plan->quantiles;
+    scale->offsets = (float *)braid->tables[RL_QUANTILE_TABLE] + first;
+    scale->levels = (uint8_t *)braid->tables[RL_LEVEL_TABLE] + first;
+}
+
+void rl_scale_open(rl_scale_view *scale, const rl_braid *braid, size_t feature)
+{
+    const rl_code_frame *frame = &braid->frames[feature];
+    scale->origin = frame->origin;
+    scale->gain = rl_frame_gain(frame);
+    scale->anchors = frame->anchors;
+    if (frame->anchors > 1u) {
+        point_at_tables(scale, braid, feature);
+    } else {
+        scale->only_offset = (float)*rest_of(braid, feature) * rest_unit(frame->origin);
+        scale->only_level = RL_MIDDLE_LEVEL;
+        scale->offsets = &scale->only_offset;
+        scale->levels = &scale->only_level;
+    }
+}
+
+void rl_scale_round(rl_scale_view *scale)
+{
+    if (scale->gain > 0.0f) {
+        float gain = rl_max(rl_min(scale->gain, RL_MOST_GAIN), RL_LEAST_GAIN);
+        scale->gain = rl_from_bits(rl_bits(gain) & 0xFFFF0000u);
+    }
+    if (scale->anchors == 1u) {
+        scale->levels[0] = RL_MIDDLE_LEVEL;
+        scale->offsets[0] = (float)rest_for(scale) * rest_unit(scale->origin);
+    }
+}
+
+void rl_scale_save(const rl_scale_view *scale, const rl_braid *braid, size_t feature)
+{
+    rl_code_frame *frame = &braid->frames[feature];
+    frame->origin = scale->origin;
+    frame->gain = (uint16_t)(rl_bits(scale->gain) >> 16);
+    frame->anchors = (uint8_t)scale->anchors;
+    *rest_of(braid, feature) = rest_for(scale);
+    rl_scale_view stored;
+    point_at_tables(&stored, braid, feature);
+    for (size_t k = 0; scale->anchors > 1u && k < scale->anchors; k++) {
+        stored.offsets[k] = scale->offsets[k];
+        stored.levels[k] = scale->levels[k];
+    }
+}
+
+/* Between anchors, levels go by the logarithm of the offset. No two have the origin between them.
+ */
+static int32_t octaves_of(const rl_scale_view *scale, float offset)
+{
+    return (int32_t)rl_bits(rl_abs(offset) + KNEE_SPREADS / scale->gain);
+}
+
+static uint32_t level_between(const rl_scale_view *scale, size_t below, float offset)
+{
+    int32_t low = octaves_of(scale, scale->offsets[below]);
+    float part = (float)(octaves_of(scale, offset) - low) /
+                 ((float)(octaves_of(scale, scale->offsets[below + 1u]) - low) + 0.5f);
+    uint32_t level = scale->levels[below], count = scale->levels[below + 1u] - level - 1u;
+    return level + 1u + (uint32_t)(int32_t)rl_min(rl_abs(part) * (float)count, (float)count - 1.0f);
+}
+
+static float offset_between(const rl_scale_view *scale, size_t below, uint32_t level)
+{
+    const float *ends = scale->offsets + below;
+    uint32_t first = scale->levels[below];
+    float part = ((float)(level - first) - 0.5f) / (float)(scale->levels[below + 1u] - first - 1u);
+    int32_t low = octaves_of(scale, ends[0]);
+    int32_t octaves = low + (int32_t)(part * (float)(octaves_of(scale, ends[1]) - low));
+    float size = rl_from_bits((uint32_t)octaves) - KNEE_SPREADS / scale->gain;
+    return rl_min(rl_max(ends[0] + ends[1] < 0.0f ? -size : size, ends[0]), ends[1]);
+}
+
+/* The levels beyond an outermost anchor. */
+static float levels_beyond(uint32_t level, bool up)
+{
+    return (float)(up ? RL_LEVELS - 1u - level : level);
+}
+
+uint32_t rl_level_of(const rl_scale_view *scale, float offset, float *spreads)
+{
+    size_t anchor = 0;
+    for (size_t k = 1; k < scale->anchors; k++) {
+        anchor += offset + offset > scale->offsets[k - 1u] + scale->offsets[k];
+    }
+    float gap = offset - scale->offsets[anchor], distance = rl_abs(gap);
+    uint32_t level = scale->levels[anchor];
+    bool up = gap > 0.0f, known = scale->gain > 0.0f;
+    *spreads = distance * scale->gain;
+    /* Anchors are stored rounded. */
+    if (*spreads < ROUNDING_SPREADS &&
+        distance <= 0.5f * rest_unit(scale->origin) + rl_abs(offset) * 0x1p-22f) {
+        *spreads = 0.0f;
+        return level;
+    }
+    if (anchor != (up ? scale->anchors - 1u : 0u)) {
+        return level_between(scale, anchor - !up, offset);
+    }
+    float share = known ? rl_squeeze(distance, scale->gain) : UNKNOWN_SQUEEZE;
+    uint32_t steps = 1u + (uint32_t)(int32_t)(share * levels_beyond(level, up));
+    return up ? level + steps : level - steps;
+}
+
+float rl_offset_of(const rl_scale_view *scale, uint32_t level)
+{
+    size_t anchor = 0;
+    while (anchor + 1u < scale->anchors && scale->levels[anchor + 1u] <= level) {
+        anchor++;
+    }
+    uint32_t own = scale->levels[anchor];
+    bool up = level > own;
+    if (level == own) {
+        return scale->offsets[anchor];
+    }
+    if (up && anchor + 1u < scale->anchors) {
+        return offset_between(scale, anchor, level);
+    }
+    float steps = (float)(up ? level - own : own - level) - 0.5f;
+    float distance = unsqueeze(steps / levels_beyond(own, up), scale->gain);
+    return scale->offsets[anchor] + (up ? distance : -distance);
+}
+
+void rl_scale_start(const rl_braid *braid, size_t feature)
+{
+    rl_scale_view scale;
+    rl_scale_open(&scale, braid, feature);
+    if (!scale.anchors) {
+        float value = rl_read_value(braid->call, feature, 0.0f);
+        scale.origin = rl_abs(value) < 1.0f / RL_LARGEST_VALUE ? 0.0f : value;
+        scale.only_offset = rl_read_value(braid->call, feature, scale.origin);
+        scale.anchors = 1;
+    } else if (braid->codes[feature] != rl_code_of_level(RL_MIDDLE_LEVEL)) {
+        scale.gain =
+            1.0f / (rl_abs(rl_read_value(braid->call, feature, scale.origin) - scale.only_offset) +
+                    RL_LEAST_GAIN);
+    } else {
+        return;
+    }
+    rl_scale_round(&scale);
+    rl_scale_save(&scale, braid, feature);
+}
+
+static float origin_of(const rl_code_frame *frame)
+{
+    return rl_is_nominal(frame) ? 0.0f : frame->origin;
+}
+
+static uint8_t code_of(const rl_braid *braid, size_t feature, float offset)
+{
+    const rl_code_frame *frame = &braid->frames[feature];
+    if (rl_is_nominal(frame)) {
+        return rl_is_category(offset)
+                   ? (uint8_t)(RL_FIRST_CATEGORY + (uint16_t)offset * RL_CATEGORY_STRIDE)
+                   : RL_MISSING_CODE;
+    }
+    /* True for NaN too. */
+    if (!frame->anchors || !(rl_abs(frame->origin + offset) <= RL_LARGEST_VALUE)) {
+        return RL_MISSING_CODE;
+    }
+    rl_scale_view scale;
+    rl_scale_open(&scale, braid, feature);
+    float spreads;
+    uint32_t level = rl_level_of(&scale, offset, &spreads);
+    return spreads > STRAY && !(frame->history & RL_HAS_STRAYED) ? RL_MISSING_CODE
+                                                                 : rl_code_of_level(level);
+}
+
+uint8_t rl_code_feature(const rl_braid *braid, size_t feature)
+{
+    float origin = origin_of(&braid->frames[feature]);
+    return code_of(braid, feature, rl_read_value(braid->call, feature, origin));
+}
+
+void rl_code_row(const rl_braid *braid)
+{
+    const rl_row *row = braid->call->given;
+    float origins[VALUES_AT_ONCE], offsets[VALUES_AT_ONCE];
+    for (size_t first = 0; first < braid->features; first += VALUES_AT_ONCE) {
+        size_t count = (size_t)rl_lesser((uint32_t)(braid->features - first), VALUES_AT_ONCE);
+        for (size_t i = 0; i < count; i++) {
+            origins[i] = origin_of(&braid->frames[first + i]);
+        }
+        row->subtract(row->values, first, count, origins, offsets);
+        for (size_t i = 0; i < count; i++) {
+            braid->codes[first + i] = code_of(braid, first + i, offsets[i]);
+        }
+    }
+}
+
+void rl_hide_clocks(const rl_braid *braid)
+{
+    for (size_t j = 0; j < braid->features; j++) {
+        if (rl_is_clock(&braid->frames[j])) {
+            braid->codes[j] = RL_MISSING_CODE;
+        }
+    }
+}

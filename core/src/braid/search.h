@@ -1,0 +1,68 @@
+/* The search of the window for a row's nearest neighbours. */
+#ifndef RL_BRAID_SEARCH_H
+#define RL_BRAID_SEARCH_H
+
+#include "metric.h"
+
+#ifdef RL_AVX2
+#define RL_LEAST_AVX2_WINDOW 32u
+#define RL_TILE_ROWS 128u
+#else
+#define RL_TILE_ROWS 32u
+#endif
+
+/* Rows that lie side by side in the window or the store. */
+typedef struct {
+    const uint8_t *table, *steps;
+    size_t stride;
+    uint32_t age; /* Of the first. */
+    size_t slot, rows;
+    float per_age;  /* Steps for each unit of the age term. */
+    uint32_t limit; /* A row whose features are this many steps away is too far. */
+} rl_tile;
+
+/* Fill in the neighbours' keys and count. */
+void rl_find_neighbours(const rl_braid *braid, size_t span, rl_neighbours *near);
+
+/* A feature's weight in the distance. */
+static inline uint32_t rl_step_of(const rl_braid *braid, const rl_tile *tile, size_t feature)
+{
+    if (rl_is_clock(&braid->frames[feature])) {
+        return 0;
+    }
+    return tile->steps                 ? tile->steps[feature]
+           : feature < RL_STEPS_IN_ALL ? rl_even_step(braid)
+                                       : 0u;
+}
+
+/* A row's key, from the distance of its features. */
+static inline uint32_t rl_key_of(const rl_tile *tile, size_t row, uint32_t distance)
+{
+    uint32_t age = tile->age + (uint32_t)row;
+    distance += (uint32_t)(tile->per_age * rl_age_term(age));
+    return rl_lesser(distance, UINT16_MAX) << 16 | age;
+}
+
+#ifdef RL_AVX2
+/* Rounding may take the steps a little past their sum. */
+#define RL_MOST_PAIRS (RL_STEPS_IN_ALL / 2u + 8u)
+
+/* Two features of one kind, which one instruction weighs. Each word repeats its bytes. */
+typedef struct {
+    const uint8_t *columns[2];
+    uint32_t codes[2], steps;
+} rl_pair;
+
+typedef struct {
+    const rl_pair *ends[2]; /* Of the numeric pairs, then of the nominal ones. */
+    rl_pair pairs[RL_MOST_PAIRS];
+} rl_pairs;
+
+/* List the features that have a weight. False if they are too many. */
+bool rl_pair_features(const rl_braid *braid, const rl_tile *tile, rl_pairs *list);
+
+/* Sort a tile's rows in among the keys. Gives the same neighbours as the plain version. */
+void rl_search_tile_avx2(const rl_pairs *list, const rl_tile *tile, uint32_t *keys);
+#endif
+
+#endif
