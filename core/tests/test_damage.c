@@ -1,6 +1,6 @@
 /* What the fuzzers have found, each as the smallest change to a sound model that shows it. */
 #include "../src/numeric/vector.h"
-#include "../src/trees/tree.h"
+#include "../src/trees/tree_state.h"
 #include "fuzz/fuzz.h"
 
 static stream rows;

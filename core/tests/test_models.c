@@ -2,7 +2,7 @@
  *
  * Prints a hash of all the images, which must not depend on how it was compiled.
  */
-#include "../src/trees/tree.h"
+#include "../src/trees/tree_state.h"
 #include "streams.h"
 
 static uint32_t hash;

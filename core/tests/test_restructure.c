@@ -1,6 +1,9 @@
 /* PLASTIC's restructuring, with random tests forced on random subtrees of grown trees. */
 #include "../src/model/budget.h"
 #include "../src/trees/restructure.h"
+#include "../src/trees/surgery.h"
+#include "../src/trees/tree.h"
+#include "../src/trees/validate.h"
 #include "streams.h"
 
 #define PROBES 300

@@ -3,6 +3,12 @@
 #include "../model/budget.h"
 #include "../numeric/functions.h"
 #include "../numeric/vector.h"
+#include "../trees/decay.h"
+#include "../trees/leaf.h"
+#include "../trees/row_weights.h"
+#include "../trees/shed.h"
+#include "../trees/tree.h"
+#include "../trees/validate.h"
 #include "regression.h"
 
 /* Leaves age and watch for drift by rows, so those lighter than this share of the typical weight

@@ -3,6 +3,12 @@
 #include "../model/budget.h"
 #include "../numeric/vector.h"
 #include "../stats/merit.h"
+#include "../trees/depth.h"
+#include "../trees/leaf.h"
+#include "../trees/surgery.h"
+#include "../trees/tree.h"
+#include "../trees/validate.h"
+#include "../trees/worth.h"
 
 /* Squared distances between targets are measured against that of two opposite ones. */
 #define OPPOSITE 8.0f

@@ -3,7 +3,7 @@
 #ifndef RL_REGRESSION_H
 #define RL_REGRESSION_H
 
-#include "../trees/tree.h"
+#include "../trees/leaf.h"
 #include "histograms.h"
 
 /* A test with the Page-Hinkley statistic of the errors below it. */

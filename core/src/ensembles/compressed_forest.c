@@ -1,5 +1,6 @@
 /* CS-ARF (Bahri, Gomes, Bifet and Maniu 2020): an adaptive random forest in which each tree sees
  * its own random projection of the row. A tree's patch is the seed of its matrix. */
+#include "../trees/tree.h"
 #include "forest.h"
 #include "projection.h"
 

@@ -3,6 +3,14 @@
 #include "../model/budget.h"
 #include "../numeric/vector.h"
 #include "../stats/merit.h"
+#include "../trees/decay.h"
+#include "../trees/fences.h"
+#include "../trees/leaf.h"
+#include "../trees/row_weights.h"
+#include "../trees/shed.h"
+#include "../trees/split_rules.h"
+#include "../trees/tree.h"
+#include "../trees/validate.h"
 
 /* When the budget chooses, each tree has room for two active leaves for every three
  * trees, and for this many at least. More bytes thus buy both more and larger trees. */

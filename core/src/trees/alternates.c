@@ -2,6 +2,10 @@
 
 #include "../model/budget.h"
 #include "../stats/merit.h"
+#include "leaf.h"
+#include "revising.h"
+#include "single.h"
+#include "surgery.h"
 
 /* The rivals are compared every so many rows, once both windows are long enough. */
 #define COMPARISON_ROWS 32u

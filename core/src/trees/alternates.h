@@ -2,7 +2,7 @@
 #ifndef RL_ALTERNATES_H
 #define RL_ALTERNATES_H
 
-#include "tree.h"
+#include "tree_state.h"
 
 /* The functions of a tree whose attachments are watches. */
 uint64_t rl_alternates_minimum(const rillet_options *options, const rl_shape *shape);

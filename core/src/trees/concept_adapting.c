@@ -4,7 +4,12 @@
 #include "../numeric/vector.h"
 #include "recount.h"
 #include "review.h"
+#include "revising.h"
+#include "single.h"
 #include "sliding.h"
+#include "split_rules.h"
+#include "surgery.h"
+#include "tree.h"
 
 /* Trials are scored in this last share of each period, and judged once they have had the rows. */
 #define SCORED_SHARE 0.1f

@@ -1,7 +1,9 @@
-/* The periodic round of all the trees: traffic counts fade and, where memory is short,
- * leaves that have stopped earning their bytes are reclaimed. */
+#include "decay.h"
+
 #include "../numeric/vector.h"
-#include "tree.h"
+#include "leaf.h"
+#include "surgery.h"
+#include "worth.h"
 
 /* A round comes after this many rows, or more in a large image, so that the cost per
  * row stays constant. */

@@ -1,6 +1,6 @@
-/* Keeping paths short. A column that only rises, such as a time, would otherwise grow an
- * endless chain of tests that all rows pass in the same way. */
-#include "tree.h"
+#include "depth.h"
+
+#include "surgery.h"
 
 /* With no max_depth, a path of this length is long. */
 #define LONG_PATH 40u

@@ -1,6 +1,11 @@
 /* The extremely fast decision tree (Manapragada, Webb and Salehi 2018). */
 #include "../model/budget.h"
+#include "leaf.h"
 #include "review.h"
+#include "revising.h"
+#include "single.h"
+#include "split_rules.h"
+#include "surgery.h"
 
 static void visit(rl_call *call, rl_lesson *lesson)
 {

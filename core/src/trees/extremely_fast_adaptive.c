@@ -1,5 +1,9 @@
 /* EFHAT (Manapragada, Salehi and Webb 2022): eager splits, revised by their errors alone. */
 #include "alternates.h"
+#include "revising.h"
+#include "row_weights.h"
+#include "single.h"
+#include "split_rules.h"
 
 static void learn(rl_call *call, uint16_t label, float weight)
 {

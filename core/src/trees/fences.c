@@ -1,7 +1,8 @@
-/* Setting apart the strays that a class explains. They may be too rare to earn a test, and each
- * leaf would have to learn them anew after every split. */
+#include "fences.h"
+
 #include "../model/budget.h"
-#include "tree.h"
+#include "depth.h"
+#include "surgery.h"
 
 /* A test stays a fence while the reach grows by this factor. */
 #define SLACK 4.0f

@@ -1,6 +1,8 @@
 /* The green tree (Garcia-Martin et al. 2021): a leaf's share of the traffic decides whether it
  * splits eagerly, by Hoeffding's rule or not at all. */
-#include "tree.h"
+#include "decay.h"
+#include "single.h"
+#include "split_rules.h"
 
 /* A resting leaf wakes when its recent traffic is this many times what counts as idle, or half
  * the mean, and a few visits more, which chance would not bring. */

@@ -1,5 +1,6 @@
 /* The Hoeffding tree (Domingos and Hulten 2000). */
-#include "tree.h"
+#include "single.h"
+#include "split_rules.h"
 
 static const rl_tree_rules RULES = {.split = rl_hoeffding_rule};
 

@@ -1,5 +1,9 @@
 /* The Hoeffding adaptive tree (Bifet and Gavalda 2009). */
 #include "alternates.h"
+#include "revising.h"
+#include "row_weights.h"
+#include "single.h"
+#include "split_rules.h"
 
 typedef struct {
     rl_tree_state shared;

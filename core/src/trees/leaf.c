@@ -1,8 +1,9 @@
-/* Predicting and learning in one leaf. */
+#include "leaf.h"
+
 #include "../model/budget.h"
 #include "../numeric/vector.h"
 #include "../stats/merit.h"
-#include "tree.h"
+#include "worth.h"
 
 /* A leaf's weights are halved after this many laps of 65,536 rows, before a float sum stalls. */
 #define AGEING_LAPS 8u

@@ -1,4 +1,6 @@
 /* Naive Bayes is a tree's root that never splits. */
+#include "leaf.h"
+#include "single.h"
 #include "tree.h"
 
 static uint64_t minimum(const rillet_options *options, const rl_shape *shape)

@@ -2,6 +2,9 @@
 #include "../model/budget.h"
 #include "restructure.h"
 #include "review.h"
+#include "revising.h"
+#include "single.h"
+#include "split_rules.h"
 
 /* In a full model, one restructuring may claim one part in this many of the heap. */
 #define FORCING_DIVISOR 8u

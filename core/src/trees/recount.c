@@ -1,6 +1,7 @@
 #include "recount.h"
 
 #include "../numeric/vector.h"
+#include "leaf.h"
 
 static void empty(const rl_call *call, const rl_observers *observers)
 {

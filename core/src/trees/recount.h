@@ -2,7 +2,7 @@
 #ifndef RL_RECOUNT_H
 #define RL_RECOUNT_H
 
-#include "tree.h"
+#include "tree_state.h"
 
 /* Empty all the observers. They keep their blocks, which a model that freezes on the way could
  * not take again. A leaf keeps its class weights unless a row reaches it. */

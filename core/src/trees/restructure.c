@@ -1,6 +1,9 @@
 #include "restructure.h"
 
 #include "../numeric/vector.h"
+#include "depth.h"
+#include "leaf.h"
+#include "surgery.h"
 
 /* A walk below the pinned test. Each step may replace its node, and returns the heir. */
 typedef struct walk {

@@ -7,7 +7,7 @@
 #ifndef RL_RESTRUCTURE_H
 #define RL_RESTRUCTURE_H
 
-#include "tree.h"
+#include "tree_state.h"
 
 /* What rl_force_test needs to have been reserved. */
 uint32_t rl_forcing_bytes(const rl_call *call, const rl_candidate *test, uint32_t levels);

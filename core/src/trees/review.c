@@ -1,5 +1,8 @@
 #include "review.h"
 
+#include "leaf.h"
+#include "single.h"
+
 /* Once the bound is below the tie threshold, a lead of this share of the threshold will do. */
 #define TIED_LEAD 0.5f
 

@@ -2,7 +2,7 @@
 #ifndef RL_REVIEW_H
 #define RL_REVIEW_H
 
-#include "tree.h"
+#include "tree_state.h"
 
 /* The `minimum` of a tree whose attachments are records. */
 uint64_t rl_review_minimum(const rillet_options *options, const rl_shape *shape);

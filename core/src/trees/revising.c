@@ -1,6 +1,11 @@
-/* Learning in a tree whose tests have attachments. */
+#include "revising.h"
+
 #include "../model/budget.h"
+#include "decay.h"
+#include "fences.h"
+#include "leaf.h"
 #include "tree.h"
+#include "worth.h"
 
 static void add_attachment(rl_call *call, rl_kind kind)
 {

@@ -1,6 +1,4 @@
-/* Drift detectors and votes count rows. With uneven weights they get a sample of them, or a tree
- * that errs on light rows to find the heavy ones would seem worse than one that never tries. */
-#include "tree.h"
+#include "row_weights.h"
 
 /* The typical weight remembers about this many rows of its own size. */
 #define MEMORY 16.0f

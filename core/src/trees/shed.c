@@ -1,19 +1,12 @@
-/* What full trees give up: the observers of leaves that are seldom wrong, and
- * leaves that are seldom reached. All the trees of a model compete as one. */
+#include "shed.h"
+
 #include "../numeric/vector.h"
-#include "tree.h"
+#include "fences.h"
+#include "surgery.h"
+#include "worth.h"
 
 /* What a visit is worth to a leaf, beyond the errors that it is known to prevent. */
 #define VISIT_WORTH 0.0625f
-
-/* Anything evicted must come to be worth this much more before it wakes, or all would take turns.
- */
-#define WAKING_MARGIN 3.0f
-
-/* What an error below a test is worth to its attachment, where one in a leaf is worth 1 to its
- * observers. */
-#define RECORD_WORTH 0.03125f
-#define WATCH_WORTH 0.25f
 
 /* What a fence sets apart is too rare to be measured by its traffic. */
 #define FENCE_WORTH 1024.0f
@@ -48,34 +41,20 @@ static rl_ref *optional_part(const rl_call *call, rl_ref node)
                                    : &((rl_leaf *)rl_at(call->arena, node))->observers;
 }
 
-static float optional_worth(const rl_call *call, rl_ref node)
-{
-    if (!rl_is_split(call, node)) {
-        return ((const rl_leaf *)rl_at(call->arena, node))->misses;
-    }
-    float rate = rl_tree_rules_of(call)->attachment == RL_RECORD ? RECORD_WORTH : WATCH_WORTH;
-    return rate * ((const rl_split *)rl_at(call->arena, node))->misses;
-}
-
-bool rl_may_wake(const rl_call *call, rl_ref node)
-{
-    return optional_worth(call, node) >= WAKING_MARGIN * rl_tree_state_of(call)->evicted_worth;
-}
-
 static uint32_t appraise_eviction(const rl_call *call, rl_ref ref, float *worth)
 {
     rl_kind kind = rl_kind_at(call->arena, ref);
     if ((kind != RL_LEAF && kind != RL_SPLIT) || is_pinned(call, ref)) {
         return 0;
     }
-    *worth = optional_worth(call, ref);
+    *worth = rl_optional_worth(call, ref);
     return rl_arena_tree_bytes(call->arena, *optional_part(call, ref));
 }
 
 static void evict(const rl_call *call, rl_ref ref)
 {
     rl_tree_state *shared = rl_tree_state_of(call);
-    shared->evicted_worth = rl_max(shared->evicted_worth, optional_worth(call, ref));
+    shared->evicted_worth = rl_max(shared->evicted_worth, rl_optional_worth(call, ref));
     rl_arena_free(call->arena, optional_part(call, ref));
 }
 

@@ -1,5 +1,9 @@
-/* What the learners that are one tree have in common. */
+#include "single.h"
+
+#include "decay.h"
+#include "leaf.h"
 #include "tree.h"
+#include "validate.h"
 
 uint64_t rl_single_minimum(const rillet_options *options, const rl_shape *shape)
 {

@@ -2,6 +2,9 @@
 
 #include "../model/budget.h"
 #include "../numeric/vector.h"
+#include "shed.h"
+#include "single.h"
+#include "tree.h"
 
 /* The default of the authors' program. */
 #define MOST_CHOSEN_ROWS 50000u

@@ -3,7 +3,7 @@
 #ifndef RL_SLIDING_H
 #define RL_SLIDING_H
 
-#include "tree.h"
+#include "tree_state.h"
 
 /* The start of the learner's state. */
 typedef struct {

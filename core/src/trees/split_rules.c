@@ -1,6 +1,7 @@
-/* The statistical tests that decide whether a leaf splits. */
+#include "split_rules.h"
+
 #include "../stats/merit.h"
-#include "tree.h"
+#include "leaf.h"
 
 /* A smaller gain is rounding. */
 #define LEAST_GAIN 0x1p-20f

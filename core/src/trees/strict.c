@@ -1,7 +1,9 @@
 /* The strict tree (da Costa, de Carvalho and Barbon 2018): Hoeffding's rule, with a veto on
  * splits that promise less than the earlier ones did. */
 #include "../numeric/vector.h"
-#include "tree.h"
+#include "leaf.h"
+#include "single.h"
+#include "split_rules.h"
 
 /* Past this count, a float would no longer follow new values. */
 #define MOST_COUNTED 0x1p16f

@@ -1,7 +1,8 @@
-/* Changing the shape of a tree. */
+#include "surgery.h"
+
 #include "../model/budget.h"
 #include "../numeric/vector.h"
-#include "tree.h"
+#include "leaf.h"
 
 /* A category is rare if the others outweigh it this many times. */
 #define RARE_CATEGORY 8.0f

@@ -1,5 +1,9 @@
-/* Walking and growing a tree. */
 #include "tree.h"
+
+#include "depth.h"
+#include "fences.h"
+#include "leaf.h"
+#include "surgery.h"
 
 #include "../model/budget.h"
 #include "../stats/merit.h"

@@ -1,6 +1,7 @@
-/* Checking trees that come from outside. */
+#include "validate.h"
+
 #include "../numeric/vector.h"
-#include "tree.h"
+#include "leaf.h"
 
 bool rl_leaf_is_sound(const rl_call *call, const rl_leaf *leaf)
 {

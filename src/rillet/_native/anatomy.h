@@ -3,7 +3,7 @@
 #define RILLET_ANATOMY_H
 
 #include "braid/layout.h"
-#include "trees/tree.h"
+#include "trees/tree_state.h"
 
 /* The parts of an image, in the order shown. */
 #define EACH_PART(X)                                                                               \
