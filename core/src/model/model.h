@@ -5,10 +5,10 @@
 #ifndef RL_MODEL_H
 #define RL_MODEL_H
 
+#include "../input/screen.h"
 #include "../memory/arena.h"
 #include "../numeric/integers.h"
 #include "../numeric/random.h"
-#include "../numeric/screen.h"
 #include "../numeric/wide.h"
 #include "option_limits.h"
 #include "rillet.h"

@@ -6,7 +6,7 @@
 #ifndef RL_GAUSSIAN_H
 #define RL_GAUSSIAN_H
 
-#include "../numeric/screen.h"
+#include "../input/screen.h"
 
 #define RL_GAUSSIAN_ARRAYS 3u
 

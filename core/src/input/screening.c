@@ -1,5 +1,6 @@
 /* The way from a row to a learner that takes screened floats. */
-#include "budget.h"
+#include "../model/budget.h"
+#include "rescaling.h"
 
 /* The screen's `lately` has a bit for each class that came in this stretch of rows, the same
  * for the last stretch, and then a byte for the weights. Later classes share the bits. */

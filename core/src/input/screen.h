@@ -11,7 +11,7 @@
 #ifndef RL_SCREEN_H
 #define RL_SCREEN_H
 
-#include "fp.h"
+#include "../numeric/fp.h"
 #include "rillet.h"
 
 /* Whether this build has the code for nominal features. */
@@ -91,13 +91,8 @@ bool rl_screen_apply(const rl_screen *screen, const rl_row *row, float *offsets,
 bool rl_screen_restore_strays(const rl_screen *screen, uint8_t tag, const float *offsets,
                               float *screened);
 
-/* Before learning a row that has strays: fit the frames that know too little to call them so,
- * and judge whether its class explains the others. */
-void rl_screen_open(const rl_taught_row *taught);
-
-/* Call these two before and after the learner learns a row. */
+/* Before the learner learns a row: note the extremes of its values. */
 void rl_screen_note(rl_screen *screen, const float *offsets, const float *screened);
-void rl_screen_follow(const rl_taught_row *taught, bool complete);
 
 /* The screened size beyond which a feature's values are strays that a class explains;
  * RL_MISSING if none does. */
