@@ -211,7 +211,7 @@ static void prefetch_histograms(const rl_call *call, const stage *of)
     }
 }
 
-static void learn(rl_call *call, uint16_t label, float weight)
+static void learn(rl_call *call, const rl_target *target, float weight)
 {
     weight = rl_sample_by_weight(call, weight, SURE_SHARE);
     score(call, weight > 0.0f);
@@ -219,10 +219,10 @@ static void learn(rl_call *call, uint16_t label, float weight)
         return;
     }
     rl_tree_state_of(call)->misses_since_decay +=
-        rl_argmax(call->scores, rl_outputs(call)) != label;
+        rl_argmax(call->scores, rl_outputs(call)) != target->label;
 
     size_t outputs = rl_outputs(call);
-    rl_targets targets = {label, weight, 0.0f};
+    rl_targets targets = {target->label, weight, 0.0f};
     rl_fill(call->spare, outputs, 1.0f / (float)outputs);
     uint32_t moves = call->moves;
     for (rl_ref ref = call->header->root; ref;) {
@@ -276,6 +276,7 @@ const rillet_learner rillet_streaming_boosted_trees = {
     .id = 15,
     .layout_version = 1,
     .state_bytes = sizeof(rl_tree_state),
+    .task = &rl_classification,
     .intake = &rl_screening,
     .minimum = minimum,
     .init = recruit,

@@ -149,12 +149,12 @@ static bool has_outgrown_plan(const rl_braid *braid)
             rl_most_categories(braid->call->screen) > braid->plan->categories);
 }
 
-static void learn(rl_call *call, uint16_t label, float weight)
+static void learn(rl_call *call, const rl_target *target, float weight)
 {
     rl_braid braid;
     rl_braid_open(&braid, call);
     uint16_t held = braid.state->held;
-    set_lesson(&braid, label, weight);
+    set_lesson(&braid, target->label, weight);
     rl_findings found;
     braid.weight = rl_review_takes_row(&braid) ? 0.0f : braid.weight;
     consult(&braid, &found);
@@ -166,7 +166,7 @@ static void learn(rl_call *call, uint16_t label, float weight)
     }
     if (braid.admitted) {
         remember(&braid, found.age);
-        rl_watch_errors(&braid, rl_argmax(call->scores, braid.classes) != label);
+        rl_watch_errors(&braid, rl_argmax(call->scores, braid.classes) != target->label);
     }
     for (size_t g = 0; g < RL_GROVES; g++) {
         if (braid.plan->groves[g].trees) {
@@ -195,6 +195,7 @@ const rillet_learner rillet_braid = {
     .id = 9,
     .layout_version = 2,
     .state_bytes = sizeof(rl_braid_state),
+    .task = &rl_classification,
     .intake = &rl_coding,
     .minimum = minimum,
     .init = init,

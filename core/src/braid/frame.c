@@ -23,11 +23,12 @@ static bool read_row(rl_call *call, const rl_row *row)
     return false;
 }
 
-static void teach(rl_call *call, const rl_row *row, uint16_t label, float weight, bool changed)
+static void teach(rl_call *call, const rl_row *row, const rl_target *target, float weight,
+                  bool changed)
 {
     (void)row;
     (void)changed;
-    call->model->learner->learn(call, label, weight);
+    call->model->learner->learn(call, target, weight);
     call->screen->rows = (call->screen->rows + 1u) % BEAT_ROWS;
 }
 

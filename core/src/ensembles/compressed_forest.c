@@ -45,13 +45,13 @@ static void predict(const rl_call *call)
     rl_forest_predict(call);
 }
 
-static void learn(rl_call *call, uint16_t label, float weight)
+static void learn(rl_call *call, const rl_target *target, float weight)
 {
     if (rl_is_compressed(call)) {
         rl_standardise(call);
         rl_scales_learn(call);
     }
-    rl_forest_learn(call, label, weight);
+    rl_forest_learn(call, target, weight);
 }
 
 static void reframe(const rl_call *call, const rl_reframe *move)
@@ -79,6 +79,7 @@ const rillet_learner rillet_compressed_random_forest = {
     .further_option_bytes = RL_FURTHER_OPTIONS_UP_TO(n_components),
     .has_store = true,
     .compresses = true,
+    .task = &rl_classification,
     .intake = &rl_roomy_screening,
     .minimum = minimum,
     .init = init,

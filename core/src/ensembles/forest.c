@@ -363,7 +363,7 @@ static bool teach_member(rl_call *call, uint16_t label, float weight, bool leaf_
     return wrong;
 }
 
-void rl_forest_learn(rl_call *call, uint16_t label, float weight)
+void rl_forest_learn(rl_call *call, const rl_target *target, float weight)
 {
     if (!rules_of(call)->show) {
         find_leaves(call);
@@ -372,7 +372,7 @@ void rl_forest_learn(rl_call *call, uint16_t label, float weight)
     /* All vote before any learns, since one member's growth can make another shed. */
     rl_fill(call->scores, call->header->classes, 0.0f);
     for (rl_member *one = first_member(call); one; one = rl_member_at(call, one->next)) {
-        test_member(call, one, label, weight);
+        test_member(call, one, target->label, weight);
         if (sampled) {
             count_test(one);
         }
@@ -381,7 +381,7 @@ void rl_forest_learn(rl_call *call, uint16_t label, float weight)
     for (rl_ref ref = call->header->root; ref;) {
         call->arena->pins[RL_PIN_HOLDER] = ref;
         if (pinned_member(call)->repeats) {
-            bool wrong = teach_member(call, label, weight, moves == call->moves);
+            bool wrong = teach_member(call, target->label, weight, moves == call->moves);
             if (sampled) {
                 watch_for_drift(call, wrong);
             }

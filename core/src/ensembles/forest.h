@@ -44,7 +44,7 @@ rl_split_rule rl_forest_split_rule;
 uint64_t rl_forest_minimum(const rillet_options *options, const rl_shape *shape);
 void rl_forest_init(rl_call *call);
 void rl_forest_predict(const rl_call *call);
-void rl_forest_learn(rl_call *call, uint16_t label, float weight);
+void rl_forest_learn(rl_call *call, const rl_target *target, float weight);
 void rl_forest_shed(rl_call *call, uint32_t bytes);
 bool rl_forest_validate(const rl_call *call);
 void rl_forest_rebudget(rl_call *call);
@@ -54,6 +54,7 @@ void rl_forest_rebudget(rl_call *call);
     {.id = (learner_id),                                                                           \
      .layout_version = (version),                                                                  \
      .state_bytes = sizeof(rl_forest),                                                             \
+     .task = &rl_classification,                                                                   \
      .intake = &rl_screening,                                                                      \
      .minimum = rl_forest_minimum,                                                                 \
      .init = rl_forest_init,                                                                       \

@@ -33,8 +33,9 @@ static void note_label(rl_taught_row *taught, uint16_t label)
     rl_screen *screen = taught->screen;
     uint32_t lately = screen->lately, bit = (uint32_t)1 << label % CLASS_BITS;
     taught->tag = rl_label_tag(label);
-    taught->arrives =
-        label >= taught->call->known_classes || !((lately | lately >> CLASS_BITS) & bit);
+    /* Without a label, no class arrives that could explain a stray. */
+    taught->arrives = label != RILLET_NO_LABEL && (label >= taught->call->known_classes ||
+                                                   !((lately | lately >> CLASS_BITS) & bit));
     if (screen->turn % IN_TURN != taught->tag) {
         screen->turn = (uint8_t)(taught->tag + (taught->arrives && screen->turn ? IN_TURN : 0u));
     }
@@ -60,7 +61,8 @@ static float screen_weight(const rl_taught_row *taught, float weight)
     return weight;
 }
 
-static void teach(rl_call *call, const rl_row *row, uint16_t label, float weight, bool changed)
+static void teach(rl_call *call, const rl_row *row, const rl_target *target, float weight,
+                  bool changed)
 {
     rl_taught_row taught;
     taught.screen = call->screen;
@@ -68,7 +70,7 @@ static void teach(rl_call *call, const rl_row *row, uint16_t label, float weight
     taught.number = call->header->rows_learned.low;
     taught.reframe = call->model->learner->reframe;
     taught.call = call;
-    note_label(&taught, label);
+    note_label(&taught, target->label);
     /* A prediction may have come between, which overwrites the scratch. */
     if (changed) {
         rl_screen_open(&taught);
@@ -78,7 +80,7 @@ static void teach(rl_call *call, const rl_row *row, uint16_t label, float weight
     if (changed) {
         rl_screen_restore_strays(call->screen, taught.tag, call->picked, call->row);
     }
-    call->model->learner->learn(call, label, screen_weight(&taught, weight));
+    call->model->learner->learn(call, target, screen_weight(&taught, weight));
     taught.screen = call->screen;
     rl_screen_follow(&taught, call->complete);
 }

@@ -6,21 +6,23 @@
 
 static bool has_same_options(const rillet_options *stored, const rillet_config *config)
 {
-    bool same = true;
     for (size_t i = 0; i < rl_option_bytes(config->learner); i++) {
-        same &= ((const uint8_t *)stored)[i] == ((const uint8_t *)&config->options)[i];
+        if (((const uint8_t *)stored)[i] != ((const uint8_t *)&config->options)[i]) {
+            return false;
+        }
     }
-    return same;
+    return true;
 }
 
 static bool has_same_kinds(const rl_screen *screen, const rillet_config *config)
 {
     const rl_intake *intake = config->learner->intake;
-    bool same = true;
     for (size_t j = 0; j < screen->features; j++) {
-        same &= !intake->categories(screen, j) == !(config->categories && config->categories[j]);
+        if (!intake->categories(screen, j) != !(config->categories && config->categories[j])) {
+            return false;
+        }
     }
-    return same;
+    return true;
 }
 
 rillet_status rl_check_header(const rl_header *header, const rillet_config *config, uint32_t bytes)

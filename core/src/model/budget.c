@@ -11,7 +11,7 @@ void rl_note_peak(rl_header *header)
     }
 }
 
-static void record(rl_header *header, rillet_event_kind kind, uint32_t wanted, uint32_t freed)
+void rl_record_event(rl_header *header, rillet_event_kind kind, uint32_t wanted, uint32_t freed)
 {
     uint64_t row = rl_count_value(header->rows_learned) + (kind != RILLET_EVENT_SHRINK);
     if (!rl_has_run_full(header)) {
@@ -47,8 +47,7 @@ static uint32_t shed_to(rl_call *call, uint32_t target)
     return live - call->arena->top;
 }
 
-/* Apply the policy when an update cannot fit as things are. True if it may shed. */
-static bool may_shed(rl_call *call, uint32_t wanted)
+bool rl_may_shed(rl_call *call, uint32_t wanted)
 {
     rl_header *header = call->header;
     if (header->budget == RILLET_UNBOUNDED) {
@@ -57,7 +56,7 @@ static bool may_shed(rl_call *call, uint32_t wanted)
     }
     if (header->on_full == RILLET_FREEZE) {
         header->frozen = 1;
-        record(call->header, RILLET_EVENT_FREEZE, wanted, 0);
+        rl_record_event(call->header, RILLET_EVENT_FREEZE, wanted, 0);
         return false;
     }
     return true;
@@ -65,14 +64,14 @@ static bool may_shed(rl_call *call, uint32_t wanted)
 
 static bool make_room(rl_call *call, uint32_t bytes)
 {
-    if (!may_shed(call, bytes)) {
+    if (!rl_may_shed(call, bytes)) {
         return false;
     }
     uint32_t budget = call->header->budget;
     uint32_t wanted = bytes + budget / SLACK_DIVISOR;
     uint32_t freed = shed_to(call, budget > wanted ? budget - wanted : 0u);
     bool fits = bytes <= budget - call->arena->top;
-    record(call->header, fits ? RILLET_EVENT_SHED : RILLET_EVENT_DENIED, bytes, freed);
+    rl_record_event(call->header, fits ? RILLET_EVENT_SHED : RILLET_EVENT_DENIED, bytes, freed);
     return fits;
 }
 
@@ -146,39 +145,6 @@ bool rl_widen_scratch(rl_call *call, uint16_t classes)
     return true;
 }
 
-bool rl_admit_classes(rl_call *call, uint16_t classes)
-{
-    rl_shape shape;
-    rl_current_shape(call, &shape);
-    shape.classes = classes;
-    uint64_t minimum = rl_minimum_bytes(call->model->learner, &call->header->options, &shape);
-    if (minimum > rl_limit(call->header)) {
-        uint64_t lacking = minimum - call->header->minimum_bytes;
-        uint32_t wanted = lacking > UINT32_MAX ? UINT32_MAX : (uint32_t)lacking;
-        if (may_shed(call, wanted)) {
-            record(call->header, RILLET_EVENT_CLASS_REFUSED, wanted, 0);
-        }
-        return false;
-    }
-    if (!rl_ensure_bytes(call, (uint32_t)minimum)) {
-        return false;
-    }
-
-    const rillet_learner *learner = call->model->learner;
-    if (!(learner->divide ? learner->divide : learner->intake->widen_scratch)(call, classes)) {
-        return false;
-    }
-    uint32_t used = rl_used_bytes(call->header);
-    if (minimum > used) {
-        rl_zero(rl_at(call->arena, used), (uint32_t)minimum - used);
-    }
-    call->header->classes = classes;
-    call->header->minimum_bytes = (uint32_t)minimum;
-    rl_note_peak(call->header);
-    rl_call_refresh(call);
-    return true;
-}
-
 uint32_t rillet_least_budget(const rillet_model *model)
 {
     return rl_is_started(model) ? ((const rl_header *)model->buffer)->minimum_bytes : 0u;
@@ -205,7 +171,7 @@ rillet_status rillet_set_budget(rillet_model *model, uint32_t budget)
         uint32_t freed = shed_to(&call, budget);
         if (freed) {
             bool has_room = model->learner->divide && !rl_has_run_full(header);
-            record(header, RILLET_EVENT_SHRINK, excess, freed);
+            rl_record_event(header, RILLET_EVENT_SHRINK, excess, freed);
             if (has_room) {
                 header->exhausted_at_row.low = header->exhausted_at_row.high = 0;
             }

@@ -34,8 +34,11 @@ void rl_compact(rl_call *call);
 
 void rl_note_peak(rl_header *header);
 
-/* Make room for `classes` classes in all. If there is none, record that and return false. */
-bool rl_admit_classes(rl_call *call, uint16_t classes);
+/* Apply the policy when an update cannot fit as things are. True if it may shed. */
+bool rl_may_shed(rl_call *call, uint32_t wanted);
+
+/* Keep an event for rillet_get_event. The first one marks the model as having run full. */
+void rl_record_event(rl_header *header, rillet_event_kind kind, uint32_t wanted, uint32_t freed);
 
 /* Make the class scratch hold this many classes. False if there is no room. */
 bool rl_widen_scratch(rl_call *call, uint16_t classes);

@@ -41,6 +41,20 @@ void rl_call_refresh(rl_call *call)
     call->spare = call->scores + rl_class_scratch_floats(header->classes) / 2u;
 }
 
+bool rl_call_borrow_scratch(rl_call *call, void *scratch, size_t bytes)
+{
+    uint16_t features = call->screen->features, classes = call->header->classes;
+    if (bytes < RILLET_SCRATCH_BYTES(features, classes)) {
+        return false;
+    }
+    call->row = scratch;
+    call->picked = call->row + rl_pad_to_lanes(features);
+    call->scores = call->row + rl_row_scratch_bytes(call->model->learner, features) / sizeof(float);
+    call->spare = call->scores + rl_class_scratch_floats(classes) / 2u;
+    rl_clear_scratch(call);
+    return true;
+}
+
 void rl_clear_scratch(const rl_call *call)
 {
     rl_zero(call->row, rl_row_scratch_bytes(call->model->learner, call->screen->features));

@@ -42,5 +42,6 @@ rillet_status rillet_learn_doubles(rillet_model *model, const double *values, si
                                    uint16_t label, float weight, rillet_prediction *prediction)
 {
     rl_row row = {if_aligned(values), features, subtract};
-    return rl_learn(model, &row, label, weight, prediction);
+    rl_target target = {label, 0.0f};
+    return rl_learn(model, &row, &target, weight, prediction);
 }

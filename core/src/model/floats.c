@@ -30,5 +30,6 @@ rillet_status rillet_learn(rillet_model *model, const float *values, size_t feat
                            uint16_t label, float weight, rillet_prediction *prediction)
 {
     rl_row row = {values, features, subtract};
-    return rl_learn(model, &row, label, weight, prediction);
+    rl_target target = {label, 0.0f};
+    return rl_learn(model, &row, &target, weight, prediction);
 }

@@ -12,6 +12,7 @@
 #include "../numeric/wide.h"
 #include "option_limits.h"
 #include "rillet.h"
+#include "task.h"
 
 /* Weights are held within these, so that no sum of them overflows or vanishes. */
 #define RL_LIGHTEST_WEIGHT 0x1p-40f
@@ -80,6 +81,7 @@ typedef struct rl_call {
     uint16_t features, nominal_features; /* Of `row`: the screen's, unless it is compressed. */
     float *row;                          /* The screened row. */
     bool complete;                       /* Whether it has every value. */
+    bool must_admit;        /* Set by the task: the model has no place for the target yet. */
     uint16_t known_classes; /* Set by rl_screening: those that there were before the row. */
     const rl_row *given;    /* Set by an intake whose learner may need more than `row` holds. */
     void *picked;           /* Scratch: one word for each feature, and one lane group more. */
@@ -106,8 +108,9 @@ typedef struct {
     bool (*read)(rl_call *call, const rl_row *row);
 
     /* Have the learner learn the row that was read, and follow its values. `changed` if
-     * `read` returned true, or a class has been added since. */
-    void (*teach)(rl_call *call, const rl_row *row, uint16_t label, float weight, bool changed);
+     * `read` returned true, or the target has been admitted since. */
+    void (*teach)(rl_call *call, const rl_row *row, const rl_target *target, float weight,
+                  bool changed);
 
     /* rl_widen_scratch and rl_heap_is_valid. A learner that has `divide` does without both, so
      * that its firmware is spared the code of the heap. */
@@ -130,6 +133,7 @@ struct rillet_learner {
     uint8_t further_option_bytes;
     bool has_store;  /* A second root, for what it keeps beside its trees. */
     bool compresses; /* Whether it turns a row of more features into `n_components` numbers. */
+    const rl_task *task;
     const rl_intake *intake;
 
     /* The heap that is needed to learn at all; 0 if the options are invalid. */
@@ -138,11 +142,11 @@ struct rillet_learner {
     /* Start. The state is zeroed. */
     void (*init)(rl_call *call);
 
-    /* Set `scores` in proportion to the probabilities, or all to 0. Changes nothing. */
+    /* Set `scores` as the task reads them, or all to 0 if untrained. Changes nothing. */
     void (*predict)(const rl_call *call);
 
     /* Set `scores` exactly as `predict` would, then learn. */
-    void (*learn)(rl_call *call, uint16_t label, float weight);
+    void (*learn)(rl_call *call, const rl_target *target, float weight);
 
     /* Try to free `bytes`, least useful first. With no block pinned, it must be
      * able to get down to the minimum. */
@@ -267,6 +271,9 @@ void rl_call_begin(rl_call *call, rillet_model *model);
 /* Start a call that only reads an image, through a model that `stand_in` gives room for. */
 void rl_call_begin_reading(rl_call *call, rillet_model *stand_in, const rillet_learner *learner,
                            const void *image);
+
+/* Have such a call write to the caller's scratch in place of the image's. False if it is short. */
+bool rl_call_borrow_scratch(rl_call *call, void *scratch, size_t bytes);
 
 /* Whether a stored header, of an image within `bytes`, is of the model that `config` describes. */
 rillet_status rl_check_header(const rl_header *header, const rillet_config *config, uint32_t bytes);

@@ -7,7 +7,7 @@
 rillet_status rl_predict_image(const rillet_learner *learner, const void *image, const rl_row *row,
                                rillet_prediction *prediction, void *scratch, size_t scratch_bytes);
 rillet_status rl_predict(rillet_model *model, const rl_row *row, rillet_prediction *prediction);
-rillet_status rl_learn(rillet_model *model, const rl_row *row, uint16_t label, float weight,
-                       rillet_prediction *prediction);
+rillet_status rl_learn(rillet_model *model, const rl_row *row, const rl_target *target,
+                       float weight, rillet_prediction *prediction);
 
 #endif

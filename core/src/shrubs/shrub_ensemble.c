@@ -139,11 +139,11 @@ static void add_shrub(rl_call *call)
     rl_workspace_clear(call);
 }
 
-static void learn(rl_call *call, uint16_t label, float weight)
+static void learn(rl_call *call, const rl_target *target, float weight)
 {
     predict(call);
     if (rl_shrubs_prepare(call)) {
-        add_row(call, label, weight);
+        add_row(call, target->label, weight);
         if (rl_shrub_is_due(call) && fit_new_shrub(call)) {
             add_shrub(call);
         }
@@ -178,6 +178,7 @@ const rillet_learner rillet_shrub_ensemble = {
     .id = 8,
     .layout_version = 1,
     .state_bytes = sizeof(rl_shrub_plan),
+    .task = &rl_classification,
     .intake = &rl_screening,
     .minimum = minimum,
     .init = rl_shrubs_init,

@@ -128,11 +128,11 @@ static void count_on_path(rl_call *call, uint16_t label, float weight)
     rl_recount_row(call, node, label, weight);
 }
 
-static void learn(rl_call *call, uint16_t label, float weight)
+static void learn(rl_call *call, const rl_target *target, float weight)
 {
-    rl_revising_learn(call, label, weight);
+    rl_revising_learn(call, target, weight);
     /* Subtracting the dropped rows would leave wide ranges and rounding errors for good. */
-    if (rl_sliding_keep(call, label, weight)) {
+    if (rl_sliding_keep(call, target->label, weight)) {
         rl_recount_begin(call);
         rl_sliding_replay(call, count_on_path);
         rl_recount_end(call);
@@ -177,6 +177,7 @@ const rillet_learner rillet_concept_adapting_tree = {
     .layout_version = 1,
     .state_bytes = sizeof(state),
     .has_store = true,
+    .task = &rl_classification,
     .intake = &rl_screening,
     .minimum = minimum,
     .init = init,

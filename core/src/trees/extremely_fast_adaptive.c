@@ -5,9 +5,9 @@
 #include "single.h"
 #include "split_rules.h"
 
-static void learn(rl_call *call, uint16_t label, float weight)
+static void learn(rl_call *call, const rl_target *target, float weight)
 {
-    rl_revising_learn_sampled(call, label, weight, rl_is_counted(call, weight));
+    rl_revising_learn_sampled(call, target->label, weight, rl_is_counted(call, weight));
 }
 
 static const rl_tree_rules RULES = RL_WITH_ALTERNATES(rl_eager_rule);

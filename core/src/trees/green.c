@@ -72,9 +72,9 @@ static void rest_and_wake(const rl_call *call)
     }
 }
 
-static void learn(rl_call *call, uint16_t label, float weight)
+static void learn(rl_call *call, const rl_target *target, float weight)
 {
-    rl_single_learn(call, label, weight);
+    rl_single_learn(call, target, weight);
     if (rl_has_just_decayed(call)) {
         rest_and_wake(call);
     }

@@ -16,11 +16,12 @@ static void init(rl_call *call)
     rl_single_init(call);
 }
 
-static void learn(rl_call *call, uint16_t label, float weight)
+static void learn(rl_call *call, const rl_target *target, float weight)
 {
     uint16_t repeats = rl_poisson_draw(&((state *)rl_state(call))->poisson, &call->header->random);
     bool sampled = rl_is_counted(call, weight);
-    rl_revising_learn_sampled(call, label, repeats ? weight * (float)repeats : weight, sampled);
+    rl_revising_learn_sampled(call, target->label, repeats ? weight * (float)repeats : weight,
+                              sampled);
 }
 
 static const rl_tree_rules RULES = RL_WITH_ALTERNATES(rl_hoeffding_rule);

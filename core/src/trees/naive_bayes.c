@@ -21,12 +21,12 @@ static void predict(const rl_call *call)
     score(call, &sample);
 }
 
-static void learn(rl_call *call, uint16_t label, float weight)
+static void learn(rl_call *call, const rl_target *target, float weight)
 {
     rl_sample sample;
     call->arena->pins[RL_PIN_NODE] = call->header->root;
     score(call, &sample);
-    rl_leaf_learn(call, &sample, label, weight);
+    rl_leaf_learn(call, &sample, target->label, weight);
     call->arena->pins[RL_PIN_NODE] = 0;
 }
 
@@ -52,6 +52,7 @@ const rillet_learner rillet_naive_bayes = {
     .id = 1,
     .layout_version = 1,
     .state_bytes = sizeof(rl_tree_state),
+    .task = &rl_classification,
     .intake = &rl_screening,
     .minimum = minimum,
     .init = rl_single_init,

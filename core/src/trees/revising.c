@@ -47,9 +47,9 @@ void rl_revising_learn_sampled(rl_call *call, uint16_t label, float weight, bool
     rl_trees_decay(call);
 }
 
-void rl_revising_learn(rl_call *call, uint16_t label, float weight)
+void rl_revising_learn(rl_call *call, const rl_target *target, float weight)
 {
-    rl_revising_learn_sampled(call, label, weight, true);
+    rl_revising_learn_sampled(call, target->label, weight, true);
 }
 
 bool rl_rival_learn(rl_call *call, rl_ref rival, const rl_lesson *lesson)

@@ -5,7 +5,7 @@
 #include "tree_state.h"
 
 /* `learn` for a single tree whose tests have attachments. */
-void rl_revising_learn(rl_call *call, uint16_t label, float weight);
+void rl_revising_learn(rl_call *call, const rl_target *target, float weight);
 
 /* The same, for a row that detectors may be told to pass over. */
 void rl_revising_learn_sampled(rl_call *call, uint16_t label, float weight, bool sampled);

@@ -25,12 +25,12 @@ void rl_single_predict(const rl_call *call)
     rl_leaf_predict(call, rl_at(call->arena, leaf), &sample, call->scores);
 }
 
-void rl_single_learn(rl_call *call, uint16_t label, float weight)
+void rl_single_learn(rl_call *call, const rl_target *target, float weight)
 {
     rl_sample sample;
     rl_ref leaf = rl_tree_descend(call, call->header->root);
-    rl_leaf_test(call, rl_at(call->arena, leaf), &sample, label, weight, call->scores);
-    rl_tree_learn(call, leaf, &sample, label, weight);
+    rl_leaf_test(call, rl_at(call->arena, leaf), &sample, target->label, weight, call->scores);
+    rl_tree_learn(call, leaf, &sample, target->label, weight);
     rl_trees_decay(call);
 }
 

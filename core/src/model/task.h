@@ -1,0 +1,33 @@
+/* A task: what a target means, and what a prediction says. */
+#ifndef RL_TASK_H
+#define RL_TASK_H
+
+#include "rillet.h"
+
+struct rl_call;
+
+/* What a row should have been answered with. A task refuses a target that lacks its field. */
+typedef struct {
+    uint16_t label; /* A class, or RILLET_NO_LABEL. */
+    float value;    /* A number, if there is no label. */
+} rl_target;
+
+/* No image holds a task, since the learner's ID implies it. */
+typedef struct {
+    /* Whether the target can be learned and the prediction filled. Either may be NULL.
+     * Changes nothing in the model, but sets the call's `must_admit`. */
+    rillet_status (*check)(struct rl_call *call, const rl_target *target,
+                           const rillet_prediction *prediction);
+
+    /* Enlarge the model for a target that it has no place for yet. After any other status than
+     * RILLET_OK, the row is not learned. NULL if `check` never asks for this. */
+    rillet_status (*admit)(struct rl_call *call, const rl_target *target);
+
+    /* Fill the prediction from the call's `scores`. RILLET_UNTRAINED if they say nothing. */
+    rillet_status (*report)(const struct rl_call *call, rillet_prediction *prediction);
+} rl_task;
+
+/* Targets are labels, and a learner's scores are in proportion to the classes' probabilities. */
+extern const rl_task rl_classification;
+
+#endif
