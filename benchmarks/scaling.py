@@ -2,7 +2,10 @@
 
 import argparse
 import copy
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from statistics import geometric_mean, median
 from time import thread_time
 from typing import Any
@@ -127,23 +130,27 @@ def per_row_in_turns(spans: tuple[tuple[Model[Any], list[Batch]], ...]) -> list[
     return [t / sum(map(len, batches)) for t, (_, batches) in zip(totals, spans, strict=True)]
 
 
-def kernels() -> None:
-    def row(learner: str) -> list[str]:
-        def timed(name: str) -> Timed:
-            def seconds() -> float:
-                core.use_kernels(name)
-                budget = "128KiB" if learner == "braid" else None
-                return geometric_mean(
-                    cpu_seconds(rillet.evaluate(build(learner, budget), each)) for each in streams
-                )
-
-            return seconds
-
-        found = ratios(timed(core.KERNELS[0]), [timed(name) for name in core.KERNELS[1:]])
-        return [f"`{learner}`", *(f"{1 / each:.1f}" for each in found)]
-
+def seconds_on_speed_streams(learner: str) -> float:
     streams = [Preloaded(open_reference(title, 10_000)) for title in SPEED_STREAMS]
-    print_table(["Times as fast as plain C", *core.KERNELS[1:]], map(row, TIMED))
+    budget = "128KiB" if learner == "braid" else None
+    return geometric_mean(
+        cpu_seconds(rillet.evaluate(build(learner, budget), each)) for each in streams
+    )
+
+
+def kernels() -> None:
+    def timed(learner: str, setup: str) -> Timed:
+        """The build is chosen at import, so each timing has a process of its own."""
+        code = f"{setup}import scaling; print(scaling.seconds_on_speed_streams({learner!r}))"
+        here = Path(__file__).parent
+        return lambda: float(subprocess.check_output([sys.executable, "-c", code], cwd=here))
+
+    def row(learner: str) -> list[str]:
+        without_avx2 = "import sys; sys.modules['rillet._native.avx2'] = None; "
+        [ratio] = ratios(timed(learner, ""), [timed(learner, without_avx2)])
+        return [f"`{learner}`", f"{ratio:.1f}"]
+
+    print_table(["Times as fast as the baseline", core.__name__.split(".")[-1]], map(row, TIMED))
 
 
 def main() -> None:

@@ -12,11 +12,11 @@ a hang or 4 GiB of memory ends the run. Under ASan and UBSan, with the C core's 
     pip install . --no-deps -t build/sanitized -C cmake.build-type=None -C install.strip=false
     ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \\
         LD_PRELOAD=$(python -c "import atheris; print(atheris.path())")/asan_with_fuzzer.so \\
-        python tests/fuzz/run.py csv --extension build/sanitized/rillet/_native/core.*.so
+        python tests/fuzz/run.py csv --extensions build/sanitized/rillet/_native
 """
 
 import argparse
-import importlib.util
+import importlib
 import os
 import random
 import sys
@@ -33,12 +33,12 @@ TESTS = Path(__file__).resolve().parents[1]
 class Checkout:
     """Finds this checkout's sources, since Atheris cannot instrument an editable install."""
 
-    def __init__(self, extension):
-        self._extension = extension
+    def __init__(self, extensions):
+        self._extensions = extensions
 
     def find_spec(self, name, path, target=None):
-        if name == "rillet._native.core":
-            return self._extension and importlib.util.spec_from_file_location(name, self._extension)
+        if name in ("rillet._native.avx2", "rillet._native.baseline"):
+            return self._extensions and PathFinder.find_spec(name, [self._extensions])
         if name.partition(".")[0] == "rillet":
             return PathFinder.find_spec(name, path or [str(TESTS.parent / "src")])
         return None
@@ -62,13 +62,13 @@ def main():
     parser.add_argument("target")
     parser.add_argument("--seconds", type=int, default=600)
     parser.add_argument("--folder", type=Path, default=TESTS.parent / "build" / "fuzz")
-    parser.add_argument("--extension", type=Path)
+    parser.add_argument("--extensions")
     parser.add_argument("--replay", type=Path)
     given = parser.parse_args()
 
     os.environ["RILLET_POWERCAP"] = os.devnull
     sys.path[0] = str(TESTS)
-    sys.meta_path.insert(0, Checkout(given.extension))
+    sys.meta_path.insert(0, Checkout(given.extensions))
     with atheris.instrument_imports(include=["rillet", "fuzz"]):
         for module in ("cli.app", "streams.files.parquet", "streams.files.workbook"):
             importlib.import_module(f"rillet.{module}")  # These load only when they are used.

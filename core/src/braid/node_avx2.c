@@ -3,6 +3,8 @@
 #include "window.h"
 
 #ifdef RL_AVX2
+#include <immintrin.h>
+
 void rl_tally_begin(rl_code_tally *tally, const rl_node_workspace *on, size_t classes)
 {
     rl_zero(tally, sizeof *tally);

@@ -4,6 +4,8 @@
 #include "window.h"
 
 #ifdef RL_AVX2
+#include <immintrin.h>
+
 #define VECTOR_ROWS 32u
 #define TILE_VECTORS (RL_TILE_ROWS / VECTOR_ROWS)
 

@@ -6,10 +6,12 @@
 
 #if defined(__AVX2__) && defined(__x86_64__) && __STDC_HOSTED__
 #define RL_AVX2
-#include <immintrin.h>
+/* Not immintrin.h, which takes longer to compile than most files do. */
+#include <smmintrin.h>
 #endif
 
 #if defined(RL_AVX2) && defined(RL_TWO_GROUPS)
+#include <immintrin.h>
 #define RL_WIDTH 8u
 #define RL_OF_LANES(each) {each(0), each(1), each(2), each(3), each(4), each(5), each(6), each(7)}
 #define RL_X86(operation) __builtin_ia32_##operation##256

@@ -70,6 +70,10 @@ cdef extern from "rillet.h" nogil:
     rillet_status rillet_init(rillet_model *model, const rillet_config *config)
     rillet_status rillet_adopt(rillet_model *model, const rillet_config *config, uint32_t bytes,
                                uint8_t *scratch, size_t scratch_bytes)
+    rillet_status rillet_predict_doubles(rillet_model *model, const double *values, size_t features,
+                                         rillet_prediction *prediction)
+    rillet_status rillet_learn_doubles(rillet_model *model, const double *values, size_t features,
+                                       uint16_t label, float weight, rillet_prediction *prediction)
     uint32_t rillet_least_budget(const rillet_model *model)
     rillet_status rillet_set_budget(rillet_model *model, uint32_t budget)
     uint32_t rillet_used_bytes(const rillet_model *model)
@@ -80,15 +84,8 @@ cdef extern from "rillet.h" nogil:
                                       float *values, uint32_t *answer)
     uint16_t rillet_category_bucket(const char *utf8, size_t length)
 
-cdef extern from "kernels.h" nogil:
-    ctypedef struct kernels:
-        rillet_status (*predict)(rillet_model *, const double *, size_t,
-                                 rillet_prediction *) noexcept nogil
-        rillet_status (*learn)(rillet_model *, const double *, size_t, uint16_t, float,
-                               rillet_prediction *) noexcept nogil
-
-    const kernels *find_kernels(const char *name)
-    const rillet_learner *find_learner(const kernels *among, const char *name)
+cdef extern from "learners.h" nogil:
+    const rillet_learner *find_learner(const char *name)
 
 cdef extern from "anatomy.h" nogil:
     enum: PART_COUNT

@@ -54,9 +54,6 @@ class _Window(TypedDict):
 # Dictionary entries to make if, and only if, the row is learned.
 _Names = list[tuple[dict[Any, Any], Any, Any]]
 
-KERNELS: tuple[str, ...]
-
-def use_kernels(name: str) -> None: ...
 def known_code(codes: dict[str, int], value: object) -> int | None: ...
 def category_bucket(utf8: bytes) -> int: ...
 

@@ -37,18 +37,6 @@ IMAGE_FAULTS = {
 cdef size_t IMAGE_BYTES_PER_MARK = 64
 
 
-# The copies of the core that this processor can run, the fastest last.
-KERNELS = tuple([name for name in ("portable", "baseline", "avx2") if find_kernels(name.encode())])
-
-cdef const kernels *kernels_in_use = find_kernels(KERNELS[len(KERNELS) - 1].encode())
-
-
-def use_kernels(str name):
-    """For tests and benchmarks: what the models made from now on run."""
-    global kernels_in_use
-    kernels_in_use = find_kernels(KERNELS[KERNELS.index(name)].encode())
-
-
 def category_bucket(bytes utf8):
     return rillet_category_bucket(utf8, len(utf8))
 
@@ -93,15 +81,13 @@ cdef int check(rillet_status status) except -1:
 cdef class Config:
     cdef rillet_config config
     cdef const uint16_t[::1] categories
-    cdef const kernels *kernels
 
     def __cinit__(self, str learner, budget, bint freeze, uint32_t seed,
                   const uint16_t[::1] categories, uint16_t classes, bint closed_classes,
                   dict options, uint32_t schema_fingerprint):
         cdef dict unset = self.config.options
         self.categories = categories
-        self.kernels = kernels_in_use
-        self.config.learner = find_learner(self.kernels, learner.encode())
+        self.config.learner = find_learner(learner.encode())
         self.config.budget = RILLET_UNBOUNDED if budget is None else budget
         self.config.on_full = RILLET_FREEZE if freeze else RILLET_ADAPT
         self.config.seed = seed
@@ -137,7 +123,6 @@ cdef class Config:
 
 cdef class Core:
     cdef HostModel host
-    cdef const kernels *kernels
     cdef uint8_t[::1] borrowed
     cdef double[::1] row
     cdef float[::1] probabilities
@@ -148,7 +133,6 @@ cdef class Core:
         self.row = np.empty(config.config.features)
         self.probabilities = np.empty(RILLET_MAX_CLASSES, np.float32)
         self.borrowed = buffer
-        self.kernels = config.kernels
         self.host.budget = config.config.budget
         if buffer is None:
             self.host.model.enlarge = enlarge
@@ -201,14 +185,14 @@ cdef class Core:
     def predict(self, list values):
         cdef rillet_prediction prediction = rillet_prediction(0, NULL, 0)
         cdef const double *row = self.stage(values)
-        check(self.kernels.predict(self.model(), row, len(values), &prediction))
+        check(rillet_predict_doubles(self.model(), row, len(values), &prediction))
         return -1 if prediction.label == RILLET_NO_LABEL else prediction.label
 
     def predict_proba(self, list values):
         cdef rillet_prediction prediction = rillet_prediction(0, &self.probabilities[0],
                                                               RILLET_MAX_CLASSES)
         cdef const double *row = self.stage(values)
-        check(self.kernels.predict(self.model(), row, len(values), &prediction))
+        check(rillet_predict_doubles(self.model(), row, len(values), &prediction))
         if prediction.label == RILLET_NO_LABEL:
             return []
         return [self.probabilities[c] for c in range(self.read_usage().classes)]
@@ -227,8 +211,9 @@ cdef class Core:
         cdef rillet_status status
         if <uint32_t>label >= RILLET_MAX_CLASSES:
             self.rows_refused += weight > 0
-            return self.kernels.learn(model, row, features, 0, 0, prediction)
-        status = self.kernels.learn(model, row, features, label, narrow_weight(weight), prediction)
+            return rillet_learn_doubles(model, row, features, 0, 0, prediction)
+        status = rillet_learn_doubles(model, row, features, label, narrow_weight(weight),
+                                      prediction)
         self.rows_refused += status == RILLET_CLASS_REFUSED
         return status
 

@@ -121,7 +121,7 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
             row = job.tested.row_at(i, tested_direct, resolved, &core.row[0])
             if row == NULL:
                 break
-            status = core.kernels.predict(model, row, core.row.shape[0], &prediction)
+            status = rillet_predict_doubles(model, row, core.row.shape[0], &prediction)
         row = job.row_at(i, direct, resolved, &core.row[0])
         if row == NULL or status < 0:
             break
@@ -132,7 +132,7 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
             if job.given is not None:
                 job.note_given(i, row, label)
         else:
-            status = core.kernels.predict(model, row, core.row.shape[0], &prediction)
+            status = rillet_predict_doubles(model, row, core.row.shape[0], &prediction)
 
         if late:
             label = job.tested.label_at(i)

@@ -64,7 +64,7 @@ cdef class PlainRows:
         if not self.may_skip_lock(turns, engine) or not self.fill(x):
             return None
         cdef Core core = <Core>engine
-        check(core.kernels.predict(core.model(), &self.row[0], self.row.shape[0], &found))
+        check(rillet_predict_doubles(core.model(), &self.row[0], self.row.shape[0], &found))
         return self.labels.get(found.label)
 
     def learn(self, Turns turns not None, engine, x, y, double weight):

@@ -1,7 +1,15 @@
-/* What the binding calls in one copy of the core. The build compiles this once for each. */
-#include "kernels.h"
+/* The core's learners, by their names in Python. */
+#ifndef RILLET_LEARNERS_H
+#define RILLET_LEARNERS_H
 
-static const named_learner LEARNERS[] = {
+#include <string.h>
+
+#include "rillet.h"
+
+static const struct {
+    const char *name;
+    const rillet_learner *learner;
+} LEARNERS[] = {
     {"naive-bayes", &rillet_naive_bayes},
     {"ht", &rillet_hoeffding_tree},
     {"hat", &rillet_hoeffding_adaptive_tree},
@@ -17,7 +25,17 @@ static const named_learner LEARNERS[] = {
     {"sgbt", &rillet_streaming_boosted_trees},
     {"shrubs", &rillet_shrub_ensemble},
     {"braid", &rillet_braid},
-    {NULL, NULL},
 };
 
-const kernels RL_KERNELS = {LEARNERS, rillet_predict_doubles, rillet_learn_doubles};
+/* NULL if no learner has this name. */
+static inline const rillet_learner *find_learner(const char *name)
+{
+    for (size_t i = 0; i < sizeof LEARNERS / sizeof *LEARNERS; i++) {
+        if (strcmp(LEARNERS[i].name, name) == 0) {
+            return LEARNERS[i].learner;
+        }
+    }
+    return NULL;
+}
+
+#endif
