@@ -9,7 +9,7 @@ NATIVE := $(wildcard core/include/*.h core/src/*/*.[ch] src/rillet/_native/*.px[
 BUILT_FROM := pyproject.toml constraints.txt CMakeLists.txt $(NATIVE)
 C_FILES := $(filter %.c %.h,$(NATIVE)) $(wildcard core/tests/*.[ch] core/tests/fuzz/*.[ch] src/rillet/deploy/harness/*.[ch] tests/*/*.[ch])
 
-.PHONY: bench demo docs extras test test-install test-slow lint
+.PHONY: bench demo docs extras test test-core test-install test-slow lint
 
 demo: .venv/built
 	$(BIN)/rillet evaluate agr-abrupt --max-rows 1000000 --learner braid --learner ht \
@@ -31,7 +31,11 @@ bench: $(BUILT_FROM) | $(BIN)/python
 test: .venv/built-for-test
 	$(PYTEST) -m "not slow"
 
-test-slow: .venv/built-for-test
+# It needs no Python, and compiles only what has changed.
+test-core:
+	@$(MAKE) -C core --jobs=$$(getconf _NPROCESSORS_ONLN) --output-sync
+
+test-slow: test-core .venv/built-for-test
 	$(PYTEST) -m slow
 
 # Builds the sdist and the wheel, and tries them outside .venv.

@@ -32,11 +32,17 @@ def run(*command, stdin=b"", cwd=None):
 def build(folder, main, flags=STRICT):
     """Link the folder's own sources and no others with the C text `main`."""
     sources, program = folder / "src", folder.with_suffix(".out")
-    core = [_object(path, sources, flags) for path in sorted(sources.glob("rillet/*/*.c"))]
+    core = core_objects(folder, "cc", *flags)
     unit = folder.with_suffix(".c")  # One compiler run instead of five.
     unit.write_text("".join(f'#include "{path.name}"\n' for path in sources.glob("*.c")) + main)
     run("cc", *flags, "-I", sources, unit, *core, "-o", program)
     return program
+
+
+def core_objects(folder, *compiler):
+    """The folder's part of the core, compiled by this command."""
+    sources = folder / "src"
+    return [_object(path, sources, compiler) for path in sorted(sources.glob("rillet/*/*.c"))]
 
 
 def contents(folder):
@@ -58,12 +64,12 @@ def pump(learner=rillet.NaiveBayes, budget=2048):
     return model
 
 
-def _object(source, include, flags):
+def _object(source, include, compiler):
     """Core files are the same in every export, so each is compiled once."""
-    key = source.read_bytes(), flags
+    key = source.read_bytes(), compiler
     if key not in _objects:
         target = Path(_objects_folder().name, f"{len(_objects)}.o")
-        run("cc", *flags, "-I", include, "-c", source, "-o", target)
+        run(*compiler, "-I", include, "-c", source, "-o", target)
         _objects[key] = target
     return _objects[key]
 

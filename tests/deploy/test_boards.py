@@ -18,6 +18,9 @@ pytestmark = pytest.mark.slow
 
 FOOTPRINTS = json.loads(Path(boards.__file__).with_name("footprints.json").read_text())
 
+# These boards run a learner of each family between them. benchmarks/boards.py runs every pair.
+LEARNERS_ON = {"cortex-m0": ("braid", "cs-arf", "sgbt"), "rv32imc": ("braid", "efhat", "shrubs")}
+
 
 def installed(name):
     board = boards.BOARDS[name]
@@ -30,8 +33,10 @@ def awkward_stream(case):
     return rillet.open_stream(list(zip(rows, labels, strict=True)), schema=case.schema)
 
 
-@pytest.mark.parametrize("board", boards.BOARDS)
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize(
+    ("learner", "board"),
+    [(learner, board) for board in boards.BOARDS for learner in LEARNERS_ON.get(board, LEARNERS)],
+)
 def test_a_shedding_model_is_identical_on_real_rows(learner, board, data):
     compiler = installed(board).tool("gcc")
     stream = rillet.open_stream(data / "electricity.arff.gz", max_rows=10_000)

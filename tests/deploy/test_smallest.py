@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from awkward import Case, hasty
-from exported import need, run
+from exported import core_objects, need, run
 
 import rillet
 from rillet.learners.registry import LEARNERS
@@ -33,9 +33,9 @@ def learn_on_avr(model, rows, labels, later_budget, folder):
         f"#define LATER_BUDGET {later_budget}\n"
         f"static const uint32_t ROWS[][MODEL_FEATURES + 1] PROGMEM = {{{{{'},{'.join(table)}}}}};\n"
     )
-    sources = [Path(__file__).with_name("avr.c"), *(folder / "src").rglob("*.c")]
-    flags = ["-mmcu=atmega1284p", "-Os", "-Wall", "-Wextra", "-Werror", "-I.", "-Isrc"]
-    run("avr-gcc", *flags, *sources, "-o", "avr.elf", cwd=folder)
+    gcc = ["avr-gcc", "-mmcu=atmega1284p", "-Os", "-Wall", "-Wextra", "-Werror"]
+    own = [Path(__file__).with_name("avr.c"), *(folder / "src").glob("*.c")]
+    run(*gcc, "-I.", "-Isrc", *own, *core_objects(folder, *gcc), "-o", "avr.elf", cwd=folder)
     command = ["simavr", "-m", "atmega1284p", "-f", "16000000", folder / "avr.elf"]
     printed = subprocess.run(command, capture_output=True, text=True, timeout=300).stderr
     host = [zlib.crc32(np.array(predicted, "<u2")), zlib.crc32(model.state_bytes())]
