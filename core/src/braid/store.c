@@ -25,11 +25,6 @@
 #define SMOOTH_COUNT 4u
 #define LENT_SCATTER 200u
 
-uint16_t rl_stored_label(const rl_braid *braid, size_t slot)
-{
-    return rl_label_at(braid, rl_store_column(braid, braid->features) + slot, braid->plan->store);
-}
-
 float rl_stored_weight(const rl_braid *braid, size_t slot)
 {
     uint16_t label = rl_stored_label(braid, slot);

@@ -38,7 +38,10 @@ static inline uint8_t *rl_stored_counts(const rl_braid *braid)
     return braid->tables[RL_COUNT_TABLE];
 }
 
-uint16_t rl_stored_label(const rl_braid *braid, size_t slot);
+RL_SHARED_INLINE uint16_t rl_stored_label(const rl_braid *braid, size_t slot)
+{
+    return rl_label_at(braid, rl_store_column(braid, braid->features) + slot, braid->plan->store);
+}
 
 /* How many times a stored row counts, for the store to stand for all that was taught. */
 float rl_stored_weight(const rl_braid *braid, size_t slot);
