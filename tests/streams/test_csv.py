@@ -81,6 +81,13 @@ def test_spellings_of_one_file_read_alike(opened, spelling):
     assert (stream.unlabelled_rows, stream._progress()) == (0, 1)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("word", ["°C", "±½", "$", "é", "ÉTÉ", "ÀÉÎÕÜ"])
+def test_text_that_is_unlike_prose_keeps_its_letters(opened, encoding, word):
+    content = f"{word},y\n" + f"{word},{word}\n" * 3
+    assert list(opened(content.encode(encoding))) == [({word: word}, word)] * 3
+
+
 @pytest.mark.parametrize("name", ["electricity", "airlines_first5999", "gas_sensor_first5933"])
 def test_public_files_read_as_in_pandas(data, name):
     expected = pd.read_csv(data / f"{name}.csv.gz")
@@ -209,6 +216,7 @@ def test_rows_before_the_damage_can_be_read(opened):
         ("a,b,y\n", {}, "header but no rows"),
         ("a b y\n1 2 u\n", {}, "only one column"),
         (bytes(range(256)) * 9, {}, "not text"),
+        (CLEAN.encode("utf-16-le"), {}, "not text"),
         (zipped("a", "b"), {}, "holds 2 files"),
         ("a,b,y\n1,2\n", {}, "line 2 has 2 fields, not 3. It ends before column 'y'"),
         ("a,b,y\n1,2,u,4\n1,2,u\n", {}, "line 2 has 4 fields, not 3"),

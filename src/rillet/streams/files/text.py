@@ -1,6 +1,7 @@
 """From a file's bytes, compressed or not, to blocks of whole lines."""
 
 import codecs
+import math
 import select
 import sys
 from contextlib import ExitStack, suppress
@@ -146,17 +147,21 @@ def _encoding(head: bytes, *, whole: bool) -> str:
         # Cut at a line end and an even length, so that no character is split.
         end = max(head.rfind(b"\n"), head.rfind(b"\r"))
         head = head[: end + end % 2] if end > 0 else head
-    matches = charset_normalizer.from_bytes(
-        head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False
-    )
-    possible = {name for match in matches for name in match.could_be_from_charset}
-    for encoding in ("utf_16", "utf_8", "cp1252"):
-        start = head[:1024].decode(encoding, "ignore")
-        # Valid UTF-8 is evidence in itself, and a serial line may drop a few zeros into it.
-        most_zeros = max(2, len(start) // 8) if encoding == "utf_8" else 2
-        if encoding in possible and start.count("\0") <= most_zeros:
-            return encoding
-    raise StreamError(
-        "this is not text in UTF-8, UTF-16 or Windows-1252. "
-        "Save the data as CSV, JSON Lines, ARFF, Parquet or xlsx."
-    )
+    # Rows are not prose: judged as such, UTF-8 that is rich in ° or ± passes for Windows-1252. So
+    # it is given one character to judge by, and the first encoding that fits every byte wins.
+    best = charset_normalizer.from_bytes(
+        head,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+    # A serial line may drop a few zeros into text, but a binary file is full of them.
+    start = str(best)[:1024]
+    if best is None or start.count("\0") > max(2, len(start) // 8):
+        raise StreamError(
+            "this is not text in UTF-8, UTF-16 or Windows-1252. "
+            "Save the data as CSV, JSON Lines, ARFF, Parquet or xlsx."
+        )
+    return best.encoding
