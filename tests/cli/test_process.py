@@ -121,4 +121,4 @@ def test_help_loads_nothing_heavy():
 
     assert "--budget" in done.stdout
     assert "numpy" in loaded
-    assert not loaded & {"matplotlib", "jinja2", "pyarrow", "duckdb", "pandas"}
+    assert not loaded & {"matplotlib", "jinja2", "pyarrow", "clevercsv", "pandas"}

@@ -2,10 +2,8 @@
 
 import warnings
 from importlib import import_module
-from unittest import mock
 
 from rillet import RilletWarning
-from rillet.streams.files import csv_header
 
 # The module is imported only for its own target, since a study's needs SciPy and Matplotlib.
 TARGETS = {
@@ -25,14 +23,8 @@ class Target:
 
     def run(self, data, folder):
         """Raises for any error or warning that is not rillet's own, and for a broken promise."""
-        # DuckDB's sniffer costs several times as much as all the rest, so only some inputs meet it.
-        sniff = csv_header._sniff_delimiter if sum(data) % 8 == 0 else _commonest_delimiter
-        with warnings.catch_warnings(), mock.patch.object(csv_header, "_sniff_delimiter", sniff):
+        with warnings.catch_warnings():
             warnings.simplefilter("error")
             warnings.filterwarnings("ignore", category=RilletWarning)
             warnings.filterwarnings("ignore", module=r"openpyxl\.")  # As its reader does.
             self._read(data, folder)
-
-
-def _commonest_delimiter(lines):
-    return max(",;\t|", key="".join(lines).count)

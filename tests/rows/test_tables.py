@@ -90,7 +90,7 @@ def test_arrays_load_nothing_heavy():
         "import sys, numpy, rillet.streams, rillet.rows.tables as tables\n"
         "X, y = numpy.eye(2), numpy.array(['a', 'b'])\n"
         "tables.to_batch(X, y), list(rillet.streams.open_stream((X, y)))\n"
-        "print([name for name in ('pyarrow', 'duckdb', 'pandas') if name in sys.modules])"
+        "print([name for name in ('pyarrow', 'clevercsv', 'pandas') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
 

@@ -81,6 +81,15 @@ def test_spellings_of_one_file_read_alike(opened, spelling):
     assert (stream.unlabelled_rows, stream._progress()) == (0, 1)
 
 
+@pytest.mark.parametrize("delimiter", ";\t|")
+def test_commas_in_titles_and_values_do_not_pass_for_the_delimiter(opened, delimiter):
+    lists = "n;v;y\n" + "1;[1, 2, 3, 4];u\n" * 3
+    assert list(opened(lists.replace(";", delimiter))) == [({"n": 1, "v": "[1, 2, 3, 4]"}, "u")] * 3
+    titles = "Export, March\nOslo, Norway\nSmith, John\n\n"
+    wide = titles + "".join(f"f{n};" for n in range(1000)) + "y\n" + ("1,25;" * 1000 + "u\n") * 9
+    assert opened(wide.replace(";", delimiter)).describe().startswith("1,000 features: 1,000 num")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("word", ["°C", "±½", "$", "é", "ÉTÉ", "ÀÉÎÕÜ"])
 def test_text_that_is_unlike_prose_keeps_its_letters(opened, encoding, word):

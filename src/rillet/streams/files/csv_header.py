@@ -1,13 +1,8 @@
 """The top of a CSV file: its delimiter and its header."""
 
 import re
-import tempfile
 from collections import Counter
-from contextlib import suppress
 from itertools import islice
-from pathlib import Path
-
-import duckdb
 
 from rillet.errors import StreamError
 from rillet.limits import MAX_COLUMNS
@@ -16,10 +11,12 @@ from rillet.streams.files.header import ROWS_EXAMINED, check_width, find_header
 from rillet.streams.options import ReadOptions
 from rillet.streams.source import BadRow
 
+_DELIMITERS = ",;\t|"
 _DELIMITER_NAMES = {";": "semicolons", "\t": "tabs", "|": "pipes"}
 _MOST_TITLES = 10
-# The sniffer's time and memory grow fast with the width, and the start of a line shows enough.
-_FIELDS_SNIFFED = re.compile(r"(?:[^,;\t|]{0,200}+[,;\t|]){1000}")
+# The sniffer's time grows with the square of a field's length, and a line's start shows enough.
+_SNIFFED_PER_LINE = 2_048
+_SNIFFED_IN_ALL = 32_768
 
 
 def read_csv_header(head: str, options: ReadOptions, *, is_pipe: bool) -> Format:
@@ -27,8 +24,8 @@ def read_csv_header(head: str, options: ReadOptions, *, is_pipe: bool) -> Format
     lines = head.split("\n", ROWS_EXAMINED)[:-1]
     for number, line in enumerate(lines, 1):
         if len(line) > MAX_COLUMNS:
-            check_width(1 + max(map(line.count, (",", *_DELIMITER_NAMES))), f"line {number}")
-    delimiter = _sniff_delimiter([line for line in lines if line.strip()])
+            check_width(1 + max(map(line.count, _DELIMITERS)), f"line {number}")
+    delimiter = _sniff_delimiter(lines)
     top = list(islice(split_rows(head, 1, delimiter), ROWS_EXAMINED))
     if not top:
         raise StreamError("every field is empty. Give a header and at least one row.")
@@ -53,8 +50,9 @@ def shows_header(head: str, options: ReadOptions) -> bool:
     enough = wanted if len(options.habits.features) == 1 else _MOST_TITLES
     if len(list(islice(re.finditer(r"\S.*", head), enough))) == enough:
         return True
-    lines = re.findall(r"[^\n]+", _without_quotes(head))
-    for mark in (",", *_DELIMITER_NAMES):
+    # The text may end inside quotes, and what they hold is no evidence.
+    lines = re.findall(r"[^\n]+", re.sub(r'"[^"]*"?', "x", head))
+    for mark in _DELIMITERS:
         # Either may end with empty fields that the other lacks.
         shapes = ({line.count(mark), line.rstrip(f"{mark} ").count(mark)} for line in lines)
         counts = Counter(count for shape in shapes for count in shape if count)
@@ -63,27 +61,13 @@ def shows_header(head: str, options: ReadOptions) -> bool:
     return False
 
 
-def _without_quotes(text: str) -> str:
-    """The text may end inside quotes, and what they hold is no evidence."""
-    return re.sub(r'"[^"]*"?', "x", text)
-
-
 def _sniff_delimiter(lines: list[str]) -> str:
-    if all(";" in line for line in lines) or all("\t" in line for line in lines):
-        # With no header to go by, decimal commas would pass for delimiters.
-        lines = [re.sub(r"(?<=\d),(?=\d+(?:[;\t]|$))", ".", line) for line in lines]
-    text = _without_quotes("\n".join(lines)) + "\n"
-    starts = ((line, _FIELDS_SNIFFED.match(line)) for line in text.split("\n"))
-    text = "\n".join(start[0] + "x" if start else line for line, start in starts)
-    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={**offline}) as database:
-        sample = Path(folder, "sample.csv")
-        sample.write_text(text, encoding="utf-8")
-        quoted = str(sample).replace("'", "''")  # A bound parameter would import pandas.
-        with suppress(duckdb.Error):
-            query = (
-                f"SELECT Delimiter FROM sniff_csv('{quoted}', all_varchar=true, quote='', "
-                "comment='', null_padding=true, strict_mode=false, hive_partitioning=false)"
-            )
-            return str(database.execute(query).fetchall()[0][0])
-    return ","
+    """CleverCSV's own `sniff` also guesses at quotes and escapes, and gives up on a tie."""
+    from clevercsv.consistency import ConsistencyDetector  # It takes 0.1 s to import.
+    from clevercsv.dialect import SimpleDialect
+
+    sample = "\n".join(line[:_SNIFFED_PER_LINE] for line in lines if line.strip())
+    sample = sample[:_SNIFFED_IN_ALL].replace("\0", "")  # Its parser refuses zeros.
+    dialects = {mark: SimpleDialect(mark, '"', "") for mark in _DELIMITERS}
+    scores = ConsistencyDetector().compute_consistency_scores(sample, list(dialects.values()))
+    return max(dialects, key=lambda mark: scores[dialects[mark]].Q or 0)
