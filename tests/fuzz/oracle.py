@@ -10,7 +10,7 @@ from unittest import mock
 import rillet
 from rillet.cli import main
 from rillet.rows.cells import canonical
-from rillet.streams.files import json_lines
+from rillet.streams.files import jsonl
 from rillet.streams.files.text import TextReader
 
 _LEARNERS = (rillet.HoeffdingTree, rillet.NaiveBayes, rillet.Braid, rillet.AdaptiveRandomForest)
@@ -88,7 +88,7 @@ def small_blocks(lines):
 
     with (
         mock.patch.object(TextReader, "take", take_few),
-        mock.patch.object(json_lines, "_FEWEST_QUICK_ROWS", 1),
+        mock.patch.object(jsonl, "_FEWEST_QUICK_ROWS", 1),
     ):
         yield
 

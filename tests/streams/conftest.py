@@ -1,7 +1,7 @@
 import pytest
 
 from rillet.streams import open_stream
-from rillet.streams.files import delimited, text
+from rillet.streams.files import csv, text
 
 
 @pytest.fixture
@@ -21,5 +21,5 @@ def tiny_blocks(monkeypatch):
     """Read a few bytes at a time, so that blocks end everywhere."""
     monkeypatch.setattr(text, "_READ_BYTES", 7)
     monkeypatch.setattr(text, "BLOCK_CHARACTERS", 64)
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 1)
-    monkeypatch.setattr(delimited, "_CHARACTERS_PER_COLUMN", 1)
+    monkeypatch.setattr(csv, "BLOCK_CHARACTERS", 1)
+    monkeypatch.setattr(csv, "_CHARACTERS_PER_COLUMN", 1)

@@ -1,10 +1,11 @@
 """ARFF, dense or sparse: its header, and its rows rewritten as CSV."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from itertools import starmap
 
 from rillet.errors import StreamError
 from rillet.limits import MAX_NAME_BYTES, NAMED_CATEGORIES
@@ -12,9 +13,12 @@ from rillet.rows.cells import MISSING_NUMBER, canonical, to_number
 from rillet.rows.columns import rows_per_table
 from rillet.rows.notation import Notation
 from rillet.schema import Feature
-from rillet.streams.files.delimited import Format, Lines, split_rows
-from rillet.streams.files.header import check_width
-from rillet.streams.source import BadRow
+from rillet.streams.files.csv import Lines, RowParser, split_rows
+from rillet.streams.files.header import Header, check_width
+from rillet.streams.files.source import TextSource, gather_rows
+from rillet.streams.files.text import TextReader
+from rillet.streams.options import ReadOptions
+from rillet.streams.source import BadRow, Piece
 
 ARFF_START = re.compile(r"(?:\s++|%.*+)*+@(?:relation|attribute)\b", re.IGNORECASE)
 DATA_LINE = re.compile(r"^[ \t]*@data\b", re.IGNORECASE | re.MULTILINE)
@@ -33,47 +37,45 @@ _FIRST_FIELD = re.compile(r'"(?:[^"]|"")*+"|[^,]+')
 _ESCAPE = re.compile(r"""\\(['"\\%])""")
 _JAVA_DATE = re.compile(r"'([^']*)'|([a-zA-Z])\2*")
 _STRPTIME = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "y": "%Y", "M": "%m", "d": "%d"}
-_STRPTIME |= {
-    "H": "%H",
-    "h": "%I",
-    "m": "%M",
-    "s": "%S",
-    "S": "%f",
-    "a": "%p",
-    "Z": "%z",
-    "X": "%z",
-}
+_STRPTIME |= {"H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p"}
+_STRPTIME |= {"Z": "%z", "X": "%z"}
 
 
-def read_arff_header(head: str) -> Format:
-    """The format of a file whose header is among these lines."""
-    features: list[Feature] = []
-    omitted: list[str] = []
-    notations: dict[str, Notation] = {}
-    for number, line in enumerate(map(str.strip, head.split("\n")), 1):
-        if not line or line.lower().startswith(("%", "@relation")):
-            continue
-        if DATA_LINE.match(line):
-            if not features:
-                raise StreamError(f"line {number}: no @attribute comes before @data. Add them.")
-            return Format(
-                tuple(feature.name for feature in features),
-                first_line=number + 1,
-                declared={feature.name: feature for feature in features},
-                notations=notations,
-                to_csv=partial(_rows_to_csv, tuple(omitted)),
-            )
-        attribute = _ATTRIBUTE.fullmatch(line)
-        if attribute is None:
-            raise StreamError(f"line {number}: expected @attribute or @data, not {line[:40]!r}.")
-        name, declaration = _unquoted(attribute[1]).strip(), attribute[2]
-        features.append(_feature(name, declaration, number))
-        omitted.append(_omitted_value(declaration))
-        check_width(len(features), f"up to line {number}, the header")
-        if pattern := re.match(rf"date\s+({_QUOTED}|[^\s%]+)", declaration, re.IGNORECASE):
-            form = _JAVA_DATE.sub(_strptime_code, _unquoted(pattern[1]))
-            notations[name] = Notation("", partial(_read_date, form), reads_dates=True)
-    raise StreamError("the ARFF header has no @data line. Add it, followed by the rows.")
+class ArffSource(TextSource):
+    """A file or a pipe whose header is among the lines ``head``."""
+
+    def __init__(self, reader: TextReader, head: str, options: ReadOptions) -> None:
+        features: list[Feature] = []
+        notations: dict[str, Notation] = {}
+        self._omitted: list[str] = []
+        for number, line in enumerate(map(str.strip, head.split("\n")), 1):
+            if not line or line.lower().startswith(("%", "@relation")):
+                continue
+            if DATA_LINE.match(line):
+                break
+            if (attribute := _ATTRIBUTE.fullmatch(line)) is None:
+                raise StreamError(
+                    f"line {number}: expected @attribute or @data, not {line[:40]!r}."
+                )
+            name, declaration = _unquoted(attribute[1]).strip(), attribute[2]
+            features.append(_feature(name, declaration, number))
+            self._omitted.append(_omitted_value(declaration))
+            check_width(len(features), f"up to line {number}, the header")
+            if pattern := re.match(rf"date\s+({_QUOTED}|[^\s%]+)", declaration, re.IGNORECASE):
+                form = _JAVA_DATE.sub(_strptime_code, _unquoted(pattern[1]))
+                notations[name] = Notation("", partial(_read_date, form), reads_dates=True)
+        else:
+            raise StreamError("the ARFF header has no @data line. Add it, followed by the rows.")
+        if not features:
+            raise StreamError(f"line {number}: no @attribute comes before @data. Add them.")
+        header = Header(tuple(feature.name for feature in features), first_row=number + 1)
+        self._parser = RowParser(header, declared={feature.name: feature for feature in features})
+        self.notations = notations
+        super().__init__(reader, options, guessed_header=False)
+
+    def _parse(self, reader: TextReader) -> Iterator[Piece]:
+        for block in self._parser.blocks(reader):
+            yield from self._parser.parse(_rows_to_csv(self._omitted, *block))
 
 
 def _feature(name: str, declaration: str, line: int) -> Feature:
@@ -102,24 +104,22 @@ def _feature(name: str, declaration: str, line: int) -> Feature:
     )
 
 
-def _rows_to_csv(omitted: tuple[str, ...], block: str, line: int) -> Iterator[Lines | BadRow]:
+def _rows_to_csv(omitted: list[str], block: str, line: int) -> Iterable[Lines | BadRow]:
     if "{" not in block:
         with suppress(BadRow):  # Its line is found below.
-            yield Lines(_dense_to_csv(block), line)
-            return
-    rows: list[str] = []
-    most = rows_per_table(len(omitted))
-    for number, text in enumerate(block.split("\n")[:-1], line):
+            return [Lines(_dense_to_csv(block), line)]
+
+    def rewritten(number: int, text: str) -> tuple[int, str | BadRow]:
         try:
-            rows.append(_row_to_csv(omitted, text))
+            return number, _row_to_csv(omitted, text)
         except ValueError as error:
-            yield Lines("".join(rows), number - len(rows))
-            yield BadRow(f"line {number}: {error}")
-            rows = []
-        if len(rows) == most:
-            yield Lines("".join(rows), number + 1 - len(rows))
-            rows = []
-    yield Lines("".join(rows), line + block.count("\n") - len(rows))
+            return number, BadRow(f"line {number}: {error}")
+
+    return gather_rows(
+        starmap(rewritten, enumerate(block.split("\n")[:-1], line)),
+        lambda numbers, rows: Lines("".join(rows), numbers[0]),
+        rows_per_table(len(omitted)),
+    )
 
 
 def _dense_to_csv(block: str) -> str:
@@ -128,7 +128,7 @@ def _dense_to_csv(block: str) -> str:
     return block.replace(",\n", "\n")  # MOA ends each row with a comma.
 
 
-def _row_to_csv(omitted: tuple[str, ...], text: str) -> str:
+def _row_to_csv(omitted: list[str], text: str) -> str:
     is_sparse = text.lstrip().startswith("{")
     row = text if is_sparse else _dense_to_csv(text + "\n")
     if _WEIGHT.search(row):

@@ -31,9 +31,14 @@ class Header:
 
     names: tuple[str, ...]
     first_row: int
-    margin: int
-    padding: int
-    remarks: tuple[str, ...]
+    margin: int = 0
+    padding: int = 0
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def end(self) -> int:
+        """The number of fields that a row must have."""
+        return self.margin + len(self.names)
 
 
 def find_header(rows: _Rows, options: ReadOptions, unit: str, *, is_pipe: bool = False) -> Header:
@@ -79,7 +84,7 @@ def _models_columns(rows: _Rows, options: ReadOptions, is_pipe: bool) -> Header:
     elif habits.order:
         widths = [habits.width]
     width = max(widths, key=Counter(len(fields) for _, fields in rows).__getitem__)
-    return Header(options.column_names(width), 1, 0, 0, ())
+    return Header(options.column_names(width), first_row=1)
 
 
 def check_width(columns: int, place: str) -> None:

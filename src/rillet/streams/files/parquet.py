@@ -17,9 +17,9 @@ from rillet.limits import MAX_ROW_CHARACTERS
 from rillet.rows.columns import Table, count_from, rows_per_table
 from rillet.rows.tables import to_table
 from rillet.schema import Feature
+from rillet.streams.files.compression import DAMAGE, damaged
 from rillet.streams.files.header import check_width
 from rillet.streams.files.source import FileSource, Pieces
-from rillet.streams.files.unpacking import DAMAGE, damaged
 from rillet.streams.options import ReadOptions
 
 _BUFFER_BYTES = 1 << 20

@@ -1,20 +1,26 @@
 """What all files have in common: a sample, then as many passes as are wanted."""
 
+import weakref
 from abc import abstractmethod
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import chain
+from typing import TypeVar
 
 from rillet.errors import StreamError
 from rillet.limits import SAMPLE_ROWS
 from rillet.rows.columns import Table, concatenated
 from rillet.streams.bookmarks import Opening
 from rillet.streams.files.header import check_header_is_not_data
+from rillet.streams.files.text import TextReader
 from rillet.streams.options import ReadOptions
 from rillet.streams.source import BadRow, NoRows, Piece, Source
 
 Pieces = Generator[Piece, None, None]
+
+_Row = TypeVar("_Row")
+_Run = TypeVar("_Run")
 
 
 class FileSource(Source):
@@ -71,6 +77,57 @@ class FileSource(Source):
             self.opening, self._share_read = Opening.of(self.sample), 0.0
         if guessed_header and options.header:
             check_header_is_not_data(self.sample)
+
+
+class TextSource(FileSource):
+    """A file or a pipe of text, given a reader that stands at its start."""
+
+    def __init__(self, reader: TextReader, options: ReadOptions, *, guessed_header: bool) -> None:
+        self._path, self.is_pipe = reader.path, reader.is_pipe
+        self._close_reader = weakref.finalize(self, reader.close)
+        self.remarks = reader.remarks + self.remarks
+        self._start(self._pass_over(reader), options, guessed_header=guessed_header)
+        if not reader.is_pipe:
+            self._close_reader()
+
+    @abstractmethod
+    def _parse(self, reader: TextReader) -> Iterator[Piece]:
+        """The rows after the header, and in their places those that cannot be read."""
+
+    def close(self) -> None:
+        super().close()
+        self._close_reader()
+
+    def _read(self) -> Pieces:
+        with closing(TextReader(self._path)) as reader:
+            yield from self._pass_over(reader)
+
+    def _pass_over(self, reader: TextReader) -> Pieces:
+        for piece in self._parse(reader):
+            reader.note_row()
+            self._share_read = reader.progress()
+            yield piece
+
+
+def gather_rows(
+    rows: Iterable[tuple[int, _Row | BadRow]],
+    join: Callable[[list[int], list[_Row]], _Run],
+    most: int | None = None,
+) -> Iterator[_Run | BadRow]:
+    """Join each run of good rows, given their numbers. Bad rows stay in their places."""
+    numbers: list[int] = []
+    run: list[_Row] = []
+    for number, row in rows:
+        if not isinstance(row, BadRow):
+            numbers.append(number)
+            run.append(row)
+        if run and (isinstance(row, BadRow) or len(run) == most):
+            yield join(numbers, run)
+            numbers, run = [], []
+        if isinstance(row, BadRow):
+            yield row
+    if run:
+        yield join(numbers, run)
 
 
 def _sample(first: Table, rest: Iterator[Piece]) -> Table:

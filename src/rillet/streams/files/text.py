@@ -12,16 +12,11 @@ import charset_normalizer
 
 from rillet.errors import StreamError
 from rillet.limits import MAX_ROW_CHARACTERS
-from rillet.streams.files.unpacking import (
-    DAMAGE,
-    ZIP_DAMAGE,
-    check_is_not_binary,
-    damaged,
-    unpacked,
-)
+from rillet.streams.files import compression
 
 BLOCK_CHARACTERS = 1 << 20
 
+_ENCODING_REMARKS = {"utf_8": (), "utf_16": ("UTF-16",), "cp1252": ("Windows-1252",)}
 _READ_BYTES = 1 << 16
 _POURING_BYTES = 4096
 _POURING_SECONDS = 0.002
@@ -36,11 +31,13 @@ class TextReader:
         The number of the next line.
     is_pipe : bool
         Whether the text can be read only once, and may be slow to come.
+    remarks : tuple of str
+        The encoding's name, unless it is UTF-8.
     """
 
     def __init__(self, path: Path | None) -> None:
+        self.path = path
         self.line = 1
-        self._text = ""
         self._ended = self._is_pouring = False
         self._taken_since_row = 0
         self._failure: str | None = None
@@ -56,20 +53,21 @@ class TextReader:
             except OSError as error:
                 raise StreamError(f"cannot open the file: {error.strerror}.") from None
             try:
-                self._read = unpacked(self._file, resources)
+                self._read = compression.unpacked(self._file, resources)
             except StreamError:
                 raise
-            except ZIP_DAMAGE as error:
-                raise StreamError(damaged(error)) from None
+            except compression.ZIP_DAMAGE as error:
+                raise StreamError(compression.damaged(error)) from None
             head = self._next_bytes()
             while not self._ended and len(head) < BLOCK_CHARACTERS:
                 if self.is_pipe and (b"\n" in head or b"\r" in head):
                     break
                 head += self._next_bytes()
-            check_is_not_binary(head)
-            self.encoding = _encoding(head, whole=self._ended and not self._failure)
+            compression.check_is_not_binary(head)
+            encoding = _encoding(head, whole=self._ended and not self._failure)
+            self.remarks: tuple[str, ...] = _ENCODING_REMARKS[encoding]
             # Escapes keep bytes that do not fit the encoding distinct from each other.
-            self._decoder = codecs.getincrementaldecoder(self.encoding)("backslashreplace")
+            self._decoder = codecs.getincrementaldecoder(encoding)("backslashreplace")
             self._ended_in_return = False
             self._text = self._decoded(head).removeprefix("\ufeff")
             self.close = resources.pop_all().close
@@ -135,9 +133,9 @@ class TextReader:
     def _next_bytes(self) -> bytes:
         try:
             data = self._read(_READ_BYTES)
-        except DAMAGE as error:
+        except compression.DAMAGE as error:
             # The lines before the damage are good, and may be all that is wanted.
-            data, self._failure = b"", damaged(error)
+            data, self._failure = b"", compression.damaged(error)
         self._ended, self._is_pouring = not data, len(data) >= _POURING_BYTES
         return data
 
@@ -151,7 +149,7 @@ def _encoding(head: bytes, *, whole: bool) -> str:
     # it is given one character to judge by, and the first encoding that fits every byte wins.
     best = charset_normalizer.from_bytes(
         head,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        cp_isolation=list(_ENCODING_REMARKS),
         steps=1,
         chunk_size=1,
         threshold=math.inf,

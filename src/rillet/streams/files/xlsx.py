@@ -4,6 +4,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,9 @@ from rillet.errors import RilletError, RilletWarning, StreamError
 from rillet.limits import MAX_ROW_CHARACTERS, MAX_WORKBOOK_EXPANSION, MAX_WORKBOOK_TEXT_BYTES
 from rillet.rows.columns import Table, object_column, rows_per_table
 from rillet.streams.description import some_of
+from rillet.streams.files.compression import damaged
 from rillet.streams.files.header import ROWS_EXAMINED, find_header
-from rillet.streams.files.source import FileSource, Pieces
-from rillet.streams.files.unpacking import damaged
+from rillet.streams.files.source import FileSource, Pieces, gather_rows
 from rillet.streams.options import ReadOptions
 from rillet.streams.source import BadRow, NoRows
 
@@ -28,7 +29,7 @@ _Row = tuple[int, Sequence[Any]]
 warnings.filterwarnings("ignore", module=r"openpyxl\.")
 
 
-class WorkbookSource(FileSource):
+class XlsxSource(FileSource):
     """The first visible sheet that holds a table."""
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
@@ -68,36 +69,26 @@ class WorkbookSource(FileSource):
             yield from self._pieces_of(sheet)
 
     def _pieces_of(self, sheet: Any) -> Pieces:
-        header = self._header
-        end = header.margin + len(header.names)
-        most = rows_per_table(end) // 8  # Cells come slowly, and progress should show.
-        rows: list[_Row] = []
-        stated_rows = sheet.max_row or _LAST_ROW
-        for number, cells in _rows(sheet):
-            if number < header.first_row:
-                continue
-            is_stray = any(map(_is_filled, (*cells[: header.margin], *cells[end:])))
-            if rows and (is_stray or len(rows) == most):
-                self._share_read = min(1, number / stated_rows)
-                yield self._table(rows)
-                rows = []
-            if is_stray:
-                yield BadRow(
-                    f"row {number} has a value beside the table, in a column without a name. "
-                    "Remove it, or name the column."
-                )
-            else:
-                rows.append((number, cells))
-        if rows:
-            yield self._table(rows)
+        stated_rows, first_row = sheet.max_row or _LAST_ROW, self._header.first_row
+        rows = ((n, self._checked(n, cells)) for n, cells in _rows(sheet) if n >= first_row)
+        most = rows_per_table(self._header.end) // 8  # Cells come slowly, and progress should show.
+        yield from gather_rows(rows, partial(self._table, stated_rows), most)
 
-    def _table(self, rows: list[_Row]) -> Table:
-        names, margin = self._header.names, self._header.margin
+    def _checked(self, number: int, cells: Sequence[Any]) -> Sequence[Any] | BadRow:
+        if any(map(_is_filled, (*cells[: self._header.margin], *cells[self._header.end :]))):
+            return BadRow(
+                f"row {number} has a value beside the table, in a column without a name. "
+                "Remove it, or name the column."
+            )
+        return cells
+
+    def _table(self, stated_rows: int, numbers: list[int], rows: list[Sequence[Any]]) -> Table:
+        self._share_read = min(1, numbers[-1] / stated_rows)
+        names = self._header.names
         columns = [
-            object_column([cells[at] if at < len(cells) else None for _, cells in rows])
-            for at in range(margin, margin + len(names))
+            object_column([cells[at] if at < len(cells) else None for cells in rows])
+            for at in range(self._header.margin, self._header.end)
         ]
-        numbers = [number for number, _ in rows]
         return Table(names, columns, len(rows), lambda row: f"row {numbers[row]}", from_text=True)
 
 

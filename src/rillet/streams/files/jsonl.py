@@ -17,6 +17,7 @@ from rillet.rows.cells import flatten
 from rillet.rows.columns import Table, rows_per_table
 from rillet.rows.tables import to_table
 from rillet.streams.files.header import check_width
+from rillet.streams.files.source import TextSource, gather_rows
 from rillet.streams.files.text import TextReader
 from rillet.streams.finding import Finder
 from rillet.streams.keyed import KeyedColumns, Row
@@ -25,8 +26,8 @@ from rillet.streams.source import BadRow, Piece
 
 # A feed may be joined in the middle of a line, and a file may start with a comment.
 JSON_START = re.compile(r'\s*+(?:\{\s*+["}]|(?:[^\n]*+\n\s*+){1,3}\{ *+"[^\n]*\}[ \t]*\n)')
+JSON_DOCUMENT = re.compile(r"\s*+(?:\[\s*+[\[{]|\{[ \t]*+\n)")
 
-_ONE_DOCUMENT = re.compile(r"\s*+(?:\[\s*+[\[{]|\{[ \t]*+\n)")
 _NUMBERED_KEY = re.compile(r"\.\d+$")
 _decode = json.JSONDecoder().raw_decode
 _FEWEST_QUICK_ROWS = 64
@@ -41,18 +42,11 @@ _ARROW_TYPES: dict[frozenset[type], Any] = {
 }
 
 
-def check_is_not_one_document(head: str) -> None:
-    if _ONE_DOCUMENT.match(head):
-        raise StreamError(
-            "this is a JSON array or indented JSON, not JSON Lines. Put each row's object on a "
-            "line of its own, as jq -c does."
-        )
-
-
-class JsonLines:
+class JsonLinesSource(TextSource):
     """The columns are the keys of the first rows, and those that the options expect."""
 
-    def __init__(self, head: str, options: ReadOptions, *, is_pipe: bool) -> None:
+    def __init__(self, reader: TextReader, head: str, options: ReadOptions) -> None:
+        is_pipe = reader.is_pipe
         good = (row for _, row in _rows(head, 1) if not isinstance(row, BadRow))
         first = list(islice(good, 1 if is_pipe else SAMPLE_ROWS))
         # A row may omit keys, so the fullest shows their order.
@@ -68,13 +62,19 @@ class JsonLines:
                 "this is JSON by columns, not JSON Lines. Put each row's object on a line of its "
                 'own, as pandas does with orient="records", lines=True.'
             )
-        self.unseen_keys = tuple(_expected(finder, options, is_pipe))
+        self.has_keys, self.unseen_keys = True, tuple(_expected(finder, options, is_pipe))
         self._finder = Finder((*finder.names, *self.unseen_keys))
         self._columns = KeyedColumns(self._finder.names, options.spare_features)
         self._most_rows = rows_per_table(len(self._finder.names) + options.spare_features)
+        super().__init__(reader, options, guessed_header=False)
 
-    def read(self, reader: TextReader) -> Iterator[Piece]:
+    def _parse(self, reader: TextReader) -> Iterator[Piece]:
+        """The json module says what a line means, and PyArrow reads on while nothing changes."""
         columns, most, schema = self._columns.for_one_pass(), self._most_rows, None
+
+        def joined(lines: list[int], rows: list[Row]) -> Table:
+            return columns.table(rows, lambda row: f"line {lines[row]}", from_text=True)
+
         while True:
             line = reader.line
             if not (block := reader.take()):
@@ -83,24 +83,15 @@ class JsonLines:
             if schema and is_large and (table := _read_quickly(block, line, schema, most)):
                 yield table
                 continue
-            lines: list[int] = []
-            rows: list[Row] = []
-            for number, row in _rows(block, line):
-                if isinstance(row, BadRow) or len(rows) == most:
-                    yield from _table(columns, rows, lines)
-                    lines, rows = [], []
-                if isinstance(row, BadRow):
-                    yield row
-                    continue
-                lines.append(number)
-                rows.append(self._with_known_keys(row, number, columns))
-            yield from _table(columns, rows, lines)
-            if is_large:
-                schema = _schema_of(columns.names, rows[:_FEWEST_QUICK_ROWS])
+            rows = ((n, self._with_known_keys(row, n, columns)) for n, row in _rows(block, line))
+            for piece in gather_rows(rows, joined, most):
+                if is_large and isinstance(piece, Table):
+                    schema = _schema_of(piece.slice(0, _FEWEST_QUICK_ROWS))
+                yield piece
 
-    def _with_known_keys(self, row: Row, line: int, columns: KeyedColumns) -> Row:
+    def _with_known_keys(self, row: Row | BadRow, line: int, columns: KeyedColumns) -> Row | BadRow:
         """A new key is a column in another spelling, or else takes a spare feature."""
-        if not (new := columns.new_names(row)):
+        if isinstance(row, BadRow) or not (new := columns.new_names(row)):
             return row
         matched = dict(row)
         for key in new:
@@ -109,11 +100,6 @@ class JsonLines:
             else:
                 columns.admit(key, row[key], f"line {line}")
         return matched
-
-
-def _table(columns: KeyedColumns, rows: list[Row], lines: list[int]) -> Iterator[Table]:
-    if rows:
-        yield columns.table(rows, lambda row: f"line {lines[row]}", from_text=True)
 
 
 def _expected(finder: Finder, options: ReadOptions, is_pipe: bool) -> list[str]:
@@ -145,12 +131,11 @@ def _rows(block: str, first_line: int) -> Iterator[tuple[int, Row | BadRow]]:
                 break
 
 
-def _schema_of(names: tuple[str, ...], rows: list[Row]) -> Any:
+def _schema_of(table: Table) -> Any:
     """The types that the next rows will probably have; None if there are no such."""
-    found = [frozenset(type(row.get(name)) for row in rows) - {type(None)} for name in names]
-    types = [_ARROW_TYPES.get(each) for each in found]
-    is_plain = all(types) and all(name.isprintable() for name in names)
-    return pa.schema(zip(names, types, strict=True)) if is_plain else None
+    types = [_ARROW_TYPES.get(frozenset(map(type, each)) - {type(None)}) for each in table.columns]
+    is_plain = all(types) and all(name.isprintable() for name in table.names)
+    return pa.schema(zip(table.names, types, strict=True)) if is_plain else None
 
 
 def _read_quickly(block: str, line: int, schema: Any, most_rows: int) -> Table | None:
