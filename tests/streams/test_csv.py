@@ -90,6 +90,11 @@ def test_commas_in_titles_and_values_do_not_pass_for_the_delimiter(opened, delim
     assert opened(wide.replace(";", delimiter)).describe().startswith("1,000 features: 1,000 num")
 
 
+def test_zeros_from_a_serial_line_cost_only_their_row(opened):
+    with pytest.raises(StreamError, match="line 3 has 1 field"):
+        list(opened("a;y\n1,5;u\n\0\0\n2,5;v\n"))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("word", ["°C", "±½", "$", "é", "ÉTÉ", "ÀÉÎÕÜ"])
 def test_text_that_is_unlike_prose_keeps_its_letters(opened, encoding, word):

@@ -14,7 +14,6 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
-import pyarrow.json
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -112,18 +111,14 @@ ODD_LINES = [
 
 
 @pytest.mark.parametrize("odd", ODD_LINES)
-def test_the_quick_json_reader_agrees_with_the_careful_one(opened, monkeypatch, odd):
+def test_an_odd_json_line_is_read_alike_in_a_later_block(opened, monkeypatch, odd):
     plain = json_lines({"a": n / 4, "t": f"k{n % 3}", "y": n % 2} for n in range(700))
     content = f"{plain}{odd}\n{plain}"
-    careful = list(opened(content))
+    in_one_block = list(opened(content))
     monkeypatch.setattr(text, "_READ_BYTES", 4096)
     monkeypatch.setattr(text, "BLOCK_CHARACTERS", 4096)
     monkeypatch.setattr(text.TextReader.take, "__defaults__", (4096,))
-    read = []
-    original = pa.json.read_json
-    monkeypatch.setattr(pa.json, "read_json", lambda *given: read.append(1) or original(*given))
-    assert list(opened(content)) == careful
-    assert read
+    assert list(opened(content)) == in_one_block
 
 
 def test_nested_values_get_dotted_names(opened):

@@ -107,11 +107,14 @@ def _read_header(head: str, options: ReadOptions, is_pipe: bool) -> tuple[str, H
 
 def _sniff_delimiter(lines: list[str]) -> str:
     """CleverCSV's own `sniff` also guesses at quotes and escapes, and gives up on a tie."""
-    from clevercsv.consistency import ConsistencyDetector  # It takes 0.1 s to import.
-    from clevercsv.dialect import SimpleDialect
-
     sample = "\n".join(line[:_SNIFFED_PER_LINE] for line in lines if line.strip())
     sample = sample[:_SNIFFED_IN_ALL].replace("\0", "")  # Its parser refuses zeros.
+    if sum(mark in sample for mark in _DELIMITER_REMARKS) < 2:
+        return max(_DELIMITER_REMARKS, key=sample.count)  # No choice, so spare the 0.1 s import.
+
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
     dialects = {mark: SimpleDialect(mark, '"', "") for mark in _DELIMITER_REMARKS}
     scores = ConsistencyDetector().compute_consistency_scores(sample, list(dialects.values()))
     return max(dialects, key=lambda mark: scores[dialects[mark]].Q or 0)
