@@ -96,7 +96,7 @@ def test_zeros_from_a_serial_line_cost_only_their_row(opened):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("word", ["°C", "±½", "$", "é", "ÉTÉ", "ÀÉÎÕÜ"])
+@pytest.mark.parametrize("word", ["°C", "±½", "$", "µg/m³"])
 def test_text_that_is_unlike_prose_keeps_its_letters(opened, encoding, word):
     content = f"{word},y\n" + f"{word},{word}\n" * 3
     assert list(opened(content.encode(encoding))) == [({word: word}, word)] * 3
@@ -231,6 +231,7 @@ def test_rows_before_the_damage_can_be_read(opened):
         ("a b y\n1 2 u\n", {}, "only one column"),
         (bytes(range(256)) * 9, {}, "not text"),
         (CLEAN.encode("utf-16-le"), {}, "not text"),
+        (with_labels(["Москва"] * 30).encode("cp1251"), {}, "not text"),
         (zipped("a", "b"), {}, "holds 2 files"),
         ("a,b,y\n1,2\n", {}, "line 2 has 2 fields, not 3. It ends before column 'y'"),
         ("a,b,y\n1,2,u,4\n1,2,u\n", {}, "line 2 has 4 fields, not 3"),

@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+from charset_normalizer import from_bytes, is_binary
 
 from rillet.errors import StreamError
 from rillet.limits import MAX_ROW_CHARACTERS
@@ -145,19 +145,14 @@ def _encoding(head: bytes, *, whole: bool) -> str:
         # Cut at a line end and an even length, so that no character is split.
         end = max(head.rfind(b"\n"), head.rfind(b"\r"))
         head = head[: end + end % 2] if end > 0 else head
+    among: dict[str, Any] = {"cp_isolation": [*_ENCODING_REMARKS], "preemptive_behaviour": False}
     # Rows are not prose: judged as such, UTF-8 that is rich in ° or ± passes for Windows-1252. So
     # it is given one character to judge by, and the first encoding that fits every byte wins.
-    best = charset_normalizer.from_bytes(
-        head,
-        cp_isolation=list(_ENCODING_REMARKS),
-        steps=1,
-        chunk_size=1,
-        threshold=math.inf,
-        preemptive_behaviour=False,
-    ).best()
-    # A serial line may drop a few zeros into text, but a binary file is full of them.
+    best = from_bytes(head, steps=1, chunk_size=1, threshold=math.inf, **among).best()
     start = str(best)[:1024]
-    if best is None or start.count("\0") > max(2, len(start) // 8):
+    # A serial line may drop a few zeros into text. Other alphabets fit Windows-1252 as nonsense.
+    has_zeros = start.count("\0") > max(2, len(start) // 8)
+    if best is None or has_zeros or is_binary(head, threshold=1.0, enable_fallback=True, **among):
         raise StreamError(
             "this is not text in UTF-8, UTF-16 or Windows-1252. "
             "Save the data as CSV, JSON Lines, ARFF, Parquet or xlsx."
