@@ -149,10 +149,11 @@ def _encoding(head: bytes, *, whole: bool) -> str:
     # Rows are not prose: judged as such, UTF-8 that is rich in ° or ± passes for Windows-1252. So
     # it is given one character to judge by, and the first encoding that fits every byte wins.
     best = from_bytes(head, steps=1, chunk_size=1, threshold=math.inf, **among).best()
+    # Other alphabets fit Windows-1252 too, as nonsense.
+    is_nonsense = best and best.encoding == "cp1252" and is_binary(head, threshold=1.0, **among)
+    # A serial line may drop a few zeros into text, but a binary file is full of them.
     start = str(best)[:1024]
-    # A serial line may drop a few zeros into text. Other alphabets fit Windows-1252 as nonsense.
-    has_zeros = start.count("\0") > max(2, len(start) // 8)
-    if best is None or has_zeros or is_binary(head, threshold=1.0, enable_fallback=True, **among):
+    if best is None or is_nonsense or start.count("\0") > max(2, len(start) // 8):
         raise StreamError(
             "this is not text in UTF-8, UTF-16 or Windows-1252. "
             "Save the data as CSV, JSON Lines, ARFF, Parquet or xlsx."
