@@ -27,7 +27,7 @@ def plain_context(weights, x, memory):
 def step_times(hidden: int, window: int) -> list[str]:
     shape = Shape(hidden, 512, window, BATCH, "snapshots", columns=33, inputs=33, classes=6)
     weights = network.initial_weights(shape, np.random.default_rng(1), "cpu")
-    optimiser = training._AdamW(list(weights.values()), training.Schedule())
+    optimiser = training._AdamW(list(weights.values()), training.FitOptions())
     x, y = torch.randn(BATCH, 33), torch.randint(6, (BATCH,))
     memory = torch.randn(BATCH, window, hidden)
 

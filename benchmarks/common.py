@@ -9,7 +9,8 @@ import rillet
 from rillet.learners.native import NativeLearner
 from rillet.learners.registry import LEARNERS
 from rillet.rows.batch import Batch
-from rillet.streams.stream import Stream
+from rillet.streams.reader import BatchReader
+from rillet.streams.stream import Stream, reader_of
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -40,20 +41,17 @@ MEMBERS = 15
 NAMES_IN_MOA = {"efdt": "EFDT", "plastic": "PLASTIC"}
 
 
-class Preloaded(Stream):
+class Preloaded(BatchReader):
     """A stream's rows in memory, so that no reader works beside a timed learner."""
 
+    can_read_ahead = False
+
     def __init__(self, stream: Stream) -> None:
-        self.name, self.schema, self._kept = stream.name, stream.schema, list(stream._batches())
+        super().__init__(stream.name, stream.schema)
+        self._kept = list(reader_of(stream).batches())
 
     def _batches(self) -> Iterator[Batch]:
         return iter(self._kept)
-
-    def _progress(self) -> None:
-        return None
-
-    def describe(self) -> str:
-        return self.name
 
 
 def open_reference(title: str, max_rows: int | None = None) -> Stream:

@@ -11,12 +11,13 @@ from statistics import median
 from common import SHARED, print_table
 
 import rillet
-from rillet.streams.catalogue import GENERATED
+from rillet.streams.named import GENERATED
+from rillet.streams.stream import reader_of
 
 REPEATS = 7
 COVERTYPE = SHARED / "data" / "covertype.csv.gz"
 RILLET = Path(sys.executable).with_name("rillet")
-READ = "import sys, rillet; sum(map(len, rillet.open_stream(sys.argv[1])._batches()))"
+READ = "import sys, rillet; sum(map(len, rillet.streams.stream.reader_of(sys.argv[1]).batches()))"
 
 EVALUATE = [RILLET, "evaluate", COVERTYPE, "--learner", "ht"]
 FOUR_RUNS = [RILLET, "evaluate", "agr-abrupt", "--max-rows", "300000", "--learner", "braid"]
@@ -55,7 +56,7 @@ def processes() -> list[list[str]]:
 
 def million_rows_a_second(name: str) -> float:
     began = time.thread_time()
-    rows = sum(map(len, rillet.open_stream(name, max_rows=2_000_000)._batches()))
+    rows = sum(map(len, reader_of(rillet.open_stream(name, max_rows=2_000_000)).batches()))
     return rows / (time.thread_time() - began) / 1e6
 
 

@@ -24,15 +24,17 @@ from common import (
 
 import rillet
 from rillet._native import core
-from rillet.learners.model import Model
 from rillet.learners.registry import LEARNERS
+from rillet.model.model import Model, runner_of
 from rillet.rows.batch import Batch
+from rillet.running.runner import Step
+from rillet.streams.stream import reader_of
 
 TIMED = ("braid", *TREES, *ENSEMBLES)
 Timed = Callable[[], float]
 
 
-def build(learner: str, budget: str | None, **options: Any) -> Model[Any]:
+def build(learner: str, budget: str | None, **options: Any) -> Model:
     """With sizes that do not depend on the budget."""
     sizes = {"n_trees": MEMBERS} if learner in ENSEMBLES else {}
     sizes |= {"window": 32} if learner == "shrubs" else {}
@@ -44,11 +46,11 @@ def ratios(first: Timed, others: list[Timed], repeats: int = 3) -> list[float]:
     return [median(times[i] / times[0] for times in rounds) for i in range(1, len(others) + 1)]
 
 
-def seconds_on(model: Model[Any], batches: list[Batch]) -> float:
+def seconds_on(model: Model, batches: list[Batch]) -> float:
     """For a copy, so that the rows can be timed again."""
     model, began = copy.deepcopy(model), thread_time()
     for batch in batches:
-        model._run_batch(batch)
+        runner_of(model).run(Step(batch, batch))
     return thread_time() - began
 
 
@@ -78,11 +80,15 @@ def full() -> None:
         """Over the rows after the batch in which the bounded model first runs full."""
         sizes = {"n_trees": 100, "window": 256} if learner == "shrubs" else {}
         bounded, free = build(learner, "128KiB", **sizes), build(learner, None, **sizes)
-        rest = [b.slice(i, i + 1000) for b in stream._batches() for i in range(0, len(b), 1000)]
+        rest = [
+            b.slice(i, i + 1000)
+            for b in reader_of(stream).batches()
+            for i in range(0, len(b), 1000)
+        ]
         rest = rest[:5] if sizes else rest
         while rest and not bounded.exhausted_at_row:
             for model in (bounded, free):
-                model._run_batch(rest[0])
+                runner_of(model).run(Step(rest[0], rest[0]))
             del rest[0]
         if not rest:
             return None
@@ -106,22 +112,22 @@ def ageing() -> None:
         model, copies = LEARNERS[learner](budget="32KiB"), []
         for index, batch in enumerate(batches[:late]):
             copies += [copy.deepcopy(model)] if index == early else []
-            model._run_batch(batch)
+            runner_of(model).run(Step(batch, batch))
         spans = (copies[0], batches[early:tenth]), (model, batches[late:])
         found = [per_row_in_turns(spans) for _ in range(5)]
         times = (f"{1e9 * median(each):,.0f}" for each in zip(*found, strict=True))
         return [f"`{learner}`", *times, f"{median(last / first for first, last in found):.2f}"]
 
-    batches = list(rillet.open_stream("agr-abrupt")._batches())
+    batches = list(reader_of(rillet.open_stream("agr-abrupt")).batches())
     early, tenth, late = (round(share * len(batches)) for share in (0.02, 0.1, 0.9))
     print_table(["Nanoseconds a row", "2% to 10%", "Last 10%", "Ratio"], map(row, TIMED))
 
 
-def per_row_in_turns(spans: tuple[tuple[Model[Any], list[Batch]], ...]) -> list[float]:
-    def steps(model: Model[Any], batches: list[Batch]) -> Iterator[float]:
+def per_row_in_turns(spans: tuple[tuple[Model, list[Batch]], ...]) -> list[float]:
+    def steps(model: Model, batches: list[Batch]) -> Iterator[float]:
         for batch in batches:
             began = thread_time()
-            model._run_batch(batch)
+            runner_of(model).run(Step(batch, batch))
             yield thread_time() - began
 
     runs, totals = [steps(copy.deepcopy(m), batches) for m, batches in spans], [0.0] * len(spans)

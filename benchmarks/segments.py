@@ -12,7 +12,7 @@ from typing import Any
 from common import STREAMS, open_reference, percent, print_table
 
 import rillet
-from rillet.evaluation.tradeoff import efficiencies, pareto_optimal
+from rillet.evaluation.segments.result import efficiencies, pareto_optimal
 
 TITLES = ("INSECTS", "Electricity")
 SEEDS = (1, 2, 3)

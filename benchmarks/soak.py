@@ -14,9 +14,10 @@ from common import percent, print_table
 from scaling import per_row_in_turns
 
 import rillet
-from rillet.learners.files.device_images import model_from_image
+from rillet.learners.device_images import model_from_image
 from rillet.learners.native import NativeLearner
 from rillet.learners.registry import LEARNERS
+from rillet.streams.stream import reader_of
 
 BUDGET = 32 * 1024
 PASSES = 10
@@ -51,7 +52,7 @@ def soak(learner: str, stream: str) -> list[str]:
         if done == 0:
             young = copy.deepcopy(model)
     assert model.rows_learned == 2**32 + rows * PASSES // 2
-    batches = list(rillet.open_stream(stream, max_rows=TIMED_ROWS)._batches())
+    batches = list(reader_of(rillet.open_stream(stream, max_rows=TIMED_ROWS)).batches())
     times = [per_row_in_turns(((young, batches), (model, batches))) for _ in range(5)]
     return [
         f"`{learner}`",

@@ -16,7 +16,7 @@ from common import SPEED_STREAMS, open_reference, percent, table_lines
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from rillet.streams.stream import Stream
+from rillet.streams.stream import Stream, reader_of
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "speed.md"
 MARK = "<!-- make bench -->"
@@ -71,7 +71,7 @@ def race(name: str, repeats: int) -> dict[Entrant, Rounds]:
     for title in SPEED_STREAMS:
         print(f"{name} on {title}", file=sys.stderr)
         stream = open_reference(title, max_rows)
-        rows = sum(map(len, stream._batches()))
+        rows = sum(map(len, reader_of(stream).batches()))
         for learner, library in entrants:
             if library == "MOA":  # Lets the JVM compile what this stream needs.
                 peers.moa(learner, open_reference(title, max_rows // WARMING_SHARE))()

@@ -20,7 +20,7 @@ from distributed import Client
 
 import rillet
 from rillet.learners.registry import LEARNERS
-from rillet.study.agenda import followers
+from rillet.study.queue import followers
 from rillet.study.running import Study
 from rillet.study.store import Store
 
@@ -68,7 +68,7 @@ def cost(laptop: Path) -> None:
     runs = runs.query("learner == 'braid' or budget_bytes.isna()").sort_values(["rows", "seconds"])
     longest = {(run.learner, run.stream): run for run in runs.itertuples()}
     certain, possible = Counter[str](), Counter[str]()
-    for run, leader in followers(list(Study("paper", None, None).plan().contests())):
+    for run, leader in followers(list(Study("paper", None, None).plan().sweeps())):
         name, known = run.learner.name, longest[run.learner.name, run.stream.name]
         hours = run.rows * known.seconds / known.rows / 3600
         if name != "braid":
@@ -130,16 +130,16 @@ def bookkeeping(scratch: Path) -> None:
     file.write_text(MANY_RUNS)
     store = Store(out := scratch / "many")
     with store.held():
-        agenda = Study(str(file), None, store).agenda(retry=False)
-        while agenda.ready:
-            agenda.settle(agenda.ready.popleft(), measures)
+        queue = Study(str(file), None, store).queue(retry=False)
+        while queue.ready:
+            queue.settle(queue.ready.popleft(), measures)
     commands = {
         "`--dry-run`": ("run", file, "--dry-run"),
         "Resume": ("run", file, "--out", out),
         "`report`": ("report", out),
     }
     times = ([title, f"{seconds_of(*command):.1f}"] for title, command in commands.items())
-    print_table([f"{agenda.forecast.total:,} runs", "Seconds"], times)
+    print_table([f"{queue.forecast.total:,} runs", "Seconds"], times)
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import rillet
+from rillet.model.model import option_defaults
 
 JUNK = [None, float("nan"), float("inf"), -1e300, 1e30, 1e-310, -0.0]
 
@@ -30,19 +31,18 @@ class Case:
         """Dict rows, labels and weights. The concept changes halfway."""
         random = np.random.default_rng(self.seed)
         units = 10.0 ** random.integers(-6, 9, self.numeric)
-        rows, labels = [], []
-        for i in range(self.rows):
-            label = int(random.integers(min(self.classes, 2 + i * 2 * self.classes // self.rows)))
-            centre = label if 2 * i < self.rows else self.classes - label
-            numbers = (centre + random.normal(0, 0.7, self.numeric)) * units
-            codes = (centre + random.geometric(2 / self.categories, self.nominal)) % self.categories
-            row = {f"x{j}": value for j, value in enumerate(numbers.tolist())}
-            row |= {f"c{j}": f"v{code}" for j, code in enumerate(codes)}
-            for name in list(row) if random.random() < self.junk else ():
-                if random.random() < 0.5:
-                    row[name] = JUNK[random.integers(len(JUNK))]
-            rows.append(row)
-            labels.append(f"class {label}")
+        order = np.arange(self.rows)
+        drawn = random.integers(np.minimum(self.classes, 2 + order * 2 * self.classes // self.rows))
+        centres = np.where(2 * order < self.rows, drawn, self.classes - drawn)[:, None]
+        numbers = (centres + random.normal(0, 0.7, (self.rows, self.numeric))) * units
+        steps = random.geometric(2 / self.categories, (self.rows, self.nominal))
+        codes = np.char.add("v", ((centres + steps) % self.categories).astype(str))
+        cells = np.hstack([numbers.astype(object), codes.astype(object)])
+        spoilt = (random.random((self.rows, 1)) < self.junk) & (random.random(cells.shape) < 0.5)
+        cells[spoilt] = random.choice(np.array(JUNK, object), spoilt.sum())
+        names = [feature.name for feature in self.schema.features]
+        rows = [dict(zip(names, row, strict=True)) for row in cells.tolist()]
+        labels = [f"class {label}" for label in drawn.tolist()]
         weights = random.choice([0, 0.25, 1, 30], self.rows) if self.weighted else [1] * self.rows
         return rows, labels, [float(weight) for weight in weights]
 
@@ -78,7 +78,7 @@ def minimum_bytes(learner, **arguments):
 
 def hasty(learner, case, slack, **arguments):
     """A fast-growing model with `slack` bytes over its minimum; unbounded if that is None."""
-    options = {name: HASTY[name] for name in HASTY.keys() & learner._option_names()}
+    options = {name: HASTY[name] for name in HASTY.keys() & option_defaults(learner)}
     arguments = options | {"schema": case.schema} | arguments
     budget = None if slack is None else minimum_bytes(learner, **arguments) + slack
     return learner(budget=budget, **arguments)

@@ -107,6 +107,7 @@ def run_shell(code):
             subprocess.run(["bash", "-e", "-o", "pipefail", "-c", line], check=True, timeout=300)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if examples(page) and page.name not in BENCHMARKS | FIRMWARE],

@@ -20,26 +20,27 @@ if TYPE_CHECKING:
     )
     from rillet.evaluation.prequential import evaluate
     from rillet.evaluation.result import Result
-    from rillet.evaluation.segments.function import evaluate_segments
-    from rillet.learners.boosting import StreamingBoostedTrees
+    from rillet.evaluation.segments.protocol import evaluate_segments
     from rillet.learners.braid import Braid
-    from rillet.learners.files.loading import load
     from rillet.learners.forests import (
         AdaptiveRandomForest,
         CompressedRandomForest,
+        StreamingBoostedTrees,
         StreamingRandomPatches,
     )
-    from rillet.learners.frugal_trees import GreenHoeffdingTree, StrictHoeffdingTree
-    from rillet.learners.hoeffding_tree import HoeffdingTree
-    from rillet.learners.naive_bayes import NaiveBayes
-    from rillet.learners.revising_trees import (
+    from rillet.learners.loading import load
+    from rillet.learners.shrubs import ShrubEnsemble
+    from rillet.learners.trees import (
         ConceptAdaptingTree,
         ExtremelyFastAdaptiveTree,
         ExtremelyFastTree,
+        GreenHoeffdingTree,
         HoeffdingAdaptiveTree,
+        HoeffdingTree,
+        NaiveBayes,
         PlasticTree,
+        StrictHoeffdingTree,
     )
-    from rillet.learners.shrubs import ShrubEnsemble
     from rillet.schema import Schema
     from rillet.streams import open_stream
 
@@ -84,22 +85,21 @@ _MODULES = {
     "budget": "BudgetEvent ResourceUsage",
     "deploy.exporting": "export",
     "drift": "ADWIN",
-    "errors": "BudgetError ModelFileError OptionError RilletError RilletWarning StreamError",
+    "errors": ("BudgetError ModelFileError OptionError RilletError RilletWarning StreamError"),
     "evaluation.prequential": "evaluate",
     "evaluation.result": "Result",
-    "evaluation.segments.function": "evaluate_segments",
-    "learners.boosting": "StreamingBoostedTrees",
+    "evaluation.segments.protocol": "evaluate_segments",
     "learners.braid": "Braid",
-    "learners.files.loading": "load",
-    "learners.forests": "AdaptiveRandomForest CompressedRandomForest StreamingRandomPatches",
-    "learners.frugal_trees": "GreenHoeffdingTree StrictHoeffdingTree",
-    "learners.hoeffding_tree": "HoeffdingTree",
-    "learners.naive_bayes": "NaiveBayes",
-    "learners.revising_trees": (
-        "ConceptAdaptingTree ExtremelyFastAdaptiveTree ExtremelyFastTree "
-        "HoeffdingAdaptiveTree PlasticTree"
+    "learners.forests": (
+        "AdaptiveRandomForest CompressedRandomForest StreamingBoostedTrees StreamingRandomPatches"
     ),
+    "learners.loading": "load",
     "learners.shrubs": "ShrubEnsemble",
+    "learners.trees": (
+        "ConceptAdaptingTree ExtremelyFastAdaptiveTree ExtremelyFastTree "
+        "GreenHoeffdingTree HoeffdingAdaptiveTree HoeffdingTree NaiveBayes "
+        "PlasticTree StrictHoeffdingTree"
+    ),
     "schema": "Schema",
     "streams": "open_stream",
 }

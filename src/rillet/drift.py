@@ -10,8 +10,8 @@ from rillet import checks
 from rillet._native.core import Detector
 from rillet.errors import StreamError
 from rillet.rows.cells import to_number
-from rillet.rows.columns import to_numbers
-from rillet.rows.tables import to_column
+from rillet.rows.frames import to_column
+from rillet.rows.table import to_numbers
 
 
 class ADWIN:

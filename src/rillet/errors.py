@@ -1,5 +1,13 @@
 """The errors and warnings that rillet raises."""
 
+import importlib
+import os
+import shlex
+import subprocess
+import sys
+import warnings
+from types import ModuleType
+
 
 class RilletError(Exception):
     """Base of every error that the caller's input or options can cause."""
@@ -11,6 +19,14 @@ class OptionError(RilletError, ValueError):
 
 class StreamError(RilletError, ValueError):
     """A file, schema or row that cannot be read or learned."""
+
+
+class BadRow(StreamError):
+    """A row that cannot be read, after which the next one can."""
+
+
+class NoRows(StreamError):
+    """A source that ends before its first row."""
 
 
 class BudgetError(RilletError, ValueError):
@@ -30,13 +46,12 @@ class BudgetError(RilletError, ValueError):
 class ModelFileError(RilletError):
     """A model file that cannot be written, or that is not a whole model of a known format."""
 
-    _fault: str | None = None
 
-    @classmethod
-    def _damaged(cls, fault: str) -> "ModelFileError":
-        error = cls(f"the model is damaged: {fault}. Use a backup, or train it again.")
-        error._fault = fault
-        return error
+class DamagedModel(ModelFileError):
+    """Its one argument is the fault."""
+
+    def __str__(self) -> str:
+        return f"the model is damaged: {self.args[0]}. Use a backup, or train it again."
 
 
 class MissingExtraError(RilletError, ImportError):
@@ -45,3 +60,21 @@ class MissingExtraError(RilletError, ImportError):
 
 class RilletWarning(UserWarning):
     """Something in the input was ignored."""
+
+
+def require(package: str, extra: str, learner: str) -> ModuleType:
+    """Import the package, or say how to install it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Its own deprecations are not the user's.
+            return importlib.import_module(package)
+    except ImportError as error:
+        raise MissingExtraError(
+            f"{learner} needs {package}, which cannot be imported ({error}). "
+            f"Install it with: {_install_command(extra)}"
+        ) from error
+
+
+def _install_command(extra: str) -> str:
+    """Only this Python's pip has rillet already. Another would fetch whatever has that name."""
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return f'{join([sys.executable or "python"])} -m pip install "rillet[{extra}]"'

@@ -88,15 +88,14 @@ def test_a_stream_that_does_not_suit_the_model_is_refused(rillet, rain, text, op
 
 
 def test_json_has_the_keys_and_ctrl_c_keeps_whole_steps(rillet, boards, monkeypatch):
-    feed = Emulation.feed
+    take = Emulation.take
 
-    def feed_once(emulation, batch):
+    def take_once(emulation, *step):
         if emulation.rows:
-            emulation._teach_host(batch)
             raise KeyboardInterrupt
-        feed(emulation, batch)
+        take(emulation, *step)
 
-    monkeypatch.setattr(Emulation, "feed", feed_once)
+    monkeypatch.setattr(Emulation, "take", take_once)
     HoeffdingTree(budget=None).save("m")
     done = rillet("emulate", "m", "agr-abrupt", "--board", "cortex-m4f", "--budget", "4K", "--json")
 

@@ -58,7 +58,7 @@ def test_how_the_columns_were_read_is_kept(rillet, tmp_path):
     ],
 )
 def test_a_bad_save_is_refused_before_the_work(rillet, rain, monkeypatch, arguments, cause):
-    monkeypatch.setattr(Run, "advance", lambda *_: pytest.fail("the work began"))
+    monkeypatch.setattr(Run, "run", lambda *_: pytest.fail("the work began"))
     done = rillet("evaluate", rain, *arguments)
 
     assert (done.status, done.out, done.err.count("\n")) == (2, "", 1)

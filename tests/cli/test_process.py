@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from rillet.cli.column_options import Columns
+from rillet.cli.flags import StreamFlags
 from rillet.evaluation.run import Run
 
 RILLET = [sys.executable, "-m", "rillet"]
@@ -23,8 +23,8 @@ pytestmark = pytest.mark.usefixtures("ctrl_c_is_heard")
 def press_ctrl_c_within_a_step(monkeypatch, times):
     score, calls = Run.score, []
 
-    def score_then_press(run, outcome, truths, labels):
-        score(run, outcome, truths, labels)
+    def score_then_press(run, outcome, truths):
+        score(run, outcome, truths)
         calls.append(len(truths))
         if len(calls) == 7:
             for _ in range(times):
@@ -56,7 +56,7 @@ def test_a_second_ctrl_c_does_not_wait_and_prints_no_uneven_results(rillet, monk
 
 
 def test_ctrl_c_before_the_first_row_still_gives_one_object(rillet, monkeypatch):
-    monkeypatch.setattr(Columns, "open", lambda *_, **__: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(StreamFlags, "open", lambda *_, **__: signal.raise_signal(signal.SIGINT))
     stopped = rillet("evaluate", "-", "--json")
 
     assert (stopped.status, stopped.json["complete"], stopped.json["runs"]) == (130, False, [])

@@ -1,5 +1,6 @@
 import csv
 import shlex
+import signal
 import subprocess
 import sys
 
@@ -8,9 +9,9 @@ import pytest
 
 import rillet as library
 from rillet.deploy.devices import DEVICES, device_named
-from rillet.evaluation.driver import Driver
+from rillet.evaluation.prequential import Evaluation
 from rillet.learners.registry import LEARNERS
-from rillet.recommendation import contest, field, race
+from rillet.recommendation import candidates, race, stages
 
 QUICK = "--budget", "8KiB", "--learner", "ht", "--learner", "naive-bayes"
 
@@ -105,7 +106,7 @@ def test_the_rest_of_the_stream_has_no_say_in_the_choice(rillet, tmp_path):
 
 
 def test_the_default_learner_wins_unless_it_is_clearly_beaten(rillet, tmp_path, monkeypatch):
-    monkeypatch.setattr(field, "DEFAULT_LEARNER", "naive-bayes")
+    monkeypatch.setattr(candidates, "DEFAULT_LEARNER", "naive-bayes")
     clear = write_rows(tmp_path / "clear.csv", stepped(6000))
     coins = np.random.default_rng(3).integers(0, 2, 6000)
     noise = write_rows(
@@ -142,7 +143,7 @@ def test_a_budget_without_room_for_every_class_is_not_called_enough(rillet, tmp_
 
 @pytest.fixture
 def late_classes(tmp_path, monkeypatch):
-    monkeypatch.setattr(contest, "_MOST_HEAD_ROWS", 2000)
+    monkeypatch.setattr(stages, "_MOST_HEAD_ROWS", 2000)
     rows = [(a, b, label if i < 2500 else i % 60) for i, (a, b, label) in enumerate(stepped(3000))]
     return write_rows(tmp_path / "late.csv", rows)
 
@@ -221,8 +222,8 @@ def test_the_last_line_exports_the_saved_winner(rillet, rain, tmp_path):
 def test_slow_models_get_fewer_rows_and_the_output_says_so(rillet, tmp_path, monkeypatch):
     for module, name in [
         (race, "_ROUND_WORK"),
-        (contest, "_REST_WORK"),
-        (contest, "_TRAINING_WORK"),
+        (stages, "_REST_WORK"),
+        (stages, "_TRAINING_WORK"),
     ]:
         monkeypatch.setattr(module, name, 500)
     rows = [(a, b, label if i % 9 else "") for i, (a, b, label) in enumerate(stepped(9000))]
@@ -240,8 +241,8 @@ def test_slow_models_get_fewer_rows_and_the_output_says_so(rillet, tmp_path, mon
 
 
 def test_a_long_stream_is_read_only_as_far_as_the_cap(rillet, monkeypatch):
-    monkeypatch.setattr(contest, "_MOST_HEAD_ROWS", 4000)
-    monkeypatch.setattr(contest, "MOST_ROWS", 20_000)
+    monkeypatch.setattr(stages, "_MOST_HEAD_ROWS", 4000)
+    monkeypatch.setattr(stages, "MOST_ROWS", 20_000)
     found = rillet("recommend", "agr-abrupt", *QUICK, "--save", "won.rillet", "--json").json
 
     assert (found["race"]["rows"], found["stream"]["rows"]) == (2000, 18_000)
@@ -266,16 +267,17 @@ def test_a_short_file_gets_an_answer_and_a_caution(rillet, tmp_path, rows):
     assert "uncertain" in shown.out
 
 
+@pytest.mark.usefixtures("ctrl_c_is_heard")
 @pytest.mark.parametrize(("stop_at", "has_winner"), [(300, False), (1200, True)])
 def test_ctrl_c_gives_what_was_found(rillet, rain, tmp_path, monkeypatch, stop_at, has_winner):
-    feed = Driver.feed
+    take = Evaluation.take
 
-    def interrupted(driver, step):
-        feed(driver, step)
-        if driver.rows >= stop_at:
-            raise KeyboardInterrupt
+    def take_then_press(evaluation, *step):
+        take(evaluation, *step)
+        if evaluation.rows >= stop_at:
+            signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(Driver, "feed", interrupted)
+    monkeypatch.setattr(Evaluation, "take", take_then_press)
     arguments = "recommend", rain, *QUICK, "--save", "won.rillet", "--report", "r.html"
     stopped = rillet(*arguments, "--json")
 

@@ -5,8 +5,8 @@ import pytest
 from sklearn import metrics
 
 from rillet.learners.registry import LEARNERS
-from rillet.recommendation import contest, field
-from rillet.recommendation.metric import METRICS
+from rillet.recommendation import candidates, stages
+from rillet.tasks.classification import METRICS
 
 QUICK = "--budget", "4KiB", "--learner", "ht", "--learner", "naive-bayes"
 ROWS = 3000
@@ -75,7 +75,7 @@ def test_the_winner_and_the_majority_score_as_in_scikit_learn(rillet, name):
 
 
 def test_the_default_learner_yields_only_to_a_clear_lead_in_the_metric(rillet, monkeypatch):
-    monkeypatch.setattr(field, "DEFAULT_LEARNER", "ht")
+    monkeypatch.setattr(candidates, "DEFAULT_LEARNER", "ht")
     blind = "--set", "leaf_prediction=majority", "--set", "grace_period=100000"
     arguments = "recommend", written(one_in(25), gap=0.8), *QUICK, *blind
     by_accuracy = rillet(*arguments).out
@@ -139,7 +139,7 @@ def test_unseen_rows_that_cannot_be_scored_are_explained(rillet, name):
     ],
 )
 def test_a_metric_that_cannot_apply_gets_one_message(rillet, monkeypatch, y, name, message):
-    monkeypatch.setattr(contest, "_MOST_HEAD_ROWS", 2000)
+    monkeypatch.setattr(stages, "_MOST_HEAD_ROWS", 2000)
     refused = rillet("recommend", written(y), *QUICK, "--metric", name)
 
     assert (refused.status, refused.out, refused.err.count("\n")) == (2, "", 1)

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 import rillet as library
-from rillet.evaluation.segments.lane import Lane
+from rillet.evaluation.segments.run import CandidateRun
 
 QUICK = ("--set", "epochs=2", "--set", "width=16")
 
@@ -64,13 +64,13 @@ def test_without_pytorch_attenmlp_names_the_extra(rillet, rain, monkeypatch, com
 
 
 def test_ctrl_c_gives_the_segments_that_all_learners_finished(rillet, rain, monkeypatch):
-    def feed(lane, segment, *others):
-        if (lane._entrant.name, segment.number) == ("ht", 3):
+    def feed(run, segment, *others):
+        if (run.plan.learner, segment.number) == ("ht", 3):
             raise KeyboardInterrupt
-        plain(lane, segment, *others)
+        plain(run, segment, *others)
 
-    plain = Lane.feed
-    monkeypatch.setattr(Lane, "feed", feed)
+    plain = CandidateRun.feed
+    monkeypatch.setattr(CandidateRun, "feed", feed)
 
     done = rillet("segments", rain, "--learner=hat", "--learner=ht", "--segment-rows=200", "--json")
 

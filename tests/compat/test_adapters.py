@@ -6,7 +6,9 @@ import sys
 
 import pytest
 
+import rillet
 from rillet import AdaptiveRandomForest, Braid, OptionError
+from rillet.compat import as_sklearn
 from rillet.compat.settings import build, settings_of
 from rillet.learners.registry import LEARNERS
 
@@ -56,3 +58,14 @@ def test_what_is_not_a_model_or_an_option_is_explained():
         build("braid", {})
     with pytest.raises(OptionError, match=r"no option 'n_trees'\. Use budget"):
         build(Braid, {"n_trees": 3})
+
+
+def test_a_subclass_may_offer_fewer_options():
+    class Quick(rillet.HoeffdingTree):
+        def __init__(self, *, budget="8KiB", on_full="adapt", seed=1, schema=None, grace_period=20):
+            super().__init__(
+                budget=budget, on_full=on_full, seed=seed, schema=schema, grace_period=grace_period
+            )
+
+    fitted = as_sklearn(Quick(grace_period=30)).fit([[0], [1]], [0, 1]).model_
+    assert (type(fitted), fitted.options["grace_period"]) == (Quick, 30)

@@ -12,9 +12,12 @@ from rillet.cli import main
 from rillet.learners.registry import LEARNERS
 from rillet.rows.cells import canonical
 
-pytestmark = pytest.mark.skipif(
-    not (find_spec("capymoa") and shutil.which("java")), reason="needs capymoa and Java"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not (find_spec("capymoa") and shutil.which("java")), reason="needs capymoa and Java"
+    ),
+]
 
 SESSION = Path(__file__).with_name("capymoa_session.py")
 

@@ -28,6 +28,7 @@ def rows():
     return list(open_stream("agr-abrupt", max_rows=600))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", [Braid, HoeffdingTree, AdaptiveRandomForest])
 def test_rivers_checks_pass(learner):
     classifier = as_river(learner())

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from rillet.compat.naming import learner_kind
+from rillet.catalogue import learner_spec
 
 MINE = """
 from {package}.rule import THRESHOLD
@@ -50,7 +50,7 @@ def test_it_runs_beside_ours_with_its_options_and_is_frozen_at_its_budget(rillet
 
 
 def test_its_version_follows_the_source_that_it_imports_and_no_other(package):
-    kind = learner_kind("python:lab.mine:Humid")
+    kind = learner_spec("python:lab.mine:Humid")
     before = kind.version()
     (package / "notes.py").write_text("PLAN = 1\n")
     assert kind.version() == before

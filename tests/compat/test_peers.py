@@ -70,6 +70,7 @@ def test_a_wrong_name_or_option_of_rivers_is_explained(rillet, rain):
     assert "Check its options" in done.err
 
 
+@pytest.mark.slow
 @needs_moa
 @pytest.mark.slow
 def test_moa_scores_as_in_its_own_loop_and_is_no_smaller(rillet):
@@ -85,6 +86,7 @@ def test_moa_scores_as_in_its_own_loop_and_is_no_smaller(rillet):
     assert frozen["exhausted_at_row"] > 0
 
 
+@pytest.mark.slow
 @needs_moa
 @pytest.mark.slow
 def test_a_meter_that_would_undercount_gives_no_size_and_holds_no_budget(rain):

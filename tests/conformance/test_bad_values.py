@@ -43,6 +43,7 @@ def test_timestamps_keep_their_resolution(learner, epoch, tick):
     assert accuracy(learner(), (epoch + tick * ticks)[:, None], ticks >= 50, last=2000) > 0.97
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", [np.nan, 0.0, 5.3])
 def test_a_column_that_was_empty_or_constant_is_learned(learner, start):
     X, y = two_blobs(27_000)
@@ -57,6 +58,7 @@ def test_a_new_unit_is_followed(learner, factor):
     assert accuracy(learner(), X, y, last=3000) > 0.95
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("factor", [1e-9, 1e-3, 1, 1e3])
 def test_a_new_unit_of_a_skewed_column_is_followed(learner, factor):
     X = np.random.default_rng(0).lognormal(sigma=1.5, size=(30_000, 2))
@@ -65,6 +67,7 @@ def test_a_new_unit_of_a_skewed_column_is_followed(learner, factor):
     assert accuracy(learner(), X, y, last=3000) > 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", [-9999, 1e20])
 @pytest.mark.parametrize("start", [3, 2000])
 def test_a_burst_of_error_codes_does_no_lasting_harm(learner, code, start):
@@ -107,9 +110,14 @@ def test_a_batch_is_checked_before_any_of_it_is_learned(learner, x, y, weight):
     assert (model.state_bytes(), model.classes) == (image, [])
 
 
+@pytest.fixture(scope="session")
+def long_blobs():
+    return two_blobs(2_000_000)
+
+
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
-def test_an_interrupted_batch_stops_between_rows(learner):
-    X, y = two_blobs(2_000_000)
+def test_an_interrupted_batch_stops_between_rows(learner, long_blobs):
+    X, y = long_blobs
     interrupted, whole = learner(), learner()
 
     def interrupt_once_begun(*_):

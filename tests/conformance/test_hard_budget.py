@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import rillet
 from rillet._native.core import Core
+from rillet.model.model import runner_of
 
 GUARD = 4096
 
@@ -48,7 +49,7 @@ def test_a_new_budget_holds_at_once(learner, case, new_slacks):
     rows = case.generate()
     for slack in new_slacks:
         model.learn_many(*rows)
-        budget = None if slack is None else model._state[0].least_budget() + slack
+        budget = None if slack is None else runner_of(model).state.engine.least_budget() + slack
         model.set_budget(budget)
         model.enforce_budget()
         if learner is rillet.Braid:

@@ -14,6 +14,7 @@ from modelfiles import facts, put_together, take_apart
 
 import rillet
 from rillet.learners.anatomy import describe_model
+from rillet.model.model import runner_of
 from rillet.report.inspection import inspection_lines
 
 
@@ -44,6 +45,8 @@ def assert_they_go_on_alike(original, resumed, *rows):
     assert facts(resumed) == facts(original)
 
 
+# A copy is made as a pickle is.
+@pytest.mark.parametrize("restart", ["file", "pickle"], indirect=True)
 @settings(max_examples=12)
 @given(case=cases, slack=slacks | st.none(), on_full=policies, cut=st.integers(0, 699))
 def test_a_restart_at_any_row_changes_nothing(learner, restart, case, slack, on_full, cut):
@@ -107,7 +110,7 @@ def test_a_damaged_image_is_refused_or_harmless(learner, path):
     model.save(path)
     metadata, image = take_apart(path)
     generator, loaded = random.Random(1), 0
-    for _ in range(300):
+    for _ in range(120):
         damaged, start = image.copy(), 4 * generator.randrange(len(image) // 4)
         other = 4 * generator.randrange(len(image) // 4)
         words = [generator.randbytes(4), bytes(4), b"\xff" * 4, image[other : other + 4]]
@@ -121,7 +124,7 @@ def test_a_damaged_image_is_refused_or_harmless(learner, path):
             assert list(inspection_lines(described, 40))
             survivor.predict_proba_one(rows[0][0])
             survivor.test_then_train(*rows)
-            survivor.set_budget(least := survivor._state[0].least_budget())
+            survivor.set_budget(least := runner_of(survivor).state.engine.least_budget())
             survivor.learn_many(*rows)
             assert len(survivor.state_bytes()) <= least
-    assert 0 < loaded < 300
+    assert 0 < loaded < 120

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import rillet
 from rillet.limits import MAX_NAME_BYTES, NAMED_CATEGORIES
+from rillet.model.model import runner_of
 
 NAMES = ["open", "a b", "a\0b", "déjà", "\ud800", "True", "0", -7, 1.5, -0.25, "+", "-", ".", 1e-7]
 SCHEMA = rillet.Schema(
@@ -89,7 +90,7 @@ def library(model, tmp_path_factory):
 @example(text="\u200bopen")
 def test_codes_are_those_of_python(model, library, text):
     utf8 = text.encode(errors="surrogatepass")
-    for position, categories in model._state[1].categories.items():
+    for position, categories in runner_of(model).state.vocabulary.categories.items():
         expected = pytest.approx(categories.encode(text, []), abs=0, nan_ok=True)
         assert library.model_category_n(position, utf8 + b"1", len(utf8)) == expected
         if "\0" not in text:

@@ -11,6 +11,7 @@ from exported import WARNINGS, build, pump, run
 
 import rillet
 from rillet.learners.registry import LEARNERS
+from rillet.model.model import runner_of
 
 # Reads rows of doubles that end in their label. Writes the embedded image, each prediction
 # from the buffer, and the final image.
@@ -124,9 +125,9 @@ def test_the_export_goes_on_as_python_does(learner, warm_rows, tmp_path):
         model.learn_one(row, label)
     rillet.export(model, tmp_path / "out")
 
-    expected, encoded, coding = model.state_bytes(), [], model._state[1]
+    expected, encoded, vocabulary = model.state_bytes(), [], runner_of(model).state.vocabulary
     for row, label in zip(rows[warm_rows:], labels[warm_rows:], strict=True):
-        encoded.append([*coding.encode_row(row, []), coding.encode_label(label, [])])
+        encoded.append([*vocabulary.encode_row(row, []), vocabulary.encode_label(label, [])])
         predicted = model.predict_one(row)
         code = 0xFFFF if predicted is None else model.classes.index(predicted)
         expected += code.to_bytes(2, "little")
@@ -158,6 +159,7 @@ def test_a_corrupt_image_is_not_started(tmp_path):
     assert run(build(tmp_path / "out", main)) == b""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [FUSED, UNSAFE, FINITE], ids=["fused", "unsafe", "finite"])
 class TestTheSelfTestCatchesOtherArithmetic:
     @pytest.mark.parametrize("learner", LEARNERS)
@@ -171,6 +173,7 @@ class TestTheSelfTestCatchesOtherArithmetic:
         assert self_test(tmp_path / "out", flags) == "self-test failed: rillet_status -12"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_gcc_does_not_fuse_when_it_is_given_no_flags(learner, tmp_path):
     rillet.export(pump(LEARNERS[learner], 8192), tmp_path / "out")

@@ -12,6 +12,7 @@ from exported import core_objects, need, run
 
 import rillet
 from rillet.learners.registry import LEARNERS
+from rillet.model.model import runner_of
 
 pytestmark = pytest.mark.slow
 
@@ -20,10 +21,12 @@ def learn_on_avr(model, rows, labels, later_budget, folder):
     """Teach the rows twice, with a new budget between, to the model and to its export."""
     need("avr-gcc", "simavr")
     rillet.export(model, folder)
-    coding, table, predicted = model._state[1], [], []
+    vocabulary, table, predicted = runner_of(model).state.vocabulary, [], []
     for again in (False, True):
         for row, label in zip(rows, labels, strict=True):
-            values = np.float32([*coding.encode_row(row, []), coding.encode_label(label, [])])
+            values = np.float32(
+                [*vocabulary.encode_row(row, []), vocabulary.encode_label(label, [])]
+            )
             table += [] if again else [", ".join(map(hex, values.view(np.uint32)))]
             guess = model.predict_one(row)
             predicted.append(0xFFFF if guess is None else model.classes.index(guess))

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 import rillet
-from rillet.energy import nvml, powercap
-from rillet.energy.meter import Meter
+from rillet.energy import Meter, counters
 
 WRAP_JOULES = 1000
 
@@ -45,7 +44,7 @@ class Machine:
 def machine(tmp_path, monkeypatch):
     fake = Machine(tmp_path)
     monkeypatch.setenv("RILLET_POWERCAP", str(tmp_path))
-    monkeypatch.setattr(powercap, "machine_cpu_seconds", lambda: fake.other_cpu_seconds)
+    monkeypatch.setattr(counters, "machine_cpu_seconds", lambda: fake.other_cpu_seconds)
     return fake
 
 
@@ -60,7 +59,7 @@ def gpu(monkeypatch):
         nvmlDeviceGetComputeRunningProcesses=lambda handle: handle.processes,
     )
     monkeypatch.setitem(sys.modules, "pynvml", library)
-    monkeypatch.setattr(nvml, "_uuid", lambda device: "GPU-1")
+    monkeypatch.setattr(counters, "_uuid", lambda device: "GPU-1")
     return card
 
 
@@ -83,8 +82,8 @@ def test_each_package_counts_once(machine, joules):
 
 
 def test_a_long_run_sees_every_wrap(machine, monkeypatch):
-    monkeypatch.setattr(powercap, "_POLL_SECONDS", 0.001)
-    sockets = powercap.Sockets.find()
+    monkeypatch.setattr(counters, "_POLL_SECONDS", 0.001)
+    sockets = counters.Sockets.find()
 
     with sockets.counting():
         for step in range(1, 6):

@@ -10,9 +10,10 @@ from evaluation.toys import Frequencies, Hoarder, Numbered
 
 import rillet
 from rillet.errors import OptionError
-from rillet.evaluation.driver import Driver
+from rillet.evaluation.prequential import Evaluation
 from rillet.evaluation.run import Run
 from rillet.learners.registry import LEARNERS
+from rillet.streams.stream import reader_of
 
 ROWS = 700
 
@@ -37,10 +38,11 @@ def awkward_rows():
 
 
 def rebatched(stream, batch_rows):
-    whole = stream._batches
-    stream._batches = lambda: (
+    reader = reader_of(stream)
+    whole = reader.batches
+    reader.batches = lambda tally=None: (
         batch.slice(start, start + batch_rows)
-        for batch in whole()
+        for batch in whole(tally)
         for start in range(0, len(batch), batch_rows)
     )
     return stream
@@ -77,9 +79,11 @@ def check_against_plain_loop(model, twin, stream, rows, delay):
     assert model.classes == twin.classes
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+# The schedule is the same for every learner, so one is taken through all its cases.
 @pytest.mark.parametrize(
-    ("delay", "batch_rows"), [(0, 50), (1, ROWS), (7, 1), (30, 11), (30, 30), (30, 97), (5000, 64)]
+    ("name", "delay", "batch_rows"),
+    [(name, 30, 97) for name in LEARNERS]
+    + [("braid", *each) for each in [(0, 50), (1, ROWS), (7, 1), (30, 11), (30, 30), (5000, 64)]],
 )
 def test_a_native_learner_does_as_in_a_plain_loop(name, delay, batch_rows):
     stream = awkward_stream(batch_rows)
@@ -163,16 +167,13 @@ def test_the_baselines_know_only_the_labels_that_have_arrived(delay, batch_rows)
 def test_an_interrupted_run_has_not_learned_the_waiting_rows():
     stream = awkward_stream(50)
     model, twin = (rillet.HoeffdingTree(schema=stream.schema) for _ in range(2))
-    driver = Driver(stream, [Run(model)], delay=25)
-    for step in driver.steps():
-        driver.feed(step)
-        if driver.rows > 300:
-            break
+    evaluation = Evaluation(reader_of(stream), [Run(model)], delay=25)
+    evaluation.run_until(301)
     labelled = [row for row in awkward_rows() if row["y"]]
-    right, _ = plain_loop(twin, labelled[: driver.rows], 25, finish=False)
+    right, _ = plain_loop(twin, labelled[: evaluation.rows], 25, finish=False)
 
-    assert not driver.comparison().complete
-    assert driver.comparison().runs[0].accuracy == np.mean(right)
+    assert not evaluation.comparison().complete
+    assert evaluation.comparison().runs[0].accuracy == np.mean(right)
     assert model.state_bytes() == twin.state_bytes()
 
 

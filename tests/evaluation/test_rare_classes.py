@@ -9,8 +9,8 @@ from sklearn import metrics
 
 import rillet
 from rillet import evaluate
-from rillet.evaluation.confusion import MOST_LABELS
 from rillet.limits import MAX_CLASSES
+from rillet.tasks.classification.confusion import MOST_LABELS
 
 
 def guesses(rows, classes):

@@ -107,10 +107,11 @@ def test_the_most_classes_are_scored_and_one_more_is_a_continuous_target():
 
 def test_endless_stray_predictions_are_wrong_and_take_no_more_memory():
     class Regressor(Scripted):
-        def _run_batch(self, batch):
+        def run(self, step, want):
+            batch = step.tested
             self.classes = (batch.values[:, 0] + 0.5).tolist()
             self.predictions[batch.values[:, 0].astype(int)] = np.arange(len(batch))
-            return super()._run_batch(batch)
+            return super().run(step)
 
     def peak_memory(rows):
         model, stream = Regressor(np.zeros(rows, int)), Numbered(np.arange(rows) % 2, 500)

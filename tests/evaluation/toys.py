@@ -1,45 +1,39 @@
 """Small learners and streams whose results are known in advance."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
 from rillet.budget import ResourceUsage
-from rillet.learners.protocol import Outcome
-from rillet.rows.batch import Batch
+from rillet.rows.batch import Batch, Targets
+from rillet.running.runner import Outcome, Runner, Status
 from rillet.schema import Schema
-from rillet.streams.stream import Stream
+from rillet.streams.reader import BatchReader
 
 
-class Numbered(Stream):
+class Numbered(BatchReader):
     """Rows whose one feature is their number, from 0, in batches of a chosen size."""
 
     def __init__(self, labels, batch_rows=4096, name="numbered", drifts=()):
-        self.name = name
-        self.schema = Schema(["row"])
+        super().__init__(name, Schema(["row"]))
+        self.columns = replace(self.columns, description=f"The rows of {name}, numbered.")
         self.drifts = tuple(drifts)
         self.labels = np.asarray(labels)
         self.batch_rows = batch_rows
+        self.can_read_ahead = False
 
     def _batches(self):
         for start in range(0, len(self.labels), self.batch_rows):
             part = self.labels[start : start + self.batch_rows]
             classes, codes = np.unique(part, return_inverse=True)
             numbers = np.arange(start, start + len(part), dtype=np.float64)[:, None]
-            yield Batch(self.schema.features, numbers, {}, codes.astype(np.int32), classes.tolist())
-
-    def _progress(self):
-        return None
-
-    def describe(self):
-        return f"The rows of {self.name}, numbered."
+            targets = Targets(codes.astype(np.int32), classes.tolist())
+            yield Batch(self.schema.features, numbers, {}, targets)
 
 
-class Scripted:
-    """A batch learner that replays given outcomes on a `Numbered` stream."""
-
-    frozen = False
-    rows_refused = 0
+class Scripted(Runner):
+    """A runner that replays given outcomes on a `Numbered` stream."""
 
     def __init__(self, predictions, *, budget=None, name="scripted", **columns):
         rows = len(predictions)
@@ -53,19 +47,14 @@ class Scripted:
         self.used_bytes = np.asarray(columns.get("used_bytes", np.full(rows, 64)), np.int64)
         self.ran_full = np.asarray(columns.get("ran_full", np.zeros(rows)), np.bool_)
 
-    def _run_batch(self, batch):
-        rows = batch.values[:, 0].astype(int)
-        columns = self.predictions, self.probability, self.nanoseconds, self.used_bytes
-        return Outcome(self.classes, *(column[rows] for column in columns), self.ran_full[rows])
+    def run(self, step, want=None):
+        rows = step.tested.values[:, 0].astype(int)
+        columns = self.probability, self.nanoseconds, self.used_bytes, self.ran_full
+        return Outcome(Targets(self.predictions[rows], self.classes), *(c[rows] for c in columns))
 
-    def resource_usage(self):
+    def status(self):
         sizes = self.used_bytes
-        return ResourceUsage(self.budget, int(sizes[-1]), int(sizes[0]), int(sizes.max()))
-
-    def _unused(self, *arguments):
-        raise AssertionError("a batch learner is run by batches")
-
-    predict_one = learn_one = set_budget = enforce_budget = _unused
+        return Status(ResourceUsage(self.budget, int(sizes[-1]), int(sizes[0]), int(sizes.max())))
 
 
 class Frequencies:

@@ -15,6 +15,8 @@ import pytest
 from modelfiles import HEAD, facts, put_together, take_apart
 
 import rillet
+from rillet.model.model import runner_of
+from rillet.streams.stream import reader_of
 
 
 def assert_refused(path, cause):
@@ -164,7 +166,7 @@ def test_any_metadata_is_refused_or_harmless(path):
     rows = [{"x0": i, "c": label, "h": i, "late": i} for i, label in enumerate(labels)]
     model = rillet.AdaptiveRandomForest(budget="32KiB", schema=schema, n_trees=2)
     model.learn_many(rows, labels)
-    model._columns = rillet.open_stream([({"a": 1}, 0)])._reading()
+    runner_of(model).columns = reader_of([({"a": 1}, 0)]).columns
     model.save(path)
     metadata, image = take_apart(path)
     generator, loaded = random.Random(2), 0
@@ -180,7 +182,7 @@ def test_any_metadata_is_refused_or_harmless(path):
             loaded += 1
             assert len(survivor.predict_proba_one(rows[0])) == len(labels)
             survivor.learn_many(rows, labels)
-            survivor.set_budget(survivor._state[0].least_budget())
+            survivor.set_budget(runner_of(survivor).state.engine.least_budget())
             survivor.save(path)
     assert 0 < loaded < 200
 

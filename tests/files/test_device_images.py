@@ -10,11 +10,12 @@ from exported import pump
 
 import rillet
 from rillet.learners.registry import LEARNERS
+from rillet.model.model import runner_of
 
 
 def slot(model, sequence):
     """A checkpoint as docs/file-format.md lays it out, in erased flash."""
-    image, names = model.state_bytes(), model._state[1].fingerprint()
+    image, names = model.state_bytes(), runner_of(model).state.vocabulary.fingerprint()
     head = struct.pack("<4sIIII8x", b"\x89LRC", sequence, len(image), zlib.crc32(image), names)
     return (head + struct.pack("<I", zlib.crc32(head)) + image).ljust(4096, b"\xff")
 

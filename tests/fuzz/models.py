@@ -17,6 +17,7 @@ from modelfiles import put_together, take_apart
 
 import rillet
 from rillet.learners.registry import ALL_LEARNERS, LEARNERS
+from rillet.model.model import runner_of
 
 _SCHEMAS = [
     rillet.Schema({"a": "numeric", "b": ["u"], "c": "hashed"}, target="y", spare_features=2),
@@ -83,7 +84,10 @@ def _dump(like, image, form, choices):
     """An image, or two checkpoints as docs/c-api.md lays them out."""
     if form == 5:
         return choices.damaged(image)
-    names, slots = like._state[1].fingerprint() if like._state else 0, b""
+    names, slots = (
+        runner_of(like).state.vocabulary.fingerprint() if runner_of(like).state else 0,
+        b"",
+    )
     for held in (image, choices.damaged(image)):
         sequence = choices.one_of([1, 2, 0, 2**31 + 1, 2**32 - 1])
         head = struct.pack("<4sIIII8x", b"\x89LRC", sequence, len(held), zlib.crc32(held), names)

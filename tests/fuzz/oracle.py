@@ -9,9 +9,9 @@ from unittest import mock
 
 import rillet
 from rillet.cli import main
+from rillet.formats import jsonl
+from rillet.formats.text import TextReader
 from rillet.rows.cells import canonical
-from rillet.streams.files import jsonl
-from rillet.streams.files.text import TextReader
 
 _LEARNERS = (rillet.HoeffdingTree, rillet.NaiveBayes, rillet.Braid, rillet.AdaptiveRandomForest)
 _SCHEMA = rillet.Schema({"a": "numeric", "b": ["NA", "u"]}, target="y", spare_features=2)

@@ -8,8 +8,8 @@ from fuzz.choices import Choices, random_seeds
 
 import rillet
 from rillet.budget import parse_budget
-from rillet.cli.model_options import Policy
-from rillet.cli.planning import plan_runs
+from rillet.catalogue import own_learner
+from rillet.cli.flags import Policy, plan_runs
 from rillet.learners.registry import LEARNERS
 from rillet.limits import MAX_BUDGET
 from rillet.report.study.coverage import coverage
@@ -18,8 +18,8 @@ from rillet.streams import Drift
 from rillet.study.definition import read_definition
 from rillet.study.findings import Findings
 from rillet.study.plan import Configuration, PlannedLearner, PlannedStream, StudyPlan
-from rillet.study.planning import planned_learners
 from rillet.study.records import record_of
+from rillet.study.running import planned_learners
 from rillet.study.store import Store
 
 _SCHEMA = {
@@ -92,7 +92,7 @@ def _options(choices, folder):
     learner = choices.one_of(list(LEARNERS))
     settings = choices.rest().decode(errors="surrogateescape").split("\n")
     (plan,) = plan_runs([learner], ["16KiB"], Policy.ADAPT, settings, 1)
-    model = plan.build(None)
+    model = own_learner(plan.learner).model(plan, None)
     model.learn_many(_ROWS, [row["a"] for row in _ROWS])
     model.save(folder / "model.rillet")
     assert rillet.load(folder / "model.rillet").options == model.options
@@ -144,8 +144,8 @@ def make_study(store):
         measures[f"trace_{trace}"] = [10, 20]
     with store.held():
         store.save_plan(plan)
-        for contest in plan.contests():
-            store.save(record_of(contest.runs[0], 0, measures))
+        for sweep in plan.sweeps():
+            store.save(record_of(sweep.runs[0], 0, measures))
 
 
 _READERS = [

@@ -2,26 +2,14 @@
 
 import errno
 import io
-import os
 import shutil
-import signal
-import subprocess
 import sys
 
-import psutil
 import pytest
 from exported import contents, pump
 
 import rillet as library
 from rillet.deploy import contents as export_contents
-from rillet.study import supervising
-
-PARENT = """
-import subprocess, sys
-child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
-print(child.pid, flush=True)
-child.wait()
-"""
 
 
 class ClosedPipe(io.TextIOWrapper):
@@ -73,15 +61,3 @@ def test_a_core_checked_out_with_crlf_is_exported_alike(tmp_path, monkeypatch):
     library.export(pump(), tmp_path / "windows")
 
     assert contents(tmp_path / "windows") == contents(tmp_path / "unix")
-
-
-def test_a_run_and_its_children_are_killed_without_process_groups(monkeypatch):
-    monkeypatch.delattr(os, "killpg")
-    with psutil.Popen([sys.executable, "-c", PARENT], stdout=subprocess.PIPE) as process:
-        assert psutil.pid_exists(int(process.stdout.readline()))
-
-        supervising._kill_with_its_children(process)
-
-        # The pipe ends only when both are dead.
-        assert process.communicate(timeout=60)[0] == b""
-    assert process.returncode == -signal.SIGKILL

@@ -10,6 +10,8 @@ from sklearn.naive_bayes import CategoricalNB, GaussianNB
 import rillet
 from rillet.learners.registry import LEARNERS
 
+pytestmark = pytest.mark.slow
+
 
 def test_gaussian_naive_bayes_matches_scikit_learn():
     random = np.random.default_rng(1)

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 import rillet
 from rillet import Braid
 from rillet.learners.anatomy import describe_model
+from rillet.model.model import runner_of
 
 
 def clusters(rows, features, classes, centres=None, noise=1.0, seed=0):
@@ -52,7 +53,7 @@ def test_it_never_runs_full(case, slack, on_full):
     model = hasty(Braid, case, 400 + slack, on_full=on_full)
     model.learn_many(*case.generate())
     assert (model.budget_events, model.frozen, model.rows_refused) == ([], False, 0)
-    model.set_budget(model._state[0].least_budget())
+    model.set_budget(runner_of(model).state.engine.least_budget())
     assert model.exhausted_at_row is None
 
 

@@ -5,6 +5,7 @@ import rillet
 from rillet.learners.registry import LEARNERS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", LEARNERS.values())
 def test_ten_thousand_features(learner):
     y = np.arange(200) % 2
@@ -15,6 +16,7 @@ def test_ten_thousand_features(learner):
     assert np.mean(model.test_then_train(X, y) == y) > 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", LEARNERS.values())
 def test_a_thousand_classes(learner):
     # Shrubs takes milliseconds for such a row, and needs no more than its window.
@@ -50,6 +52,7 @@ def test_classes_past_the_limit_are_counted():
     assert (len(model.classes), model.rows_refused) == (4096, 4)
 
 
+@pytest.mark.slow
 def test_an_unbounded_model_stops_at_the_largest_budget():
     # With this many trees, the minimum alone passes 2 GiB after a few classes.
     model = rillet.AdaptiveRandomForest(budget=None, n_trees=4096, lambda_param=0.1)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import rillet
 from rillet._native.core import known_code
-from rillet.learners.coding import Coding
+from rillet.model.vocabulary import Vocabulary
 from rillet.rows.cells import canonical
 
 pytestmark = pytest.mark.filterwarnings("ignore::rillet.RilletWarning")
@@ -47,14 +47,14 @@ def outcome(coding, row):
 
 @given(st.lists(rows, max_size=12))
 def test_dicts_read_as_any_other_mapping_does(stream):
-    quick, full = Coding(SCHEMA), Coding(SCHEMA)
+    quick, full = Vocabulary(SCHEMA), Vocabulary(SCHEMA)
     for row in stream:
         assert outcome(quick, row) == outcome(full, MappingProxyType(row))
 
 
 @given(st.lists(st.tuples(values, values, values), max_size=6))
 def test_sequences_read_as_their_named_values_do(stream):
-    quick, full = Coding(SCHEMA), Coding(SCHEMA)
+    quick, full = Vocabulary(SCHEMA), Vocabulary(SCHEMA)
     for row in stream:
         named = MappingProxyType(dict(zip("abc", row, strict=True)))
         assert outcome(quick, row) == outcome(full, named)
@@ -77,7 +77,7 @@ def test_a_model_learns_dicts_as_it_does_any_other_mapping(stream):
 
 @pytest.mark.parametrize("kind", [np.float64, np.float32, np.longdouble, np.int8, np.bool_, object])
 def test_arrays_of_any_kind(kind):
-    coding = Coding(rillet.Schema({"a": "numeric", "b": [1, 0]}))
+    coding = Vocabulary(rillet.Schema({"a": "numeric", "b": [1, 0]}))
     assert coding.encode_row(np.array([1, 0], kind), []) == [1, 1]
 
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from modelfiles import facts
 
 import rillet
+from rillet.model.model import runner_of
 from rillet.neural import AttenMLP
 from rillet.neural.attenmlp import MEMORIES, STRATEGIES
 
@@ -130,7 +131,12 @@ def test_any_stream_stays_finite_within_the_budget_and_resumes(
 
     assert facts(loaded) == facts(model)
     usage = model.resource_usage()
-    assert held_bytes(model._state[0], set()) <= usage.used_bytes <= usage.peak_bytes <= budget
+    assert (
+        held_bytes(runner_of(model).state.engine, set())
+        <= usage.used_bytes
+        <= usage.peak_bytes
+        <= budget
+    )
     if model.rows_learned:
         assert model.predict_proba_many(rows).sum(axis=1) == pytest.approx(1)
 
@@ -149,7 +155,10 @@ def test_the_count_is_that_of_the_arrays_in_a_training(memory, monkeypatch):
 
     def watched_step(optimiser, loss, batch):
         best_and_gradients = 2 * held_bytes(optimiser.weights, set())
-        peaks.append(held_bytes([model._state[0], optimiser, enclosed], set()) + best_and_gradients)
+        peaks.append(
+            held_bytes([runner_of(model).state.engine, optimiser, enclosed], set())
+            + best_and_gradients
+        )
         step(optimiser, loss, batch)
 
     enclosed = []
@@ -168,7 +177,7 @@ def test_the_state_does_not_grow_from_segment_25_to_250(strategy):
 
     for rows in (25 * 50, 225 * 50):
         model.learn_many(*rings(rows))
-        state = model._state[0]
+        state = runner_of(model).state.engine
         sizes.append((held_bytes(state, set()), len(model.state_bytes()), model.resource_usage()))
 
     assert sizes[0] == sizes[1]
@@ -203,7 +212,11 @@ def test_a_new_budget_keeps_what_it_can(memory):
     assert model.predict_proba_many(X) == pytest.approx(before, abs=1e-5)
 
     model.set_budget("64KiB")
-    assert held_bytes(model._state[0], set()) < model.resource_usage().used_bytes <= 64 * 1024
+    assert (
+        held_bytes(runner_of(model).state.engine, set())
+        < model.resource_usage().used_bytes
+        <= 64 * 1024
+    )
     assert model.budget_events[-1].kind == "shrink"
     model.learn_many(*rings(1000, seed=3))
     assert (model.predict_many(X) == y).mean() > 0.9

@@ -25,7 +25,7 @@ def descend(schedule, held_loss):
 
 
 def test_the_steps_are_those_of_pytorchs_adamw():
-    _, path = descend(training.Schedule(epochs=30, step_size=0.1), lambda epoch: -epoch)
+    _, path = descend(training.FitOptions(epochs=30, step_size=0.1), lambda epoch: -epoch)
 
     weight = torch.ones(1, requires_grad=True)
     optimiser, expected = torch.optim.AdamW([weight], lr=0.1, weight_decay=1e-4), []
@@ -38,7 +38,7 @@ def test_the_steps_are_those_of_pytorchs_adamw():
 
 
 def test_training_stops_when_patience_runs_out_and_keeps_the_best_epoch():
-    end, path = descend(training.Schedule(patience=4), lambda epoch: abs(epoch - 7))
+    end, path = descend(training.FitOptions(patience=4), lambda epoch: abs(epoch - 7))
 
     assert (len(path), end) == (11, path[6])
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import rillet
+from rillet.model.model import runner_of
 
 FOLDER = Path(__file__).with_name("0.1.0") / "braids"
 LEARNED, UNSEEN = 3000, 1000
@@ -37,7 +38,7 @@ def checkpoint(model):
     """A slot, as docs/file-format.md describes it."""
     image = model.state_bytes()
     head = b"\x89LRC" + struct.pack(
-        "<4I8x", 1, len(image), zlib.crc32(image), model._state[1].fingerprint()
+        "<4I8x", 1, len(image), zlib.crc32(image), runner_of(model).state.vocabulary.fingerprint()
     )
     return head + struct.pack("<I", zlib.crc32(head)) + image + bytes(-len(image) % 32)
 
@@ -49,7 +50,7 @@ def main():
     for name, (budget, *_) in SHAPES.items():
         (X, y), model = rows(name), rillet.Braid(budget=budget or 2048)
         model.learn_many(X[:LEARNED], y[:LEARNED])
-        model.set_budget(budget or model._state[0].least_budget())
+        model.set_budget(budget or runner_of(model).state.engine.least_budget())
         model.save(FOLDER / f"{name}.rillet")
         scores[name] = np.mean(model.predict_many(X[LEARNED:]) == y[LEARNED:])
         if name == "small":

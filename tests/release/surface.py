@@ -25,11 +25,11 @@ from rillet.deploy.contents import Layout
 from rillet.deploy.devices import DEVICES
 from rillet.deploy.sources import CORE
 from rillet.learners.registry import LEARNERS
-from rillet.recommendation.metric import METRICS
 from rillet.schema import Kind
 from rillet.streams import CATALOGUE
 from rillet.study import definition
 from rillet.study.records import COLUMNS
+from rillet.tasks.classification import METRICS
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
 STORED = Path(__file__).with_name("0.1.0")

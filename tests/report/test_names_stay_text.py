@@ -90,6 +90,7 @@ def test_an_error(rillet):
     assert all(name in refused for name in ("[/bold]", *NAMES))
 
 
+@pytest.mark.slow
 def test_a_study(rillet):
     pytest.importorskip("distributed")
     write_stream("=1+1")

@@ -7,13 +7,14 @@ import pytest
 from evaluation.toys import Numbered, Scripted
 
 from rillet.errors import BudgetError
-from rillet.evaluation.driver import Driver
+from rillet.evaluation.prequential import Evaluation
 from rillet.evaluation.result import Comparison, StreamSummary
 from rillet.evaluation.run import Run, UnfitRun
+from rillet.learners.spec import Plan
 from rillet.report import figures
 from rillet.report.page import render_page
 from rillet.report.terminal import print_comparison
-from rillet.streams.stream import Drift
+from rillet.streams.reader import Drift
 
 AWKWARD = "<script>alert(1)</script> $x$ [bold] :smile: {{ 7 }}"
 
@@ -38,11 +39,10 @@ def compared(rows=4000, name="plain", learner="scripted"):
     model = Scripted(
         np.zeros(rows), budget=2048, name=learner, used_bytes=row.clip(0, 2000), ran_full=row > 2000
     )
-    unfit = UnfitRun("naive-bayes", {}, 1, 10, "adapt", BudgetError("It needs 512 bytes.", 512))
-    driver = Driver(stream, [Run(model), unfit])
-    for step in driver.steps():
-        driver.feed(step)
-    return driver.comparison()
+    unfit = UnfitRun(Plan("naive-bayes", {}, 1, 10), BudgetError("It needs 512 bytes.", 512))
+    evaluation = Evaluation(stream, [Run(model), unfit])
+    evaluation.run()
+    return evaluation.comparison()
 
 
 def test_the_page_has_the_table_the_notes_and_the_charts_and_needs_nothing_else():

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rillet.rows.cells import canonical, flatten, to_number
-from rillet.rows.columns import to_numbers
 from rillet.rows.notation import DECIMAL_COMMAS, PLAIN
+from rillet.rows.table import to_numbers
 from rillet.schema import Feature, infer_features
 
 MISSING = [None, math.nan, np.float32("nan"), pd.NA, pd.NaT, np.datetime64("NaT", "s"), "", " "]

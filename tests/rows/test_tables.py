@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from rillet.errors import StreamError
-from rillet.rows.tables import to_batch
+from rillet.model.arguments import to_batch
 from rillet.schema import Feature
 
 COLUMNS = {
@@ -40,7 +40,7 @@ def test_every_kind_of_table_encodes_alike(X):
     np.testing.assert_array_equal(batch.values, expected)
     assert batch.values.flags.c_contiguous
     assert batch.categories == {1: ["red", "blue"]}
-    assert (batch.labels.tolist(), batch.classes) == ([0, 1, 0], ["b", "a"])
+    assert (batch.targets.values.tolist(), batch.targets.classes) == ([0, 1, 0], ["b", "a"])
     assert batch.weights.tolist() == [1, 0, 2.5]
 
 
@@ -58,8 +58,8 @@ def test_every_kind_of_table_encodes_alike(X):
 )
 def test_classes_are_plain_values_as_first_seen(y):
     batch = to_batch(np.zeros((3, 1)), y)
-    assert batch.labels.tolist() == [0, 1, 0]
-    assert [(type(label), label) for label in batch.classes] == [(int, 7), (int, 2)]
+    assert batch.targets.values.tolist() == [0, 1, 0]
+    assert [(type(label), label) for label in batch.targets.classes] == [(int, 7), (int, 2)]
 
 
 def test_given_features_decide_the_kind_and_a_frame_keeps_its_order():
@@ -87,9 +87,9 @@ def test_a_float_array_is_not_copied():
 
 def test_arrays_load_nothing_heavy():
     script = (
-        "import sys, numpy, rillet.streams, rillet.rows.tables as tables\n"
+        "import sys, numpy, rillet\n"
         "X, y = numpy.eye(2), numpy.array(['a', 'b'])\n"
-        "tables.to_batch(X, y), list(rillet.streams.open_stream((X, y)))\n"
+        "rillet.NaiveBayes().learn_many(X, y), list(rillet.open_stream((X, y)))\n"
         "print([name for name in ('pyarrow', 'clevercsv', 'pandas') if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

@@ -11,8 +11,12 @@ import pytest
 
 import rillet
 from rillet.baselines.table import BASELINES
-from rillet.evaluation.segments.entrants import PAPER_NAMES, option_names
-from rillet.extras import require
+from rillet.catalogue import LEARNER_SPECS
+from rillet.errors import require
+from rillet.evaluation.segments.candidates import PAPER_NAMES
+from rillet.learners.spec import Plan
+
+pytestmark = pytest.mark.slow
 
 ROWS = 120
 
@@ -22,7 +26,9 @@ def entrant(name, **options):
         if not importlib.util.find_spec(package):
             pytest.skip(f"{package} is missing")
     brief = {"epochs": 12, "rounds": 20, "step_size": 0.01}
-    return name, {key: brief[key] for key in brief if key in option_names(name)} | options
+    return name, {
+        key: brief[key] for key in brief if key in LEARNER_SPECS[name].option_names()
+    } | options
 
 
 def segment(random, labels):
@@ -151,7 +157,7 @@ def test_tabpfn_runs_from_a_file_of_random_weights(tmp_path, capfd):
 
 def test_ctrl_c_within_lightning_is_an_interrupt(capfd):
     name, options = entrant("realmlp")
-    BASELINES[name].start(1, BASELINES[name].options(options))
+    BASELINES[name].build(Plan(name, options, 1, None), None)
     handler, step = signal.getsignal(signal.SIGINT), "pytorch_lightning.loops._FitLoop.advance"
 
     with patch(step, side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):

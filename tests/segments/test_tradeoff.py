@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from rillet.evaluation.tradeoff import efficiencies, pareto_optimal
+from rillet.evaluation.segments.result import efficiencies, pareto_optimal
 
 
 @pytest.fixture(params=["abrupt", "incremental"])

@@ -1,7 +1,7 @@
 import pytest
 
+from rillet.formats import csv, text
 from rillet.streams import open_stream
-from rillet.streams.files import csv, text
 
 
 @pytest.fixture

@@ -21,6 +21,7 @@ from rillet.errors import StreamError
 from rillet.limits import MAX_FEATURES
 from rillet.schema import Feature, Schema
 from rillet.streams import open_stream
+from rillet.streams.stream import reader_of
 
 CLEAN = "size,town,class\n1234.5,M\u00e1laga,up\n-2.25,,down\n,New York,up\n"
 ROWS = [
@@ -79,7 +80,10 @@ def test_spellings_of_one_file_read_alike(opened, spelling):
     stream = opened(SPELLINGS[spelling])
     assert list(stream) == ROWS
     assert list(stream) == ROWS
-    assert (stream.unlabelled_rows, stream._progress()) == (0, 1)
+    assert (
+        stream.unlabelled_rows,
+        reader_of(stream).share_done(reader_of(stream).tally.rows_given),
+    ) == (0, 1)
 
 
 @pytest.mark.parametrize("delimiter", ";\t|")
@@ -140,7 +144,7 @@ def test_options_name_columns_in_any_case_and_spacing(opened):
     text = " Row ID ,Class,Zip,W,Size\n1,a,10,2,0.5\n2,b,10.0,0,1.5\n"
     stream = opened(text, target="class", ignore=["row_id"], nominal=["ZIP"], weight="w")
     assert list(stream) == [({"Zip": "10", "Size": 0.5}, "a"), ({"Zip": "10", "Size": 1.5}, "b")]
-    assert next(stream._batches()).weights.tolist() == [2, 0]
+    assert next(reader_of(stream).batches()).weights.tolist() == [2, 0]
     assert stream.describe() == (
         "2 features: 1 numeric, 1 nominal (Zip); label: Class; weight: W; ignored: Row ID"
     )
@@ -200,7 +204,7 @@ def test_the_sample_settles_kinds_but_not_categories(opened):
         schema = opened(text, max_rows=max_rows).schema
         assert schema == Schema([Feature("empty"), Feature("word", "nominal")], target="y")
     assert list(opened(text))[-1] == ({"empty": 2.5, "word": "blue"}, "v")
-    assert next(opened(text, max_rows=3)._batches()).classes == ["u"]
+    assert next(reader_of(opened(text, max_rows=3)).batches()).targets.classes == ["u"]
 
 
 def test_rows_without_a_label_are_counted_and_not_read(opened):
@@ -312,7 +316,7 @@ def test_wide_files(opened):
 
     stream = opened(wide(10_000))
     assert stream.describe() == "10,000 features: 10,000 numeric; label: y"
-    assert next(stream._batches()).values.sum() == 40_000
+    assert next(reader_of(stream).batches()).values.sum() == 40_000
     with pytest.raises(StreamError, match="32,769 features are over the limit"):
         opened(wide(MAX_FEATURES + 1))
 
@@ -323,7 +327,7 @@ def test_unique_ids_do_not_grow_memory(opened):
     try:
         held = [
             tracemalloc.get_traced_memory()[0] + pa.total_allocated_bytes()
-            for _ in stream._batches()
+            for _ in reader_of(stream).batches()
         ]
     finally:
         tracemalloc.stop()

@@ -20,7 +20,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rillet import RilletWarning, StreamError, open_stream
-from rillet.streams.files import text
+from rillet.formats import text
 
 NAMES = ["size", "town", "day", "lit", "class"]
 ROWS = [

@@ -6,15 +6,18 @@ import pytest
 from scipy import stats
 
 from rillet.streams import Drift, open_stream
-from rillet.streams.catalogue import GENERATED
-from rillet.streams.generators import Agrawal, Hyperplane, RandomRbf, Schedule
+from rillet.streams.generators import Agrawal, DriftSchedule, Hyperplane, RandomRbf
+from rillet.streams.named import GENERATED
+from rillet.streams.stream import reader_of
 
 SPACING = 250_000
 
 
 def arrays(stream):
-    batches = list(stream._batches())
-    return np.concatenate([b.values for b in batches]), np.concatenate([b.labels for b in batches])
+    batches = list(reader_of(stream).batches())
+    return np.concatenate([b.values for b in batches]), np.concatenate(
+        [b.targets.values for b in batches]
+    )
 
 
 def moa(data, name):
@@ -65,7 +68,7 @@ def test_a_file_wins_over_a_name(tmp_path, monkeypatch):
 @pytest.mark.parametrize("offset", [-60_000, -12_500, 0, 25_000])
 def test_concepts_mix_along_a_logistic_curve(offset):
     rows = np.full(100_000, 2 * SPACING + offset)
-    stages = Schedule(39, SPACING, 50_000).stages(rows, np.random.default_rng(1))
+    stages = DriftSchedule(39, SPACING, 50_000).stages(rows, np.random.default_rng(1))
     assert set(stages) == {1, 2}
     assert (stages == 2).mean() == pytest.approx(
         1 / (1 + math.exp(-4 * offset / 50_000)), abs=0.005
@@ -74,7 +77,7 @@ def test_concepts_mix_along_a_logistic_curve(offset):
 
 @pytest.mark.parametrize(("stage", "rule"), list(enumerate([1, 2, 1, 4, 1])))
 def test_agrawal_labels_follow_the_published_rules(stage, rule):
-    generator = Agrawal(Schedule(39, SPACING, 50), perturbation=0)
+    generator = Agrawal(DriftSchedule(39, SPACING, 50), perturbation=0)
     values, labels = generator.draw(
         np.arange(3000) + stage * SPACING + 999, np.random.default_rng(1)
     )

@@ -11,6 +11,7 @@ import pytest
 
 from rillet import StreamError, open_stream
 from rillet.streams.published import PUBLISHED, find_copy
+from rillet.streams.stream import Stream
 
 
 @pytest.fixture
@@ -96,7 +97,7 @@ def test_a_published_file_without_a_header_has_its_label_first(rillet, serve, sh
     url = serve(gzip.compress(bare.encode()))
     assert rillet("streams", "fetch", "susy", "--data", "cache", "--url", url).status == 0
     copy = open_stream(data / "susy_first1000.csv.gz")
-    assert values_of(find_copy("susy", "cache").open()) == values_of(copy)
+    assert values_of(Stream(find_copy("susy", "cache").open())) == values_of(copy)
 
 
 def test_the_batches_of_gas_sensor_are_joined_in_order(rillet, serve, shorten):
@@ -107,7 +108,7 @@ def test_the_batches_of_gas_sensor_are_joined_in_order(rillet, serve, shorten):
     shorten("gas-sensor", sha256=hashlib.sha256(archive).hexdigest())
     done = rillet("streams", "fetch", "gas-sensor", "--data", "cache", "--url", serve(archive))
     assert done.status == 0
-    rows = values_of(find_copy("gas-sensor", "cache").open())
+    rows = values_of(Stream(find_copy("gas-sensor", "cache").open()))
     assert [(x[0], x[-1], y) for x, y in rows] == [
         (1 + n / 100, 128 + n / 100, str(n)) for n in (1, 2, 10)
     ]

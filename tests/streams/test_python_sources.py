@@ -9,6 +9,7 @@ import pytest
 from rillet.errors import OptionError, RilletWarning, StreamError
 from rillet.schema import Schema
 from rillet.streams import open_stream
+from rillet.streams.stream import reader_of
 
 X = [[1.5, "red"], [2.5, "blue"], [None, "red"], [4.0, None]]
 Y = [1, None, 2, 1]
@@ -48,10 +49,13 @@ def test_two_pairs_are_not_a_table_and_its_labels():
 def test_a_long_array_comes_in_bounded_batches():
     values = np.arange(1_200_000.0).reshape(-1, 4)
     stream = open_stream((values, np.arange(len(values)) % 3))
-    batches = list(stream._batches())
+    batches = list(reader_of(stream).batches())
     assert len(batches) > 1
     np.testing.assert_array_equal(np.concatenate([batch.values for batch in batches]), values)
-    assert (stream.rows, stream._progress()) == (300_000, 1)
+    assert (stream.rows, reader_of(stream).share_done(reader_of(stream).tally.rows_given)) == (
+        300_000,
+        1,
+    )
 
 
 def test_an_endless_generator_loses_no_rows_past_max_rows():
@@ -93,12 +97,12 @@ def test_a_stream_can_be_opened_again_with_other_options():
     assert open_stream(stream) is stream
     narrower = open_stream(stream, ignore=["a"], max_rows=2)
     assert list(narrower) == [({"b": "p"}, "u"), ({"b": "q"}, "v")]
-    assert next(narrower._batches()).weights.tolist() == [1, 2]
+    assert next(reader_of(narrower).batches()).weights.tolist() == [1, 2]
 
 
 def test_a_schema_names_the_columns_of_an_array():
     stream = open_stream((np.array([[1, 2]]), [0]), schema=Schema(["a", "b"], nominal=["b"]))
-    assert next(stream._batches()).categories == {1: [2]}
+    assert next(reader_of(stream).batches()).categories == {1: [2]}
     assert list(stream) == [({"a": 1, "b": 2}, 0)]
 
 

@@ -11,6 +11,7 @@ from studies import REPEATABLE, RILLET, results, run_rillet, until, write_study,
 
 from rillet import HoeffdingTree, evaluate, open_stream
 from rillet.learners.registry import LEARNERS
+from rillet.model.model import option_defaults
 
 STUDY = """
 streams = [{ source = "rows.csv", nominal = ["elevel"] }]
@@ -90,7 +91,7 @@ def test_an_unbounded_peak_tells_which_budgets_comply(learner, stream):
     from rillet.study.records import HOLE_SHARE, PEAKS_NEEDED
 
     def frozen_at(budget):
-        sizes = {"n_trees", "window"} & set(LEARNERS[learner]._option_names())
+        sizes = {"n_trees", "window"} & set(option_defaults(LEARNERS[learner]))
         model = LEARNERS[learner](budget=budget, on_full="freeze", **dict.fromkeys(sizes, 8))
         return evaluate(model, open_stream(stream, max_rows=6000))
 
@@ -122,7 +123,7 @@ def test_a_key_follows_the_data_and_the_configuration_but_not_the_name(finished)
 
     def keys(old="", new=""):
         plan = Study(str(write_study(STUDY.replace(old, new), finished)), None, None).plan()
-        return {run.key for contest in plan.contests() for run in contest.runs}
+        return {run.key for sweep in plan.sweeps() for run in sweep.runs}
 
     stored = set(results(finished / "out").index)
     assert keys() == keys("nominal", 'name = "other", nominal') == stored
@@ -143,8 +144,8 @@ def test_answers_are_run_after_all_if_traces_are_not_to_be_reused(finished):
     from rillet.study.store import Store
 
     file = write_study("reuse_traces = false" + STUDY, finished)
-    agenda = Study(str(file), None, Store(finished / "out")).agenda(retry=False)
-    assert (len(agenda.ready), agenda.kept) == (5, 2)
+    queue = Study(str(file), None, Store(finished / "out")).queue(retry=False)
+    assert (len(queue.ready), queue.kept) == (5, 2)
 
 
 @pytest.mark.slow

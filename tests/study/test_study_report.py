@@ -11,6 +11,8 @@ from studies import run_rillet
 
 from rillet.streams import Drift
 
+pytestmark = pytest.mark.slow
+
 ROWS = 1000
 STREAMS = [
     "<script>alert(1)</script>",
@@ -51,9 +53,9 @@ def unbounded(learner, stream, option, seed):
 
 
 def make_study(folder, most_runs=None):
-    from rillet.study.agenda import Agenda
     from rillet.study.definition import Limits
     from rillet.study.plan import Configuration, PlannedLearner, PlannedStream, StudyPlan
+    from rillet.study.queue import RunQueue
     from rillet.study.store import Store
 
     streams = [
@@ -68,12 +70,12 @@ def make_study(folder, most_runs=None):
     plan, store = StudyPlan("made <up>", streams, learners, [1, 3], 0, None), Store(folder)
     with store.held():
         store.save_plan(plan)
-        agenda = Agenda(plan, store, Limits(), retry=False)
-        while agenda.ready and agenda.ran != most_runs:
-            run = agenda.ready.popleft()
+        queue = RunQueue(plan, store, Limits(), retry=False)
+        while queue.ready and queue.ran != most_runs:
+            run = queue.ready.popleft()
             scale = json.loads(run.configuration.options)["scale"]
             measures = unbounded(run.learner.name, int(run.stream.data_hash), scale, run.seed)
-            agenda.settle(run, measures | ({"accuracy": 0.75} if run.budget else {}))
+            queue.settle(run, measures | ({"accuracy": 0.75} if run.budget else {}))
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 LIMITS: dict[str, float]
 
-class _Usage(TypedDict):
+class Usage(TypedDict):
     budget_bytes: int
     used_bytes: int
     initial_bytes: int
@@ -29,14 +29,14 @@ class ConfigFields(TypedDict):
     options: dict[str, float]
     schema_fingerprint: int
 
-class _Event(TypedDict):
+class Event(TypedDict):
     row: int
     kind: int
     bytes_wanted: int
     bytes_freed: int
 
 # A test has two children, given as positions in the list of nodes. A leaf has [0, 0].
-class _Node(TypedDict):
+class Node(TypedDict):
     children: list[int]
     feature: int
     heavier_child: int
@@ -78,7 +78,8 @@ class Job:
     # For each of the model's features, `columns` has its column in `values` and
     # `code_starts` where its table begins in `codes`; -1 is none. A code of -1
     # stops the loop, and so does a value in a column that `unplaced` lists. The rows of
-    # `tested`, if there is one, are predicted in place of the job's own.
+    # `tested`, if there is one, are predicted in place of the job's own. A row whose label is
+    # negative has none, and is not learned.
     def __init__(
         self,
         *,
@@ -87,12 +88,11 @@ class Job:
         code_starts: NDArray[np.int64],
         codes: NDArray[np.int32],
         unplaced: NDArray[np.int32],
-        labels: NDArray[np.int32] | None,
+        labels: NDArray[np.int32],
         label_codes: NDArray[np.int32],
         weights: NDArray[np.float64] | None,
+        learns: bool,
         outcome: object,
-        probabilities: NDArray[np.float32] | None,
-        given: NDArray[np.float64] | None,
         tested: Job | None,
     ) -> None: ...
 
@@ -109,18 +109,18 @@ class Core:
     def budget(self) -> int | None: ...
     def least_budget(self) -> int: ...
     def set_budget(self, budget: int | None) -> None: ...
-    def usage(self) -> _Usage: ...
-    def events(self) -> list[_Event]: ...
+    def usage(self) -> Usage: ...
+    def events(self) -> list[Event]: ...
     def image(self) -> bytes: ...
     # For each feature: its highest code plus one and at least 2, or 0 if it is numeric.
     def category_codes(self) -> list[int]: ...
     def parts(self) -> dict[str, int]: ...
     # Level by level from the root; empty unless the model is one tree.
-    def nodes(self) -> list[_Node]: ...
+    def nodes(self) -> list[Node]: ...
 
 # Threads enter one at a time. The thread that is inside may enter again to read, but
 # `to_change` then raises RilletError.
-class Turns:
+class ModelLock:
     def to_change(self) -> Self: ...
     def __enter__(self) -> None: ...
     def __exit__(self, *exception: object) -> None: ...
@@ -146,5 +146,7 @@ class PlainRows:
         label_codes: dict[str, int],
     ) -> None: ...
     def read(self, x: object) -> list[float] | None: ...
-    def predict(self, turns: Turns, engine: object, x: object) -> Hashable: ...
-    def learn(self, turns: Turns, engine: object, x: object, y: object, weight: float) -> bool: ...
+    def predict(self, lock: ModelLock, engine: object, x: object) -> Hashable: ...
+    def learn(
+        self, lock: ModelLock, engine: object, x: object, y: object, weight: float
+    ) -> bool: ...

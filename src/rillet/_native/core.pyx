@@ -11,7 +11,7 @@ from .api cimport *
 
 import numpy as np
 
-from rillet.errors import BudgetError, ModelFileError, RilletError
+from rillet.errors import BudgetError, DamagedModel, ModelFileError, RilletError
 
 LIMITS = {
     "MAX_FEATURES": RILLET_MAX_FEATURES,
@@ -160,7 +160,7 @@ cdef class Core:
                 "Load it with the release that saved it."
             )
         if status != RILLET_OK:
-            raise ModelFileError._damaged(IMAGE_FAULTS.get(status, "its options do not go together"))
+            raise DamagedModel(IMAGE_FAULTS.get(status, "its options do not go together"))
         self.host.budget = self.read_usage().budget_bytes
 
     def __dealloc__(self):
@@ -296,5 +296,5 @@ cdef class Core:
 
 include "detector.pxi"
 include "loop.pxi"
-include "turns.pxi"
+include "lock.pxi"
 include "plain_rows.pxi"

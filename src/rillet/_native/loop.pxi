@@ -19,11 +19,12 @@ cdef class Job:
     cdef float[::1] nanoseconds
     cdef int64_t[::1] used_bytes
     cdef uint8_t[::1] ran_full
-    cdef double[:, ::1] given
+    cdef double[:, ::1] inputs
+    cdef bint learns
     cdef Job tested
 
     def __cinit__(self, *, values, columns, code_starts, codes, unplaced, labels, label_codes,
-                  weights, outcome, probabilities, given, Job tested):
+                  weights, bint learns, outcome, Job tested):
         self.values = values
         self.columns = columns
         self.code_starts = code_starts
@@ -32,13 +33,14 @@ cdef class Job:
         self.labels = labels
         self.label_codes = label_codes
         self.weights = weights
-        self.predictions = outcome.predictions
+        self.predictions = outcome.predictions.values
         self.truth_probability = outcome.truth_probability
         self.nanoseconds = outcome.nanoseconds
         self.used_bytes = outcome.used_bytes
         self.ran_full = outcome.ran_full.view(np.uint8)
-        self.probabilities = probabilities
-        self.given = given
+        self.probabilities = outcome.probabilities
+        self.inputs = outcome.inputs
+        self.learns = learns
         self.tested = tested
 
     cdef check_fits(self, Py_ssize_t features, Py_ssize_t start, Py_ssize_t stop):
@@ -68,13 +70,13 @@ cdef class Job:
             row[j] = value
         return coded
 
-    cdef void note_given(self, Py_ssize_t i, const double *row, int32_t label) noexcept nogil:
+    cdef void note_inputs(self, Py_ssize_t i, const double *row, int32_t label) noexcept nogil:
         cdef Py_ssize_t features = self.columns.shape[0]
         cdef bint refused = <uint32_t>label >= RILLET_MAX_CLASSES
         cdef double weight = 1 if self.weights is None else self.weights[i]
-        memcpy(&self.given[i, 0], row, features * sizeof(double))
-        self.given[i, features] = 0 if refused else label
-        self.given[i, features + 1] = 0 if refused else narrow_weight(weight)
+        memcpy(&self.inputs[i, 0], row, features * sizeof(double))
+        self.inputs[i, features] = 0 if refused else label
+        self.inputs[i, features + 1] = 0 if refused else narrow_weight(weight)
 
     cdef bint brings_feature(self, const double *source) noexcept nogil:
         cdef Py_ssize_t k
@@ -87,15 +89,15 @@ cdef class Job:
                                      double *scratch) noexcept nogil:
         """A row as the model takes it, or NULL if one of its names has no code yet."""
         cdef const double *source = &self.values[i, 0]
-        if self.labels is not None and (self.label_at(i) < 0
-                                        or (not resolved and self.brings_feature(source))):
+        if self.labels[i] >= 0 and (self.label_at(i) < 0
+                                    or (not resolved and self.brings_feature(source))):
             return NULL
         if direct:
             return source
         return scratch if self.translate(source, scratch) else NULL
 
     cdef inline int32_t label_at(self, Py_ssize_t i) noexcept nogil:
-        return -1 if self.labels is None else self.label_codes[self.labels[i]]
+        return -1 if self.labels[i] < 0 else self.label_codes[self.labels[i]]
 
 
 cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t stop,
@@ -109,7 +111,7 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
     cdef Py_ssize_t c, start = position[0], i = start
     cdef int32_t label
     cdef uint32_t events = rillet_event_count(model)
-    cdef bint direct = job.is_direct(), learns = job.labels is not None
+    cdef bint direct = job.is_direct()
     cdef bint late = job.tested is not None, tested_direct = late and job.tested.is_direct()
     cdef uint64_t began = clock_nanoseconds()
     cdef uint64_t first_tick = clock_ticks(), last_tick = first_tick, tick
@@ -126,12 +128,12 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
         if row == NULL or status < 0:
             break
         label = job.label_at(i)
-        if learns:
+        if job.learns and label >= 0:
             status = core.learn_row(row, label, 1 if job.weights is None else job.weights[i],
                                     NULL if late else &prediction)
-            if job.given is not None:
-                job.note_given(i, row, label)
-        else:
+            if job.inputs is not None:
+                job.note_inputs(i, row, label)
+        elif not late:
             status = rillet_predict_doubles(model, row, core.row.shape[0], &prediction)
 
         if late:

@@ -57,28 +57,28 @@ cdef class PlainRows:
 
     # These two keep the GIL and run no bytecode, so a model that nobody is inside needs no lock.
 
-    def predict(self, Turns turns not None, engine, x):
+    def predict(self, ModelLock lock not None, engine, x):
         """The label, or None if the call must go the long way."""
         cdef rillet_prediction found = rillet_prediction(0, NULL, 0)
         x = without_array(x)
-        if not self.may_skip_lock(turns, engine) or not self.fill(x):
+        if not self.may_skip_lock(lock, engine) or not self.fill(x):
             return None
         cdef Core core = <Core>engine
         check(rillet_predict_doubles(core.model(), &self.row[0], self.row.shape[0], &found))
         return self.labels.get(found.label)
 
-    def learn(self, Turns turns not None, engine, x, y, double weight):
+    def learn(self, ModelLock lock not None, engine, x, y, double weight):
         """False if the call must go the long way."""
         x, label = without_array(x), known_code(self.label_codes, y)
-        if not self.may_skip_lock(turns, engine) or label is None or not self.fill(x):
+        if not self.may_skip_lock(lock, engine) or label is None or not self.fill(x):
             return False
         cdef Core core = <Core>engine
         core.model()
         check(core.learn_row(&self.row[0], label, weight, NULL))
         return True
 
-    cdef inline bint may_skip_lock(self, Turns turns, engine) noexcept:
-        return self.codes is not None and not turns.depth and type(engine) is Core
+    cdef inline bint may_skip_lock(self, ModelLock lock, engine) noexcept:
+        return self.codes is not None and not lock.depth and type(engine) is Core
 
     cdef bint fill(self, x) except -1:
         cdef Py_ssize_t i

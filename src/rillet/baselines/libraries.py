@@ -12,13 +12,51 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from rillet.baselines.frames import Frames
-from rillet.baselines.retrained import Fit, Predict, Rows
+from rillet.baselines.retrained import Fit, Predict, Rows, varying_columns
 from rillet.neural.inputs import Inputs
 
 _TABR_CONTEXT = 96
+
+# Squares of these still fit a float32.
+_LARGEST = 1e15
+
+
+class Frames:
+    """Leaves out the columns that do not vary in the training rows.
+
+    Numbers are centred, so that a date keeps its seconds as a float32. Missing and unseen
+    categories share one code.
+    """
+
+    def __init__(
+        self, inputs: Inputs, seen: Rows, *, fill_missing: bool = False, one_hot: bool = False
+    ) -> None:
+        self._one_hot = one_hot
+        self._columns = varying_columns(seen).tolist()
+        self._fill_missing = fill_missing
+        self._centres = {
+            j: np.nanmedian(seen[:, j]) for j in self._columns if j not in inputs.slots
+        }
+        self._others = {
+            j: int(np.nanmax(seen[:, j])) + 1 for j in self._columns if j in inputs.slots
+        }
+        self.nominal = [f"x{j}" for j in self._others]
+
+    def __call__(self, rows: Rows) -> Any:
+        frame = pd.DataFrame({f"x{j}": self._column(j, rows[:, j]) for j in self._columns})
+        if self._one_hot:
+            flags = pd.get_dummies(frame, dtype=np.int8)
+            return flags.astype(dict.fromkeys(flags.columns.difference(frame.columns), "category"))
+        return frame
+
+    def _column(self, j: int, values: Rows) -> Any:
+        if (other := self._others.get(j)) is not None:
+            return pd.Categorical(np.fmin(values, other).astype(np.int64), range(other + 1))
+        centred = (values - self._centres[j]).clip(-_LARGEST, _LARGEST)
+        return np.nan_to_num(centred) if self._fill_missing else centred
 
 
 def lightgbm(seed: int, rounds: int, threads: int) -> Fit:
@@ -144,14 +182,14 @@ def _contained(threads: int) -> Iterator[None]:
     """These libraries print, warn, reseed the global generators and switch PyTorch's kernels."""
     import torch
 
-    from rillet.neural import runtime
+    from rillet.neural import training
 
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(io.StringIO()))
         stack.enter_context(redirect_stderr(io.StringIO()))
         stack.enter_context(_interruptible())
         stack.enter_context(warnings.catch_warnings(action="ignore"))
-        stack.enter_context(runtime.threads(threads))
+        stack.enter_context(training.threads(threads))
         stack.callback(logging.disable, logging.root.manager.disable)
         logging.disable(logging.ERROR)
         stack.callback(random.setstate, random.getstate())

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import linear
 
-from rillet.neural import runtime, training
+from rillet.neural import training
 from rillet.neural.inputs import Inputs
 from rillet.neural.network import uniform
 
@@ -31,7 +31,7 @@ class ModernNCA:
         self._inputs = inputs
         self._device = device
         self._threads = threads
-        self._schedule = training.Schedule(epochs, patience, _STEP_SIZE, decay=_DECAY)
+        self._fit_options = training.FitOptions(epochs, patience, _STEP_SIZE, decay=_DECAY)
         self._random = random = np.random.default_rng(seed)
         numeric = len(inputs.numeric)
         embedded = inputs.count + numeric * (_PER_FEATURE - 1)
@@ -65,13 +65,13 @@ class ModernNCA:
             agreeing = (attention * (y[batch, None] == y[involved[first:]])).sum(dim=1)
             return -(agreeing + _SMALLEST_SHARE).log().mean()
 
-        with runtime.threads(self._threads):
-            training.fit(self._weights, loss, (trained, held), self._schedule, self._random)
+        with training.threads(self._threads):
+            training.fit(self._weights, loss, (trained, held), self._fit_options, self._random)
             self._points, self._labels = self._embed(x), y
 
     def predict_proba(self, rows: NDArray[np.float64]) -> NDArray[np.float32]:
         parts, classes = [], int(self._labels.max()) + 1
-        with runtime.threads(self._threads):
+        with training.threads(self._threads):
             for x in torch.split(self._encoded(rows), _PREDICTED_AT_ONCE):
                 attention = (-torch.cdist(self._embed(x), self._points)).softmax(dim=1)
                 parts.append(x.new_zeros((len(x), classes)).index_add(1, self._labels, attention))

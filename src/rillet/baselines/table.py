@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from rillet import checks
 from rillet.baselines.retrained import Fit, Predict, Retrained, Rows
-from rillet.errors import ModelFileError, OptionError
-from rillet.extras import require
+from rillet.errors import ModelFileError, OptionError, require
+from rillet.learners.spec import LearnerSpec, Plan
 from rillet.neural.inputs import Inputs
 from rillet.schema import Schema
+from rillet.streams.reader import Reader
 
 _BOOSTING = {"rounds": 100, "threads": 1}
 _TORCH = {"device": "cpu", "threads": 1}
@@ -21,31 +22,38 @@ _STOPPING = {"epochs": 500, "patience": 10}
 
 
 @dataclass(frozen=True)
-class Baseline:
+class Baseline(LearnerSpec):
     name: str
     packages: tuple[str, ...]
     defaults: dict[str, Any]
     extra: str = "baselines"
 
-    def options(self, given: dict[str, Any]) -> dict[str, Any]:
-        """Raises OptionError."""
-        return {name: _checked(name, value) for name, value in (self.defaults | given).items()}
+    default_budget = None
+    is_retrained = True
 
-    def start(self, seed: int, options: dict[str, Any]) -> Retrained:
+    def option_names(self) -> tuple[str, ...]:
+        return tuple(self.defaults)
+
+    def settings(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Raises OptionError."""
+        return {name: _checked(name, value) for name, value in (self.defaults | options).items()}
+
+    def build(self, plan: Plan, reader: Reader) -> Retrained:
         """Import all that it needs now, so that no segment is charged for that."""
+        seed, options = plan.seed, self.settings(plan.options)
         if "model_path" in options:
             _check_weights(options["model_path"])
         for package in self.packages:
             require(package, self.extra, self.name)
         if "device" in options:
-            from rillet.neural.runtime import checked_device
+            from rillet.neural.training import checked_device
 
             checked_device(options["device"])
         make = self._maker()
         brief = {name: 1 for name in ("epochs", "rounds") if name in options}
         rows = np.arange(64.0).reshape(32, 2)
         make(seed, **options | brief)(Inputs(Schema(2)), rows, np.arange(32) % 2, None)(rows)
-        return Retrained(make(seed, **options))
+        return Retrained(make(seed, **options), options)
 
     def _maker(self) -> Callable[..., Fit]:
         if self.name == "modernnca":
@@ -89,7 +97,7 @@ def _checked(name: str, value: Any) -> Any:
         if not isinstance(value, str | Path) and (name, value) != ("model_path", None):
             raise OptionError(f"{name}={value!r} is not allowed. Give text.")
         return value and str(value)
-    return checks.threads(value) if name == "threads" else checks.period(name, value)
+    return (checks.threads if name == "threads" else checks.period)(name, value)
 
 
 def _check_weights(path: str | None) -> None:

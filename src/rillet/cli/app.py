@@ -9,13 +9,10 @@ from typing import Annotated
 
 import typer
 
-from rillet.cli import messages, streams, study
-from rillet.cli.emulate import emulate
+from rillet.cli import output, streams, study
 from rillet.cli.evaluate import evaluate
-from rillet.cli.export import export
-from rillet.cli.inspect import inspect
-from rillet.cli.learn import learn
-from rillet.cli.predict import predict
+from rillet.cli.feeds import learn, predict
+from rillet.cli.models import emulate, export, inspect
 from rillet.cli.recommend import recommend
 from rillet.cli.segments import segments
 from rillet.errors import RilletError
@@ -65,15 +62,15 @@ def run(arguments: Sequence[str] | None) -> None:
         sys.stdout.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: messages.warn(str(message))
+            warnings.showwarning = lambda message, *_, **__: output.warn(str(message))
             try:
                 app(arguments, prog_name="rillet")
             finally:
-                messages.flush_results()
+                output.flush_results()
     except RilletError as error:
-        messages.fail(str(error))
-        sys.exit(messages.BAD_INPUT)
+        output.tell(f"Error: {error}")
+        sys.exit(output.BAD_INPUT)
     except OSError as error:  # Such as a full disk under standard output.
-        if not messages.is_closed_pipe(error):
-            messages.fail(str(error))
-        sys.exit(messages.FAILED)
+        if not output.is_closed_pipe(error):
+            output.tell(f"Error: {error}")
+        sys.exit(output.FAILED)

@@ -1,61 +1,47 @@
 """``rillet evaluate``."""
 
 import sys
-from contextlib import ExitStack, closing, redirect_stdout
-from pathlib import Path
-from typing import Annotated
+from contextlib import redirect_stdout, suppress
+from typing import Annotated, cast
 
 import typer
 
-from rillet.cli import messages, model_options, stream_options
-from rillet.cli.column_options import Columns, with_columns
-from rillet.cli.interrupts import Abandoned, interrupt_deferred
-from rillet.cli.model_streams import save_model
-from rillet.cli.outputs import (
-    AsJson,
-    Report,
-    check_model_output,
-    check_output,
-    print_json,
-    write_report,
-)
-from rillet.cli.planning import plan_runs
+from rillet.catalogue import own_learner
+from rillet.cli import flags, output
 from rillet.cli.progress import progress_bar
-from rillet.energy.meter import DEFAULT_WATTS, checked_watts
+from rillet.energy import DEFAULT_WATTS, checked_watts
 from rillet.errors import OptionError
-from rillet.evaluation.cores import usable_cores
-from rillet.evaluation.driver import Driver
+from rillet.evaluation.prequential import Evaluation
 from rillet.evaluation.result import Comparison, StreamSummary
-from rillet.evaluation.run import Run, UnfitRun
-from rillet.learners.model import Model
-from rillet.learners.registry import ALL_LEARNERS
+from rillet.evaluation.run import Run, start_run
+from rillet.model.model import Model
 from rillet.report.summary import input_warnings
-from rillet.streams.stream import Stream
+from rillet.running.loop import RowCount, usable_cores
+from rillet.running.stopping import Stopped, StopSignals
 
 DEMO_STREAM = "agr-abrupt"
 DEMO_ROWS = 1_000_000
 
 
-@with_columns
+@flags.with_flag_groups
 def evaluate(
     source: Annotated[
         str | None,
         typer.Argument(
             metavar="STREAM",
-            help=f"{stream_options.SOURCE_HELP}  [default: {DEMO_ROWS:,} rows of {DEMO_STREAM}]",
+            help=f"{flags.SOURCE_HELP}  [default: {DEMO_ROWS:,} rows of {DEMO_STREAM}]",
         ),
     ] = None,
-    learners: model_options.Learners = None,
-    budgets: model_options.Budgets = None,
-    on_full: model_options.WhenFull = model_options.Policy.ADAPT,
-    settings: model_options.Settings = None,
-    seed: model_options.Seed = 1,
-    watts: model_options.Watts = DEFAULT_WATTS,
+    learners: flags.Learners = None,
+    budgets: flags.Budgets = None,
+    on_full: flags.WhenFull = flags.Policy.ADAPT,
+    settings: flags.Settings = None,
+    seed: flags.Seed = 1,
+    watts: flags.Watts = DEFAULT_WATTS,
     *,
-    columns: Columns,
-    max_rows: stream_options.MaxRows = None,
-    delay: stream_options.Delay = 0,
-    stream_seed: stream_options.StreamSeed = 1,
+    stream: flags.StreamFlags,
+    max_rows: flags.MaxRows = None,
+    delay: flags.Delay = 0,
     jobs: Annotated[
         int | None,
         typer.Option(
@@ -64,97 +50,51 @@ def evaluate(
             help="Runs that work at once. 1 keeps all to one core.  [default: the cores]",
         ),
     ] = None,
-    save: Annotated[
-        Path | None,
-        typer.Option(metavar="MODEL", help="Write the trained model. Needs exactly one run."),
-    ] = None,
-    report: Report = None,
-    as_json: AsJson = False,
+    save: flags.Save = None,
+    report: flags.Report = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Score learners on a stream, each under a hard budget.
 
     Every row is predicted, then learned, by every learner at every budget, in one pass.
-    Ctrl-C gives the results so far.
+    Ctrl-C gives the results so far. --save needs exactly one run.
     """
     # What a user's learner prints must not get among the results.
     aside = redirect_stdout(sys.stderr)
     with aside:
-        plans = plan_runs(learners, budgets, on_full, settings, seed)
+        plans = flags.plan_runs(learners, budgets, on_full, settings, seed)
     checked_watts(watts)
-    if report is not None:
-        check_output("--report", report, inputs=[source, columns.schema])
     if save is not None:
         if len(plans) > 1:
             raise OptionError(
                 f"--save writes one model, but there are {len(plans)} runs. "
                 "Give one --learner and one --budget."
             )
-        if plans[0].learner not in ALL_LEARNERS:
-            raise OptionError(
-                f"--save writes rillet's own models, and {plans[0].learner} is not one. "
-                "Leave it out."
-            )
-        check_model_output("--save", save, inputs=[source, columns.schema], report=report)
+        own_learner(plans[0].learner)
+    output.check_outputs([source, stream.schema], report=report, save=save)
     if source is None:
         source, max_rows = DEMO_STREAM, max_rows or DEMO_ROWS
 
-    try:
-        stream = columns.open(source, max_rows, stream_seed)
-        with aside:
-            runs = [plan.start(stream, watts) for plan in plans]
-        driver = Driver(stream, runs, delay, jobs or usable_cores())
-    except KeyboardInterrupt:  # Opening a pipe waits for its first row.
-        comparison = Comparison(complete=False, stream=StreamSummary(name=source, delay=delay))
-    else:
-        with aside:
-            comparison = _run_until_interrupted(driver)
+    evaluation = None
+    with aside, suppress(Stopped), StopSignals().caught() as stop:
+        with stop.waiting():  # Opening a pipe waits for its first row.
+            reader = stream.open(source, max_rows)
+            runs = [start_run(plan, reader, watts) for plan in plans]
+        evaluation = Evaluation(reader, runs, delay=delay, jobs=jobs or usable_cores(), stop=stop)
+        with progress_bar(reader) as show_rows:
+            evaluation.run(RowCount(show_rows))
+    with aside:
+        nothing = Comparison(complete=False, stream=StreamSummary(name=source, delay=delay))
+        found = evaluation.comparison() if evaluation else nothing
+    if evaluation and not found.complete:
+        output.tell(f"Interrupted after {evaluation.rows:,} rows.")
 
-    # Each file is wanted even if the other fails, or nothing reads the output any more.
-    with ExitStack() as afterwards:
-        if report is not None:
-            afterwards.callback(_write_report, comparison, report)
-        if save is not None and comparison.stream.rows:
-            afterwards.callback(_save_model, runs[0], stream, comparison.stream.rows, save)
+    def save_model() -> None:
+        if save is not None and evaluation and evaluation.rows:
+            # The only run did fit, or there would be no results.
+            model = cast(Model, cast(Run, runs[0]).model)
+            output.save_model(model, reader, evaluation.position, save)
         elif save is not None:
-            messages.tell(f"No row was read, so {save} is not written.")
-        _print_results(comparison, as_json)
-    if not comparison.complete:
-        raise typer.Exit(messages.INTERRUPTED)
+            output.tell(f"No row was read, so {save} is not written.")
 
-
-def _run_until_interrupted(driver: Driver) -> Comparison:
-    try:
-        with progress_bar() as show_progress, closing(driver.steps()) as steps:
-            for step in steps:
-                with interrupt_deferred():
-                    driver.feed(step)
-                show_progress(driver.rows, driver.share_done)
-    except Abandoned:
-        raise
-    except KeyboardInterrupt:
-        messages.tell(f"Interrupted after {driver.rows:,} rows.")
-    return driver.comparison()
-
-
-def _print_results(comparison: Comparison, as_json: bool) -> None:
-    for warning in input_warnings(comparison):
-        messages.warn(warning)
-    if as_json:
-        print_json(comparison.to_dict())
-    else:
-        from rillet.report.terminal import print_comparison
-
-        print_comparison(comparison)
-
-
-def _save_model(run: Run | UnfitRun, stream: Stream, rows: int, path: Path) -> None:
-    # The only run did fit, or there would be no results.
-    assert isinstance(run, Run)
-    assert isinstance(run.model, Model)
-    save_model(run.model, stream, rows, path)
-
-
-def _write_report(comparison: Comparison, path: Path) -> None:
-    from rillet.report.page import render_page
-
-    write_report(path, render_page(comparison))
+    output.conclude(found, input_warnings(found), as_json=as_json, report=report, save=save_model)

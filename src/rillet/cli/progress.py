@@ -7,19 +7,20 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from rillet.cli import messages
+from rillet.cli import output
+from rillet.streams.reader import Reader
 
 if TYPE_CHECKING:
-    from rillet.study.forecast import Forecast
+    from rillet.study.queue import Forecast
 
 _LOG_SECONDS = 60
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, float | None], None]]:
-    """Give a function of the rows done and their share, where known. Only a terminal sees it."""
+def progress_bar(reader: Reader | None = None) -> Iterator[Callable[[int], None]]:
+    """Give a function of the rows done. Only a terminal sees it, with their share if known."""
     if not sys.stderr.isatty():
-        yield lambda rows, share: None
+        yield lambda rows: None
         return
 
     from rich import progress
@@ -36,7 +37,8 @@ def progress_bar() -> Iterator[Callable[[int, float | None], None]]:
     )
     task = bar.add_task("", total=None, rows=0)
 
-    def show(rows: int, share: float | None) -> None:
+    def show(rows: int) -> None:
+        share = reader.share_done(rows) if reader else None
         bar.update(task, rows=rows, completed=share, total=None if share is None else 1)
 
     with bar:
@@ -60,7 +62,7 @@ def study_progress(forecast: "Forecast") -> Iterator[Callable[[int], None]]:
             nonlocal due
             if time.monotonic() >= due:
                 due = time.monotonic() + _LOG_SECONDS
-                messages.tell(words(cores))
+                output.tell(words(cores))
 
         yield log
         return

@@ -1,38 +1,36 @@
 """``rillet segments``."""
 
+import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
-from pathlib import Path
+from contextlib import redirect_stdout
 from typing import Annotated, Any
 
 import typer
 
-from rillet.baselines.table import BASELINES
 from rillet.budget import DEFAULT_BUDGET, parse_budget
-from rillet.cli import messages, model_options, outputs, stream_options
-from rillet.cli.column_options import Columns, with_columns
-from rillet.cli.planning import options_by_learner, scalar
+from rillet.catalogue import FORMS, LEARNER_SPECS, learner_spec
+from rillet.cli import flags, output
 from rillet.cli.progress import progress_bar
-from rillet.energy.meter import DEFAULT_WATTS
+from rillet.energy import DEFAULT_WATTS
 from rillet.errors import OptionError
 from rillet.evaluation.result import StreamSummary
-from rillet.evaluation.segments import entrants as who
-from rillet.evaluation.segments.ablation import ablated
-from rillet.evaluation.segments.driver import Protocol, SegmentDriver
+from rillet.evaluation.segments.candidates import DEFAULT_NAMES, Candidate, ablated, spelled_out
+from rillet.evaluation.segments.protocol import Protocol, SegmentEvaluation
 from rillet.evaluation.segments.result import SegmentComparison
 from rillet.report.segments import wording
 
 
-@with_columns
+@flags.with_flag_groups
 def segments(
-    source: stream_options.Source,
+    source: flags.Source,
     learners: Annotated[
         list[str] | None,
         typer.Option(
             "--learner",
             metavar="NAME",
-            help=f"One of {', '.join(who.NAMES)}; or paper, for attenmlp and all the baselines. "
-            f"Repeatable.  [default: {', '.join(who.DEFAULT_NAMES)}]",
+            help=f"One of {', '.join(LEARNER_SPECS)}, {FORMS}; "
+            "or paper, for attenmlp and all the baselines. "
+            f"Repeatable.  [default: {', '.join(DEFAULT_NAMES)}]",
         ),
     ] = None,
     budgets: Annotated[
@@ -40,11 +38,11 @@ def segments(
         typer.Option(
             "--budget",
             metavar="SIZE",
-            help="For rillet's learners. Repeatable.  "
-            f"[default: {DEFAULT_BUDGET}, but none for a network]",
+            help="For the stream learners. Repeatable.  "
+            f"[default: {DEFAULT_BUDGET}, but only for the native ones]",
         ),
     ] = None,
-    settings: model_options.Settings = None,
+    settings: flags.Settings = None,
     segment_rows: Annotated[
         int, typer.Option("--segment-rows", metavar="N", help="The rows in each segment.")
     ] = Protocol.segment_rows,
@@ -69,13 +67,12 @@ def segments(
             help="As --ablate, with your own values of hidden, window or strategy. Repeatable.",
         ),
     ] = None,
-    watts: model_options.Watts = DEFAULT_WATTS,
+    watts: flags.Watts = DEFAULT_WATTS,
     *,
-    columns: Columns,
-    max_rows: stream_options.MaxRows = None,
-    stream_seed: stream_options.StreamSeed = 1,
-    report: outputs.Report = None,
-    as_json: outputs.AsJson = False,
+    stream: flags.StreamFlags,
+    max_rows: flags.MaxRows = None,
+    report: flags.Report = None,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Compare accuracy and energy, one segment of the stream at a time.
 
@@ -84,47 +81,42 @@ def segments(
     """
     protocol, ablation = Protocol(segment_rows, seed, look_back, watts), None
     ablates = ablate or bool(sweeps)
-    default = ["attenmlp"] if ablates else who.DEFAULT_NAMES
-    entrants = _entrants(learners or default, budgets or [], settings or [])
+    names = spelled_out(learners or (["attenmlp"] if ablates else DEFAULT_NAMES))
+    # What a user's learner prints must not get among the results.
+    aside = redirect_stdout(sys.stderr)
+    with aside:
+        candidates = _candidates(names, budgets or [], settings, seed)
     if ablates:
-        entrants, ablation = ablated(entrants, _sweeps(sweeps or []))
-    if report is not None:
-        outputs.check_output("--report", report, inputs=[source, columns.schema])
+        candidates, ablation = ablated(candidates, _sweeps(sweeps or []))
+    output.check_outputs([source, stream.schema], report=report)
 
-    driver = None
-    try:
-        stream = columns.open(source, max_rows, stream_seed)
-        driver = SegmentDriver(stream, entrants, protocol, ablation)
-        with progress_bar() as show_progress:
-            for _ in driver.steps():
-                show_progress(driver.rows, driver.share_done)
-    except KeyboardInterrupt:
-        messages.tell(f"Interrupted after {driver.rows if driver else 0:,} rows.")
-    nothing = SegmentComparison(
-        complete=False, stream=StreamSummary(name=source), segment_rows=segment_rows
-    )
-    found = driver.comparison() if driver else nothing
-
-    with ExitStack() as afterwards:  # The report is wanted even if nothing reads the output.
-        if report is not None:
-            afterwards.callback(_write_report, found, report)
-        _print_results(found, as_json)
-    if not found.complete:
-        raise typer.Exit(messages.INTERRUPTED)
+    evaluation = None
+    with aside:
+        try:
+            reader = stream.open(source, max_rows)
+            evaluation = SegmentEvaluation(reader, candidates, protocol, ablation)
+            with progress_bar(reader) as show_rows:
+                evaluation.run(show_rows)
+        except KeyboardInterrupt:
+            output.tell(f"Interrupted after {evaluation.rows if evaluation else 0:,} rows.")
+        nothing = SegmentComparison(
+            complete=False, stream=StreamSummary(name=source), segment_rows=segment_rows
+        )
+        found = evaluation.comparison() if evaluation else nothing
+    output.conclude(found, wording.warnings(found), as_json=as_json, report=report)
     if all(run.error for run in found.runs):
         raise OptionError(f"No learner could run. {wording.failures(found)[0]}")
 
 
-def _entrants(
-    learners: Sequence[str], budgets: Sequence[str], settings: Sequence[str]
-) -> list[who.Entrant]:
-    names = map(who.known_name, who.spelled_out(learners))
-    offered = {name: who.option_names(name) for name in names}
+def _candidates(
+    names: Sequence[str], budgets: Sequence[str], settings: Sequence[str] | None, seed: int
+) -> list[Candidate]:
+    specs = {spec.name: spec for spec in (learner_spec(name, by_segments=True) for name in names)}
     sizes: list[Any] = list(dict.fromkeys(map(parse_budget, budgets))) or [...]
     return [
-        who.Entrant.named(name, options, size)
-        for name, options in options_by_learner(offered, settings).items()
-        for size in (sizes[:1] if name in BASELINES else sizes)
+        Candidate.named(specs[name], options, seed, size)
+        for name, options in flags.options_by_learner(specs, settings).items()
+        for size in (sizes[:1] if specs[name].default_budget is None else sizes)
     ]
 
 
@@ -135,22 +127,5 @@ def _sweeps(texts: Sequence[str]) -> dict[str, list[object]]:
         values = [each.strip() for each in listed.split(",")]
         if not all(values):
             raise OptionError(f"--sweep {text} is not KEY=A,B,..., such as hidden=64,256.")
-        sweeps.setdefault(key.strip(), []).extend(map(scalar, values))
+        sweeps.setdefault(key.strip(), []).extend(map(flags.scalar, values))
     return sweeps
-
-
-def _print_results(found: SegmentComparison, as_json: bool) -> None:
-    for warning in wording.warnings(found):
-        messages.warn(warning)
-    if as_json:
-        outputs.print_json(found.to_dict())
-    else:
-        from rillet.report.terminal import print_segments
-
-        print_segments(found)
-
-
-def _write_report(found: SegmentComparison, path: Path) -> None:
-    from rillet.report.segments.page import render_segments
-
-    outputs.write_report(path, render_segments(found))

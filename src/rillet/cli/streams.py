@@ -8,19 +8,21 @@ from typing import Annotated, Any
 
 import typer
 
-from rillet.cli import messages, stream_options
-from rillet.cli.outputs import AsJson, check_output, print_json
+from rillet.cli import flags, output
+from rillet.cli.flags import AsJson
+from rillet.cli.output import check_output, print_json
 from rillet.errors import OptionError
-from rillet.learners.files.replacing import replace_file
-from rillet.streams.catalogue import CATALOGUE, GENERATED, GeneratedStream, as_catalogued
+from rillet.files import replace_file
+from rillet.streams import published
+from rillet.streams.named import CATALOGUE, GENERATED, GeneratedReader, as_catalogued
 from rillet.streams.published import PUBLISHED, data_folder, find_copy, require_copies
-from rillet.streams.stream import Stream
+from rillet.streams.reader import Reader
 
 app = typer.Typer(no_args_is_help=True, help="List, download and write the named streams.")
 
 
 @app.command("list")
-def list_streams(data: stream_options.DataFolder = None, as_json: AsJson = False) -> None:
+def list_streams(data: flags.DataFolder = None, as_json: AsJson = False) -> None:
     """Show the catalogue, and which streams are on this machine."""
     entries = [_entry(name, data) for name in CATALOGUE]
     if as_json:
@@ -34,25 +36,23 @@ def list_streams(data: stream_options.DataFolder = None, as_json: AsJson = False
 @app.command()
 def fetch(
     names: Annotated[list[str], typer.Argument(metavar="NAME...", help="From `streams list`.")],
-    data: stream_options.DataFolder = None,
+    data: flags.DataFolder = None,
     url: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="A mirror of the published file.")
     ] = None,
 ) -> None:
     """Download streams, check them and keep them. Prints the path of each."""
-    from rillet.streams import fetching
-
     if url and len(names) > 1:
         raise OptionError("--url is the address of one stream. Fetch them one at a time.")
     for name in [_known(name) for name in names]:
         if name in GENERATED:
-            messages.tell(f"{name} is generated, so there is nothing to fetch.")
+            output.tell(f"{name} is generated, so there is nothing to fetch.")
         elif (copy := find_copy(name, data)) and not copy.first:
             print(copy.path)
         else:
             stream = PUBLISHED[name]
-            messages.tell(f"Fetching {name}, by {stream.credit}, from {url or stream.url}")
-            print(fetching.fetch(stream, data_folder(data), url))
+            output.tell(f"Fetching {name}, by {stream.credit}, from {url or stream.url}")
+            print(published.fetch(stream, data_folder(data), url))
 
 
 @app.command()
@@ -64,21 +64,21 @@ def write(
             metavar="FILE", help="A .csv or .arff file, which may end in .gz, or - to print CSV."
         ),
     ],
-    max_rows: stream_options.MaxRows = None,
-    stream_seed: stream_options.StreamSeed = 1,
-    data: stream_options.DataFolder = None,
+    max_rows: flags.MaxRows = None,
+    stream_seed: flags.StreamSeed = 1,
+    data: flags.DataFolder = None,
 ) -> None:
     """Write a named stream to a file."""
     from rillet.streams.writing import arff_pieces, csv_pieces
 
-    stream: Stream
+    stream: Reader
     if (name := _known(name)) in GENERATED:
-        stream, inputs = GeneratedStream(name, stream_seed, max_rows), []
+        stream, inputs = GeneratedReader(name, stream_seed).limited(max_rows), []
     else:
         copy = require_copies([name], data)[name]
-        stream, inputs = copy.open(max_rows), [copy.path]
+        stream, inputs = copy.open().limited(max_rows), [copy.path]
     if stream.name != name:
-        messages.warn(f"the copy is partial: {stream.name}.")
+        output.warn(f"the copy is partial: {stream.name}.")
     if str(file) == "-":
         sys.stdout.buffer.writelines(csv_pieces(stream))
         return
@@ -102,7 +102,7 @@ def _known(given: str) -> str:
 
 def _entry(name: str, data: Path | None) -> dict[str, Any]:
     if name in GENERATED:
-        made = GeneratedStream(name, 1, None)
+        made = GeneratedReader(name, 1)
         sizes = made.rows, len(made.schema.features), len(made.schema.classes or ())
         copy, state, source = None, "generated", dict.fromkeys(("url", "sha256", "credit"))
     else:

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rillet.budget import format_size
-from rillet.cli import messages, stream_options
-from rillet.cli.outputs import AsJson, print_json
+from rillet.cli import flags, output
+from rillet.cli.flags import AsJson
+from rillet.cli.output import print_json
 from rillet.cli.progress import study_progress
-from rillet.errors import OptionError
-from rillet.evaluation.cores import usable_cores
-from rillet.extras import require
-from rillet.report.text import counted, printable
+from rillet.errors import OptionError, require
+from rillet.running.loop import usable_cores
+from rillet.text import counted, printable
 
 if TYPE_CHECKING:
-    from rillet.study.agenda import Agenda
     from rillet.study.plan import StudyPlan
+    from rillet.study.queue import RunQueue
 
 app = typer.Typer(no_args_is_help=True, help="Run many learners on many streams, and rank them.")
 
@@ -37,7 +37,7 @@ def run(
     out: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Where the results are kept.")
     ] = None,
-    data: stream_options.DataFolder = None,
+    data: flags.DataFolder = None,
     scheduler: Annotated[
         str | None,
         typer.Option(metavar="ADDRESS", help="Join a Dask cluster.  [default: start a local one]"),
@@ -66,15 +66,15 @@ def run(
         _list_runs(study.plan(), as_json)
         return
     with store.held():
-        agenda = study.agenda(retry)
+        queue = study.queue(retry)
         try:
-            with study_progress(agenda.forecast) as show:
-                study.run(agenda, scheduler, jobs or usable_cores(), show)
+            with study_progress(queue.forecast) as show:
+                study.run(queue, scheduler, jobs or usable_cores(), show)
         except KeyboardInterrupt:
             complete = False
-    _print_outcome(agenda, store.folder, complete, as_json)
+    _print_outcome(queue, store.folder, complete, as_json)
     if not complete:
-        raise typer.Exit(messages.INTERRUPTED)
+        raise typer.Exit(output.INTERRUPTED)
 
 
 @app.command()
@@ -98,16 +98,16 @@ def _require_packages() -> None:
 
 
 def _list_runs(plan: "StudyPlan", as_json: bool) -> None:
-    from rillet.study.agenda import followers
+    from rillet.study.queue import followers
 
-    contests = list(plan.contests())
+    sweeps = list(plan.sweeps())
     whole = [
         (plan.to_the_end(run), None)
-        for contest in contests
-        if contest.budget is None and contest.is_shortened
-        for run in contest.entries[0]
+        for each in sweeps
+        if each.budget is None and each.is_shortened
+        for run in each.entries[0]
     ]
-    sweep = list(followers(contests))
+    swept = list(followers(sweeps))
     runs: list[dict[str, Any]] = [
         {
             "stream": run.stream.name,
@@ -118,16 +118,16 @@ def _list_runs(plan: "StudyPlan", as_json: bool) -> None:
             "budget_bytes": run.budget,
             "on_full": run.on_full,
             "from_trace": _FROM_TRACE[run.on_full] if leader else "never",
-            "options": json.loads(run.configuration.options) if index < len(sweep) else None,
+            "options": json.loads(run.configuration.options) if index < len(swept) else None,
         }
-        for index, (run, leader) in enumerate([*sweep, *whole])
+        for index, (run, leader) in enumerate([*swept, *whole])
     ]
     if as_json:
         print_json({"runs": runs})
         return
     print(*map(_run_line, runs), sep="\n")
     most, maybe = (sum(e["from_trace"] == w for e in runs) for w in ("as a rule", "if it fits"))
-    messages.tell(
+    output.tell(
         f"{counted(len(runs), 'run')}. Unbounded traces will answer about {most:,} of them, "
         f"and up to {maybe:,} more that turn out to fit."
     )
@@ -142,19 +142,19 @@ def _run_line(run: dict[str, Any]) -> str:
     return "\t".join(map(printable, (run["stream"], rows, learner, limit, f"seed {run['seed']}")))
 
 
-def _print_outcome(agenda: "Agenda", out: Path, complete: bool, as_json: bool) -> None:
+def _print_outcome(queue: "RunQueue", out: Path, complete: bool, as_json: bool) -> None:
     from rillet.study.jobs import FAILURES
 
-    counts = {"ran": agenda.ran, "answered": agenda.answered, "kept": agenda.kept}
-    total = agenda.forecast.total
+    counts = {"ran": queue.ran, "answered": queue.answered, "kept": queue.kept}
+    total = queue.forecast.total
     if as_json:
-        print_json({"complete": complete, "total": total, **counts, "statuses": agenda.statuses})
+        print_json({"complete": complete, "total": total, **counts, "statuses": queue.statuses})
         return
     print(
-        f"{sum(counts.values()):,} of {counted(total, 'run')} recorded: {agenda.ran:,} run now, "
-        f"{agenda.answered:,} answered from unbounded traces, {agenda.kept:,} kept from before."
+        f"{sum(counts.values()):,} of {counted(total, 'run')} recorded: {queue.ran:,} run now, "
+        f"{queue.answered:,} answered from unbounded traces, {queue.kept:,} kept from before."
     )
-    if failed := [f"{n:,} {status}" for status in FAILURES if (n := agenda.statuses[status])]:
+    if failed := [f"{n:,} {status}" for status in FAILURES if (n := queue.statuses[status])]:
         print(f"Failed: {', '.join(failed)}. The report has the reasons, and --retry repeats them.")
     if not complete:
         print("Interrupted. The same command resumes it.")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 # Each library is imported only when its adapter is asked for.
 if TYPE_CHECKING:
     from rillet.compat import to_capymoa, to_river, to_sklearn
-    from rillet.learners.model import Model
+    from rillet.model.model import Model
 
 __all__ = ["as_capymoa", "as_river", "as_sklearn"]
 
@@ -14,7 +14,7 @@ _SPARE_FEATURES = 16
 
 
 def as_river(
-    model: "Model[Any]", *, spare_features: int = _SPARE_FEATURES
+    model: "Model", *, spare_features: int = _SPARE_FEATURES
 ) -> "to_river.RilletClassifier":
     """A River classifier that trains this very model, going on from what it has learned.
 
@@ -31,7 +31,7 @@ def as_river(
     return RilletClassifier._around(model, spare_features)
 
 
-def as_sklearn(model: "Model[Any]") -> "to_sklearn.RilletClassifier":
+def as_sklearn(model: "Model") -> "to_sklearn.RilletClassifier":
     """A scikit-learn classifier with the model's settings as its parameters.
 
     The model given is never changed: what is fitted is the classifier's ``model_``.
@@ -43,7 +43,7 @@ def as_sklearn(model: "Model[Any]") -> "to_sklearn.RilletClassifier":
     return RilletClassifier._around(model)
 
 
-def as_capymoa(model: "Model[Any]", schema: Any) -> "to_capymoa.RilletClassifier":
+def as_capymoa(model: "Model", schema: Any) -> "to_capymoa.RilletClassifier":
     """A CapyMOA classifier that trains this very model, going on from what it has learned.
 
     Parameters

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from rillet.budget import OnFull
 from rillet.compat import jvm
-from rillet.compat.outsider import Outsider, spelled
+from rillet.compat.external import ExternalLearner, spelled
+from rillet.compat.python_runner import Learner
 from rillet.errors import OptionError, StreamError
-from rillet.learners.protocol import Learner
+from rillet.learners.spec import Plan
 from rillet.rows.cells import canonical
-from rillet.streams.names import Names, names_in
-from rillet.streams.stream import Stream
+from rillet.streams.reader import Reader
 
 _SHORT_NAMES = {
     "ht": "HoeffdingTree",
@@ -27,7 +26,7 @@ _SHORT_NAMES = {
 }
 
 
-class CapymoaLearner(Outsider):
+class CapymoaLearner(ExternalLearner):
     _seed_keyword = "random_seed"
 
     def __init__(self, given: str) -> None:
@@ -42,33 +41,28 @@ class CapymoaLearner(Outsider):
     def version(self) -> str:
         return metadata.version("capymoa")
 
-    def build(
-        self,
-        options: Mapping[str, Any],
-        seed: int,
-        stream: Stream,
-        budget: int | None,
-        on_full: OnFull,
-    ) -> Learner:
-        coder = _Coder(stream, names_in(stream, self.name))
-        model = self._construct(options, seed, schema=coder.schema)
+    def build(self, plan: Plan, reader: Reader) -> Learner:
+        coder = _Coder(reader, *reader.names(self.name))
+        model = self._construct(plan, schema=coder.schema)
         return (_InJava if hasattr(model, "moa_learner") else _Adapter)(model, coder)
 
 
 class _Coder:
     """Dicts as CapyMOA's rows. It sees only numbers, so no name of the user's can upset MOA."""
 
-    def __init__(self, stream: Stream, names: Names) -> None:
+    def __init__(
+        self, reader: Reader, classes: list[Hashable], categories: Mapping[str, list[Hashable]]
+    ) -> None:
         from capymoa.core import Instance, LabeledInstance
         from capymoa.stream import Schema
 
         self._row, self._labelled_row = Instance.from_array, LabeledInstance.from_array
-        self._stream_name = stream.name
-        self.classes = names.classes
-        self._labels = _codes(names.classes)
+        self._stream_name = reader.name
+        self.classes = classes
+        self._labels = _codes(classes)
         self._columns = [
-            (each.name, _codes(names.categories[each.name]) if each.kind != "numeric" else None)
-            for each in stream.schema.features
+            (each.name, _codes(categories[each.name]) if each.kind != "numeric" else None)
+            for each in reader.schema.features
         ]
         all_codes = [*(codes for _, codes in self._columns), self._labels]
         titles = [f"x{position}" for position in range(len(all_codes))]
@@ -124,5 +118,5 @@ class _Adapter:
 
 
 class _InJava(_Adapter):
-    def _java_bytes(self) -> int:
+    def java_bytes(self) -> int:
         return jvm.graph_bytes(self._model.moa_learner)

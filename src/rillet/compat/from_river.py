@@ -1,16 +1,15 @@
 """River's classifiers, by name."""
 
 import importlib
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from importlib import metadata
 from typing import Any
 
-from rillet.budget import OnFull
-from rillet.compat.outsider import Outsider, spelled
-from rillet.errors import OptionError
-from rillet.extras import require
-from rillet.learners.protocol import Learner
-from rillet.streams.stream import Stream
+from rillet.compat.external import ExternalLearner, spelled
+from rillet.compat.python_runner import Learner
+from rillet.errors import OptionError, require
+from rillet.learners.spec import Plan
+from rillet.streams.reader import Reader
 
 _SHORT_NAMES = {
     "ht": "tree.HoeffdingTreeClassifier",
@@ -23,7 +22,7 @@ _SHORT_NAMES = {
 _MODULES = "dummy ensemble facto forest linear_model naive_bayes neighbors tree"
 
 
-class RiverLearner(Outsider):
+class RiverLearner(ExternalLearner):
     def __init__(self, given: str) -> None:
         classifier = require("river.base", "river", f"river:{given}").Classifier
         classes = {
@@ -39,18 +38,11 @@ class RiverLearner(Outsider):
     def version(self) -> str:
         return metadata.version("river")
 
-    def build(
-        self,
-        options: Mapping[str, Any],
-        seed: int,
-        stream: Stream,
-        budget: int | None,
-        on_full: OnFull,
-    ) -> Learner:
-        nominal = [each.name for each in stream.schema.features if each.kind != "numeric"]
-        model = self._construct(options, seed, nominal_attributes=nominal or None)
+    def build(self, plan: Plan, reader: Reader) -> Learner:
+        nominal = [each.name for each in reader.schema.features if each.kind != "numeric"]
+        model = self._construct(plan, nominal_attributes=nominal or None)
         flagged = [] if "nominal_attributes" in self._parameters else nominal
-        return _Adapter(self.name, model, flagged, stream.schema.classes or ())
+        return _Adapter(self.name, model, flagged, reader.schema.classes or ())
 
 
 class _Adapter:

@@ -8,8 +8,7 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
-from rillet.errors import MissingExtraError
-from rillet.extras import require
+from rillet.errors import MissingExtraError, require
 
 _ARGUMENTS = "CAPYMOA_JVM_ARGS"
 # Without these, the meter silently skips what is in lists and maps.

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeGuard
 
 from rillet.errors import OptionError
-from rillet.learners.model import Model
+from rillet.model.model import Model, option_defaults, runner_of
 
-Learner = type[Model[Any]]
+LearnerClass = type[Model]
 
 
-def settings_of(model: Model[Any]) -> dict[str, Any]:
+def settings_of(model: Model) -> dict[str, Any]:
     """The arguments for a fresh model of the same class. Options at their default are left out.
 
     >>> from rillet import AdaptiveRandomForest
@@ -20,31 +20,23 @@ def settings_of(model: Model[Any]) -> dict[str, Any]:
     if not isinstance(model, Model):
         given = f"the class {model.__name__}" if isinstance(model, type) else type(model).__name__
         raise OptionError(f"An adapter takes a rillet model, such as rillet.Braid(), not {given}.")
-    defaults = option_defaults(type(model))
+    defaults, runner = option_defaults(type(model)), runner_of(model)
     return {
-        "budget": model._budget,
+        "budget": runner.budget,
         "on_full": model.on_full,
         "seed": model.seed,
         "schema": model.schema,
         # As given, so that what one budget chose is not forced on another.
         **{
-            name: model._options[name]
-            for name in defaults
-            if model._options[name] != defaults[name]
+            name: each
+            for name, usual in defaults.items()
+            if (each := runner.given_options[name]) != usual
         },
     }
 
 
-def option_defaults(learner: object) -> dict[str, Any]:
-    """The learner's own options; none if it is not a learner."""
-    if not _is_learner(learner):
-        return {}
-    parameters = inspect.signature(learner).parameters
-    return {name: parameters[name].default for name in learner._option_names()}
-
-
-def check_options(learner: Learner, names: Iterable[str]) -> None:
-    if not _is_learner(learner):
+def check_options(learner: LearnerClass, names: Iterable[str]) -> None:
+    if not is_learner(learner):
         raise OptionError(f"learner={learner!r} is not allowed. Give a class such as rillet.Braid.")
     known = inspect.signature(learner).parameters
     for name in names:
@@ -52,15 +44,15 @@ def check_options(learner: Learner, names: Iterable[str]) -> None:
             raise OptionError(f"{learner.__name__} has no option {name!r}. Use {', '.join(known)}.")
 
 
-def build(learner: Learner, settings: Mapping[str, Any]) -> Model[Any]:
+def build(learner: LearnerClass, settings: Mapping[str, Any]) -> Model:
     check_options(learner, settings)
     return learner(**settings)
 
 
-def feature_names(model: Model[Any]) -> tuple[str, ...]:
+def feature_names(model: Model) -> tuple[str, ...]:
     """In the order of an array's columns, with those that took a spare slot."""
-    return tuple(model._state[1].positions) if model._state else ()
+    return runner_of(model).stored_columns().feature_names
 
 
-def _is_learner(learner: object) -> TypeGuard[Learner]:
+def is_learner(learner: object) -> TypeGuard[LearnerClass]:
     return isinstance(learner, type) and issubclass(learner, Model)

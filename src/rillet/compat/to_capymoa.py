@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet.compat import jvm
-from rillet.compat.settings import Learner, build, feature_names, settings_of
-from rillet.errors import OptionError, StreamError
-from rillet.extras import require
+from rillet.compat.settings import LearnerClass, build, feature_names, settings_of
+from rillet.errors import OptionError, StreamError, require
 from rillet.learners.braid import Braid
-from rillet.learners.model import Model
 from rillet.limits import NAMED_CATEGORIES
+from rillet.model.model import Model, runner_of
 from rillet.rows.cells import canonical
 from rillet.schema import Feature, Schema, positional_names
 
@@ -35,7 +34,7 @@ class RilletClassifier(_Classifier):  # type: ignore[misc]
         self,
         schema: Any,
         random_seed: int = 1,
-        learner: Learner = Braid,
+        learner: LearnerClass = Braid,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         if not isinstance(schema, _MoaSchema) or not schema.is_classification():
@@ -50,7 +49,7 @@ class RilletClassifier(_Classifier):  # type: ignore[misc]
         self._use(build(learner, {**(settings or {}), "seed": random_seed}))
 
     @classmethod
-    def _around(cls, model: Model[Any], schema: Any) -> Self:
+    def _around(cls, model: Model, schema: Any) -> Self:
         settings = settings_of(model)
         classifier = cls(schema, settings.pop("seed"), type(model), settings)
         classifier._use(model)
@@ -83,7 +82,7 @@ class RilletClassifier(_Classifier):  # type: ignore[misc]
                 shares[index] = share
         return shares / total if (total := float(shares.sum())) > 0 else None
 
-    def _use(self, model: Model[Any]) -> None:
+    def _use(self, model: Model) -> None:
         target, categories = self._header["target"], self._header["categories"]
         names = tuple(name for name in self._header["features"] if name != target)
         if model.schema is None:
@@ -93,7 +92,7 @@ class RilletClassifier(_Classifier):  # type: ignore[misc]
                 else Feature(name)
                 for name in names
             ]
-            model._adopt(Schema(features, target=target, classes=self._labels))
+            runner_of(model).adopt(Schema(features, target=target, classes=self._labels))
         self._keys = _keys(names, feature_names(model))
         self._categories = [
             (key, categories[name])

@@ -7,13 +7,12 @@ from typing import Any, Self, TypeVar
 from rillet import checks
 from rillet.budget import DEFAULT_BUDGET, Budget, OnFull
 from rillet.compat import _SPARE_FEATURES
-from rillet.compat.settings import Learner, build, settings_of
-from rillet.errors import BudgetError, RilletWarning, StreamError
-from rillet.extras import require
-from rillet.learners.arguments import checked_weight
+from rillet.compat.settings import LearnerClass, build, settings_of
+from rillet.errors import BudgetError, RilletWarning, StreamError, require
 from rillet.learners.braid import Braid
-from rillet.learners.model import Model
 from rillet.limits import MAX_FEATURES
+from rillet.model.arguments import checked_weight
+from rillet.model.model import Model, runner_of
 from rillet.rows.cells import flatten, is_number
 from rillet.schema import Schema, infer_features
 
@@ -34,7 +33,7 @@ class RilletClassifier(_Classifier):  # type: ignore[misc]
 
     def __init__(
         self,
-        learner: Learner = Braid,
+        learner: LearnerClass = Braid,
         *,
         budget: Budget = DEFAULT_BUDGET,
         on_full: OnFull = "adapt",
@@ -54,7 +53,7 @@ class RilletClassifier(_Classifier):  # type: ignore[misc]
         self._has_warned = False
 
     @classmethod
-    def _around(cls, model: Model[Any], spare_features: int) -> Self:
+    def _around(cls, model: Model, spare_features: int) -> Self:
         classifier = cls(type(model), spare_features=spare_features, **settings_of(model))
         classifier.model = model
         return classifier
@@ -66,7 +65,7 @@ class RilletClassifier(_Classifier):  # type: ignore[misc]
     @property
     def budget(self) -> Budget:
         """The model's, in bytes. Setting it calls ``set_budget``."""
-        return self.model._budget
+        return runner_of(self.model).budget
 
     @budget.setter
     def budget(self, budget: Budget) -> None:
@@ -102,7 +101,7 @@ class RilletClassifier(_Classifier):  # type: ignore[misc]
         # Sorted, so that the order of the keys makes no difference.
         features = sorted(infer_features(x), key=lambda feature: feature.name)
         try:
-            self.model._adopt(Schema(features, spare_features=self.spare_features))
+            runner_of(self.model).adopt(Schema(features, spare_features=self.spare_features))
         except BudgetError as error:
             if not self.spare_features:
                 raise

@@ -10,19 +10,18 @@ from numpy.typing import NDArray
 
 from rillet.budget import DEFAULT_BUDGET, Budget, OnFull
 from rillet.compat.settings import (
-    Learner,
+    LearnerClass,
     build,
     check_options,
     feature_names,
-    option_defaults,
+    is_learner,
     settings_of,
 )
-from rillet.errors import RilletWarning, StreamError
-from rillet.extras import require
+from rillet.errors import RilletWarning, StreamError, require
 from rillet.learners.braid import Braid
-from rillet.learners.model import Model
+from rillet.model.model import Model, option_defaults
 from rillet.rows.cells import canonical
-from rillet.rows.tables import is_frame
+from rillet.rows.frames import is_frame
 from rillet.schema import Schema, positional_names
 
 _base: Any = require("sklearn.base", "sklearn", "as_sklearn")
@@ -41,12 +40,12 @@ class RilletClassifier(_base.ClassifierMixin, _base.BaseEstimator):  # type: ign
         The labels, sorted. They order the columns of `predict_proba`.
     """
 
-    model_: Model[Any]
+    model_: Model
     classes_: NDArray[Any]
 
     def __init__(
         self,
-        learner: Learner = Braid,
+        learner: LearnerClass = Braid,
         *,
         budget: Budget = DEFAULT_BUDGET,
         on_full: OnFull = "adapt",
@@ -62,7 +61,7 @@ class RilletClassifier(_base.ClassifierMixin, _base.BaseEstimator):  # type: ign
         self._options = options
 
     @classmethod
-    def _around(cls, model: Model[Any]) -> Self:
+    def _around(cls, model: Model) -> Self:
         classifier = cls(type(model), **settings_of(model))
         if model.rows_learned:
             names = feature_names(model)
@@ -83,7 +82,7 @@ class RilletClassifier(_base.ClassifierMixin, _base.BaseEstimator):  # type: ign
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The settings. Only ``deep`` lists the learner's options that were never set."""
-        unset = option_defaults(self.learner) if deep else {}
+        unset = option_defaults(self.learner) if deep and is_learner(self.learner) else {}
         return {**super().get_params(deep=False), **unset, **self._options}
 
     def set_params(self, **params: Any) -> Self:
@@ -150,11 +149,11 @@ class RilletClassifier(_base.ClassifierMixin, _base.BaseEstimator):  # type: ign
         shares[:, self._columns()] = learned
         return shares
 
-    def _fresh_model(self) -> Model[Any]:
+    def _fresh_model(self) -> Model:
         settings = self.get_params(deep=False)
         return build(settings.pop("learner"), settings)
 
-    def _rows(self, X: Any, model: Model[Any], *, reset: bool, **y: Any) -> Any:
+    def _rows(self, X: Any, model: Model, *, reset: bool, **y: Any) -> Any:
         """A frame with names stays one, so that its text and categories are read as nominal."""
         if is_frame(X):
             _validation.validate_data(self, X, reset=reset, skip_check_array=True, **y)

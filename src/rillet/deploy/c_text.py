@@ -1,9 +1,11 @@
-"""Any name as a C string, as part of a comment, or as part of an identifier."""
+"""Filling in the templates of C and of build files, with any name or number as safe text."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 _LONGEST_SHOWN = 60
 _LONGEST_STEM = 40
@@ -15,6 +17,9 @@ _UNSAFE_TO_SHOW = re.compile(r'["\\`|]|\?(?=\?)|\*(?=/)|(?<=/)\*')
 # Signs are all that tells apart classes such as "<=50K" and ">50K", or -1 and 1.
 _SIGNS = {"<=": "LE", ">=": "GE", "<": "LT", ">": "GT", "+": "PLUS", "-": "MINUS"}
 _SIGN = re.compile(r"[<>]=?|\+|^-|-$")
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 
 def c_name(text: str) -> str:
@@ -67,3 +72,37 @@ def distinct(stems: Sequence[str]) -> list[str]:
             taken.add(each)
         result.append(each)
     return result
+
+
+def render(template: str, /, **values: Any) -> str:
+    """Nothing is escaped by itself, so users' text must pass through a filter for its language."""
+    return _environment().get_template(template).render(values)
+
+
+def c_number(value: float) -> str:
+    """A constant that every compiler reads as the same bits.
+
+    >>> [c_number(value) for value in (200, 0.05000000074505806, 0.0)]
+    ['200u', '0x1.99999ap-5f /* 0.05 */', '0.0f']
+    """
+    if isinstance(value, int):
+        return f"{value}u"
+    if value.is_integer() and value < 2**24:
+        return f"{value:.1f}f"
+    digits, exponent = value.hex().split("p")
+    return f"{digits.rstrip('0')}p{exponent}f /* {value:.6g} */"
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("rillet.deploy"),
+        undefined=StrictUndefined,
+        keep_trailing_newline=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(c_number=c_number, c_name=c_name, shown=shown)
+    return environment

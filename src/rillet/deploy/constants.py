@@ -6,7 +6,8 @@ from typing import Literal
 
 from rillet.deploy.c_text import distinct, stem
 from rillet.deploy.device_model import DeviceModel
-from rillet.learners.coding import Categories
+from rillet.model.model import runner_of
+from rillet.model.vocabulary import Categories
 from rillet.rows.cells import canonical
 from rillet.schema import Feature, is_too_long
 
@@ -34,8 +35,8 @@ class Column(Constant):
 
 
 def columns_of(device: DeviceModel, prefix: str) -> list[Column]:
-    features, tables = device.coding.features(), device.coding.categories
-    dates = set(reading.dates if (reading := device.model._columns) else ())
+    features, tables = device.vocabulary.features(), device.vocabulary.categories
+    dates = set(runner_of(device.model).stored_columns().dates)
     stems = distinct([stem(feature.name) for feature in features])
     texts = [_category_texts(feature, tables.get(j)) for j, feature in enumerate(features)]
     category_stems = _category_stems(stems, texts)
@@ -56,7 +57,7 @@ def columns_of(device: DeviceModel, prefix: str) -> list[Column]:
 
 
 def classes_of(device: DeviceModel, prefix: str) -> list[Constant]:
-    texts = [_text(label) for label in device.coding.labels.values()]
+    texts = [_text(label) for label in device.vocabulary.labels.values()]
     stems = distinct([stem(text) for text in texts])
     return [
         Constant(f"{prefix}_CLASS_{stems[label]}", label, text) for label, text in enumerate(texts)

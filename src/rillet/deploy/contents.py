@@ -1,17 +1,19 @@
 """The files of an exported folder."""
 
 import zlib
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 import rillet
+from rillet.deploy.c_text import render
 from rillet.deploy.constants import classes_of, columns_of
 from rillet.deploy.device_model import DeviceModel
 from rillet.deploy.devices import footprints
-from rillet.deploy.rendering import render
 from rillet.deploy.sources import CORE, needed_files
-from rillet.learners.files import container, metadata
+from rillet.model import container
+from rillet.model.model import runner_of
 
 Layout = Literal["cmake", "arduino", "platformio"]
 
@@ -60,8 +62,8 @@ def folder_contents(device: DeviceModel, name: str, layout: Layout) -> dict[str,
 
 def _model_file(device: DeviceModel) -> bytes:
     """The names that a device's dump lacks, as they were at the export."""
-    snapshot, notes = device.model._snapshot(), metadata.Notes(columns=device.model._columns)
-    return b"".join(container.pack(metadata.encode(snapshot, notes, set()), snapshot.image))
+    snapshot = replace(runner_of(device.model).snapshot(), bookmark=None)
+    return b"".join(container.pack(snapshot, set()))
 
 
 def _core_files(symbol: str) -> dict[str, bytes]:
@@ -84,7 +86,7 @@ def _facts(device: DeviceModel, name: str) -> dict[str, Any]:
         "core_checksum": _core_checksum(),
         "columns": columns_of(device, prefix),
         "classes": classes_of(device, prefix),
-        "closed_classes": device.coding.schema.classes is not None,
+        "closed_classes": device.vocabulary.schema.classes is not None,
         "image_bytes": len(image),
         "image_checksum": zlib.crc32(image),
         "image_lines": [

@@ -7,9 +7,9 @@ from rillet._native.core import Config
 from rillet.budget import Budget
 from rillet.deploy.sources import learner_symbol
 from rillet.errors import BudgetError, OptionError
-from rillet.learners.coding import Coding
-from rillet.learners.native import NativeLearner
+from rillet.learners.native import NativeLearner, native_runner
 from rillet.learners.registry import LEARNERS
+from rillet.model.vocabulary import Vocabulary
 from rillet.schema import Schema
 
 
@@ -28,7 +28,7 @@ class DeviceModel:
     model: NativeLearner
     symbol: str
     budget_bytes: int
-    coding: Coding
+    vocabulary: Vocabulary
     config: Config
 
 
@@ -52,14 +52,12 @@ def for_device(model: object, budget: Budget, schema: Schema | None) -> DeviceMo
             "The model is unbounded, but a device needs a fixed size. Give a budget, "
             "such as --budget 32KiB."
         )
-    if model._state is None:
-        if schema is None:
-            raise OptionError(
-                "The model has no features yet. Give a schema, such as --schema FILE.json, "
-                "or let it learn a row."
-            )
-        model._adopt(schema)
-    assert model._state is not None
-    coding = model._state[1]
+    if (schema := model.schema or schema) is None:
+        raise OptionError(
+            "The model has no features yet. Give a schema, such as --schema FILE.json, "
+            "or let it learn a row."
+        )
+    runner = native_runner(model)
+    vocabulary = runner.adopt(schema).vocabulary
     symbol = learner_symbol(LEARNERS[model.name])
-    return DeviceModel(model, symbol, budget_bytes, coding, model._config(coding))
+    return DeviceModel(model, symbol, budget_bytes, vocabulary, runner.config(vocabulary))

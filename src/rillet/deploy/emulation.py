@@ -1,25 +1,28 @@
 """Teaching the same rows to a model on the host and on an emulated board."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rillet.budget import Budget, format_size
 from rillet.deploy.boards import RAM_BYTES, Board, board_named
 from rillet.deploy.device_model import DeviceModel, for_device
 from rillet.deploy.firmware import Firmware, Lessons
 from rillet.errors import BudgetError
-from rillet.learners.batches import run_batch
-from rillet.learners.files.device_images import model_from_image
+from rillet.formats import naming
+from rillet.learners.device_images import model_from_image
 from rillet.learners.native import NativeLearner
+from rillet.model.model import runner_of
 from rillet.rows.batch import Batch
-from rillet.streams.stream import Stream
+from rillet.running.loop import Loop, Sink
+from rillet.running.runner import Outcome, Step, Want
+from rillet.running.schedule import Schedule
+from rillet.streams.reader import Reader
 
 # A board also holds two checkpoints and the rows.
 LARGEST_BUDGET = RAM_BYTES // 4
@@ -38,6 +41,7 @@ class _Tally:
     board_image: bytes
     same_image: bool = True
     rows: int = 0
+    position: int = 0
     rows_refused: int = 0
     exhausted_at_row: int | None = None
     first_different_row: int | None = None
@@ -47,12 +51,13 @@ class _Tally:
     worst_row: int | None = None
 
 
-class Emulation:
+class Emulation(Sink):
     """The board always goes on from its own image, so no difference is ever mended."""
 
     def __init__(self, device: DeviceModel, board: Board, folder: Path, *, doubles: bool) -> None:
         self._device, self._board = device, board
         self._precision = np.dtype(np.float64 if doubles else np.float32)
+        self.want = Want.PROBABILITIES | Want.INPUTS | (Want.NOTHING if doubles else Want.FLOATS)
         self._firmware = Firmware(device, board, folder)
         model = device.model
         self._refused_before = model.rows_refused
@@ -62,16 +67,36 @@ class Emulation:
     def rows(self) -> int:
         return self._tally.rows
 
-    def steps(self, stream: Stream) -> Iterator[Batch]:
-        for batch in stream._batches():
-            widest = max(self._device.coding.width, self._most_classes(batch))
-            rows = min(_STEP_ROWS, _STEP_VALUES // widest)
-            for start in range(0, len(batch), rows):
-                yield batch.slice(start, start + rows)
+    @property
+    def position(self) -> int:
+        """Where the stream would be resumed."""
+        return self._tally.position
 
-    def feed(self, batch: Batch) -> None:
+    def run(self, reader: Reader, *sinks: Sink) -> None:
+        loop = Loop(Schedule(reader.batches()), paced=False)
+        with naming(reader.name):
+            loop.run([runner_of(self._device.model)], [self, *sinks])
+        self._tally = replace(self._tally, position=reader.tally.rows_passed)
+
+    def most_rows(self, coming: Batch) -> int:
+        vocabulary = self._device.vocabulary
+        classes = len(vocabulary.labels) + min(len(coming.targets.classes), len(coming))
+        return min(_STEP_ROWS, _STEP_VALUES // max(vocabulary.width, classes))
+
+    def take(self, step: Step, outcomes: Sequence[Outcome]) -> None:
+        """Teach the board what the host's core was given, and compare their answers."""
         before, host = self._tally, self._device.model
-        lessons, labels, digests = self._teach_host(batch)
+        inputs, shares, predictions = (
+            outcomes[0].inputs,
+            outcomes[0].probabilities,
+            outcomes[0].predictions,
+        )
+        assert inputs is not None
+        assert shares is not None
+        assert step.tested is not None
+        lessons = Lessons(inputs[:, :-2].astype(self._precision), inputs[:, -2], inputs[:, -1])
+        labels = np.where(predictions.known, predictions.values, _NO_LABEL)
+        digests = shares.view(np.uint32) @ np.arange(1, 2 * shares.shape[1], 2, dtype=np.uint32)
         reply = self._firmware.teach(before.board_image, lessons)
         results, counts = reply.results, reply.results["instructions"]
         differs = (results["label"] != labels) | (results["probabilities_digest"] != digests)
@@ -80,7 +105,8 @@ class Emulation:
         self._tally = _Tally(
             board_image=reply.image,
             same_image=reply.image == host.state_bytes(),
-            rows=before.rows + len(batch),
+            rows=before.rows + len(step),
+            position=int(step.tested.positions[-1]) + 1,
             rows_refused=host.rows_refused - self._refused_before,
             exhausted_at_row=host.exhausted_at_row,
             first_different_row=before.first_different_row or difference,
@@ -123,31 +149,14 @@ class Emulation:
         """The board's image, under the names that the host has learned."""
         return model_from_image(self._tally.board_image, self._device.model)
 
-    def _most_classes(self, batch: Batch) -> int:
-        return len(self._device.coding.labels) + min(len(batch.classes), len(batch))
-
-    def _teach_host(self, batch: Batch) -> tuple[Lessons, NDArray[Any], NDArray[Any]]:
-        """What the core was given, the labels that it predicted, and its probabilities' digests."""
-        assert self._device.model._state
-        core, coding = self._device.model._state
-        shares = np.zeros((len(batch), self._most_classes(batch)), np.float32)
-        given = np.empty((len(batch), coding.width + 2))
-        outcome = run_batch(core, coding, batch, shares, given, precision=self._precision)
-        values, labels, weights = given[:, :-2], given[:, -2], given[:, -1]
-        return (
-            Lessons(values.astype(self._precision), labels, weights),
-            np.where(outcome.predictions < 0, _NO_LABEL, outcome.predictions),
-            shares.view(np.uint32) @ np.arange(1, 2 * shares.shape[1], 2, dtype=np.uint32),
-        )
-
 
 @contextmanager
 def emulation_on(
-    board: Board, model: NativeLearner, stream: Stream, *, budget: Budget, doubles: bool
+    board: Board, model: NativeLearner, reader: Reader, *, budget: Budget, doubles: bool
 ) -> Iterator[Emulation]:
     """Build firmware for a copy of the model. One that has no schema takes the stream's."""
     board.check_tools()
-    device = for_device(model, budget, stream.schema)
+    device = for_device(model, budget, reader.schema)
     if device.budget_bytes > LARGEST_BUDGET:
         raise BudgetError(
             f"The budget of {format_size(device.budget_bytes)} is over the "
@@ -157,9 +166,8 @@ def emulation_on(
         yield Emulation(device, board, Path(folder), doubles=doubles)
 
 
-def emulate(model: NativeLearner, stream: Stream, board: str) -> dict[str, Any]:
+def emulate(model: NativeLearner, reader: Reader, board: str) -> dict[str, Any]:
     """Run a whole stream of floats, and report."""
-    with emulation_on(board_named(board), model, stream, budget=None, doubles=False) as emulation:
-        for step in emulation.steps(stream):
-            emulation.feed(step)
+    with emulation_on(board_named(board), model, reader, budget=None, doubles=False) as emulation:
+        emulation.run(reader)
         return emulation.report()

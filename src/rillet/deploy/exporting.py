@@ -1,24 +1,44 @@
 """From a model to a folder of firmware sources."""
 
 import os
+import re
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 from rillet import checks
 from rillet.budget import Budget
 from rillet.deploy.contents import Layout, folder_contents
 from rillet.deploy.device_model import for_device
-from rillet.deploy.prefix import check_prefix
 from rillet.errors import OptionError
-from rillet.learners.arguments import check_schema
-from rillet.learners.files.loading import load
-from rillet.learners.files.paths import FilePath, expanded
-from rillet.learners.model import Model
+from rillet.files import FilePath, expanded
+from rillet.learners.loading import load
+from rillet.model.arguments import checked_schema
+from rillet.model.model import Model
 from rillet.schema import Schema
+
+_LONGEST = 32
+
+# C and C++ reserve a leading or double underscore.
+_IDENTIFIER = re.compile("[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)*")
+_RILLETS_OWN = re.compile("(?:rillet|rl)(?:_|$)", re.IGNORECASE)
+
+# The export's header is on the include path, where it would hide these or be hidden by them.
+_HEADER = re.compile(
+    # Standard C
+    "assert|complex|ctype|errno|fenv|float|inttypes|iso646|limits|locale|math|setjmp|signal"
+    "|std(?:align|arg|atomic|bit|bool|ckdint|def|int|io|lib|noreturn)|string|tgmath|threads|time"
+    "|uchar|wchar|wctype"
+    # What C libraries include by themselves
+    "|alloca|endian|features|malloc|newlib|picolibc|pthread|sched|strings|unistd"
+    # Arduino's core
+    "|arduino|binary|client|hardwareserial|ipaddress|new|pins_arduino|print|printable|server"
+    "|stream|udp|usbapi|wcharacter|wstring",
+    re.IGNORECASE,
+)
 
 
 def export(
-    model: Model[Any] | FilePath,
+    model: Model | FilePath,
     out: FilePath,
     *,
     name: str = "model",
@@ -54,10 +74,10 @@ def export(
     check_prefix(name)
     checks.choice("layout", layout, get_args(Layout))
     folder = _folder(out)
-    check_schema(schema)
+    checked_schema("schema", schema)
     learner = load(model) if isinstance(model, str | os.PathLike) else model
     device = for_device(learner, budget, schema)
-    if schema is not None and schema != device.coding.schema:
+    if schema is not None and schema != device.vocabulary.schema:
         raise OptionError("The model already has another schema. Leave this one out.")
     write_folder(folder, folder_contents(device, name, layout))
 
@@ -66,3 +86,21 @@ def _folder(out: FilePath) -> Path:
     if not isinstance(out, str | os.PathLike) or not str(out) or "\0" in str(out):
         raise OptionError(f"{out!r} cannot name a folder. Give a path, such as firmware/model.")
     return expanded(out)
+
+
+def check_prefix(name: object) -> None:
+    if not isinstance(name, str) or len(name) > _LONGEST or not _IDENTIFIER.fullmatch(name):
+        raise OptionError(
+            f"The name {name!r} cannot start a name in C. Give a letter, then letters, digits and "
+            f"single underscores between them, up to {_LONGEST} in all, such as pump_2."
+        )
+    if _RILLETS_OWN.match(name):
+        raise OptionError(
+            f"The name {name!r} could clash with rillet's own. Give one that does not start with "
+            "the word rillet or rl."
+        )
+    if _HEADER.fullmatch(name) or name == "va":
+        clash = "the macro va_start" if name == "va" else f"the toolchain's own {name}.h"
+        raise OptionError(
+            f"The name {name!r} would clash with {clash}. Give another, such as {name}_model."
+        )

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet.deploy.boards import Board
+from rillet.deploy.c_text import render
 from rillet.deploy.device_model import DeviceModel
-from rillet.deploy.rendering import render
 from rillet.deploy.sources import CORE, needed_files, public_functions
 
 # As CMake builds an export under MinSizeRel with interprocedural optimisation.
@@ -53,7 +53,7 @@ class Firmware:
     def __init__(self, device: DeviceModel, board: Board, folder: Path) -> None:
         self._board, self._folder, self._learner = board, folder, device.symbol
         self._flags = shlex.split(f"{FLAGS} {board.flags}")
-        self._flags += [] if device.coding.categories else ["-DRILLET_NO_CATEGORIES"]
+        self._flags += [] if device.vocabulary.categories else ["-DRILLET_NO_CATEGORIES"]
         config = '#include "rillet.h"\n' + render("config.c.jinja", device=device, name="model")
         (folder / "config.c").write_text(config, encoding="ascii")
         core = [path for path in needed_files(device.symbol) if path.suffix == ".c"]

@@ -3,18 +3,16 @@
 from collections.abc import Hashable
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Literal, Self
+from typing import Any
 
 from rillet.budget import OnFull
-from rillet.evaluation.baselines import Baselines
-from rillet.evaluation.classes import ClassScores
-from rillet.evaluation.confusion import Confusion
-from rillet.evaluation.labels import json_label
-from rillet.evaluation.latency import Latency
-from rillet.evaluation.trace import Trace, TraceRecorder
-from rillet.streams.stream import Drift, Stream
-
-SizeMethod = Literal["reported", "pickled", "java-graph"]
+from rillet.evaluation.trace import Latency, Trace, TraceRecorder
+from rillet.rows.cells import json_label
+from rillet.running.runner import SizeMethod
+from rillet.streams.reader import Drift, Reader
+from rillet.tasks import Baselines, BaselineScores, Task
+from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.classification.confusion import ClassScores, Confusion
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,23 +49,21 @@ class StreamSummary:
     description: str = ""
     drifts: tuple[Drift, ...] = ()
 
-    @classmethod
-    def _of(cls, stream: Stream, baselines: Baselines, delay: int, rows_read: int) -> Self:
-        return cls(
-            name=stream.name,
-            rows=baselines.rows,
-            features=len(stream.schema.features),
-            classes=baselines.classes,
-            majority_accuracy=baselines.majority_accuracy,
-            no_change_accuracy=baselines.no_change_accuracy,
-            delay=delay,
-            unlabelled_rows=stream.unlabelled_rows,
-            description=stream.describe(),
-            drifts=tuple(each for each in stream.drifts if each.row - each.width // 2 < rows_read),
-        )
-
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"drifts": [asdict(drift) for drift in self.drifts]}
+
+
+def summary_of(reader: Reader, baselines: Baselines, rows: int) -> StreamSummary:
+    """Of the reader's first rows, which the baselines have counted."""
+    return StreamSummary(
+        name=reader.name,
+        rows=rows,
+        features=len(reader.schema.features),
+        unlabelled_rows=reader.tally.unlabelled_rows,
+        description=reader.columns.description,
+        drifts=tuple(each for each in reader.drifts if each.row - each.width // 2 < rows),
+        **baselines.summary(),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,15 +150,12 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the trace, ready for ``json.dumps``."""
-        return self._run_dict() | {"stream": self.stream.to_dict()}
-
-    def _run_dict(self) -> dict[str, Any]:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         del values["stream"], values["trace"]
         values["positive_class"] = json_label(self.positive_class)
         values["per_class"] = [each.to_dict() for each in self.per_class]
         values["confusion"] = self.confusion and self.confusion.to_dict()
-        return deepcopy(values)
+        return deepcopy(values) | {"stream": self.stream.to_dict()}
 
 
 @dataclass(frozen=True)
@@ -172,13 +165,12 @@ class Comparison:
     complete: bool
     stream: StreamSummary
     runs: tuple[Result, ...] = ()
+    task: Task = CLASSIFICATION
+    baselines: BaselineScores = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "complete": self.complete,
-            "stream": self.stream.to_dict(),
-            "runs": [run._run_dict() for run in self.runs],
-        }
+        runs = [{k: v for k, v in run.to_dict().items() if k != "stream"} for run in self.runs]
+        return {"complete": self.complete, "stream": self.stream.to_dict(), "runs": runs}
 
 
 @dataclass(frozen=True)

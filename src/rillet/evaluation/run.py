@@ -4,249 +4,172 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from time import process_time, thread_time
 from types import EllipsisType
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rillet.budget import Budget, OnFull, parse_budget
-from rillet.energy.meter import DEFAULT_WATTS, Meter
-from rillet.errors import BudgetError, OptionError
-from rillet.evaluation.baselines import Baselines
-from rillet.evaluation.delay import Step
-from rillet.evaluation.labels import Ids, LabelIndex
-from rillet.evaluation.latency import Latency
-from rillet.evaluation.python_learner import PythonLearner
+from rillet.budget import Budget, OnFull
+from rillet.compat.python_runner import Learner, as_runner, name_of, seed_of
+from rillet.energy import DEFAULT_WATTS, Meter
+from rillet.errors import BudgetError
 from rillet.evaluation.result import Progress, Result, StreamSummary
-from rillet.evaluation.scores import Scores
-from rillet.evaluation.trace import TraceRecorder
-from rillet.learners.protocol import BatchLearner, BudgetedLearner, Learner, Outcome
-from rillet.rows.batch import Batch
+from rillet.evaluation.trace import Latency, TraceRecorder
+from rillet.running.runner import Outcome, Runner, Status, Step, Want
+from rillet.streams.reader import Reader
+from rillet.tasks import Scorer, Task
+from rillet.tasks.classification import CLASSIFICATION
+
+if TYPE_CHECKING:
+    from rillet.learners.spec import Plan
 
 Callback = Callable[[Progress], object]
 
 
-class Run:
-    """Feeds rows to one model and keeps its scores. A `BudgetError` ends it, in ``error``."""
+class Run(Runner):
+    """Meters one model, and keeps its scores. A `BudgetError` ends it, in ``error``.
+
+    ``named`` has fields of the result that the model itself may not know.
+    """
+
+    scorer: Scorer
 
     def __init__(
         self,
-        model: Learner,
+        model: Learner | Runner,
+        task: Task = CLASSIFICATION,
         *,
         budget: Budget | EllipsisType = ...,
         on_full: OnFull | EllipsisType = ...,
         watts: float = DEFAULT_WATTS,
         on_progress: Callback | None = None,
         on_failure: Callback | None = None,
-        positive: str | None = None,
+        **named: Any,
     ) -> None:
         self.error: BudgetError | None = None
-        self.model = model
-        self._learner = batch_learner(model, budget, on_full)
+        self.model, self.runner = model, as_runner(model, task, budget, on_full)
+        self.is_native, self.is_fully_timed = self.runner.is_native, self.runner.is_fully_timed
         # The core keeps to its thread, where a library in Python may start others.
         clock = thread_time if self.is_native else process_time
-        self._meter = Meter(watts, str(getattr(model, "device", "cpu")), clock)
-        self._on_progress = on_progress
-        self._on_failure = on_failure
-        self._budget_bytes = self._learner.resource_usage().budget_bytes
-        self._refused_before = self._learner.rows_refused
+        self.meter = Meter(watts, str(getattr(model, "device", "cpu")), clock)
+        self._named: dict[str, Any] = {"learner": name_of(model), "seed": seed_of(model)} | named
+        self._on_progress, self._on_failure = on_progress, on_failure
+        self._before = self.status()
+        self._rows = self._budget_events = 0
+        self._total_ns = self._total_score = 0.0
         self._exhausted_at_row: int | None = None
-        self._events_after_end = 0
-        self._scores = Scores(positive)
-        self._labels: LabelIndex | None = None
         self._latency = Latency()
         self._recorder = TraceRecorder()
 
-    @property
-    def is_compiled(self) -> bool:
-        return not isinstance(self._learner, PythonLearner)
+    def status(self) -> Status:
+        return self.runner.status()
 
-    @property
-    def is_native(self) -> bool:
-        return bool(getattr(self.model, "_is_native", False))
-
-    @property
-    def has_energy_counters(self) -> bool:
-        return self._meter.has_counters
-
-    @property
-    def seconds(self) -> float:
-        """Spent on predicting and learning so far."""
-        return self._latency.total_ns / 1e9
-
-    @property
-    def predicting_ns(self) -> float | None:
-        """The part of that spent predicting. A compiled loop does both at once, so cannot tell."""
-        return self._learner.predicting_ns if isinstance(self._learner, PythonLearner) else None
-
-    def advance(self, step: Step) -> Outcome | None:
-        """Predict and learn. Native runs may do this side by side."""
+    def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome:
         try:
-            with self._meter.running():
-                return self._test_then_train(step)
+            if self.error is None:
+                with self.meter.running():
+                    return self.runner.run(step, want)
         except BudgetError as error:
             self.error = error
-            return None
+        return Outcome.empty(len(step))
 
-    def score(self, outcome: Outcome, truths: Ids, labels: LabelIndex) -> None:
-        rows_before, correct_before = self._scores.rows, self._scores.correct
-        predictions = labels.predictions(outcome.predictions, outcome.classes)
-        correct = predictions == truths
-        self._labels = labels
-        self._scores.update(truths, predictions, correct, outcome.truth_probability)
-        self._latency.update(outcome.nanoseconds)
-        self._recorder.update(correct, outcome)
-        if self._exhausted_at_row is None and outcome.ran_full.any():
-            self._exhausted_at_row = rows_before + int(outcome.ran_full.argmax()) + 1
-        if self._on_failure or self._on_progress:
-            self._call_back(outcome, rows_before, correct_before + correct.cumsum())
-
-    def catch_up(self, batch: Batch) -> None:
-        """Learn rows whose labels came after the stream's end. They count as its last row."""
-        learner, scores = self._learner, self._scores
-        learn = learner.learn_batch if isinstance(learner, PythonLearner) else learner._run_batch
-        try:
-            with self._meter.running():
-                outcome = learn(batch)
-        except BudgetError as error:
-            self.error = error
+    def score(self, outcome: Outcome, truths: Any) -> None:
+        """Without truths, the rows were learned after the stream's end, and count as its last."""
+        if truths is None:
+            scores = np.zeros(len(outcome.ran_full))
+        else:
+            scores = self.scorer.update(truths, outcome)
+            self._latency.update(outcome.nanoseconds)
+            self._recorder.update(scores, outcome)
+        rows_before, total_before = self._rows, self._total_score
+        self._rows += 0 if truths is None else len(scores)
+        self._total_score += float(scores.sum())
+        self._total_ns += outcome.total_ns
+        full = np.flatnonzero(outcome.ran_full).tolist()
+        self._budget_events += len(full)
+        if full and self._exhausted_at_row is None:
+            self._exhausted_at_row = min(rows_before + full[0] + 1, self._rows)
+        if not self._on_failure and not self._on_progress:
             return
-        self._latency.total_ns += float(outcome.nanoseconds.sum(dtype=np.float64))
-        for used_bytes in outcome.used_bytes[outcome.ran_full].tolist():
-            self._events_after_end += 1
-            self._exhausted_at_row = self._exhausted_at_row or scores.rows
-            if self._on_failure:
-                progress = Progress(scores.rows, scores.accuracy, used_bytes, self._budget_bytes)
-                self._on_failure(progress)
+        totals = total_before + scores.cumsum()
 
-    def result(self, stream: StreamSummary, baselines: Baselines, alone: bool) -> Result:
-        learner, scores = self._learner, self._scores
-        usage = learner.resource_usage()
-        size_method = learner.size_method if isinstance(learner, PythonLearner) else "reported"
-        overshot = self._budget_bytes is not None and usage.peak_bytes > self._budget_bytes
-        trace = self._recorder.trace()
-        seed = getattr(self.model, "seed", None)
+        def progress_at(index: int) -> Progress:
+            row, budget = min(rows_before + index + 1, self._rows), self._before.usage.budget_bytes
+            return Progress(row, float(totals[index]) / row, int(outcome.used_bytes[index]), budget)
+
+        if self._on_failure:
+            for index in full:
+                self._on_failure(progress_at(index))
+        if self._on_progress and truths is not None:
+            self._on_progress(progress_at(len(scores) - 1))
+
+    def result(self, stream: StreamSummary, alone: bool) -> Result:
+        status, budget = self.status(), self._before.usage.budget_bytes
+        usage, is_sized = status.usage, status.size_method is not None
+        overshot = budget is not None and usage.peak_bytes > budget
+        named: dict[str, Any] = {"options": status.options} | self._named
         result = Result(
-            learner=name_of(self.model),
-            options=dict(getattr(learner, "options", {})),
-            seed=seed if isinstance(seed, int) else None,
-            budget_bytes=self._budget_bytes,
-            on_full=getattr(learner, "on_full", "adapt"),
-            initial_bytes=usage.initial_bytes if size_method else None,
-            peak_bytes=usage.peak_bytes if size_method else None,
-            final_bytes=usage.used_bytes if size_method else None,
-            size_method=size_method,
+            **named,
+            budget_bytes=budget,
+            on_full=status.on_full,
+            initial_bytes=usage.initial_bytes if is_sized else None,
+            peak_bytes=usage.peak_bytes if is_sized else None,
+            final_bytes=usage.used_bytes if is_sized else None,
+            size_method=status.size_method,
             # A model that is measured from outside may be found over only at the very end.
-            exhausted_at_row=self._exhausted_at_row or (scores.rows if overshot else None),
-            budget_events=int(trace.budget_events.sum()) + self._events_after_end,
-            rows_refused=learner.rows_refused - self._refused_before,
-            seconds=self.seconds,
-            rows_per_second=scores.rows / self.seconds if self.seconds else None,
+            exhausted_at_row=self._exhausted_at_row or (self._rows if overshot else None),
+            budget_events=self._budget_events,
+            rows_refused=status.rows_refused - self._before.rows_refused,
+            seconds=(seconds := self._total_ns / 1e9),
+            rows_per_second=self._rows / seconds if seconds else None,
             latency_ns=self._latency.summary(),
             energy=self._energy(alone),
             stream=stream,
-            trace=trace,
+            trace=self._recorder.trace(),
         )
         if self.error is not None:
             return replace(result, error=str(self.error))
-        compliant = not overshot and not learner.frozen
-        if self._labels is None:  # No row has been scored.
-            return replace(result, compliant=compliant, failure_aware_accuracy=None)
-        return replace(
-            result,
-            accuracy=scores.accuracy,
-            balanced_accuracy=scores.balanced_accuracy(baselines),
-            kappa=scores.kappa(baselines),
-            kappa_temporal=scores.kappa_temporal(baselines),
-            log_loss=scores.log_loss,
-            **scores.by_class(baselines, self._labels),
-            compliant=compliant,
-            failure_aware_accuracy=scores.accuracy if compliant else 0.0,
-        )
+        compliant = not overshot and not status.frozen
+        result = replace(result, compliant=compliant, **self.scorer.scores() if self._rows else {})
+        failed = not compliant and result.accuracy is not None
+        return replace(result, failure_aware_accuracy=0.0 if failed else result.accuracy)
 
     def _energy(self, alone: bool) -> dict[str, Any]:
-        """The meter also ran while rows were handed over, which `seconds` leaves out."""
-        spent = self._meter.spent
-        doubt = self._meter.doubt(spent)
+        """The meter also ran while rows were handed over, which the seconds leave out."""
+        spent = self.meter.spent
+        doubt = self.meter.doubt(spent)
         if doubt is None and not alone:
             doubt = "several runs shared the pass"
-        share = min(self.seconds / spent.seconds, 1) if spent.seconds else 0
-        return self._meter.energy(spent.times(share), doubt)
-
-    def _test_then_train(self, step: Step) -> Outcome:
-        tested, learned = step.tested, step.learned
-        assert tested is not None
-        if learned is None:
-            return self._learner._run_batch(tested.weightless())
-        if learned is tested:
-            return self._learner._run_batch(tested)
-        return self._learner._run_batch(learned, tested)
-
-    def _call_back(self, outcome: Outcome, rows_before: int, correct: NDArray[np.int64]) -> None:
-        def progress_at(index: int) -> Progress:
-            row = rows_before + index + 1
-            used_bytes = int(outcome.used_bytes[index])
-            return Progress(row, int(correct[index]) / row, used_bytes, self._budget_bytes)
-
-        if self._on_failure:
-            for index in np.flatnonzero(outcome.ran_full).tolist():
-                self._on_failure(progress_at(index))
-        if self._on_progress:
-            self._on_progress(progress_at(len(correct) - 1))
+        share = min(self._total_ns / 1e9 / spent.seconds, 1) if spent.seconds else 0
+        return self.meter.energy(spent.times(share), doubt)
 
 
 @dataclass(frozen=True)
 class UnfitRun:
     """A learner that could not be built within its budget, and so is only a row of the result."""
 
-    learner: str
-    options: dict[str, Any]
-    seed: int | None
-    budget_bytes: int | None
-    on_full: OnFull
+    plan: "Plan"
     error: BudgetError
 
-    def result(self, stream: StreamSummary, baselines: Baselines, alone: bool) -> Result:
-        return Result(
-            learner=self.learner,
-            options=self.options,
-            seed=self.seed,
-            budget_bytes=self.budget_bytes,
-            on_full=self.on_full,
-            error=str(self.error),
-            stream=stream,
-        )
+    def result(self, stream: StreamSummary, alone: bool) -> Result:
+        return Result(**vars(self.plan), error=str(self.error), stream=stream)
 
 
-def name_of(model: Learner) -> str:
-    name = getattr(model, "name", None)
-    return name if isinstance(name, str) else type(model).__name__
+def start_run(plan: "Plan", reader: Reader, watts: float = DEFAULT_WATTS) -> Run | UnfitRun:
+    from rillet.catalogue import OwnLearner, learner_spec  # `evaluate` needs none of its imports.
 
-
-def batch_learner(
-    model: Learner, budget: Budget | EllipsisType, on_full: OnFull | EllipsisType
-) -> BatchLearner | PythonLearner:
-    """Apply the budget and the policy; ``...`` keeps the model's own."""
-    if isinstance(model, type) or not isinstance(model, Learner):
-        raise OptionError(
-            f"model={model!r} is not a learner. Pass an object with predict_one and learn_one "
-            "methods, such as rillet.HoeffdingTree()."
-        )
-    own_policy: OnFull = getattr(model, "on_full", "adapt")
-    policy = own_policy if on_full is ... else on_full
-    if policy not in get_args(OnFull):
-        raise OptionError(f"on_full={policy!r} is not a policy. Use 'adapt' or 'freeze'.")
-
-    if isinstance(model, BatchLearner):
-        if policy != own_policy:
-            raise OptionError(
-                f"on_full={policy!r} was asked of a model built with on_full={own_policy!r}. "
-                f"Build it with {type(model).__name__}(on_full={policy!r})."
-            )
-        if budget is not ...:
-            model.set_budget(budget)
-        return model
-
-    if budget is ...:
-        budget = model.resource_usage().budget_bytes if isinstance(model, BudgetedLearner) else None
-    return PythonLearner(model, parse_budget(budget), policy)
+    spec = learner_spec(plan.learner)
+    # Another library's model knows neither what was asked for nor its budget.
+    told: dict[str, Any] = (
+        {}
+        if isinstance(spec, OwnLearner)
+        else {
+            "options": plan.options,
+            "seed": plan.seed,
+            "budget": plan.budget_bytes,
+            "on_full": plan.on_full,
+        }
+    )
+    try:
+        return Run(spec.build(plan, reader), reader.task, watts=watts, learner=plan.learner, **told)
+    except BudgetError as error:
+        return UnfitRun(plan, error)

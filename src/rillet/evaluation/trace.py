@@ -1,14 +1,21 @@
-"""A run's history, in a bounded number of points."""
+"""A run's history in a bounded number of points, and the distribution of its rows' times."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rillet.learners.protocol import Outcome
+from rillet.running.runner import Outcome
+from rillet.tasks import count_into
 
 MAX_POINTS = 1024
 MIN_WINDOW_ROWS = 1024
+
+# A float32's exponent and first five mantissa bits are a logarithm: 32 bins to a doubling.
+_DROPPED_BITS = 23 - 5
+_BINS = 1 << (31 - _DROPPED_BITS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +62,14 @@ class TraceRecorder:
     def __init__(self) -> None:
         self._rows = 0
         self._span = 1
-        self._correct = np.zeros(MAX_POINTS, np.int64)
+        self._scores = np.zeros(MAX_POINTS, np.float64)
         self._events = np.zeros(MAX_POINTS, np.int64)
         self._nanoseconds = np.zeros(MAX_POINTS, np.float64)
         self._used_bytes = np.zeros(MAX_POINTS, np.int64)
         self._peak_bytes = np.zeros(MAX_POINTS, np.int64)
 
-    def update(self, correct: NDArray[np.bool_], outcome: Outcome) -> None:
-        count = len(correct)
+    def update(self, scores: NDArray[Any], outcome: Outcome) -> None:
+        count = len(scores)
         while self._rows + count > MAX_POINTS * self._span:
             self._double_span()
 
@@ -71,7 +78,9 @@ class TraceRecorder:
         last_rows = np.minimum(starts + self._span, count) - 1
         starts[0] = 0
         points = slice(first, first + len(starts))
-        self._correct[points] += np.add.reduceat(correct, starts, dtype=np.int32)
+        self._scores[points] += np.add.reduceat(
+            scores, starts, dtype=np.result_type(scores, np.int32)
+        )
         self._events[points] += np.add.reduceat(outcome.ran_full, starts, dtype=np.int32)
         self._nanoseconds[points] += np.add.reduceat(outcome.nanoseconds, starts, dtype=np.float64)
         self._used_bytes[points] = outcome.used_bytes[last_rows]
@@ -83,14 +92,14 @@ class TraceRecorder:
         starts = np.arange(0, self._rows, self._span, dtype=np.int64)
         rows = np.minimum(starts + self._span, self._rows)
         points = len(rows)
-        correct = self._correct[:points].cumsum()
+        total = self._scores[:points].cumsum()
         lag = max(1, MIN_WINDOW_ROWS // self._span)
         window_starts = np.maximum(rows // self._span - lag, 0)
-        correct_before = np.concatenate([[0], correct])[window_starts]
+        total_before = np.concatenate([[0], total])[window_starts]
         return Trace(
             rows=rows,
-            accuracy=correct / rows,
-            window_accuracy=(correct - correct_before) / (rows - starts[window_starts]),
+            accuracy=total / rows,
+            window_accuracy=(total - total_before) / (rows - starts[window_starts]),
             used_bytes=self._used_bytes[:points].copy(),
             peak_bytes=self._peak_bytes[:points].copy(),
             latency_ns=self._nanoseconds[:points] / (rows - starts),
@@ -100,7 +109,7 @@ class TraceRecorder:
 
     def _double_span(self) -> None:
         half = MAX_POINTS // 2
-        for sums in (self._correct, self._events, self._nanoseconds):
+        for sums in (self._scores, self._events, self._nanoseconds):
             sums[:half] = sums[0::2] + sums[1::2]
             sums[half:] = 0
         # A joined span whose second half is still empty gets its size from the coming rows.
@@ -108,3 +117,26 @@ class TraceRecorder:
         self._peak_bytes[:half] = self._peak_bytes.reshape(half, 2).max(axis=1)
         self._peak_bytes[half:] = 0
         self._span *= 2
+
+
+class Latency:
+    """A fixed histogram. Quantiles are within 1.6%; the maximum is exact."""
+
+    def __init__(self) -> None:
+        self._max_ns = 0.0
+        self._counts = np.zeros(_BINS, np.int64)
+
+    def update(self, nanoseconds: NDArray[np.float32]) -> None:
+        self._max_ns = max(self._max_ns, float(nanoseconds.max()))
+        count_into(self._counts, np.abs(nanoseconds).view(np.int32) >> _DROPPED_BITS)
+
+    def summary(self) -> dict[str, int | None]:
+        if not self._counts.any():
+            return {"p50": None, "p99": None, "max": None}
+        return {"p50": self._quantile(0.5), "p99": self._quantile(0.99), "max": round(self._max_ns)}
+
+    def _quantile(self, share: float) -> int:
+        running = self._counts.cumsum()
+        found = int(np.searchsorted(running, math.ceil(share * running[-1])))
+        middle = np.int32((2 * found + 1) << (_DROPPED_BITS - 1)).view(np.float32)
+        return round(min(float(middle), self._max_ns))

@@ -5,19 +5,22 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from rillet._native.core import Core
-from rillet.learners.coding import Coding
-from rillet.learners.files.labels import is_plain
-from rillet.learners.model import Model
-from rillet.learners.naive_bayes import NaiveBayes
+from rillet.learners.trees import NaiveBayes
+from rillet.model.metadata import columns_dict
+from rillet.model.model import Model, runner_of
+from rillet.model.vocabulary import Vocabulary
+from rillet.rows.cells import is_plain
 
 if TYPE_CHECKING:
-    from rillet._native.core import _Node
+    from rillet._native.core import Node
 
 
-def describe_model(model: Model[Any]) -> dict[str, Any]:
+def describe_model(model: Model) -> dict[str, Any]:
     """The facts that ``rillet inspect`` shows. Linear in the size of the model."""
-    with model._turns:
-        core, coding = model._state or (None, None)
+    runner = runner_of(model)
+    with runner.lock:
+        state = runner.state
+        core, vocabulary = (state.engine, state.vocabulary) if state else (None, None)
         # Naive Bayes is stored as a leaf, but its majority class says nothing of what it predicts.
         nodes = core.nodes() if isinstance(core, Core) and not isinstance(model, NaiveBayes) else []
         return {
@@ -33,13 +36,13 @@ def describe_model(model: Model[Any]) -> dict[str, Any]:
             "frozen": model.frozen,
             "exhausted_at_row": model.exhausted_at_row,
             "budget_events": list(map(asdict, model.budget_events)),
-            "features": _features(coding) if coding else [],
-            "spare_features": coding.width - len(coding.positions) if coding else 0,
-            "target": coding.schema.target if coding else None,
+            "features": _features(vocabulary) if vocabulary else [],
+            "spare_features": vocabulary.width - len(vocabulary.positions) if vocabulary else 0,
+            "target": vocabulary.schema.target if vocabulary else None,
             "classes": list(map(_shown, model.classes)),
-            "columns": model._columns and asdict(model._columns),
+            "columns": runner.columns and columns_dict(runner.columns),
             "user_data": model.user_data,
-            "tree": _tree(nodes, coding) if coding and nodes else None,
+            "tree": _tree(nodes, vocabulary) if vocabulary and nodes else None,
         }
 
 
@@ -47,33 +50,35 @@ def _shown(label: Hashable) -> Any:
     return label if is_plain(label) else str(label)
 
 
-def _features(coding: Coding) -> list[dict[str, Any]]:
+def _features(vocabulary: Vocabulary) -> list[dict[str, Any]]:
     return [
         {
             "name": feature.name,
             "kind": feature.kind,
-            "categories": list(coding.categories[j].codes) if j in coding.categories else [],
+            "categories": list(vocabulary.categories[j].codes)
+            if j in vocabulary.categories
+            else [],
         }
-        for j, feature in enumerate(coding.features())
+        for j, feature in enumerate(vocabulary.features())
     ]
 
 
-def _tree(nodes: "list[_Node]", coding: Coding) -> list[dict[str, Any]]:
-    names = list(coding.positions)
-    names += [f"(spare {j + 1})" for j in range(coding.width - len(names))]
-    texts = {j: list(categories.codes) for j, categories in coding.categories.items()}
-    classes = list(map(_shown, coding.labels.values()))
+def _tree(nodes: "list[Node]", vocabulary: Vocabulary) -> list[dict[str, Any]]:
+    names = list(vocabulary.positions)
+    names += [f"(spare {j + 1})" for j in range(vocabulary.width - len(names))]
+    texts = {j: list(categories.codes) for j, categories in vocabulary.categories.items()}
+    classes = list(map(_shown, vocabulary.labels.values()))
 
-    def condition(node: "_Node") -> dict[str, Any]:
+    def condition(node: "Node") -> dict[str, Any]:
         j = node["feature"]
         if j not in texts:
             return {"threshold": node["threshold"], "usual_span": node["unit"]}
-        code, first_bucket = int(node["threshold"]), coding.categories[j].named
+        code, first_bucket = int(node["threshold"]), vocabulary.categories[j].named
         if code >= first_bucket:
             return {"bucket": code - first_bucket}
         return {"category": texts[j][code] if code < len(texts[j]) else None}
 
-    def describe(node: "_Node") -> dict[str, Any]:
+    def describe(node: "Node") -> dict[str, Any]:
         yes, no = node["children"]
         if yes:
             missing = no if node["heavier_child"] else yes

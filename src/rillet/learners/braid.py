@@ -1,11 +1,25 @@
 """The default learner."""
 
-from rillet import checks
-from rillet.budget import DEFAULT_BUDGET, Budget, OnFull, parse_budget
+from dataclasses import InitVar
+
+from rillet.checks import option, whole_from
 from rillet.learners.migrations.braid import migrated
-from rillet.learners.native import NativeLearner
+from rillet.learners.native import NativeLearner, NativeRunner
 from rillet.limits import UNBOUNDED_BRAID
-from rillet.schema import Schema
+from rillet.model.snapshot import Snapshot
+
+
+class _BraidRunner(NativeRunner):
+    def __init__(self, snapshot: Snapshot) -> None:
+        super().__init__(snapshot)
+        if self.budget is None:
+            self.set_budget(None)
+
+    def set_budget(self, size: int | None) -> None:
+        super().set_budget(UNBOUNDED_BRAID if size is None else size)
+
+    def migrated(self, image: bytes) -> bytes:
+        return migrated(image)
 
 
 class Braid(NativeLearner):
@@ -20,7 +34,8 @@ class Braid(NativeLearner):
     Parameters
     ----------
     budget : int, str or None
-        The most bytes that the model may own. None is taken as 8 MiB.
+        The most bytes that the model may own. None is taken as 8 MiB. More bytes from
+        `set_budget` are put to use at the next row.
     on_full : {"adapt", "freeze"}
         Matters only if a new class does not fit even the smallest model.
     seed : int
@@ -42,27 +57,6 @@ class Braid(NativeLearner):
     """
 
     name = "braid"
-    _migrated = staticmethod(migrated)
+    _runner_class = _BraidRunner
 
-    def __init__(
-        self,
-        *,
-        budget: Budget = DEFAULT_BUDGET,
-        on_full: OnFull = "adapt",
-        seed: int = 1,
-        schema: Schema | None = None,
-        max_work: int | None = None,
-    ) -> None:
-        work = None if max_work is None else checks.whole("max_work", max_work, 1, 2**32 - 1)
-        super().__init__(_bounded(budget), on_full, seed, schema, {"max_work": work})
-
-    def set_budget(self, budget: Budget) -> None:
-        """Change the budget, keeping what fits. More bytes are put to use at the next row.
-
-        Raises BudgetError, and changes nothing, if the model cannot be that small.
-        """
-        super().set_budget(_bounded(budget))
-
-
-def _bounded(budget: Budget) -> Budget:
-    return UNBOUNDED_BRAID if parse_budget(budget) is None else budget
+    max_work: InitVar[int | None] = option(default=None, check=whole_from(1, 2**32 - 1))

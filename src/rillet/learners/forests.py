@@ -1,14 +1,32 @@
-"""The forests of Hoeffding trees."""
+"""The ensembles of Hoeffding trees: three forests, and a boosted chain."""
+
+from dataclasses import InitVar
+from typing import Any
 
 from rillet import checks
-from rillet.budget import DEFAULT_BUDGET, Budget, OnFull
-from rillet.learners.native import NativeLearner
-from rillet.learners.options import for_core, forest_options, tree_options
-from rillet.limits import MAX_FEATURES
-from rillet.schema import Schema
+from rillet._native.core import Core
+from rillet.checks import option, real_from, whole_from
+from rillet.learners.native import NativeRunner, checked_max_features, features_drawn
+from rillet.learners.trees import SplitOptions, TreeOptions
+from rillet.limits import MAX_FEATURES, MAX_LAMBDA, MAX_TREES
+
+# As in boosted_trees.c. The conformance suite fails if the two choose different steps.
+_USUAL_STEP, _WHOLE_STEP, _FIRST_STAGES = 0.0125, 10.0, 14
 
 
-class AdaptiveRandomForest(NativeLearner):
+class ForestOptions(TreeOptions):
+    """The options of every forest."""
+
+    grace_period: InitVar[int] = option(default=50)
+    confidence: InitVar[float] = option(default=0.01)
+    n_trees: InitVar[int | None] = option(default=None, check=whole_from(1, MAX_TREES))
+    max_features: InitVar[float | str] = option(default=0.6, check=checked_max_features)
+    lambda_param: InitVar[float] = option(default=6.0, check=real_from(0.1, MAX_LAMBDA))
+    warning_confidence: InitVar[float] = option(default=1e-4, check=checks.confidence)
+    drift_confidence: InitVar[float] = option(default=1e-5, check=checks.confidence)
+
+
+class AdaptiveRandomForest(ForestOptions):
     """Hoeffding trees on resampled rows and random features, each replaced when it drifts.
 
     The budget covers all the trees, their background trees and their drift
@@ -47,30 +65,16 @@ class AdaptiveRandomForest(NativeLearner):
 
     name = "arf"
 
-    def __init__(
-        self,
-        *,
-        budget: Budget = DEFAULT_BUDGET,
-        on_full: OnFull = "adapt",
-        seed: int = 1,
-        schema: Schema | None = None,
-        n_trees: int | None = None,
-        max_features: float | str = 0.6,
-        lambda_param: float = 6.0,
-        warning_confidence: float = 0.01,
-        drift_confidence: float = 0.001,
-        grace_period: int = 50,
-        confidence: float = 0.01,
-        tie_threshold: float = 0.05,
-        leaf_prediction: str = "adaptive",
-    ) -> None:
-        options = forest_options(
-            n_trees, max_features, lambda_param, warning_confidence, drift_confidence
-        ) | tree_options(grace_period, confidence, tie_threshold, leaf_prediction)
-        super().__init__(budget, on_full, seed, schema, options)
+    warning_confidence: InitVar[float] = option(default=0.01)
+    drift_confidence: InitVar[float] = option(default=0.001)
 
 
-class StreamingRandomPatches(NativeLearner):
+class _PatchesRunner(NativeRunner):
+    def _drawn(self, setting: int | float | str, features: int) -> int:
+        return features_drawn(setting, features, least_of_share=2)
+
+
+class StreamingRandomPatches(ForestOptions):
     """An `AdaptiveRandomForest` in which each tree, rather than each leaf, draws its features.
 
     After Gomes, Read and Bifet (2019).
@@ -94,34 +98,10 @@ class StreamingRandomPatches(NativeLearner):
     """
 
     name = "srp"
-
-    def __init__(
-        self,
-        *,
-        budget: Budget = DEFAULT_BUDGET,
-        on_full: OnFull = "adapt",
-        seed: int = 1,
-        schema: Schema | None = None,
-        n_trees: int | None = None,
-        max_features: float | str = 0.6,
-        lambda_param: float = 6.0,
-        warning_confidence: float = 1e-4,
-        drift_confidence: float = 1e-5,
-        grace_period: int = 50,
-        confidence: float = 0.01,
-        tie_threshold: float = 0.05,
-        leaf_prediction: str = "adaptive",
-    ) -> None:
-        options = forest_options(
-            n_trees, max_features, lambda_param, warning_confidence, drift_confidence
-        ) | tree_options(grace_period, confidence, tie_threshold, leaf_prediction)
-        super().__init__(budget, on_full, seed, schema, options)
-
-    def _core_options(self, features: int) -> dict[str, float]:
-        return for_core(self._options, features, least_of_share=2)
+    _runner_class = _PatchesRunner
 
 
-class CompressedRandomForest(NativeLearner):
+class CompressedRandomForest(ForestOptions):
     """An `AdaptiveRandomForest` in which each tree sees its own random projection of the row.
 
     Its leaves are therefore the same size for any number of features. A row
@@ -153,32 +133,53 @@ class CompressedRandomForest(NativeLearner):
 
     name = "cs-arf"
 
-    def __init__(
-        self,
-        *,
-        budget: Budget = DEFAULT_BUDGET,
-        on_full: OnFull = "adapt",
-        seed: int = 1,
-        schema: Schema | None = None,
-        n_components: int = 10,
-        n_trees: int | None = None,
-        max_features: float | str = "sqrt",
-        lambda_param: float = 6.0,
-        warning_confidence: float = 1e-4,
-        drift_confidence: float = 1e-5,
-        grace_period: int = 50,
-        confidence: float = 0.01,
-        tie_threshold: float = 0.05,
-        leaf_prediction: str = "adaptive",
-    ) -> None:
-        options = {
-            "n_components": checks.whole("n_components", n_components, 1, MAX_FEATURES),
-            **forest_options(
-                n_trees, max_features, lambda_param, warning_confidence, drift_confidence
-            ),
-            **tree_options(grace_period, confidence, tie_threshold, leaf_prediction),
-        }
-        super().__init__(budget, on_full, seed, schema, options)
+    n_components: InitVar[int] = option(default=10, check=whole_from(1, MAX_FEATURES))
+    max_features: InitVar[float | str] = option(default="sqrt")
 
-    def _core_options(self, features: int) -> dict[str, float]:
-        return for_core(self._options, min(features, self._options["n_components"]))
+
+class _BoostingRunner(NativeRunner):
+    def _chosen(self, engine: Core) -> dict[str, Any]:
+        chosen = super()._chosen(engine)
+        usual = self.given_options["n_trees"] or self.budget is None
+        step = _USUAL_STEP if usual else _WHOLE_STEP / max(chosen["n_trees"], _FIRST_STAGES)
+        return chosen | {"step_size": step}
+
+
+class StreamingBoostedTrees(SplitOptions):
+    """A chain of regression trees, each learning what those before it get wrong.
+
+    A subtree whose errors rise starts again. When full, the trees compete for
+    the budget leaf by leaf, and each leaf observes fewer features. SGBT, after
+    Gunasekara et al. (2024).
+
+    Parameters
+    ----------
+    budget, on_full, schema, grace_period, confidence, tie_threshold
+        As for `HoeffdingTree`.
+    seed : int
+        Seeds the choice of features and of the rows that give the first thresholds.
+    n_trees : int, optional
+        The stages. By default chosen from the budget, up to 100. A number given is never lowered.
+    step_size : float, optional
+        The learning rate, up to 1. By default 0.0125, but longer where the budget
+        chooses the stages.
+    max_features : float, int or "sqrt"
+        The share or number of features that each stage draws.
+
+    Examples
+    --------
+    >>> import rillet
+    >>> model = StreamingBoostedTrees(budget="32KiB")
+    >>> result = rillet.evaluate(model, "agr-abrupt", max_rows=20_000)
+    >>> result.accuracy > 0.9, result.peak_bytes <= 32768
+    (True, True)
+    """
+
+    name = "sgbt"
+    _runner_class = _BoostingRunner
+
+    grace_period: InitVar[int] = option(default=25)
+    confidence: InitVar[float] = option(default=0.05)
+    n_trees: InitVar[int | None] = option(default=None, check=whole_from(1, MAX_TREES))
+    step_size: InitVar[float | None] = option(default=None, check=real_from(1e-4, 1))
+    max_features: InitVar[float | str] = option(default=0.75, check=checked_max_features)

@@ -1,57 +1,144 @@
 """What the learners of the C core have in common."""
 
+import math
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from numbers import Integral, Real
+from typing import Any, ClassVar, cast
 
-from rillet._native.core import Config, Core
-from rillet.learners.batches import run_batch
-from rillet.learners.coding import Coding
-from rillet.learners.model import Model
-from rillet.learners.options import for_core
-from rillet.learners.snapshot import Snapshot, check_agreement
+import numpy as np
+
+from rillet import checks
+from rillet._native.core import Config, Core, Job
+from rillet.model.model import Model, runner_of
+from rillet.model.runner import ModelRunner, State
+from rillet.model.snapshot import Snapshot, check_agreement
+from rillet.model.translation import Translation, run_translated, translations
+from rillet.model.vocabulary import Vocabulary
+from rillet.rows.batch import Targets
+from rillet.running.runner import Outcome, Step, Want
+
+# The options that the core takes as a word's number.
+LEAF_PREDICTIONS = ("adaptive", "majority", "naive-bayes")
+LOSSES = ("cross-entropy", "squared")
+VARIANTS = ("I", "II")
 
 
-class NativeLearner(Model[Core]):
-    """A classifier whose whole state is one buffer, never larger than its budget."""
+class NativeRunner(ModelRunner[Core]):
+    is_native = True
+    sizes = ("n_trees", "window")
 
-    # Tells the evaluation that a batch keeps to one thread, and runs without the GIL.
-    _is_native = True
-    _sizes = ("n_trees", "window")
-    _run = staticmethod(run_batch)
+    def config(self, vocabulary: Vocabulary) -> Config:
+        return Config(
+            self.name,
+            self.budget,
+            self.on_full == "freeze",
+            self.seed,
+            vocabulary.known_categories(),
+            len(vocabulary.labels),
+            vocabulary.schema.classes is not None,
+            self._core_options(vocabulary.width),
+            vocabulary.schema_fingerprint,
+        )
 
-    def _minimum_bytes(self, coding: Coding) -> int:
-        return self._config(coding).minimum_bytes()
-
-    def _new_core(self, coding: Coding) -> Core:
-        return Core(self._config(coding))
-
-    def _core_from(self, snapshot: Snapshot, coding: Coding) -> Core:
-        snapshot = replace(snapshot, image=self._migrated(snapshot.image))
-        core = Core(self._config(coding), image=snapshot.image)
-        check_agreement(core, coding, snapshot)
-        return core
-
-    @staticmethod
-    def _migrated(image: bytes) -> bytes:
+    def migrated(self, image: bytes) -> bytes:
         """An image of any release, in this one's layout."""
         return image
 
-    def _chosen(self, core: Core) -> dict[str, Any]:
-        usage = core.usage()
+    def _core_options(self, features: int) -> dict[str, float]:
+        numbers = {name: value for name, value in self.given_options.items() if value is not None}
+        for name, choices in (("leaf_prediction", LEAF_PREDICTIONS), ("loss", LOSSES)):
+            if name in numbers:
+                numbers[name] = choices.index(numbers[name])
+        if "variant" in numbers:
+            numbers["variant"] = VARIANTS.index(numbers["variant"]) + 1
+        if "max_features" in numbers:
+            features = min(features, numbers.get("n_components", features))
+            numbers["max_features"] = self._drawn(numbers["max_features"], features) % features
+        return numbers
+
+    def _drawn(self, setting: int | float | str, features: int) -> int:
+        return features_drawn(setting, features)
+
+    def _minimum_bytes(self, vocabulary: Vocabulary) -> int:
+        return self.config(vocabulary).minimum_bytes()
+
+    def _new_engine(self, vocabulary: Vocabulary) -> Core:
+        return Core(self.config(vocabulary))
+
+    def _engine_from(self, snapshot: Snapshot, vocabulary: Vocabulary) -> Core:
+        snapshot = replace(snapshot, image=self.migrated(snapshot.image))
+        core = Core(self.config(vocabulary), image=snapshot.image)
+        check_agreement(core, vocabulary, snapshot)
+        return core
+
+    def _chosen(self, engine: Core) -> dict[str, Any]:
+        usage = engine.usage()
         return {"n_trees": usage["trees"], "window": usage["window"]}
 
-    def _config(self, coding: Coding) -> Config:
-        return Config(
-            self.name,
-            self._budget,
-            self._on_full == "freeze",
-            self._seed,
-            coding.known_categories(),
-            len(coding.labels),
-            coding.schema.classes is not None,
-            self._core_options(coding.width),
-            coding.schema_fingerprint,
-        )
+    def _run(self, state: State[Core], step: Step, want: Want) -> Outcome:
+        core, vocabulary, outcome = state.engine, state.vocabulary, Outcome.empty(len(step))
+        tables, ahead = translations(vocabulary, step, frozen=core.usage()["frozen"])
+        if Want.PROBABILITIES in want:
+            outcome.probabilities = np.zeros((len(step), tables.most_classes()), np.float32)
+        if Want.INPUTS in want:
+            outcome.inputs = np.empty((len(step), vocabulary.width + 2))
 
-    def _core_options(self, features: int) -> dict[str, float]:
-        return for_core(self._options, features)
+        def job_of(tables: Translation, tested: Job | None) -> Job:
+            values = tables.batch.values
+            if Want.FLOATS in want:
+                with np.errstate(over="ignore"):
+                    values = values.astype(np.float32).astype(np.float64)
+            return Job(
+                values=np.require(values, np.float64, ["C", "ALIGNED"]),
+                columns=tables.columns,
+                code_starts=tables.code_starts,
+                codes=tables.codes,
+                unplaced=tables.unplaced,
+                labels=tables.batch.targets.values,
+                label_codes=tables.label_codes,
+                weights=tables.batch.weights,
+                learns=step.learned is not None,
+                outcome=outcome,
+                tested=tested,
+            )
+
+        job = job_of(tables, job_of(ahead, None) if ahead else None)
+        run_translated(partial(core.run, job), tables, ahead)
+        outcome.predictions = Targets(outcome.predictions.values, tuple(vocabulary.labels.values()))
+        return outcome
+
+
+class NativeLearner(Model):
+    """A classifier whose whole state is one buffer, never larger than its budget."""
+
+    _runner_class: ClassVar[type[NativeRunner]] = NativeRunner
+
+
+def native_runner(model: NativeLearner) -> NativeRunner:
+    return cast(NativeRunner, runner_of(model))
+
+
+def checked_max_features(name: str, value: Any) -> int | float | str:
+    if isinstance(value, str) and value == "sqrt":
+        return value
+    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1:
+        return int(value)
+    if isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) <= 1:
+        return float(value)
+    raise checks.refusal(name, value, "a share above 0 and up to 1.0, a count or 'sqrt'")
+
+
+def features_drawn(setting: int | float | str, features: int, least_of_share: int = 1) -> int:
+    """How many features ``max_features`` means.
+
+    >>> [features_drawn(setting, 10) for setting in (0.25, 1.0, 1, 99, "sqrt")]
+    [3, 10, 1, 10, 4]
+    """
+    if isinstance(setting, str):
+        count = round(math.sqrt(features)) + 1
+    elif isinstance(setting, float):
+        count = max(math.floor(setting * features + 0.5), least_of_share)
+    else:
+        count = setting
+    return min(count, features)

@@ -1,28 +1,26 @@
-"""The learners, by their command-line names."""
+"""rillet's own learners, which a model file can hold, by name."""
 
-from typing import Any
-
-from rillet.errors import OptionError
-from rillet.learners.boosting import StreamingBoostedTrees
 from rillet.learners.braid import Braid
 from rillet.learners.forests import (
     AdaptiveRandomForest,
     CompressedRandomForest,
+    StreamingBoostedTrees,
     StreamingRandomPatches,
 )
-from rillet.learners.frugal_trees import GreenHoeffdingTree, StrictHoeffdingTree
-from rillet.learners.hoeffding_tree import HoeffdingTree
-from rillet.learners.model import Model
-from rillet.learners.naive_bayes import NaiveBayes
 from rillet.learners.native import NativeLearner
-from rillet.learners.revising_trees import (
+from rillet.learners.shrubs import ShrubEnsemble
+from rillet.learners.trees import (
     ConceptAdaptingTree,
     ExtremelyFastAdaptiveTree,
     ExtremelyFastTree,
+    GreenHoeffdingTree,
     HoeffdingAdaptiveTree,
+    HoeffdingTree,
+    NaiveBayes,
     PlasticTree,
+    StrictHoeffdingTree,
 )
-from rillet.learners.shrubs import ShrubEnsemble
+from rillet.model.model import Model
 from rillet.neural import AttenMLP
 
 # The native ones, which keep every promise and run on devices.
@@ -47,15 +45,6 @@ LEARNERS: dict[str, type[NativeLearner]] = {
     )
 }
 
-ALL_LEARNERS: dict[str, type[Model[Any]]] = {**LEARNERS, AttenMLP.name: AttenMLP}
+ALL_LEARNERS: dict[str, type[Model]] = {**LEARNERS, AttenMLP.name: AttenMLP}
 
 DEFAULT_LEARNER = "braid"
-
-
-def learner_class(name: str) -> type[Model[Any]]:
-    """The learner of this name, in any letter case."""
-    try:
-        return ALL_LEARNERS[name.strip().lower()]
-    except KeyError:
-        known = ", ".join(ALL_LEARNERS)
-        raise OptionError(f"There is no learner {name!r}. Use {known}.") from None

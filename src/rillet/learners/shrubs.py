@@ -1,11 +1,10 @@
 """The shrub ensemble."""
 
-from rillet import checks
-from rillet.budget import DEFAULT_BUDGET, Budget, OnFull
-from rillet.learners.native import NativeLearner
-from rillet.learners.options import LOSSES
+from dataclasses import InitVar
+
+from rillet.checks import one_of, option, real_from, whole_from
+from rillet.learners.native import LOSSES, NativeLearner
 from rillet.limits import MAX_TREES, MAX_WINDOW
-from rillet.schema import Schema
 
 
 class ShrubEnsemble(NativeLearner):
@@ -54,28 +53,9 @@ class ShrubEnsemble(NativeLearner):
 
     name = "shrubs"
 
-    def __init__(
-        self,
-        *,
-        budget: Budget = DEFAULT_BUDGET,
-        on_full: OnFull = "adapt",
-        seed: int = 1,
-        schema: Schema | None = None,
-        n_trees: int | None = None,
-        window: int | None = None,
-        step_size: float | None = None,
-        extra_steps: int = 5,
-        loss: str = "cross-entropy",
-        max_depth: int | None = None,
-    ) -> None:
-        options = {
-            "n_trees": checks.optional_count("n_trees", n_trees, MAX_TREES),
-            "window": checks.optional_count("window", window, MAX_WINDOW),
-            "step_size": (
-                None if step_size is None else checks.real("step_size", step_size, 1e-4, 1000)
-            ),
-            "extra_steps": checks.whole("extra_steps", extra_steps, 0, 1000),
-            "loss": checks.choice("loss", loss, LOSSES),
-            "max_depth": checks.optional_count("max_depth", max_depth, MAX_WINDOW),
-        }
-        super().__init__(budget, on_full, seed, schema, options)
+    n_trees: InitVar[int | None] = option(default=None, check=whole_from(1, MAX_TREES))
+    window: InitVar[int | None] = option(default=None, check=whole_from(1, MAX_WINDOW))
+    step_size: InitVar[float | None] = option(default=None, check=real_from(1e-4, 1000))
+    extra_steps: InitVar[int] = option(default=5, check=whole_from(0, 1000))
+    loss: InitVar[str] = option(default="cross-entropy", check=one_of(LOSSES))
+    max_depth: InitVar[int | None] = option(default=None, check=whole_from(1, MAX_WINDOW))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from rillet.neural import network, resizing, runtime, training
+from rillet.neural import network, training
 from rillet.neural.inputs import Inputs
 from rillet.neural.memory import Memory, rows_of
 from rillet.neural.shape import Shape
@@ -32,11 +32,11 @@ class Classifier:
         self._threads = options["threads"]
         self._strategy = options["strategy"]
         names = "epochs", "patience", "step_size", "batch_size"
-        self._schedule = training.Schedule(*(options[name] for name in names))
+        self._fit_options = training.FitOptions(*(options[name] for name in names))
 
     def probabilities(self, rows: NDArray[np.float64], classes: int) -> NDArray[np.float32]:
         found = np.empty((len(rows), classes), np.float32)
-        with runtime.threads(self._threads):
+        with training.threads(self._threads):
             for part in network.stretches(len(rows)):
                 x = self._tensor(self.inputs.encode(rows[part]))
                 logits = network.logits(self.weights, x, self.memory.features(x))
@@ -55,12 +55,12 @@ class Classifier:
             logits = network.logits(self.weights, x[batch], rows_of(known, batch))
             return (cross_entropy(logits, y[batch], reduction="none") * importance[batch]).mean()
 
-        with runtime.threads(self._threads):
+        with training.threads(self._threads):
             self.weights = self.weights or network.initial_weights(self.shape, random, self.device)
             self.memory.take_offer(self.weights, self.shape.window, self._strategy)
             known = self.memory.features(x)
             parts = training.split(len(rows), random, self.device)
-            training.fit(self.weights, loss, parts, self._schedule, random)
+            training.fit(self.weights, loss, parts, self._fit_options, random)
             if self.shape.memory:
                 self.memory.make_offer(self.weights, self.shape, x, known)
         self.trainings += 1
@@ -68,17 +68,17 @@ class Classifier:
     def resize(self, shape: Shape) -> None:
         """Keep the strongest units and the newest entries."""
         if self.weights:
-            memory, kept = self.memory, resizing.strongest_units(self.weights, shape)
+            memory, kept = self.memory, network.strongest_units(self.weights, shape)
             if len(memory.entries) > shape.window:
                 # The offer names its nearest entry by position.
                 memory.take_offer(self.weights, self.shape.window, self._strategy)
                 del memory.entries[: -shape.window]
             fresh = network.initial_weights(shape, self._random(), self.device)
-            self.weights = resizing.carried(self.weights, fresh, kept)
+            self.weights = network.carried(self.weights, fresh, kept)
             for entry in memory.entries:
-                entry.tensors = resizing.carried_entry(entry.tensors, shape, kept)
+                entry.tensors = network.carried_entry(entry.tensors, shape, kept)
             if memory.offer:
-                memory.offer.prototype = resizing.carried_entry(memory.offer.prototype, shape, kept)
+                memory.offer.prototype = network.carried_entry(memory.offer.prototype, shape, kept)
         self.shape = shape
 
     def _random(self) -> np.random.Generator:

@@ -6,17 +6,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rillet.learners.coding import REFUSED_CLASS, Coding, NewNames
 from rillet.limits import MAX_BUDGET
+from rillet.model.vocabulary import REFUSED_CLASS, NewNames, Vocabulary
 from rillet.neural import storage
 from rillet.neural.classifier import Classifier
-from rillet.neural.history import History
 from rillet.neural.inputs import Inputs
 from rillet.neural.shape import Shape, shapes
-from rillet.neural.waiting import Rows, Waiting
+from rillet.neural.storage import History, Rows, Waiting
 
 if TYPE_CHECKING:
-    from rillet._native.core import _Event, _Usage
+    from rillet._native.core import Event, Usage
 
 # Segments double from this length, so that a short stream gets a network too.
 _FIRST_SEGMENT_ROWS = 32
@@ -31,14 +30,14 @@ class SegmentEngine:
         budget: int | None,
         freezes: bool,
         seed: int,
-        coding: Coding,
+        vocabulary: Vocabulary,
     ) -> None:
         self.rows_refused = 0
-        self.classes = len(coding.labels)
+        self.classes = len(vocabulary.labels)
         self._options = options
         self._budget = budget
         self._freezes = freezes
-        self._inputs = Inputs(coding.schema)
+        self._inputs = Inputs(vocabulary.schema)
         shape = self._largest_shape(self.classes)
         assert shape is not None
         self.history = History(initial_bytes=shape.total_bytes, peak_bytes=shape.total_bytes)
@@ -122,7 +121,7 @@ class SegmentEngine:
         if budget is not None and used < before:
             history.record(history.rows_learned, "shrink", before - budget, before - used)
 
-    def usage(self) -> "_Usage":
+    def usage(self) -> "Usage":
         return {
             "budget_bytes": self._budget or 0,
             "used_bytes": self.shape.total_bytes,
@@ -136,7 +135,7 @@ class SegmentEngine:
             "frozen": bool(self.history.frozen),
         }
 
-    def events(self) -> "list[_Event]":
+    def events(self) -> "list[Event]":
         return list(self.history.events)
 
     def parts(self) -> dict[str, int]:

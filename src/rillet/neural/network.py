@@ -1,4 +1,4 @@
-"""The network of equations 2 to 8, as functions of its weights."""
+"""The network, and carrying what it has learned into another shape."""
 
 import math
 from collections.abc import Callable
@@ -8,12 +8,15 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear
 
-from rillet.neural.shape import Shape
+from rillet.neural.shape import AXES, Shape
 
 Weights = dict[str, Tensor]
 
 # Activations are outside the budget, so they must not grow with the segment.
 _ROWS_AT_ONCE = 1024
+
+# For each axis, the old positions that stay. They become its first.
+Kept = dict[str, Tensor]
 
 
 def stretches(rows: int) -> list[slice]:
@@ -68,3 +71,33 @@ def features(weights: Weights, x: Tensor, memory: Tensor | None = None) -> Tenso
 
 def logits(weights: Weights, x: Tensor, memory: Tensor | None) -> Tensor:
     return linear(features(weights, x, memory), weights["classifier"], weights["classifier_bias"])
+
+
+def strongest_units(weights: Weights, shape: Shape) -> Kept:
+    """A unit is worth the size of its incoming weights times that of its outgoing ones."""
+    kept = {}
+    for axis, into, out in (("width", "input", "feature"), ("hidden", "feature", "classifier")):
+        worth = weights[into].norm(dim=1) * weights[out].norm(dim=0)
+        kept[axis] = worth.argsort(descending=True, stable=True)[: getattr(shape, axis)].sort()[0]
+    return kept
+
+
+def carried(old: Weights, fresh: Weights, kept: Kept) -> Weights:
+    """The kept weights, among fresh ones. New units start unheard, and new classes at 0."""
+    for name, tensor in old.items():
+        is_query = name.startswith("query")
+        if is_query:  # Attention divides by the root of its length.
+            tensor = tensor * math.sqrt(len(fresh[name]) / len(tensor))
+        for dimension, axis in enumerate(AXES[name]):
+            if axis in kept:
+                tensor = tensor.index_select(dimension, kept[axis])
+        rows = None if is_query or AXES[name][0] == "classes" else len(tensor)
+        fresh[name][:rows] = 0
+        fresh[name][tuple(map(slice, tensor.shape))] = tensor
+    return fresh
+
+
+def carried_entry(old: Weights, shape: Shape, kept: Kept) -> Weights:
+    """An entry of the memory never trains again, so it has no use for new units."""
+    blank = {name: torch.zeros(shape.of(name), device=each.device) for name, each in old.items()}
+    return carried(old, blank, kept)

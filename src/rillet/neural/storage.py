@@ -1,23 +1,28 @@
-"""An AttenMLP's image: named arrays in the safetensors format, which holds no code."""
+"""What an AttenMLP holds beside its network, and all of it as an image."""
 
 from collections.abc import Mapping
-from dataclasses import astuple, replace
-from typing import Any
+from dataclasses import astuple, dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import safetensors.numpy
 import torch
 from numpy.typing import DTypeLike, NDArray
 
-from rillet.budget import EVENT_KINDS
-from rillet.errors import ModelFileError
+from rillet.budget import EVENT_KINDS, EventKind
+from rillet.errors import DamagedModel, ModelFileError
 from rillet.neural.classifier import Classifier
-from rillet.neural.history import KEPT_EVENTS, History
 from rillet.neural.inputs import CODES
 from rillet.neural.memory import Entry, Memory, Offer
 from rillet.neural.network import Weights
 from rillet.neural.shape import SIZES, Shape
-from rillet.neural.waiting import Waiting
+
+Rows = tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.float64]]
+
+if TYPE_CHECKING:
+    from rillet._native.core import Event
+
+KEPT_EVENTS = 4
 
 LAYOUT_VERSION = 1
 
@@ -25,6 +30,44 @@ _COUNTERS = 6
 _EVENT_FIELDS = 4
 # Far above any trained weight, and low enough that no product of layers overflows.
 _LARGEST_WEIGHT = 1e5
+
+
+class Waiting:
+    def __init__(self, shape: Shape) -> None:
+        self.count = 0
+        self._values = np.empty((shape.segment_rows, shape.columns))
+        self._labels = np.empty(shape.segment_rows, np.int64)
+        self._weights = np.empty(shape.segment_rows)
+
+    def rows(self) -> Rows:
+        """Their values, labels and weights."""
+        return self._values[: self.count], self._labels[: self.count], self._weights[: self.count]
+
+    def add(self, rows: Rows) -> None:
+        place = slice(self.count, self.count + len(rows[0]))
+        self._values[place], self._labels[place], self._weights[place] = rows
+        self.count = place.stop
+
+
+@dataclass
+class History:
+    initial_bytes: int
+    peak_bytes: int
+    rows_learned: int = 0
+    exhausted_at_row: int = 0
+    frozen: int = 0
+    event_count: int = 0
+    events: "list[Event]" = field(default_factory=list)
+
+    def record(self, row: int, kind: EventKind, wanted: int, freed: int) -> None:
+        number = EVENT_KINDS.index(kind)
+        self.events.append(
+            {"row": row, "kind": number, "bytes_wanted": wanted, "bytes_freed": freed}
+        )
+        del self.events[:-KEPT_EVENTS]
+        self.event_count += 1
+        if kind != "shrink":
+            self.exhausted_at_row = self.exhausted_at_row or row
 
 
 def dump(classifier: Classifier, waiting: Waiting, history: History) -> bytes:
@@ -67,7 +110,7 @@ class Stored:
         try:
             self._arrays = safetensors.numpy.load(image)
         except (safetensors.SafetensorError, KeyError, ValueError):
-            raise ModelFileError._damaged("its image cannot be read") from None
+            raise DamagedModel("its image cannot be read") from None
         self._options, self._room, self._classes = options, room, classes
         if (version := self._counts("version", 1)[0]) != LAYOUT_VERSION:
             raise ModelFileError(
@@ -169,4 +212,4 @@ class Stored:
 
 def _expect(name: str, holds: object) -> None:
     if not holds:
-        raise ModelFileError._damaged(f"{name!r} in its image is missing or not valid")
+        raise DamagedModel(f"{name!r} in its image is missing or not valid")

@@ -1,8 +1,10 @@
-"""AdamW with early stopping, on one segment."""
+"""Training a network, and where and on how many threads PyTorch works."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,6 +13,7 @@ from torch import Tensor
 # The class around this function loads PyTorch's compiler, which takes longer than most trainings.
 from torch.optim.adamw import adamw
 
+from rillet.errors import OptionError
 from rillet.neural.network import Weights, mean_by_stretches
 
 _HELD_BACK_SHARE = 0.1
@@ -22,7 +25,7 @@ Loss = Callable[[Tensor], Tensor]
 
 
 @dataclass(frozen=True)
-class Schedule:
+class FitOptions:
     epochs: int = 500
     patience: int = 10
     step_size: float = 0.001
@@ -42,19 +45,19 @@ def fit(
     weights: Weights,
     loss: Loss,
     rows: tuple[Tensor, Tensor],
-    schedule: Schedule,
+    options: FitOptions,
     random: np.random.Generator,
 ) -> None:
     """Leave the weights as they were after their best epoch, even if interrupted."""
     trained, held = rows
     judged = held if len(held) else trained
-    optimiser = _AdamW(list(weights.values()), schedule)
+    optimiser = _AdamW(list(weights.values()), options)
     best = [tensor.clone() for tensor in optimiser.weights]
     least_loss, stale = math.inf, 0
     try:
-        for _ in range(schedule.epochs if len(held) else min(schedule.epochs, schedule.patience)):
+        for _ in range(options.epochs if len(held) else min(options.epochs, options.patience)):
             order = torch.from_numpy(random.permutation(len(trained))).to(trained.device)
-            for batch in torch.split(trained[order], schedule.batch_size):
+            for batch in torch.split(trained[order], options.batch_size):
                 optimiser.step(loss, batch)
             with torch.no_grad():
                 now = float(mean_by_stretches(len(judged), lambda part: loss(judged[part])))
@@ -62,7 +65,7 @@ def fit(
                 if now < least_loss - _LEAST_GAIN:
                     least_loss, stale = now, 0
                     _copy(optimiser.weights, best)
-            if stale >= schedule.patience:
+            if stale >= options.patience:
                 break
     finally:
         for tensor in optimiser.weights:
@@ -76,9 +79,9 @@ def _copy(sources: list[Tensor], targets: list[Tensor]) -> None:
 
 
 class _AdamW:
-    def __init__(self, weights: list[Tensor], schedule: Schedule) -> None:
+    def __init__(self, weights: list[Tensor], options: FitOptions) -> None:
         self.weights = weights
-        self._schedule = schedule
+        self._options = options
         self._means = [torch.zeros_like(tensor) for tensor in weights]
         self._squares = [torch.zeros_like(tensor) for tensor in weights]
         self._steps = [tensor.new_zeros(()) for tensor in weights]
@@ -100,8 +103,32 @@ class _AdamW:
                 amsgrad=False,
                 beta1=0.9,
                 beta2=0.999,
-                lr=self._schedule.step_size,
-                weight_decay=self._schedule.decay,
+                lr=self._options.step_size,
+                weight_decay=self._options.decay,
                 eps=1e-8,
                 maximize=False,
             )
+
+
+def checked_device(device: Any) -> str:
+    try:
+        found = torch.device(device)
+        torch.zeros(1, device=found).item()
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")[:120]
+        raise OptionError(
+            f"device={device!r} cannot be used ({cause}). Give 'cpu', or a device such as "
+            "'cuda' that this build of PyTorch can reach."
+        ) from None
+    return str(found)
+
+
+@contextmanager
+def threads(count: int) -> Iterator[None]:
+    """The setting belongs to the whole program, so it is put back afterwards."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rillet.errors import OptionError
-from rillet.recommendation.field import Entry
-from rillet.recommendation.metric import Metric
+from rillet.recommendation.candidates import SECOND, Entry, affordable_rows
+from rillet.recommendation.replay import Replay
 from rillet.recommendation.result import Placing
-from rillet.recommendation.track import Track
-from rillet.recommendation.work import SECOND, affordable_rows
+from rillet.tasks import Metric
 
 LEADERS = 3
 
@@ -45,25 +44,27 @@ class _Form:
     accuracy: float = 0.0
 
 
-def run_race(track: Track, entries: Sequence[Entry], rows: int, delay: int, metric: Metric) -> Race:
+def run_race(
+    replay: Replay, entries: Sequence[Entry], rows: int, delay: int, metric: Metric
+) -> Race:
     """Race over at most ``rows`` rows. A round is judged on its own rows, as the latest form."""
     placings: list[Placing] = []
     for share in _ROUND_ENDS:
         models = [entry.model for entry in entries]
-        start = max(track.rows_done, delay)  # Nothing can be learned before the first label.
+        start = max(replay.rows_done, delay)  # Nothing can be learned before the first label.
         stop = min(
             delay + int((rows - delay) * share), start + affordable_rows(models, _ROUND_WORK)
         )
         stop = max(stop, start + _LEAST_ROUND_ROWS)
         stop = stop if stop + _LEAST_ROUND_ROWS <= rows else rows
-        first_row, is_last = track.rows_done + 1, stop == rows or share == _ROUND_ENDS[-1]
-        forms = _run_round(track, entries, stop, _BLOCKS if is_last else 1, metric)
+        first_row, is_last = replay.rows_done + 1, stop == rows or share == _ROUND_ENDS[-1]
+        forms = _run_round(replay, entries, stop, _BLOCKS if is_last else 1, metric)
         if any(form.scores[-1] is None for form in forms.values()):
             if not is_last:
                 continue  # Nobody is dropped on rows that cannot be judged.
             raise OptionError(
                 f"--metric {metric.name} needs {metric.needs} among rows {first_row:,} to "
-                f"{stop:,} of {track.name}, on which the race is decided. Check --target and the "
+                f"{stop:,} of {replay.name}, on which the race is decided. Check --target and the "
                 "order of the rows, or use --metric balanced_accuracy."
             )
         ranked = sorted(entries, key=lambda entry: -metric.merit(forms[entry].scores[-1]))
@@ -95,12 +96,12 @@ def _leaders(ranked: Sequence[Entry]) -> list[Entry]:
 
 
 def _run_round(
-    track: Track, entries: Sequence[Entry], stop: int, blocks: int, metric: Metric
+    replay: Replay, entries: Sequence[Entry], stop: int, blocks: int, metric: Metric
 ) -> dict[Entry, _Form]:
-    track.start_stage([entry.model for entry in entries])
-    start, forms = track.rows_done, {entry: _Form() for entry in entries}
+    replay.start_stage([entry.model for entry in entries])
+    start, forms = replay.rows_done, {entry: _Form() for entry in entries}
     for block in range(1, blocks + 1):
-        results = track.run_on(start + (stop - start) * block // blocks).runs
+        results = replay.run_on(start + (stop - start) * block // blocks).runs
         for form, result in zip(forms.values(), results, strict=True):
             form.scores.append(metric.of(result))
             form.accuracy = result.accuracy or 0.0

@@ -5,9 +5,8 @@ from typing import Any
 
 from rillet.errors import BudgetError
 from rillet.evaluation.result import Result, StreamSummary
-from rillet.plan import Plan
-from rillet.recommendation.featureless import baseline_scores
-from rillet.recommendation.metric import Metric
+from rillet.learners.spec import Plan
+from rillet.tasks import BaselineScores, Metric
 
 CLOSE_ENOUGH = 0.01
 _CLOSE_BALANCE = 0.05
@@ -122,6 +121,7 @@ class Recommendation:
     placings: list[Placing] = field(default_factory=list)
     within_noise: Placing | None = None
     leaders: list[Leader] = field(default_factory=list)
+    baseline_scores: BaselineScores = field(default_factory=dict)
     outgrown: str | None = None
     curve: Curve | None = None
 
@@ -132,7 +132,11 @@ class Recommendation:
 
     @property
     def baselines(self) -> dict[str, float | None]:
-        return baseline_scores(self.metric, self.leaders[0].result) if self.leaders else {}
+        """In the metric. There is none where the winner has none."""
+        return {
+            name: None if self.score is None else scores.get(self.metric.name)
+            for name, scores in self.baseline_scores.items()
+        }
 
     @property
     def beaten_by(self) -> list[str]:

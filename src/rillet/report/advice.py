@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from rillet import text
 from rillet.budget import format_size
 from rillet.deploy.devices import Device
-from rillet.plan import Plan
-from rillet.recommendation.metric import ACCURACY, Metric
+from rillet.learners.spec import Plan
 from rillet.recommendation.result import CLOSE_ENOUGH, Curve, Point, Recommendation
-from rillet.report import classes, summary, text
+from rillet.report import classes, summary
+from rillet.tasks import Metric
+from rillet.tasks.classification import ACCURACY
 
 _HEADINGS = ("Accuracy", "Balanced", "Kappa", "Peak size", "Rows/s")
 
@@ -41,6 +43,10 @@ class Advice:
     model: Path | None = None
     model_rows: int = 0
     model_is_whole: bool = False
+
+    @property
+    def complete(self) -> bool:
+        return self.found.complete
 
     def with_model(self, path: Path, rows: int, whole: bool) -> Self:
         return replace(self, model=path, model_rows=rows, model_is_whole=whole)
@@ -97,22 +103,17 @@ class Advice:
 
     def headings(self) -> list[str]:
         """The metric's comes first among the scores."""
-        return list(dict.fromkeys(["Learner", heading(self.found.metric), *_HEADINGS]))
+        return list(dict.fromkeys(["Learner", self.found.metric.heading, *_HEADINGS]))
 
     def leader_cells(self) -> list[dict[str, str]]:
-        metric = self.found.metric
-        return [
-            summary.run_cells(leader.result)
-            | {"Learner": entry_name(leader.plan)}
-            | {heading(metric): score_text(metric, metric.of(leader.result))}
-            for leader in self.found.leaders
-        ]
+        leaders = self.found.leaders
+        return [summary.run_cells(e.result) | {"Learner": entry_name(e.plan)} for e in leaders]
 
     def baseline_cells(self) -> list[dict[str, str]]:
-        metric, scores = self.found.metric, self.found.baselines
+        metric, found = self.found.metric, self.found
         return [
-            cells | {heading(metric): score_text(metric, scores[cells["Learner"]])}
-            for cells in summary.baseline_cells(self.found.stream)
+            cells | {metric.heading: metric.shown(found.baselines[cells["Learner"]])}
+            for cells in summary.baseline_cells(found.baseline_scores, ACCURACY)
         ]
 
     def notes(self) -> list[str]:
@@ -216,14 +217,6 @@ def title(metric: Metric) -> str:
     return metric.words[0].upper() + metric.words[1:]
 
 
-def heading(metric: Metric) -> str:
-    return title(metric).removesuffix(" accuracy")
-
-
-def score_text(metric: Metric, score: float | None) -> str:
-    return text.percent(score) if metric.is_percentage else text.decimal(score)
-
-
 def margin(metric: Metric) -> str:
     return "a point" if metric.is_percentage else f"{CLOSE_ENOUGH:g}"
 
@@ -231,11 +224,7 @@ def margin(metric: Metric) -> str:
 def _named_score(metric: Metric, score: float | None) -> str:
     if score is None:
         return f"no {metric.words}"
-    return (
-        score_text(metric, score)
-        if metric is ACCURACY
-        else f"{metric.words} {score_text(metric, score)}"
-    )
+    return metric.shown(score) if metric is ACCURACY else f"{metric.words} {metric.shown(score)}"
 
 
 def point_remark(curve: Curve, point: Point) -> str:

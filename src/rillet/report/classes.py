@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rillet.evaluation.classes import ClassScores
-from rillet.evaluation.confusion import Confusion
+from rillet import text
 from rillet.evaluation.result import Result
-from rillet.report import text
+from rillet.tasks.classification.confusion import ClassScores, Confusion
 
 HEADINGS = ("Class", "Rows", "Precision", "Recall", "F1")
 

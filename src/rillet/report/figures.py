@@ -23,8 +23,8 @@ from rillet.evaluation.trace import Trace
 from rillet.recommendation.result import CLOSE_ENOUGH, Curve
 from rillet.report.advice import point_remark, score_limits
 from rillet.report.svg import INK, MUTED
-from rillet.report.text import duration
-from rillet.streams.stream import Drift
+from rillet.streams.reader import Drift
+from rillet.text import duration
 
 DRIFT_COLOUR = "#d4a72c"
 BUDGET_COLOUR = "#cf222e"

@@ -4,13 +4,23 @@ from pathlib import Path
 
 import jinja2
 
+from rillet import text
 from rillet.evaluation.result import Comparison, StreamSummary
+from rillet.evaluation.segments.result import SegmentComparison
 from rillet.report import advice as wording
-from rillet.report import classes, figures, summary, text
+from rillet.report import classes, figures, summary
 from rillet.report.svg import figure_style, inline_svg
 
 # A chart's text scales with it, so the page holds one for wide screens and one for phones.
 _OVERVIEW_INCHES = {"wide": 11.5, "narrow": 4.6}
+
+
+def render_findings(found: Comparison | SegmentComparison | wording.Advice) -> str:
+    if isinstance(found, SegmentComparison):
+        from rillet.report.segments.page import render_segments  # It imports this module.
+
+        return render_segments(found)
+    return render_page(found) if isinstance(found, Comparison) else _render_advice(found)
 
 
 def render_page(comparison: Comparison) -> str:
@@ -42,7 +52,7 @@ def render_page(comparison: Comparison) -> str:
     )
 
 
-def render_advice(advice: wording.Advice) -> str:
+def _render_advice(advice: wording.Advice) -> str:
     found, charts = advice.found, {}
     if found.curve:
         with figure_style():

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from rillet.report import text
+from rillet import text
 
 Node = Mapping[str, Any]
 

@@ -3,23 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rillet import text
 from rillet.budget import format_size
 from rillet.evaluation.result import Comparison, Result, StreamSummary
-from rillet.report import classes, text
+from rillet.report import classes
+from rillet.tasks import BaselineScores, Metric, Task
+from rillet.tasks.classification import CLASSIFICATION
 
-HEADINGS = (
-    "Learner",
-    "Budget",
-    "Accuracy",
-    "Balanced",
-    "Kappa",
-    "Log loss",
-    "Peak size",
-    "Full at row",
-    "Rows/s",
-    "p99",
-    "Energy",
-)
+_COSTS = ("Peak size", "Full at row", "Rows/s", "p99", "Energy")
 _RARE_HEADINGS = ("Learner", "Budget", "Precision", "Recall", "Macro F1", "ROC AUC", "PR AUC")
 
 _ROWS_TO_DOUBT_A_LABEL = 20
@@ -37,19 +28,18 @@ def run_name(run: Result) -> str:
     return f"{text.printable(run.learner)} {budget}"
 
 
-def run_cells(run: Result) -> dict[str, str]:
+def headings(task: Task) -> list[str]:
+    scores = [metric.heading for metric in task.metrics.values() if metric.is_in_main_table]
+    return ["Learner", "Budget", *scores, *_COSTS]
+
+
+def run_cells(run: Result, task: Task = CLASSIFICATION) -> dict[str, str]:
     """A row of the table, by heading. Cells that do not apply are absent."""
     names = {"Learner": text.printable(run.learner), "Budget": format_size(run.budget_bytes)}
     if run.error is not None:
-        return names | {"Accuracy": "no fit"}
+        return names | {task.main_metric.heading: "no fit"}
     return names | {
-        "Accuracy": text.percent(run.accuracy),
-        "Balanced": text.percent(run.balanced_accuracy),
-        "Kappa": text.decimal(run.kappa),
-        "Log loss": text.decimal(run.log_loss),
-        "Macro F1": text.decimal(run.macro_f1),
-        "ROC AUC": text.decimal(run.roc_auc),
-        "PR AUC": text.decimal(run.pr_auc),
+        **{metric.heading: metric.shown(metric.of(run)) for metric in task.metrics.values()},
         "Peak size": text.size(run.peak_bytes),
         "Full at row": text.whole(run.exhausted_at_row) if run.exhausted_at_row else "never",
         "Rows/s": text.whole(run.rows_per_second),
@@ -58,10 +48,10 @@ def run_cells(run: Result) -> dict[str, str]:
     }
 
 
-def baseline_cells(stream: StreamSummary) -> list[dict[str, str]]:
+def baseline_cells(baselines: BaselineScores, *metrics: Metric) -> list[dict[str, str]]:
     return [
-        {"Learner": "majority", "Accuracy": text.percent(stream.majority_accuracy)},
-        {"Learner": "no-change", "Accuracy": text.percent(stream.no_change_accuracy)},
+        {"Learner": name} | {each.heading: each.shown(scores.get(each.name)) for each in metrics}
+        for name, scores in baselines.items()
     ]
 
 
@@ -78,8 +68,8 @@ def rare_class_table(
         f"{text.counted(rarest.rows, 'row')} ({text.percent(rarest.rows / run.stream.rows)}). "
         "Precision and recall are for it."
     )
-    headings = _RARE_HEADINGS if run.stream.classes == 2 else _RARE_HEADINGS[:-2]
-    return title, headings, [run_cells(run) | classes.class_cells(each) for run, each in rare]
+    shown = _RARE_HEADINGS if run.stream.classes == 2 else _RARE_HEADINGS[:-2]
+    return title, shown, [run_cells(run) | classes.class_cells(each) for run, each in rare]
 
 
 def run_notes(runs: Sequence[Result]) -> list[str]:

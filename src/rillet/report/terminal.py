@@ -16,7 +16,7 @@ from rillet.recommendation.result import Curve
 from rillet.report import advice as wording
 from rillet.report import summary
 from rillet.report.segments import wording as segments
-from rillet.report.text import printable
+from rillet.text import printable
 
 # A narrow terminal loses whole columns, in this order, and never a digit.
 _DISPENSABLE = ("Energy", "Log loss", "p99", "Kappa", "Balanced", "Rows/s", "Full at row")
@@ -34,7 +34,17 @@ _GAP = 2
 _PLOT_COLUMNS = 40
 _ROOM_FOR_ANY_TABLE = 10_000
 
+Findings = Comparison | SegmentComparison | wording.Advice
 _Rows = Sequence[Mapping[str, str]]
+
+
+def print_findings(found: Findings) -> None:
+    if isinstance(found, Comparison):
+        print_comparison(found)
+    elif isinstance(found, SegmentComparison):
+        _print_segments(found)
+    else:
+        _print_advice(found)
 
 
 def print_comparison(comparison: Comparison) -> None:
@@ -46,8 +56,10 @@ def print_comparison(comparison: Comparison) -> None:
         return
     console.print(printable(stream.description), end="\n\n")
 
-    runs = [summary.run_cells(run) for run in comparison.runs]
-    shown = _print_table(summary.HEADINGS, runs, summary.baseline_cells(stream), console.width)
+    task = comparison.task
+    runs = [summary.run_cells(run, task) for run in comparison.runs]
+    baselines = summary.baseline_cells(comparison.baselines, task.main_metric)
+    shown = _print_table(summary.headings(task), runs, baselines, console.width)
     if rare := summary.rare_class_table(comparison.runs):
         title, headings, rows = rare
         console.print(f"\n{title}")
@@ -59,7 +71,7 @@ def print_comparison(comparison: Comparison) -> None:
         console.print("", *notes, sep="\n")
 
 
-def print_segments(found: SegmentComparison) -> None:
+def _print_segments(found: SegmentComparison) -> None:
     console = _console()
     ending = "" if found.complete else " (interrupted)"
     heading = f"{printable(found.stream.name)}: {segments.headline(found)}{ending}"
@@ -71,14 +83,14 @@ def print_segments(found: SegmentComparison) -> None:
         console.print("", segments.KEY, *segments.notes(found), *segments.failures(found), sep="\n")
 
 
-def print_advice(advice: wording.Advice) -> None:
+def _print_advice(advice: wording.Advice) -> None:
     console, found = _console(), advice.found
     console.print(advice.verdict(), style="bold")
     if not found.leaders:
         return
     console.print(printable(f"{found.stream.name}: {found.stream.description}"))
     console.print(*advice.method(), sep="\n", end="\n\n")
-    dispensable = [each for each in _DISPENSABLE if each != wording.heading(found.metric)]
+    dispensable = [each for each in _DISPENSABLE if each != found.metric.heading]
     cells = advice.leader_cells(), advice.baseline_cells()
     _print_table(advice.headings(), *cells, console.width, dispensable)
     if notes := advice.notes():
@@ -114,7 +126,7 @@ def _curve_lines(curve: Curve, room: int) -> list[str]:
     lines = []
     for point in curve.points:
         dots = "." * round((point.score - low) / (high - low) * (columns - 1))
-        score = wording.score_text(curve.metric, point.score)
+        score = curve.metric.shown(point.score)
         figures = f"{format_size(point.budget_bytes):>10} {score:>8}"
         remark = wording.point_remark(curve, point)
         lines.append(f"{figures}  |{dots + 'o':<{columns}}|  {remark}".rstrip())

@@ -1,13 +1,57 @@
 """Rows in the one form that every learner and the evaluation read."""
 
-import builtins
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rillet.rows.cells import canonical
+from rillet.rows.table import Column, object_column
 from rillet.schema import Feature
+
+Positions = range | NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Targets:
+    """What some rows are to predict, or were predicted to be.
+
+    Attributes
+    ----------
+    values
+        Integers index ``classes``, and -1 marks a row that has no target. Floats are the targets
+        themselves, and NaN marks it.
+    classes
+        Raw labels, distinct by canonical text, each spelled as it first came.
+    """
+
+    values: NDArray[Any]
+    classes: Sequence[Hashable] = ()
+
+    @classmethod
+    def unknown(cls, rows: int) -> Self:
+        return cls(np.full(rows, -1, np.int32))
+
+    @property
+    def are_classes(self) -> bool:
+        return self.values.dtype.kind == "i"
+
+    @property
+    def known(self) -> NDArray[np.bool_]:
+        return self.values >= 0 if self.are_classes else ~np.isnan(self.values)
+
+    def __getitem__(self, rows: slice | NDArray[np.intp]) -> "Targets":
+        return Targets(self.values[rows], self.classes)
+
+    def tolist(self) -> list[Any]:
+        """As the user has them, with None for a row that has none."""
+        if not self.are_classes:
+            return [None if math.isnan(value) else value for value in self.values.tolist()]
+        labels: list[Any] = object_column([*self.classes, None])[self.values].tolist()
+        return labels
 
 
 @dataclass(frozen=True)
@@ -24,38 +68,87 @@ class Batch:
     categories
         For each nominal or hashed column, by position: raw values, distinct
         by canonical text, each spelled as it first came.
-    labels
-        Indices into ``classes``; None for rows that are only predicted.
-    classes
-        Raw labels, distinct by canonical text, each spelled as it first came.
     weights
         Finite and not negative; None when all are 1.
+    positions
+        How many of the stream's rows come before each. Empty for rows that are in no stream.
+    kept
+        Raw columns that pass through to the answers.
     """
 
     features: tuple[Feature, ...]
     values: NDArray[np.float64]
     categories: Mapping[int, Sequence[Hashable]]
-    labels: NDArray[np.int32] | None = None
-    classes: Sequence[Hashable] = ()
+    targets: Targets
     weights: NDArray[np.float64] | None = None
+    positions: Positions = range(0)
+    kept: Sequence[Column] = ()
 
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def teaches(self) -> NDArray[np.bool_]:
+        """Which rows have a target and a weight above 0."""
+        known = self.targets.known
+        return known if self.weights is None else known & (self.weights > 0)
+
+    def teaching_weights(self) -> NDArray[np.float64]:
+        """With 0 for a row that has no target."""
+        return np.where(self.targets.known, 1.0 if self.weights is None else self.weights, 0.0)
+
     def slice(self, start: int, stop: int) -> "Batch":
         """Some of the rows, without a copy. The lists may name values that they lack."""
-        return self.take(slice(start, stop))
+        rows = slice(start, stop)
+        weights = None if self.weights is None else self.weights[rows]
+        parts = self.values[rows], self.categories, self.targets[rows], weights
+        return Batch(self.features, *parts, self.positions[rows], [c[rows] for c in self.kept])
 
-    def weightless(self) -> "Batch":
-        """The same rows, to be predicted and scored but not learned."""
-        return replace(self, weights=np.zeros(len(self)))
+    def take(self, rows: NDArray[np.intp]) -> "Batch":
+        """Any of the rows, apart from their stream."""
+        weights = None if self.weights is None else self.weights[rows]
+        return Batch(self.features, self.values[rows], self.categories, self.targets[rows], weights)
 
-    def take(self, rows: "builtins.slice | NDArray[np.intp]") -> "Batch":
-        return Batch(
-            self.features,
-            self.values[rows],
-            self.categories,
-            None if self.labels is None else self.labels[rows],
-            self.classes,
-            None if self.weights is None else self.weights[rows],
+    def dicts(self) -> Iterator[dict[str, Any]]:
+        """Each row's raw values by name, without the missing ones."""
+        names = [feature.name for feature in self.features]
+        categories = [self.categories.get(column) for column in range(len(names))]
+        for row in self.values:
+            yield {
+                name: value if raw is None else raw[int(value)]
+                for name, raw, value in zip(names, categories, row.tolist(), strict=True)
+                if not math.isnan(value)
+            }
+
+
+def joined(batches: Sequence[Batch]) -> Batch:
+    """Labelled batches of one stream as one, whose lists name only what its rows have."""
+    values = np.concatenate([batch.values for batch in batches])
+    categories = {}
+    for column in batches[0].categories:
+        parts = [(batch.values[:, column], batch.categories[column]) for batch in batches]
+        values[:, column], categories[column] = _recoded(parts)
+    labels, classes = _recoded([(batch.targets.values, batch.targets.classes) for batch in batches])
+    weights = None
+    if any(batch.weights is not None for batch in batches):
+        weights = np.concatenate(
+            [np.ones(len(batch)) if batch.weights is None else batch.weights for batch in batches]
         )
+    targets = Targets(labels.astype(np.int32), classes)
+    return Batch(batches[0].features, values, categories, targets, weights)
+
+
+def _recoded(
+    parts: Sequence[tuple[Any, Sequence[Hashable]]],
+) -> tuple[NDArray[np.float64], list[Hashable]]:
+    known: dict[str | None, tuple[int, Hashable]] = {}
+    recoded = []
+    for indices, raw in parts:
+        present = ~np.isnan(indices)
+        used, places = np.unique(indices[present].astype(np.intp), return_inverse=True)
+        codes = [
+            known.setdefault(canonical(raw[j]), (len(known), raw[j]))[0] for j in used.tolist()
+        ]
+        recoded.append(np.full(len(indices), np.nan))
+        recoded[-1][present] = np.array(codes)[places]
+    return np.concatenate(recoded), [value for _, value in known.values()]

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Integral, Real
@@ -112,6 +112,19 @@ def is_number(value: object) -> bool:
     except ValueError:
         return False
     return True
+
+
+def is_plain(value: object) -> bool:
+    """Whether JSON holds the value as it is."""
+    if type(value) is float:
+        return math.isfinite(value)
+    return value is None or type(value) in (str, bool, int)
+
+
+def json_label(label: Hashable) -> Hashable:
+    """The label itself if JSON can hold it, and otherwise its text."""
+    value = label.item() if isinstance(label, np.number | np.bool_) else label
+    return value if is_plain(value) else str(label)
 
 
 # Testing for these is several times faster than asking whether a value is a Mapping.

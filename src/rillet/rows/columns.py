@@ -1,214 +1,205 @@
-"""Whole columns of raw values. These are fast paths: `cells` says what a value means."""
+"""The roles of a stream's columns, by name."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+import os
+import re
+import unicodedata
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeAlias
+from difflib import get_close_matches
+from typing import Self
 
-import numpy as np
-from numpy.typing import NDArray
-
-from rillet.rows.cells import MISSING_NUMBER, MISSING_TEXT, canonical
-from rillet.rows.notation import DECIMAL_COMMAS, PLAIN, AmbiguousError, Notation
-from rillet.schema import Feature
-
-# A one-dimensional NumPy or Arrow array.
-Column: TypeAlias = Any
-
-_CELLS_PER_TABLE = 1 << 19
-_FEWEST_ROWS = 256
-_PLAIN_NUMBERS = frozenset({float, int, bool, np.float64, type(None)})
+from rillet.errors import OptionError, StreamError
+from rillet.schema import Feature, Schema, positional_names
+from rillet.text import counted, some_of
 
 
-def rows_per_table(columns: int) -> int:
-    """Few enough to bound memory, and enough to pay for each column's fixed cost."""
-    return max(_FEWEST_ROWS, _CELLS_PER_TABLE // max(columns, 1))
-
-
-def count_from(first: int) -> Callable[[int], str]:
-    """Name rows in memory by their number in the whole source."""
-    return lambda row: f"row {first + row}"
-
-
-@dataclass(frozen=True)
-class Table:
-    """Consecutive rows of raw columns.
+@dataclass(frozen=True, kw_only=True)
+class Columns:
+    """What a user asks for, what a reader then finds, and what a model stores of that.
 
     Attributes
     ----------
-    place
-        Where the user finds a row of this table, such as "line 12".
-    declared
-        Features whose kind the source states, by name.
-    from_text
-        Whether the source is a text file, which has only words for a missing value.
+    header
+        False if the first row is data.
+    keep
+        Columns to pass through, which are then no features.
+    features
+        Those of a schema or a model; None where any free column is one.
+    classes
+        A schema's closed list, or those that a model has met.
+    spare_features
+        How many new names may still become features.
+    dates, notations, order, description
+        As found by reading. ``notations`` describes each unusual way of writing numbers or dates.
+        ``order`` has the header's names, unless they are just the features and then the label.
     """
 
-    names: tuple[str, ...]
-    columns: Sequence[Column]
-    rows: int
-    place: Callable[[int], str] = field(default=count_from(1))
-    declared: dict[str, Feature] = field(default_factory=dict)
-    from_text: bool = False
+    target: str | None = None
+    header: bool = True
+    ignore: tuple[str, ...] = ()
+    nominal: tuple[str, ...] = ()
+    weight: str | None = None
+    keep: tuple[str, ...] = ()
+    features: tuple[Feature, ...] | None = None
+    classes: tuple[Hashable, ...] = ()
+    spare_features: int = 0
+    dates: tuple[str, ...] = ()
+    notations: Mapping[str, str] = field(default_factory=dict)
+    order: tuple[str, ...] = ()
+    description: str = ""
 
-    def slice(self, start: int, stop: int) -> "Table":
-        stop = min(stop, self.rows)
-        if start == 0 and stop == self.rows:
-            return self
-        return replace(
-            self,
-            columns=[column[start:stop] for column in self.columns],
-            rows=stop - start,
-            place=lambda row: self.place(start + row),
+    @classmethod
+    def given(
+        cls,
+        *,
+        target: object = None,
+        header: bool = True,
+        ignore: Iterable[str] | None = (),
+        nominal: Iterable[str] | None = (),
+        weight: object = None,
+        keep: Iterable[str] | None = (),
+        schema: object = None,
+    ) -> Self:
+        """From the options of `open_stream`, a command or a study file."""
+        if isinstance(schema, str | os.PathLike):
+            schema = Schema.load(schema)
+        if not isinstance(schema, Schema | None):
+            raise OptionError(f"schema={schema!r} must be a Schema or the path of a JSON file.")
+        return cls(
+            target=(schema.target if schema else None) if target is None else str(target),
+            header=header,
+            ignore=_names(ignore),
+            nominal=_names(nominal),
+            weight=None if weight is None else str(weight),
+            keep=_names(keep),
+            features=schema.features if schema else None,
+            classes=schema.classes or () if schema else (),
+            spare_features=schema.spare_features if schema else 0,
         )
 
-    def take(self, rows: NDArray[np.intp]) -> "Table":
-        return replace(
-            self,
-            columns=[column.take(rows) for column in self.columns],
-            rows=len(rows),
-            place=lambda row: self.place(int(rows[row])),
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features or ())
+
+    @property
+    def width(self) -> int:
+        """How many columns the stream had."""
+        others = len(self.ignore) + (self.weight is not None) + 1
+        return len(self.order) or len(self.feature_names) + others
+
+    def label_name(self, features: Sequence[str], own_name: object = None) -> str:
+        """A column name for labels that come apart from their features."""
+        wanted = own_name if isinstance(own_name, str) else "label"
+        return unused_name(wanted, features) if self.target is None else self.target
+
+    def names_for_features(self, count: int) -> tuple[str, ...]:
+        """For features that come by position."""
+        if self.features is None:
+            return positional_names(count)
+        if count != len(self.features):
+            raise StreamError(
+                f"the rows have {count} features, but the schema has {len(self.features)}. "
+                "Columns without names are matched by position, so list each one."
+            )
+        return self.feature_names
+
+    def names_for_columns(self, count: int) -> tuple[str, ...]:
+        """For columns that come by position, with the label among them."""
+        names, numbered = self.feature_names, positional_names(count)
+        if len(names) != count - 1 or set(names) <= set(numbered):
+            return numbered
+        label = self.label_name(names)
+        position = numbered.index(label) if label in numbered else count - 1
+        return (*names[:position], label, *names[position:])
+
+    def names_as_before(self, count: int) -> tuple[str, ...] | None:
+        """For the columns that were read, now without a header, and perhaps without the label."""
+        features, whole = self.feature_names, set(self.order)
+        needed = whole.difference(self.ignore, [self.weight])
+        for chosen in (whole, whole - {self.target}, needed, needed - {self.target}):
+            if len(chosen) == count:
+                return tuple(name for name in self.order if name in chosen)
+        numbered = positional_names(self.width)
+        if not {*features, *self.ignore} <= set(numbered):
+            names = (*features, self.label_name(features))
+            return names[:count] if count - len(features) in (0, 1) else None
+        if count == self.width - 1 and self.target in numbered:
+            return tuple(name for name in numbered if name != self.target)
+        is_foreign = count == len(features) + 1 and self.target not in (None, *numbered)
+        return (*features, str(self.target)) if is_foreign else None
+
+    def described(self, remarks: Sequence[str] = ()) -> Self:
+        """With the line for the user, which stays short however many columns there are."""
+        features, kinds = self.features or (), []
+        if numbers := sum(each.kind == "numeric" for each in features) - len(self.dates):
+            kinds.append(f"{numbers:,} numeric")
+        if self.dates:
+            kinds.append(f"{counted(len(self.dates), 'date')} ({some_of(self.dates)})")
+        for kind in ("nominal", "hashed"):
+            if names := [each.name for each in features if each.kind == kind]:
+                kinds.append(f"{len(names):,} {kind} ({some_of(names)})")
+
+        parts = [f"{counted(len(features), 'feature')}: {', '.join(kinds)}"]
+        parts.append(f"label: {some_of([self.target or 'none'])}")
+        if self.weight is not None:
+            parts.append(f"weight: {some_of([self.weight])}")
+        if self.ignore:
+            parts.append(f"ignored: {some_of(self.ignore)}")
+        if remarks := [*remarks, *sorted(set(self.notations.values()))]:
+            parts.append(f"read with {', '.join(remarks)}")
+        return replace(self, description="; ".join(parts))
+
+
+class Finder:
+    """Finds a column by its name, or else by the name in another case or spacing."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names: list[str] = []
+        self._exact: dict[str, int] = {}
+        self._loose: dict[str, list[int]] = {}
+        for name in names:
+            self.add(name)
+
+    def add(self, name: str) -> None:
+        self._exact[name] = len(self.names)
+        self._loose.setdefault(_loosely(name), []).append(len(self.names))
+        self.names.append(name)
+
+    def present(self, names: Iterable[str | None]) -> dict[int, str]:
+        """Those that name a column, by its position. An exact name outranks a loose one."""
+        found: dict[int, str] = {}
+        for name in names:
+            if name in self._exact:
+                found[self._exact[name]] = name
+            elif name is not None and len(matches := self._loose.get(_loosely(name), [])) == 1:
+                found.setdefault(matches[0], name)
+        return found
+
+    def find(self, name: str, named_by: str) -> int:
+        if found := self.present([name]):
+            return min(found)
+        close = [
+            repr(self.names[position])
+            for key in get_close_matches(_loosely(name), self._loose)
+            for position in self._loose[key]
+        ]
+        hint = (
+            f"Did you mean {' or '.join(close)}?"
+            if close
+            else f"Choose from {some_of(self.names, 12)}."
         )
+        raise StreamError(f"there is no column {name!r}, which {named_by} names. {hint}")
 
 
-class NotANumber(NamedTuple):
-    """A value that cannot be read as a number, and why not if it could be one of two."""
-
-    value: object
-    ambiguity: str
-
-
-def object_column(values: Collection[Any]) -> Column:
-    """A column of the values as they are, where np.array() would convert them."""
-    return np.fromiter(values, dtype=object, count=len(values))
+def unused_name(name: str, taken: Collection[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
 
 
-def concatenated(parts: Sequence[Column]) -> Column:
-    """A new column, which shares no memory with its parts."""
-    if not any(isinstance(part, np.ndarray) for part in parts):
-        import pyarrow as pa
-
-        return pa.concat_arrays(parts)
-    return np.concatenate(
-        [part if isinstance(part, np.ndarray) else object_column(part.tolist()) for part in parts]
-    )
+def _loosely(name: str) -> str:
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
 
 
-def factorize(column: Column) -> tuple[NDArray[np.intp], list[Any]]:
-    """Each row's index into the column's distinct values, which are in order of appearance."""
-    if not isinstance(column, np.ndarray):
-        encoded = column.dictionary_encode(null_encoding="encode")
-        return np.from_dlpack(encoded.indices).astype(np.intp), encoded.dictionary.to_pylist()
-    if column.dtype.kind not in "biufmM":
-        return _factorize_objects(column.tolist())
-    values, first_rows, codes = np.unique(column, return_index=True, return_inverse=True)
-    order = np.argsort(first_rows)
-    # tolist() would turn nanosecond dates into integers.
-    distinct = list(values[order]) if column.dtype.kind in "mM" else values[order].tolist()
-    return np.argsort(order)[codes], distinct
-
-
-def to_codes(
-    column: Column, *, from_text: bool = False, declared: Collection[Hashable] = ()
-) -> tuple[NDArray[np.int32], list[Hashable]]:
-    """Each row's index into values that are distinct by canonical text; -1 where missing."""
-    codes, distinct = factorize(column)
-    known: dict[str, int] = {}
-    values: list[Hashable] = []
-    merged = []
-    for value in distinct:
-        text = canonical(value)
-        if text is None or (from_text and text.lower() in MISSING_TEXT and text not in declared):
-            merged.append(-1)
-            continue
-        if text not in known:
-            known[text] = len(values)
-            values.append(value.strip() if from_text and isinstance(value, str) else _plain(value))
-        merged.append(known[text])
-    return np.array(merged, dtype=np.int32)[codes], values
-
-
-def to_numbers(
-    column: Column, notation: Notation = PLAIN
-) -> tuple[NDArray[Any], dict[int, NotANumber]]:
-    """The column as numbers of any real type, and by row the values that are none."""
-    numbers = cast_numbers(column, notation)
-    if numbers is not None:
-        return numbers, {}
-    codes, distinct = factorize(column)
-    numbers = np.full(len(distinct), np.nan)
-    unread = {}
-    for code, value in enumerate(distinct):
-        try:
-            numbers[code] = notation.read(value)
-        except ValueError as error:
-            ambiguity = str(error) if isinstance(error, AmbiguousError) else ""
-            unread[code] = NotANumber(value, ambiguity)
-    rows = np.flatnonzero(np.isin(codes, list(unread))).tolist() if unread else []
-    return numbers[codes], {row: unread[codes[row]] for row in rows}
-
-
-def cast_numbers(column: Column, notation: Notation = PLAIN) -> NDArray[Any] | None:
-    """The column as numbers, or None if its values have to be read one by one."""
-    if not isinstance(column, np.ndarray):
-        return _cast_text(column, notation)
-    if column.dtype.kind in "biuf":
-        return column
-    if column.dtype.kind in "mM":
-        elapsed = column - np.datetime64(0, "s") if column.dtype.kind == "M" else column
-        return np.asarray(elapsed / np.timedelta64(1, "s"))
-    if column.dtype.kind == "O" and set(map(type, column)) <= _PLAIN_NUMBERS:
-        try:
-            return column.astype(np.float64)
-        except OverflowError:
-            return None
-    return None
-
-
-def _cast_text(column: Column, notation: Notation) -> NDArray[Any] | None:
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    if notation.reads_dates:
-        return None
-    if notation is DECIMAL_COMMAS:
-        if pc.any(pc.match_substring(column, ".")).as_py():
-            return None
-        column = pc.replace_substring(column, ",", ".")
-    # A cast that fails on every row is slow, so the first row is asked beforehand.
-    if len(column) and not _may_cast(column[0].as_py()):
-        return None
-    try:
-        numbers = column.cast(pa.float64())
-    except pa.ArrowInvalid:
-        column = pc.utf8_trim_whitespace(column)
-        missing = pc.is_in(pc.ascii_lower(column), pa.array(sorted(MISSING_NUMBER)))
-        try:
-            numbers = pc.if_else(missing, None, column).cast(pa.float64())
-        except pa.ArrowInvalid:
-            return None
-    # to_numpy() imports pandas where that is installed, which takes half a second.
-    return np.from_dlpack(numbers.fill_null(np.nan) if numbers.null_count else numbers)
-
-
-def _may_cast(text: str | None) -> bool:
-    try:
-        float(text or 0)
-    except ValueError:
-        return str(text).strip().lower() in MISSING_NUMBER
-    return True
-
-
-def _factorize_objects(values: list[Any]) -> tuple[NDArray[np.intp], list[Any]]:
-    known: dict[Any, int] = {}
-    try:
-        codes = [known.setdefault(value, len(known)) for value in values]
-    except TypeError:  # Lists and other values without a hash go by their text.
-        return _factorize_objects(
-            [v if isinstance(v, Hashable) and not isinstance(v, tuple) else str(v) for v in values]
-        )
-    return np.array(codes, dtype=np.intp), list(known)
-
-
-def _plain(value: Any) -> Any:
-    is_scalar = isinstance(value, np.generic) and value.dtype.kind not in "mM"
-    return value.item() if is_scalar else value
+def _names(given: Iterable[str] | None) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, () if given is None else given))

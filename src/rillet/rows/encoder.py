@@ -1,43 +1,30 @@
 """The one encoder, from raw columns of any source to a learner's numbers."""
 
 import reprlib
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rillet.errors import StreamError
-from rillet.limits import MAX_NAME_BYTES
-from rillet.rows.batch import Batch
-from rillet.rows.columns import Column, NotANumber, Table, to_codes, to_numbers
+from rillet.rows.batch import Batch, Targets
 from rillet.rows.notation import PLAIN, Notation
-from rillet.schema import Feature, is_too_long
+from rillet.rows.table import Column, NotANumber, Table, to_codes, to_numbers
+from rillet.schema import Feature
 
 
 class BadValues(StreamError):
-    """The message is the first row's. A reader that goes on can ask for the others.
+    """Some of a table's ``rows`` cannot be read. ``fault`` gives one's column, and the cause."""
 
-    Attributes
-    ----------
-    messages
-        Gives the message for each of the table's rows that has such a value.
-    """
+    def __init__(
+        self, table: Table, rows: Collection[int], fault: Callable[[int], tuple[str, str]]
+    ) -> None:
+        self.rows, self._place, self._fault = sorted(rows), table.place, fault
+        super().__init__(self.message(self.rows[0]))
 
-    messages: Callable[[], dict[int, str]]
-
-    @classmethod
-    def of(
-        cls, table: Table, rows: Collection[int], fault: Callable[[int], tuple[str, str]]
-    ) -> "BadValues":
-        """``fault`` gives a row's column and what is wrong there."""
-
-        def message(row: int) -> str:
-            name, cause = fault(row)
-            return f"{table.place(row)}, column {name!r}: {cause}"
-
-        error = cls(message(min(rows)))
-        error.messages = lambda: {row: message(row) for row in rows}
-        return error
+    def message(self, row: int) -> str:
+        name, cause = self._fault(row)
+        return f"{self._place(row)}, column {name!r}: {cause}"
 
     def __reduce__(self) -> tuple[type[StreamError], tuple[str]]:
         return StreamError, (str(self),)
@@ -71,8 +58,9 @@ def encode_features(
         )
 
     if mistakes:
-        raise BadValues.of(table, mistakes, fault)
-    return Batch(tuple(features.values()), np.ascontiguousarray(by_feature.T), categories)
+        raise BadValues(table, mistakes, fault)
+    values = np.ascontiguousarray(by_feature.T)
+    return Batch(tuple(features.values()), values, categories, Targets.unknown(table.rows))
 
 
 def encode_weights(
@@ -95,21 +83,5 @@ def encode_weights(
         return name, f"the weight is {shown}. Give each row a finite weight of 0 or more."
 
     if invalid := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0))).tolist():
-        raise BadValues.of(table, invalid, fault)
+        raise BadValues(table, invalid, fault)
     return weights
-
-
-def check_label_lengths(
-    table: Table, labels: NDArray[np.int32], classes: Sequence[Hashable], name: str
-) -> None:
-    """Refuse a label that is too long to keep."""
-
-    def fault(row: int) -> tuple[str, str]:
-        shown = reprlib.repr(classes[labels[row]])
-        return name, f"the label {shown} is over {MAX_NAME_BYTES:,} bytes. Use shorter labels."
-
-    too_long = [
-        code for code, label in enumerate(classes) if isinstance(label, str) and is_too_long(label)
-    ]
-    if too_long and (rows := np.flatnonzero(np.isin(labels, too_long)).tolist()):
-        raise BadValues.of(table, rows, fault)

@@ -9,7 +9,6 @@ from datetime import date
 import numpy as np
 
 from rillet.rows.cells import BOOLEANS, MISSING_TEXT, canonical
-from rillet.rows.columns import Column, Table, cast_numbers, factorize
 from rillet.rows.notation import (
     DAY_FIRST,
     DECIMAL_COMMAS,
@@ -21,6 +20,7 @@ from rillet.rows.notation import (
     Notation,
     either,
 )
+from rillet.rows.table import Column, Table, cast_numbers, factorize
 
 _QUANTITY = re.compile(r"-?[$€£] ?[-\d.,]+|-?\d[\d.,]*(?: ?[%$€£°]| \D{1,8})|-?\d+[.,]\d+\D{1,8}")
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?[1-9]?\d|10\d)"

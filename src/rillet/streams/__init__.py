@@ -1,7 +1,7 @@
-"""Files, tables in memory and generated streams."""
+"""Files, tables in memory and generated streams, as batches."""
 
-from rillet.streams.catalogue import CATALOGUE
-from rillet.streams.opening import open_stream
-from rillet.streams.stream import Drift, Stream
+from rillet.streams.named import CATALOGUE
+from rillet.streams.reader import Drift
+from rillet.streams.stream import Stream, open_stream
 
 __all__ = ["CATALOGUE", "Drift", "Stream", "open_stream"]

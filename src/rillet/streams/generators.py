@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet.schema import Schema
-from rillet.streams.stream import Drift
+from rillet.streams.reader import Drift
 
 Rows = tuple[NDArray[np.float64], NDArray[np.int32]]
 
 
 @dataclass(frozen=True)
-class Schedule:
+class DriftSchedule:
     """Changes of concept at even intervals, each following a logistic curve."""
 
     count: int
@@ -65,7 +65,7 @@ class Agrawal(Generator):
         classes=range(2),
     )
 
-    def __init__(self, schedule: Schedule, perturbation: float = 0.05) -> None:
+    def __init__(self, schedule: DriftSchedule, perturbation: float = 0.05) -> None:
         self._schedule = schedule
         self._perturbation = perturbation
         self.drifts = schedule.drifts
@@ -133,7 +133,7 @@ class Led(Generator):
     _SEGMENTS = np.array([[bit == "1" for bit in digit] for digit in _DIGITS.split()])
     _NOISE = 0.1
 
-    def __init__(self, schedule: Schedule) -> None:
+    def __init__(self, schedule: DriftSchedule) -> None:
         self._schedule = schedule
         self.drifts = schedule.drifts
 
@@ -200,7 +200,7 @@ class Sea(Generator):
     _THRESHOLDS = np.array([8, 9, 7, 9.5])
     _NOISE = 0.1
 
-    def __init__(self, schedule: Schedule) -> None:
+    def __init__(self, schedule: DriftSchedule) -> None:
         self._schedule = schedule
         self.drifts = schedule.drifts
 

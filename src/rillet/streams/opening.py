@@ -1,119 +1,130 @@
 """Choosing the reader for a source."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
+from itertools import chain
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from rillet.errors import OptionError, StreamError
-from rillet.rows.tables import is_frame
-from rillet.schema import Schema
-from rillet.streams.catalogue import CATALOGUE, GENERATED, GeneratedStream
-from rillet.streams.iterables import IterableSource
-from rillet.streams.memory import StreamSource, TableSource, is_table_and_labels
-from rillet.streams.options import ReadOptions
+from rillet.formats import Purpose, ReadOptions, Source, naming
+from rillet.formats.memory import IterableSource, TableSource, is_table_and_labels
+from rillet.limits import SAMPLE_ROWS
+from rillet.rows.batch import Batch
+from rillet.rows.columns import Columns, unused_name
+from rillet.rows.frames import is_frame
+from rillet.rows.table import CodedColumn, Column, Table, count_from
+from rillet.schema import Feature, Schema
+from rillet.streams.named import CATALOGUE, GENERATED, GeneratedReader
 from rillet.streams.published import require_copies
-from rillet.streams.source import Source, naming
-from rillet.streams.stream import Stream
-from rillet.streams.tabular import TabularStream
+from rillet.streams.reader import Reader, TableReader
 
 
-def open_stream(
-    source: Any,
-    *,
-    target: str | None = None,
-    header: bool = True,
-    ignore: Iterable[str] = (),
-    nominal: Iterable[str] = (),
-    weight: str | None = None,
-    schema: Schema | str | os.PathLike[str] | None = None,
-    max_rows: int | None = None,
-    seed: int = 1,
-) -> Stream:
-    """Open labelled rows, to be read in constant memory.
+def open_reader(source: Any, options: ReadOptions, seed: int = 1) -> Reader:
+    """``seed`` is for a generated stream."""
+    if options.max_rows is not None:
+        options = replace(options, max_rows=_count("max_rows", options.max_rows, least=1))
+    if isinstance(source, str) and source in CATALOGUE and not Path(source).is_file():
+        if source in GENERATED:
+            source = GeneratedReader(source, _count("seed", seed, least=0))
+        else:
+            source = require_copies([source])[source].open()
+    if isinstance(source, Reader):
+        return _with_options(source, options).limited(options.max_rows)
+    with naming(name := _name_of(source)):
+        opened = _source(source, options)
+        has_target = options.columns.target or options.stored.target
+        if options.purpose is Purpose.LEARN and opened.has_keys and not has_target:
+            opened.close()
+            raise OptionError(
+                f"{name} is JSON Lines, where no key is the last. Name the label with --target."
+            )
+        return TableReader(name, opened, options).limited(options.max_rows)
 
-    Parameters
-    ----------
-    source
-        The path of a CSV, JSON Lines, ARFF, Parquet or Excel file; ``"-"`` for
-        standard input; a name from ``rillet streams list``; a data frame; an
-        ``(X, y)`` pair; an iterable of ``(x, y)`` pairs or of dicts; or a `Stream`.
-    target
-        The label's column. The default is the last one.
-    header
-        Whether a CSV file names its columns. If not, they are x0, x1 and so on.
-    ignore
-        Columns to leave out.
-    nominal
-        Columns that hold categories, even if they look like numbers.
-    weight
-        The column of row weights.
-    schema
-        A `Schema`, or its JSON file. It chooses the features and their kinds.
-    max_rows
-        Stop after this many labelled rows.
-    seed
-        Seeds a generated stream.
 
-    Raises
-    ------
-    StreamError
-        For input that cannot be read: here if the start shows it, or else on
-        reaching the row.
-
-    Examples
-    --------
-    >>> stream = open_stream([({"speed": 3, "road": "wet"}, "late")])
-    >>> stream.describe()
-    '2 features: 1 numeric, 1 nominal (road); label: label'
-    >>> list(stream)
-    [({'speed': 3.0, 'road': 'wet'}, 'late')]
-    """
-    options = ReadOptions(
-        target=None if target is None else str(target),
-        header=header,
-        ignore=_names(ignore),
-        nominal=_names(nominal),
-        weight=None if weight is None else str(weight),
-        schema=_schema(schema),
-        max_rows=None if max_rows is None else _count("max_rows", max_rows, least=1),
+def _with_options(reader: Reader, options: ReadOptions) -> Reader:
+    """The reader itself, unless its columns are to have other roles."""
+    own, stored = reader.columns, options.stored
+    suits_model = (own.features, own.target, own.weight) == (
+        stored.features,
+        stored.target,
+        stored.weight,
     )
-    return open_with(source, options, seed)
+    if options.columns == Columns() and (suits_model or not options.serves_model):
+        return reader
+    with naming(reader.name):
+        source, given = _ReaderSource(reader.limited(options.max_rows)), options.columns
+        given = replace(
+            given, target=given.target or source.label, weight=given.weight or source.weight
+        )
+        recast = TableReader(reader.name, source, replace(options, columns=given))
+    recast.drifts = reader.drifts
+    # A new model of a built-in stream whose features stand as they are knows its classes.
+    if options.purpose is Purpose.LEARN and recast.schema == Schema(
+        reader.schema.features, target=reader.schema.target
+    ):
+        recast.schema = reader.schema
+    return recast
 
 
-def open_with(source: Any, options: ReadOptions, seed: int) -> Stream:
-    if named := catalogued(source, seed, options.max_rows):
-        if options == ReadOptions(max_rows=options.max_rows):
-            return named
-        source = named
-    if isinstance(source, Stream) and options == ReadOptions():
-        return source
-    with naming(name := name_of(source)):
-        return TabularStream(name, *open_source(source, options))
+class _ReaderSource(Source):
+    """Another reader's batches as columns, which keep their codes."""
 
+    def __init__(self, reader: Reader) -> None:
+        self._reader, self.opening = reader, reader.opening
+        self.can_read_ahead = reader.can_read_ahead
+        batches = reader.batches()
+        if (first := next(batches, None)) is None:
+            raise StreamError("there are no rows. Give at least one.")
+        # The first pass goes on from here, because the reader may not be able to start again.
+        self._started: Iterator[Batch] | None = chain([first], batches)
+        names = [feature.name for feature in first.features]
+        self.label = reader.schema.target or unused_name("label", names)
+        self.weight = None if first.weights is None else unused_name("weight", [*names, self.label])
+        self.sample = self._table(first, 1).slice(0, SAMPLE_ROWS)
 
-def catalogued(source: Any, seed: int, max_rows: int | None) -> Stream | None:
-    """The stream of this name, unless a file has it too."""
-    if not isinstance(source, str) or source not in CATALOGUE or Path(source).is_file():
-        return None
-    if source in GENERATED:
-        return GeneratedStream(source, _count("seed", seed, least=0), max_rows)
-    return require_copies([source])[source].open(max_rows)
+    def pieces(self) -> Iterator[Table]:
+        batches, self._started = self._started or self._reader.batches(), None
+        first_row = 1
+        for batch in batches:
+            yield self._table(batch, first_row)
+            first_row += len(batch)
 
+    def labelled_rows(self, target: int) -> int | None:
+        return self._reader.rows
 
-def open_source(source: Any, options: ReadOptions) -> tuple[Source, ReadOptions]:
-    """The raw columns, and the options with any that the source brings."""
-    if isinstance(source, Stream):
-        inner = StreamSource(source)
-        return inner, inner.inherited(options)
-    return _source(source, options), options
+    def progress(self) -> float | None:
+        return self._reader.share_done(self._reader.tally.rows_given)
+
+    def close(self) -> None:
+        self._reader.close()
+
+    def _table(self, batch: Batch, first_row: int) -> Table:
+        columns: list[Column] = list(batch.values.T)
+        for position, categories in batch.categories.items():
+            columns[position] = CodedColumn.of(columns[position], categories)
+        values, classes = batch.targets.values, batch.targets.classes
+        extra: dict[str, Column] = {
+            self.label: CodedColumn.of(values, classes) if classes else values
+        }
+        if self.weight is not None:
+            extra[self.weight] = batch.weights
+        # Spare features come last, as they may join later.
+        names, fixed = (
+            [feature.name for feature in batch.features],
+            len(self._reader.schema.features),
+        )
+        names[fixed:fixed], columns[fixed:fixed] = extra.keys(), extra.values()
+        declared = {each.name: each for each in (*batch.features, Feature(self.label, "nominal"))}
+        return Table(tuple(names), columns, len(batch), count_from(first_row), declared)
 
 
 def _source(source: Any, options: ReadOptions) -> Source:
     if isinstance(source, str | os.PathLike):
-        from rillet.streams.files import open_file  # It loads PyArrow.
+        from rillet.formats.detect import open_file  # It loads PyArrow.
 
         if source == "-":
             return open_file(None, options)
@@ -135,24 +146,10 @@ def _source(source: Any, options: ReadOptions) -> Source:
     )
 
 
-def name_of(source: Any) -> str:
+def _name_of(source: Any) -> str:
     if isinstance(source, str | os.PathLike):
         return "standard input" if source == "-" else os.fspath(source)
-    if isinstance(source, Stream):
-        return source.name
     return "(X, y)" if is_table_and_labels(source) else type(source).__name__
-
-
-def _names(given: Iterable[str] | None) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(map(str, () if given is None else given))
-
-
-def _schema(given: object) -> Schema | None:
-    if given is None or isinstance(given, Schema):
-        return given
-    if isinstance(given, str | os.PathLike):
-        return Schema.load(given)
-    raise OptionError(f"schema={given!r} must be a Schema or the path of a JSON file.")
 
 
 def _count(name: str, value: object, *, least: int) -> int:

@@ -1,17 +1,18 @@
-"""The public streams of the catalogue: where they are published, and local copies of them."""
+"""The public streams of the catalogue: where they are published, local copies, and downloads."""
 
 import os
 import re
+import tempfile
+import zipfile
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rillet.errors import StreamError
-from rillet.streams.options import ReadOptions
-from rillet.streams.source import naming
-from rillet.streams.stream import Drift, Stream
-from rillet.streams.tabular import TabularStream
+from rillet.formats import ReadOptions, naming
+from rillet.rows.columns import Columns
+from rillet.streams.reader import Drift, Reader, TableReader
 
 FOLDER_VARIABLE = "RILLET_DATA"
 
@@ -19,6 +20,8 @@ _UCI = "https://archive.ics.uci.edu"
 _UCI_FILES = f"{_UCI}/ml/machine-learning-databases"
 _COPY = re.compile(r"([a-z0-9_ -]+?)(?:[_ -]first[_ -]?(\d+))?((?:\.[a-z0-9]+)+)")
 _SUFFIXES = {"csv", "tsv", "txt", "data", "arff", "gz", "bz2", "xz", "zst", "zip"}
+
+_PATIENCE_SECONDS = 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,27 +153,28 @@ class Copy:
     path: Path
     first: int | None = None
 
-    def open(self, max_rows: int | None = None) -> Stream:
-        from rillet.streams.files import open_file
-        from rillet.streams.files.text import TextReader
+    def open(self) -> Reader:
+        from rillet.formats.detect import open_file
+        from rillet.formats.text import TextReader
 
         wanted, name = self.stream, str(self.path)
         with naming(name):
-            with closing(TextReader(self.path)) as reader:
-                bare = re.match(r"\s*[-+.\d]", reader.take(1)) is not None
+            with closing(TextReader(self.path)) as text:
+                bare = re.match(r"\s*[-+.\d]", text.take(1)) is not None
             target = "x0" if bare and wanted.label_first else None
-            options = ReadOptions(header=not bare, target=target, max_rows=max_rows)
-            features = TabularStream(name, open_file(self.path, options), options).schema.features
+            options = ReadOptions(Columns(header=not bare, target=target))
+            features = TableReader(name, open_file(self.path, options), options).schema.features
             if len(features) != wanted.features:
                 raise StreamError(
                     f"it has {len(features)} features, where {wanted.name} has {wanted.features}. "
                     "Replace it, or give its path in place of the name."
                 )
-            options = replace(options, nominal=tuple(features[at].name for at in wanted.nominal))
-            stream = TabularStream(name, open_file(self.path, options), options)
-        stream.name = partial_name(wanted.name, self.first) if self.first else wanted.name
-        stream.drifts = tuple(Drift(row, 1) for row in wanted.drifts)
-        return stream
+            nominal = tuple(features[at].name for at in wanted.nominal)
+            options = ReadOptions(replace(options.columns, nominal=nominal))
+            reader = TableReader(name, open_file(self.path, options), options)
+        reader.name = partial_name(wanted.name, self.first) if self.first else wanted.name
+        reader.drifts = tuple(Drift(row, 1) for row in wanted.drifts)
+        return reader
 
 
 def partial_name(name: str, rows: int) -> str:
@@ -213,3 +217,52 @@ def require_copies(names: Sequence[str], folder: Path | None = None) -> dict[str
 
 def _letters(name: str) -> str:
     return re.sub("[_ -]", "", name.lower())
+
+
+def fetch(stream: Published, folder: Path, url: str | None = None) -> Path:
+    """Put a checked copy in the folder. A download that fails a check leaves nothing."""
+    import pooch
+
+    url = url or stream.url
+    pooch.get_logger().setLevel("ERROR")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".fetching-", dir=folder) as scratch:
+            download = pooch.HTTPDownloader(timeout=_PATIENCE_SECONDS)
+            pooch.retrieve(url, stream.sha256, stream.file, scratch, downloader=download)
+            path = Path(scratch, stream.file)
+            if stream.name == "gas-sensor":
+                _join_batches(path, stream.features)
+            if stream.sha256 is None:
+                _check_rows(Copy(stream, path))
+            return path.replace(folder / stream.file)
+    except (OSError, ValueError) as error:
+        if (refusal := getattr(error, "response", None)) is not None:
+            refusal.close()  # Pooch leaves its socket open.
+        raise StreamError(
+            f"{stream.name} could not be fetched from {url} into {folder}: "
+            f"{str(error).rstrip('.')}. Try again, or name a mirror with --url."
+        ) from error
+
+
+def _check_rows(copy: Copy) -> None:
+    try:
+        rows = sum(map(len, copy.open().batches()))
+    except StreamError as error:
+        reason = str(error).removeprefix(f"{copy.path}: ").partition(". ")[0]
+        raise StreamError(f"what came is not the stream ({reason})") from error
+    if rows != copy.stream.rows:
+        raise StreamError(f"{rows:,} rows came, where it has {copy.stream.rows:,}")
+
+
+def _join_batches(path: Path, features: int) -> None:
+    """Turn an archive of numbered files, with rows such as ``2 1:0.5 2:7``, into one CSV file."""
+    lines = [",".join([*(f"f{n}" for n in range(1, features + 1)), "gas"])]
+    with zipfile.ZipFile(path) as archive:
+        found = (re.fullmatch(r"(?:.*/)?batch(\d+)\.dat", name) for name in archive.namelist())
+        for _, name in sorted((int(match[1]), match[0]) for match in found if match):
+            for row in filter(str.strip, archive.read(name).decode().splitlines()):
+                label, *pairs = row.split()
+                values = (pair.partition(":")[2] for pair in pairs)
+                lines.append(",".join([*values, label.partition(";")[0]]))
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")

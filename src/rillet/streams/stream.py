@@ -1,25 +1,17 @@
-"""What the evaluation may ask of a stream."""
+"""Streams as the library gives them out."""
 
-import math
-from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+import os
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, Self
 
-from rillet.rows.batch import Batch
-from rillet.rows.reading import ColumnReading
+from rillet.formats import ReadOptions
+from rillet.rows.columns import Columns
 from rillet.schema import Schema
+from rillet.streams.opening import open_reader
+from rillet.streams.reader import Reader
 
 
-@dataclass(frozen=True)
-class Drift:
-    """A known change of concept, centred on ``row`` and spread over ``width`` rows."""
-
-    row: int
-    width: int
-
-
-class Stream(ABC):
+class Stream:
     """Labelled rows in order.
 
     Iterating gives ``(x, y)`` pairs, where ``x`` is a dict that has None for a
@@ -35,61 +27,31 @@ class Stream(ABC):
         Known changes of concept, for the catalogue's streams.
     rows : int or None
         How many rows there will be, where that is known in advance.
-    unlabelled_rows : int
-        Rows skipped so far because they have no label.
     """
 
-    name: str
-    schema: Schema
-    drifts: tuple[Drift, ...] = ()
-    rows: int | None = None
-    unlabelled_rows: int = 0
-    # Whether reading never waits for input or runs the user's code.
-    _can_read_ahead = False
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self.name, self.schema = reader.name, reader.schema
+        self.drifts, self.rows = reader.drifts, reader.rows
 
-    @abstractmethod
-    def _batches(self) -> Iterator[Batch]:
-        """Non-empty batches of labelled rows, from the start, each of bounded size."""
+    @property
+    def unlabelled_rows(self) -> int:
+        """Rows skipped so far because they have no label."""
+        return self._reader.tally.unlabelled_rows
 
-    @abstractmethod
-    def _progress(self) -> float | None:
-        """The share of the stream read so far, where that can be told."""
-
-    @abstractmethod
     def describe(self) -> str:
         """One line of plain text on how the columns are read."""
-
-    def _share_done(self, rows_used: int) -> float | None:
-        """How far a reader is that has used so many rows, where that can be told."""
-        return rows_used / self.rows if self.rows else self._progress()
-
-    def _reading(self) -> ColumnReading:
-        return ColumnReading(self.describe())
-
-    def _position(self, rows_used: int) -> int:
-        """Where to resume after so many labelled rows: those, and the ones skipped among them.
-
-        They must reach at least to the start of the batch before the latest.
-        """
-        return rows_used + self.unlabelled_rows
-
-    def _bookmark(self, rows_passed: int) -> str | None:
-        """What tells this stream from others, for resuming it; None if nothing can."""
-        return None
+        return self._reader.columns.description
 
     def __iter__(self) -> Iterator[tuple[dict[str, Any], Hashable]]:
-        for batch in self._batches():
-            assert batch.labels is not None
-            names = [feature.name for feature in batch.features]
-            for numbers, label in zip(batch.values, batch.labels.tolist(), strict=True):
-                row: list[Any] = [None if math.isnan(each) else each for each in numbers.tolist()]
-                for position, categories in batch.categories.items():
-                    if row[position] is not None:
-                        row[position] = categories[int(row[position])]
-                yield dict(zip(names, row, strict=True)), batch.classes[label]
+        for batch in self._reader.batches():
+            missing = dict.fromkeys(feature.name for feature in batch.features)
+            for x, y in zip(batch.dicts(), batch.targets.tolist(), strict=True):
+                yield x if len(x) == len(missing) else missing | x, y
 
-    def close(self) -> None:  # noqa: B027 (most streams hold nothing)
+    def close(self) -> None:
         """Let go of an open pipe. A file is open only while it is being iterated."""
+        self._reader.close()
 
     def __enter__(self) -> Self:
         return self
@@ -99,3 +61,69 @@ class Stream(ABC):
 
     def __repr__(self) -> str:
         return f"<Stream {self.name}: {self.describe()}>"
+
+
+def open_stream(
+    source: Any,
+    *,
+    target: str | None = None,
+    header: bool = True,
+    ignore: Iterable[str] = (),
+    nominal: Iterable[str] = (),
+    weight: str | None = None,
+    schema: Schema | str | os.PathLike[str] | None = None,
+    max_rows: int | None = None,
+    seed: int = 1,
+) -> Stream:
+    """Open labelled rows, to be read in constant memory.
+
+    Parameters
+    ----------
+    source
+        The path of a CSV, JSON Lines, ARFF, Parquet or Excel file; ``"-"`` for
+        standard input; a name from ``rillet streams list``; a data frame; an
+        ``(X, y)`` pair; an iterable of ``(x, y)`` pairs or of dicts; or a `Stream`.
+    target
+        The label's column. The default is the last one.
+    header
+        Whether a CSV file names its columns. If not, they are x0, x1 and so on.
+    ignore
+        Columns to leave out.
+    nominal
+        Columns that hold categories, even if they look like numbers.
+    weight
+        The column of row weights.
+    schema
+        A `Schema`, or its JSON file. It chooses the features and their kinds.
+    max_rows
+        Stop after this many labelled rows.
+    seed
+        Seeds a generated stream.
+
+    Raises
+    ------
+    StreamError
+        For input that cannot be read: here if the start shows it, or else on
+        reaching the row.
+
+    Examples
+    --------
+    >>> stream = open_stream([({"speed": 3, "road": "wet"}, "late")])
+    >>> stream.describe()
+    '2 features: 1 numeric, 1 nominal (road); label: label'
+    >>> list(stream)
+    [({'speed': 3.0, 'road': 'wet'}, 'late')]
+    """
+    columns = Columns.given(
+        target=target, header=header, ignore=ignore, nominal=nominal, weight=weight, schema=schema
+    )
+    reader = reader_of(source, ReadOptions(columns, max_rows=max_rows), seed)
+    return source if isinstance(source, Stream) and reader is reader_of(source) else Stream(reader)
+
+
+def reader_of(source: Any, options: ReadOptions | None = None, seed: int = 1) -> Reader:
+    """For anything that `open_stream` takes."""
+    if isinstance(source, Stream):
+        stream, source = source, source._reader  # noqa: SLF001
+        source.name, source.drifts = stream.name, stream.drifts  # Its user may have set them.
+    return open_reader(source, options or ReadOptions(), seed)

@@ -6,46 +6,45 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rillet.streams.names import names_in
-from rillet.streams.stream import Stream
+from rillet.streams.reader import Reader
 
 _Quoting = Callable[[Hashable], str]
 
 
-def csv_pieces(stream: Stream) -> Iterator[bytes]:
-    names = [*(feature.name for feature in stream.schema.features), _label(stream)]
+def csv_pieces(reader: Reader) -> Iterator[bytes]:
+    names = [*(feature.name for feature in reader.schema.features), _label(reader)]
     yield (",".join(map(_in_csv, names)) + "\n").encode()
-    yield from _rows(stream, _in_csv, missing="")
+    yield from _rows(reader, _in_csv, missing="")
 
 
-def arff_pieces(stream: Stream) -> Iterator[bytes]:
+def arff_pieces(reader: Reader) -> Iterator[bytes]:
     def attribute(name: str, values: Sequence[Hashable] | None) -> str:
         kind = "numeric" if values is None else "{" + ",".join(map(_in_arff, values)) + "}"
         return f"@attribute {_in_arff(name)} {kind}\n"
 
-    names = names_in(stream, "ARFF")
-    lines = [attribute(f.name, names.categories.get(f.name)) for f in stream.schema.features]
-    lines.append(attribute(_label(stream), names.classes))
-    yield f"@relation {_in_arff(stream.name)}\n{''.join(lines)}@data\n".encode()
-    yield from _rows(stream, _in_arff, missing="?")
+    classes, categories = reader.names("ARFF")
+    lines = [attribute(f.name, categories.get(f.name)) for f in reader.schema.features]
+    lines.append(attribute(_label(reader), classes))
+    yield f"@relation {_in_arff(reader.name)}\n{''.join(lines)}@data\n".encode()
+    yield from _rows(reader, _in_arff, missing="?")
 
 
-def _rows(stream: Stream, quoted: _Quoting, missing: str) -> Iterator[bytes]:
+def _rows(reader: Reader, quoted: _Quoting, missing: str) -> Iterator[bytes]:
     def texts(values: np.ndarray, names: Sequence[Hashable] | None) -> pa.Array:
         cells = pa.array(values, from_pandas=True)
         if names is not None:
             cells = pa.array(map(quoted, names), pa.string()).take(cells.cast(pa.int32()))
         return cells.cast(pa.string()).fill_null(missing)
 
-    for batch in stream._batches():
-        assert batch.labels is not None
+    for batch in reader.batches():
         columns = [texts(each, batch.categories.get(at)) for at, each in enumerate(batch.values.T)]
-        lines = pc.binary_join_element_wise(*columns, texts(batch.labels, batch.classes), ",")
+        columns.append(texts(batch.targets.values, batch.targets.classes))
+        lines = pc.binary_join_element_wise(*columns, ",")
         yield ("\n".join(lines.to_pylist()) + "\n").encode()
 
 
-def _label(stream: Stream) -> str:
-    return stream.schema.target or "class"
+def _label(reader: Reader) -> str:
+    return reader.schema.target or "class"
 
 
 def _is_plain(text: str) -> bool:

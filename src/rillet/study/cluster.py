@@ -14,9 +14,9 @@ import dask.config
 from distributed import Client, Future, KilledWorker, LocalCluster, wait
 
 from rillet.errors import OptionError
-from rillet.study.agenda import Agenda
-from rillet.study.jobs import Job, NeedsRows, Parsed, Unsuitable, failure
+from rillet.study.jobs import NeedsRows, Parsed, RunRequest, Unsuitable, failure
 from rillet.study.plan import RunSpec
+from rillet.study.queue import RunQueue
 from rillet.study.supervising import receive_rows, supervise
 
 _CONNECT_SECONDS = 10
@@ -64,23 +64,26 @@ def _local_cluster(workers: int, stack: ExitStack) -> Any:
 
 
 def work_through(
-    agenda: Agenda, client: Client, job_of: Callable[[RunSpec], Job], show: Callable[[int], None]
+    queue: RunQueue,
+    client: Client,
+    job_of: Callable[[RunSpec], RunRequest],
+    show: Callable[[int], None],
 ) -> None:
     """Until no run is left. ``show`` is given the number of cores, about once a second.
 
     No run queues on a worker, where it would share the blame for one that kills the worker.
     """
-    running: dict[Future, tuple[RunSpec, Job]] = {}
+    running: dict[Future, tuple[RunSpec, RunRequest]] = {}
 
-    def submit(run: RunSpec, job: Job, **placement: Any) -> None:
+    def submit(run: RunSpec, job: RunRequest, **placement: Any) -> None:
         key = f"run-{uuid.uuid4().hex}"
         running[client.submit(supervise, job, key=key, **placement)] = run, job
 
-    while agenda.ready or running:
+    while queue.ready or running:
         with _scheduler_watched(client):
             cores = sum(client.nthreads().values())
-            while agenda.ready and len(running) < max(cores, 1):
-                submit(run := agenda.ready.popleft(), job_of(run))
+            while queue.ready and len(running) < max(cores, 1):
+                submit(run := queue.ready.popleft(), job_of(run))
             show(cores)
             with suppress(TimeoutError):
                 wait(list(running), timeout=1, return_when="FIRST_COMPLETED")
@@ -97,7 +100,7 @@ def work_through(
                     "and code that the driver started with. Run the study again to resume it."
                 )
             elif answer is not None:
-                agenda.settle(run, answer)
+                queue.settle(run, answer)
             else:
                 running[future] = run, job
 

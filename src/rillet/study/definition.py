@@ -2,7 +2,9 @@
 
 import re
 import tomllib
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -11,7 +13,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import ErrorDetails
 
 from rillet.budget import OnFull, parse_budget, parse_size
-from rillet.errors import OptionError
+from rillet.errors import OptionError, RilletError
 from rillet.limits import MAX_DELAY
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.toml"))}
@@ -137,6 +139,23 @@ def read_definition(path: Path) -> Definition:
         ) from None
     except OSError as error:
         raise OptionError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+@contextmanager
+def blaming(file: Path, key: str) -> Iterator[None]:
+    try:
+        yield
+    except RilletError as error:
+        # The keys of a study file are named after the flags that the readers' messages give.
+        words = re.sub(r"--(target|ignore|nominal|weight|schema)\b", r"the key \1", str(error))
+        words = words.replace("--no-header", "header = false")
+        raise OptionError(f"{file}: {key}{words}") from error
+
+
+def refuse_repeats(file: Path, key: str, names: Sequence[str], remedy: str) -> None:
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise OptionError(f"{file}: {key} has {name} {count} times. {remedy}")
 
 
 def _explained(error: ErrorDetails) -> str:

@@ -9,9 +9,9 @@ import numpy as np
 
 from rillet.budget import OnFull
 from rillet.errors import OptionError
-from rillet.study.agenda import followers
 from rillet.study.jobs import FAILURES
-from rillet.study.plan import Contest, PlannedStream, RunSpec, Summary
+from rillet.study.plan import PlannedStream, RunSpec, Summary, Sweep
+from rillet.study.queue import followers
 from rillet.study.statistics import Ranking, rank
 from rillet.study.store import Store
 from rillet.study.trajectories import Trajectory
@@ -19,7 +19,7 @@ from rillet.study.trajectories import Trajectory
 
 @dataclass(frozen=True)
 class Best:
-    """A finished contest's winner. Without one, the accuracy is 0 and the rest is None."""
+    """A finished sweep's winner. Without one, the accuracy is 0 and the rest is None."""
 
     accuracy: float = 0.0
     options: str | None = None
@@ -57,16 +57,16 @@ class Findings:
         self.bests = defaultdict(lambda: defaultdict(dict))
         self.core_seconds = 0.0
 
-        contests = list(plan.contests())
-        for run, _ in followers(contests):
+        sweeps = list(plan.sweeps())
+        for run, _ in followers(sweeps):
             self._count(run)
-        for contest in contests:
-            over = all(run.key in self._results for run in contest.runs)
-            winner = contest.winner(self._results) if over else None
-            by_stream = self.bests[contest.policy, contest.budget][contest.learner.name]
-            by_stream[contest.stream.name] = self._best(winner) if over else None
-            if contest.budget is None:
-                self._follow(contest, winner, over)
+        for sweep in sweeps:
+            over = all(run.key in self._results for run in sweep.runs)
+            winner = sweep.winner(self._results) if over else None
+            by_stream = self.bests[sweep.policy, sweep.budget][sweep.learner.name]
+            by_stream[sweep.stream.name] = self._best(winner) if over else None
+            if sweep.budget is None:
+                self._follow(sweep, winner, over)
 
     @property
     def policies(self) -> list[OnFull]:
@@ -107,13 +107,13 @@ class Findings:
         accuracy, joules = (fmean(each[key] for each in results) for key in ("accuracy", "joules"))
         return Best(accuracy, winner[0].configuration.options, joules / winner[0].rows)
 
-    def _follow(self, contest: Contest, winner: list[RunSpec] | None, over: bool) -> None:
+    def _follow(self, sweep: Sweep, winner: list[RunSpec] | None, over: bool) -> None:
         runs = [self.plan.to_the_end(run) for run in winner or ()]
-        if contest.is_shortened:
-            self.coverage[contest.learner.name]["pending"] += 0 if over else len(self.plan.seeds)
+        if sweep.is_shortened:
+            self.coverage[sweep.learner.name]["pending"] += 0 if over else len(self.plan.seeds)
             for run in runs:
                 self._count(run)
         finished = [r for r in runs if self._results.get(r.key, {}).get("status") == "finished"]
         if finished:
             records = [self._store.read(run.key) for run in finished]
-            self.trajectories.append(Trajectory.of(contest.stream, contest.learner.name, records))
+            self.trajectories.append(Trajectory.of(sweep.stream, sweep.learner.name, records))

@@ -1,12 +1,21 @@
-"""What the driver sends to a worker, and what can come back."""
+"""What the driver sends to a worker, with its stream parsed once, and what can come back."""
 
 import hashlib
+import io
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from rillet.plan import Plan
-from rillet.streams.catalogue import GeneratedStream
+import numpy as np
+
+from rillet.files import replace_file
+from rillet.learners.spec import Plan
+from rillet.rows.batch import Batch, Targets
+from rillet.schema import Schema
+from rillet.streams.named import GeneratedReader
+from rillet.streams.reader import BatchReader, Reader
 
 Status = Literal["finished", "unfit", "timeout", "memory", "crashed", "error"]
 FAILURES: tuple[Status, ...] = ("timeout", "memory", "crashed", "error")
@@ -22,17 +31,20 @@ class Generated:
     name: str
     seed: int
 
-    def open(self, rows: int | None) -> GeneratedStream:
-        return GeneratedStream(self.name, self.seed, rows)
+    def open(self, rows: int | None) -> Reader:
+        return GeneratedReader(self.name, self.seed).limited(rows)
 
 
 @dataclass(frozen=True)
 class Parsed:
     path: Path
 
+    def open(self, rows: int | None) -> Reader:
+        return _ParsedReader(self.path).limited(rows)
+
 
 @dataclass(frozen=True)
-class Job:
+class RunRequest:
     """``module_folder`` is the driver's working folder, where ``python:`` learners may be."""
 
     plan: Plan
@@ -69,8 +81,50 @@ def failure(status: Status, reason: str) -> Measures:
 def generator_hash(source: Generated) -> str:
     """Of the first rows, since other releases of rillet or NumPy may draw other ones."""
     stream = source.open(None)
-    first = next(stream._batches())
-    assert first.labels is not None
+    first = next(stream.batches())
     digest = hashlib.sha256(f"{source.name} {source.seed} {stream.drifts}".encode())
-    digest.update(first.values.astype("<f4").tobytes() + first.labels.astype("<i4").tobytes())
+    digest.update(
+        first.values.astype("<f4").tobytes() + first.targets.values.astype("<i4").tobytes()
+    )
     return digest.hexdigest()[:16]
+
+
+def write_parsed(reader: Reader, path: Path) -> int:
+    """Gives the number of rows."""
+    rows = 0
+
+    def pieces() -> Iterator[bytes]:
+        nonlocal rows
+        yield _line(reader.schema.to_dict())
+        for batch in reader.batches():
+            rows += len(batch)
+            categories = [(column, list(each)) for column, each in batch.categories.items()]
+            yield _line([categories, list(batch.targets.classes), batch.weights is not None])
+            for array in (batch.values, batch.targets.values, batch.weights):
+                if array is not None:
+                    np.save(buffer := io.BytesIO(), array)
+                    yield buffer.getvalue()
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    replace_file(path, pieces())
+    return rows
+
+
+class _ParsedReader(BatchReader):
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with path.open("rb") as file:
+            super().__init__("the stream", Schema.from_dict(json.loads(file.readline())))
+
+    def _batches(self) -> Iterator[Batch]:
+        with self._path.open("rb") as file:
+            file.readline()
+            while line := file.readline():
+                categories, classes, weighted = json.loads(line)
+                values, targets = np.load(file), Targets(np.load(file), classes)
+                weights = np.load(file) if weighted else None
+                yield Batch(self.schema.features, values, dict(categories), targets, weights)
+
+
+def _line(value: Any) -> bytes:
+    return json.dumps(value).encode() + b"\n"

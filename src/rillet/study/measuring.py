@@ -5,22 +5,22 @@ import pickle
 import sys
 import threading
 import traceback
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
-from rillet.compat.naming import learner_kind
+from rillet.catalogue import learner_spec
 from rillet.errors import BudgetError, RilletError
-from rillet.evaluation.delay import Step
-from rillet.evaluation.driver import Driver
+from rillet.evaluation.prequential import Evaluation
 from rillet.evaluation.result import Result
-from rillet.evaluation.run import Run
-from rillet.learners.model import Model
-from rillet.streams.stream import Stream
-from rillet.study.jobs import Generated, Job, Measures, Unsuitable, failure, generator_hash
-from rillet.study.parsed import ParsedStream
-from rillet.study.versions import version_of
+from rillet.evaluation.run import Run, start_run
+from rillet.rows.batch import Batch
+from rillet.running.loop import Sink
+from rillet.running.runner import Runner, Step
+from rillet.streams.reader import Reader
+from rillet.study.jobs import Generated, Measures, RunRequest, Unsuitable, failure, generator_hash
 
 # Prediction is timed once a step, so a stream is cut into about this many, unless they get tiny.
 _STEPS = 200
@@ -36,15 +36,12 @@ _COPIED = (
 _TRACED = ("rows", "window_accuracy", "used_bytes", "peak_bytes", "latency_ns")
 
 
-def measure(job: Job) -> Measures | Unsuitable:
+def measure(job: RunRequest) -> Measures | Unsuitable:
     sys.path.append(job.module_folder)
     if reason := _mismatch(job):
         return Unsuitable(reason)
-    source = job.source
     try:
-        if isinstance(source, Generated):
-            return _evaluated(job, source.open(job.rows))
-        return _evaluated(job, ParsedStream(source.path, "the stream", job.rows))
+        return _evaluated(job, job.source.open(job.rows))
     except BudgetError as error:
         return failure("unfit", str(error))
     except RilletError as error:
@@ -56,9 +53,9 @@ def measure(job: Job) -> Measures | Unsuitable:
         return failure("memory" if "MemoryError" in kind else "error", reason)
 
 
-def _mismatch(job: Job) -> str | None:
+def _mismatch(job: RunRequest) -> str | None:
     try:
-        version = version_of(learner_kind(job.plan.learner))
+        version = learner_spec(job.plan.learner).version()
     except RilletError as error:
         return str(error)
     if version != job.version:
@@ -68,19 +65,40 @@ def _mismatch(job: Job) -> str | None:
     return None
 
 
-def _evaluated(job: Job, stream: Stream) -> Measures:
-    run = job.plan.start(stream)
-    driver = Driver(stream, [run], job.delay)
-    assert isinstance(run, Run)
-    size = max(job.rows // _STEPS, _LEAST_STEP_ROWS)
-    ends, predicting_ns = [0], [0.0]
-    for step in driver.steps(most_rows=size):
-        sampled_ns = _sampled_predicting_ns(run, step)
-        driver.feed(step)
+class _PredictionTimer(Sink):
+    """``nanoseconds`` has the time spent on predicting the rows up to each of ``ends``."""
+
+    def __init__(self, runner: Runner, rows: int) -> None:
+        self.ends, self.nanoseconds = [0], [0.0]
+        self._runner, self._step_rows = runner, max(rows // _STEPS, _LEAST_STEP_ROWS)
+
+    def most_rows(self, coming: Batch) -> int:
+        return self._step_rows
+
+    @contextmanager
+    def around(self, step: Step) -> Iterator[None]:
+        sampled = self._sampled(step.tested) if step.tested else 0.0
+        yield
         if step.tested:
-            ends.append(driver.rows)
-            predicting_ns.append(run.predicting_ns or predicting_ns[-1] + sampled_ns)
-    result = driver.comparison().runs[0]
+            self.ends.append(self.ends[-1] + len(step))
+            self.nanoseconds.append(self._runner.predicting_ns or self.nanoseconds[-1] + sampled)
+
+    def _sampled(self, batch: Batch) -> float:
+        """A compiled loop predicts and learns in one descent, so some rows are predicted twice."""
+        if self._runner.predicting_ns is not None:
+            return 0.0
+        rows = len(batch)
+        # The last rows, which will have left the processor's cache by the time their turn comes.
+        sample = batch.slice(max(rows - max(rows // _SAMPLE_SHARE, _LEAST_SAMPLE_ROWS), 0), rows)
+        return float(np.median(self._runner.run(Step(sample, None)).nanoseconds)) * rows
+
+
+def _evaluated(job: RunRequest, reader: Reader) -> Measures:
+    run = start_run(job.plan, reader)
+    evaluation = Evaluation(reader, [run], delay=job.delay)
+    assert isinstance(run, Run)
+    evaluation.run(timer := _PredictionTimer(run.runner, job.rows))
+    result, ends, predicting_ns = evaluation.comparison().runs[0], timer.ends, timer.nanoseconds
     points = np.concatenate([[0], result.trace.rows])
     by_point = np.diff(np.interp(points, ends, predicting_ns)) / np.diff(points)
     predict_ns = min(predicting_ns[-1], result.seconds * 1e9) / job.rows
@@ -89,17 +107,6 @@ def _evaluated(job: Job, stream: Stream) -> Measures:
         "update_ns": max(result.seconds * 1e9 / job.rows - predict_ns, 0.0),
         "trace_predict_ns": by_point,
     }
-
-
-def _sampled_predicting_ns(run: Run, step: Step) -> float:
-    """The compiled loop predicts and learns in one descent, so some rows are predicted twice."""
-    if not step.tested or not isinstance(run.model, Model):
-        return 0.0
-    rows = len(step)
-    # The last rows, which will have left the processor's cache by the time their turn comes.
-    sample = step.tested.slice(max(rows - max(rows // _SAMPLE_SHARE, _LEAST_SAMPLE_ROWS), 0), rows)
-    outcome = run.model._predict_batch(replace(sample, labels=None, weights=None))
-    return float(np.median(outcome.nanoseconds)) * rows
 
 
 def _columns(result: Result) -> Measures:

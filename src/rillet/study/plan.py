@@ -11,9 +11,9 @@ from pydantic import TypeAdapter
 from rillet.budget import OnFull
 from rillet.limits import MAX_BUDGET
 from rillet.streams.published import partial_name
-from rillet.streams.stream import Drift
+from rillet.streams.reader import Drift
 
-# What the report and the agenda keep of a result. See `store.SUMMARY`.
+# What the report and the queue keep of a result. See `store.SUMMARY`.
 Summary = Mapping[str, Any]
 
 
@@ -68,7 +68,7 @@ class RunSpec(NamedTuple):
         return self.stream.partial or self.rows < self.stream.rows
 
 
-class Contest(NamedTuple):
+class Sweep(NamedTuple):
     """A learner's configurations on a stream at a budget, with a run of each for each seed."""
 
     stream: PlannedStream
@@ -109,8 +109,8 @@ class StudyPlan:
     delay: int
     sweep_rows: int | None
 
-    def contests(self) -> Iterator[Contest]:
-        """Each learner's unbounded contest comes before its others on the same stream."""
+    def sweeps(self) -> Iterator[Sweep]:
+        """Each learner's unbounded sweep comes before its others on the same stream."""
         for stream in self.streams:
             rows = min(stream.rows, self.sweep_rows or stream.rows)
             for learner in self.learners:
@@ -126,7 +126,7 @@ class StudyPlan:
                             ]
                             for each in learner.configurations
                         ]
-                        yield Contest(stream, learner, budget, policy, entries)
+                        yield Sweep(stream, learner, budget, policy, entries)
 
     def to_the_end(self, run: RunSpec) -> RunSpec:
         """The same run over the whole stream."""

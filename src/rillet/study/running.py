@@ -1,18 +1,22 @@
-"""A study from its file to its last result."""
+"""A study from its file to its plan, and on to its last result."""
 
 import json
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from rillet.plan import Plan
-from rillet.study.agenda import Agenda
-from rillet.study.definition import locate, read_definition
-from rillet.study.jobs import Job
-from rillet.study.plan import RunSpec, StudyPlan
-from rillet.study.planning import planned_learners
+from rillet.catalogue import learner_spec
+from rillet.errors import OptionError
+from rillet.learners.spec import LearnerSpec, Plan
+from rillet.limits import MAX_STUDY_RUNS
+from rillet.study.definition import Definition, blaming, locate, read_definition, refuse_repeats
+from rillet.study.inputs import StudyInputs
+from rillet.study.jobs import RunRequest
+from rillet.study.plan import Configuration, PlannedLearner, RunSpec, StudyPlan, options_text
+from rillet.study.queue import RunQueue
+from rillet.study.sampling import configurations, ranges_by_learner
 from rillet.study.store import Store
-from rillet.study.supply import Supply
 
 
 class Study:
@@ -22,38 +26,40 @@ class Study:
         self._file, self._store = locate(name), store
         self._definition = read_definition(self._file)
         self._learners = planned_learners(self._definition, self._file)
-        self._supply = Supply(self._definition, self._file, data, store.parsed if store else None)
+        self._inputs = StudyInputs(
+            self._definition, self._file, data, store.parsed if store else None
+        )
 
     def plan(self) -> StudyPlan:
         """This reads each file through, unless the store knows it already."""
         wanted, earlier = self._definition, self._store.plan() if self._store else None
-        streams = self._supply.planned(earlier.streams if earlier else ())
+        streams = self._inputs.planned(earlier.streams if earlier else ())
         return StudyPlan(
             self._file.stem, streams, self._learners, wanted.seeds, wanted.delay, wanted.sweep_rows
         )
 
-    def agenda(self, retry: bool) -> Agenda:
+    def queue(self, retry: bool) -> RunQueue:
         assert self._store is not None
         self._store.save_plan(plan := self.plan())
-        return Agenda(plan, self._store, self._definition.limits, retry)
+        return RunQueue(plan, self._store, self._definition.limits, retry)
 
     def run(
-        self, agenda: Agenda, scheduler: str | None, jobs: int, show: Callable[[int], None]
+        self, queue: RunQueue, scheduler: str | None, jobs: int, show: Callable[[int], None]
     ) -> None:
         assert self._store is not None
-        if agenda.ready:
+        if queue.ready:
             from rillet.study.cluster import connected, work_through  # Dask is slow to load.
 
             with connected(scheduler, jobs) as client:
-                work_through(agenda, client, self._job, show)
+                work_through(queue, client, self._job, show)
         self._store.drop_parsed()
 
-    def _job(self, run: RunSpec) -> Job:
+    def _job(self, run: RunSpec) -> RunRequest:
         options, limits = json.loads(run.configuration.options), self._definition.limits
-        return Job(
+        return RunRequest(
             plan=Plan(run.learner.name, options, run.seed, run.budget, run.on_full),
             version=run.learner.version,
-            source=self._supply.source(run.stream),
+            source=self._inputs.source(run.stream),
             data_hash=run.stream.data_hash,
             rows=run.rows,
             delay=self._definition.delay,
@@ -61,3 +67,38 @@ class Study:
             memory=limits.memory,
             module_folder=os.getcwd(),  # noqa: PTH109
         )
+
+
+def planned_learners(definition: Definition, file: Path) -> list[PlannedLearner]:
+    specs = []
+    for index, choice in enumerate(definition.learners):
+        with blaming(file, f"learners[{index}]: "):
+            specs.append(learner_spec(choice.name))
+    names = [spec.name if spec.name.startswith("python:") else spec.name.lower() for spec in specs]
+    refuse_repeats(file, "learners", names, "Give each once.")
+    with blaming(file, ""):
+        ranges = ranges_by_learner(definition.options, specs)
+
+    learners, runs = [], 0
+    for choice, spec in zip(definition.learners, specs, strict=True):
+        drawn = configurations(ranges[spec.name], definition.configurations, spec.name)
+        with blaming(file, f"options of {spec.name}: "):
+            checked = [_configuration(spec, each, definition.reuse_traces) for each in drawn]
+        budgets = choice.budgets or definition.budgets
+        policies = choice.policies or definition.policies
+        learners.append(
+            PlannedLearner(spec.name, spec.version(), spec.takes_budget, budgets, policies, checked)
+        )
+        runs += len(checked) * sum(1 if each is None else len(policies) for each in budgets)
+    if (runs := runs * len(definition.streams) * len(definition.seeds)) > MAX_STUDY_RUNS:
+        raise OptionError(
+            f"{file}: {runs:,} runs are over the limit of {MAX_STUDY_RUNS:,}. "
+            "Lower configurations, or give fewer seeds, budgets or streams."
+        )
+    return learners
+
+
+def _configuration(spec: LearnerSpec, options: dict[str, Any], reuse: bool) -> Configuration:
+    # TOML has no null.
+    options = {key: None if value == "none" else value for key, value in options.items()}
+    return Configuration(options_text(options), spec.ignores_budget(options) and reuse)

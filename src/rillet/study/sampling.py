@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from rillet.compat.outsider import ANY_OPTION
+from rillet.catalogue import learners_with, offered_options
 from rillet.errors import OptionError
+from rillet.learners.spec import LearnerSpec
 
 _DRAWS_PER_CONFIGURATION = 50
 
@@ -33,21 +34,21 @@ Range = list[Any] | Interval
 
 
 def ranges_by_learner(
-    options: Mapping[str, Any], offered: Mapping[str, Sequence[str]]
+    options: Mapping[str, Any], specs: Sequence[LearnerSpec]
 ) -> dict[str, dict[str, Range]]:
     """A key goes to each learner that has it. A table under a learner's name overrides that."""
-    ranges: dict[str, dict[str, Range]] = {name: {} for name in offered}
-    spellings = {name.lower(): name for name in offered}
+    ranges: dict[str, dict[str, Range]] = {spec.name: {} for spec in specs}
+    spellings = {spec.name.lower(): spec for spec in specs}
     own = {k: v for k, v in options.items() if k.lower() in spellings and isinstance(v, dict)}
     for key, given in options.items():
         if key not in own:
-            for name in _takers(key, offered, f"options.{key}"):
+            for name in _takers(key, specs, f"options.{key}"):
                 ranges[name][key] = _range(given, f"options.{key}")
     for title, table in own.items():
-        name = spellings[title.lower()]
+        spec = spellings[title.lower()]
         for key, given in table.items():
-            _takers(key, {name: offered[name]}, place := f"options.{title}.{key}")
-            ranges[name][key] = _range(given, place)
+            _takers(key, [spec], place := f"options.{title}.{key}")
+            ranges[spec.name][key] = _range(given, place)
     return ranges
 
 
@@ -71,13 +72,11 @@ def _value_at(values: Range, share: float) -> Any:
     return values[int(share * len(values))] if isinstance(values, list) else values.at(share)
 
 
-def _takers(key: str, offered: Mapping[str, Sequence[str]], place: str) -> list[str]:
-    for wanted in (key, ANY_OPTION):
-        if found := [name for name, keys in offered.items() if wanted in keys]:
-            return found
-    known = "; ".join(f"{name} has {', '.join(keys) or 'none'}" for name, keys in offered.items())
+def _takers(key: str, specs: Sequence[LearnerSpec], place: str) -> list[str]:
+    if found := learners_with(key, specs):
+        return found
     raise OptionError(
-        f"{place} is not an option or a learner of this study: {known}. "
+        f"{place} is not an option or a learner of this study: {offered_options(specs)}. "
         "The study's own keys go above the first [table]."
     )
 

@@ -13,7 +13,7 @@ import pyarrow.dataset
 import pyarrow.parquet as pq
 
 from rillet.errors import OptionError
-from rillet.learners.files.replacing import replace_file
+from rillet.files import replace_file
 from rillet.study.plan import StudyPlan, Summary
 from rillet.study.records import COLUMNS, Record
 

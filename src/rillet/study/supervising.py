@@ -15,7 +15,7 @@ import psutil
 from distributed import Worker, get_worker
 
 from rillet.budget import format_size
-from rillet.study.jobs import Job, Measures, NeedsRows, Parsed, Unsuitable, failure
+from rillet.study.jobs import Measures, NeedsRows, Parsed, RunRequest, Unsuitable, failure
 
 _LEAST_POLL_SECONDS = 0.03
 _POLL_SECONDS = 0.2
@@ -26,7 +26,7 @@ _SIGNAL_GRACE_SECONDS = 2
 _STOP_SIGNALS = {each for each in signal.Signals if each.name in ("SIGTERM", "SIGINT", "SIGKILL")}
 
 
-def supervise(job: Job) -> Measures | NeedsRows | Unsuitable:
+def supervise(job: RunRequest) -> Measures | NeedsRows | Unsuitable:
     worker = get_worker()
     if isinstance(job.source, Parsed) and not os.access(job.source.path, os.R_OK):
         if not (copy := _copy_on(worker, job.source.path.name)).exists():
@@ -53,7 +53,7 @@ def _copy_on(worker: Worker, name: str) -> Path:
     return Path(worker.local_directory, f"rillet-{name}")
 
 
-def _answer(job: Job, folder: Path, worker: Worker) -> Measures | Unsuitable:
+def _answer(job: RunRequest, folder: Path, worker: Worker) -> Measures | Unsuitable:
     (folder / "job").write_bytes(pickle.dumps(job))
     command = [sys.executable, "-P", "-m", "rillet.study.measuring", str(folder)]
     with (folder / "errors").open("w+b") as errors:
@@ -69,7 +69,8 @@ def _answer(job: Job, folder: Path, worker: Worker) -> Measures | Unsuitable:
                 if stopped := _watch(process, job, worker):
                     return stopped
             finally:
-                _kill_with_its_children(process)
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
         errors.seek(max(errors.seek(0, os.SEEK_END) - _LAST_WORDS_BYTES, 0))
         last_words = " ".join(errors.read().decode(errors="replace").split())
     if process.returncode == 0 and (folder / "answer").exists():
@@ -82,7 +83,7 @@ def _answer(job: Job, folder: Path, worker: Worker) -> Measures | Unsuitable:
     return failure("crashed", f"Its process ended with {ending}. {last_words}".strip())
 
 
-def _watch(process: psutil.Popen, job: Job, worker: Worker) -> Measures | None:
+def _watch(process: psutil.Popen, job: RunRequest, worker: Worker) -> Measures | None:
     """Until the process ends, or gives a reason to end it."""
     began, key = time.monotonic(), worker.get_current_task()
     while True:
@@ -97,17 +98,6 @@ def _watch(process: psutil.Popen, job: Job, worker: Worker) -> Measures | None:
         # Dask cannot stop a task, but notes when nobody wants it any more.
         if (task := worker.state.tasks.get(key)) and task.state == "cancelled":
             return failure("crashed", "It was cancelled.")
-
-
-def _kill_with_its_children(process: psutil.Popen) -> None:
-    if hasattr(os, "killpg"):
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-        return
-    with suppress(psutil.Error):
-        for each in (*process.children(recursive=True), process):
-            with suppress(psutil.Error):
-                each.kill()
 
 
 def _resident_bytes(process: psutil.Process) -> int:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from rillet.streams.stream import Drift
+from rillet.streams.reader import Drift
 from rillet.study.plan import PlannedStream
 from rillet.study.records import Record, first_row_over
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rillet.rows.batch import Batch
-from rillet.rows.joining import joined
+from rillet.rows.batch import Batch, joined
 
 TEST_SHARE = 0.15
 
@@ -23,8 +22,7 @@ class Segment:
 
     @classmethod
     def of(cls, number: int, whole: Batch, seed: int) -> "Segment":
-        assert whole.labels is not None
-        tested = stratified(whole.labels, np.random.default_rng([seed, number]))
+        tested = stratified(whole.targets.values, np.random.default_rng([seed, number]))
         parts = np.flatnonzero(~tested), np.flatnonzero(tested)
         return cls(number, whole, *map(whole.take, parts))
 

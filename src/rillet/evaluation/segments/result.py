@@ -1,5 +1,6 @@
 """What the segment protocol found."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from statistics import fmean, median
@@ -7,10 +8,12 @@ from typing import Any
 
 from rillet.errors import OptionError
 from rillet.evaluation.result import StreamSummary
-from rillet.evaluation.segments.ablation import Ablation
-from rillet.evaluation.tradeoff import efficiencies, pareto_optimal
+from rillet.evaluation.segments.candidates import Ablation
 
 _SUMMARISED = ("balanced_accuracy", "log_loss", "seconds", "joules")
+
+# An accuracy and an energy.
+Point = tuple[float, float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,18 +90,6 @@ class SegmentRun:
     pareto: bool | None = None
     segments: tuple[SegmentScore, ...] = ()
 
-    def _summarised(self) -> "SegmentRun":
-        def known(name: str) -> list[float]:
-            return [value for each in self.segments if (value := getattr(each, name)) is not None]
-
-        figures: dict[str, Any] = {"final_risk": self.segments[-1].risk}
-        for name in (*_SUMMARISED, "before_balanced_accuracy", "forgetting"):
-            if values := known(name):
-                figures[f"mean_{name}"] = fmean(values)
-                if name in _SUMMARISED:
-                    figures |= {f"median_{name}": median(values), f"final_{name}": values[-1]}
-        return replace(self, **figures)
-
 
 @dataclass(frozen=True, kw_only=True)
 class SegmentComparison:
@@ -128,6 +119,19 @@ class SegmentComparison:
         return asdict(replace(self, runs=())) | {"stream": self.stream.to_dict(), "runs": runs}
 
 
+def summarised(run: SegmentRun) -> SegmentRun:
+    def known(name: str) -> list[float]:
+        return [value for each in run.segments if (value := getattr(each, name)) is not None]
+
+    figures: dict[str, Any] = {"final_risk": run.segments[-1].risk}
+    for name in (*_SUMMARISED, "before_balanced_accuracy", "forgetting"):
+        if values := known(name):
+            figures[f"mean_{name}"] = fmean(values)
+            if name in _SUMMARISED:
+                figures |= {f"median_{name}": median(values), f"final_{name}": values[-1]}
+    return replace(run, **figures)
+
+
 def ranked(runs: Sequence[SegmentRun]) -> tuple[SegmentRun, ...]:
     points = {
         j: (run.mean_balanced_accuracy, run.energy["joules"])
@@ -140,3 +144,27 @@ def ranked(runs: Sequence[SegmentRun]) -> tuple[SegmentRun, ...]:
     ):
         found[j] = replace(runs[j], efficiency=efficiency, pareto=pareto)
     return tuple(found)
+
+
+def efficiencies(points: Sequence[Point]) -> list[float]:
+    """Closeness to full accuracy at the least energy, with energy scaled from least to most.
+
+    >>> [round(each, 3) for each in efficiencies([(1.0, 5), (1.0, 25), (0.5, 5)])]
+    [1.0, 0.293, 0.646]
+    """
+    least = min((energy for _, energy in points), default=0)
+    span = max((energy - least for _, energy in points), default=0) or 1
+    return [
+        1 - math.hypot(1 - accuracy, (energy - least) / span) / math.sqrt(2)
+        for accuracy, energy in points
+    ]
+
+
+def pareto_optimal(points: Sequence[Point]) -> list[bool]:
+    """Whether no other point is as good on both counts and better on one."""
+    return [
+        not any(
+            other != point and other[0] >= point[0] and other[1] <= point[1] for other in points
+        )
+        for point in points
+    ]

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from rillet.errors import ModelFileError
+from rillet.errors import DamagedModel
 from rillet.learners.migrations import braid_scales
 from rillet.learners.migrations.braid_layouts import (
     BLOCK_BYTES,
@@ -70,7 +70,7 @@ def migrated(image: bytes) -> bytes:
         and used <= min(len(image), header["budget"])
         and shape.nominal == braid_scales.count_nominal(shape.frames(old_image, STATE_1)[0])
     ):
-        raise ModelFileError._damaged("its image is not a sound model")
+        raise DamagedModel("its image is not a sound model")
     # The core refuses whatever damaged values come to.
     with np.errstate(all="ignore"):
         return _convert(old_image, header, old, shape).tobytes() + image[used:]
@@ -216,7 +216,7 @@ def _fill_store(
     memory = tables["memory"][0, : MEMORY.itemsize].view(MEMORY)[0]
     records = tables["memory"][0, MEMORY.itemsize :].view(CLASS)
     if np.any(labels >= len(records)):
-        raise ModelFileError._damaged("its image is not a sound model")
+        raise DamagedModel("its image is not a sound model")
     # A fixed hash shuffles the rows, so that a file always opens as the same model.
     lots = np.arange(len(labels), dtype=np.uint32) * np.uint32(0x9E3779B9)
     ranks = np.zeros(len(labels), int)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
-from rillet.evaluation.segments.ablation import SWEPT_SIZES, Ablation
+from rillet.evaluation.segments.candidates import SWEPT_SIZES, Ablation
 from rillet.evaluation.segments.result import SegmentComparison
 from rillet.report.figures import run_colours
 from rillet.report.page import render

@@ -1,10 +1,11 @@
 """The table and the sentences that the terminal and the HTML report share."""
 
+from rillet import text
 from rillet.budget import format_size
-from rillet.evaluation.segments.driver import LEAST_LAST_ROWS
-from rillet.evaluation.segments.entrants import IDLE_WITHOUT_ATTENTION
+from rillet.evaluation.segments.protocol import LEAST_LAST_ROWS
 from rillet.evaluation.segments.result import SegmentComparison, SegmentRun
-from rillet.report import summary, text
+from rillet.neural.attenmlp import IDLE_WITHOUT_ATTENTION
+from rillet.report import summary
 
 HEADINGS = (
     "Learner",

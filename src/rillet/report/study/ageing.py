@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from statistics import median
 
-from rillet.report import text
+from rillet import text
 from rillet.report.study import curves
-from rillet.report.study.chapter import NO_TRAJECTORIES, Chapter, Drawing
+from rillet.report.study.chapter import NO_TRAJECTORIES, Chapter, Column, Drawing, Table
 from rillet.report.study.drawing import Palette
-from rillet.report.study.tables import Column, Table
 from rillet.study.findings import Findings
 from rillet.study.trajectories import Trajectory
 

@@ -4,10 +4,9 @@ from collections import Counter
 
 from matplotlib.figure import Figure
 
-from rillet.report import text
-from rillet.report.study.chapter import Chapter, Drawing
+from rillet import text
+from rillet.report.study.chapter import Chapter, Column, Drawing, Table
 from rillet.report.study.drawing import WIDTH
-from rillet.report.study.tables import Column, Table
 from rillet.study.findings import Findings
 
 _STATES = {

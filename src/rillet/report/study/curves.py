@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from rillet.report import text
+from rillet import text
 from rillet.report.figures import draw_drifts
 from rillet.report.study.drawing import Palette, panels, ratio_axis, size_axis
 from rillet.report.svg import INK

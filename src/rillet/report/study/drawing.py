@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from rillet import text
 from rillet.budget import format_size
-from rillet.report import text
 from rillet.report.figures import run_colours
 
 WIDTH = 10.0

@@ -7,12 +7,11 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullLocator, PercentFormatter
 
+from rillet import text
 from rillet.budget import format_size
-from rillet.evaluation.tradeoff import pareto_optimal
-from rillet.report import text
-from rillet.report.study.chapter import Chapter, Drawing
+from rillet.evaluation.segments.result import pareto_optimal
+from rillet.report.study.chapter import Chapter, Column, Drawing, Table
 from rillet.report.study.drawing import Palette, panels
-from rillet.report.study.tables import Column, Table
 from rillet.study.findings import Findings, Standings
 
 

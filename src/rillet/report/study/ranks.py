@@ -7,11 +7,10 @@ from statistics import fmean
 
 from matplotlib.figure import Figure
 
+from rillet import text
 from rillet.budget import OnFull, format_size
-from rillet.report import text
-from rillet.report.study.chapter import Chapter, Drawing
+from rillet.report.study.chapter import Chapter, Column, Drawing, Table
 from rillet.report.study.drawing import WIDTH, Palette
-from rillet.report.study.tables import Column, Table
 from rillet.report.svg import INK
 from rillet.study.findings import Findings, Standings
 from rillet.study.statistics import ALPHA
@@ -55,7 +54,7 @@ def ranks(
 
 
 def accuracy_tables(found: Findings) -> list[Table]:
-    """Every contest's winner: once with a column for each learner, and once with its options."""
+    """Every sweep's winner: once with a column for each learner, and once with its options."""
     wide, long = [], []
     for stream in found.plan.streams:
         for (policy, budget), by_learner in sorted(found.bests.items(), key=_contest_order):

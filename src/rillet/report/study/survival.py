@@ -6,12 +6,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from rillet import text
 from rillet.budget import format_size
-from rillet.report import text
 from rillet.report.study import curves
-from rillet.report.study.chapter import NO_TRAJECTORIES, Chapter, Drawing
+from rillet.report.study.chapter import NO_TRAJECTORIES, Chapter, Column, Drawing, Table
 from rillet.report.study.drawing import WIDTH, Palette, panels
-from rillet.report.study.tables import Column, Table
 from rillet.study.findings import Findings
 from rillet.study.trajectories import Curve
 

@@ -1,0 +1,96 @@
+"""The size of a learner that cannot report its own."""
+
+import pickle
+import warnings
+from types import FunctionType
+from typing import Any
+
+from rillet.errors import OptionError, RilletWarning
+from rillet.running.runner import SizeMethod
+
+# Measuring takes time in proportion to size, so checks are spaced in proportion to size too.
+# These are the bytes measured for each row learned: as a rule, and close to the budget.
+_USUAL_BYTES_PER_ROW = 256
+_MOST_BYTES_PER_ROW = 16_384
+
+
+class OutsideSize:
+    """Follows the size of a model's pickle, or of its Java objects, at a bounded cost per row.
+
+    Checks fall on rows that depend only on earlier sizes, so a run can be
+    repeated. ``size`` is None for a model that cannot be measured, which is an
+    error only where there is a budget to check.
+    """
+
+    def __init__(self, model: object, budget_bytes: int | None) -> None:
+        self._model = model
+        self._budget_bytes = budget_bytes
+        self._java_bytes = getattr(model, "java_bytes", None)
+        self.method: SizeMethod = "java-graph" if self._java_bytes else "pickled"
+        self._rows_since_check = 0
+        self._rows_between_checks = 1
+        self.size = self._measure()
+
+    def after_row(self) -> int | None:
+        """The latest known size, checked again if that is due."""
+        self._rows_since_check += 1
+        return self.now() if self._rows_since_check >= self._rows_between_checks else self.size
+
+    def now(self) -> int | None:
+        if self.size is not None and self._rows_since_check:
+            before, self.size = self.size, self._measure()
+            if self.size is not None:
+                growth = (self.size - before) / self._rows_since_check
+                self._rows_between_checks = self._spacing(self.size, growth)
+            self._rows_since_check = 0
+        return self.size
+
+    def _spacing(self, size: int, growth_per_row: float) -> int:
+        rows = size // _USUAL_BYTES_PER_ROW
+        if self._budget_bytes is not None and growth_per_row > 0:
+            rows_until_full = (self._budget_bytes - size) / growth_per_row
+            rows = min(rows, int(rows_until_full / 2))
+        return max(rows, size // _MOST_BYTES_PER_ROW, 1)
+
+    def _measure(self) -> int | None:
+        return self._in_java() if self._java_bytes else self._pickled()
+
+    def _in_java(self) -> int | None:
+        assert self._java_bytes is not None
+        try:
+            return int(self._java_bytes())
+        except ValueError as error:
+            if self._budget_bytes is not None:
+                raise OptionError(f"MOA cannot be held to a budget: {error}.") from error
+            warnings.warn(f"MOA's size is not reported: {error}.", RilletWarning, stacklevel=2)
+            return None
+
+    def _pickled(self) -> int | None:
+        counter = _ByteCounter()
+        try:
+            _SizingPickler(counter, protocol=4).dump(self._model)
+        except Exception as error:  # A class's own __reduce__ may raise anything.
+            if self._budget_bytes is None:
+                return None
+            raise OptionError(
+                f"{type(self._model).__name__} cannot be held to a budget, because it cannot be "
+                f"pickled to measure it ({error}). Give it set_budget, enforce_budget and "
+                "resource_usage, or pass budget=None (--budget none)."
+            ) from error
+        return counter.total
+
+
+class _ByteCounter:
+    def __init__(self) -> None:
+        self.total = 0
+
+    def write(self, data: bytes, /) -> None:
+        self.total += len(data)
+
+
+class _SizingPickler(pickle.Pickler):
+    def reducer_override(self, obj: Any) -> Any:
+        # The pickle is never loaded, so a name will do, even for code that cannot be imported.
+        if isinstance(obj, type | FunctionType) and obj is not str:
+            return str, (obj.__name__,)
+        return NotImplemented

@@ -1,0 +1,227 @@
+"""Running steps through a learner that takes one dict at a time."""
+
+import inspect
+import math
+import warnings
+from collections.abc import Hashable, Iterator
+from time import perf_counter_ns
+from types import EllipsisType
+from typing import Any, Protocol, get_args, runtime_checkable
+
+from rillet.budget import Budget, OnFull, ResourceUsage, parse_budget
+from rillet.compat.outside_size import OutsideSize
+from rillet.errors import OptionError, RilletWarning
+from rillet.model.model import Model, runner_of
+from rillet.rows.batch import Batch
+from rillet.rows.cells import canonical
+from rillet.rows.table import object_column
+from rillet.running.runner import Outcome, Runner, SizeMethod, Status, Step, Want
+from rillet.tasks import Task
+
+_RawRow = tuple[dict[str, Any], Hashable, float]
+
+
+@runtime_checkable
+class Learner(Protocol):
+    """Anything that predicts and learns one dict of raw values at a time."""
+
+    def predict_one(self, x: Any, /) -> Any: ...
+
+    def learn_one(self, x: Any, y: Any, /) -> Any: ...
+
+
+@runtime_checkable
+class BudgetedLearner(Learner, Protocol):
+    """A learner that accepts, reports and enforces a budget."""
+
+    def set_budget(self, budget: Budget, /) -> None: ...
+
+    def enforce_budget(self) -> None: ...
+
+    def resource_usage(self) -> ResourceUsage: ...
+
+
+def as_runner(
+    model: Learner | Runner,
+    task: Task,
+    budget: Budget | EllipsisType = ...,
+    on_full: OnFull | EllipsisType = ...,
+) -> Runner:
+    """Apply the budget and the policy; ``...`` keeps the model's own."""
+    if isinstance(model, Runner):
+        return model
+    if isinstance(model, type) or not isinstance(model, Learner):
+        raise OptionError(
+            f"model={model!r} is not a learner. Pass an object with predict_one and learn_one "
+            "methods, such as rillet.HoeffdingTree()."
+        )
+    own_policy: OnFull = getattr(model, "on_full", "adapt")
+    policy = own_policy if on_full is ... else on_full
+    if policy not in get_args(OnFull):
+        raise OptionError(f"on_full={policy!r} is not a policy. Use 'adapt' or 'freeze'.")
+
+    if isinstance(model, Model):
+        if policy != own_policy:
+            raise OptionError(
+                f"on_full={policy!r} was asked of a model built with on_full={own_policy!r}. "
+                f"Build it with {type(model).__name__}(on_full={policy!r})."
+            )
+        if budget is not ...:
+            model.set_budget(budget)
+        return runner_of(model)
+
+    if budget is ...:
+        budget = model.resource_usage().budget_bytes if isinstance(model, BudgetedLearner) else None
+    return PythonRunner(model, task, parse_budget(budget), policy)
+
+
+def name_of(model: object) -> str:
+    name = getattr(model, "name", None)
+    return name if isinstance(name, str) else type(model).__name__
+
+
+def seed_of(model: object) -> int | None:
+    seed = getattr(model, "seed", None)
+    return seed if isinstance(seed, int) else None
+
+
+class PythonRunner(Runner):
+    """Holds any `Learner` to a budget from outside.
+
+    Each row is predicted. Then, if the model is within its budget, the row is
+    learned. If not, the model is told to enforce the budget, or is frozen.
+    """
+
+    is_fully_timed = False
+    predicting_ns: float = 0.0
+
+    def __init__(
+        self, model: Learner, task: Task, budget_bytes: int | None, on_full: OnFull
+    ) -> None:
+        self._model, self._task = model, task
+        self._gauge = (
+            _SelfReported(model, budget_bytes)
+            if isinstance(model, BudgetedLearner)
+            else OutsideSize(model, budget_bytes)
+        )
+        self._budget_bytes = budget_bytes
+        self._initial_bytes = self._used_bytes = self._peak_bytes = self._gauge.now() or 0
+        self._gives_probabilities = hasattr(model, "predict_proba_one")
+        self._weight_keyword = _weight_keyword(model)
+        self._warned_of_weights = self._frozen = False
+        self._on_full: OnFull = on_full if isinstance(model, BudgetedLearner) else "freeze"
+
+    def status(self) -> Status:
+        self._record_size(size := self._gauge.now())
+        if isinstance(self._model, BudgetedLearner):
+            self._peak_bytes = max(self._peak_bytes, self._model.resource_usage().peak_bytes)
+        return Status(
+            ResourceUsage(
+                self._budget_bytes, self._used_bytes, self._initial_bytes, self._peak_bytes
+            ),
+            size_method=None if size is None else self._gauge.method,
+            on_full=self._on_full,
+            frozen=self._frozen,
+        )
+
+    def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome:
+        outcome, predictions = Outcome.empty(len(step)), []
+        tested, learned = _raw_rows(step.tested), _raw_rows(step.learned)
+        for row in range(len(step)):
+            asked = next(tested, None)
+            if asked:
+                predictions.append(self._predict_row(asked, outcome, row))
+            taught = asked if step.learned is step.tested else next(learned, None)
+            if taught and not self._frozen:
+                self._learn_row(taught, outcome, row)
+            outcome.used_bytes[row] = self._used_bytes
+        if predictions:
+            outcome.predictions = self._task.encode(object_column(predictions))
+        return outcome
+
+    def _predict_row(self, asked: _RawRow, outcome: Outcome, row: int) -> Any:
+        x, y, _ = asked
+        start = perf_counter_ns()
+        prediction = self._model.predict_one(x)
+        outcome.nanoseconds[row] = taken = perf_counter_ns() - start
+        self.predicting_ns += taken
+        if self._gives_probabilities and canonical(prediction) is not None:
+            # Not timed: it repeats the prediction's work only for the sake of a score.
+            outcome.truth_probability[row] = self._probability(x, y)
+        return prediction
+
+    def _learn_row(self, taught: _RawRow, outcome: Outcome, row: int) -> None:
+        start = perf_counter_ns()
+        self._learn_or_enforce(*taught)
+        outcome.nanoseconds[row] += perf_counter_ns() - start
+        self._record_size(self._gauge.after_row())
+        outcome.ran_full[row] = self._is_over_budget()
+        self._frozen = self._is_over_budget() and self._on_full == "freeze"
+
+    def _probability(self, x: dict[str, Any], y: Hashable) -> float:
+        try:
+            probabilities = self._model.predict_proba_one(x)  # type: ignore[attr-defined]
+        except NotImplementedError:
+            self._gives_probabilities = False
+            return math.nan
+        truth = canonical(y)
+        return math.fsum(p for label, p in probabilities.items() if canonical(label) == truth)
+
+    def _learn_or_enforce(self, x: dict[str, Any], y: Hashable, weight: float) -> None:
+        if self._is_over_budget():
+            if self._on_full == "adapt" and isinstance(self._model, BudgetedLearner):
+                self._model.enforce_budget()
+        elif weight == 1:
+            self._model.learn_one(x, y)
+        elif weight > 0:
+            self._model.learn_one(x, y, **self._weight_argument(weight))
+
+    def _weight_argument(self, weight: float) -> dict[str, float]:
+        if self._weight_keyword is not None:
+            return {self._weight_keyword: weight}
+        if not self._warned_of_weights:
+            self._warned_of_weights = True
+            warnings.warn(
+                f"{type(self._model).__name__}.learn_one has no weight parameter, so every row "
+                "of positive weight is learned once.",
+                RilletWarning,
+                stacklevel=2,
+            )
+        return {}
+
+    def _record_size(self, size: int | None) -> None:
+        self._used_bytes = size or 0
+        self._peak_bytes = max(self._peak_bytes, self._used_bytes)
+
+    def _is_over_budget(self) -> bool:
+        return self._budget_bytes is not None and self._used_bytes > self._budget_bytes
+
+
+class _SelfReported:
+    """The size of a model that is told its budget and reports its own usage."""
+
+    method: SizeMethod = "reported"
+
+    def __init__(self, model: BudgetedLearner, budget_bytes: int | None) -> None:
+        model.set_budget(budget_bytes)
+        self._model = model
+
+    def now(self) -> int:
+        return int(self._model.resource_usage().used_bytes)
+
+    after_row = now
+
+
+def _weight_keyword(model: Learner) -> str | None:
+    try:
+        parameters = inspect.signature(model.learn_one).parameters
+    except ValueError:  # A compiled method may have no signature.
+        return None
+    return next((name for name in ("weight", "w", "sample_weight") if name in parameters), None)
+
+
+def _raw_rows(batch: Batch | None) -> Iterator[_RawRow]:
+    """Each row's values by name, its target, and its weight, which is 0 without a target."""
+    if batch is not None:
+        weights = batch.teaching_weights()
+        yield from zip(batch.dicts(), batch.targets.tolist(), weights.tolist(), strict=True)

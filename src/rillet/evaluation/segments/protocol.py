@@ -1,0 +1,204 @@
+"""Several learners over the segments of one stream. They take turns, so each runs alone."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from types import EllipsisType
+from typing import Any
+
+from rillet import checks
+from rillet.budget import Budget, parse_budget
+from rillet.catalogue import learner_spec
+from rillet.compat.python_runner import Learner, name_of
+from rillet.energy import DEFAULT_WATTS, checked_watts
+from rillet.errors import OptionError, StreamError
+from rillet.evaluation.result import summary_of
+from rillet.evaluation.segments.candidates import Ablation, Candidate, ablated, spelled_out
+from rillet.evaluation.segments.cutting import Segment, pieces
+from rillet.evaluation.segments.result import SegmentComparison, ranked
+from rillet.evaluation.segments.run import CandidateRun, Earlier
+from rillet.formats import ReadOptions
+from rillet.learners.spec import Plan
+from rillet.limits import MAX_SEGMENT_ROWS
+from rillet.rows.batch import Batch, joined
+from rillet.streams.reader import Reader
+from rillet.streams.stream import reader_of
+from rillet.tasks.classification import CLASSIFICATION
+
+LEAST_SEGMENT_ROWS = 10
+LEAST_LAST_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """``look_back`` is the most earlier segments that are scored again after each training."""
+
+    segment_rows: int = 1000
+    seed: int = 1
+    look_back: int = 32
+    watts: float = DEFAULT_WATTS
+
+    def __post_init__(self) -> None:
+        checks.whole("segment_rows", self.segment_rows, LEAST_SEGMENT_ROWS, MAX_SEGMENT_ROWS)
+        checks.whole("seed", self.seed, 0, 2**32 - 1)
+        checks.whole("look_back", self.look_back, 0, MAX_SEGMENT_ROWS)
+        checked_watts(self.watts)
+
+
+class SegmentEvaluation:
+    """If `run` is interrupted, `comparison` covers the finished segments."""
+
+    def __init__(
+        self,
+        reader: Reader,
+        candidates: Sequence[Candidate],
+        protocol: Protocol,
+        ablation: Ablation | None = None,
+    ) -> None:
+        self.rows = 0
+        self._reader = reader
+        self._protocol = protocol
+        self._ablation = ablation
+        self._runs = [
+            CandidateRun(each, reader, protocol.segment_rows, protocol.watts) for each in candidates
+        ]
+        self._baselines = CLASSIFICATION.baselines(reader.name, late=False)
+        self._segments = self._skipped_rows = 0
+        self._kept: dict[int, Batch] = {}
+        self._stride = 1
+        self._complete = False
+
+    def run(self, show_rows: Callable[[int], None] = lambda rows: None) -> None:
+        wanted = self._protocol.segment_rows
+        for whole in pieces(self._reader.batches(), wanted):
+            if all(run.error for run in self._runs):
+                break
+            if len(whole) < (min(LEAST_LAST_ROWS, wanted) if self._segments else 2):
+                self._skipped_rows = len(whole)
+                break
+            self._feed(Segment.of(self._segments + 1, whole, self._protocol.seed))
+            show_rows(self.rows)
+        if not self._segments and not all(run.error for run in self._runs):
+            raise StreamError(
+                f"{self._reader.name}: fewer than 2 rows have a label, so none is left to test on."
+            )
+        self._complete = True
+
+    def comparison(self) -> SegmentComparison:
+        segments = self._segments
+        doubts = [run.doubt(segments) for run in self._runs]
+        # Measured and estimated joules are never ranked together.
+        of_live = [each for each, run in zip(doubts, self._runs, strict=True) if not run.error]
+        if any(each is not None for each in of_live):
+            doubts = ["like the other runs" if each is None else each for each in doubts]
+        runs = [run.result(segments, each) for run, each in zip(self._runs, doubts, strict=True)]
+        return SegmentComparison(
+            complete=self._complete,
+            stream=summary_of(self._reader, self._baselines, self.rows),
+            segment_rows=int(self._protocol.segment_rows),
+            segments=segments,
+            skipped_rows=self._skipped_rows,
+            ablation=self._ablation,
+            runs=ranked(runs),
+        )
+
+    def _feed(self, segment: Segment) -> None:
+        self._baselines.labels.truths(segment.whole.targets)  # Too many are the stream's fault.
+        tests = list(self._kept.values())
+        earlier = Earlier(joined(tests), list(self._kept), list(map(len, tests))) if tests else None
+        for run in self._runs:
+            run.feed(segment, earlier, self._baselines.labels)
+        self._baselines.update(segment.whole.targets, segment.whole.targets)
+        self._segments, self.rows = segment.number, self.rows + len(segment.whole)
+        self._keep(segment)
+
+    def _keep(self, segment: Segment) -> None:
+        """Scoring all earlier segments would take quadratic time, so they are thinned evenly."""
+        if self._protocol.look_back and (segment.number - 1) % self._stride == 0:
+            self._kept[segment.number] = segment.test
+            if len(self._kept) > self._protocol.look_back:
+                self._stride *= 2
+                self._kept = dict(list(self._kept.items())[::2])
+
+
+def evaluate_segments(
+    learners: Any,
+    stream: Any,
+    *,
+    segment_rows: int = Protocol.segment_rows,
+    max_rows: int | None = None,
+    seed: int = 1,
+    budget: Budget | EllipsisType = ...,
+    look_back: int = Protocol.look_back,
+    watts: float = DEFAULT_WATTS,
+    ablate: Mapping[str, Sequence[Any]] | bool = False,
+) -> SegmentComparison:
+    """Train on 85% of each consecutive segment and test on the rest, as AttenMLP's paper does.
+
+    A learner that is missing or fails has an ``error``, and the others go on.
+
+    Parameters
+    ----------
+    learners
+        One or a list of: a name, a ``(name, options)`` pair, or a model, which is trained in place.
+    stream
+        A stream, or anything that `open_stream` takes.
+    segment_rows, max_rows : int
+        The rows in each segment, and in all.
+    seed : int
+        Seeds the splits and the named learners.
+    budget : int, str or None, optional
+        For the named stream learners. By default 128 KiB for a native one, and otherwise none.
+    look_back : int
+        The most earlier segments to score again after each training.
+    watts : float
+        The power of one busy core, where energy has to be estimated.
+    ablate : bool or dict
+        Varies the learner ``"attenmlp"``. A dict may list values of ``hidden``, ``window`` and
+        ``strategy`` in place of the paper's.
+
+    Examples
+    --------
+    >>> found = evaluate_segments(["braid", "ht"], "rbf-moderate", max_rows=5000)
+    >>> [run.mean_balanced_accuracy > 0.7 for run in found.runs]
+    [True, False]
+    """
+    protocol = Protocol(segment_rows, seed, look_back, watts)
+    size = budget if budget is ... else parse_budget(budget)
+    several = isinstance(learners, list | tuple) and not _is_pair(learners)
+    candidates = [
+        _candidate(each, seed, size) for each in spelled_out(learners if several else [learners])
+    ]
+    if not candidates:
+        raise OptionError("learners is empty. Name one, such as 'attenmlp'.")
+    models = [id(each.model) for each in candidates if each.model is not None]
+    if len(set(models)) < len(models):
+        raise OptionError("learners has one model twice. Give a copy for the second run.")
+    if not isinstance(ablate, bool | Mapping):
+        raise OptionError(f"ablate={ablate!r} is not allowed. Give True, or a dict of lists.")
+    ablation = None
+    if ablate is not False:
+        candidates, ablation = ablated(candidates, {} if ablate is True else ablate)
+    reader = reader_of(stream, ReadOptions(max_rows=max_rows))
+    evaluation = SegmentEvaluation(reader, candidates, protocol, ablation)
+    evaluation.run()
+    return evaluation.comparison()
+
+
+def _is_pair(learner: Any) -> bool:
+    return (
+        isinstance(learner, list | tuple) and len(learner) == 2 and isinstance(learner[1], Mapping)
+    )
+
+
+def _candidate(learner: Any, seed: int, budget: int | EllipsisType | None) -> Candidate:
+    if isinstance(learner, str) or _is_pair(learner):
+        name, options = (learner, {}) if isinstance(learner, str) else learner
+        return Candidate.named(
+            learner_spec(str(name), by_segments=True), dict(options), seed, budget
+        )
+    if not isinstance(learner, Learner):
+        raise OptionError(
+            f"{learner!r:.40} is not a learner. Give a name, or an object with predict_one and "
+            "learn_one."
+        )
+    return Candidate(Plan(name_of(learner), {}, seed, None), learner)

@@ -1,0 +1,183 @@
+"""JSON Lines: one object on each line."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
+
+from rillet.errors import BadRow, StreamError
+from rillet.formats import Piece, ReadOptions
+from rillet.formats.file_source import TextSource, gather_rows
+from rillet.formats.header import check_width
+from rillet.formats.text import TextReader
+from rillet.limits import SAMPLE_ROWS
+from rillet.rows.cells import flatten
+from rillet.rows.columns import Finder
+from rillet.rows.frames import DictColumns, Row, to_table
+from rillet.rows.table import Table, rows_per_table
+
+# A feed may be joined in the middle of a line, and a file may start with a comment.
+JSON_START = re.compile(r'\s*+(?:\{\s*+["}]|(?:[^\n]*+\n\s*+){1,3}\{ *+"[^\n]*\}[ \t]*\n)')
+JSON_DOCUMENT = re.compile(r"\s*+(?:\[\s*+[\[{]|\{[ \t]*+\n)")
+
+_NUMBERED_KEY = re.compile(r"\.\d+$")
+_decode = json.JSONDecoder().raw_decode
+_FEWEST_QUICK_ROWS = 64
+_ROWS_OVER_USUAL = 4
+_ARROW_TYPES: dict[frozenset[type], Any] = {
+    frozenset(): pa.null(),
+    frozenset({bool}): pa.bool_(),
+    frozenset({int}): pa.int64(),
+    frozenset({float}): pa.float64(),
+    frozenset({int, float}): pa.float64(),
+    frozenset({str}): pa.string(),
+}
+
+
+class JsonLinesSource(TextSource):
+    """The columns are the keys of the first rows, and those that the options expect."""
+
+    def __init__(self, reader: TextReader, head: str, options: ReadOptions) -> None:
+        is_pipe = reader.is_pipe
+        good = (row for _, row in _rows(head, 1) if not isinstance(row, BadRow))
+        first = list(islice(good, 1 if is_pipe else SAMPLE_ROWS))
+        # A row may omit keys, so the fullest shows their order.
+        fullest: Row = max(first, key=len, default={})
+        finder = Finder(fullest)
+        for row in first:
+            for key in row:
+                if not finder.present([key]):
+                    finder.add(key)
+            check_width(len(finder.names), "the start of the file")
+        if len(first) == 1 and not is_pipe and all(map(_NUMBERED_KEY.search, finder.names)):
+            raise StreamError(
+                "this is JSON by columns, not JSON Lines. Put each row's object on a line of its "
+                'own, as pandas does with orient="records", lines=True.'
+            )
+        self.has_keys, self.unseen_keys = True, tuple(_expected(finder, options, is_pipe))
+        self._finder = Finder((*finder.names, *self.unseen_keys))
+        self._columns = DictColumns(self._finder.names, options.spare_features)
+        self._most_rows = rows_per_table(len(self._finder.names) + options.spare_features)
+        super().__init__(reader, options, guessed_header=False)
+
+    def _parse(self, reader: TextReader) -> Iterator[Piece]:
+        """The json module says what a line means, and PyArrow reads on while nothing changes."""
+        columns, most, schema = self._columns.for_one_pass(), self._most_rows, None
+
+        def joined(lines: list[int], rows: list[Row]) -> Table:
+            return columns.table(rows, lambda row: f"line {lines[row]}", from_text=True)
+
+        while True:
+            line = reader.line
+            if not (block := reader.take()):
+                return
+            is_large = reader.line - line >= _FEWEST_QUICK_ROWS
+            if schema and is_large and (table := _read_quickly(block, line, schema, most)):
+                yield table
+                continue
+            rows = ((n, self._with_known_keys(row, n, columns)) for n, row in _rows(block, line))
+            for piece in gather_rows(rows, joined, most):
+                if is_large and isinstance(piece, Table):
+                    schema = _schema_of(piece.slice(0, _FEWEST_QUICK_ROWS))
+                yield piece
+
+    def _with_known_keys(self, row: Row | BadRow, line: int, columns: DictColumns) -> Row | BadRow:
+        """A new key is a column in another spelling, or else takes a spare feature."""
+        if isinstance(row, BadRow) or not (new := columns.new_names(row)):
+            return row
+        matched = dict(row)
+        for key in new:
+            if found := self._finder.present([key]):
+                matched.setdefault(self._finder.names[min(found)], row[key])
+            else:
+                columns.admit(key, row[key], f"line {line}")
+        return matched
+
+
+def _expected(finder: Finder, options: ReadOptions, is_pipe: bool) -> list[str]:
+    """Keys that the first rows may omit. In a file, an option's is more likely a slip."""
+    given, stored = options.columns, options.stored
+    names: list[str | None] = [*stored.feature_names, *given.feature_names]
+    names += [*stored.ignore, stored.weight, stored.target]
+    if is_pipe:
+        names += [*given.ignore, *given.keep, *given.nominal, given.weight, given.target]
+    return [name for name in dict.fromkeys(names) if name and not finder.present([name])]
+
+
+def _rows(block: str, first_line: int) -> Iterator[tuple[int, Row | BadRow]]:
+    """Each line's number and its flat object, unless that holds nothing."""
+    for number, line in enumerate(block.split("\n"), first_line):
+        if not (text := line.strip().lstrip("\ufeff\x1e")):
+            continue
+        try:
+            row = _object(text)
+        except (ValueError, RecursionError) as error:
+            yield number, BadRow(f"line {number} is not a JSON object ({_cause(error)}). Mend it.")
+            continue
+        check_width(len(row), f"line {number}")
+        for value in row.values():
+            if value is not None and value != "":
+                yield number, row
+                break
+
+
+def _schema_of(table: Table) -> Any:
+    """The types that the next rows will probably have; None if there are no such."""
+    types = [_ARROW_TYPES.get(frozenset(map(type, each)) - {type(None)}) for each in table.columns]
+    is_plain = all(types) and all(name.isprintable() for name in table.names)
+    return pa.schema(zip(table.names, types, strict=True)) if is_plain else None
+
+
+def _read_quickly(block: str, line: int, schema: Any, most_rows: int) -> Table | None:
+    """None unless each line is one flat object with a value, and with these keys and types."""
+    rows = block.count("\n")
+    is_flat = block[0] == "{" and block.count("{") == rows == block.count("}\n{") + 1
+    if not is_flat or rows > _ROWS_OVER_USUAL * most_rows:
+        return None
+    try:
+        data = block.encode()
+        parsed = pa.json.read_json(
+            pa.BufferReader(data),
+            pa.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+            pa.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
+        )
+        parsed.validate(full=True)  # An escape may stand for half a character.
+    except pa.ArrowException:
+        return None
+    if parsed.num_rows != rows or not any(map(_is_always_filled, parsed.columns)):
+        return None
+    if any(map(_may_be_rounded, parsed.columns)):
+        return None
+    return replace(to_table(parsed), place=lambda row: f"line {line + row}", from_text=True)
+
+
+def _is_always_filled(column: Any) -> bool:
+    if column.null_count or column.type != pa.string():
+        return not column.null_count
+    return bool(pc.min(pc.binary_length(column)).as_py())
+
+
+def _may_be_rounded(column: Any) -> bool:
+    """A long whole number among fractions may be a label, and needs all its digits."""
+    return column.type == pa.float64() and (pc.max(pc.abs(column)).as_py() or 0) >= 2**53
+
+
+def _object(text: str) -> Row:
+    row, end = _decode(text)
+    if text[end:] not in ("", ","):
+        raise json.JSONDecodeError("more follows it", text, end)
+    if type(row) is not dict:
+        raise ValueError("it has no keys")
+    return flatten(row) if text.count("{") > 1 else row
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"{error.msg.removesuffix(' at').lower()} at character {error.pos + 1}"
+    return "it is nested too deeply" if isinstance(error, RecursionError) else str(error)[:60]

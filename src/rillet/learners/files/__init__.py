@@ -1,1 +1,0 @@
-"""Model files: their bytes, their metadata, and writing and reading them safely."""

@@ -1,0 +1,92 @@
+"""What a learner makes of its callers' rows and weights, and what it gives back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rillet import checks
+from rillet.errors import OptionError, StreamError
+from rillet.model.vocabulary import as_row
+from rillet.rows.batch import Batch, Targets
+from rillet.rows.cells import flatten
+from rillet.rows.encoder import encode_weights
+from rillet.rows.frames import encode_table, to_column, to_table
+from rillet.schema import Feature, Schema, infer_features, positional_names
+from rillet.tasks import Task
+from rillet.tasks.classification import CLASSIFICATION
+
+
+def checked_weight(weight: Any) -> float:
+    try:
+        return checks.real("weight", weight, 0, np.finfo(float).max.item())
+    except OptionError:
+        raise StreamError(
+            f"weight={weight!r} is not allowed. Give a finite number that is not negative."
+        ) from None
+
+
+def checked_schema(name: str, schema: object) -> Schema | None:
+    if schema is not None and not isinstance(schema, Schema):
+        raise OptionError(f"{name} must be a rillet.Schema, not {type(schema).__name__}.")
+    return schema
+
+
+def to_batch(
+    X: Any,
+    y: Any = None,
+    weights: Any = None,
+    *,
+    features: tuple[Feature, ...] | None = None,
+    task: Task = CLASSIFICATION,
+) -> Batch:
+    """Check and encode rows that are in memory.
+
+    An array or a list of lists is matched to ``features`` by position. A data
+    frame or a list of dicts keeps its own columns, and those that ``features``
+    names are read as that kind. Other kinds are inferred.
+
+    >>> batch = to_batch([{"size": 2, "tint": "red"}, {"tint": "blue"}], ["a", "b"])
+    >>> batch.values.tolist(), batch.categories
+    ([[2.0, 0.0], [nan, 1.0]], {1: ['red', 'blue']})
+    """
+    table = to_table(X, None if features is None else [each.name for each in features])
+    batch = encode_table(table, features)
+    if y is not None:
+        batch = replace(batch, targets=task.encode(to_column(y, "y", table.rows)))
+        if not (known := batch.targets.known).all():
+            raise StreamError(
+                f"{table.place(int(known.argmin()))} has no label in y. "
+                "Give it one, or leave the row out."
+            )
+        task.check(table, batch.targets, "y")
+    if weights is not None:
+        column = to_column(weights, "weights", table.rows)
+        batch = replace(batch, weights=encode_weights(table, column, "weights"))
+    return batch
+
+
+def schema_of_row(x: Any) -> Schema:
+    row = as_row(x)
+    if not isinstance(row, Mapping):
+        row = dict(zip(positional_names(len(row)), row, strict=True))
+    return Schema(infer_features(row))
+
+
+def schema_of_dicts(rows: Any, batch: Batch) -> Schema | None:
+    """The first learned dict fixes the names, as it does when rows come one by one."""
+    if not (isinstance(rows, Sequence) and rows and isinstance(rows[0], Mapping)):
+        return None
+    first = int(batch.teaches.argmax())
+    features = {feature.name: feature for feature in batch.features}
+    return Schema(features[name] for name in flatten(rows[first]))
+
+
+def as_array(predictions: Targets) -> NDArray[Any]:
+    """In their own dtype if they share one, else as objects."""
+    kinds = set(map(type, predictions.classes))
+    if len(kinds) == 1 and kinds <= {bool, int, float, str} and predictions.known.all():
+        return np.array(predictions.classes).take(predictions.values)
+    return np.fromiter(predictions.tolist(), object, len(predictions.values))

@@ -1,0 +1,211 @@
+"""The JSON in a model file. Reading trusts none of it, and skips keys that it does not know."""
+
+import json
+from collections.abc import Callable
+from numbers import Integral
+from types import NoneType
+from typing import Any
+
+from rillet.errors import DamagedModel, ModelFileError, StreamError
+from rillet.limits import MAX_USER_DATA_BYTES, MAX_USER_DATA_DEPTH
+from rillet.model.labels import decode_label, encode_label
+from rillet.model.snapshot import LearnedNames, Snapshot
+from rillet.rows.cells import canonical
+from rillet.rows.columns import Columns
+from rillet.schema import Schema
+
+_COUNT_LIMIT = 2**64
+_SCALARS = (NoneType, bool, int, float, str)
+
+
+def encode(snapshot: Snapshot, altered: set[str]) -> bytes:
+    """Raises ModelFileError for user data or a count that would not come back as it is.
+
+    The types of labels that will not are added to ``altered``.
+    """
+    if (
+        not isinstance(snapshot.rows_read, Integral)
+        or not 0 <= int(snapshot.rows_read) < _COUNT_LIMIT
+    ):
+        raise ModelFileError(
+            f"rows_read={snapshot.rows_read!r} cannot be saved. Set it to a count."
+        )
+    names = snapshot.names
+    schema = snapshot.schema and _map_labels(
+        snapshot.schema.to_dict(), lambda label: encode_label(label, canonical(label), altered)
+    )
+    return _to_json(
+        {
+            "release": snapshot.release,
+            "learner": snapshot.learner,
+            "budget_bytes": snapshot.budget_bytes,
+            "on_full": snapshot.on_full,
+            "seed": snapshot.seed,
+            "options": snapshot.options,
+            "schema": schema,
+            "names": {
+                "features": names.features,
+                "categories": names.categories,
+                "classes": [encode_label(label, text, altered) for text, label in names.classes],
+            },
+            "rows_read": int(snapshot.rows_read),
+            "bookmark": snapshot.bookmark,
+            "rows_refused": snapshot.rows_refused,
+            "columns": snapshot.columns and columns_dict(snapshot.columns),
+            "user_data": _copy_user_data(snapshot.user_data),
+        }
+    )
+
+
+def decode(metadata: bytes, image: bytes) -> Snapshot:
+    """Checks the type of every field. Whether they go together is for the model to say."""
+    try:
+        record = _Record(json.loads(metadata.decode(errors="surrogatepass")))
+    except (ValueError, RecursionError):
+        raise DamagedModel("its metadata is not valid JSON") from None
+    try:
+        user_data = _copy_user_data(record.get("user_data", dict))
+    except ModelFileError:
+        raise _invalid("user_data") from None
+    return Snapshot(
+        learner=record.get("learner", str),
+        budget_bytes=record.get("budget_bytes", int, NoneType),
+        on_full=record.get("on_full", str),
+        seed=record.get("seed", int),
+        options=record.collection("options", dict, *_SCALARS),
+        schema=_schema(record.get("schema", dict, NoneType)),
+        names=_names(_Record(record.get("names", dict))),
+        image=image,
+        rows_refused=record.count("rows_refused"),
+        columns=_columns(record.get("columns", dict, NoneType)),
+        bookmark=record.get("bookmark", str, NoneType),
+        rows_read=record.count("rows_read"),
+        user_data=user_data,
+        release=record.get("release", str),
+    )
+
+
+class _Record:
+    """A JSON object whose fields are given out only if they have the expected types."""
+
+    def __init__(self, values: Any) -> None:
+        if not isinstance(values, dict):
+            raise DamagedModel("its metadata is not a JSON object")
+        self._values = values
+
+    def get(self, key: str, *types: type) -> Any:
+        if key not in self._values or type(self._values[key]) not in types:
+            raise _invalid(key)
+        return self._values[key]
+
+    def collection(self, key: str, container: type, *item_types: type) -> Any:
+        items = self.get(key, container)
+        if not set(map(type, items.values() if container is dict else items)) <= set(item_types):
+            raise _invalid(key)
+        return items
+
+    def count(self, key: str) -> int:
+        count: int = self.get(key, int)
+        if not 0 <= count < _COUNT_LIMIT:
+            raise _invalid(key)
+        return count
+
+
+def _invalid(key: str) -> ModelFileError:
+    return DamagedModel(f"{key[:40]!r} in its metadata is missing or not valid")
+
+
+def _to_json(value: object) -> bytes:
+    # Escapes would not do for lone surrogates: two in a row would be read as one character.
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return text.encode(errors="surrogatepass")
+
+
+def _copy_user_data(user_data: object) -> Any:
+    try:
+        encoded = _to_json(user_data)
+        copy = json.loads(encoded)
+        faithful = isinstance(user_data, dict) and copy == user_data and _is_shallow(copy)
+    except (TypeError, ValueError, RecursionError):
+        faithful = False
+    if not faithful:
+        raise ModelFileError(
+            "user_data cannot be stored as JSON. Make it a dict of text, finite numbers, booleans, "
+            f"None, lists and dicts, with text keys and at most {MAX_USER_DATA_DEPTH} levels."
+        )
+    if len(encoded) > MAX_USER_DATA_BYTES:
+        raise ModelFileError(
+            f"user_data takes {len(encoded):,} bytes as JSON, over the limit of "
+            f"{MAX_USER_DATA_BYTES:,}. Keep the rest in a file of its own."
+        )
+    return copy
+
+
+def _is_shallow(value: object) -> bool:
+    """A fixed depth, so that whether a file loads never depends on the caller's stack."""
+    level: list[Any] = [value]
+    for _ in range(MAX_USER_DATA_DEPTH):
+        inner = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [item for items in inner for item in items if isinstance(item, dict | list)]
+    return not level
+
+
+def _map_labels(schema: dict[str, Any], convert: Callable[[Any], Any]) -> dict[str, Any]:
+    def converted(labels: Any) -> Any:
+        return list(map(convert, labels)) if isinstance(labels, list) else labels
+
+    features = {name: converted(kind) for name, kind in schema["features"].items()}
+    return schema | {"features": features, "classes": converted(schema["classes"])}
+
+
+def _schema(values: dict[str, Any] | None) -> Schema | None:
+    if values is None:
+        return None
+    record = _Record(values)
+    stored = {
+        "features": record.collection("features", dict, str, list),
+        "target": record.get("target", str, NoneType),
+        "classes": record.get("classes", list, NoneType),
+        "spare_features": record.count("spare_features"),
+    }
+    try:
+        return Schema.from_dict(_map_labels(stored, decode_label))
+    except StreamError:
+        raise _invalid("schema") from None
+
+
+def _names(record: _Record) -> LearnedNames:
+    categories = record.get("categories", dict)
+    return LearnedNames(
+        record.collection("features", list, str),
+        {name: _Record(categories).collection(name, list, str) for name in categories},
+        [(str(canonical(each)), each) for each in map(decode_label, record.get("classes", list))],
+    )
+
+
+def columns_dict(columns: Columns) -> dict[str, Any]:
+    """The rest of them is in the schema and the names."""
+    return {
+        "description": columns.description,
+        "header": columns.header,
+        "weight": columns.weight,
+        "ignored": list(columns.ignore),
+        "dates": list(columns.dates),
+        "notations": dict(columns.notations),
+        "order": list(columns.order),
+    }
+
+
+def _columns(values: dict[str, Any] | None) -> Columns | None:
+    if values is None:
+        return None
+    record = _Record(values)
+    return Columns(
+        description=record.get("description", str),
+        header=record.get("header", bool),
+        weight=record.get("weight", str, NoneType),
+        ignore=tuple(record.collection("ignored", list, str)),
+        dates=tuple(record.collection("dates", list, str)),
+        notations=record.collection("notations", dict, str),
+        order=tuple(record.collection("order", list, str)),
+    )

@@ -1,0 +1,251 @@
+"""The face that all of rillet's learners show their users."""
+
+import inspect
+import math
+from collections.abc import Hashable
+from copy import copy, deepcopy
+from dataclasses import InitVar, replace
+from typing import Any, ClassVar, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rillet.budget import (
+    DEFAULT_BUDGET,
+    EVENT_KINDS,
+    Budget,
+    BudgetEvent,
+    OnFull,
+    ResourceUsage,
+    parse_budget,
+)
+from rillet.checks import Declaring, one_of, option, whole_from
+from rillet.errors import ModelFileError
+from rillet.files import FilePath
+from rillet.model.arguments import (
+    as_array,
+    checked_schema,
+    checked_weight,
+    schema_of_row,
+)
+from rillet.model.container import write_model
+from rillet.model.runner import ModelRunner
+from rillet.model.snapshot import Snapshot
+from rillet.model.vocabulary import NewNames
+from rillet.running.runner import Want
+from rillet.schema import Schema
+
+_SETTINGS = ("budget", "on_full", "seed", "schema")
+
+
+class Model(Declaring):
+    """A classifier that keeps to a budget.
+
+    Threads may share it: their calls take turns.
+
+    Attributes
+    ----------
+    rows_read : int
+        How far a stream has been read, for resuming it. Only its reader sets it.
+    user_data : dict
+        Anything of your own to be saved with the model: up to 64 KiB of JSON.
+    """
+
+    name: ClassVar[str]
+    _runner_class: ClassVar[type[ModelRunner[Any]]]
+
+    budget: InitVar[Budget] = option(default=DEFAULT_BUDGET, check=lambda _, b: parse_budget(b))
+    _on_full: InitVar[OnFull] = option(
+        alias="on_full", default="adapt", check=one_of(get_args(OnFull))
+    )
+    _seed: InitVar[int] = option(alias="seed", default=1, check=whole_from(0, 2**32 - 1))
+    _schema: InitVar[Schema | None] = option(alias="schema", default=None, check=checked_schema)
+
+    def _configure(self, options: dict[str, Any]) -> None:
+        budget, on_full, seed, schema = map(options.pop, _SETTINGS)
+        self._runner: ModelRunner[Any] = self._runner_class(
+            Snapshot(self.name, budget, on_full, seed, options)
+        )
+        self.rows_read = 0
+        self.user_data: dict[str, Any] = {}
+        if schema is not None:
+            self._runner.adopt(schema)
+
+    def __repr__(self) -> str:
+        settings = {"budget": self._runner.budget, "on_full": self.on_full, "seed": self.seed}
+        listed = ", ".join(f"{key}={value!r}" for key, value in (settings | self.options).items())
+        return f"{type(self).__name__}({listed})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._runner.lock:
+            state = vars(self) | {
+                "_runner": self._runner.snapshot(),
+                "user_data": copy(self.user_data),
+            }
+        return state | {"user_data": deepcopy(state["user_data"])}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        try:
+            vars(self).update(state, _runner=self._runner_class(state["_runner"]))
+        except ModelFileError as error:
+            raise ModelFileError(f"The pickle cannot be used: {error}") from None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options in force, including those chosen from the budget."""
+        return self._runner.options
+
+    @property
+    def on_full(self) -> OnFull:
+        """``"adapt"`` or ``"freeze"``."""
+        return self._runner.on_full
+
+    @property
+    def seed(self) -> int:
+        """The seed of the model's random numbers."""
+        return self._runner.seed
+
+    @property
+    def schema(self) -> Schema | None:
+        """As given, or as fixed by the first learned row; None until then."""
+        return state.vocabulary.schema if (state := self._runner.state) else None
+
+    @property
+    def classes(self) -> list[Hashable]:
+        """The labels so far, in the order of the probability columns."""
+        with self._runner.lock:
+            return list(state.vocabulary.labels.values()) if (state := self._runner.state) else []
+
+    @property
+    def rows_learned(self) -> int:
+        """How many rows have been learned."""
+        return usage["rows_learned"] if (usage := self._runner.usage()) else 0
+
+    @property
+    def rows_refused(self) -> int:
+        """Rows not learned because their class did not fit or is outside the schema."""
+        with self._runner.lock:
+            return state.engine.rows_refused if (state := self._runner.state) else 0
+
+    @property
+    def exhausted_at_row(self) -> int | None:
+        """The learned row, counted from 1, at which the model first ran full."""
+        return (usage["exhausted_at_row"] or None) if (usage := self._runner.usage()) else None
+
+    @property
+    def frozen(self) -> bool:
+        """Whether the model has run full under ``on_full="freeze"``, and stopped learning."""
+        return bool(usage["frozen"]) if (usage := self._runner.usage()) else False
+
+    @property
+    def budget_events(self) -> list[BudgetEvent]:
+        """The latest four occasions on which the model met its budget, oldest first."""
+        with self._runner.lock:
+            events = state.engine.events() if (state := self._runner.state) else []
+        return [
+            BudgetEvent(
+                each["row"], EVENT_KINDS[each["kind"]], each["bytes_wanted"], each["bytes_freed"]
+            )
+            for each in events
+        ]
+
+    def predict_one(self, x: Any) -> Any:
+        """The label for a dict or 1-D array; None if nothing has been learned."""
+        runner = self._runner
+        if state := runner.state:
+            label = state.vocabulary.plain_rows.predict(runner.lock, state.engine, x)
+            if label is not None:
+                return label
+        with runner.lock:
+            if not runner.state:
+                return None
+            engine, vocabulary = runner.state.engine, runner.state.vocabulary
+            return vocabulary.labels.get(engine.predict(vocabulary.encode_row(x, [])))
+
+    def predict_proba_one(self, x: Any) -> dict[Any, float]:
+        """Each class's probability; empty if nothing has been learned."""
+        with self._runner.lock:
+            if not self._runner.state:
+                return {}
+            engine, vocabulary = self._runner.state.engine, self._runner.state.vocabulary
+            shares = engine.predict_proba(vocabulary.encode_row(x, []))
+        total = sum(shares)
+        return {vocabulary.labels[code]: share / total for code, share in enumerate(shares)}
+
+    def learn_one(self, x: Any, y: Any, weight: float = 1.0) -> None:
+        """Learn one row. A weight of 0 changes nothing."""
+        if type(weight) is not float or not 0.0 <= weight < math.inf:
+            weight = checked_weight(weight)
+        runner = self._runner
+        state = runner.state
+        if (
+            state
+            and weight
+            and state.vocabulary.plain_rows.learn(runner.lock, state.engine, x, y, weight)
+        ):
+            return
+        with runner.lock.to_change():
+            state = runner.state or runner.start(schema_of_row(x))
+            new_names: NewNames = []
+            row = state.vocabulary.encode_row(x, new_names)
+            label = state.vocabulary.encode_label(y, new_names)
+            if weight > 0:
+                runner.state = state
+                state.engine.learn(row, label, weight, new_names)
+
+    def predict_many(self, X: Any) -> NDArray[Any]:
+        """The label for each row of a 2-D array, a data frame or a list of dicts."""
+        return as_array(self._runner.predict_rows(X).predictions)
+
+    def predict_proba_many(self, X: Any) -> NDArray[np.float64]:
+        """A row of probabilities for each row, with a column for each of `classes`."""
+        outcome = self._runner.predict_rows(X, Want.PROBABILITIES)
+        return outcome.shares(len(outcome.predictions.classes))
+
+    def learn_many(self, X: Any, y: Any, weights: Any = None) -> None:
+        """Learn rows in order, exactly as `learn_one` would. All are checked first."""
+        self._runner.learn_rows(X, y, weights)
+
+    def test_then_train(self, X: Any, y: Any, weights: Any = None) -> NDArray[Any]:
+        """Learn rows in order, and return the prediction made just before each."""
+        return as_array(self._runner.learn_rows(X, y, weights).predictions)
+
+    def set_budget(self, budget: Budget) -> None:
+        """Change the budget, shedding state until the model fits.
+
+        Raises BudgetError, and changes nothing, if the model cannot be that small.
+        """
+        self._runner.set_budget(parse_budget(budget))
+
+    def enforce_budget(self) -> None:
+        """Shed until the model fits. It always does, so nothing is lost."""
+
+    def resource_usage(self) -> ResourceUsage:
+        """The model's sizes. All are 0 until it has a schema or a first row."""
+        return self._runner.resource_usage()
+
+    def state_bytes(self) -> bytes:
+        """All that was learned. A native learner's is the image that a device runs."""
+        with self._runner.lock:
+            return state.engine.image() if (state := self._runner.state) else b""
+
+    def save(self, path: FilePath) -> None:
+        """Write the file that `rillet.load` reads, replacing any earlier one in a single step.
+
+        Raises ModelFileError, and leaves the earlier file whole, if it cannot be written.
+        """
+        with self._runner.lock:
+            snapshot = self._runner.portable_snapshot()
+            snapshot = replace(snapshot, rows_read=self.rows_read, user_data=copy(self.user_data))
+        write_model(path, snapshot)
+
+
+def runner_of(model: Model) -> ModelRunner[Any]:
+    """The model's inside, for rillet's other packages."""
+    return model._runner  # noqa: SLF001
+
+
+def option_defaults(learner: type[Model]) -> dict[str, Any]:
+    """The learner's own options, beside budget, on_full, seed and schema."""
+    parameters = inspect.signature(learner).parameters
+    return {name: each.default for name, each in parameters.items() if name not in _SETTINGS}

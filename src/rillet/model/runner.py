@@ -1,0 +1,258 @@
+"""The inside of a model: names on the host, over an engine of numbers."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
+
+from rillet._native.core import ModelLock
+from rillet.budget import ResourceUsage, format_size
+from rillet.errors import BudgetError, DamagedModel, StreamError
+from rillet.limits import MAX_BUDGET
+from rillet.model.arguments import schema_of_dicts, to_batch
+from rillet.model.snapshot import LearnedNames, Snapshot
+from rillet.model.vocabulary import NewNames, Vocabulary
+from rillet.rows.columns import Columns
+from rillet.running.runner import Outcome, Runner, Status, Step, Want
+from rillet.schema import Feature, Schema
+
+if TYPE_CHECKING:
+    from rillet._native.core import Event, Usage
+
+
+class Engine(Protocol):
+    """The part of a model that knows only numbers: the C core, or AttenMLP's."""
+
+    rows_refused: int
+
+    def predict(self, values: list[float]) -> int: ...
+
+    def predict_proba(self, values: list[float]) -> list[float]: ...
+
+    def learn(self, values: list[float], label: int, weight: float, names: NewNames) -> None: ...
+
+    def budget(self) -> int | None: ...
+
+    def least_budget(self) -> int: ...
+
+    def set_budget(self, budget: int | None) -> None: ...
+
+    def usage(self) -> "Usage": ...
+
+    def events(self) -> "list[Event]": ...
+
+    def parts(self) -> dict[str, int]: ...
+
+    def image(self) -> bytes: ...
+
+
+E = TypeVar("E", bound=Engine)
+
+
+@dataclass(frozen=True, slots=True)
+class State(Generic[E]):
+    engine: E
+    vocabulary: Vocabulary
+
+
+class ModelRunner(Runner, Generic[E]):
+    """A subclass supplies the engine.
+
+    Attributes
+    ----------
+    state
+        None until there is a schema. It is replaced whole, so it can be read without the lock.
+    given_options
+        None where the budget chooses.
+    columns, bookmark
+        How a command last read a stream for the model, and what that stream is known by.
+    sizes
+        The options that the budget may choose, and that a user can lower to make the model fit.
+    """
+
+    sizes: ClassVar[tuple[str, ...]]
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        """Raises ModelFileError unless the snapshot's parts go together."""
+        self.name, self.on_full, self.seed = snapshot.learner, snapshot.on_full, snapshot.seed
+        self.given_options = snapshot.options
+        self.lock = ModelLock()
+        self.state: State[E] | None = None
+        self.resume(snapshot)
+
+    @property
+    def budget(self) -> int | None:
+        with self.lock:
+            return self.state.engine.budget() if self.state else self._starting_budget
+
+    @property
+    def options(self) -> dict[str, Any]:
+        with self.lock:
+            chosen = self._chosen(self.state.engine) if self.state else {}
+        return {
+            name: chosen.get(name) if value is None else value
+            for name, value in self.given_options.items()
+        }
+
+    def usage(self) -> "Usage | None":
+        with self.lock:
+            return self.state.engine.usage() if self.state else None
+
+    def resource_usage(self) -> ResourceUsage:
+        with self.lock:
+            if not self.state:
+                return ResourceUsage(self.budget, 0)
+            usage, metadata = self.state.engine.usage(), self.state.vocabulary.metadata_bytes()
+            sizes = usage["used_bytes"], usage["initial_bytes"], usage["peak_bytes"]
+            return ResourceUsage(self.budget, *sizes, metadata)
+
+    def status(self) -> Status:
+        with self.lock:
+            return Status(
+                self.resource_usage(),
+                options=self.options,
+                on_full=self.on_full,
+                frozen=bool(self.state and self.state.engine.usage()["frozen"]),
+                rows_refused=self.state.engine.rows_refused if self.state else 0,
+            )
+
+    def stored_columns(self) -> Columns:
+        """The roles that a later stream's columns are to have."""
+        if not self.state:
+            return Columns()
+        vocabulary = self.state.vocabulary
+        return replace(
+            self.columns or Columns(),
+            target=vocabulary.schema.target,
+            features=vocabulary.features(),
+            classes=tuple(vocabulary.labels.values()),
+            spare_features=vocabulary.width - len(vocabulary.positions),
+        )
+
+    def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome:
+        with self.lock if step.learned is None else self.lock.to_change():
+            return self._run_or_start(step, want, None)
+
+    def predict_rows(self, X: Any, want: Want = Want.NOTHING) -> Outcome:
+        """For rows in memory, as `to_batch` takes them."""
+        with self.lock:
+            return self.run(Step(to_batch(X, features=self._features()), None), want)
+
+    def learn_rows(self, X: Any, y: Any, weights: Any) -> Outcome:
+        if y is None:
+            raise StreamError("y is None. Give a label for each row.")
+        rows = list(X) if isinstance(X, Iterator) else X
+        with self.lock.to_change():
+            batch = to_batch(rows, y, weights, features=self._features())
+            schema = None if self.state else schema_of_dicts(rows, batch)
+            return self._run_or_start(Step(batch, batch), Want.NOTHING, schema)
+
+    def start(self, schema: Schema) -> State[E]:
+        """An untrained state, which is not yet the model's."""
+        vocabulary = Vocabulary(schema)
+        required, budget = self._minimum_bytes(vocabulary), self.budget
+        if required > (MAX_BUDGET if budget is None else budget):
+            raise self._too_small(budget, required, vocabulary)
+        return State(self._new_engine(vocabulary), vocabulary)
+
+    def adopt(self, schema: Schema) -> State[E]:
+        """Leave a model that has no schema as if it had been built with this one."""
+        with self.lock.to_change():
+            self.state = self.state or self.start(schema)
+            return self.state
+
+    def set_budget(self, size: int | None) -> None:
+        with self.lock.to_change():
+            if not self.state:
+                self._starting_budget = size
+            elif size is not None and size < (least := self.state.engine.least_budget()):
+                raise self._too_small(size, least, self.state.vocabulary)
+            else:
+                self.state.engine.set_budget(size)
+
+    def snapshot(self) -> Snapshot:
+        with self.lock:
+            settings = self.name, self.budget, self.on_full, self.seed, dict(self.given_options)
+            snapshot = Snapshot(*settings, columns=self.columns, bookmark=self.bookmark)
+            if not self.state:
+                return snapshot
+            engine, vocabulary = self.state.engine, self.state.vocabulary
+            return replace(
+                snapshot,
+                schema=vocabulary.schema,
+                names=LearnedNames.of(vocabulary),
+                image=engine.image(),
+                rows_refused=engine.rows_refused,
+            )
+
+    def portable_snapshot(self) -> Snapshot:
+        """For a file, which any machine must be able to open."""
+        return self.snapshot()
+
+    def resume(self, snapshot: Snapshot) -> None:
+        """Take over what was learned. The model has the snapshot's options."""
+        self.state, self._starting_budget = None, snapshot.budget_bytes
+        self.columns, self.bookmark = snapshot.columns, snapshot.bookmark
+        if snapshot.schema is not None:
+            vocabulary = snapshot.names.added_to(snapshot.schema)
+            engine = self._engine_from(snapshot, vocabulary)
+            engine.rows_refused = snapshot.rows_refused
+            self.state = State(engine, vocabulary)
+        elif snapshot.image or snapshot.names != LearnedNames():
+            raise DamagedModel("it has no schema")
+
+    def _features(self) -> tuple[Feature, ...] | None:
+        return self.state.vocabulary.features() if self.state else None
+
+    def _run_or_start(self, step: Step, want: Want, schema: Schema | None) -> Outcome:
+        """A model without a schema takes this one, or the rows' features, if it learns a row."""
+        if self.state:
+            return self._run(self.state, step, want)
+        if step.learned is None or not step.learned.teaches.any():
+            return Outcome.empty(len(step))
+        self.state = state = self.start(schema or Schema(step.learned.features))
+        try:
+            return self._run(state, step, want)
+        finally:
+            if not state.engine.usage()["rows_learned"]:
+                self.state = None
+
+    def _too_small(self, budget: int | None, required: int, vocabulary: Vocabulary) -> BudgetError:
+        trees = self.given_options.get("n_trees") or 1
+        given = (
+            f"The limit of {format_size(MAX_BUDGET)}"
+            if budget is None
+            else f"budget={budget} bytes"
+        )
+        what = f"{self.name} with {trees} trees," if trees > 1 else f"{self.name} with"
+        ways = [f"raise budget to {required}"] if required <= MAX_BUDGET else []
+        given_sizes = [
+            name for name in self._costly_options() if (self.given_options.get(name) or 1) > 1
+        ]
+        ways += [f"lower {name}" for name in given_sizes] or ["leave out some features"]
+        return BudgetError(
+            f"{given} is too small for {what} {vocabulary.width} features and "
+            f"{max(len(vocabulary.labels), 2)} classes, which needs a minimum of {required} bytes. "
+            f"{' or '.join(ways).capitalize()}.",
+            required,
+        )
+
+    def _costly_options(self) -> tuple[str, ...]:
+        return self.sizes
+
+    @abstractmethod
+    def _minimum_bytes(self, vocabulary: Vocabulary) -> int: ...
+
+    @abstractmethod
+    def _new_engine(self, vocabulary: Vocabulary) -> E: ...
+
+    @abstractmethod
+    def _engine_from(self, snapshot: Snapshot, vocabulary: Vocabulary) -> E:
+        """Raises ModelFileError unless the image is whole and goes with the names."""
+
+    @abstractmethod
+    def _chosen(self, engine: E) -> dict[str, Any]:
+        """The values of the options that the budget may choose."""
+
+    @abstractmethod
+    def _run(self, state: State[E], step: Step, want: Want) -> Outcome: ...

@@ -1,0 +1,112 @@
+"""Who takes part, with one option changed at a time, and how many rows they can be given."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from rillet.catalogue import own_learner
+from rillet.errors import BudgetError, OptionError
+from rillet.learners.braid import Braid
+from rillet.learners.registry import DEFAULT_LEARNER
+from rillet.learners.spec import Plan
+from rillet.learners.trees import ConceptAdaptingTree
+from rillet.model.model import Model
+from rillet.schema import Schema
+
+# Each applies to any learner that has an option of that name.
+VARIATIONS: dict[str, tuple[object, ...]] = {
+    "n_trees": (3, 10, 30),
+    "max_features": ("sqrt",),
+    "grace_period": (50, 200),
+    "tie_threshold": (0.2,),
+    "leaf_prediction": ("majority",),
+    "window": (32,),
+}
+
+# A slower variation takes too many rows from the others, unless it halves its learner's work.
+_MOST_WORK_OF_VARIATION = 30
+
+# No clock is read, so that the answer repeats.
+# Work is counted in rough microseconds of a 2 GHz core, fitted on streams of 8 to 128 features.
+SECOND = 1_000_000
+_VALUES_PER_UNIT = 50
+_VALUES_OF_OVERHEAD = 20
+# A learner that divides its budget does about as much as this many trees in this many bytes.
+_TREES, _BYTES = 10, 128 * 1024
+_GROWTH_WITH_BYTES = 0.4
+# A single tree with a window counts each row several times, at each node of its path.
+_PASSES_OF_SLIDING_WINDOW = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A model in the race. The ``favourite`` is the default learner with nothing varied."""
+
+    plan: Plan
+    model: Model
+    favourite: bool = False
+
+
+def enter(
+    plans: Sequence[Plan], schema: Schema, classes: int
+) -> tuple[list[Entry], dict[str, BudgetError]]:
+    """The entries, the unvaried ones first, and why each of the other learners does not fit."""
+    entries, unfit = [], {}
+    for plan in plans:
+        if error := lack_of_room(plan, schema, classes):
+            unfit[plan.learner] = error
+        else:
+            entries.append(Entry(plan, model_of(plan, schema), plan.learner == DEFAULT_LEARNER))
+    varied = [each for entry in entries for each in _variations(entry, schema)]
+    return entries + [
+        each for each in varied if not lack_of_room(each.plan, schema, classes)
+    ], unfit
+
+
+def model_of(plan: Plan, schema: Schema) -> Model:
+    return own_learner(plan.learner).model(plan, schema)
+
+
+def lack_of_room(plan: Plan, schema: Schema, classes: int) -> BudgetError | None:
+    """Why the plan's budget cannot hold this many classes, or the schema's own list."""
+    listed = schema.classes or range(max(classes, 2))
+    try:
+        model_of(
+            plan, Schema(schema.features, classes=listed, spare_features=schema.spare_features)
+        )
+    except BudgetError as error:
+        return error
+    return None
+
+
+def _variations(entry: Entry, schema: Schema) -> Iterator[Entry]:
+    most_work = max(_MOST_WORK_OF_VARIATION, work_per_row(entry.model) / 2)
+    own = entry.model.options
+    for name, values in VARIATIONS.items():
+        for value in values if name in own and name not in entry.plan.options else ():
+            plan = replace(entry.plan, options=entry.plan.options | {name: value})
+            try:
+                model = model_of(plan, schema)
+            except (BudgetError, OptionError):
+                continue  # The table knows neither the budget nor each learner's ranges.
+            if value != own[name] and work_per_row(model) <= most_work:
+                yield Entry(plan, model)
+
+
+def work_per_row(model: Model) -> float:
+    """An estimate from the options in force."""
+    assert model.schema is not None
+    options, features = model.options, len(model.schema.features)
+    tree = features + _VALUES_OF_OVERHEAD
+    if isinstance(model, Braid):
+        share = (model.resource_usage().budget_bytes or _BYTES) / _BYTES
+        return _TREES * math.pow(share, _GROWTH_WITH_BYTES) * tree / _VALUES_PER_UNIT
+    if isinstance(model, ConceptAdaptingTree):
+        return _PASSES_OF_SLIDING_WINDOW * tree / _VALUES_PER_UNIT
+    trees: int = options.get("n_trees") or 1
+    window: int = options.get("window") or 0
+    return (trees * tree + window * features) / _VALUES_PER_UNIT
+
+
+def affordable_rows(models: Iterable[Model], work: int) -> int:
+    return int(work / sum(map(work_per_row, models)))

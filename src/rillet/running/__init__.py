@@ -1,0 +1,1 @@
+"""The one loop that takes every command's rows through its learners."""

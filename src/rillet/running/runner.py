@@ -1,0 +1,132 @@
+"""What the loop may ask of a learner."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from enum import Flag, auto
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rillet.budget import OnFull, ResourceUsage
+from rillet.errors import StreamError
+from rillet.rows.batch import Batch, Targets
+
+SizeMethod = Literal["reported", "pickled", "java-graph"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """Predict a row of ``tested``, then learn a row of ``learned``, and so on in turn.
+
+    They have one length, and are one batch if labels come at once. Either may be None. A row
+    without a target is not learned. A ``bad_row`` is one that could not be read, and comes alone.
+    """
+
+    tested: Batch | None
+    learned: Batch | None
+    bad_row: StreamError | None = None
+
+    def __len__(self) -> int:
+        return 1 if self.bad_row else len(self.tested or self.learned or ())
+
+
+class Want(Flag):
+    """What an outcome holds only if it is asked for."""
+
+    NOTHING = 0
+    PROBABILITIES = auto()
+    INPUTS = auto()
+    # The values are rounded to floats first, as a device has them.
+    FLOATS = auto()
+
+
+@dataclass
+class Outcome:
+    """What happened on each row of a step.
+
+    Attributes
+    ----------
+    truth_probability
+        The probability given to the row's own label; NaN where there was no prediction.
+    nanoseconds
+        Time to predict and learn the row.
+    used_bytes
+        The model's size after the row.
+    ran_full
+        Whether the row caused a budget event.
+    probabilities
+        A column for each of the predictions' classes, and perhaps some more.
+    inputs
+        What the core was given to learn: each row's values, label and weight.
+    """
+
+    predictions: Targets
+    truth_probability: NDArray[np.float32]
+    nanoseconds: NDArray[np.float32]
+    used_bytes: NDArray[np.int64]
+    ran_full: NDArray[np.bool_]
+    probabilities: NDArray[np.float32] | None = None
+    inputs: NDArray[np.float64] | None = None
+
+    @classmethod
+    def empty(cls, rows: int) -> Self:
+        return cls(
+            predictions=Targets.unknown(rows),
+            truth_probability=np.full(rows, np.nan, np.float32),
+            nanoseconds=np.zeros(rows, np.float32),
+            used_bytes=np.zeros(rows, np.int64),
+            ran_full=np.zeros(rows, np.bool_),
+        )
+
+    @property
+    def total_ns(self) -> float:
+        return float(self.nanoseconds.sum(dtype=np.float64))
+
+    def shares(self, classes: int) -> NDArray[np.float64]:
+        """The first classes' probabilities. A row sums to 1, or to 0 if it had no prediction."""
+        if self.probabilities is None:  # The model has no features yet.
+            return np.zeros((len(self.ran_full), classes))
+        found = self.probabilities[:, :classes]
+        totals = found.sum(axis=1, keepdims=True, dtype=np.float64)
+        return found / np.where(totals > 0, totals, 1)
+
+
+@dataclass(frozen=True)
+class Status:
+    """How a learner stands. Without a ``size_method``, its sizes mean nothing."""
+
+    usage: ResourceUsage
+    size_method: SizeMethod | None = "reported"
+    options: dict[str, Any] = field(default_factory=dict)
+    on_full: OnFull = "adapt"
+    frozen: bool = False
+    rows_refused: int = 0
+
+
+class Runner(ABC):
+    """A learner of any make, taking whole steps.
+
+    Attributes
+    ----------
+    is_native
+        Whether a step keeps to one thread and runs without the GIL.
+    is_fully_timed
+        Whether an outcome's times cover all the work that grows with the rows.
+    predicting_ns
+        The time spent on predicting so far, if that is timed apart from learning.
+    """
+
+    is_native = False
+    is_fully_timed = True
+    predicting_ns: float | None = None
+
+    @abstractmethod
+    def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome: ...
+
+    @abstractmethod
+    def status(self) -> Status: ...
+
+    def train(self, batch: Batch) -> None:
+        """Learn these rows as one segment, so that the next prediction profits from all of them."""
+        self.run(Step(None, batch))

@@ -1,0 +1,176 @@
+"""An answer for each row, as the text of CSV or JSON Lines."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rillet.errors import OptionError
+from rillet.model.model import Model, runner_of
+from rillet.rows.batch import Batch, Targets
+from rillet.rows.cells import canonical
+from rillet.rows.columns import unused_name
+from rillet.rows.table import Column
+from rillet.running.loop import MOST_STEP_ROWS, Sink
+from rillet.running.runner import Outcome, Step, Want
+
+PREDICTION = "prediction"
+PROBABILITIES = "probabilities"
+
+_DECIMALS = 9
+_MOST_PROBABILITIES = 1 << 19
+_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
+
+
+class Format(StrEnum):
+    CSV = "csv"
+    JSONL = "jsonl"
+
+
+class Answers(Sink):
+    """Gives ``write`` each step's answers as soon as they are there, and ``warn`` each bad row.
+
+    Attributes
+    ----------
+    answered, skipped : int
+        Counts of rows.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        kept: Sequence[str],
+        output: Format,
+        proba: bool,
+        write: Callable[[str], None],
+        warn: Callable[[str], None],
+    ) -> None:
+        self.answered = self.skipped = 0
+        self.want = Want.PROBABILITIES if proba else Want.NOTHING
+        self._model, self._write, self._warn = model, write, warn
+        self._classes = model.classes
+        kind = _CsvAnswers if output is Format.CSV else _JsonAnswers
+        self._format = kind(kept, self._classes if proba else None)
+        self.header = self._format.header
+
+    def most_rows(self, coming: Batch) -> int:
+        """Up to the row that may bring a class, so that no answer names one before it came."""
+        if not self.want:
+            return len(coming)
+        self._classes = self._model.classes
+        most = min(len(coming), _MOST_PROBABILITIES // max(len(self._classes), 1), MOST_STEP_ROWS)
+        state = runner_of(self._model).state
+        assert state is not None
+        if most == 1 or state.vocabulary.schema.classes is not None or self._model.frozen:
+            return most
+        coming = coming.slice(0, most)
+        labels: list[int] = np.where(coming.teaches, coming.targets.values, -1).tolist()
+        classes, known = coming.targets.classes, state.vocabulary.label_codes
+        for label in dict.fromkeys(labels):
+            if label >= 0 and canonical(classes[label]) not in known:
+                return labels.index(label) + 1
+        return most
+
+    def around(self, step: Step) -> AbstractContextManager[object]:
+        """Before any later sink's, so that a blocked or failing warning costs no checkpoint."""
+        if step.bad_row:
+            self._warn(f"Skipped {step.bad_row}")
+            self.skipped += 1
+        return nullcontext()
+
+    def take(self, step: Step, outcomes: Sequence[Outcome]) -> None:
+        if step.tested is None:
+            return
+        self.answered += len(step)
+        predictions, shares = outcomes[0].predictions, None
+        if self.want:
+            predictions = Targets(predictions.values, self._classes)
+            shares = outcomes[0].shares(len(self._classes))
+        self._write(self._format.text(step.tested.kept, predictions, shares))
+
+
+class _CsvAnswers:
+    """``classes`` get a probability column each, and all later ones share one more."""
+
+    def __init__(self, kept: Sequence[str], classes: Sequence[Hashable] | None) -> None:
+        own = [PREDICTION]
+        if classes is not None:
+            own += [f"p_{label}" for label in classes]
+            own.append(unused_name("p_other", own))
+        _check_no_clash(kept, own)
+        self._listed = len(classes or ())
+        self.header = _as_csv([[*kept, *own]])
+
+    def text(
+        self, kept: Sequence[Column], predictions: Targets, shares: NDArray[Any] | None
+    ) -> str:
+        columns = [*map(_cells, kept), predictions.tolist()]
+        if shares is not None:
+            listed, later = shares[:, : self._listed], shares[:, self._listed :].sum(axis=1)
+            table = np.column_stack([listed, later]).round(_DECIMALS).astype(object)
+            table[~predictions.known] = None
+            columns += table.T.tolist()
+        return _as_csv(zip(*columns, strict=True))
+
+
+class _JsonAnswers:
+    header = ""
+
+    def __init__(self, kept: Sequence[str], classes: Sequence[Hashable] | None) -> None:
+        own = [PREDICTION] if classes is None else [PREDICTION, PROBABILITIES]
+        _check_no_clash(kept, own)
+        self._keys = [*kept, *own]
+
+    def text(
+        self, kept: Sequence[Column], predictions: Targets, shares: NDArray[Any] | None
+    ) -> str:
+        columns = [list(map(_finite, _cells(column))) for column in kept]
+        columns.append(replace(predictions, classes=[*map(_finite, predictions.classes)]).tolist())
+        if shares is not None:
+            keys = [_as_key(label) for label in predictions.classes]
+            rounded = shares.round(_DECIMALS).tolist()
+            columns.append(
+                [
+                    {} if label is None else dict(zip(keys, row, strict=True))
+                    for label, row in zip(columns[-1], rounded, strict=True)
+                ]
+            )
+        rows = (dict(zip(self._keys, row, strict=True)) for row in zip(*columns, strict=True))
+        return "\n".join(map(_to_json, rows)) + "\n"
+
+
+def _check_no_clash(kept: Sequence[str], own: Sequence[str]) -> None:
+    if clashes := [name for name in kept if name in own]:
+        raise OptionError(f"--keep {clashes[0]} has the name of an output column. Rename it.")
+
+
+def _cells(column: Column) -> list[Any]:
+    if isinstance(column, np.ndarray) and column.dtype.kind in "mM":
+        return [None if text == "NaT" else text for text in map(str, column)]
+    cells: list[Any] = column.tolist()
+    if isinstance(column, np.ndarray) and column.dtype.kind == "f":
+        return [None if math.isnan(cell) else cell for cell in cells]
+    return cells
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no spelling for the other floats."""
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _as_key(label: Hashable) -> str:
+    return _to_json(label) if isinstance(label, bool) else str(label)
+
+
+def _as_csv(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()

@@ -1,0 +1,75 @@
+"""Going on with a model that exists already: the options that it cannot follow, and its place."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rillet.catalogue import own_learner
+from rillet.errors import OptionError
+from rillet.formats import ReadOptions
+from rillet.model.model import Model, runner_of
+from rillet.streams.matching import Conflict, beyond_stored, role_conflicts
+from rillet.streams.reader import Reader
+
+
+def check_settings(
+    model: Model,
+    path: Path,
+    learner: str | None,
+    on_full: str | None,
+    options: dict[str, Any],
+    seed: int | None,
+) -> None:
+    def conflicts() -> Iterator[Conflict]:
+        own = runner_of(model).given_options
+        if learner is not None:
+            spec = own_learner(learner)
+            if spec.model_class is not type(model) or own | spec.fixed != own:
+                yield f"--learner {learner}", f"is a {model.name}"
+        if on_full is not None and on_full != model.on_full:
+            yield f"--on-full {on_full}", f"has {model.on_full}"
+        if seed is not None and seed != model.seed:
+            yield f"--seed {seed}", f"has the seed {model.seed}"
+        # A model made from them spells the values as this one does.
+        spelled = runner_of(type(model)(**own | options)).given_options
+        for key, value in options.items():
+            if spelled[key] not in (own[key], model.options[key]):
+                yield f"--set {key}={value}", f"has {key}={model.options[key]}"
+
+    _refuse(conflicts(), path)
+
+
+def options_for(model: Model, path: Path, options: ReadOptions) -> ReadOptions:
+    """With the roles that the columns had for the model. The user may not give them others."""
+    stored = runner_of(model).stored_columns()
+    if model.schema is not None:
+        _refuse(role_conflicts(options.columns, stored, model.schema), path)
+    return replace(options, columns=beyond_stored(options.columns, stored), stored=stored)
+
+
+def move_to_start(model: Model, reader: Reader, tell: Callable[[str], None]) -> int:
+    """The rows to pass over. A pipe is taken to go on from where the model stopped."""
+    if reader.is_pipe or not model.rows_read:
+        return 0
+    if reader.opening and reader.opening.has(runner_of(model).bookmark or ""):
+        tell(f"Going on after row {model.rows_read:,} of {reader.name}.")
+    else:
+        tell(f"{reader.name} is not the file that was read last, so all of it is read.")
+        model.rows_read = 0
+    return model.rows_read
+
+
+def note_place(model: Model, reader: Reader, position: int) -> None:
+    """Have the model store how the stream was read, and how far."""
+    model.rows_read = position
+    runner = runner_of(model)
+    runner.columns, runner.bookmark = reader.columns, reader.bookmark(position)
+
+
+def _refuse(conflicts: Iterator[Conflict], path: Path) -> None:
+    for option, instead in conflicts:
+        raise OptionError(
+            f"{option} conflicts with {path}, which {instead}. "
+            "Leave the option out, or name a new --model."
+        )

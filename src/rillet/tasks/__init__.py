@@ -1,0 +1,132 @@
+"""A task says what a target means, how predictions of it are scored, and what they must beat."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rillet import text
+from rillet.errors import OptionError
+from rillet.rows.batch import Targets
+from rillet.rows.table import Column, Table
+from rillet.running.runner import Outcome
+
+# By baseline, and then by the name of a metric.
+BaselineScores = dict[str, dict[str, float | None]]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """``name`` is an attribute of `Result`. ``needs`` is what rows must have to be scored."""
+
+    name: str
+    words: str
+    heading: str
+    needs: str = "a row"
+    is_percentage: bool = False
+    lower_is_better: bool = False
+    is_for_two_classes: bool = False
+    is_in_main_table: bool = False
+
+    def of(self, result: object) -> float | None:
+        score: float | None = getattr(result, self.name)
+        return score
+
+    def shown(self, score: float | None) -> str:
+        return text.percent(score) if self.is_percentage else text.decimal(score)
+
+    def merit(self, score: float | None) -> float:
+        """The score, turned so that higher is better."""
+        assert score is not None
+        return -score if self.lower_is_better else score
+
+    def lead(self, ahead: float | None, behind: float | None) -> float:
+        """By how much one score is better than another; 0 if either is undefined."""
+        return 0.0 if ahead is None or behind is None else self.merit(ahead) - self.merit(behind)
+
+
+class Scorer(Protocol):
+    """One learner's running scores, in bounded memory."""
+
+    def update(self, truths: Any, outcome: Outcome) -> NDArray[Any]:
+        """``truths`` are as the baselines gave them. Gives each row's share of the main score."""
+
+    def scores(self) -> dict[str, Any]:
+        """The task's fields of a `Result`. At least one row has been scored."""
+
+
+class Baselines(Protocol):
+    """What can be scored on one stream without looking at its features."""
+
+    def update(self, truths: Targets, arrived: Targets | None) -> Any:
+        """Score some rows, after each of which the target at its place in ``arrived`` is known.
+
+        Gives the truths in the form that the scorers take.
+        """
+
+    def restart(self) -> None:
+        """Score from here on, knowing the targets that have come."""
+
+    def summary(self) -> dict[str, Any]:
+        """The task's fields of a `StreamSummary`."""
+
+    def scores(self) -> BaselineScores: ...
+
+
+class TargetChecks:
+    """Watches a stream's targets go by, and refuses or warns of a column that is not the task's."""
+
+    def add(self, targets: Targets) -> None:
+        """More may come."""
+
+    def finish(self, *, is_whole: bool) -> None:
+        """No more will be read, though there may be more unless the stream ``is_whole``."""
+
+
+class Task(ABC):
+    """``metrics`` are by name, with the main one first."""
+
+    metrics: Mapping[str, Metric]
+
+    @property
+    def main_metric(self) -> Metric:
+        return next(iter(self.metrics.values()))
+
+    def metric(self, name: str) -> Metric:
+        """In any letter case, with hyphens or spaces too."""
+        if found := self.metrics.get(name.strip().lower().replace("-", "_").replace(" ", "_")):
+            return found
+        raise OptionError(
+            f"--metric {name!r} is not a score. Use one of: {', '.join(self.metrics)}."
+        )
+
+    @abstractmethod
+    def encode(
+        self, column: Column, *, from_text: bool = False, classes: Collection[Hashable] = ()
+    ) -> Targets:
+        """From raw targets or predictions. ``classes`` are such even if they look missing."""
+
+    @abstractmethod
+    def check(self, table: Table, targets: Targets, name: str) -> None:
+        """Raise `BadValues` for the table's rows whose target, in this column, cannot be one."""
+
+    @abstractmethod
+    def baselines(self, stream_name: str, *, late: bool, positive: str | None = None) -> Baselines:
+        """``positive`` is the canonical text of the class to find, if that is already chosen."""
+
+    @abstractmethod
+    def scorer(self, baselines: Any) -> Scorer:
+        """For a learner that predicts the rows which these, the task's own, count from here on."""
+
+    def checks(self, stream_name: str, column: str, sample: Targets | None) -> TargetChecks:
+        """For one pass. There is no sample if the user or a model vouches for the column."""
+        return TargetChecks()
+
+
+def count_into(totals: NDArray[np.int64], ids: NDArray[np.integer]) -> None:
+    """Add one to ``totals`` at each id."""
+    counts = np.bincount(ids)
+    totals[: len(counts)] += counts
