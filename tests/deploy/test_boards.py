@@ -13,6 +13,7 @@ import rillet
 from rillet.deploy import boards, firmware
 from rillet.deploy.emulation import emulate, emulation_on
 from rillet.learners.registry import LEARNERS
+from rillet.streams.stream import reader_of
 
 pytestmark = pytest.mark.slow
 
@@ -61,10 +62,9 @@ def test_a_shedding_model_is_identical_on_real_rows(learner, board, data):
 )
 def test_junk_and_new_names_are_identical_too(learner, board, doubles):
     case = Case(rows=1500, numeric=5, nominal=2, classes=9, categories=900, junk=0.1)
-    model, stream = hasty(LEARNERS[learner], case, slack=2500), awkward_stream(case)
+    model, stream = hasty(LEARNERS[learner], case, slack=2500), reader_of(awkward_stream(case))
     with emulation_on(installed(board), model, stream, budget=None, doubles=doubles) as emulation:
-        for step in emulation.steps(stream):
-            emulation.feed(step)
+        emulation.run(stream)
         assert emulation.report()["identical"]
         assert len(emulation.board_model().classes) > 3
     assert model.rows_learned == 0
@@ -99,18 +99,19 @@ def test_a_board_that_fuses_is_found_out(monkeypatch):
 
 def test_instructions_are_counted_as_the_emulator_s_trace_counts_them(tmp_path):
     board, trace = installed("cortex-m0"), tmp_path / "trace"
-    stream, rows = awkward_stream(Case(rows=5)), 5
+    stream, rows = reader_of(awkward_stream(Case(rows=5))), 5
     # The option that makes each instruction a block of its own was renamed in QEMU 8.1.
     newer = b"one-insn-per-tb" in run(board.emulator, "-help")
     stepping = "-accel tcg,one-insn-per-tb=on" if newer else "-singlestep"
     options = f"{board.machine} {stepping} -d exec,nochain -D {trace}"
     traced = dataclasses.replace(board, machine=options)
     with emulation_on(traced, rillet.NaiveBayes(), stream, budget=2048, doubles=False) as emulation:
-        emulation.feed(next(emulation.steps(stream)))
-    functions = [line.split()[-1] for line in trace.read_text().splitlines()]
+        emulation.run(stream)
+        functions = [line.split()[-1] for line in trace.read_text().splitlines()]
+        counted = emulation.report()["instructions_per_row"]["mean"]
     inside, total = False, 0
     for function in functions:
         inside = function == "rillet_learn" or (inside and not function.startswith("teach_rows"))
         total += inside
     # The count also has the few instructions that make the call.
-    assert 0 <= (emulation._tally.instructions - total) / rows < 25
+    assert 0 <= counted - total / rows < 25

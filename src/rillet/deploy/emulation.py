@@ -23,6 +23,7 @@ from rillet.running.loop import Loop, Sink
 from rillet.running.runner import Outcome, Step, Want
 from rillet.running.schedule import Schedule
 from rillet.streams.reader import Reader
+from rillet.streams.stream import Stream, reader_of
 
 # A board also holds two checkpoints and the rows.
 LARGEST_BUDGET = RAM_BYTES // 4
@@ -166,8 +167,9 @@ def emulation_on(
         yield Emulation(device, board, Path(folder), doubles=doubles)
 
 
-def emulate(model: NativeLearner, reader: Reader, board: str) -> dict[str, Any]:
+def emulate(model: NativeLearner, stream: Stream, board: str) -> dict[str, Any]:
     """Run a whole stream of floats, and report."""
+    reader = reader_of(stream)
     with emulation_on(board_named(board), model, reader, budget=None, doubles=False) as emulation:
         emulation.run(reader)
         return emulation.report()
