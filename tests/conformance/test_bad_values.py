@@ -22,11 +22,15 @@ def test_probabilities_stay_probabilities(learner, case, slack):
     assert list(model.predict_proba_one(rows[-1]).values()) == pytest.approx(shares[-1])
 
 
+@pytest.fixture(scope="session")
+def clean(learner):
+    return accuracy(learner(), *two_blobs(3000))
+
+
 @pytest.mark.parametrize("row", [0, 1, 20, 300])
 @pytest.mark.parametrize("value", [1e300, -1e30, 1e9, 1e4, np.inf, np.nan])
-def test_one_bad_value_costs_under_a_point(learner, row, value):
+def test_one_bad_value_costs_under_a_point(learner, clean, row, value):
     X, y = two_blobs(3000)
-    clean = accuracy(learner(), X, y)
     X[row, 0] = value
     assert accuracy(learner(), X, y) > clean - 0.01 > 0.95
 

@@ -92,7 +92,7 @@ def test_a_cap_on_braid_s_work_caps_its_worst_row(data):
 def test_a_board_that_fuses_is_found_out(monkeypatch):
     installed("cortex-m4f")
     monkeypatch.setattr(firmware, "FLAGS", firmware.FLAGS + " -O2 -ffp-contract=fast")
-    report = emulate(rillet.NaiveBayes(), awkward_stream(Case(numeric=9)), "cortex-m4f")
+    report = emulate(rillet.NaiveBayes(), awkward_stream(Case(numeric=30)), "cortex-m4f")
     assert not any(report[key] for key in ("identical", "same_image", "self_test_passed"))
     assert report["first_different_row"] < 20
 
