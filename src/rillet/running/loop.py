@@ -91,8 +91,9 @@ class Loop:
                     for sink in sinks:
                         contexts.enter_context(sink.around(step))
                     outcomes = {} if step.bad_row else _run_step(step, want, seconds, pool)
+                    in_order = [outcomes[each] for each in runners] if outcomes else []
                     for sink in sinks:
-                        sink.take(step, [outcomes[each] for each in runners if outcomes])
+                        sink.take(step, in_order)
                 if outcomes and self._paced:
                     seconds |= {
                         runner: outcome.total_ns / 1e9 for runner, outcome in outcomes.items()

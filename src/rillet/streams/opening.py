@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rillet.errors import OptionError, StreamError
+from rillet.files import expanded
 from rillet.formats import Purpose, ReadOptions, Source, naming
 from rillet.formats.memory import IterableSource, TableSource, is_table_and_labels
 from rillet.limits import SAMPLE_ROWS
@@ -113,10 +114,8 @@ class _ReaderSource(Source):
         if self.weight is not None:
             extra[self.weight] = batch.weights
         # Spare features come last, as they may join later.
-        names, fixed = (
-            [feature.name for feature in batch.features],
-            len(self._reader.schema.features),
-        )
+        names = [feature.name for feature in batch.features]
+        fixed = len(self._reader.schema.features)
         names[fixed:fixed], columns[fixed:fixed] = extra.keys(), extra.values()
         declared = {each.name: each for each in (*batch.features, Feature(self.label, "nominal"))}
         return Table(tuple(names), columns, len(batch), count_from(first_row), declared)
@@ -128,7 +127,7 @@ def _source(source: Any, options: ReadOptions) -> Source:
 
         if source == "-":
             return open_file(None, options)
-        if not os.path.lexists(path := Path(os.path.expanduser(source))):  # noqa: PTH111
+        if not os.path.lexists(path := expanded(source)):
             close = get_close_matches(str(source), CATALOGUE, n=1)
             hint = f"Did you mean {close[0]}?" if close else "Check the path."
             raise StreamError(

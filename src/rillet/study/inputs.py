@@ -1,13 +1,13 @@
 """A study's streams: finding them, hashing them, and getting them ready for the runs."""
 
 import hashlib
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from rillet.errors import OptionError
+from rillet.files import expanded
 from rillet.formats import ReadOptions
 from rillet.rows.columns import Columns
 from rillet.schema import Schema
@@ -140,7 +140,7 @@ class StudyInputs:
         )
 
     def _beside_file(self, given: str) -> Path:
-        return self._file.parent / os.path.expanduser(given)  # noqa: PTH111 (Path's can raise)
+        return self._file.parent / expanded(given)
 
 
 def _catalogued(choice: StreamChoice) -> str:
