@@ -1,19 +1,19 @@
+import io
 import json
 import os
 import signal
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
+from feeds import Trickle
 from hypothesis import settings
 
 from rillet.cli import main
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-
-# The processes that tests start must buffer their output, as users' do.
-os.environ.pop("PYTHONUNBUFFERED", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -50,6 +50,18 @@ def rillet(capsys, tmp_path, monkeypatch):
         return Finished(stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def piped(rillet, monkeypatch):
+    """Run `learn` on a pipe of these pieces. Also gives the lines printed before each read."""
+
+    def learn(pieces, *options):
+        trickle = Trickle(pieces)
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(trickle)))
+        return rillet("learn", "-", *options), trickle.lines_printed
+
+    return learn
 
 
 @pytest.fixture

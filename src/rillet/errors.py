@@ -22,7 +22,21 @@ class StreamError(RilletError, ValueError):
 
 
 class BadRow(StreamError):
-    """A row that cannot be read, after which the next one can."""
+    """A row that cannot be read, after which the next one can. ``position`` rows are before it."""
+
+    position = 0
+
+
+class CutRow(BadRow):
+    """A last line that has no end, and may be bad only for that."""
+
+
+class WrongColumns(StreamError):
+    """A column that proves unfit for its role, so that what was learned from it is worthless."""
+
+
+class MostlyBadRows(StreamError):
+    """A stream of which more rows are skipped than used."""
 
 
 class NoRows(StreamError):

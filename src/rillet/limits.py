@@ -42,5 +42,8 @@ MAX_DELAY = 10_000_000
 # A study's runs are all listed in memory.
 MAX_STUDY_RUNS = 1_000_000
 
+# A model knows this many of the streams that it read last.
+MAX_BOOKMARKS = 256
+
 # The rows from which a file's or a table's column kinds are settled.
 SAMPLE_ROWS = 1_000

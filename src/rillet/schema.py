@@ -3,18 +3,18 @@
 import json
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from numbers import Integral
 from os import PathLike
-from pathlib import Path
 from typing import Any, Literal, cast, get_args
 
 import numpy as np
 
 from rillet.errors import StreamError
+from rillet.files import expanded, replace_file
 from rillet.limits import MAX_CLASSES, MAX_FEATURES, MAX_NAME_BYTES, NAMED_CATEGORIES
-from rillet.rows.cells import canonical, flatten, is_number
+from rillet.rows.cells import canonical, flatten, is_number, kept_apart
 
 Kind = Literal["numeric", "nominal", "hashed"]
 
@@ -33,11 +33,14 @@ class Feature:
         Dates are numeric. A hashed column is nominal, but keeps no names.
     categories : tuple
         The first categories of a nominal column. Others may follow.
+    is_unsettled : bool
+        Whether the kind is only a guess, for lack of values, and follows the first that come.
     """
 
     name: str
     kind: Kind = "numeric"
     categories: tuple[Hashable, ...] = ()
+    is_unsettled: bool = field(default=False, compare=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True, init=False)
@@ -122,7 +125,7 @@ class Schema:
     def load(cls, path: str | PathLike[str]) -> "Schema":
         """Read a schema from a JSON file."""
         try:
-            return cls.from_dict(json.loads(Path(path).read_bytes(), object_pairs_hook=_object))
+            return cls.from_dict(json.loads(expanded(path).read_bytes(), object_pairs_hook=_object))
         except OSError as error:
             raise StreamError(f"{path}: cannot read the schema: {error.strerror}.") from None
         except StreamError as error:
@@ -134,7 +137,7 @@ class Schema:
         """Write the JSON file that `load` and ``--schema`` read."""
         text = json.dumps(self.to_dict(), indent=2, default=canonical)
         try:
-            Path(path).write_text(text + "\n", encoding="utf-8")
+            replace_file(expanded(path), [f"{text}\n".encode()])
         except OSError as error:
             raise StreamError(f"{path}: cannot write the schema: {error.strerror}.") from None
 
@@ -202,7 +205,7 @@ def _checked(feature: Feature) -> Feature:
     categories = _distinct(feature.categories, f"categories of {name!r}", NAMED_CATEGORIES)
     if categories and feature.kind != "nominal":
         raise StreamError(f"Feature {name!r} is {feature.kind}, so it cannot list categories.")
-    return Feature(name, feature.kind, categories)
+    return Feature(name, feature.kind, categories, is_unsettled=feature.is_unsettled)
 
 
 def _with_kind(
@@ -215,7 +218,8 @@ def _with_kind(
         hint = f" Did you mean {close[0]!r}?" if close else ""
         raise StreamError(f"{kind} names {unknown[0]!r}, which is not a feature.{hint}")
     return tuple(
-        _checked(replace(each, kind=kind)) if each.name in chosen else each for each in features
+        _checked(replace(each, kind=kind, is_unsettled=False)) if each.name in chosen else each
+        for each in features
     )
 
 
@@ -225,7 +229,7 @@ def _distinct(values: Iterable[Hashable], what: str, limit: int) -> tuple[Hashab
     if isinstance(values, set | frozenset):
         values = sorted(values, key=str)  # A set's order differs between runs.
     seen: dict[str, Hashable] = {}
-    for value in values:
+    for value in kept_apart(values):
         text = canonical(value)
         if text is None or not isinstance(value, Hashable):
             raise StreamError(f"The {what} cannot include {value!r}. Remove it.")
@@ -244,8 +248,12 @@ def _is_scalar(value: object) -> bool:
 
 
 def infer_features(row: Mapping[Any, Any]) -> tuple[Feature, ...]:
-    """The features of a stream that starts with this row. An empty value is numeric."""
+    """The features of a stream that starts with this row. An empty value is numeric for now."""
     return tuple(
-        Feature(name, "numeric" if is_number(value) else "nominal")
+        Feature(
+            name,
+            "numeric" if is_number(value) else "nominal",
+            is_unsettled=canonical(value) is None,
+        )
         for name, value in flatten(row).items()
     )

@@ -1,5 +1,6 @@
 """Numbers and users' text, written for people."""
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,6 +9,9 @@ from rillet.budget import format_size
 
 UNDEFINED = "-"
 _LONGEST_LISTED = 32
+_FORMULA = re.compile(
+    r"(?!\s*+[-+](?:[.,]?\d[\d.,]*+(?:e[-+]?\d++)?|inf|infinity|nan|-*+) *+\Z)\s*+[-+=@]", re.I
+)
 
 
 def printable(text: str) -> str:
@@ -20,6 +24,15 @@ def printable(text: str) -> str:
         each if each.isprintable() or unicodedata.category(each) == "Zs" else ascii(each)[1:-1]
         for each in text
     )
+
+
+def inert(cell: Any) -> Any:
+    """A cell for CSV. A spreadsheet would run text that starts like a formula, unless quoted.
+
+    >>> [inert(cell) for cell in ("=1+1", "-1", "+2,5e3", "-a", -1)]
+    ["'=1+1", '-1', '+2,5e3', "'-a", -1]
+    """
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def name(value: object, longest: int = 60) -> str:

@@ -17,7 +17,7 @@ from rillet.model.model import runner_of
 NAMES = ["open", "a b", "a\0b", "déjà", "\ud800", "True", "0", -7, 1.5, -0.25, "+", "-", ".", 1e-7]
 SCHEMA = rillet.Schema(
     {
-        "listed": [*NAMES, "x" * MAX_NAME_BYTES],
+        "listed": [*NAMES, "x" * MAX_NAME_BYTES, "1.10", "1.1", "007", "7", "07"],
         "number": "numeric",
         "learned": "nominal",
         "empty": "nominal",
@@ -45,7 +45,7 @@ def is_in_reach(text):
 blanks = st.text(BLANKS, max_size=3)
 texts = st.tuples(
     blanks,
-    st.sampled_from([str(name) for name in NAMES])
+    st.sampled_from([*map(str, NAMES), "1.10", "1.100", "007", "07", "0007", "true"])
     | st.from_regex(r"[+-]?0{0,3}[0-9]{0,3}(\.[0-9]{0,3}0{0,3})?", fullmatch=True)
     | st.from_regex(r"[+-]?[0-9]{16,30}(\.0*)?", fullmatch=True)
     | st.from_regex(r"[+-]?([tT][rR][uU][eE]|[fF][aA][lL][sS][eE])s?", fullmatch=True)

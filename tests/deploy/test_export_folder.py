@@ -187,12 +187,13 @@ def test_a_manifest_cannot_own_a_file_outside(tmp_path):
 
 @pytest.mark.parametrize("earlier", [False, True])
 @pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "Disk full"), KeyboardInterrupt()])
-@pytest.mark.parametrize(("step", "nth"), [("write_bytes", 3), ("rename", 2), ("rename", 12)])
+@pytest.mark.parametrize(("step", "nth"), [("fsync", 3), ("replace", 2), ("replace", 12)])
 def test_a_failure_midway_changes_nothing(tmp_path, monkeypatch, step, nth, failure, earlier):
     out = tmp_path / "a" / "out"
     if earlier:
         rillet.export(pump(), out, name="old")
-    before, calls, working = contents(tmp_path), [], getattr(Path, step)
+    owner = os if step == "fsync" else Path
+    before, calls, working = contents(tmp_path), [], getattr(owner, step)
 
     def fail_once(*arguments):
         calls.append(arguments)
@@ -200,7 +201,7 @@ def test_a_failure_midway_changes_nothing(tmp_path, monkeypatch, step, nth, fail
             raise failure
         return working(*arguments)
 
-    monkeypatch.setattr(Path, step, fail_once)
+    monkeypatch.setattr(owner, step, fail_once)
     with pytest.raises(rillet.OptionError if isinstance(failure, OSError) else KeyboardInterrupt):
         rillet.export(pump(), out)
     assert contents(tmp_path) == before

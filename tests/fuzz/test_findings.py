@@ -4,7 +4,6 @@ import io
 import json
 import zipfile
 from contextlib import suppress
-from datetime import date
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -43,7 +42,7 @@ def read_both_ways(path, text, **options):
         (' "u",w,p', {"a": "u", "b": "w"}),
         ('u,  "w",p', {"a": "u", "b": "w"}),
         ('  "u\nv",w,p', {"a": "u\nv", "b": "w"}),
-        ("\ufeffu,w,p", {"a": "\ufeffu", "b": "w"}),
+        ("\ufeffu,w,p", {"a": "u", "b": "w"}),
     ],
 )
 def test_a_csv_row_is_read_alike_wherever_its_block_starts(path, line, values):
@@ -81,6 +80,7 @@ def test_a_short_pipe_of_measurements_is_refused_at_its_end():
 
 
 @pytest.mark.parametrize("command", ["evaluate - --max-rows 500", "learn - --model model"])
+@pytest.mark.filterwarnings("ignore:.*each is learned as a class")
 def test_counts_are_refused_though_a_pipe_is_left_before_1000_rows(rillet, command):
     counts = "a,y\n" + "".join(f"1,{i * 97}\n" for i in range(600))
     with oracle.piped(counts.encode(), 0):
@@ -100,8 +100,8 @@ def test_a_date_beyond_python_s_is_missing_and_a_duration_is_seconds(path):
     pq.write_table(pa.table(columns), path)
     for source in (path, pa.table(columns)):
         assert [x for x, _ in open_stream(source)] == [
-            {"day": 86400, "days": str([date(1970, 1, 2)]), "span": 1},
-            {"day": None, "days": None, "span": 2**62},
+            {"day": 86400, "days.0": 86400, "span": 1},
+            {"day": None, "days.0": None, "span": 2**62},
         ]
 
 

@@ -70,10 +70,10 @@ def test_given_features_decide_the_kind_and_a_frame_keeps_its_order():
     assert batch.categories == {0: [5, 3], 2: [1, 2]}
 
 
-def test_masked_cells_are_missing_and_lists_are_categories():
+def test_masked_cells_are_missing_and_lists_of_words_are_categories():
     masked = np.ma.masked_array([[1.0, 2.0]], mask=[[False, True]])
     np.testing.assert_array_equal(to_batch(masked).values, [[1, np.nan]])
-    assert to_batch([{"tags": [1]}, {"tags": [2]}, {"tags": [1]}]).categories == {0: ["[1]", "[2]"]}
+    assert to_batch([{"tags": ["a"]}, {"tags": ["b"]}]).categories == {0: ["['a']", "['b']"]}
 
 
 def test_no_rows_give_an_empty_batch():

@@ -1,29 +1,19 @@
 import csv
 import errno
-import io
 import json
 import random
 from pathlib import Path
 
 import pytest
+from feeds import table, write
 
 from rillet import HoeffdingTree, NaiveBayes, Schema, load, open_stream
 from rillet.learners.registry import LEARNERS
-from rillet.model.model import runner_of
-
-
-def table(text):
-    return list(csv.DictReader(io.StringIO(text)))
 
 
 def predictions(done):
     assert done.status == 0, done.err
     return [row["prediction"] for row in table(done.out)]
-
-
-def write(name, *lines):
-    Path(name).write_text("".join(f"{line}\n" for line in lines))
-    return name
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
@@ -59,20 +49,6 @@ def test_the_model_is_the_one_that_evaluate_saves(rillet, rain, stream):
     assert len(images) == 1
 
 
-def test_a_file_is_known_again_when_it_grows_or_moves_but_not_when_it_is_replaced(rillet, rain):
-    header, *rows = rain.read_text().splitlines()
-
-    def answered(*arguments):
-        return len(predictions(rillet("learn", *arguments, "--model", "m")))
-
-    assert answered(write("log.csv", header, *rows[:300])) == 300
-    assert answered("log.csv") == 0
-    assert answered(write("moved.csv", header, *rows[:1500])) == 1200
-    assert answered("moved.csv", "--from-start") == 1500
-    assert answered(write("moved.csv", header, *rows[100:])) == 1900
-    assert (load("m").rows_read, load("m").rows_learned) == (1900, 4900)
-
-
 def test_a_warning_that_cannot_be_written_costs_no_answered_row(rillet, monkeypatch):
     def fail(text):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -89,14 +65,6 @@ def test_a_padded_file_is_known_again_whatever_is_appended(rillet, later):
     done = rillet("learn", write("d", "a, b, y", *rows, later, "7, 1, u"), "--model", "m")
     assert "Going on after row 50" in done.err
     assert load("m").rows_learned == 51 + ('"' in later)
-
-
-def test_a_padded_file_is_known_by_the_bookmark_of_release_0_1_0(rillet):
-    rillet("learn", write("d", "a, b, y", "1, 2, u", "3, 4, v"), "--model", "m")
-    model = load("m")
-    runner_of(model).bookmark = "2:f3d50458"
-    model.save("m")
-    assert predictions(rillet("learn", "d", "--model", "m")) == []
 
 
 BAD_CSV = ["1,2", "1,2,3,4,5", "warm,1,u", '1,"2,u', f"1,2,{'x' * 2000}", "\0\0\0"]
@@ -189,7 +157,7 @@ def test_kept_columns_pass_through_as_they_are_and_are_no_features(rillet):
     write("d", "id,a,y", "007,1,u", '"a,""b""",2,v', "=1+1,3,")
     done = rillet("learn", "d", "--model", "m", "--keep", "id", "--keep", "y", "--target", "y")
     rows = [list(row.values())[:2] for row in table(done.out)]
-    assert rows == [["007", "u"], ['a,"b"', "v"], ["=1+1", ""]]
+    assert rows == [["007", "u"], ['a,"b"', "v"], ["'=1+1", ""]]
     assert [feature.name for feature in load("m").schema.features] == ["a"]
     assert rillet("predict", "d", "--model", "m").err == ""
 
@@ -281,13 +249,6 @@ def test_without_names_a_nearly_empty_first_row_is_no_title(rillet):
     assert predictions(rillet("predict", write("e", "k3,,,", "k4,1,2,"), *options)) == ["u", "u"]
 
 
-@pytest.mark.filterwarnings("always::rillet.RilletWarning")
-def test_a_file_that_has_shrunk_is_pointed_out(rillet, rain):
-    rillet("learn", rain, "--model", "m")
-    done = rillet("learn", write("d", *rain.read_text().splitlines()[:1201]), "--model", "m")
-    assert (predictions(done), "has only 1,200 rows" in done.err) == ([], True)
-
-
 def test_a_model_keeps_to_the_notation_that_it_began_with(rillet):
     rillet("learn", write("d", "day,y", "25/03/2024,u", "26/03/2024,v"), "--model", "m")
     done = rillet("learn", write("e", "day,y", "01/04/2024,v"), "--model", "m", "--strict")
@@ -353,3 +314,15 @@ def test_bad_options_leave_no_model(rillet, rain, command, words):
     done = rillet(*command.split())
     assert (done.status, done.out, Path("m").exists()) == (2, "", False)
     assert words in done.err
+
+
+def test_no_text_in_the_answers_is_a_formula_but_json_is_exact(rillet):
+    cells = ["=1+1", "@SUM(A1)", "+cmd|x", "-2+3", "\t=1", "-1", "+1.5e3", "-0,5", "a=b", "-"]
+    with Path("d").open("w", newline="") as file:
+        csv.writer(file).writerows([["=id", "a", "y"], *([cell, 1, "=B1"] for cell in cells)])
+    options = "d", "--model", "m", "--keep", "=id"
+    rows = table(rillet("learn", *options).out)
+    assert [row["'=id"] for row in rows] == [f"'{cell}" for cell in cells[:5]] + cells[5:]
+    assert rows[-1]["prediction"] == "'=B1"
+    exact = map(json.loads, rillet("predict", *options, "--output", "jsonl").out.splitlines())
+    assert list(exact) == [{"=id": cell, "prediction": "=B1"} for cell in cells]

@@ -1,37 +1,8 @@
 """A pipe gives the same answers whether its lines come one by one or all at once."""
 
-import io
-import sys
-
 import pytest
 
 from rillet import load
-
-
-class Trickle(io.RawIOBase):
-    """Gives one piece to each read, and notes how much had been printed by then."""
-
-    def __init__(self, pieces):
-        self.pieces, self.lines_printed = iter(pieces), []
-
-    def readable(self):
-        return True
-
-    def readinto(self, buffer):
-        self.lines_printed.append(sys.stdout.getvalue().count("\n"))
-        piece = next(self.pieces, "").encode()
-        buffer[: len(piece)] = piece
-        return len(piece)
-
-
-@pytest.fixture
-def piped(rillet, monkeypatch):
-    def learn(pieces, *options):
-        trickle = Trickle(pieces)
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(trickle)))
-        return rillet("learn", "-", *options), trickle.lines_printed
-
-    return learn
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,10 @@
 """``rillet learn`` as a process: slow feeds, signals and kills."""
 
+import gzip
+import json
 import os
 import random
+import resource
 import signal
 import subprocess
 import sys
@@ -10,6 +13,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
+from feeds import HEADER, readings, text, write
 
 from rillet import load
 
@@ -120,8 +124,103 @@ def test_a_stop_does_not_wait_for_ever_on_a_reader_that_takes_nothing(start):
     wait_until(Path("m").exists)
     time.sleep(0.5)
     process.terminate()
-    assert process.wait(timeout=30) == 0
+    assert process.wait(timeout=60) == 1
     assert load("m").rows_read >= process.stdout.read().count("\n") - 1 > 0
+    assert "the last answers were lost" in process.stderr.read()
+
+
+@pytest.fixture(params=["", "1"], ids=["buffered", "unbuffered"])
+def any_buffering(request, monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", request.param)
+
+
+@pytest.mark.usefixtures("any_buffering")
+def test_a_slow_reader_gets_every_answer_whole_through_any_signals(start):
+    process = start("sea", "--learner", "ht", "--proba", "--output", "jsonl")
+    answers = ""
+    for number in (signal.SIGSTOP, signal.SIGCONT) * 3 + (signal.SIGTERM,) * 2:
+        answers += process.stdout.read(1000 if answers else 500_000)
+        time.sleep(0.05)
+        process.send_signal(number)
+    answers += process.stdout.read()
+    assert process.wait() == 0
+    assert len([*map(json.loads, answers.splitlines())]) == load("m").rows_learned
+
+
+@pytest.mark.parametrize("command", ["learn", "predict"])
+@pytest.mark.parametrize("last", ["", "1,"])
+def test_a_stop_takes_the_rows_that_are_in_the_pipe(start, rillet, command, last):
+    rillet("learn", write("d", "a,y", "1,u"), "--model", "m")
+    process = start("-", command=command)
+    assert answer(process, "a,y\n1,u") == "prediction"
+    process.send_signal(signal.SIGSTOP)
+    process.stdin.write("2,u\n" * 10_000 + last)
+    process.stdin.flush()
+    process.terminate()
+    process.send_signal(signal.SIGCONT)
+    assert process.stdout.read().split() == ["u"] * 10_001
+    assert process.wait() == (0 if command == "learn" else 130)
+    assert load("m").rows_learned == (10_002 if command == "learn" else 1)
+    assert ("'1,' is not read" in process.stderr.read()) == bool(last)
+
+
+@pytest.mark.usefixtures("any_buffering")
+def test_a_disk_that_fills_in_the_last_write_is_a_failure(tmp_path, rain):
+    command = [sys.executable, "-m", "rillet", "streams", "write", "sea", "-", "--max-rows", "99"]
+    with (tmp_path / "out").open("w") as out:
+        done = subprocess.run(
+            command,
+            stdout=out,
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        )
+    assert (done.returncode, b"too large" in done.stderr) == (1, True)
+
+
+def test_a_followed_file_may_be_cut_rotated_and_emptied(start):
+    rows, log = [f"r{n},{row}" for n, row in enumerate(readings(400))], Path("log")
+    header, answered = f"id,{HEADER}", []
+
+    def append(more, until, name="log"):
+        with Path(name).open("a") as file:
+            file.write(more)
+        while len(answered) < until:
+            answered.append(process.stdout.readline().partition(",")[0])
+
+    log.touch()
+    process = start("log", "--follow", "--keep", "id")
+    append(text(header, *(f"{row}\n" for row in rows[:100])) + rows[100][:-1], 101)
+    process.terminate()
+    assert (process.wait(), load("m").rows_learned) == (0, 100)
+
+    process = start("log", "--follow", "--keep", "id")
+    assert process.stdout.readline() == "id,prediction\n"
+    append(text(rows[100][-1], *rows[101:150]), 151)
+    log.rename("log.1")
+    append(text(*rows[150:200]), 0, "log.1")
+    append(text(header, *rows[200:250]), 251)
+    log.write_text(text(header, *rows[250:]))
+    append("", 401)
+    process.terminate()
+    assert (process.wait(), process.stdout.read()) == (0, "")
+    assert answered[1:] == [f"r{n}" for n in range(400)]
+    assert (load("m").rows_learned, sorted(load("m").classes)) == (400, ["fault", "ok"])
+
+
+def test_only_plain_text_can_be_followed(rillet, rain):
+    Path("d").write_bytes(gzip.compress(rain.read_bytes()))
+    done = rillet("learn", "d", "--model", "m", "--follow")
+    assert (done.status, "--follow needs a plain text file" in done.err) == (2, True)
+
+
+def test_evaluate_looks_ahead_in_a_pipe_for_a_column_s_kind():
+    rows = [
+        "ERR,,",
+        *(f"{n % 9},{'' if n < 1200 else 'uv'[n % 2]},{'uv'[n % 2]}" for n in range(2000)),
+    ]
+    command = [sys.executable, "-m", "rillet", "evaluate", "-", "--json"]
+    done = subprocess.run(command, input=text(HEADER, *rows), capture_output=True, text=True)
+    assert "1 numeric, 1 nominal (b)" in json.loads(done.stdout)["stream"]["description"]
 
 
 @pytest.mark.slow

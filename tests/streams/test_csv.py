@@ -208,7 +208,7 @@ def test_the_sample_settles_kinds_but_not_categories(opened):
 
 
 def test_rows_without_a_label_are_counted_and_not_read(opened):
-    stream = opened("a,y\n1,u\noops,\n3,?\n4,NA\n5,none\n6,\n7,u\n", max_rows=2)
+    stream = opened("a,y\n1,u\noops,\n3,?\n4,#N/A\n5,none\n6,\n7,u\n", max_rows=2)
     assert [y for _, y in stream] == ["u", "none"]
     assert stream.unlabelled_rows == 3
 
@@ -238,7 +238,7 @@ def test_rows_before_the_damage_can_be_read(opened):
         ("", {}, "empty"),
         ("\n \n", {}, "empty"),
         ("a,b,y\n", {}, "header but no rows"),
-        ("a b y\n1 2 u\n", {}, "only one column"),
+        ("a\n1\n", {}, "only one column"),
         (bytes(range(256)) * 9, {}, "not text"),
         (CLEAN.encode("utf-16-le"), {}, "not text"),
         (with_labels(["Москва"] * 30).encode("cp1251"), {}, "not text"),
@@ -306,6 +306,7 @@ def test_a_continuous_target_is_refused_unless_nominal(opened, labels):
         [0.5, 1.5, 2.5] * 9,
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*each is learned as a class")
 def test_many_classes_are_accepted(opened, labels):
     assert [y for _, y in opened(with_labels(labels))] == list(map(str, labels))
 

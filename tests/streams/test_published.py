@@ -5,6 +5,8 @@ import threading
 import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -23,6 +25,8 @@ def serve(monkeypatch):
         def do_GET(self):
             serve.requests += 1
             self.send_response(200 if self.path in files else 404)
+            if serve.requests <= serve.dropped:
+                self.send_header("Content-Length", 10**6)
             self.end_headers()
             self.wfile.write(files.get(self.path, b""))
 
@@ -33,7 +37,8 @@ def serve(monkeypatch):
         files[path] = content
         return f"http://127.0.0.1:{server.server_port}/file"
 
-    serve.requests = 0
+    serve.requests = serve.dropped = 0
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -152,3 +157,12 @@ def test_a_written_stream_reads_back_the_same(rillet, name, file):
 def test_writing_refuses_an_unknown_name_or_format(rillet):
     assert "Did you mean agr-abrupt?" in rillet("streams", "write", "agr-abrubt", "a.csv").err
     assert "End it in .csv" in rillet("streams", "write", "sea", "a.xlsx").err
+
+
+def test_a_dropped_download_is_tried_again_and_others_may_read_it(rillet, serve, shorten):
+    shorten("weather", rows=2, features=1, sha256=None)
+    serve.dropped = 1
+    done = rillet("streams", "fetch", "weather", "--data", "d", "--url", serve(b"a,y\n1,u\n2,v\n"))
+    Path("usual").touch()
+    assert (done.status, serve.requests) == (0, 2)
+    assert Path(done.out.strip()).stat().st_mode == Path("usual").stat().st_mode

@@ -116,7 +116,7 @@ def test_a_schema_names_the_columns_of_an_array():
         (DICTS, {"target": "x"}, "no column 'x'"),
         ((X, [1]), {}, "4 rows, but y has 1"),
         ([([1], 0), ([1, 2], 0)], {}, "row 2 has 2 features"),
-        (iter([({"a": None}, 0), ({"a": "red"}, 0)]), {}, "row 2, column 'a': 'red'"),
+        (iter([({"a": 1}, 0), ({"a": "red"}, 0)]), {}, "row 2, column 'a': 'red'"),
         ((np.eye(50), np.linspace(0, 1, 50)), {}, "looks continuous"),
     ],
 )

@@ -57,14 +57,14 @@ def test_rows_to_score_are_the_first_labelled_ones(source, max_rows):
 @pytest.mark.parametrize(("start", "max_rows"), [(0, None), (3, 4), (1100, 2200), (9, 9)])
 def test_rows_to_answer_are_all_there_and_an_unlabelled_one_has_no_label(source, start, max_rows):
     reader = reader_of(source, replace(OPTIONS, purpose=Purpose.LEARN, max_rows=max_rows))
-    assert rows_of(reader.read(start)) == listed(ROWS)[start:max_rows]
+    assert rows_of(reader.read([range(start)])) == listed(ROWS)[start:max_rows]
 
 
 @pytest.mark.parametrize(("start", "max_rows"), [(0, 1), (8191, 8193), (9000, 17_000)])
 def test_a_generated_stream_can_be_entered_at_any_row(start, max_rows):
     whole = rows_of(reader_of("hyperplane").limited(max_rows).read())
     assert len(whole) == max_rows
-    assert rows_of(reader_of("hyperplane").limited(max_rows).read(start)) == whole[start:]
+    assert rows_of(reader_of("hyperplane").limited(max_rows).read([range(start)])) == whole[start:]
 
 
 def test_bad_rows_keep_their_places_and_only_wanted_ones_count(tmp_path):

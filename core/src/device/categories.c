@@ -125,12 +125,21 @@ uint16_t rillet_category_bucket(const char *utf8, size_t length)
     return (uint16_t)(hash_on(EMPTY_HASH, utf8, utf8 ? length : 0u) % RILLET_CATEGORY_BUCKETS);
 }
 
+/* The count of names if it is none of them. */
+static uint16_t named_code(const rillet_categories *categories, const canonical *text)
+{
+    uint16_t code = 0;
+    while (code < categories->count && !is_named(text, &categories->names[code])) {
+        code++;
+    }
+    return code;
+}
+
 static uint16_t code_of(const rillet_categories *categories, const canonical *text)
 {
-    for (uint16_t code = 0; code < categories->count; code++) {
-        if (is_named(text, &categories->names[code])) {
-            return code;
-        }
+    uint16_t code = named_code(categories, text);
+    if (code < categories->count) {
+        return code;
     }
     uint16_t named = categories->hashed ? 0u : RILLET_NAMED_CATEGORIES;
     if (categories->count < named &&
@@ -155,6 +164,11 @@ float rillet_category(const rillet_categories *categories, const char *utf8, siz
     strip_blanks(&text);
     if (rest_length(&text) == 0) {
         return rl_from_bits(QUIET_NAN);
+    }
+    /* A name is not canonical if it was declared beside another spelling, as 1.10 beside 1.1. */
+    uint16_t spelled = named_code(categories, &text);
+    if (spelled < categories->count) {
+        return (float)spelled;
     }
     shorten_number(&text);
     replace_word(&text, "true", 4, '1');

@@ -107,7 +107,8 @@ cdef class PlainRows:
         kind = type(value)
         if self.codes[j] is not None:
             if value is not self.categories[j]:
-                number = NAN if value is None else known_code(self.codes[j], value)
+                is_missing = value is None or (kind is float and value != value)
+                number = NAN if is_missing else known_code(self.codes[j], value)
                 if number is None:
                     return False
                 self.categories[j], self.numbers[j] = value, number

@@ -1,7 +1,5 @@
 """The ``rillet`` program: its commands, and how errors become exit statuses."""
 
-import io
-import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -55,11 +53,7 @@ def _program(
 
 
 def run(arguments: Sequence[str] | None) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Windows would give a pipe or a file its code page, which other programs misread.
-        is_chosen = sys.stdout.isatty() or os.environ.get("PYTHONIOENCODING")
-        # A column's name must not cost the results on a terminal that cannot encode it.
-        sys.stdout.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
+    output.prepare_streams()
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: output.warn(str(message))

@@ -2,12 +2,14 @@
 
 import sys
 from contextlib import redirect_stdout, suppress
+from functools import partial
 from typing import Annotated, cast
 
 import typer
 
 from rillet.catalogue import own_learner
 from rillet.cli import flags, output
+from rillet.cli.output_files import OutputFiles
 from rillet.cli.progress import progress_bar
 from rillet.energy import DEFAULT_WATTS, checked_watts
 from rillet.errors import OptionError
@@ -18,6 +20,8 @@ from rillet.model.model import Model
 from rillet.report.summary import input_warnings
 from rillet.running.loop import RowCount, usable_cores
 from rillet.running.stopping import Stopped, StopSignals
+from rillet.serving.place import note_place
+from rillet.streams.reader import Reader
 
 DEMO_STREAM = "agr-abrupt"
 DEMO_ROWS = 1_000_000
@@ -52,6 +56,7 @@ def evaluate(
     ] = None,
     save: flags.Save = None,
     report: flags.Report = None,
+    force: flags.Force = False,
     as_json: flags.AsJson = False,
 ) -> None:
     """Score learners on a stream, each under a hard budget.
@@ -71,14 +76,14 @@ def evaluate(
                 "Give one --learner and one --budget."
             )
         own_learner(plans[0].learner)
-    output.check_outputs([source, stream.schema], report=report, save=save)
+    files = OutputFiles([source, stream.schema], report=report, save=save, force=force)
     if source is None:
         source, max_rows = DEMO_STREAM, max_rows or DEMO_ROWS
 
     evaluation = None
     with aside, suppress(Stopped), StopSignals().caught() as stop:
         with stop.waiting():  # Opening a pipe waits for its first row.
-            reader = stream.open(source, max_rows)
+            reader = stream.open(source, max_rows, to_resume=save is not None)
             runs = [start_run(plan, reader, watts) for plan in plans]
         evaluation = Evaluation(reader, runs, delay=delay, jobs=jobs or usable_cores(), stop=stop)
         with progress_bar(reader) as show_rows:
@@ -93,8 +98,13 @@ def evaluate(
         if save is not None and evaluation and evaluation.rows:
             # The only run did fit, or there would be no results.
             model = cast(Model, cast(Run, runs[0]).model)
-            output.save_model(model, reader, evaluation.position, save)
+            files.write_model(model, partial(_finish, model, reader, evaluation))
         elif save is not None:
             output.tell(f"No row was read, so {save} is not written.")
 
-    output.conclude(found, input_warnings(found), as_json=as_json, report=report, save=save_model)
+    output.conclude(found, input_warnings(found), as_json=as_json, files=files, save=save_model)
+
+
+def _finish(model: Model, reader: Reader, evaluation: Evaluation) -> None:
+    evaluation.learn_waiting_rows()
+    note_place(model, reader, evaluation.position)

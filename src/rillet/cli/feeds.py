@@ -1,9 +1,8 @@
 """``rillet learn`` and ``rillet predict``."""
 
 import signal
-import sys
-from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -12,107 +11,35 @@ import typer
 from rillet.budget import DEFAULT_BUDGET, parse_budget
 from rillet.catalogue import STREAM_LEARNERS, own_learner
 from rillet.cli import flags, output
-from rillet.errors import ModelFileError, NoRows, OptionError
+from rillet.cli.output_files import check_model_output
+from rillet.cli.service import FeedFlags, Service
+from rillet.errors import ModelFileError, MostlyBadRows, NoRows, OptionError, WrongColumns
 from rillet.files import expanded, sole_writer
-from rillet.formats import Purpose, ReadOptions
+from rillet.formats import Purpose
 from rillet.learners.loading import load
 from rillet.learners.registry import DEFAULT_LEARNER
-from rillet.model.model import Model, runner_of
+from rillet.limits import SAMPLE_ROWS
+from rillet.model.model import Model, runner_of, save_model
 from rillet.report.summary import row_warnings
-from rillet.running.loop import Loop, Sink
+from rillet.rows.batch import Batch
+from rillet.running.loop import Sink
+from rillet.running.runner import Step
 from rillet.running.schedule import Schedule
-from rillet.running.stopping import Abandoned, Stopped, StopSignals
+from rillet.running.stopping import Stopped
 from rillet.serving.answers import Answers, Format
 from rillet.serving.checkpoints import Checkpoints
-from rillet.serving.resuming import check_settings, move_to_start, options_for
-from rillet.streams.matching import column_warnings
-from rillet.streams.opening import open_reader
-from rillet.streams.reader import Reader, TableReader
-from rillet.text import counted, printable
+from rillet.serving.place import Place
+from rillet.serving.resuming import check_settings
+from rillet.streams.reader import Reader
+from rillet.streams.table_reader import TableReader
+from rillet.text import counted
+
+# A live feed cannot be read again, so what it has taught beyond these is kept whatever follows.
+_FEW_ROWS = 2 * SAMPLE_ROWS
 
 ModelPath = Annotated[
     Path, typer.Option("--model", metavar="MODEL", readable=False, help="The model's file.")
 ]
-
-
-@dataclass(frozen=True, kw_only=True)
-class FeedFlags:
-    keep: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--keep",
-            metavar="COLUMN",
-            help="Copy a column, such as an ID, to the output. It is no feature. Repeatable.",
-        ),
-    ] = None
-    proba: Annotated[bool, typer.Option("--proba", help="Add each class's probability.")] = False
-    form: Annotated[
-        Format, typer.Option("--output", case_sensitive=False, help="The format of the answers.")
-    ] = Format.CSV
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Stop at a malformed row, in place of skipping it.")
-    ] = False
-    max_rows: Annotated[
-        int | None,
-        typer.Option(
-            "--max-rows", metavar="N", min=1, help="Stop after the stream's first N rows."
-        ),
-    ] = None
-
-
-class _Service:
-    """A stream whose rows a model answers on standard output, until it ends or is stopped."""
-
-    def __init__(
-        self, source: str, feed: FeedFlags, stream: flags.StreamFlags, purpose: Purpose
-    ) -> None:
-        self.stop = StopSignals(service=True)
-        self.is_output_open = True
-        self._source, self._flags, self._seed = source, feed, stream.stream_seed
-        self._options = ReadOptions(
-            stream.columns(feed.keep),
-            max_rows=feed.max_rows,
-            purpose=purpose,
-            skips_bad_rows=not feed.strict,
-        )
-
-    def open(self, model: Model, path: Path) -> Reader:
-        """The columns have the roles that they had for the model, if it has a schema."""
-        options = options_for(model, path, self._options)
-        with self.stop.waiting():
-            reader = open_reader(self._source, options, self._seed)
-        for warning in column_warnings(reader, options):
-            output.warn(warning)
-        return reader
-
-    def answers(self, model: Model, reader: Reader) -> Answers:
-        kept, form, proba = reader.columns.keep, self._flags.form, self._flags.proba
-        return Answers(model, kept, form, proba, self._print, self._warn)
-
-    def run(self, model: Model, schedule: Schedule, answers: Answers, *sinks: Sink) -> None:
-        self._print(answers.header)
-        with suppress(Stopped):
-            Loop(schedule, self.stop).run([runner_of(model)], [answers, *sinks])
-
-    def _warn(self, text: str) -> None:
-        try:
-            with self.stop.writing():
-                output.warn(text)
-        except Abandoned:
-            output.abandon(sys.stderr)
-
-    def _print(self, text: str) -> None:
-        if sys.stdout.isatty():
-            text = "\n".join(map(printable, text.split("\n")))
-        try:
-            with self.stop.writing():
-                print(text, end="", flush=True)
-        except (OSError, Abandoned) as error:
-            if isinstance(error, OSError) and not output.is_closed_pipe(error):
-                raise
-            self.is_output_open = False
-            output.abandon(sys.stdout)
-            self.stop.request()
 
 
 @flags.with_flag_groups
@@ -150,6 +77,10 @@ def learn(
     from_start: Annotated[
         bool, typer.Option("--from-start", help="Read a file again from its first row.")
     ] = False,
+    from_row: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Take the rows from the Nth on for the new ones."),
+    ] = None,
     *,
     feed: FeedFlags,
     stream: flags.StreamFlags,
@@ -157,14 +88,15 @@ def learn(
     """Answer each row as it comes, and learn those that have a label.
 
     The model is created or resumed, and saved as it goes. SIGTERM, Ctrl-C and a closed pipe save
-    every answered row. On the same file it goes on from the last checkpoint.
+    every answered row. Of a file, it learns only the rows that it has not read before.
     """
     if not checkpoint_seconds > 0:
         raise OptionError(f"--checkpoint-seconds {checkpoint_seconds:g} must be above 0.")
-    service = _Service(source, feed, stream, Purpose.LEARN)
-    output.check_model_output("--model", path, inputs=[source, stream.schema])
-    path = expanded(path)
-    with suppress(Stopped), service.stop.caught(), sole_writer(path), ExitStack() as opened:
+    if from_start and from_row:
+        raise OptionError("--from-start and --from-row both say where to begin. Give one.")
+    service = Service(source, feed, stream, Purpose.LEARN)
+    check_model_output("--model", path := expanded(path), [source, stream.schema])
+    with suppress(Stopped), service.stop.caught(), sole_writer(path):
         if path.exists():
             model = load(path)
             options = flags.options_by_learner({model.name: own_learner(model.name)}, settings)
@@ -175,30 +107,29 @@ def learn(
         if resized:
             model.set_budget(budget)
 
+        checkpoints = Checkpoints(model, path, checkpoint_every, checkpoint_seconds)
+        before, first_row = (model.rows_learned, model.rows_refused), 1 if from_start else from_row
         try:
-            reader = opened.enter_context(closing(service.open(model, path)))
+            with suppress(Stopped):
+                for reader in service.readers(model, path):
+                    if model.schema is None:
+                        _adopt_columns(model, reader, checkpoints, feed)
+                    answers = service.prepare(model, reader)
+                    with service.stop.waiting():
+                        place = Place(model, reader, first_row, output.tell)
+                    if resized and path.exists():  # It holds even if no row follows.
+                        save_model(model, path, has_lock=True)
+                    first_row, resized = None, False
+                    _learn_rows(service, answers, model, reader, place, checkpoints)
         except NoRows as nothing:
-            if not path.exists():
-                raise
-            output.warn(str(nothing))
-            model.save(path)
-            return
-        if model.schema is None:
-            _adopt_columns(model, reader, lists_classes=feed.proba and feed.form is Format.CSV)
-        answers = service.answers(model, reader)
-        if resized:  # It holds even if no row follows.
-            model.save(path)
-        model.rows_read = 0 if from_start else model.rows_read
-        schedule = Schedule(reader.read(move_to_start(model, reader, output.tell)))
-        checkpoints = Checkpoints(
-            model, path, reader.bookmark, checkpoint_every, checkpoint_seconds
-        )
-        before = model.rows_learned, model.rows_refused
-        with checkpoints.watching():
-            service.run(model, schedule, answers, checkpoints)
-        if not service.is_output_open:
-            output.tell("Nothing reads the answers any more, and the last ones were lost.")
-        _tell_summary(answers, model, path, *before)
+            if service.stop.number is None:
+                if not path.exists():
+                    raise
+                output.warn(str(nothing))
+            if resized and path.exists():
+                save_model(model, path, has_lock=True)
+        _tell_summary(service, model, path, *before)
+    service.conclude()
     if service.stop.number == signal.SIGINT:
         raise typer.Exit(output.INTERRUPTED)
 
@@ -215,23 +146,65 @@ def predict(
 
     Columns are matched by name. The label's column may be there or not.
     """
-    service = _Service(source, feed, stream, Purpose.PREDICT)
+    service = Service(source, feed, stream, Purpose.PREDICT)
     with suppress(Stopped), service.stop.caught():
         model = load(path)
         if model.schema is None:
             raise ModelFileError(f"{path} has no features yet. Train it with rillet learn.")
         try:
-            reader = service.open(model, path)
+            for reader in service.readers(model, path):
+                answers = service.prepare(model, reader)
+                reader.follow()
+                service.run(model, answers, Schedule(reader.read(), delay=None))
         except NoRows as nothing:
-            output.warn(str(nothing))
-            return
-        with closing(reader):
-            answers = service.answers(model, reader)
-            service.run(model, Schedule(reader.read(), delay=None), answers)
-        if answers.skipped:
-            output.warn(f"Skipped {counted(answers.skipped, 'malformed row')} in all.")
+            if service.stop.number is None:
+                output.warn(str(nothing))
+    if service.rows.bad:
+        output.warn(f"Skipped {counted(service.rows.bad, 'malformed row')} in all.")
+    service.conclude()
     if service.stop.number is not None:
         raise typer.Exit(output.INTERRUPTED)
+
+
+def _learn_rows(
+    service: Service,
+    answers: Answers,
+    model: Model,
+    reader: Reader,
+    place: Place,
+    checkpoints: Checkpoints,
+) -> None:
+    """A failure leaves nothing in the way of the corrected command, unless that would be a loss."""
+    reader.follow()
+    is_live, rows = reader.is_pipe or reader.is_followed, service.rows
+    with checkpoints.watching(place):
+        try:
+            refusals = _Refusals(model, service) if is_live else Sink()
+            service.run(model, answers, Schedule(place.rows()), refusals, checkpoints)
+            checkpoints.note_end()
+        except (WrongColumns, MostlyBadRows) as error:
+            if isinstance(error, MostlyBadRows):
+                is_worthless = rows.bad > rows.good
+            else:
+                is_worthless = not is_live or model.rows_learned <= _FEW_ROWS
+            if is_worthless and (checkpoints.is_new or not reader.is_pipe):
+                checkpoints.give_up()
+            elif not reader.is_pipe:
+                checkpoints.leave_out_last_bad_rows()
+            raise
+
+
+class _Refusals(Sink):
+    """Tells of classes that do not fit as they come, since a feed may never end."""
+
+    def __init__(self, model: Model, service: Service) -> None:
+        self._runner, self._service, self._told = runner_of(model), service, 0
+
+    def around(self, step: Step) -> AbstractContextManager[object]:
+        if len(self._runner.unfit_classes) > 2 * self._told:
+            self._told = len(self._runner.unfit_classes)
+            self._service.warn(self._runner.unfit_warning())
+        return nullcontext()
 
 
 def _new_model(
@@ -247,26 +220,41 @@ def _new_model(
     return spec.model(plan, None)
 
 
-def _adopt_columns(model: Model, reader: Reader, *, lists_classes: bool) -> None:
-    runner_of(model).adopt(reader.schema)
-    runner_of(model).columns = reader.columns
+def _adopt_columns(model: Model, reader: Reader, checkpoints: Checkpoints, feed: FeedFlags) -> None:
+    runner = runner_of(model)
+
+    def learn_again(batches: Iterable[Batch]) -> None:
+        is_news = runner.columns and runner.columns.description != reader.columns.description
+        with checkpoints.changing():
+            runner.start_again(reader.schema, batches)
+            runner.columns = reader.columns
+        if is_news:
+            output.tell(f"The first rows were learned again. {reader.columns.description}")
+
+    runner.adopt(reader.schema)
+    runner.columns = reader.columns
     output.tell(f"New {model.name} model. {reader.columns.description}")
-    if isinstance(reader, TableReader) and reader.is_pipe and not reader.first_targets.known[0]:
-        output.warn(f"The first row has no {reader.schema.target!r}. Rows that do are learned.")
-    if lists_classes and not model.classes:
+    if isinstance(reader, TableReader):
+        reader.on_new_layout = learn_again
+        if reader.is_pipe and not reader.first_targets.known.any():
+            output.warn(f"The first row has no {reader.schema.target!r}. Rows that do are learned.")
+    if feed.proba and feed.form is Format.CSV and not model.classes:
         output.warn(
             "No class is known yet, so all share one probability column. List them in a --schema, "
             "or use --output jsonl."
         )
 
 
-def _tell_summary(answers: Answers, model: Model, path: Path, learned: int, refused: int) -> None:
+def _tell_summary(service: Service, model: Model, path: Path, learned: int, refused: int) -> None:
     """The counts are the model's from before."""
-    for warning in row_warnings(0, {"The model": model.rows_refused - refused}):
+    if not service.is_output_open and not service.gave_up_waiting:
+        output.tell("Nothing reads the answers any more, and the last ones were lost.")
+    refusals = model.rows_refused - refused, runner_of(model).bytes_for_all_classes()
+    for warning in row_warnings(0, {"The model": refusals}):
         output.warn(warning)
-    skipped = f", skipped {answers.skipped:,}" if answers.skipped else ""
+    skipped = f", skipped {service.rows.bad:,}" if service.rows.bad else ""
     saved = f"{path} has rows_read {model.rows_read}" if path.exists() else "Nothing was saved"
     output.tell(
-        f"Answered {counted(answers.answered, 'row')}, "
+        f"Answered {counted(service.rows.good, 'row')}, "
         f"learned {model.rows_learned - learned:,}{skipped}. {saved}."
     )

@@ -108,6 +108,9 @@ AsJson = Annotated[
 Save = Annotated[
     Path | None, typer.Option("--save", metavar="MODEL", help="Write the trained model.")
 ]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace a file that would otherwise be protected.")
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,9 +147,12 @@ class StreamFlags:
         roles = {name: getattr(self, name) for name in ("target", "ignore", "nominal", "weight")}
         return Columns.given(header=not self.no_header, keep=keep, schema=self.schema, **roles)
 
-    def open(self, source: str, max_rows: int | None) -> Reader:
-        """To score the labelled rows."""
-        return open_reader(source, ReadOptions(self.columns(), max_rows=max_rows), self.stream_seed)
+    def open(self, source: str, max_rows: int | None, *, to_resume: bool = False) -> Reader:
+        """To score the labelled rows, and perhaps ``to_resume`` after them later."""
+        options = ReadOptions(self.columns(), max_rows=max_rows)
+        reader = open_reader(source, options, self.stream_seed)
+        reader.leaves_trail = to_resume
+        return reader
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,6 +1,7 @@
 """The commands on a model file: ``inspect``, ``export`` and ``emulate``."""
 
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, cast, get_args
 
@@ -8,12 +9,14 @@ import typer
 
 from rillet.cli import flags, output
 from rillet.cli.output import print_json
+from rillet.cli.output_files import OutputFiles
 from rillet.cli.progress import progress_bar
 from rillet.deploy import exporting
 from rillet.deploy.boards import BOARDS, board_named
 from rillet.deploy.contents import Layout
 from rillet.deploy.device_model import native
 from rillet.deploy.emulation import Emulation, emulation_on
+from rillet.files import expanded
 from rillet.formats import ReadOptions
 from rillet.learners.anatomy import describe_model
 from rillet.learners.loading import load, read_model
@@ -23,6 +26,7 @@ from rillet.report.inspection import emulation_lines, inspection_lines
 from rillet.report.summary import row_warnings
 from rillet.running.loop import RowCount
 from rillet.schema import Schema
+from rillet.serving.place import note_place
 from rillet.streams.matching import column_warnings
 from rillet.streams.opening import open_reader
 from rillet.streams.reader import Reader
@@ -88,6 +92,7 @@ def export(
         Path | None,
         typer.Option("--schema", metavar="FILE.json", help="Features for a model that has none."),
     ] = None,
+    force: flags.Force = False,
 ) -> None:
     """Write a C library in which a model goes on learning.
 
@@ -100,6 +105,7 @@ def export(
         layout=cast(Layout, layout),
         budget=budget,
         schema=None if schema is None else Schema.load(schema),
+        force=force,
     )
     output.tell(f"Exported {path}. {Path(out, 'README.md')} says how to build it.")
 
@@ -121,6 +127,7 @@ def emulate(
     stream: flags.StreamFlags,
     max_rows: flags.MaxRows = None,
     save: flags.Save = None,
+    force: flags.Force = False,
     as_json: flags.AsJson = False,
 ) -> None:
     """Let a model go on learning on an emulated board, and compare it with the host.
@@ -131,13 +138,24 @@ def emulate(
     """
     board = board_named(board_name)
     model = native(load(path))
-    output.check_outputs([source, stream.schema], save=save)
+    files = OutputFiles([source, stream.schema], save=save, force=force)
     options = ReadOptions(stream.columns(), runner_of(model).stored_columns(), max_rows)
+
+    def save_model(*, identical: bool) -> None:
+        if emulation.rows and identical:
+            learned = emulation.board_model()
+            finish = partial(note_place, learned, reader, emulation.position)
+            files.write_model(learned, finish, private_as=expanded(path))
+        else:
+            cause = "The board differs from the host" if emulation.rows else "No row was learned"
+            output.tell(f"{cause}, so {save} is not written.")
+
     with ExitStack() as running:
         try:
             reader = running.enter_context(
                 closing(open_reader(source, options, stream.stream_seed))
             )
+            reader.leaves_trail = save is not None
             for warning in column_warnings(reader, options):
                 output.warn(warning)
             emulation = running.enter_context(
@@ -150,10 +168,9 @@ def emulate(
             raise typer.Exit(output.INTERRUPTED) from None
         report = _run_until_interrupted(emulation, reader)
         if save is not None:  # Wanted even if nothing reads the output any more.
-            running.callback(_save_model, emulation, reader, save, identical=report["identical"])
-        for warning in row_warnings(
-            reader.tally.unlabelled_rows, {"The model": report["rows_refused"]}
-        ):
+            running.callback(save_model, identical=report["identical"])
+        refused = {"The model": (report["rows_refused"], emulation.bytes_for_all_classes)}
+        for warning in row_warnings(reader.tally.unlabelled_rows, refused):
             output.warn(warning)
         if as_json:
             output.print_json(report)
@@ -174,11 +191,3 @@ def _run_until_interrupted(emulation: Emulation, reader: Reader) -> dict[str, An
         output.tell(f"Interrupted after {emulation.rows:,} rows.")
         complete = False
     return {"complete": complete} | emulation.report()
-
-
-def _save_model(emulation: Emulation, reader: Reader, path: Path, *, identical: bool) -> None:
-    if emulation.rows and identical:
-        output.save_model(emulation.board_model(), reader, emulation.position, path)
-    else:
-        cause = "The board differs from the host" if emulation.rows else "No row was learned"
-        output.tell(f"{cause}, so {path} is not written.")

@@ -1,5 +1,6 @@
 """``rillet recommend``."""
 
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -7,6 +8,7 @@ import typer
 from rillet.budget import parse_budget
 from rillet.catalogue import learner_spec
 from rillet.cli import flags, output
+from rillet.cli.output_files import OutputFiles
 from rillet.cli.progress import progress_bar
 from rillet.deploy.devices import Device, device_named, footprints
 from rillet.errors import BudgetError, OptionError
@@ -14,6 +16,7 @@ from rillet.learners.registry import LEARNERS
 from rillet.recommendation.stages import Recommender
 from rillet.report.advice import Advice
 from rillet.running.stopping import Stopped, StopSignals
+from rillet.serving.place import note_place
 from rillet.tasks.classification import ACCURACY, CLASSIFICATION, METRICS
 
 
@@ -46,6 +49,7 @@ def recommend(
     ] = ACCURACY.name,
     save: flags.Save = None,
     report: flags.Report = None,
+    force: flags.Force = False,
     as_json: flags.AsJson = False,
     settings: flags.Settings = None,
     seed: flags.Seed = 1,
@@ -69,16 +73,23 @@ def recommend(
             f"--learner {foreign[0]} cannot race, because it does not run on devices. "
             f"Score it with rillet evaluate, or use {', '.join(LEARNERS)}."
         )
-    output.check_outputs([source, stream.schema], report=report, save=save)
+    files = OutputFiles([source, stream.schema], report=report, save=save, force=force)
+
+    @cache  # The curve passes over the rows again.
+    def finish_winner() -> None:
+        if save is not None and recommender.winner is not None:
+            recommender.replay.evaluation.learn_waiting_rows()
+            note_place(recommender.winner, reader, recommender.replay.evaluation.position)
 
     stop, trained_to_end = StopSignals(), False
     try:
         with progress_bar() as show_rows, stop.caught():
             recommender = Recommender(plans, source, delay, metric, stop, show_rows)
             with stop.waiting():
-                reader = stream.open(source, max_rows)
+                reader = stream.open(source, max_rows, to_resume=save is not None)
             recommender.run(reader)
             trained_to_end = save is not None and recommender.train_winner(max_rows)
+            finish_winner()
             recommender.measure_budgets()
     except BudgetError as error:
         if device is None:
@@ -97,11 +108,11 @@ def recommend(
 
     def save_model() -> None:
         if save is not None and winner is not None:
-            output.save_model(winner, reader, recommender.replay.evaluation.position, save)
+            files.write_model(winner, finish_winner)
         elif save is not None:
             output.tell(f"No winner was scored, so {save} is not written.")
 
-    output.conclude(advice, advice.warnings(), as_json=as_json, report=report, save=save_model)
+    output.conclude(advice, advice.warnings(), as_json=as_json, files=files, save=save_model)
 
 
 def _room(budget: str | None, device_name: str | None) -> tuple[int, Device | None]:

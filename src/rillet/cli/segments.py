@@ -10,6 +10,7 @@ import typer
 from rillet.budget import DEFAULT_BUDGET, parse_budget
 from rillet.catalogue import FORMS, LEARNER_SPECS, learner_spec
 from rillet.cli import flags, output
+from rillet.cli.output_files import OutputFiles
 from rillet.cli.progress import progress_bar
 from rillet.energy import DEFAULT_WATTS
 from rillet.errors import OptionError
@@ -72,6 +73,7 @@ def segments(
     stream: flags.StreamFlags,
     max_rows: flags.MaxRows = None,
     report: flags.Report = None,
+    force: flags.Force = False,
     as_json: flags.AsJson = False,
 ) -> None:
     """Compare accuracy and energy, one segment of the stream at a time.
@@ -88,7 +90,7 @@ def segments(
         candidates = _candidates(names, budgets or [], settings, seed)
     if ablates:
         candidates, ablation = ablated(candidates, _sweeps(sweeps or []))
-    output.check_outputs([source, stream.schema], report=report)
+    files = OutputFiles([source, stream.schema], report=report, force=force)
 
     evaluation = None
     with aside:
@@ -103,7 +105,7 @@ def segments(
             complete=False, stream=StreamSummary(name=source), segment_rows=segment_rows
         )
         found = evaluation.comparison() if evaluation else nothing
-    output.conclude(found, wording.warnings(found), as_json=as_json, report=report)
+    output.conclude(found, wording.warnings(found), as_json=as_json, files=files)
     if all(run.error for run in found.runs):
         raise OptionError(f"No learner could run. {wording.failures(found)[0]}")
 

@@ -10,9 +10,9 @@ import typer
 
 from rillet.cli import flags, output
 from rillet.cli.flags import AsJson
-from rillet.cli.output import check_output, print_json
+from rillet.cli.output import print_json
+from rillet.cli.output_files import write_data
 from rillet.errors import OptionError
-from rillet.files import replace_file
 from rillet.streams import published
 from rillet.streams.named import CATALOGUE, GENERATED, GeneratedReader, as_catalogued
 from rillet.streams.published import PUBLISHED, data_folder, find_copy, require_copies
@@ -67,6 +67,7 @@ def write(
     max_rows: flags.MaxRows = None,
     stream_seed: flags.StreamSeed = 1,
     data: flags.DataFolder = None,
+    force: flags.Force = False,
 ) -> None:
     """Write a named stream to a file."""
     from rillet.streams.writing import arff_pieces, csv_pieces
@@ -85,11 +86,10 @@ def write(
     plain_name = file.name.lower().removesuffix(".gz")
     if not plain_name.endswith((".csv", ".arff")):
         raise OptionError(f"{file} names no format. End it in .csv, .arff, .csv.gz or .arff.gz.")
-    check_output("FILE", file, inputs)
     pieces = csv_pieces(stream) if plain_name.endswith(".csv") else arff_pieces(stream)
     if plain_name != file.name.lower():
         pieces = (gzip.compress(piece, compresslevel=3, mtime=0) for piece in pieces)
-    replace_file(file, pieces)
+    write_data(file, pieces, inputs, force=force)
 
 
 def _known(given: str) -> str:

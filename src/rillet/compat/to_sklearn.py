@@ -125,10 +125,10 @@ class RilletClassifier(_base.ClassifierMixin, _base.BaseEstimator):  # type: ign
         if listed := model.schema and model.schema.classes:
             self.classes_ = _extended(self.classes_, np.array(listed))
         self.model_ = model
-        if model.rows_refused > refused:
+        if listed and model.rows_refused > refused:  # The model tells of those that do not fit.
             warnings.warn(
-                f"{model.rows_refused - refused:,} rows were not learned, as their class does not "
-                "fit or is outside the schema. Raise the budget, or list the class.",
+                f"{model.rows_refused - refused:,} rows were not learned, as their class is "
+                "outside the schema. List the class.",
                 RilletWarning,
                 stacklevel=2,
             )

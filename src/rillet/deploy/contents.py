@@ -14,6 +14,7 @@ from rillet.deploy.devices import footprints
 from rillet.deploy.sources import CORE, needed_files
 from rillet.model import container
 from rillet.model.model import runner_of
+from rillet.rows.bookmarks import History
 
 Layout = Literal["cmake", "arduino", "platformio"]
 
@@ -62,7 +63,7 @@ def folder_contents(device: DeviceModel, name: str, layout: Layout) -> dict[str,
 
 def _model_file(device: DeviceModel) -> bytes:
     """The names that a device's dump lacks, as they were at the export."""
-    snapshot = replace(runner_of(device.model).snapshot(), bookmark=None)
+    snapshot = replace(runner_of(device.model).snapshot(), history=History())
     return b"".join(container.pack(snapshot, set()))
 
 

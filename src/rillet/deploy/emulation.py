@@ -73,6 +73,10 @@ class Emulation(Sink):
         """Where the stream would be resumed."""
         return self._tally.position
 
+    @property
+    def bytes_for_all_classes(self) -> int | None:
+        return runner_of(self._device.model).bytes_for_all_classes()
+
     def run(self, reader: Reader, *sinks: Sink) -> None:
         loop = Loop(Schedule(reader.batches()), paced=False)
         with naming(reader.name):

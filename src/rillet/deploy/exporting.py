@@ -45,6 +45,7 @@ def export(
     layout: Layout = "cmake",
     budget: Budget = None,
     schema: Schema | None = None,
+    force: bool = False,
 ) -> None:
     """Write a C library in which the model goes on learning exactly as it would in Python.
 
@@ -63,6 +64,8 @@ def export(
         The bytes of RAM on the device, if not the model's own. State is shed to fit.
     schema
         The features, for a model that has none yet.
+    force
+        Also replace files that were edited, or that no export wrote.
 
     Raises
     ------
@@ -75,11 +78,13 @@ def export(
     checks.choice("layout", layout, get_args(Layout))
     folder = _folder(out)
     checked_schema("schema", schema)
-    learner = load(model) if isinstance(model, str | os.PathLike) else model
-    device = for_device(learner, budget, schema)
+    file = expanded(model) if isinstance(model, str | os.PathLike) else None
+    device = for_device(
+        load(model) if isinstance(model, str | os.PathLike) else model, budget, schema
+    )
     if schema is not None and schema != device.vocabulary.schema:
         raise OptionError("The model already has another schema. Leave this one out.")
-    write_folder(folder, folder_contents(device, name, layout))
+    write_folder(folder, folder_contents(device, name, layout), force=force, private_as=file)
 
 
 def _folder(out: FilePath) -> Path:

@@ -10,25 +10,33 @@ from contextlib import ExitStack, suppress
 from pathlib import Path, PurePosixPath
 
 from rillet.errors import OptionError
+from rillet.files import keep_private, rename, write_aside
 
 MANIFEST = ".rillet-export.json"
 
 _FOREIGN = "is in the way, and is not a file that an export wrote"
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Make `folder` hold `files`, by relative path. Any failure leaves it as it was."""
+def write_folder(
+    folder: Path, files: Mapping[str, bytes], *, force: bool = False, private_as: Path | None = None
+) -> None:
+    """Make `folder` hold `files`, by relative path. Any failure leaves it as it was.
+
+    `force` also replaces files that were edited or are foreign. `private_as` is the model's file.
+    """
     checksums = {name: _checksum(files[name]) for name in sorted(files)}
     manifest = (json.dumps({"sha256": checksums}, indent=2) + "\n").encode()
     try:
         _check_is_folder(folder)
         earlier = _read_manifest(folder)
-        found = _own_files(folder, earlier, checksums)
+        found = _own_files(folder, earlier, checksums, force=force)
         changed = {name: files[name] for name in files if found.get(name) != checksums[name]}
         stale = sorted(found.keys() - files.keys())
         # In this order, a manifest owns every file even if the process is killed midway.
         listing = {MANIFEST: manifest}
-        _swap(folder, changed | listing if earlier else listing | changed, stale)
+        _swap(folder, changed | listing if earlier else listing | changed, stale, private_as)
+        for name in files.keys() - changed.keys():
+            keep_private(folder / name, private_as)
     except OSError as error:
         raise OptionError(
             f"{folder} could not be written ({error.strerror or error}). Name another folder."
@@ -39,9 +47,9 @@ def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _refusal(path: Path, problem: str) -> OptionError:
+def _refusal(path: Path, problem: str, way_out: str = "Move it away") -> OptionError:
     return OptionError(
-        f"{path} {problem}, so nothing was exported. Move it away, or export to another folder."
+        f"{path} {problem}, so nothing was exported. {way_out}, or export to another folder."
     )
 
 
@@ -68,7 +76,7 @@ def _lies_inside(name: str) -> bool:
 
 
 def _own_files(
-    folder: Path, earlier: Mapping[str, str], wanted: Mapping[str, str]
+    folder: Path, earlier: Mapping[str, str], wanted: Mapping[str, str], *, force: bool
 ) -> dict[str, str]:
     """The checksums of the earlier export's files. Refuses whatever else is in the way."""
     found = {}
@@ -84,20 +92,26 @@ def _own_files(
             raise _refusal(path, _FOREIGN)
         found[name] = _checksum(path.read_bytes())
         # A file may be new already, if the process that was replacing it was killed.
-        if not earlier or found[name] not in (earlier.get(name), wanted.get(name)):
-            edited = "has been edited since it was exported"
-            raise _refusal(path, edited if name in earlier else _FOREIGN)
+        if earlier and found[name] in (earlier.get(name), wanted.get(name)):
+            continue
+        if not force:
+            problem = "has been edited since it was exported" if name in earlier else _FOREIGN
+            raise _refusal(path, problem, "Move it away, give --force")
+        if name not in wanted:  # It is in nobody's way.
+            del found[name]
     return found
 
 
-def _swap(folder: Path, changed: Mapping[str, bytes], stale: list[str]) -> None:
+def _swap(
+    folder: Path, changed: Mapping[str, bytes], stale: list[str], private_as: Path | None
+) -> None:
     """Write everything aside first, so that only renaming is left, which can be undone."""
     with ExitStack() as undo:
         _make_folders(folder, undo)
         aside = Path(tempfile.mkdtemp(prefix=".rillet-", suffix=".tmp", dir=folder))
         undo.callback(shutil.rmtree, aside, ignore_errors=True)
-        for number, content in enumerate(changed.values()):
-            (aside / f"new{number}").write_bytes(content)
+        for number, (name, content) in enumerate(changed.items()):
+            write_aside(aside / f"new{number}", [content], folder / name, private_as)
         for number, name in enumerate(stale):
             _move(folder / name, aside / f"stale{number}", undo)
         for number, name in enumerate(changed):
@@ -122,5 +136,5 @@ def _make_folders(folder: Path, undo: ExitStack) -> None:
 
 
 def _move(source: Path, target: Path, undo: ExitStack) -> None:
-    source.rename(target)
-    undo.callback(target.rename, source)
+    rename(source, target)
+    undo.callback(rename, target, source)

@@ -1,6 +1,7 @@
 """Test-then-train evaluation: several learners over one stream, in one pass."""
 
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -10,8 +11,8 @@ from typing import Any
 from rillet.budget import Budget, OnFull
 from rillet.compat.python_runner import Learner
 from rillet.energy import DEFAULT_WATTS, checked_watts
-from rillet.errors import BudgetError, StreamError
-from rillet.evaluation.result import Comparison, Result, summary_of
+from rillet.errors import BudgetError, RilletWarning, StreamError
+from rillet.evaluation.result import Comparison, Result, refused_rows, summary_of
 from rillet.evaluation.run import Callback, Run, UnfitRun
 from rillet.formats import ReadOptions
 from rillet.rows.batch import Batch
@@ -85,10 +86,10 @@ class Evaluation(Sink):
         self._baselines.restart()
         self._start_stage(runs, self.rows)
 
-    def end(self) -> None:
-        """Take this row for the stream's last, and learn the rows that wait for their labels."""
+    def learn_waiting_rows(self) -> None:
+        """Take this row for the stream's last, even after a signal, and learn all up to it."""
         self._loop.schedule.end()
-        self.run()
+        Loop(self._loop.schedule).run(self._live, [self])
 
     def take(self, step: Step, outcomes: Sequence[Outcome]) -> None:
         arrived = step.learned.targets if step.learned else None
@@ -96,6 +97,8 @@ class Evaluation(Sink):
         for run, outcome in zip(self._live, outcomes, strict=True):
             if run.error is None:
                 run.score(outcome, truths)
+        if step.tested and self._tally.trail:
+            self._tally.trail.reach(self._loop.schedule.position)
         self._require_a_live_run()
 
     def comparison(self) -> Comparison:
@@ -210,4 +213,8 @@ def evaluate(
     )
     evaluation = Evaluation(reader, [run], delay=delay, jobs=usable_cores())
     evaluation.run()
-    return evaluation.comparison().runs[0]
+    result = evaluation.comparison().runs[0]
+    if result.bytes_for_all_classes:
+        refusal = refused_rows("The model", result.rows_refused, result.bytes_for_all_classes)
+        warnings.warn(refusal, RilletWarning, stacklevel=2)
+    return result

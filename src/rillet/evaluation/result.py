@@ -13,6 +13,7 @@ from rillet.streams.reader import Drift, Reader
 from rillet.tasks import Baselines, BaselineScores, Task
 from rillet.tasks.classification import CLASSIFICATION
 from rillet.tasks.classification.confusion import ClassScores, Confusion
+from rillet.text import counted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +95,8 @@ class Result:
         ``counts[i][j]`` rows had ``labels[i]`` and were predicted as ``labels[j]``, and
         ``no_prediction[i]`` more had no prediction. Labels past 256 are counted as one, None.
     compliant : bool
-        The model never passed its budget and was still learning at the end.
+        The model never passed its budget, had room for every class, and was still learning
+        at the end.
     failure_aware_accuracy : float or None
         The accuracy of a compliant run, otherwise 0.
     error : str or None
@@ -105,6 +107,8 @@ class Result:
         How many rows it ran full on.
     rows_refused : int
         Rows not learned because their class did not fit or is outside the schema.
+    bytes_for_all_classes : int or None
+        The least budget that would hold every class, if some did not fit.
     size_method : str or None
         ``"reported"`` by the model, or from outside ``"pickled"`` or ``"java-graph"``.
     seconds, rows_per_second, latency_ns
@@ -139,6 +143,7 @@ class Result:
     exhausted_at_row: int | None = None
     budget_events: int = 0
     rows_refused: int = 0
+    bytes_for_all_classes: int | None = None
     seconds: float = 0.0
     rows_per_second: float | None = None
     latency_ns: dict[str, int | None] = field(default_factory=lambda: Latency().summary())
@@ -181,3 +186,12 @@ class Progress:
     accuracy: float
     used_bytes: int
     budget_bytes: int | None
+
+
+def refused_rows(name: str, rows: int, bytes_for_all_classes: int | None) -> str:
+    """The sentence on a model's rows whose class it could not take."""
+    start = f"{name} did not learn {counted(rows, 'row')} whose class"
+    if bytes_for_all_classes is None:
+        return f"{start} does not fit in the budget or is outside the schema."
+    enough = f"A budget of {bytes_for_all_classes} bytes would hold all the classes."
+    return f"{start} does not fit. {enough}"

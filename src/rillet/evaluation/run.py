@@ -118,7 +118,8 @@ class Run(Runner):
             # A model that is measured from outside may be found over only at the very end.
             exhausted_at_row=self._exhausted_at_row or (self._rows if overshot else None),
             budget_events=self._budget_events,
-            rows_refused=status.rows_refused - self._before.rows_refused,
+            rows_refused=(refused := status.rows_refused - self._before.rows_refused),
+            bytes_for_all_classes=status.bytes_for_all_classes if refused else None,
             seconds=(seconds := self._total_ns / 1e9),
             rows_per_second=self._rows / seconds if seconds else None,
             latency_ns=self._latency.summary(),
@@ -128,7 +129,7 @@ class Run(Runner):
         )
         if self.error is not None:
             return replace(result, error=str(self.error))
-        compliant = not overshot and not status.frozen
+        compliant = not overshot and not status.frozen and result.bytes_for_all_classes is None
         result = replace(result, compliant=compliant, **self.scorer.scores() if self._rows else {})
         failed = not compliant and result.accuracy is not None
         return replace(result, failure_aware_accuracy=0.0 if failed else result.accuracy)

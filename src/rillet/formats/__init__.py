@@ -1,21 +1,20 @@
 """From files, pipes and memory to raw columns: what a format is told, and what it provides."""
 
-import sys
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property
 from operator import itemgetter
 from types import MappingProxyType
 from typing import Self
 
-from rillet.errors import BadRow, NoRows, StreamError
+from rillet.errors import BadRow, NoRows, StreamError, WrongColumns
 from rillet.rows.columns import Columns
 from rillet.rows.notation import Notation
 from rillet.rows.table import Table, concatenated
+from rillet.running.stopping import StopSignals
 from rillet.tasks import Task
 from rillet.tasks.classification import CLASSIFICATION
 
@@ -47,6 +46,10 @@ class ReadOptions:
         Of the rows that the purpose wants.
     skips_bad_rows
         Whether reading will go on after a row that cannot be read.
+    follows
+        Whether a file is still being written, so that a last line without an end is no row yet.
+    stop
+        A service's signals, on which a pipe ends after the rows that it holds.
     """
 
     columns: Columns = field(default_factory=Columns)
@@ -55,6 +58,8 @@ class ReadOptions:
     purpose: Purpose = Purpose.SCORE
     skips_bad_rows: bool = False
     task: Task = CLASSIFICATION
+    follows: bool = False
+    stop: StopSignals | None = None
 
     @property
     def header(self) -> bool:
@@ -77,10 +82,7 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Opening:
-    """What a stream is known by: a generator's name, or a file's first rows.
-
-    Those stay the same if the file grows, moves or is mended further on.
-    """
+    """What a generator is known by, and what release 0.1.0 knew a file by: its first rows."""
 
     _start: Table | str
 
@@ -91,25 +93,21 @@ class Opening:
         columns = [concatenated([column[:rows]]) for column in sample.columns]
         return cls(Table(sample.names, columns, rows))
 
-    def bookmark(self, rows: int) -> str:
-        """How many of the first rows it covers, at most ``rows``, and their checksum."""
-        is_whole = isinstance(self._start, str) or rows >= self._start.rows
-        return self._whole_bookmark if is_whole else self._bookmark(rows, " ")
+    @property
+    def generator(self) -> str | None:
+        """As `has` takes it, unless this is a file."""
+        return f"0:{self._start}" if isinstance(self._start, str) else None
 
-    def has(self, bookmark: str) -> bool:
-        count = bookmark.partition(":")[0]
+    def has(self, stored: str) -> bool:
+        """For a count of rows, a colon, and their checksum or a generator's name."""
+        count = stored.partition(":")[0]
         rows = int(count) if count.isascii() and count.isdigit() and len(count) < 10 else 0
-        # The checksums that release 0.1.0 stored may cover the spaces before a cell.
-        return bookmark in (self.bookmark(rows), self._bookmark(rows, ""))
-
-    @cached_property
-    def _whole_bookmark(self) -> str:
-        return self._bookmark(sys.maxsize, " ")
+        return stored in (self._bookmark(rows, " "), self._bookmark(rows, ""))
 
     def _bookmark(self, rows: int, padding: str) -> str:
-        """Padding is left out, since whether a cell keeps it depends on the rows around."""
+        """A checksum may or may not cover the padding before a cell."""
         if isinstance(self._start, str):
-            return f"0:{self._start}"
+            return str(self.generator)
         table, checksum = self._start.slice(0, rows), 0
         for name, column in sorted(zip(table.names, table.columns, strict=True), key=itemgetter(0)):
             bare = (c.lstrip(padding) if isinstance(c, str) else c for c in column.tolist())
@@ -134,12 +132,18 @@ class Source(ABC):
         What is unusual about the source, for its description.
     is_pipe
         Whether rows come only once, and may be slow to.
+    can_repeat
+        Whether a pass costs nothing but time.
+    has_header_row
+        Whether the names came as a row, which may then come again.
+    nameless
+        The first columns, if their header has no name for them.
+    characters_read
+        Of a text, in the latest pass.
     has_keys
         Whether each row names its values, so that their order means little.
     unseen_keys
-        Columns that are expected, but that no row of the sample has.
-    opening
-        What a file is known by.
+        Columns that are expected, but that no row has had so far.
     """
 
     sample: Table
@@ -148,6 +152,10 @@ class Source(ABC):
     remarks: tuple[str, ...] = ()
     can_read_ahead: bool = False
     is_pipe: bool = False
+    can_repeat: bool = False
+    has_header_row: bool = False
+    nameless: tuple[str, ...] = ()
+    characters_read: int = 0
     has_keys: bool = False
     unseen_keys: tuple[str, ...] = ()
     opening: Opening | None = None
@@ -162,6 +170,16 @@ class Source(ABC):
     def labelled_rows(self, target: int) -> int | None:
         """How many rows have a value in this column, where that is known in advance."""
         return None
+
+    def has_more(self) -> bool:
+        """Whether more of a pipe comes without much waiting."""
+        return False
+
+    def follow(self) -> None:
+        """Have later passes wait at the end for more, until the file is replaced."""
+        raise StreamError(
+            "--follow needs a plain text file, since no other can grow. Leave it out."
+        )
 
     def progress(self) -> float | None:
         """The share read so far, where that can be told."""
@@ -179,7 +197,7 @@ def naming(name: str) -> Iterator[None]:
     except StreamError as error:
         if str(error).startswith(f"{name}: "):
             raise
-        kind = NoRows if isinstance(error, NoRows) else StreamError
+        kind = type(error) if isinstance(error, NoRows | WrongColumns) else StreamError
         raise kind(f"{name}: {error}") from None
 
 

@@ -33,11 +33,17 @@ def damaged(error: BaseException) -> str:
     return f"the file is damaged or cut short ({cause}). Copy or save it again."
 
 
-def unpacked(file: Any, resources: ExitStack) -> Callable[[int], bytes]:
-    """A function that reads the content. The first bytes tell the format; a pipe has no name."""
+def unpacked(file: Any, resources: ExitStack) -> tuple[Callable[[int], bytes], bool]:
+    """A function that reads the content, and whether that is compressed."""
     if not hasattr(file, "peek"):
         file = io.BufferedReader(file)
         resources.callback(file.detach)
+    read = _unpacking(file, resources)
+    return read or file.read1, read is not None
+
+
+def _unpacking(file: Any, resources: ExitStack) -> Callable[[int], bytes] | None:
+    """The first bytes tell the format, since a pipe has no name."""
     magic = file.peek(10)
     if magic.startswith(b"\x1f\x8b"):
         return resources.enter_context(gzip.GzipFile(fileobj=file)).read1
@@ -55,7 +61,8 @@ def unpacked(file: Any, resources: ExitStack) -> Callable[[int], bytes]:
             )
         archive = resources.enter_context(zipfile.ZipFile(file))
         file = resources.enter_context(archive.open(_only_member(archive)))
-    return lambda size: bytes(file.read1(size))
+        return lambda size: bytes(file.read1(size))
+    return None
 
 
 def check_is_not_binary(content: bytes) -> None:

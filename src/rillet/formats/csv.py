@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -18,8 +18,10 @@ from rillet.errors import BadRow, StreamError
 from rillet.formats import Piece, ReadOptions
 from rillet.formats.file_source import TextSource, gather_rows
 from rillet.formats.header import ROWS_EXAMINED, Header, check_width, find_header
+from rillet.formats.spacing import Spacing, find_spacing, shows_spacing
 from rillet.formats.text import BLOCK_CHARACTERS, TextReader
 from rillet.limits import MAX_COLUMNS, MAX_FIELD_CHARACTERS, MAX_ROW_CHARACTERS
+from rillet.rows.columns import Finder
 from rillet.rows.table import Column, Table
 from rillet.schema import Feature
 from rillet.text import counted
@@ -44,16 +46,22 @@ class CsvSource(TextSource):
     """A file or a pipe whose first lines are ``head``."""
 
     def __init__(self, reader: TextReader, head: str, options: ReadOptions) -> None:
-        delimiter, header = _read_header(head, options, reader.is_pipe)
-        impatient = reader.is_pipe and options.skips_bad_rows
+        self._spacing = _spacing_of(head, options)
+        delimiter, header = _read_header(head, self._spacing, options, reader.is_pipe)
+        impatient = (reader.is_pipe or options.follows) and options.skips_bad_rows
         self._quoting = _Quoting(header, delimiter, impatient=impatient)
-        self._parser = RowParser(header, delimiter)
+        self._parser = RowParser(header, delimiter, parting="spaces" if self._spacing else "")
         self.semicolons = delimiter == ";"
-        self.remarks = _DELIMITER_REMARKS[delimiter] + header.remarks
+        self.remarks = ("spaces",) if self._spacing else _DELIMITER_REMARKS[delimiter]
+        self.remarks += header.remarks
+        self.nameless = header.nameless
         super().__init__(reader, options, guessed_header=True)
 
     def _parse(self, reader: TextReader) -> Iterator[Piece]:
-        return self._parser.parse(self._quoting.whole_rows(self._parser.blocks(reader)))
+        blocks = self._parser.blocks(reader)
+        if spacing := self._spacing:
+            blocks = (Lines(spacing.with_tabs(text), first) for text, first in blocks)
+        return self._parser.parse(self._quoting.whole_rows(blocks))
 
 
 def shows_header(head: str, options: ReadOptions) -> bool:
@@ -70,7 +78,7 @@ def shows_header(head: str, options: ReadOptions) -> bool:
         counts = Counter(count for shape in shapes for count in shape if count)
         if max(counts.values(), default=0) >= wanted:
             return True
-    return False
+    return shows_spacing(_first_lines(head), wanted)
 
 
 def split_rows(text: str, line: int, delimiter: str) -> Iterator[tuple[int, list[str] | BadRow]]:
@@ -89,12 +97,29 @@ def split_rows(text: str, line: int, delimiter: str) -> Iterator[tuple[int, list
         start = line + reader.line_num
 
 
-def _read_header(head: str, options: ReadOptions, is_pipe: bool) -> tuple[str, Header]:
-    lines = head.split("\n", ROWS_EXAMINED)[:-1]
+def _first_lines(head: str) -> list[str]:
+    return head.split("\n", ROWS_EXAMINED)[:-1]
+
+
+def _spacing_of(head: str, options: ReadOptions) -> Spacing | None:
+    lines, features = _first_lines(head), options.stored.feature_names
+    if len(features) == 1 and options.header and Finder(map(str.strip, lines)).present(features):
+        return None  # The one column may have spaces in its values.
+    # Very long lines show as much in fewer.
+    ends = accumulate(map(len, lines), initial=0)
+    lines = [line for line, end in zip(lines, ends, strict=False) if end < 16 * _SNIFFED_IN_ALL]
+    return find_spacing(lines, has_header=options.header, needs_numbers=len(features) == 1)
+
+
+def _read_header(
+    head: str, spacing: Spacing | None, options: ReadOptions, is_pipe: bool
+) -> tuple[str, Header]:
+    head = spacing.with_tabs(head) if spacing else head
+    lines = _first_lines(head)
     for number, line in enumerate(lines, 1):
         if len(line) > MAX_COLUMNS:
             check_width(1 + max(map(line.count, _DELIMITER_REMARKS)), f"line {number}")
-    delimiter = _sniff_delimiter(lines)
+    delimiter = "\t" if spacing else _sniff_delimiter(lines)
     top = list(islice(split_rows(head, 1, delimiter), ROWS_EXAMINED))
     if not top:
         raise StreamError("every field is empty. Give a header and at least one row.")
@@ -125,11 +150,13 @@ class RowParser:
 
     The csv module says what a row means. PyArrow is several times as fast, but takes no padding
     before a quote and no rows of another width, so it splits only the blocks without them.
+    ``parting`` is what the file has between its fields, if that was not the delimiter.
     """
 
     header: Header
     delimiter: str = ","
     declared: dict[str, Feature] = field(default_factory=dict)
+    parting: str = ""
 
     def blocks(self, reader: TextReader) -> Iterator[Lines]:
         """The text after the header. A block may end inside quotes."""
@@ -199,7 +226,7 @@ class RowParser:
         elif "".join(fields[end:]).strip():
             way_out = (
                 f"It goes on after column {names[-1]!r}. "
-                f"Put quotes around any value that contains {self.delimiter!r}."
+                f"Put quotes around any value that contains {self.parting or repr(self.delimiter)}."
             )
         elif "".join(fields[:margin]).strip():
             return BadRow(f"line {line} has a value in a first column that has no name. Name it.")

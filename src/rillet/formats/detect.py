@@ -11,11 +11,16 @@ from rillet.formats.arff import ARFF_START, DATA_LINE, ArffSource
 from rillet.formats.compression import PARQUET_MAGIC, WORKBOOK_PART, ZIP_DAMAGE, ZIP_MAGIC
 from rillet.formats.csv import CsvSource, shows_header
 from rillet.formats.jsonl import JSON_DOCUMENT, JSON_START, JsonLinesSource
+from rillet.formats.pairs import PairsSource, has_pairs
 from rillet.formats.text import TextReader
 from rillet.limits import MAX_ROW_CHARACTERS, SAMPLE_ROWS
 
 # An ARFF file may start with any number of them.
 _ONLY_COMMENTS = re.compile(r"(?:\s++|%.*+)*+")
+_LIBSVM = re.compile(
+    r"(?:\s++|#.*+)*+[-+]?[\d.,]++(?: qid:\d++)?(?:[ \t]++\d++:[-+]?[\d.]++(?:[eE][-+]?\d++)?)++"
+    r"[ \t]*+(?:#.*+)?\n"
+)
 
 
 def open_file(path: Path | None, options: ReadOptions) -> Source:
@@ -30,7 +35,7 @@ def open_file(path: Path | None, options: ReadOptions) -> Source:
         from rillet.formats.xlsx import XlsxSource
 
         return XlsxSource(path, options)
-    reader = TextReader(path)
+    reader = TextReader(path, follows=options.follows, stop=options.stop)
     try:
         return _open_text(reader, options)
     except BaseException:
@@ -76,6 +81,13 @@ def _open_text(reader: TextReader, options: ReadOptions) -> Source:
         )
     if JSON_START.match(head):
         return JsonLinesSource(reader, head, options)
+    if (first := _LIBSVM.match(head)) and re.search(r"\s[01]:|:.*:|:-?\d*\.", first[0]):
+        raise StreamError(
+            "this is the LIBSVM (SVMlight) format, which cannot be read. Save it as CSV, or as "
+            "sparse ARFF."
+        )
+    if has_pairs(head):
+        return PairsSource(reader, head, options)
     return CsvSource(reader, head, options)
 
 
@@ -84,6 +96,8 @@ def _shows_format(head: str, options: ReadOptions, is_pipe: bool) -> bool:
         return False
     if ARFF_START.match(head):
         return DATA_LINE.search(head) is not None
+    if has_pairs(head):
+        return is_pipe or head.count("\n") >= SAMPLE_ROWS
     if JSON_START.match(head):
         return head.count("\n") >= SAMPLE_ROWS or (is_pipe and "}" in head)
     return shows_header(head, options) and not _ONLY_COMMENTS.fullmatch(head)

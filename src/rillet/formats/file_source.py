@@ -8,12 +8,13 @@ from dataclasses import replace
 from itertools import chain
 from typing import TypeVar
 
-from rillet.errors import BadRow, NoRows, StreamError
+from rillet.errors import BadRow, CutRow, NoRows, StreamError
 from rillet.formats import Opening, Piece, ReadOptions, Source
 from rillet.formats.header import check_header_is_not_data
+from rillet.formats.repeated_headers import without_headers
 from rillet.formats.text import TextReader
 from rillet.limits import SAMPLE_ROWS
-from rillet.rows.table import Table, concatenated
+from rillet.rows.table import Table, joined_tables
 
 Pieces = Generator[Piece, None, None]
 
@@ -49,8 +50,9 @@ class FileSource(Source):
         self._started = None
 
     def _start(self, pieces: Pieces, options: ReadOptions, *, guessed_header: bool) -> None:
-        """Take the sample. Of a pipe it is the first good row, so that nothing waits for more."""
-        self.can_read_ahead = not self.is_pipe
+        """Take the sample. Of a pipe it is the first good rows to come, so that nothing waits."""
+        self.can_read_ahead = self.can_repeat = not self.is_pipe
+        self.has_header_row = guessed_header
         passed: list[Piece] = []
         for piece in pieces:
             passed.append(piece)
@@ -62,13 +64,13 @@ class FileSource(Source):
         if not isinstance(first := passed[-1], Table):
             raise StreamError(str(passed[0]))
         if self.is_pipe:
-            self.sample, self._started = first.slice(0, 1), chain(passed, pieces)
+            self.sample, self._started = first.slice(0, SAMPLE_ROWS), chain(passed, pieces)
         else:
             with closing(pieces):
                 self.sample = _sample(first, pieces)
             self.opening, self._share_read = Opening.of(self.sample), 0.0
         if guessed_header and options.header:
-            check_header_is_not_data(self.sample)
+            check_header_is_not_data(without_headers(self, self.sample))
 
 
 class TextSource(FileSource):
@@ -76,6 +78,7 @@ class TextSource(FileSource):
 
     def __init__(self, reader: TextReader, options: ReadOptions, *, guessed_header: bool) -> None:
         self._path, self.is_pipe = reader.path, reader.is_pipe
+        self._first_reader, self._follows, self._waits = reader, options.follows, False
         self._close_reader = weakref.finalize(self, reader.close)
         self.remarks = reader.remarks + self.remarks
         self._start(self._pass_over(reader), options, guessed_header=guessed_header)
@@ -86,19 +89,31 @@ class TextSource(FileSource):
     def _parse(self, reader: TextReader) -> Iterator[Piece]:
         """The rows after the header, and in their places those that cannot be read."""
 
+    def has_more(self) -> bool:
+        return self._first_reader.has_more()
+
+    def follow(self) -> None:
+        if self._first_reader.is_compressed and not self.is_pipe:
+            super().follow()
+        self._waits = True
+
     def close(self) -> None:
         super().close()
         self._close_reader()
 
     def _read(self) -> Pieces:
-        with closing(TextReader(self._path)) as reader:
+        with closing(TextReader(self._path, follows=self._follows, waits=self._waits)) as reader:
             yield from self._pass_over(reader)
 
     def _pass_over(self, reader: TextReader) -> Pieces:
         for piece in self._parse(reader):
             reader.note_row()
-            self._share_read = reader.progress()
-            yield piece
+            self._share_read, self.characters_read = reader.progress(), reader.characters
+            is_cut = reader.took_cut_line
+            if isinstance(piece, Table):
+                yield replace(piece, is_cut=True) if is_cut else piece
+            else:
+                yield CutRow(str(piece)) if is_cut else piece
 
 
 def gather_rows(
@@ -131,15 +146,4 @@ def _sample(first: Table, rest: Iterator[Piece]) -> Table:
             if isinstance(part, Table):
                 parts.append(part)
                 rows += part.rows
-    if len(parts) == 1:
-        return first.slice(0, SAMPLE_ROWS)
-
-    def place(row: int) -> str:
-        for part in parts:
-            if row < part.rows:
-                break
-            row -= part.rows
-        return part.place(row)
-
-    columns = [concatenated([part.columns[at] for part in parts]) for at in range(len(first.names))]
-    return replace(first, columns=columns, rows=rows, place=place).slice(0, SAMPLE_ROWS)
+    return joined_tables(parts).slice(0, SAMPLE_ROWS)

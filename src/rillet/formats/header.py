@@ -27,6 +27,8 @@ class Header:
         The number of the line or row at which the data starts.
     margin, padding
         How many empty fields a typical row has before the table, and after it.
+    nameless
+        The first columns, if they have no name.
     """
 
     names: tuple[str, ...]
@@ -34,6 +36,7 @@ class Header:
     margin: int = 0
     padding: int = 0
     remarks: tuple[str, ...] = ()
+    nameless: tuple[str, ...] = ()
 
     @property
     def end(self) -> int:
@@ -45,11 +48,15 @@ def find_header(rows: _Rows, options: ReadOptions, unit: str, *, is_pipe: bool =
     """From the number and the fields of the first rows that are not blank."""
     if options.serves_model and not options.header:
         return _models_columns(rows, options, is_pipe)
+    if rows[0][1][0] == "TOA5" and len(rows) > 1:
+        # Campbell's loggers write a title, the names, their units, and how each was sampled.
+        number, fields = rows[1]
+        return Header(tuple(map(str.strip, fields)), number + 3, remarks=("a TOA5 header",))
     fields_per_row = Counter(len(fields) for _, fields in rows if len(fields) > 1).most_common(1)
     if not fields_per_row and len(options.stored.feature_names) != 1:
         raise StreamError(
             f"{unit} {rows[0][0]} has only one column, and a feature and a label are needed. "
-            "Separate columns with commas, semicolons, tabs or pipes."
+            "Separate columns with commas, semicolons, tabs, pipes or spaces."
         )
     usual = fields_per_row[0][0] if fields_per_row else 1
     # Without names, an empty first column may only be one whose values come later.
@@ -71,7 +78,8 @@ def find_header(rows: _Rows, options: ReadOptions, unit: str, *, is_pipe: bool =
         # A pipe's first row may only lack its label.
         names = options.column_names(len(first) if is_pipe else width)
     remarks = (f"{counted(titles, 'title row')} skipped",) if titles else ()
-    return Header(names, number, margin, max(0, usual - len(names)), remarks)
+    nameless = names[: _leading_blanks(first)] if options.header else ()
+    return Header(names, number, margin, max(0, usual - len(names)), remarks, nameless)
 
 
 def _models_columns(rows: _Rows, options: ReadOptions, is_pipe: bool) -> Header:

@@ -43,10 +43,12 @@ _ARROW_TYPES: dict[frozenset[type], Any] = {
 class JsonLinesSource(TextSource):
     """The columns are the keys of the first rows, and those that the options expect."""
 
+    has_keys = True
+
     def __init__(self, reader: TextReader, head: str, options: ReadOptions) -> None:
         is_pipe = reader.is_pipe
-        good = (row for _, row in _rows(head, 1) if not isinstance(row, BadRow))
-        first = list(islice(good, 1 if is_pipe else SAMPLE_ROWS))
+        good = (row for _, row in self._rows(head, 1) if not isinstance(row, BadRow))
+        first = list(islice(good, SAMPLE_ROWS))
         # A row may omit keys, so the fullest shows their order.
         fullest: Row = max(first, key=len, default={})
         finder = Finder(fullest)
@@ -55,20 +57,29 @@ class JsonLinesSource(TextSource):
                 if not finder.present([key]):
                     finder.add(key)
             check_width(len(finder.names), "the start of the file")
-        if len(first) == 1 and not is_pipe and all(map(_NUMBERED_KEY.search, finder.names)):
+        if (
+            len(first) == 1
+            and not (is_pipe or options.serves_model)
+            and all(map(_NUMBERED_KEY.search, finder.names))
+        ):
             raise StreamError(
                 "this is JSON by columns, not JSON Lines. Put each row's object on a line of its "
                 'own, as pandas does with orient="records", lines=True.'
             )
-        self.has_keys, self.unseen_keys = True, tuple(_expected(finder, options, is_pipe))
-        self._finder = Finder((*finder.names, *self.unseen_keys))
-        self._columns = DictColumns(self._finder.names, options.spare_features)
-        self._most_rows = rows_per_table(len(self._finder.names) + options.spare_features)
+        is_live = is_pipe or options.follows
+        self.unseen_keys = tuple(_expected(finder, options, is_live))
+        names = (*finder.names, *self.unseen_keys)
+        self._columns = DictColumns(names, options.spare_features)
+        self._most_rows = rows_per_table(len(names) + options.spare_features)
+        # Rows that have yet to come may bring keys, as far as a file's would.
+        is_open = is_live and options.columns.features is None and not options.serves_model
+        self._open_lines = SAMPLE_ROWS if is_open else 0
         super().__init__(reader, options, guessed_header=False)
 
     def _parse(self, reader: TextReader) -> Iterator[Piece]:
         """The json module says what a line means, and PyArrow reads on while nothing changes."""
         columns, most, schema = self._columns.for_one_pass(), self._most_rows, None
+        finder = Finder(columns.names)
 
         def joined(lines: list[int], rows: list[Row]) -> Table:
             return columns.table(rows, lambda row: f"line {lines[row]}", from_text=True)
@@ -81,50 +92,66 @@ class JsonLinesSource(TextSource):
             if schema and is_large and (table := _read_quickly(block, line, schema, most)):
                 yield table
                 continue
-            rows = ((n, self._with_known_keys(row, n, columns)) for n, row in _rows(block, line))
+            rows = (
+                (number, self._with_known_keys(row, number, columns, finder))
+                for number, row in self._rows(block, line)
+            )
             for piece in gather_rows(rows, joined, most):
                 if is_large and isinstance(piece, Table):
                     schema = _schema_of(piece.slice(0, _FEWEST_QUICK_ROWS))
                 yield piece
 
-    def _with_known_keys(self, row: Row | BadRow, line: int, columns: DictColumns) -> Row | BadRow:
+    def _with_known_keys(
+        self, row: Row | BadRow, line: int, columns: DictColumns, finder: Finder
+    ) -> Row | BadRow:
         """A new key is a column in another spelling, or else takes a spare feature."""
-        if isinstance(row, BadRow) or not (new := columns.new_names(row)):
+        if isinstance(row, BadRow):
             return row
-        matched = dict(row)
-        for key in new:
-            if found := self._finder.present([key]):
-                matched.setdefault(self._finder.names[min(found)], row[key])
-            else:
-                columns.admit(key, row[key], f"line {line}")
-        return matched
+        if new := columns.new_names(row):
+            row = dict(row)
+            for key in new:
+                if found := finder.present([key]):
+                    row.setdefault(finder.names[min(found)], row[key])
+                elif line <= self._open_lines:
+                    columns.add(key)
+                    finder.add(key)
+                    check_width(len(finder.names), f"up to line {line}, the stream")
+                else:
+                    columns.admit(key, row[key], f"line {line}")
+        if self.unseen_keys and not row.keys().isdisjoint(self.unseen_keys):
+            self.unseen_keys = tuple(key for key in self.unseen_keys if key not in row)
+        return row
+
+    def _rows(self, block: str, first_line: int) -> Iterator[tuple[int, Row | BadRow]]:
+        """Each line's number and its flat object, unless that holds nothing."""
+        for number, line in enumerate(block.split("\n"), first_line):
+            if not (text := line.strip().lstrip("\ufeff\x1e")):
+                continue
+            if isinstance(row := self._row(text, number), BadRow):
+                yield number, row
+                continue
+            check_width(len(row), f"line {number}")
+            for value in row.values():
+                if value is not None and value != "":
+                    yield number, row
+                    break
+
+    def _row(self, text: str, line: int) -> Row | BadRow:
+        try:
+            return _object(text)
+        except (ValueError, RecursionError) as error:
+            return BadRow(f"line {line} is not a JSON object ({_cause(error)}). Mend it.")
 
 
-def _expected(finder: Finder, options: ReadOptions, is_pipe: bool) -> list[str]:
+def _expected(finder: Finder, options: ReadOptions, is_live: bool) -> list[str]:
     """Keys that the first rows may omit. In a file, an option's is more likely a slip."""
     given, stored = options.columns, options.stored
     names: list[str | None] = [*stored.feature_names, *given.feature_names]
     names += [*stored.ignore, stored.weight, stored.target]
-    if is_pipe:
+    if is_live:
         names += [*given.ignore, *given.keep, *given.nominal, given.weight, given.target]
-    return [name for name in dict.fromkeys(names) if name and not finder.present([name])]
-
-
-def _rows(block: str, first_line: int) -> Iterator[tuple[int, Row | BadRow]]:
-    """Each line's number and its flat object, unless that holds nothing."""
-    for number, line in enumerate(block.split("\n"), first_line):
-        if not (text := line.strip().lstrip("\ufeff\x1e")):
-            continue
-        try:
-            row = _object(text)
-        except (ValueError, RecursionError) as error:
-            yield number, BadRow(f"line {number} is not a JSON object ({_cause(error)}). Mend it.")
-            continue
-        check_width(len(row), f"line {number}")
-        for value in row.values():
-            if value is not None and value != "":
-                yield number, row
-                break
+    lacking = [name for name in dict.fromkeys(names) if name and not finder.present([name])]
+    return [name for name in lacking if name in stored.feature_names or not finder.inside(name)]
 
 
 def _schema_of(table: Table) -> Any:
@@ -174,7 +201,7 @@ def _object(text: str) -> Row:
         raise json.JSONDecodeError("more follows it", text, end)
     if type(row) is not dict:
         raise ValueError("it has no keys")
-    return flatten(row) if text.count("{") > 1 else row
+    return flatten(row) if text.count("{") > 1 or "[" in text else row
 
 
 def _cause(error: Exception) -> str:

@@ -38,6 +38,8 @@ def is_table_and_labels(source: Any) -> bool:
 class TableSource(Source):
     """An array or a data frame, with its labels inside it or beside it."""
 
+    can_repeat = True
+
     def __init__(self, X: Any, y: Any, options: ReadOptions) -> None:
         table, columns = to_table(X), options.columns
         if not table.rows:
@@ -68,7 +70,7 @@ class IterableSource(Source):
     """``(x, y)`` pairs, or dicts that hold their label."""
 
     def __init__(self, items: Iterable[Any], options: ReadOptions) -> None:
-        self._items = items
+        self._items, self.can_repeat = items, isinstance(items, Sequence)
         self._given, self._max_rows = options.columns, options.max_rows
         self._label = options.columns.target
         self._positional: tuple[str, ...] = ()

@@ -19,6 +19,7 @@ from rillet.formats.file_source import FileSource, Pieces
 from rillet.formats.header import check_width
 from rillet.limits import MAX_ROW_CHARACTERS
 from rillet.rows.frames import to_table
+from rillet.rows.nested import Lengths, has_lists, measure_lists, spread, spread_width
 from rillet.rows.table import Table, count_from, rows_per_table
 from rillet.schema import Feature
 
@@ -34,8 +35,12 @@ class ParquetSource(FileSource):
             check_width(metadata.num_columns, "the file")
             self._rows_per_table = _rows_per_table(file)
             self._columns = _data_columns(schema)
+            self._lengths = _list_lengths(file, self._rows_per_table)
+            width = sum(spread_width(f.type, (f.name,), self._lengths) for f in schema)
+            check_width(width, "the file")
+            self._rows_per_table = min(self._rows_per_table, rows_per_table(width))
         self._categorical = {name: Feature(name, "nominal") for name in _categorical(schema)}
-        self._texts = [field.name for field in schema if _is_text(field.type)]
+        self._texts = self._readable_as_codes([f.name for f in schema if _is_text(f.type)])
         self._start(self._read(), options, guessed_header=False)
 
     def _read(self) -> Pieces:
@@ -53,7 +58,8 @@ class ParquetSource(FileSource):
 
     def _table(self, batch: Any, first_row: int) -> Table:
         columns = [each.dictionary_decode() if _has_coded_text(each) else each for each in batch]
-        table = to_table(pa.table(columns, [name.strip() for name in batch.schema.names]))
+        plain = spread(pa.table(columns, batch.schema.names), self._lengths)
+        table = to_table(plain.rename_columns([name.strip() for name in plain.column_names]))
         table = replace(
             table, place=count_from(first_row), declared=self._categorical, from_text=True
         )
@@ -61,6 +67,15 @@ class ParquetSource(FileSource):
             return table
         filled = reduce(pc.or_, (column.is_valid() for column in columns))
         return table.take(pc.indices_nonzero(filled).to_numpy().astype(np.intp))
+
+    def _readable_as_codes(self, names: list[str]) -> list[str]:
+        """PyArrow can do that with every encoding of text but the two delta ones."""
+        with suppress(StreamError), self._opened(read_dictionary=names) as file:
+            next(file.iter_batches(1, columns=names, use_threads=False), None)
+            return names
+        if not (half := len(names) // 2):
+            return []
+        return self._readable_as_codes(names[:half]) + self._readable_as_codes(names[half:])
 
     @contextmanager
     def _opened(self, **options: Any) -> Iterator[Any]:
@@ -90,6 +105,16 @@ def _rows_per_table(file: Any) -> int:
             "Save it without its largest columns."
         )
     return min(rows_per_table(metadata.num_columns), _BYTES_PER_TABLE // widest)
+
+
+def _list_lengths(file: Any, rows_at_once: int) -> Lengths:
+    lengths: Lengths = {}
+    if names := [field.name for field in file.schema_arrow if has_lists(field.type)]:
+        for batch in file.iter_batches(rows_at_once, columns=names, use_threads=False):
+            batch.validate(full=True)
+            for name, column in zip(batch.schema.names, batch.columns, strict=True):
+                measure_lists(column, (name,), lengths)
+    return lengths
 
 
 def _data_columns(schema: Any) -> list[int]:

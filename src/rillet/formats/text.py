@@ -2,17 +2,20 @@
 
 import codecs
 import math
-import select
 import sys
-from contextlib import ExitStack, suppress
+import time
+import warnings
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from charset_normalizer import from_bytes, is_binary
 
-from rillet.errors import StreamError
+from rillet.errors import RilletWarning, StreamError
 from rillet.formats import compression
+from rillet.formats.live import GrowingFile, Pipe, is_ready, is_true_pipe
 from rillet.limits import MAX_ROW_CHARACTERS
+from rillet.running.stopping import StopSignals
 
 BLOCK_CHARACTERS = 1 << 20
 
@@ -20,10 +23,14 @@ _ENCODING_REMARKS = {"utf_8": (), "utf_16": ("UTF-16",), "cp1252": ("Windows-125
 _READ_BYTES = 1 << 16
 _POURING_BYTES = 4096
 _POURING_SECONDS = 0.002
+_LOOKING_AHEAD_SECONDS = 1.0
+_SERVED_CHARACTERS = 1 << 18
 
 
 class TextReader:
     """The lines of a file, or of standard input if the path is None.
+
+    ``follows`` and ``stop`` are as in `ReadOptions`. It ``waits`` at the end of a file.
 
     Attributes
     ----------
@@ -33,12 +40,24 @@ class TextReader:
         Whether the text can be read only once, and may be slow to come.
     remarks : tuple of str
         The encoding's name, unless it is UTF-8.
+    is_compressed : bool
+    characters : int
+        How many have been decoded.
     """
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(
+        self,
+        path: Path | None,
+        *,
+        follows: bool = False,
+        waits: bool = False,
+        stop: StopSignals | None = None,
+    ) -> None:
         self.path = path
-        self.line = 1
-        self._ended = self._is_pouring = False
+        self.line, self.characters = 1, 0
+        self._ended = self._is_pouring = self._lacks_line_end = False
+        self._patience = _LOOKING_AHEAD_SECONDS
+        self._live: Pipe | GrowingFile | None = None
         self._taken_since_row = 0
         self._failure: str | None = None
         with ExitStack() as resources:
@@ -52,15 +71,24 @@ class TextReader:
                 raise StreamError("this is a directory. Name a file of rows.") from None
             except OSError as error:
                 raise StreamError(f"cannot open the file: {error.strerror}.") from None
+            # A followed file's last line is whole once another file has taken its place.
+            self._holds_back = follows and not waits and not self.is_pipe
+            if stop and self.is_pipe and is_true_pipe(self._file):
+                self._live = Pipe(self._file.fileno(), stop)
+            elif path and waits:
+                self._live = GrowingFile(path, resources.enter_context(path.open("rb", 0)))
             try:
-                self._read = compression.unpacked(self._file, resources)
+                self._read, self.is_compressed = compression.unpacked(
+                    self._live or self._file, resources
+                )
             except StreamError:
                 raise
             except compression.ZIP_DAMAGE as error:
                 raise StreamError(compression.damaged(error)) from None
             head = self._next_bytes()
             while not self._ended and len(head) < BLOCK_CHARACTERS:
-                if self.is_pipe and (b"\n" in head or b"\r" in head):
+                is_live = self.is_pipe or (waits and self._has_paused())
+                if is_live and (b"\n" in head or b"\r" in head):
                     break
                 head += self._next_bytes()
             compression.check_is_not_binary(head)
@@ -79,6 +107,8 @@ class TextReader:
                 f"line {self.line}: no row has come in {2 * MAX_ROW_CHARACTERS:,} characters, "
                 "which is the limit. Remove the blank lines or comments."
             )
+        # What a service has taken from a pipe it must answer before it can stop.
+        size = min(size, _SERVED_CHARACTERS) if isinstance(self._live, Pipe) else size
         parts, length, has_line = [self._text], len(self._text), "\n" in self._text
         while not self._ended and not (has_line and (length >= size or self._has_paused())):
             if not has_line and length > MAX_ROW_CHARACTERS:
@@ -93,12 +123,28 @@ class TextReader:
         if self._failure and not has_line:
             raise StreamError(f"line {self.line}: {self._failure}")
         if self._ended and not self._failure and text and not text.endswith("\n"):
-            text += "\n"
+            text = self._with_last_line(text)
         end = text.rfind("\n") + 1
+        if self._lacks_line_end:  # That line comes alone, so that its row can be told.
+            end = text.rfind("\n", 0, -1) + 1 or end
         self._text = text[end:]
-        self.line += text.count("\n")
+        self.line += text.count("\n", 0, end)
         self._taken_since_row += end
         return text[:end]
+
+    @property
+    def took_cut_line(self) -> bool:
+        """Whether the latest line to be taken was the last, and had no end."""
+        return self._lacks_line_end and not self._text
+
+    def has_more(self) -> bool:
+        """Whether `take` would come back at once. All the waiting for that is brief."""
+        if self._ended or "\n" in self._text:
+            return True
+        began = time.monotonic()
+        is_there = is_ready(self._file, max(self._patience, 0))
+        self._patience -= time.monotonic() - began
+        return is_there
 
     def note_row(self) -> None:
         """What was taken held a row. Text that never does is refused, since it may not end."""
@@ -111,31 +157,47 @@ class TextReader:
         self._taken_since_row -= len(lines)
 
     def progress(self) -> float | None:
-        if self.is_pipe:
+        if self.is_pipe or self._live:
             return None
         return 1.0 if self._ended else min(1.0, int(self._file.tell()) / max(1, self._size))
+
+    def _with_last_line(self, text: str) -> str:
+        whole, end, last = text.rpartition("\n")
+        if self._was_stopped():
+            warnings.warn(
+                f"The pipe was stopped in the middle of a line, so {last[:40]!r} is not read.",
+                RilletWarning,
+                stacklevel=2,
+            )
+        elif not self._holds_back:
+            self._lacks_line_end = True
+            return text + "\n"
+        return whole + end
+
+    def _was_stopped(self) -> bool:
+        return isinstance(self._live, Pipe) and self._live.was_stopped
 
     def _decoded(self, data: bytes) -> str:
         """io's newline decoder would hold a live row that ends in CR until the next one came."""
         if not (text := self._decoder.decode(data, self._ended)):
             return text
+        self.characters += len(text)
         rest = text.removeprefix("\n") if self._ended_in_return else text
         self._ended_in_return = text.endswith("\r")
         return rest.replace("\r\n", "\n").replace("\r", "\n") if "\r" in rest else rest
 
     def _has_paused(self) -> bool:
         """Whether a pipe has no more for now. Rows that pour in are cheaper in large blocks."""
-        if self.is_pipe and self._is_pouring:
-            with suppress(OSError, ValueError):  # Windows cannot ask this of a pipe.
-                return not select.select([self._file], [], [], _POURING_SECONDS)[0]
-        return self.is_pipe
+        if isinstance(self._live, GrowingFile):
+            return not self._live.has_more()
+        return self.is_pipe and not (self._is_pouring and is_ready(self._file, _POURING_SECONDS))
 
     def _next_bytes(self) -> bytes:
         try:
             data = self._read(_READ_BYTES)
         except compression.DAMAGE as error:
             # The lines before the damage are good, and may be all that is wanted.
-            data, self._failure = b"", compression.damaged(error)
+            data, self._failure = b"", None if self._was_stopped() else compression.damaged(error)
         self._ended, self._is_pouring = not data, len(data) >= _POURING_BYTES
         return data
 

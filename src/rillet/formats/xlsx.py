@@ -1,5 +1,8 @@
 """Excel workbooks."""
 
+import re
+import shutil
+import tempfile
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -13,7 +16,7 @@ import openpyxl
 
 from rillet.errors import BadRow, NoRows, RilletError, RilletWarning, StreamError
 from rillet.formats import ReadOptions
-from rillet.formats.compression import damaged
+from rillet.formats.compression import WORKBOOK_PART, damaged
 from rillet.formats.file_source import FileSource, Pieces, gather_rows
 from rillet.formats.header import ROWS_EXAMINED, find_header
 from rillet.limits import MAX_ROW_CHARACTERS, MAX_WORKBOOK_EXPANSION, MAX_WORKBOOK_TEXT_BYTES
@@ -21,6 +24,10 @@ from rillet.rows.table import Table, object_column, rows_per_table
 from rillet.text import some_of
 
 _LAST_ROW = 1_048_576
+_STRICT = b"http://purl.oclc.org/ooxml/"
+_STRICT_NAMESPACE = re.compile(re.escape(_STRICT) + rb"(spreadsheetml|officeDocument|drawingml)/")
+_USUAL = rb"http://schemas.openxmlformats.org/\1/2006/"
+_BYTES_TO_NAMESPACES = 1 << 20
 
 _Row = tuple[int, Sequence[Any]]
 
@@ -38,7 +45,7 @@ class XlsxSource(FileSource):
             width = max(len(cells) for _, cells in top)
             texts = [(number, _as_texts(cells, width)) for number, cells in top]
             self._header = find_header(texts, options, unit="row")
-            self.remarks = self._header.remarks
+            self.remarks, self.nameless = self._header.remarks, self._header.nameless
             self._start(self._pieces_of(book[self._title]), options, guessed_header=True)
 
     def _chosen_sheet(self, book: Any) -> tuple[str, list[_Row]]:
@@ -107,6 +114,7 @@ def _opened(path: Path) -> Iterator[Any]:
         with _blaming_the_file():
             file = held.enter_context(path.open("rb"))  # openpyxl would go by a path's ending.
             _check_expansion(file)
+            file = _in_usual_namespaces(file, held)
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         yield held.enter_context(closing(book))
 
@@ -127,6 +135,21 @@ def _check_expansion(file: Any) -> None:
             f"the workbook holds {held:,} bytes of text, over the limit of "
             f"{MAX_WORKBOOK_TEXT_BYTES:,}. Save the sheet as CSV."
         )
+
+
+def _in_usual_namespaces(file: Any, held: ExitStack) -> Any:
+    """openpyxl finds no sheet in Strict Open XML, though only the namespaces differ."""
+    with zipfile.ZipFile(file) as archive:
+        with archive.open(WORKBOOK_PART) as part:
+            if _STRICT not in part.read(_BYTES_TO_NAMESPACES):
+                return file
+        usual = held.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        with zipfile.ZipFile(usual, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as copy:
+            for name in archive.namelist():
+                with archive.open(name) as part, copy.open(name, "w", force_zip64=True) as written:
+                    written.write(_STRICT_NAMESPACE.sub(_USUAL, part.read(_BYTES_TO_NAMESPACES)))
+                    shutil.copyfileobj(part, written)
+    return usual
 
 
 def _rows(sheet: Any) -> Iterator[_Row]:

@@ -66,7 +66,11 @@ def _features(vocabulary: Vocabulary) -> list[dict[str, Any]]:
 def _tree(nodes: "list[Node]", vocabulary: Vocabulary) -> list[dict[str, Any]]:
     names = list(vocabulary.positions)
     names += [f"(spare {j + 1})" for j in range(vocabulary.width - len(names))]
-    texts = {j: list(categories.codes) for j, categories in vocabulary.categories.items()}
+    texts = {
+        j: list(categories.codes)
+        for j, categories in vocabulary.categories.items()
+        if not vocabulary.is_recoded(j)
+    }
     classes = list(map(_shown, vocabulary.labels.values()))
 
     def condition(node: "Node") -> dict[str, Any]:

@@ -91,7 +91,7 @@ def _fit_categories(vocabulary: Vocabulary, core: Core) -> list[str]:
     for position, used in enumerate(core.category_codes()):
         categories = vocabulary.categories.get(position)
         # Past the named codes, the image no longer shows how many of them are in use.
-        if not categories or not categories.named or used > NAMED_CATEGORIES:
+        if not categories or not categories.named or not 0 < used <= NAMED_CATEGORIES:
             continue
         while len(categories.codes) > max(
             used, len(vocabulary.schema.features[position].categories)

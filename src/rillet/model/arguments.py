@@ -1,6 +1,6 @@
 """What a learner makes of its callers' rows and weights, and what it gives back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from rillet.rows.batch import Batch, Targets
 from rillet.rows.cells import flatten
 from rillet.rows.encoder import encode_weights
 from rillet.rows.frames import encode_table, to_column, to_table
+from rillet.rows.spellings import Spellings
 from rillet.schema import Feature, Schema, infer_features, positional_names
 from rillet.tasks import Task
 from rillet.tasks.classification import CLASSIFICATION
@@ -40,13 +41,16 @@ def to_batch(
     weights: Any = None,
     *,
     features: tuple[Feature, ...] | None = None,
+    classes: Collection[Hashable] = (),
+    spellings: Spellings | None = None,
     task: Task = CLASSIFICATION,
 ) -> Batch:
     """Check and encode rows that are in memory.
 
     An array or a list of lists is matched to ``features`` by position. A data
     frame or a list of dicts keeps its own columns, and those that ``features``
-    names are read as that kind. Other kinds are inferred.
+    names are read as that kind. Other kinds are inferred. ``classes`` and
+    ``spellings`` are as for `Task.encode`.
 
     >>> batch = to_batch([{"size": 2, "tint": "red"}, {"tint": "blue"}], ["a", "b"])
     >>> batch.values.tolist(), batch.categories
@@ -55,7 +59,8 @@ def to_batch(
     table = to_table(X, None if features is None else [each.name for each in features])
     batch = encode_table(table, features)
     if y is not None:
-        batch = replace(batch, targets=task.encode(to_column(y, "y", table.rows)))
+        labels = to_column(y, "y", table.rows)
+        batch = replace(batch, targets=task.encode(labels, classes=classes, spellings=spellings))
         if not (known := batch.targets.known).all():
             raise StreamError(
                 f"{table.place(int(known.argmin()))} has no label in y. "

@@ -7,7 +7,7 @@ import struct
 import warnings
 import zlib
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from rillet.errors import DamagedModel, ModelFileError, RilletWarning
 from rillet.files import FilePath, naming_model_file, replace_file
@@ -36,21 +36,22 @@ _LOOKALIKES = {
 _GIVE_A_MODEL = "Give a file that model.save or --save wrote."
 
 
-def write_model(path: FilePath, snapshot: Snapshot) -> None:
+def write_model(path: FilePath, snapshot: Snapshot, **how: Any) -> None:
+    """The keywords are those of `replace_file`."""
     altered: set[str] = set()
     with naming_model_file(
         path, "written", "Nothing was replaced. Mend that, or name another file."
     ) as file:
         if os.fspath(path).endswith((os.sep, "/", "/.")):  # Path drops these endings.
             raise OSError(errno.EISDIR, "It names a folder")
-        replace_file(file, pack(snapshot, altered))
+        replace_file(file, pack(snapshot, altered), **how)
     if altered:
         warnings.warn(
             f"{path}: a model file cannot hold labels or categories of the type "
             f"{', '.join(sorted(altered))}, so they will load as plain values that match the "
             "same rows. To keep their type, pickle the model.",
             RilletWarning,
-            stacklevel=3,
+            stacklevel=4,
         )
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rillet.errors import DamagedModel
-from rillet.rows.cells import canonical, is_plain
+from rillet.rows.cells import Verbatim, canonical, is_plain
 
 _MISREAD = (TypeError, ValueError, ArithmeticError, LookupError, RecursionError)
 
@@ -25,6 +25,7 @@ _FORMS: dict[type, _Form] = {
     date: _Form(date.isoformat, date.fromisoformat),
     datetime: _Form(datetime.isoformat, datetime.fromisoformat),
     Decimal: _Form(str, Decimal),
+    Verbatim: _Form(str, Verbatim),
     tuple: _Form(
         lambda items: list(map(_write_item, items)), lambda items: tuple(map(_read, items))
     ),

@@ -1,20 +1,25 @@
 """The JSON in a model file. Reading trusts none of it, and skips keys that it does not know."""
 
+import base64
 import json
+import struct
 from collections.abc import Callable
+from dataclasses import replace
 from numbers import Integral
 from types import NoneType
 from typing import Any
 
 from rillet.errors import DamagedModel, ModelFileError, StreamError
-from rillet.limits import MAX_USER_DATA_BYTES, MAX_USER_DATA_DEPTH
+from rillet.limits import MAX_BOOKMARKS, MAX_USER_DATA_BYTES, MAX_USER_DATA_DEPTH
 from rillet.model.labels import decode_label, encode_label
 from rillet.model.snapshot import LearnedNames, Snapshot
+from rillet.rows.bookmarks import KEPT, Bookmark, History
 from rillet.rows.cells import canonical
 from rillet.rows.columns import Columns
 from rillet.schema import Schema
 
 _COUNT_LIMIT = 2**64
+_CHECKSUMS = struct.Struct(f"<{3 + 3 * KEPT}Q")
 _SCALARS = (NoneType, bool, int, float, str)
 
 
@@ -30,7 +35,7 @@ def encode(snapshot: Snapshot, altered: set[str]) -> bytes:
         raise ModelFileError(
             f"rows_read={snapshot.rows_read!r} cannot be saved. Set it to a count."
         )
-    names = snapshot.names
+    names, bookmarks = snapshot.names, snapshot.history.bookmarks
     schema = snapshot.schema and _map_labels(
         snapshot.schema.to_dict(), lambda label: encode_label(label, canonical(label), altered)
     )
@@ -47,9 +52,13 @@ def encode(snapshot: Snapshot, altered: set[str]) -> bytes:
                 "features": names.features,
                 "categories": names.categories,
                 "classes": [encode_label(label, text, altered) for text, label in names.classes],
+                "unsettled": names.unsettled,
+                "recoded": names.recoded,
             },
             "rows_read": int(snapshot.rows_read),
-            "bookmark": snapshot.bookmark,
+            "bookmark": bookmarks[-1].opening if bookmarks else None,
+            "bookmarks": list(map(_bookmark_dict, bookmarks)),
+            "fed": snapshot.history.is_fed,
             "rows_refused": snapshot.rows_refused,
             "columns": snapshot.columns and columns_dict(snapshot.columns),
             "user_data": _copy_user_data(snapshot.user_data),
@@ -78,7 +87,7 @@ def decode(metadata: bytes, image: bytes) -> Snapshot:
         image=image,
         rows_refused=record.count("rows_refused"),
         columns=_columns(record.get("columns", dict, NoneType)),
-        bookmark=record.get("bookmark", str, NoneType),
+        history=_history(record),
         rows_read=record.count("rows_read"),
         user_data=user_data,
         release=record.get("release", str),
@@ -103,6 +112,14 @@ class _Record:
         if not set(map(type, items.values() if container is dict else items)) <= set(item_types):
             raise _invalid(key)
         return items
+
+    def has(self, key: str) -> bool:
+        return key in self._values
+
+    def optional_names(self, key: str) -> list[str]:
+        """For a list that release 0.1.0 did not write."""
+        names: list[str] = self.collection(key, list, str) if self.has(key) else []
+        return names
 
     def count(self, key: str) -> int:
         count: int = self.get(key, int)
@@ -180,7 +197,56 @@ def _names(record: _Record) -> LearnedNames:
         record.collection("features", list, str),
         {name: _Record(categories).collection(name, list, str) for name in categories},
         [(str(canonical(each)), each) for each in map(decode_label, record.get("classes", list))],
+        record.optional_names("unsettled"),
+        record.optional_names("recoded"),
     )
+
+
+def _bookmark_dict(bookmark: Bookmark) -> dict[str, Any]:
+    lists = (bookmark.blocks, bookmark.tail, bookmark.sample)
+    # Filled up with zeros, so that the file keeps its size.
+    words = [word for each in lists for word in (*each, *[0] * (KEPT - len(each)))]
+    checksums = _CHECKSUMS.pack(bookmark.first_run, bookmark.checksum, bookmark.head, *words)
+    return {
+        "rows": bookmark.rows,
+        "name": bookmark.name,
+        "opening": bookmark.opening,
+        "pipe": bookmark.is_pipe,
+        "cut": bookmark.is_cut,
+        "checksums": None if bookmark.opening else base64.b64encode(checksums).decode(),
+    }
+
+
+def _bookmark(record: _Record) -> Bookmark:
+    rows, opening = record.count("rows"), record.get("opening", str, NoneType)
+    bare = Bookmark(
+        rows, record.count("name"), opening, record.get("pipe", bool), record.get("cut", bool)
+    )
+    if opening:
+        return bare
+    try:
+        first_run, checksum, head, *words = _CHECKSUMS.unpack(
+            base64.b64decode(record.get("checksums", str))
+        )
+    except (ValueError, struct.error):
+        raise _invalid("checksums") from None
+    return replace(
+        bare,
+        first_run=first_run,
+        checksum=checksum,
+        head=head,
+        blocks=tuple(words[: rows // bare.block_rows]),
+        tail=tuple(words[KEPT : KEPT + min(rows, KEPT)]),
+        sample=tuple(filter(None, words[2 * KEPT :])),
+    )
+
+
+def _history(record: _Record) -> History:
+    opening, rows = record.get("bookmark", str, NoneType), record.count("rows_read")
+    if not record.has("bookmarks"):  # Release 0.1.0 kept one, and did not note who had read it.
+        return History((Bookmark(rows, opening=opening),) if opening else (), is_fed=rows > 0)
+    latest = record.collection("bookmarks", list, dict)[-MAX_BOOKMARKS:]
+    return History(tuple(_bookmark(_Record(each)) for each in latest), record.get("fed", bool))
 
 
 def columns_dict(columns: Columns) -> dict[str, Any]:
@@ -190,6 +256,7 @@ def columns_dict(columns: Columns) -> dict[str, Any]:
         "header": columns.header,
         "weight": columns.weight,
         "ignored": list(columns.ignore),
+        "nominal": list(columns.nominal),
         "dates": list(columns.dates),
         "notations": dict(columns.notations),
         "order": list(columns.order),
@@ -205,6 +272,7 @@ def _columns(values: dict[str, Any] | None) -> Columns | None:
         header=record.get("header", bool),
         weight=record.get("weight", str, NoneType),
         ignore=tuple(record.collection("ignored", list, str)),
+        nominal=tuple(record.optional_names("nominal")),
         dates=tuple(record.collection("dates", list, str)),
         notations=record.collection("notations", dict, str),
         order=tuple(record.collection("order", list, str)),

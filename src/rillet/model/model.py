@@ -108,7 +108,7 @@ class Model(Declaring):
     @property
     def schema(self) -> Schema | None:
         """As given, or as fixed by the first learned row; None until then."""
-        return state.vocabulary.schema if (state := self._runner.state) else None
+        return state.vocabulary.current_schema() if (state := self._runner.state) else None
 
     @property
     def classes(self) -> list[Hashable]:
@@ -190,8 +190,15 @@ class Model(Declaring):
             row = state.vocabulary.encode_row(x, new_names)
             label = state.vocabulary.encode_label(y, new_names)
             if weight > 0:
-                runner.state = state
+                if state.vocabulary.settle_by_row(x):
+                    new_names = []
+                    row = state.vocabulary.encode_row(x, new_names)
+                    label = state.vocabulary.encode_label(y, new_names)
+                runner.state, refused = state, state.engine.rows_refused
                 state.engine.learn(row, label, weight, new_names)
+                if state.engine.rows_refused > refused:
+                    with runner.warning_of_unfit_classes():
+                        runner.note_refusals([y])
 
     def predict_many(self, X: Any) -> NDArray[Any]:
         """The label for each row of a 2-D array, a data frame or a list of dicts."""
@@ -232,12 +239,18 @@ class Model(Declaring):
     def save(self, path: FilePath) -> None:
         """Write the file that `rillet.load` reads, replacing any earlier one in a single step.
 
-        Raises ModelFileError, and leaves the earlier file whole, if it cannot be written.
+        Raises ModelFileError, and leaves the earlier file whole, if it cannot be written or
+        ``rillet learn`` is at work on it.
         """
-        with self._runner.lock:
-            snapshot = self._runner.portable_snapshot()
-            snapshot = replace(snapshot, rows_read=self.rows_read, user_data=copy(self.user_data))
-        write_model(path, snapshot)
+        save_model(self, path)
+
+
+def save_model(model: Model, path: FilePath, **how: Any) -> None:
+    """The keywords are those of `replace_file`."""
+    with (runner := runner_of(model)).lock:
+        snapshot = runner.portable_snapshot()
+        snapshot = replace(snapshot, rows_read=model.rows_read, user_data=copy(model.user_data))
+    write_model(path, snapshot, **how)
 
 
 def runner_of(model: Model) -> ModelRunner[Any]:

@@ -1,20 +1,29 @@
 """The inside of a model: names on the host, over an engine of numbers."""
 
+import warnings
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar
+
+import numpy as np
 
 from rillet._native.core import ModelLock
 from rillet.budget import ResourceUsage, format_size
-from rillet.errors import BudgetError, DamagedModel, StreamError
-from rillet.limits import MAX_BUDGET
+from rillet.errors import BudgetError, DamagedModel, RilletWarning, StreamError
+from rillet.limits import MAX_BUDGET, MAX_CLASSES
 from rillet.model.arguments import schema_of_dicts, to_batch
 from rillet.model.snapshot import LearnedNames, Snapshot
 from rillet.model.vocabulary import NewNames, Vocabulary
+from rillet.rows.batch import Batch
+from rillet.rows.cells import canonical
 from rillet.rows.columns import Columns
+from rillet.rows.spellings import Spellings
 from rillet.running.runner import Outcome, Runner, Status, Step, Want
 from rillet.schema import Feature, Schema
+from rillet.text import counted
 
 if TYPE_CHECKING:
     from rillet._native.core import Event, Usage
@@ -64,8 +73,10 @@ class ModelRunner(Runner, Generic[E]):
         None until there is a schema. It is replaced whole, so it can be read without the lock.
     given_options
         None where the budget chooses.
-    columns, bookmark
-        How a command last read a stream for the model, and what that stream is known by.
+    columns, history
+        How a command read a stream for the model, and the streams that it has passed.
+    unfit_classes
+        The canonical texts of those that were refused for lack of room, since it was loaded.
     sizes
         The options that the budget may choose, and that a user can lower to make the model fit.
     """
@@ -114,7 +125,47 @@ class ModelRunner(Runner, Generic[E]):
                 on_full=self.on_full,
                 frozen=bool(self.state and self.state.engine.usage()["frozen"]),
                 rows_refused=self.state.engine.rows_refused if self.state else 0,
+                bytes_for_all_classes=self.bytes_for_all_classes(),
             )
+
+    def note_refusals(self, labels: Iterable[Hashable]) -> None:
+        """The rows of some of these labels were refused."""
+        assert self.state is not None
+        vocabulary = self.state.vocabulary
+        if vocabulary.schema.classes is None:
+            unfit = (text for text in map(canonical, labels) if text not in vocabulary.label_codes)
+            self.unfit_classes.update(islice(unfit, MAX_CLASSES + 1 - len(self.unfit_classes)))
+
+    def bytes_for_all_classes(self) -> int | None:
+        """The least budget for the unfit classes too, if there are any and it is more."""
+        with self.lock:
+            if not (self.state and self.unfit_classes):
+                return None
+            vocabulary = self.state.vocabulary
+            classes = min(len(self.unfit_classes | vocabulary.label_codes.keys()), MAX_CLASSES)
+            listed = Vocabulary(replace(vocabulary.schema, classes=tuple(range(classes))))
+            required = self._minimum_bytes(listed)
+            return required if required > (self.budget or MAX_BUDGET) else None
+
+    def unfit_warning(self) -> str:
+        unfit, required = (
+            counted(len(self.unfit_classes), "class", "classes"),
+            self.bytes_for_all_classes(),
+        )
+        way_out = (
+            f"A budget of {required} bytes would hold all the classes so far."
+            if required
+            else f"A model holds at most {MAX_CLASSES:,}."
+        )
+        return f"The model has no room for {unfit}, whose rows are not learned. {way_out}"
+
+    @contextmanager
+    def warning_of_unfit_classes(self) -> Iterator[None]:
+        """For the calls that users make."""
+        before = len(self.unfit_classes)
+        yield
+        if len(self.unfit_classes) > before:
+            warnings.warn(self.unfit_warning(), RilletWarning, stacklevel=4)
 
     def stored_columns(self) -> Columns:
         """The roles that a later stream's columns are to have."""
@@ -126,6 +177,7 @@ class ModelRunner(Runner, Generic[E]):
             target=vocabulary.schema.target,
             features=vocabulary.features(),
             classes=tuple(vocabulary.labels.values()),
+            categories=LearnedNames.of(vocabulary).categories,
             spare_features=vocabulary.width - len(vocabulary.positions),
         )
 
@@ -142,8 +194,16 @@ class ModelRunner(Runner, Generic[E]):
         if y is None:
             raise StreamError("y is None. Give a label for each row.")
         rows = list(X) if isinstance(X, Iterator) else X
-        with self.lock.to_change():
-            batch = to_batch(rows, y, weights, features=self._features())
+        with self.lock.to_change(), self.warning_of_unfit_classes():
+            known = self.state.vocabulary if self.state else None
+            batch = to_batch(
+                rows,
+                y,
+                weights,
+                features=self._features(),
+                classes=known.labels.values() if known else (),
+                spellings=known.label_spellings if known else Spellings("y"),
+            )
             schema = None if self.state else schema_of_dicts(rows, batch)
             return self._run_or_start(Step(batch, batch), Want.NOTHING, schema)
 
@@ -161,6 +221,15 @@ class ModelRunner(Runner, Generic[E]):
             self.state = self.state or self.start(schema)
             return self.state
 
+    def start_again(self, schema: Schema, batches: Iterable[Batch]) -> None:
+        """Become the model that has learned just these rows. A failure changes nothing."""
+        with self.lock.to_change():
+            state = self.start(schema)
+            for batch in batches:
+                state.vocabulary.settle_by_batch(batch)
+                self._run(state, Step(None, batch), Want.NOTHING)
+            self.state = state
+
     def set_budget(self, size: int | None) -> None:
         with self.lock.to_change():
             if not self.state:
@@ -173,7 +242,7 @@ class ModelRunner(Runner, Generic[E]):
     def snapshot(self) -> Snapshot:
         with self.lock:
             settings = self.name, self.budget, self.on_full, self.seed, dict(self.given_options)
-            snapshot = Snapshot(*settings, columns=self.columns, bookmark=self.bookmark)
+            snapshot = Snapshot(*settings, columns=self.columns, history=self.history)
             if not self.state:
                 return snapshot
             engine, vocabulary = self.state.engine, self.state.vocabulary
@@ -192,7 +261,8 @@ class ModelRunner(Runner, Generic[E]):
     def resume(self, snapshot: Snapshot) -> None:
         """Take over what was learned. The model has the snapshot's options."""
         self.state, self._starting_budget = None, snapshot.budget_bytes
-        self.columns, self.bookmark = snapshot.columns, snapshot.bookmark
+        self.columns, self.history = snapshot.columns, snapshot.history
+        self.unfit_classes: set[str | None] = set()
         if snapshot.schema is not None:
             vocabulary = snapshot.names.added_to(snapshot.schema)
             engine = self._engine_from(snapshot, vocabulary)
@@ -207,15 +277,27 @@ class ModelRunner(Runner, Generic[E]):
     def _run_or_start(self, step: Step, want: Want, schema: Schema | None) -> Outcome:
         """A model without a schema takes this one, or the rows' features, if it learns a row."""
         if self.state:
-            return self._run(self.state, step, want)
+            return self._run_and_note(self.state, step, want)
         if step.learned is None or not step.learned.teaches.any():
             return Outcome.empty(len(step))
         self.state = state = self.start(schema or Schema(step.learned.features))
         try:
-            return self._run(state, step, want)
+            return self._run_and_note(state, step, want)
         finally:
             if not state.engine.usage()["rows_learned"]:
                 self.state = None
+
+    def _run_and_note(self, state: State[E], step: Step, want: Want) -> Outcome:
+        if step.learned is None:
+            return self._run(state, step, want)
+        if state.vocabulary.unsettled:
+            state.vocabulary.settle_by_batch(step.learned)
+        refused, outcome = state.engine.rows_refused, self._run(state, step, want)
+        if state.engine.rows_refused > refused:
+            targets = step.learned.targets
+            taught = np.unique(targets.values[step.learned.teaches]).tolist()
+            self.note_refusals(targets.classes[code] for code in taught)
+        return outcome
 
     def _too_small(self, budget: int | None, required: int, vocabulary: Vocabulary) -> BudgetError:
         trees = self.given_options.get("n_trees") or 1

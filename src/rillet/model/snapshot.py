@@ -11,8 +11,9 @@ from rillet.budget import OnFull
 from rillet.errors import DamagedModel
 from rillet.limits import CATEGORY_BUCKETS, MAX_CLASSES, NAMED_CATEGORIES
 from rillet.model.vocabulary import Vocabulary
+from rillet.rows.bookmarks import History
 from rillet.rows.columns import Columns
-from rillet.schema import Schema, is_too_long
+from rillet.schema import Feature, Schema, is_too_long
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,15 @@ class LearnedNames:
         Canonical texts, by the name of their feature.
     classes
         The canonical text of each, and the label as first seen.
+    unsettled, recoded
+        The features whose kind may still change, and the numeric ones that turned out nominal.
     """
 
     features: list[str] = field(default_factory=list)
     categories: dict[str, list[str]] = field(default_factory=dict)
     classes: list[tuple[str, Hashable]] = field(default_factory=list)
+    unsettled: list[str] = field(default_factory=list)
+    recoded: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, vocabulary: Vocabulary) -> Self:
@@ -44,11 +49,23 @@ class LearnedNames:
             list(zip(vocabulary.label_codes, vocabulary.labels.values(), strict=True))[
                 len(listed) :
             ],
+            [features[j].name for j in sorted(vocabulary.unsettled)],
+            [features[j].name for j in vocabulary.categories if vocabulary.is_recoded(j)],
         )
 
     def added_to(self, schema: Schema) -> Vocabulary:
         """The vocabulary that has learned these names. Raises ModelFileError if none could."""
         vocabulary = Vocabulary(schema)
+        numeric = {each.name: j for j, each in enumerate(schema.features) if each.kind == "numeric"}
+        if not numeric.keys() >= {*self.unsettled, *self.recoded}:
+            raise DamagedModel("a feature that is not numeric has changed its kind")
+        vocabulary.unsettled = {numeric[name] for name in self.unsettled}
+        vocabulary.settle(
+            {
+                numeric[name]: Feature(name, "nominal", is_unsettled=name in self.unsettled)
+                for name in self.recoded
+            }
+        )
         for name, texts in self.categories.items():
             categories = vocabulary.categories.get(vocabulary.positions.get(name, -1))
             if categories is None:
@@ -69,7 +86,7 @@ class Snapshot:
     ----------
     options
         As given, so None where the budget chooses.
-    columns, bookmark, rows_read, user_data, release
+    columns, history, rows_read, user_data, release
         What is kept beside the model, and has no effect on it.
     """
 
@@ -83,7 +100,7 @@ class Snapshot:
     image: bytes = b""
     rows_refused: int = 0
     columns: Columns | None = None
-    bookmark: str | None = None
+    history: History = field(default_factory=History)
     rows_read: int = 0
     user_data: dict[str, Any] = field(default_factory=dict)
     release: str = field(default_factory=lambda: rillet.__version__)
@@ -103,6 +120,8 @@ def check_agreement(core: Core, vocabulary: Vocabulary, snapshot: Snapshot) -> N
         raise DamagedModel(f"it names {len(vocabulary.labels)} of its {classes} classes")
     codes = core.category_codes()
     for position, categories in vocabulary.categories.items():
+        if vocabulary.is_recoded(position):
+            continue
         if categories.named:
             # Once a bucket is in use, the image no longer shows how many names there are.
             named = max(len(categories.codes), 2)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet.errors import StreamError
-from rillet.model.vocabulary import REFUSED_CLASS, NewNames, Vocabulary, number
+from rillet.model.vocabulary import REFUSED_CLASS, NewNames, Vocabulary
 from rillet.rows.batch import Batch
 from rillet.running.runner import Step
 from rillet.schema import positional_names
@@ -200,7 +200,9 @@ def _with_model_kinds(vocabulary: Vocabulary, batch: Batch, names: tuple[str, ..
         distinct, indices = np.unique(values[present, column], return_inverse=True)
         if column in categories:
             raw = categories.pop(column)
-            numbers = np.array([number(names[column], raw[int(index)]) for index in distinct])
+            numbers = np.array(
+                [vocabulary.number(names[column], raw[int(index)]) for index in distinct]
+            )
             values[present, column] = numbers[indices]
         else:
             categories[column] = distinct.tolist()

@@ -5,6 +5,7 @@ import math
 import warnings
 import zlib
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,9 @@ from numpy.typing import NDArray
 from rillet._native.core import PlainRows, category_bucket, known_code
 from rillet.errors import RilletWarning, StreamError
 from rillet.limits import CATEGORY_BUCKETS, MAX_CLASSES, MAX_NAME_BYTES, NAMED_CATEGORIES
-from rillet.rows.cells import canonical, flatten, to_number
+from rillet.rows.batch import Batch
+from rillet.rows.cells import canonical, flatten, is_number, to_number
+from rillet.rows.spellings import Spellings
 from rillet.schema import Feature, Schema, as_label, is_too_long
 
 # Dictionary entries that the core makes if, and only if, it learns the row.
@@ -39,6 +42,9 @@ class Categories:
         return max(len(self.codes), 1) if self.named else CATEGORY_BUCKETS
 
     def encode(self, value: object, new_names: NewNames) -> float:
+        # A declared spelling need not be canonical.
+        if isinstance(value, str) and (spelled := self.codes.get(value.strip())) is not None:
+            return spelled
         text = canonical(value)
         if text is None:
             return math.nan
@@ -53,7 +59,16 @@ class Categories:
 
 
 class Vocabulary:
-    """Turns raw rows and labels into numbers. Encoding never adds a name by itself."""
+    """Turns raw rows and labels into numbers. Encoding never adds a name by itself.
+
+    Attributes
+    ----------
+    schema
+        The one that the engine was made for.
+    unsettled
+        The positions of features whose kind may still change. An engine's kinds are fixed, so one
+        that turns out nominal gives the engine its codes as numbers.
+    """
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
@@ -66,12 +81,60 @@ class Vocabulary:
         }
         self.labels: dict[int, Hashable] = dict(enumerate(schema.classes or ()))
         self.label_codes = {str(canonical(label)): code for code, label in self.labels.items()}
-        codes = {j: each.codes for j, each in self.categories.items()}
+        self.unsettled = {j for j, feature in enumerate(schema.features) if feature.is_unsettled}
+        self.schema_fingerprint = self.fingerprint()
+        self.label_spellings = Spellings(schema.target or "y")
+        self._has_warned = False
+        self.settle({})
+
+    def settle(self, kinds: Mapping[int, Feature]) -> None:
+        """Read these features, which are numeric to the engine, as of these kinds."""
+        for j, feature in kinds.items():
+            if feature.kind == "numeric":
+                self.categories.pop(j, None)
+            else:
+                self.categories.setdefault(j, Categories(Feature(feature.name, "nominal")))
+            self.unsettled = self.unsettled | {j} if feature.is_unsettled else self.unsettled - {j}
+        self.categories = dict(sorted(self.categories.items()))
+        self._features = tuple(map(self._as_it_is_read, range(len(self.schema.features))))
+        # An empty table sends any value of an unsettled feature the long way.
+        codes = {j: dict[str, int]() for j in self.unsettled}
+        codes |= {j: each.codes for j, each in self.categories.items()}
         self.plain_rows = PlainRows(
             self.width, self.positions, codes, self.labels, self.label_codes
         )
-        self.schema_fingerprint = self.fingerprint()
-        self._has_warned = False
+
+    def settle_by_row(self, x: Any) -> bool:
+        """True if the row has the first value of a feature."""
+        empty = self.unsettled - self.categories.keys()
+        row = self._named(x) if empty else {}
+        values = {j: row.get(self._features[j].name) for j in empty}
+        kinds = {
+            j: Feature(self._features[j].name, "numeric" if is_number(value) else "nominal")
+            for j, value in values.items()
+            if canonical(value) is not None
+        }
+        if kinds:
+            self.settle(kinds)
+        return bool(kinds)
+
+    def settle_by_batch(self, batch: Batch) -> None:
+        kinds = {
+            j: feature
+            for column, feature in enumerate(batch.features)
+            if (j := self.positions.get(feature.name, -1)) in self.unsettled
+            and not np.isnan(batch.values[batch.teaches, column]).all()
+        }
+        if kinds:
+            self.settle(kinds)
+
+    def is_recoded(self, position: int) -> bool:
+        return position in self.categories and self.schema.features[position].kind == "numeric"
+
+    def current_schema(self) -> Schema:
+        if not any(map(self.is_recoded, self.categories)):
+            return self.schema
+        return replace(self.schema, features=self._features)
 
     def fingerprint(self) -> int:
         """A checksum of what each position and code stands for by now."""
@@ -82,26 +145,31 @@ class Vocabulary:
     def known_categories(self) -> NDArray[np.uint16]:
         known = np.zeros(self.width, np.uint16)
         for position, categories in self.categories.items():
-            known[position] = categories.known()
+            known[position] = 0 if self.is_recoded(position) else categories.known()
         return known
 
     def features(self) -> tuple[Feature, ...]:
         """The schema's features, then those that have taken a spare slot."""
         late = list(self.positions)[len(self.schema.features) :]
-        return self.schema.features + tuple(map(Feature, late))
+        return self._features + tuple(map(Feature, late))
 
     def metadata_bytes(self) -> int:
         tables = [self.positions, self.label_codes, *(c.codes for c in self.categories.values())]
         return sum(len(_utf8(name)) for table in tables for name in table)
 
     def encode_label(self, label: Any, new_names: NewNames) -> int:
-        if (code := known_code(self.label_codes, label)) is not None:
+        if (
+            code := known_code(self.label_codes, label.strip() if isinstance(label, str) else label)
+        ) is not None:
             return code
         text = canonical(label)
         if text is None:
             raise StreamError(f"The label {label!r} is missing. Skip rows that have none.")
         code = self.label_codes.get(text)
         if code is not None:
+            for spelling in (self.labels[code], label):
+                if isinstance(spelling, str):
+                    self.label_spellings.note(spelling.strip(), text)
             return code
         if not isinstance(label, Hashable) or is_too_long(text):
             raise StreamError(
@@ -126,11 +194,16 @@ class Vocabulary:
             elif position in self.categories:
                 row[position] = self.categories[position].encode(value, new_names)
             else:
-                row[position] = value if type(value) is float else number(name, value)
+                row[position] = value if type(value) is float else self.number(name, value)
         if unplaced:
             for name, position in self.place(unplaced, new_names).items():
-                row[position] = number(name, unplaced[name])
+                row[position] = _number(name, unplaced[name])
         return row
+
+    def number(self, name: str, value: object) -> float:
+        """Text in a feature that has had no value is its first category."""
+        is_first = self.positions.get(name) in self.unsettled and not is_number(value)
+        return 0.0 if is_first else _number(name, value)
 
     def has_spare_slot(self) -> bool:
         return len(self.positions) < self.width
@@ -153,6 +226,16 @@ class Vocabulary:
                 RilletWarning,
                 stacklevel=6,
             )
+
+    def _as_it_is_read(self, position: int) -> Feature:
+        feature, is_unsettled = self.schema.features[position], position in self.unsettled
+        if self.is_recoded(position):
+            return Feature(feature.name, "nominal", is_unsettled=is_unsettled)
+        return (
+            Feature(feature.name, is_unsettled=is_unsettled)
+            if is_unsettled or feature.is_unsettled
+            else feature
+        )
 
     def _named(self, x: Any) -> Mapping[str, Any]:
         row = as_row(x)
@@ -184,7 +267,7 @@ def as_row(x: Any) -> Mapping[str, Any] | list[Any]:
     )
 
 
-def number(name: str, value: object) -> float:
+def _number(name: str, value: object) -> float:
     try:
         return to_number(value)
     except ValueError:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from rillet.errors import BudgetError, OptionError, StreamError
 from rillet.evaluation.result import StreamSummary
 from rillet.learners.spec import Plan
-from rillet.model.model import Model
+from rillet.model.model import Model, runner_of
 from rillet.recommendation.candidates import (
     SECOND,
     Entry,
@@ -87,9 +87,7 @@ class Recommender:
         assert self.winner is not None
         quick = self.replay.rows_done + affordable_rows([self.winner], _TRAINING_WORK)
         self.replay.run([self.winner], rows or min(quick, MOST_ROWS))
-        is_at_end = self.replay.evaluation.is_at_end
-        self.replay.evaluation.end()
-        return is_at_end
+        return self.replay.evaluation.is_at_end
 
     def measure_budgets(self) -> None:
         plan, classes = self.found.leaders[0].plan, len(self.replay.labels)
@@ -168,7 +166,14 @@ class Recommender:
         self.found.stream = rest.stream
         self.found.baseline_scores = rest.baselines
         self.found.leaders = [
-            Leader(entry.plan, replace(result, rows_refused=entry.model.rows_refused))
+            Leader(
+                entry.plan,
+                replace(
+                    result,
+                    rows_refused=entry.model.rows_refused,
+                    bytes_for_all_classes=runner_of(entry.model).bytes_for_all_classes(),
+                ),
+            )
             for entry, result in zip(leaders, rest.runs, strict=True)
         ]
         self.winner = leaders[0].model

@@ -162,7 +162,10 @@ class Advice:
         return sentences
 
     def warnings(self) -> list[str]:
-        refused = {entry_name(each.plan): each.result.rows_refused for each in self.found.leaders}
+        refused = {
+            entry_name(each.plan): (each.result.rows_refused, each.result.bytes_for_all_classes)
+            for each in self.found.leaders
+        }
         stream = self.found.stream
         skipped = summary.row_warnings(stream.unlabelled_rows, refused)
         return skipped + summary.identifier_warnings(stream)

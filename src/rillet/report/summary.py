@@ -5,7 +5,7 @@ from typing import Any
 
 from rillet import text
 from rillet.budget import format_size
-from rillet.evaluation.result import Comparison, Result, StreamSummary
+from rillet.evaluation.result import Comparison, Result, StreamSummary, refused_rows
 from rillet.report import classes
 from rillet.tasks import BaselineScores, Metric, Task
 from rillet.tasks.classification import CLASSIFICATION
@@ -84,7 +84,9 @@ def energy_notes(readings: Sequence[Mapping[str, Any] | None]) -> list[str]:
 
 
 def input_warnings(comparison: Comparison) -> list[str]:
-    refused = {run_name(run): run.rows_refused for run in comparison.runs}
+    refused = {
+        run_name(run): (run.rows_refused, run.bytes_for_all_classes) for run in comparison.runs
+    }
     stream = comparison.stream
     too_late = [
         f"With --delay {stream.delay}, no label arrived before the last of the {stream.rows:,} "
@@ -107,23 +109,21 @@ def identifier_warnings(stream: StreamSummary) -> list[str]:
     ]
 
 
-def row_warnings(unlabelled: int, refused_by: dict[str, int]) -> list[str]:
-    """A sentence on each kind of row that was skipped or not learned."""
+def row_warnings(unlabelled: int, refused_by: dict[str, tuple[int, int | None]]) -> list[str]:
+    """A sentence on each kind of row that was skipped or not learned, as for `refused_rows`."""
     sentences = []
     if unlabelled:
         sentences.append(f"Skipped {text.counted(unlabelled, 'row')} without a label.")
-    sentences += [
-        f"{name} did not learn {text.counted(rows, 'row')} whose class does "
-        "not fit in the budget or is outside the schema."
-        for name, rows in refused_by.items()
-        if rows
-    ]
+    sentences += [refused_rows(name, *each) for name, each in refused_by.items() if each[0]]
     return sentences
 
 
 def _failure(run: Result) -> str:
     if run.error is not None:
         return f"does not fit: {text.printable(run.error)}"
+    if run.bytes_for_all_classes:
+        needed = f"{run.bytes_for_all_classes} bytes"
+        return f"needs {needed} to hold all the classes, so its failure-aware accuracy is 0."
     what = "stopped learning" if run.on_full == "freeze" else "passed its budget"
     when = f" at row {run.exhausted_at_row:,}" if run.exhausted_at_row else ""
     return f"{what}{when}, so its failure-aware accuracy is 0."

@@ -125,8 +125,9 @@ def joined(batches: Sequence[Batch]) -> Batch:
     """Labelled batches of one stream as one, whose lists name only what its rows have."""
     values = np.concatenate([batch.values for batch in batches])
     categories = {}
-    for column in batches[0].categories:
-        parts = [(batch.values[:, column], batch.categories[column]) for batch in batches]
+    for column in batches[-1].categories:
+        # A column is numeric for as long as it is empty.
+        parts = [(batch.values[:, column], batch.categories.get(column, ())) for batch in batches]
         values[:, column], categories[column] = _recoded(parts)
     labels, classes = _recoded([(batch.targets.values, batch.targets.classes) for batch in batches])
     weights = None
@@ -135,7 +136,7 @@ def joined(batches: Sequence[Batch]) -> Batch:
             [np.ones(len(batch)) if batch.weights is None else batch.weights for batch in batches]
         )
     targets = Targets(labels.astype(np.int32), classes)
-    return Batch(batches[0].features, values, categories, targets, weights)
+    return Batch(batches[-1].features, values, categories, targets, weights)
 
 
 def _recoded(

@@ -3,7 +3,8 @@
 import math
 import re
 import unicodedata
-from collections.abc import Hashable, Mapping
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Integral, Real
@@ -22,6 +23,13 @@ _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)
 # As C libraries print it, such as -nan(ind).
 _NAN_WITH_PAYLOAD = re.compile(r"[+-]?nan\([a-z0-9_]*\)")
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_TIME_OF_DAY = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?")
+
+
+class Verbatim(str):
+    """A spelling such as 1.10 that is its own canonical text, since 1.1 was declared beside it."""
+
+    __slots__ = ()
 
 
 def canonical(value: object) -> str | None:
@@ -33,7 +41,7 @@ def canonical(value: object) -> str | None:
     ['1', '1', '1', '1', '1', 'a', None, None]
     """
     if isinstance(value, str):
-        return _canonical_text(value.strip())
+        return str(value) if type(value) is Verbatim else _canonical_text(value.strip())
     if type(value) is int and value.bit_length() < 64:
         return str(value)
     if isinstance(value, float):
@@ -54,7 +62,8 @@ def canonical(value: object) -> str | None:
 def to_number(value: object) -> float:
     """The value as a float: NaN if it is missing, and seconds since 1970 for a date.
 
-    A time without a zone is UTC. Raises ValueError for anything that is not a number.
+    A time without a zone is UTC, and one without a date is seconds since midnight. Raises
+    ValueError for anything that is not a number.
 
     >>> [to_number(value) for value in (" 2.5", True, "1970-01-02", "N/A", 10**400)]
     [2.5, 1.0, 86400.0, nan, inf]
@@ -76,6 +85,8 @@ def to_number(value: object) -> float:
         return (value if value.tzinfo else value.replace(tzinfo=UTC)).timestamp()
     if isinstance(value, date):
         return datetime.combine(value, time(), UTC).timestamp()
+    if isinstance(value, time):
+        return 3600.0 * value.hour + 60 * value.minute + value.second + value.microsecond / 1e6
     if isinstance(value, np.datetime64):
         return float((value - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
     if isinstance(value, timedelta):
@@ -85,24 +96,50 @@ def to_number(value: object) -> float:
     raise ValueError(f"{value!r} is not a number")
 
 
+def kept_apart(declared: Iterable[Hashable]) -> list[Hashable]:
+    """A list of classes or categories, in which two spellings of one number stay two.
+
+    >>> [canonical(each) for each in kept_apart(["1.1", "1.10", "02"])]
+    ['1.1', '1.10', '2']
+    """
+    values = list(declared)
+    spelled = {each.strip() for each in values if isinstance(each, str) and each.isascii()}
+    spellings = Counter(map(canonical, spelled))
+
+    def is_apart(text: str) -> bool:
+        return text in spelled and text != canonical(text) and spellings[canonical(text)] > 1
+
+    return [
+        Verbatim(v.strip()) if isinstance(v, str) and is_apart(v.strip()) else v for v in values
+    ]
+
+
 def flatten(row: Mapping[Any, Any]) -> Mapping[str, Any]:
     """The row with text keys and dotted names for nested values; itself if it is flat.
 
-    >>> flatten({"wind": {"speed": 3}, 7: "a"})
-    {'wind.speed': 3, '7': 'a'}
+    >>> flatten({"wind": {"speed": 3}, 7: "a", "at": [1, 2], "tags": ["u"]})
+    {'wind.speed': 3, '7': 'a', 'at.0': 1, 'at.1': 2, 'tags': ['u']}
     """
     for key, value in row.items():
-        if type(key) is not str or (type(value) not in _SCALARS and isinstance(value, Mapping)):
+        if type(key) is not str or (type(value) not in _SCALARS and is_nested(value)):
             break
     else:
         return row
     flat = {}
     for key, value in row.items():
-        if isinstance(value, Mapping):
-            flat.update({f"{key}.{name}": inner for name, inner in flatten(value).items()})
+        if type(value) not in _SCALARS and is_nested(value):
+            inner = value if isinstance(value, Mapping) else dict(enumerate(value))
+            flat.update({f"{key}.{name}": each for name, each in flatten(inner).items()})
         else:
             flat[str(key)] = value
     return flat
+
+
+def is_nested(value: object) -> bool:
+    """Whether it is several columns. A list of words is one category, and so is any tuple."""
+    if isinstance(value, list) or (isinstance(value, np.ndarray) and value.ndim):
+        return not all(isinstance(each, str) for each in value)
+    return isinstance(value, Mapping)
 
 
 def is_number(value: object) -> bool:
@@ -171,4 +208,6 @@ def _text_to_number(text: str) -> float:
         return float(BOOLEANS[word])
     if _ISO_DATE.match(word):
         return to_number(datetime.fromisoformat(word.upper().replace(" UTC", "Z")))
+    if clock := _TIME_OF_DAY.fullmatch(word):
+        return 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3] or 0)
     raise ValueError(f"{text!r} is not a number")

@@ -27,6 +27,8 @@ class Columns:
         Those of a schema or a model; None where any free column is one.
     classes
         A schema's closed list, or those that a model has met.
+    categories
+        Those that a model has met beyond its schema's, by the feature's name.
     spare_features
         How many new names may still become features.
     dates, notations, order, description
@@ -42,6 +44,7 @@ class Columns:
     keep: tuple[str, ...] = ()
     features: tuple[Feature, ...] | None = None
     classes: tuple[Hashable, ...] = ()
+    categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
     spare_features: int = 0
     dates: tuple[str, ...] = ()
     notations: Mapping[str, str] = field(default_factory=dict)
@@ -174,6 +177,18 @@ class Finder:
             elif name is not None and len(matches := self._loose.get(_loosely(name), [])) == 1:
                 found.setdefault(matches[0], name)
         return found
+
+    def find_all(self, names: Iterable[str], named_by: str) -> list[int]:
+        """The name of a list or an object stands for all the columns that it has become."""
+        found: list[int] = []
+        for name in names:
+            inner = [] if self.present([name]) else self.inside(name)
+            found += inner or [self.find(name, named_by)]
+        return list(dict.fromkeys(found))
+
+    def inside(self, name: str) -> list[int]:
+        start = f"{_loosely(name)}."
+        return sorted(p for key, each in self._loose.items() if key.startswith(start) for p in each)
 
     def find(self, name: str, named_by: str) -> int:
         if found := self.present([name]):

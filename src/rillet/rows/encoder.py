@@ -1,16 +1,22 @@
 """The one encoder, from raw columns of any source to a learner's numbers."""
 
+import re
 import reprlib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import islice
+from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rillet.errors import StreamError
 from rillet.rows.batch import Batch, Targets
+from rillet.rows.cells import canonical
 from rillet.rows.notation import PLAIN, Notation
+from rillet.rows.spellings import Spellings
 from rillet.rows.table import Column, NotANumber, Table, to_codes, to_numbers
 from rillet.schema import Feature
+from rillet.text import some_of
 
 
 class BadValues(StreamError):
@@ -31,9 +37,16 @@ class BadValues(StreamError):
 
 
 def encode_features(
-    table: Table, features: Mapping[int, Feature], notations: Mapping[int, Notation]
+    table: Table,
+    features: Mapping[int, Feature],
+    notations: Mapping[int, Notation],
+    learned: Mapping[str, Sequence[str]] = MappingProxyType({}),
+    spellings: Mapping[int, Spellings] = MappingProxyType({}),
 ) -> Batch:
-    """Unlabelled rows from the table's columns at the given positions."""
+    """Unlabelled rows from the table's columns at the given positions.
+
+    ``learned`` has the categories that a model has met, by the feature's name.
+    """
     by_feature = np.empty((len(features), table.rows))
     categories = {}
     mistakes: dict[int, tuple[str, NotANumber]] = {}
@@ -45,12 +58,21 @@ def encode_features(
                 mistakes.setdefault(row, (feature.name, mistake))
         else:
             codes, categories[index] = to_codes(
-                column, from_text=table.from_text, declared=feature.categories
+                column,
+                from_text=table.from_text,
+                declared=(*learned.get(feature.name, ()), *feature.categories),
+                spellings=spellings.get(position),
             )
             by_feature[index] = np.where(codes < 0, np.nan, codes)
 
     def fault(row: int) -> tuple[str, str]:
         name, mistake = mistakes[row]
+        if table.from_text and (words := _words_in_place_of_numbers(table, features, row)):
+            return name, (
+                f"{reprlib.repr(mistake.value)} is text in a numeric column, and the row has no "
+                f"number ({some_of(words)}). If it is a further header line, such as units, "
+                "remove it."
+            )
         way_out = "pass the column to --nominal" if table.from_text else "declare it nominal"
         return name, mistake.ambiguity or (
             f"{reprlib.repr(mistake.value)} is text in a numeric column. Correct the value or, if "
@@ -61,6 +83,16 @@ def encode_features(
         raise BadValues(table, mistakes, fault)
     values = np.ascontiguousarray(by_feature.T)
     return Batch(tuple(features.values()), values, categories, Targets.unknown(table.rows))
+
+
+def _words_in_place_of_numbers(
+    table: Table, features: Mapping[int, Feature], row: int
+) -> list[str]:
+    """The row's text in the first numeric columns, if they have nothing else."""
+    numeric = islice((p for p, each in features.items() if each.kind == "numeric"), 8)
+    cells = [table.columns[position][row : row + 1].tolist()[0] for position in numeric]
+    words = [str(cell) for cell in cells if canonical(cell) is not None]
+    return words if len(words) > 1 and not re.search(r"(?m)^\W*\d", "\n".join(words)) else []
 
 
 def encode_weights(

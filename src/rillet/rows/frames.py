@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from rillet.errors import RilletWarning, StreamError
+from rillet.limits import SAMPLE_ROWS
 from rillet.rows.batch import Batch, Targets
-from rillet.rows.cells import canonical, flatten
+from rillet.rows.cells import canonical, flatten, is_nested
 from rillet.rows.encoder import encode_features
-from rillet.rows.kinds import holds_numbers
+from rillet.rows.kinds import inferred_feature
 from rillet.rows.table import Column, Table, object_column
 from rillet.schema import Feature, check_feature_limit, is_too_long, positional_names
 
@@ -35,6 +36,11 @@ class DictColumns:
     def for_one_pass(self) -> "DictColumns":
         """Each pass over a stream admits names of its own, and only one of them warns."""
         return DictColumns(self._names, self._room - len(self._names), self._warned)
+
+    def add(self, name: str) -> None:
+        """A column of its own, whatever the spare features."""
+        self._names[name] = None
+        self._room += 1
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -139,12 +145,12 @@ def encode_table(table: Table, given: tuple[Feature, ...] | None) -> Batch:
     matrix = table.columns
     if isinstance(matrix, np.ndarray) and matrix.dtype.kind in "biuf":
         features = given or tuple(map(Feature, table.names))
-        if all(feature.kind == "numeric" for feature in features):
+        if all(feature.kind == "numeric" and not feature.is_unsettled for feature in features):
             values = np.ascontiguousarray(matrix.T, dtype=np.float64)
             return Batch(features, values, {}, Targets.unknown(table.rows))
-    known = table.declared | {feature.name: feature for feature in given or ()}
+    known = table.declared | {each.name: each for each in given or () if not each.is_unsettled}
     chosen = [
-        known.get(name) or Feature(name, "numeric" if holds_numbers(column) else "nominal")
+        known.get(name) or inferred_feature(name, column)
         for name, column in zip(table.names, table.columns, strict=True)
     ]
     return encode_features(table, dict(enumerate(chosen)), {})
@@ -185,11 +191,22 @@ def _pandas_column(series: Any) -> Column:
     return series.astype(object).to_numpy()
 
 
+def _spread(name: str, column: Column) -> Iterable[tuple[str, Column]]:
+    """Lists of numbers, or dicts, as columns of their own."""
+    if column.dtype.kind != "O" or not any(map(is_nested, column[:SAMPLE_ROWS])):
+        return [(name, column)]
+    table = _dict_table(
+        [flatten({name: v}) if is_nested(v) or canonical(v) else {} for v in column]
+    )
+    return zip(table.names, table.columns, strict=True)
+
+
 def _pandas_table(frame: Any) -> Table:
     series = [(str(name), column) for name, column in frame.items()]
+    plain = [each for name, column in series for each in _spread(name, _pandas_column(column))]
     return Table(
-        tuple(name for name, _ in series),
-        [_pandas_column(column) for _, column in series],
+        tuple(name for name, _ in plain),
+        [column for _, column in plain],
         len(frame),
         declared={n: Feature(n, "nominal") for n, each in series if each.dtype.name == "category"},
     )
@@ -198,9 +215,9 @@ def _pandas_table(frame: Any) -> Table:
 def _arrow_table(frame: Any) -> Table:
     import pyarrow as pa
 
-    table = pa.table(frame)
-    while any(pa.types.is_struct(field.type) for field in table.schema):
-        table = table.flatten()
+    from rillet.rows.nested import spread
+
+    table = spread(pa.table(frame))
     declared = {
         field.name: Feature(field.name, "nominal")
         for field in table.schema

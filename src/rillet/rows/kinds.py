@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -20,13 +21,24 @@ from rillet.rows.notation import (
     Notation,
     either,
 )
-from rillet.rows.table import Column, Table, cast_numbers, factorize
+from rillet.rows.table import Column, Table, cast_numbers, factorize, filled_values
+from rillet.schema import Feature
 
 _QUANTITY = re.compile(r"-?[$€£] ?[-\d.,]+|-?\d[\d.,]*(?: ?[%$€£°]| \D{1,8})|-?\d+[.,]\d+\D{1,8}")
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?[1-9]?\d|10\d)"
 _IP_ADDRESS = re.compile(rf"{_OCTET}(?:\.{_OCTET}){{3}}")
 # Fewer different quantities than this, such as "8 GB" and "16 GB", are categories.
 _FEWEST_QUANTITIES = 20
+_NUMBER = re.compile(r"0x[0-9a-f]++|[-+]?(?:\d++(?:[.,]\d++)?|\.\d++)(?:e[-+]?\d++)?", re.I)
+_ITEM = rf"""['"]?(?>{_NUMBER.pattern}|nan)['"]?"""
+_LIST = re.compile(rf"[\[({{ ]*+{_ITEM}(?:[\[\]\s,;|]++(?:{_ITEM})?)++[\])}} ]*+", re.I)
+# A fraction anywhere, a number after its name or before its unit, or a register's value.
+_DECORATED = re.compile(
+    r"(?<![\d.])\d++\.\d++(?!\.)|(?:=|->|^[a-z_]\w*+:|\":) ?-?\d++(?![\w-])"
+    r"|^-?\d++(?:[°%µ]\w?|[kmu]?[vagws]|hz|rpm|[ckm]m|[hk]?pa|lx|db)$|^0x[0-9a-f]{1,8}$",
+    re.I,
+)
+_LONGEST_EXAMINED = 200
 _PAIRS_OF_ANSWERS = ({"yes", "no"}, {"y", "n"}, {"t", "f"})
 
 
@@ -37,6 +49,15 @@ class _Fit:
     notation: Notation
     rows_read: int
     rows_unread: int
+    values_read: int
+    values_unread: int
+
+
+def inferred_feature(name: str, column: Column, *, from_text: bool = False) -> Feature:
+    """An empty column is numeric until it has values."""
+    if is_empty(column, from_text=from_text):
+        return Feature(name, is_unsettled=True)
+    return Feature(name, "numeric" if holds_numbers(column, from_text=from_text) else "nominal")
 
 
 def holds_numbers(column: Column, *, from_text: bool = False) -> bool:
@@ -46,7 +67,40 @@ def holds_numbers(column: Column, *, from_text: bool = False) -> bool:
     fit = _best_fits(column, NOTATIONS if from_text else (PLAIN,))[0]
     if fit.rows_read >= fit.rows_unread:
         return True
+    # A sensor may write one error code for as long as it warms up.
+    if from_text and fit.values_read >= _FEWEST_QUANTITIES and fit.values_unread == 1:
+        return True
     return from_text and (_holds_answers(column) or _holds_quantities(column))
+
+
+def numbers_in_text(column: Column) -> str | None:
+    """An example, if a column of text has measurements that categories would make useless."""
+    codes, values = factorize(column)
+    texts = [value.strip() for value in values if isinstance(value, str) and value.strip()]
+    if len(texts) < (_FEWEST_QUANTITIES if len(texts) < 0.9 * len(codes) else 5):
+        return None
+    texts = [text[:_LONGEST_EXAMINED] for text in texts]
+    lists = list(filter(_LIST.fullmatch, texts))
+    # Phone numbers and postal codes are groups of digits too, but all of one length.
+    if all(text.replace(" ", "").isdigit() for text in lists) and len({*map(len, lists)}) == 1:
+        lists = []
+    shapes = Counter(_NUMBER.sub("#", text) for text in filter(_DECORATED.search, texts))
+    decorated = sum(count for _, count in shapes.most_common(2))
+    if max(len(lists), decorated) < 0.8 * len(texts):
+        return None
+    return next(text for text in texts if _LIST.fullmatch(text) or _DECORATED.search(text))
+
+
+def is_empty(column: Column, *, from_text: bool = False) -> bool:
+    for part in (column[:1], column):  # The first row spares most columns the rest.
+        numbers = cast_numbers(part)
+        if (
+            filled_values(part, 1, from_text=from_text)
+            if numbers is None
+            else (numbers == numbers).any()
+        ):
+            return False
+    return True
 
 
 def holds_dates(column: Column, notation: Notation | None = None) -> bool:
@@ -89,7 +143,8 @@ def settle_notations(
         proven.add(DECIMAL_COMMAS)
 
     for position, best in fits.items():
-        if not holds_dates(sample.columns[position]):
+        has_only_slips = best[0].notation is PLAIN and DECIMAL_COMMAS not in proven
+        if not has_only_slips and not holds_dates(sample.columns[position]):
             best = [fit for fit in best if fit.notation in proven] or best
         notations[position] = _notation_for(best)
     for position, found in notations.items():
@@ -139,17 +194,17 @@ def _best_fits(column: Column, notations: Iterable[Notation]) -> list[_Fit]:
 
 
 def _fit(notation: Notation, values: list[object], counts: list[int]) -> _Fit:
-    read = unread = 0
+    read, unread = [], []
     for value, count in zip(values, counts, strict=True):
         try:
             number = notation.read(value)
         except ValueError:
-            unread += count
+            unread.append(count)
             continue
         text = str(value).strip().lower()
         if _IP_ADDRESS.fullmatch(text):  # 192.168.100.200 is not a number with thousands points.
-            unread += count
+            unread.append(count)
         # True and false prove nothing: beside "unknown" they are categories.
         elif not math.isnan(number) and text not in BOOLEANS:
-            read += count
-    return _Fit(notation, read, unread)
+            read.append(count)
+    return _Fit(notation, sum(read), sum(unread), len(read), len(unread))

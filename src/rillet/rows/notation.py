@@ -24,7 +24,7 @@ class Notation:
 
 
 class AmbiguousError(ValueError):
-    """A value that two notations read differently. The message says so, and what to do."""
+    """A value whose meaning is in doubt. The message says why, and what to do."""
 
 
 def either(first: Notation, second: Notation) -> Notation:

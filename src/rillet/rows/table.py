@@ -1,14 +1,17 @@
 """Whole columns of raw values. These are fast paths: `cells` says what a value means."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rillet.rows.cells import MISSING_NUMBER, MISSING_TEXT, canonical
+from rillet.rows.cells import MISSING_NUMBER, MISSING_TEXT, Verbatim, canonical
 from rillet.rows.notation import DECIMAL_COMMAS, PLAIN, AmbiguousError, Notation
+from rillet.rows.spellings import Spellings
 from rillet.schema import Feature
 
 # A one-dimensional NumPy or Arrow array, or a CodedColumn.
@@ -17,6 +20,8 @@ Column: TypeAlias = Any
 _CELLS_PER_TABLE = 1 << 19
 _FEWEST_ROWS = 256
 _PLAIN_NUMBERS = frozenset({float, int, bool, np.float64, type(None)})
+# No-break spaces look like any other, and the rest like nothing.
+_LOOKALIKES = str.maketrans("\u00a0\u2007\u202f", "   ", "\u200b\u2060\ufeff")
 
 
 def rows_per_table(columns: int) -> int:
@@ -41,6 +46,8 @@ class Table:
         Features whose kind the source states, by name.
     from_text
         Whether the source is a text file, which has only words for a missing value.
+    is_cut
+        Whether the last row's line has no end, so that more of it may be written yet.
     """
 
     names: tuple[str, ...]
@@ -49,6 +56,7 @@ class Table:
     place: Callable[[int], str] = field(default=count_from(1))
     declared: dict[str, Feature] = field(default_factory=dict)
     from_text: bool = False
+    is_cut: bool = False
 
     def slice(self, start: int, stop: int) -> "Table":
         stop = min(stop, self.rows)
@@ -59,6 +67,7 @@ class Table:
             columns=[column[start:stop] for column in self.columns],
             rows=stop - start,
             place=lambda row: self.place(start + row),
+            is_cut=self.is_cut and stop == self.rows,
         )
 
     def take(self, rows: NDArray[np.intp]) -> "Table":
@@ -71,6 +80,7 @@ class Table:
             columns=[column.take(rows) for column in self.columns],
             rows=len(rows),
             place=lambda row: self.place(int(rows[row])),
+            is_cut=self.is_cut and int(rows[-1]) == self.rows - 1,
         )
 
 
@@ -121,6 +131,24 @@ def concatenated(parts: Sequence[Column]) -> Column:
     )
 
 
+def joined_tables(parts: Sequence[Table]) -> Table:
+    """A later part may have more columns, which the earlier rows then lack."""
+    if len(parts) == 1:
+        return parts[0]
+    places, starts = [part.place for part in parts], [0, *accumulate(part.rows for part in parts)]
+
+    def place(row: int) -> str:
+        index = bisect_right(starts, row) - 1
+        return places[index](row - starts[index])
+
+    def column(part: Table, at: int) -> Column:
+        return part.columns[at] if at < len(part.names) else np.full(part.rows, None)
+
+    width = len(parts[-1].names)
+    columns = [concatenated([column(part, at) for part in parts]) for at in range(width)]
+    return replace(parts[-1], columns=columns, rows=starts[-1], place=place)
+
+
 def factorize(column: Column) -> tuple[NDArray[np.intp], list[Any]]:
     """Each row's index into the column's distinct values."""
     if isinstance(column, CodedColumn):
@@ -138,23 +166,47 @@ def factorize(column: Column) -> tuple[NDArray[np.intp], list[Any]]:
 
 
 def to_codes(
-    column: Column, *, from_text: bool = False, declared: Collection[Hashable] = ()
+    column: Column,
+    *,
+    from_text: bool = False,
+    declared: Collection[Hashable] = (),
+    spellings: Spellings | None = None,
 ) -> tuple[NDArray[np.int32], list[Hashable]]:
-    """Each row's index into values that are distinct by canonical text; -1 where missing."""
+    """Each row's index into values that are distinct by canonical text; -1 where missing.
+
+    A value that is spelled as one of ``declared`` is that one, whatever it looks like.
+    """
     codes, distinct = factorize(column)
+    listed = {each: each for each in declared if isinstance(each, str)}
     known: dict[str, int] = {}
     values: list[Hashable] = []
     merged = []
-    for value in distinct:
+    for raw in distinct:
+        value, spelling = raw, None
+        if isinstance(raw, str) and type(raw) is not Verbatim:
+            if (spelling := raw.strip()) in listed:
+                value = listed[spelling] if from_text or type(listed[spelling]) is Verbatim else raw
+            elif from_text:
+                value = spelling if spelling.isascii() else spelling.translate(_LOOKALIKES).strip()
         text = canonical(value)
-        if text is None or (from_text and text.lower() in MISSING_TEXT and text not in declared):
+        if text is None or (from_text and text.lower() in MISSING_TEXT and text not in listed):
+            if spellings and text:
+                spellings.note_missing(text)
             merged.append(-1)
             continue
+        if spellings and spelling:
+            spellings.note(spelling, text)
         if text not in known:
             known[text] = len(values)
-            values.append(value.strip() if from_text and isinstance(value, str) else _plain(value))
+            values.append(_plain(value))
         merged.append(known[text])
     return np.array(merged, dtype=np.int32)[codes], values
+
+
+def filled_values(column: Column, most: int, *, from_text: bool = False) -> list[Any]:
+    """The first values that are not missing."""
+    codes, values = to_codes(column, from_text=from_text)
+    return [values[code] for code in codes[codes >= 0][:most].tolist()]
 
 
 def to_numbers(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet.budget import OnFull, ResourceUsage
-from rillet.errors import StreamError
+from rillet.errors import BadRow
 from rillet.rows.batch import Batch, Targets
 
 SizeMethod = Literal["reported", "pickled", "java-graph"]
@@ -25,7 +25,7 @@ class Step:
 
     tested: Batch | None
     learned: Batch | None
-    bad_row: StreamError | None = None
+    bad_row: BadRow | None = None
 
     def __len__(self) -> int:
         return 1 if self.bad_row else len(self.tested or self.learned or ())
@@ -102,6 +102,7 @@ class Status:
     on_full: OnFull = "adapt"
     frozen: bool = False
     rows_refused: int = 0
+    bytes_for_all_classes: int | None = None
 
 
 class Runner(ABC):

@@ -6,8 +6,9 @@ from contextlib import ExitStack, contextmanager
 from types import FrameType
 from typing import Self
 
-# How long a service waits for a reader that takes no output.
-_PATIENCE_SECONDS = 5
+# How long a stopped service waits for a reader that takes no output. A slow one takes a few
+# thousand answers at a time.
+PATIENCE_SECONDS = 20
 
 
 class Stopped(KeyboardInterrupt):
@@ -21,7 +22,8 @@ class Abandoned(KeyboardInterrupt):
 class StopSignals:
     """While `caught`, a Ctrl-C waits for a `waiting` block, and a second one does not.
 
-    A ``service`` also hears SIGTERM and SIGHUP, and gives up nothing but `writing` for a second.
+    A ``service`` also hears SIGTERM and SIGHUP, however often they come. For a second Ctrl-C it
+    gives up nothing but `writing`, and the rows that wait in its input.
 
     Attributes
     ----------
@@ -33,7 +35,7 @@ class StopSignals:
         self.number: int | None = None
         self._is_service = service
         self._has_alarm = service and hasattr(signal, "setitimer")
-        self._is_waiting = self._is_writing = self._is_requested = False
+        self._is_waiting = self._is_writing = self._is_requested = self._input_ends = False
 
     @contextmanager
     def caught(self) -> Iterator[Self]:
@@ -62,7 +64,8 @@ class StopSignals:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Raise `Abandoned` here on a second signal, or long after the first."""
+        """Raise `Abandoned` here on a second Ctrl-C, or if this takes long after a signal."""
+        self._start_alarm()
         self._is_writing = True
         try:
             yield
@@ -73,17 +76,26 @@ class StopSignals:
         """Stop as for a signal."""
         self._is_requested = True
 
+    def leave_to_the_input(self) -> None:
+        """The input watches `number` and ends by itself."""
+        self._input_ends = True
+
     def _check(self) -> None:
-        if self.number is not None or self._is_requested:
+        if self._is_requested or (self.number is not None and not self._input_ends):
             raise Stopped
+
+    def _start_alarm(self) -> None:
+        if self._has_alarm and self.number is not None:
+            signal.setitimer(signal.ITIMER_REAL, PATIENCE_SECONDS)
 
     def _hear(self, number: int, frame: FrameType | None) -> None:
         if self.number is None:
             self.number = number
             if self._is_waiting:
-                raise Stopped
-            if self._has_alarm:
-                signal.setitimer(signal.ITIMER_REAL, _PATIENCE_SECONDS, _PATIENCE_SECONDS)
-        elif self._is_writing or not self._is_service:
-            self._is_writing = False
-            raise Abandoned
+                self._check()
+            self._start_alarm()
+        elif number == signal.SIGINT or signal.Signals(number).name == "SIGALRM":
+            self._is_requested |= number == signal.SIGINT
+            if self._is_writing or not self._is_service:
+                self._is_writing = False
+                raise Abandoned

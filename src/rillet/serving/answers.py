@@ -5,7 +5,6 @@ import io
 import json
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from enum import StrEnum
 from typing import Any
@@ -21,6 +20,7 @@ from rillet.rows.columns import unused_name
 from rillet.rows.table import Column
 from rillet.running.loop import MOST_STEP_ROWS, Sink
 from rillet.running.runner import Outcome, Step, Want
+from rillet.text import inert
 
 PREDICTION = "prediction"
 PROBABILITIES = "probabilities"
@@ -36,13 +36,7 @@ class Format(StrEnum):
 
 
 class Answers(Sink):
-    """Gives ``write`` each step's answers as soon as they are there, and ``warn`` each bad row.
-
-    Attributes
-    ----------
-    answered, skipped : int
-        Counts of rows.
-    """
+    """Gives ``write`` each step's answers as soon as they are there."""
 
     def __init__(
         self,
@@ -51,11 +45,9 @@ class Answers(Sink):
         output: Format,
         proba: bool,
         write: Callable[[str], None],
-        warn: Callable[[str], None],
     ) -> None:
-        self.answered = self.skipped = 0
         self.want = Want.PROBABILITIES if proba else Want.NOTHING
-        self._model, self._write, self._warn = model, write, warn
+        self._model, self._write = model, write
         self._classes = model.classes
         kind = _CsvAnswers if output is Format.CSV else _JsonAnswers
         self._format = kind(kept, self._classes if proba else None)
@@ -79,17 +71,9 @@ class Answers(Sink):
                 return labels.index(label) + 1
         return most
 
-    def around(self, step: Step) -> AbstractContextManager[object]:
-        """Before any later sink's, so that a blocked or failing warning costs no checkpoint."""
-        if step.bad_row:
-            self._warn(f"Skipped {step.bad_row}")
-            self.skipped += 1
-        return nullcontext()
-
     def take(self, step: Step, outcomes: Sequence[Outcome]) -> None:
         if step.tested is None:
             return
-        self.answered += len(step)
         predictions, shares = outcomes[0].predictions, None
         if self.want:
             predictions = Targets(predictions.values, self._classes)
@@ -107,12 +91,13 @@ class _CsvAnswers:
             own.append(unused_name("p_other", own))
         _check_no_clash(kept, own)
         self._listed = len(classes or ())
-        self.header = _as_csv([[*kept, *own]])
+        self.header = _as_csv([map(inert, [*kept, *own])])
 
     def text(
         self, kept: Sequence[Column], predictions: Targets, shares: NDArray[Any] | None
     ) -> str:
-        columns = [*map(_cells, kept), predictions.tolist()]
+        columns = [list(map(inert, _cells(column))) for column in kept]
+        columns.append(replace(predictions, classes=[*map(inert, predictions.classes)]).tolist())
         if shares is not None:
             listed, later = shares[:, : self._listed], shares[:, self._listed :].sum(axis=1)
             table = np.column_stack([listed, later]).round(_DECIMALS).astype(object)

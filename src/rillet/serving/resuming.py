@@ -1,6 +1,6 @@
-"""Going on with a model that exists already: the options that it cannot follow, and its place."""
+"""Going on with a model that exists already: the options that it cannot follow."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,8 @@ from rillet.catalogue import own_learner
 from rillet.errors import OptionError
 from rillet.formats import ReadOptions
 from rillet.model.model import Model, runner_of
+from rillet.rows.columns import Finder
 from rillet.streams.matching import Conflict, beyond_stored, role_conflicts
-from rillet.streams.reader import Reader
 
 
 def check_settings(
@@ -45,26 +45,9 @@ def options_for(model: Model, path: Path, options: ReadOptions) -> ReadOptions:
     stored = runner_of(model).stored_columns()
     if model.schema is not None:
         _refuse(role_conflicts(options.columns, stored, model.schema), path)
+    if stored.target and Finder([stored.target]).present(options.columns.nominal):
+        stored = replace(stored, nominal=(stored.target,))
     return replace(options, columns=beyond_stored(options.columns, stored), stored=stored)
-
-
-def move_to_start(model: Model, reader: Reader, tell: Callable[[str], None]) -> int:
-    """The rows to pass over. A pipe is taken to go on from where the model stopped."""
-    if reader.is_pipe or not model.rows_read:
-        return 0
-    if reader.opening and reader.opening.has(runner_of(model).bookmark or ""):
-        tell(f"Going on after row {model.rows_read:,} of {reader.name}.")
-    else:
-        tell(f"{reader.name} is not the file that was read last, so all of it is read.")
-        model.rows_read = 0
-    return model.rows_read
-
-
-def note_place(model: Model, reader: Reader, position: int) -> None:
-    """Have the model store how the stream was read, and how far."""
-    model.rows_read = position
-    runner = runner_of(model)
-    runner.columns, runner.bookmark = reader.columns, reader.bookmark(position)
 
 
 def _refuse(conflicts: Iterator[Conflict], path: Path) -> None:

@@ -1,19 +1,34 @@
 """The role of each of a source's columns, by position, and the batches that this gives."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice, takewhile
 
-from rillet.errors import StreamError
+from rillet.errors import StreamError, WrongColumns
 from rillet.formats import Purpose, ReadOptions, Source
 from rillet.rows.batch import Batch, Positions, Targets
 from rillet.rows.columns import Columns, Finder
 from rillet.rows.encoder import encode_features, encode_weights
 from rillet.rows.frames import check_names
-from rillet.rows.kinds import holds_dates, holds_numbers, settle_notations
+from rillet.rows.hashing import Hashes, row_hashes
+from rillet.rows.kinds import (
+    holds_dates,
+    holds_numbers,
+    inferred_feature,
+    numbers_in_text,
+    settle_notations,
+)
 from rillet.rows.notation import PLAIN, Notation
-from rillet.rows.table import Table
-from rillet.schema import Feature, Schema, check_feature_limit
+from rillet.rows.spellings import Spellings
+from rillet.rows.table import Table, filled_values, object_column, to_codes
+from rillet.schema import Feature, Kind, Schema, check_feature_limit
 from rillet.text import some_of
+
+# As pandas names an index that it has read from a file.
+_UNNAMED = re.compile(r"Unnamed: \d+(?:\.\d+)?$")
+_ROWS_TO_SHOW_IDS = 8
+_VALUES_TO_SETTLE = 16
 
 
 class Layout:
@@ -31,23 +46,28 @@ class Layout:
         All this by name, for the user and for a model file.
     unknown : list of str
         Columns that are left out because the model which they serve has no room for them.
+    inferred : list of int
+        The features whose kind was taken from the sample.
     target_is_certain : bool
-        Whether the user, the source or a model vouches that the target is one for the task.
+        Whether the user or the source vouches that the target is one for the task.
     """
 
-    def __init__(self, source: Source, options: ReadOptions) -> None:
-        sample, given, stored = source.sample, options.columns, options.stored
-        self._options, self._names = options, sample.names
+    def __init__(self, source: Source, sample: Table, options: ReadOptions) -> None:
+        """A column of the sample may have more values than the others."""
+        given, stored = options.columns, options.stored
+        self._options, self._names, self._semicolons = options, sample.names, source.semicolons
+        self.inferred: list[int] = []
         check_names(sample.names)
         self._finder = finder = Finder(sample.names)
-        self._kept = list(dict.fromkeys(finder.find(name, "--keep") for name in given.keep))
-        self._ignored = {finder.find(name, "--ignore") for name in given.ignore}
-        self._nominal = {finder.find(name, "--nominal") for name in given.nominal}
+        self._kept = finder.find_all(given.keep, "--keep")
+        self._ignored = set(finder.find_all(given.ignore, "--ignore"))
+        self._nominal = set(finder.find_all(given.nominal, "--nominal"))
         self.weight = None if given.weight is None else finder.find(given.weight, "--weight")
         self._listed = self._listed_features()
         by_name = {feature.name: feature for feature in stored.features or ()}
         self._known = {p: by_name[name] for p, name in finder.present(by_name).items()}
-        self._follow_stored()
+        self._row_numbers = self._index_columns(source)
+        self._follow_stored(sample)
 
         free = [p for p in range(len(sample.names)) if p not in self._ignored and p != self.weight]
         self.target = self._target(free)
@@ -67,28 +87,75 @@ class Layout:
         self._ignored.update(() if options.serves_model else others[room:])
 
         stated = sample.declared.get(self.schema.target or "")
-        self._classes = given.classes or stored.classes or (stated.categories if stated else ())
+        self._classes = (*(stated.categories if stated else ()), *stored.classes, *given.classes)
         self.target_is_certain = (
-            options.serves_model
+            self.schema.target in stored.nominal
             or self.target in self._nominal
             or bool(given.classes)
             or (stated is not None and stated.kind != "numeric")
         )
         numeric = [position for position, each in self.features.items() if each.kind == "numeric"]
-        self._notations = self._settled_notations(source, numeric)
+        self._notations = self._settled_notations(source, sample, numeric)
         self.columns = self._by_name(sample, numeric).described(source.remarks)
+        self._late = {p: list[object]() for p, each in self.features.items() if each.is_unsettled}
+        self._label_spellings = Spellings(str(self.schema.target), stored.classes, is_label=True)
+        self._spellings = {
+            p: Spellings(each.name) for p, each in self.features.items() if each.kind != "numeric"
+        }
 
     def targets(self, table: Table) -> Targets:
         if self.target is None or self._options.purpose is Purpose.PREDICT:
             return Targets.unknown(table.rows)
         column, task = table.columns[self.target], self._options.task
-        return task.encode(column, from_text=table.from_text, classes=self._classes)
+        return task.encode(
+            column,
+            from_text=table.from_text,
+            classes=self._classes,
+            spellings=self._label_spellings,
+        )
+
+    def hashes(self, table: Table) -> Hashes:
+        """Of the columns that the model was made with, so that a new one changes nothing."""
+        stored = self._options.stored
+        others = self._finder.present(stored.ignore).keys() if stored.features else self._ignored
+        others = {*others, *([] if self.weight is None else [self.weight])} - self._row_numbers
+        features = {p: each.name for p, each in self._features_of(table).items()}
+        return row_hashes(
+            table,
+            self.targets(table),
+            {p: name for p, name in features.items() if p < len(table.names)},
+            {p: self._names[p].casefold() for p in others if p < len(table.names)},
+            self._notations,
+        )
+
+    def settle(self, table: Table) -> None:
+        """Let the columns that were empty take their kinds from the values of these rows."""
+        for position, values in list(self._late.items()):
+            most, feature = _VALUES_TO_SETTLE - len(values), self.features[position]
+            if not (
+                more := filled_values(table.columns[position], most, from_text=table.from_text)
+            ):
+                continue
+            values += more
+            column = object_column(values)
+            # One number does not outweigh the text of earlier runs.
+            is_numeric = holds_numbers(column, from_text=table.from_text) and (
+                feature.kind == "numeric" or len(values) > 2
+            )
+            is_open = not is_numeric and len(values) < _VALUES_TO_SETTLE
+            kind: Kind = "numeric" if is_numeric else "nominal"
+            self.features[position] = Feature(feature.name, kind, is_unsettled=is_open)
+            if is_numeric and table.from_text:
+                alone = Table((feature.name,), [column], len(values))
+                if (found := settle_notations(alone, [0], {}, self._semicolons)[0]) is not PLAIN:
+                    self._notations[position] = found
+            if not is_open:
+                del self._late[position]
 
     def encode(self, table: Table, targets: Targets, positions: Positions) -> Batch:
         """Raises BadValues. A row without a target needs no weight."""
-        late_columns = range(len(self._names), len(table.names))
-        features = self.features | {p: Feature(table.names[p]) for p in late_columns}
-        batch, weights = encode_features(table, features, self._notations), None
+        features, learned, weights = self._features_of(table), self._options.stored.categories, None
+        batch = encode_features(table, features, self._notations, learned, self._spellings)
         if self.target is not None and (known := targets.known).any():
             self._options.task.check(table, targets, table.names[self.target])
             if (p := self.weight) is not None:
@@ -98,6 +165,15 @@ class Layout:
         return Batch(
             batch.features, batch.values, batch.categories, targets, weights, positions, kept
         )
+
+    def _features_of(self, table: Table) -> dict[int, Feature]:
+        late_columns = range(len(self._names), len(table.names))
+        return self.features | {p: Feature(table.names[p]) for p in late_columns}
+
+    def _index_columns(self, source: Source) -> set[int]:
+        """pandas and R write an index without a name, and row numbers can give the label away."""
+        names = takewhile(lambda name: name in source.nameless or _UNNAMED.match(name), self._names)
+        return set(range(len(list(names)))) - {*self._known, *self._listed}
 
     def _listed_features(self) -> dict[int, Feature]:
         listed: dict[int, Feature] = {}
@@ -109,18 +185,34 @@ class Layout:
                 )
         return listed
 
-    def _follow_stored(self) -> None:
+    def _follow_stored(self, sample: Table) -> None:
         present, stored = self._finder.present, self._options.stored
         label = self._options.columns.target
         claimed = {self.weight, *self._listed, *self._nominal}
         claimed |= {self._finder.find(label, "--target")} if label else set()
         self._ignored |= present(stored.ignore).keys() - claimed
+        self._ignored |= (
+            self._row_numbers - claimed - present([stored.target, stored.weight]).keys()
+        )
         if self.weight is None:
             self.weight = min(
                 present([stored.weight]).keys() - claimed - self._ignored, default=None
             )
         # The label may be passed through too.
-        self._ignored |= {*self._kept} - present([label or stored.target]).keys() - {self.weight}
+        labels = set(present([label or stored.target]))
+        if label is None and stored.features is None:
+            taken = {*self._ignored, *self._listed, self.weight}
+            free = (p for p in reversed(range(len(self._names))) if p not in taken)
+            labels = set(islice((p for p in free if not self._is_kept_id(sample, p)), 1))
+        self._ignored |= {*self._kept} - labels - {self.weight}
+
+    def _is_kept_id(self, sample: Table, position: int) -> bool:
+        if (
+            position not in self._kept
+            or (rows := len(sample.columns[position])) < _ROWS_TO_SHOW_IDS
+        ):
+            return False
+        return len(to_codes(sample.columns[position])[1]) > 0.9 * rows
 
     def _target(self, free: list[int]) -> int | None:
         name, usual = self._options.columns.target, self._options.stored.target
@@ -132,6 +224,12 @@ class Layout:
                 return None
             if not candidates:
                 raise StreamError("no column is left for the label. Name one with --target.")
+            stem, _, index = self._names[candidates[-1]].rpartition(".")
+            if index.isdigit() and index != "0" and f"{stem}.0" in self._names:
+                raise StreamError(
+                    f"the last column, {stem!r}, is a list, so it cannot be the label. Name the "
+                    "label with --target."
+                )
             return candidates[-1]
         if (target := self._finder.find(name, "--target")) not in candidates:
             raise StreamError(
@@ -157,20 +255,25 @@ class Layout:
             }
         check_feature_limit(len(free), "Leave some out, with --ignore or --schema.")
         nominal = self._nominal | {p for p, each in known.items() if each.kind != "numeric"}
+        self.inferred = [
+            p for p in free if p not in nominal and sample.names[p] not in sample.declared
+        ]
         inferred = {p: _inferred(sample, p, is_nominal=p in nominal) for p in free}
         return {p: replace(each, name=known.get(p, each).name) for p, each in inferred.items()}
 
-    def _settled_notations(self, source: Source, numeric: list[int]) -> dict[int, Notation]:
+    def _settled_notations(
+        self, source: Source, sample: Table, numeric: list[int]
+    ) -> dict[int, Notation]:
         names = {p: self._names[p] for p in (*numeric, self.weight) if p is not None}
         stated = {
             p: source.notations[name] for p, name in names.items() if name in source.notations
         }
-        if not source.sample.from_text:
+        if not sample.from_text:
             return stated
         stored = self._options.stored.notations
         usual = {position: stored[name] for position, name in self._finder.present(stored).items()}
         unstated = [position for position in names if position not in stated]
-        return stated | settle_notations(source.sample, unstated, usual, source.semicolons)
+        return stated | settle_notations(sample, unstated, usual, source.semicolons)
 
     def _by_name(self, sample: Table, numeric: list[int]) -> Columns:
         names, notations, header = sample.names, self._notations, self._options.header
@@ -180,6 +283,7 @@ class Layout:
             header=header,
             ignore=tuple(names[p] for p in sorted(self._ignored)),
             weight=None if self.weight is None else names[self.weight],
+            nominal=(str(self.schema.target),) if self.target_is_certain else (),
             keep=tuple(names[p] for p in self._kept),
             features=tuple(self.features.values()),
             dates=tuple(
@@ -201,6 +305,13 @@ def _inferred(sample: Table, position: int, *, is_nominal: bool) -> Feature:
     name = sample.names[position]
     if (stated := sample.declared.get(name)) and not (is_nominal and stated.kind == "numeric"):
         return stated
-    if is_nominal or not holds_numbers(sample.columns[position], from_text=sample.from_text):
+    if is_nominal:
         return Feature(name, "nominal")
-    return Feature(name)
+    feature = inferred_feature(name, sample.columns[position], from_text=sample.from_text)
+    if feature.kind == "nominal" and (example := numbers_in_text(sample.columns[position])):
+        raise WrongColumns(
+            f"column {name!r} has numbers inside text, such as {example[:60]!r}, and each value "
+            "would be a category of its own. Give each number a column without other text, or "
+            "pass the column to --ignore or --nominal."
+        )
+    return feature

@@ -7,7 +7,8 @@ from rillet.formats import Purpose, ReadOptions, naming
 from rillet.rows.columns import Columns, Finder
 from rillet.schema import Schema, positional_names
 from rillet.streams.layout import no_feature_in_common
-from rillet.streams.reader import Reader, TableReader
+from rillet.streams.reader import Reader
+from rillet.streams.table_reader import TableReader
 from rillet.text import some_of
 
 # The option as it was given, and what the model has instead.
@@ -33,8 +34,9 @@ def role_conflicts(given: Columns, stored: Columns, schema: Schema) -> Iterator[
         "--keep": given.keep,
         "--weight": [weight],
     }.items():
-        for name in finder.present(names).values():
-            yield f"{flag} {name}", "has that column as a feature"
+        for name in filter(None, names):
+            if finder.present([name]) or finder.inside(name):
+                yield f"{flag} {name}", "has that column as a feature"
     for name in given.ignore:
         if is_same(name, stored.target) or is_same(name, stored.weight):
             yield f"--ignore {name}", "has that column as its label or weight"
@@ -54,9 +56,14 @@ def beyond_stored(given: Columns, stored: Columns) -> Columns:
     """Without the roles that are the model's already, since a later stream need not have them."""
     if stored.features is None:
         return given
-    ignore = tuple(name for name in given.ignore if name not in stored.ignore)
+    known = Finder(stored.ignore)
+    ignore = tuple(
+        name for name in given.ignore if name not in stored.ignore and not known.inside(name)
+    )
     given = replace(given, ignore=ignore, features=None, classes=(), spare_features=0)
-    return given if stored.target is None else replace(given, target=None, nominal=())
+    if stored.target is None:
+        return given
+    return replace(given, target=None, nominal=())
 
 
 def column_warnings(reader: Reader, options: ReadOptions) -> Iterator[str]:

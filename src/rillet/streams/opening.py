@@ -21,7 +21,8 @@ from rillet.rows.table import CodedColumn, Column, Table, count_from
 from rillet.schema import Feature, Schema
 from rillet.streams.named import CATALOGUE, GENERATED, GeneratedReader
 from rillet.streams.published import require_copies
-from rillet.streams.reader import Reader, TableReader
+from rillet.streams.reader import Reader
+from rillet.streams.table_reader import TableReader
 
 
 def open_reader(source: Any, options: ReadOptions, seed: int = 1) -> Reader:
@@ -76,7 +77,7 @@ class _ReaderSource(Source):
 
     def __init__(self, reader: Reader) -> None:
         self._reader, self.opening = reader, reader.opening
-        self.can_read_ahead = reader.can_read_ahead
+        self.can_read_ahead = self.can_repeat = reader.can_read_ahead
         batches = reader.batches()
         if (first := next(batches, None)) is None:
             raise StreamError("there are no rows. Give at least one.")

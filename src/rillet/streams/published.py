@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 import zipfile
 from collections.abc import Sequence
@@ -12,7 +13,8 @@ from pathlib import Path
 from rillet.errors import StreamError
 from rillet.formats import ReadOptions, naming
 from rillet.rows.columns import Columns
-from rillet.streams.reader import Drift, Reader, TableReader
+from rillet.streams.reader import Drift, Reader
+from rillet.streams.table_reader import TableReader
 
 FOLDER_VARIABLE = "RILLET_DATA"
 
@@ -22,6 +24,7 @@ _COPY = re.compile(r"([a-z0-9_ -]+?)(?:[_ -]first[_ -]?(\d+))?((?:\.[a-z0-9]+)+)
 _SUFFIXES = {"csv", "tsv", "txt", "data", "arff", "gz", "bz2", "xz", "zst", "zip"}
 
 _PATIENCE_SECONDS = 60
+_RETRIES = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -229,12 +232,17 @@ def fetch(stream: Published, folder: Path, url: str | None = None) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".fetching-", dir=folder) as scratch:
             download = pooch.HTTPDownloader(timeout=_PATIENCE_SECONDS)
-            pooch.retrieve(url, stream.sha256, stream.file, scratch, downloader=download)
-            path = Path(scratch, stream.file)
+            files = pooch.Pooch(
+                scratch, "", {stream.file: stream.sha256}, {stream.file: url}, _RETRIES
+            )
+            path = Path(files.fetch(stream.file, downloader=download))
             if stream.name == "gas-sensor":
                 _join_batches(path, stream.features)
             if stream.sha256 is None:
                 _check_rows(Copy(stream, path))
+            # The download is its owner's alone, but the folder may be shared.
+            (usual := Path(scratch, ".usual")).touch()
+            shutil.copymode(usual, path)
             return path.replace(folder / stream.file)
     except (OSError, ValueError) as error:
         if (refusal := getattr(error, "response", None)) is not None:

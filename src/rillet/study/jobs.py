@@ -3,7 +3,7 @@
 import hashlib
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +12,9 @@ import numpy as np
 
 from rillet.files import replace_file
 from rillet.learners.spec import Plan
+from rillet.model.labels import decode_label, encode_label
 from rillet.rows.batch import Batch, Targets
+from rillet.rows.cells import canonical
 from rillet.schema import Schema
 from rillet.streams.named import GeneratedReader
 from rillet.streams.reader import BatchReader, Reader
@@ -98,8 +100,8 @@ def write_parsed(reader: Reader, path: Path) -> int:
         yield _line(reader.schema.to_dict())
         for batch in reader.batches():
             rows += len(batch)
-            categories = [(column, list(each)) for column, each in batch.categories.items()]
-            yield _line([categories, list(batch.targets.classes), batch.weights is not None])
+            categories = [(column, _stored(each)) for column, each in batch.categories.items()]
+            yield _line([categories, _stored(batch.targets.classes), batch.weights is not None])
             for array in (batch.values, batch.targets.values, batch.weights):
                 if array is not None:
                     np.save(buffer := io.BytesIO(), array)
@@ -121,9 +123,17 @@ class _ParsedReader(BatchReader):
             file.readline()
             while line := file.readline():
                 categories, classes, weighted = json.loads(line)
-                values, targets = np.load(file), Targets(np.load(file), classes)
+                categories = [(column, [*map(decode_label, each)]) for column, each in categories]
+                values, targets = (
+                    np.load(file),
+                    Targets(np.load(file), [*map(decode_label, classes)]),
+                )
                 weights = np.load(file) if weighted else None
                 yield Batch(self.schema.features, values, dict(categories), targets, weights)
+
+
+def _stored(labels: Iterable[Hashable]) -> list[Any]:
+    return [encode_label(label, canonical(label), set()) for label in labels]
 
 
 def _line(value: Any) -> bytes:

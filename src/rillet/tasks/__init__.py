@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rillet import text
 from rillet.errors import OptionError
 from rillet.rows.batch import Targets
+from rillet.rows.spellings import Spellings
 from rillet.rows.table import Column, Table
 from rillet.running.runner import Outcome
 
@@ -85,6 +86,10 @@ class TargetChecks:
     def finish(self, *, is_whole: bool) -> None:
         """No more will be read, though there may be more unless the stream ``is_whole``."""
 
+    def whole_of(self, targets: Targets) -> Hashable:
+        """An earlier target of which the last row's is only the start, if there is one."""
+        return None
+
 
 class Task(ABC):
     """``metrics`` are by name, with the main one first."""
@@ -105,7 +110,12 @@ class Task(ABC):
 
     @abstractmethod
     def encode(
-        self, column: Column, *, from_text: bool = False, classes: Collection[Hashable] = ()
+        self,
+        column: Column,
+        *,
+        from_text: bool = False,
+        classes: Collection[Hashable] = (),
+        spellings: Spellings | None = None,
     ) -> Targets:
         """From raw targets or predictions. ``classes`` are such even if they look missing."""
 
@@ -121,8 +131,10 @@ class Task(ABC):
     def scorer(self, baselines: Any) -> Scorer:
         """For a learner that predicts the rows which these, the task's own, count from here on."""
 
-    def checks(self, stream_name: str, column: str, sample: Targets | None) -> TargetChecks:
-        """For one pass. There is no sample if the user or a model vouches for the column."""
+    def checks(
+        self, stream_name: str, column: str, sample: Targets | None, known: Collection[Hashable]
+    ) -> TargetChecks:
+        """For one pass, after a model's ``known`` classes. No sample: it is vouched for."""
         return TargetChecks()
 
 

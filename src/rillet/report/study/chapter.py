@@ -74,11 +74,7 @@ class Table:
 
 
 def _inert(cell: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
-    if not isinstance(cell, str):
-        return cell
-    shown = text.printable(cell)
-    return f"'{shown}" if shown.lstrip().startswith(("=", "+", "-", "@")) else shown
+    return text.inert(text.printable(cell)) if isinstance(cell, str) else cell
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 from matplotlib import rc_context
 
 from rillet.errors import OptionError
+from rillet.files import replace_file
 from rillet.report.page import filled
 from rillet.report.study import ageing, curves
 from rillet.report.study.chapter import Chapter, Drawing
@@ -85,14 +86,19 @@ def _chapters(found: Findings) -> list[Chapter]:
 
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:
+    earlier: list[Path] = []
     try:
         for part, suffixes in (("figures", (".svg", ".pdf")), ("tables", (".csv", ".tex"))):
             (folder / part).mkdir(exist_ok=True)
-            for path in (folder / part).iterdir():
-                if path.name.startswith(_OWN_FILES) and path.suffix in suffixes:
-                    path.unlink()
+            earlier += [
+                path
+                for path in (folder / part).iterdir()
+                if path.name.startswith(_OWN_FILES) and path.suffix in suffixes
+            ]
         for name, content in files.items():
-            (folder / name).write_bytes(content)
+            replace_file(folder / name, [content])
+        for path in set(earlier) - {folder / name for name in files}:
+            path.unlink()
     except OSError as error:
         raise OptionError(
             f"{error.filename or folder} cannot be written ({error.strerror}). "

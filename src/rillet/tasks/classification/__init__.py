@@ -9,6 +9,7 @@ import numpy as np
 from rillet.limits import MAX_NAME_BYTES
 from rillet.rows.batch import Targets
 from rillet.rows.encoder import BadValues
+from rillet.rows.spellings import Spellings
 from rillet.rows.table import Column, Table, to_codes
 from rillet.schema import is_too_long
 from rillet.tasks import Metric, Task
@@ -36,9 +37,16 @@ class Classification(Task):
     metrics = METRICS
 
     def encode(
-        self, column: Column, *, from_text: bool = False, classes: Collection[Hashable] = ()
+        self,
+        column: Column,
+        *,
+        from_text: bool = False,
+        classes: Collection[Hashable] = (),
+        spellings: Spellings | None = None,
     ) -> Targets:
-        return Targets(*to_codes(column, from_text=from_text, declared=classes))
+        return Targets(
+            *to_codes(column, from_text=from_text, declared=classes, spellings=spellings)
+        )
 
     def check(self, table: Table, targets: Targets, name: str) -> None:
         labels, classes = targets.values, targets.classes
@@ -61,8 +69,10 @@ class Classification(Task):
     def scorer(self, baselines: ClassBaselines) -> ClassScorer:
         return ClassScorer(baselines)
 
-    def checks(self, stream_name: str, column: str, sample: Targets | None) -> LabelChecks:
-        return LabelChecks(stream_name, column, sample)
+    def checks(
+        self, stream_name: str, column: str, sample: Targets | None, known: Collection[Hashable]
+    ) -> LabelChecks:
+        return LabelChecks(stream_name, column, sample, known)
 
 
 CLASSIFICATION = Classification()

@@ -3,11 +3,11 @@
 import math
 import unicodedata
 import warnings
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 
 import numpy as np
 
-from rillet.errors import RilletWarning, StreamError
+from rillet.errors import RilletWarning, WrongColumns
 from rillet.limits import MAX_CLASSES, SAMPLE_ROWS
 from rillet.rows.batch import Targets
 from rillet.rows.cells import canonical
@@ -17,37 +17,85 @@ from rillet.text import some_of
 
 # In fewer rows, even a short list of classes may hardly repeat.
 _FEWEST_TO_JUDGE = 100
+# More whole numbers than this may be a count as well as the numbers of classes.
+_MOST_UNDOUBTED = 100
 
 
 class LabelChecks(TargetChecks):
-    """A pipe's sample is one row, so the first labels are judged again as they come."""
+    """A column is judged on its sample, and again as its labels come."""
 
-    def __init__(self, stream_name: str, column: str, sample: Targets | None) -> None:
+    def __init__(
+        self, stream_name: str, column: str, sample: Targets | None, known: Collection[Hashable]
+    ) -> None:
         self._stream_name, self._column = stream_name, column
         self._spellings: dict[str, str] | None = {}
-        self._first: list[Hashable] | None = None if sample is None else []
-        if sample is not None:
-            self._refuse_continuous(_first_labels(sample, SAMPLE_ROWS), by_repeats=True)
+        self._labels: dict[str | None, Hashable] = {}
+        self._numbers: list[float] = []
+        self._note(known)
+        self._is_judged = sample is not None and not self._is_continuous(math.inf)
+        self._may_be_a_count = self._is_judged and len(self._numbers) <= _MOST_UNDOUBTED
+        # How often labels repeat tells something only at the start of a model's life.
+        self._first: list[Hashable] | None = [] if self._is_judged and not known else None
+        if sample is not None and self._first is not None:
+            self._judge_first(_first_labels(sample, SAMPLE_ROWS))
 
     def add(self, targets: Targets) -> None:
         if (first := self._first) is not None and len(first) < SAMPLE_ROWS:
             first += _first_labels(targets, SAMPLE_ROWS - len(first))
             # Any classes hardly repeat at first, so that tells nothing until all labels are in.
-            self._refuse_continuous(first, by_repeats=len(first) == SAMPLE_ROWS)
+            if len(first) == SAMPLE_ROWS:
+                self._judge_first(first)
+        if self._note(targets.classes) and self._is_judged:
+            if self._is_continuous(math.inf):
+                raise self._refusal(list(self._labels.values()), "so far")
+            self._warn_of_a_count()
         self._warn_of_lookalikes(targets.classes)
 
     def finish(self, *, is_whole: bool) -> None:
-        if first := self._first:
-            self._refuse_continuous(first, by_repeats=is_whole or len(first) >= _FEWEST_TO_JUDGE)
+        if self._first and (is_whole or len(self._first) >= _FEWEST_TO_JUDGE):
+            self._judge_first(self._first)
 
-    def _refuse_continuous(self, labels: list[Hashable], *, by_repeats: bool) -> None:
+    def whole_of(self, targets: Targets) -> Hashable:
+        if (start := canonical(targets.tolist()[-1])) is None or start in self._labels:
+            return None
+        return next(
+            (each for text, each in self._labels.items() if str(text).startswith(start)), None
+        )
+
+    def _note(self, labels: Iterable[Hashable]) -> bool:
+        """True if any is new."""
+        before = len(self._labels)
+        for label in labels:
+            if len(self._labels) <= MAX_CLASSES and (text := canonical(label)) not in self._labels:
+                self._labels[text] = label
+                self._numbers += _numbers([label])
+        return len(self._labels) > before
+
+    def _is_continuous(self, rows: float) -> bool:
+        return _are_continuous(self._numbers, len(self._labels), rows)
+
+    def _judge_first(self, labels: list[Hashable]) -> None:
         distinct = list(dict.fromkeys(labels))
-        if _is_continuous(distinct, len(labels) if by_repeats else math.inf):
-            raise StreamError(
-                f"column {self._column!r} looks continuous: it has {len(distinct):,} "
-                f"different values in the first {len(labels):,} rows "
-                f"({some_of(list(map(str, distinct)))}), and rillet predicts classes. Choose "
-                "the label with --target or, if these are classes, pass the column to --nominal."
+        if _are_continuous(_numbers(distinct), len(distinct), len(labels)):
+            raise self._refusal(distinct, f"in the first {len(labels):,} rows")
+
+    def _refusal(self, distinct: list[Hashable], where: str) -> WrongColumns:
+        return WrongColumns(
+            f"column {self._column!r} looks continuous: it has {len(distinct):,} different values "
+            f"{where} ({some_of(list(map(str, distinct)))}), and rillet predicts classes. Choose "
+            "the label with --target or, if these are classes, pass the column to --nominal."
+        )
+
+    def _warn_of_a_count(self) -> None:
+        if self._may_be_a_count and len(self._numbers) > _MOST_UNDOUBTED:
+            self._may_be_a_count = False
+            warnings.warn(
+                f"{self._stream_name}: column {self._column!r} has {len(self._numbers):,} "
+                "different numbers so far, and each is learned as a class. If it is a count or a "
+                "continuous value, choose the label with --target. If these are classes, pass the "
+                "column to --nominal.",
+                RilletWarning,
+                stacklevel=2,
             )
 
     def _warn_of_lookalikes(self, classes: Iterable[Hashable]) -> None:
@@ -72,12 +120,16 @@ def _first_labels(targets: Targets, most: int) -> list[Hashable]:
     return targets[np.flatnonzero(targets.known)[:most]].tolist()
 
 
-def _is_continuous(labels: list[Hashable], rows: float) -> bool:
-    numbers = [number for label in labels if (number := _number(label)) is not None]
+def _numbers(labels: list[Hashable]) -> list[float]:
+    return [number for label in labels if (number := _number(label)) is not None]
+
+
+def _are_continuous(numbers: list[float], labels: int, rows: float) -> bool:
+    """For the distinct labels that are numbers, among so many distinct ones in so many rows."""
     distinct = len(numbers)
-    if distinct < max(10, 0.9 * len(labels)):
+    if distinct < max(10, 0.9 * labels):
         return False
-    if not all(number.is_integer() for number in numbers):
+    if not all(map(float.is_integer, numbers)):
         # A short scale in half steps, such as ratings, is a list of classes.
         return distinct > 30 or distinct > 0.8 * rows
     if distinct < 100:

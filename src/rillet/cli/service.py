@@ -1,0 +1,154 @@
+"""What ``learn`` and ``predict`` share: rows in and answers out, until a stop or the end."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rillet.cli import flags, output
+from rillet.errors import NoRows
+from rillet.files import expanded
+from rillet.formats import Purpose, ReadOptions
+from rillet.model.model import Model, runner_of
+from rillet.running.loop import Loop, Sink
+from rillet.running.schedule import Schedule
+from rillet.running.stopping import PATIENCE_SECONDS, Abandoned, StopSignals
+from rillet.serving.answers import Answers, Format
+from rillet.serving.bad_rows import BadRows
+from rillet.serving.resuming import options_for
+from rillet.streams.matching import column_warnings
+from rillet.streams.opening import open_reader
+from rillet.streams.reader import Reader
+from rillet.text import printable
+
+# Each part that is written shows that the answers are still being read.
+_CHARACTERS_AT_ONCE = 4096
+_SECONDS_TO_LOOK_AGAIN = 0.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeedFlags:
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--keep",
+            metavar="COLUMN",
+            help="Copy a column, such as an ID, to the output. It is no feature. Repeatable.",
+        ),
+    ] = None
+    proba: Annotated[bool, typer.Option("--proba", help="Add each class's probability.")] = False
+    form: Annotated[
+        Format, typer.Option("--output", case_sensitive=False, help="The format of the answers.")
+    ] = Format.CSV
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Stop at a malformed row, in place of skipping it.")
+    ] = False
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Wait at the end of a file for more rows.")
+    ] = False
+    max_rows: Annotated[
+        int | None,
+        typer.Option(
+            "--max-rows", metavar="N", min=1, help="Stop after the stream's first N rows."
+        ),
+    ] = None
+
+
+class Service:
+    """A stream whose rows a model answers on standard output.
+
+    Attributes
+    ----------
+    is_output_open : bool
+    gave_up_waiting : bool
+        Whether answers were lost to a reader that is still there.
+    """
+
+    def __init__(
+        self, source: str, feed: FeedFlags, stream: flags.StreamFlags, purpose: Purpose
+    ) -> None:
+        self.stop, self.rows = StopSignals(service=True), BadRows(self.warn)
+        self.is_output_open, self.gave_up_waiting = True, False
+        self._source, self._flags, self._seed = source, feed, stream.stream_seed
+        self._answers: Answers | None = None
+        self._options = ReadOptions(
+            stream.columns(feed.keep),
+            max_rows=feed.max_rows,
+            purpose=purpose,
+            skips_bad_rows=not feed.strict,
+            follows=feed.follow,
+            stop=self.stop,
+        )
+
+    def readers(self, model: Model, path: Path) -> Iterator[Reader]:
+        """One or, with --follow, one for each file that takes the name."""
+        while True:
+            with closing(reader := self._opened(model, path)):
+                yield reader
+            if not reader.is_followed or reader.tally.rows_passed == reader.max_rows:
+                return
+
+    def prepare(self, model: Model, reader: Reader) -> Answers:
+        """Raises OptionError, before anything is printed or saved, for answers that cannot be."""
+        kept, form, proba = reader.columns.keep, self._flags.form, self._flags.proba
+        return self._answers or Answers(model, kept, form, proba, self._print)
+
+    def run(self, model: Model, answers: Answers, schedule: Schedule, *sinks: Sink) -> None:
+        """To the end, or until `Stopped`."""
+        if self._answers is None:
+            self._answers = answers
+            self._print(answers.header)
+        try:
+            Loop(schedule, self.stop).run([runner_of(model)], [self.rows, answers, *sinks])
+            self.rows.note_end()
+        finally:
+            self.rows.tell_the_rest()
+
+    def conclude(self) -> None:
+        if self.gave_up_waiting:
+            output.tell(
+                f"Error: the last answers were lost, since their reader took none for "
+                f"{PATIENCE_SECONDS} seconds after the stop, or until a second Ctrl-C."
+            )
+            raise typer.Exit(output.FAILED)
+
+    def warn(self, text: str) -> None:
+        try:
+            with self.stop.writing():
+                output.warn(text)
+        except Abandoned:
+            output.abandon(sys.stderr)
+
+    def _opened(self, model: Model, path: Path) -> Reader:
+        """The columns have the roles that they had for the model, if it has a schema."""
+        options, reader = options_for(model, path, self._options), None
+        with self.stop.waiting():
+            while reader is None:
+                try:
+                    reader = open_reader(self._source, options, self._seed)
+                except NoRows:
+                    if not (options.follows and expanded(self._source).is_file()):
+                        raise
+                    time.sleep(_SECONDS_TO_LOOK_AGAIN)
+        for warning in column_warnings(reader, options):
+            output.warn(warning)
+        return reader
+
+    def _print(self, text: str) -> None:
+        if sys.stdout.isatty():
+            text = "\n".join(map(printable, text.split("\n")))
+        try:
+            for start in range(0, len(text), _CHARACTERS_AT_ONCE):
+                with self.stop.writing():
+                    print(text[start : start + _CHARACTERS_AT_ONCE], end="", flush=True)
+        except (OSError, Abandoned) as error:
+            if isinstance(error, OSError) and not output.is_closed_pipe(error):
+                raise
+            self.is_output_open, self.gave_up_waiting = False, isinstance(error, Abandoned)
+            output.abandon(sys.stdout)
+            self.stop.request()

@@ -1,0 +1,198 @@
+"""What a model remembers of the rows that it has passed, in a fixed number of bytes."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rillet.errors import BadRow, CutRow
+from rillet.rows.hashing import LABEL_BYTE, Hashes, bad_row_hashes
+from rillet.rows.table import Table, joined_tables
+
+# The most blocks, the rows at each end, and the sampled rows of a bookmark.
+KEPT = 32
+
+# A checksum is the sum of each row's hash times this to the power of its position, modulo 2^64.
+# That of any stretch can so be had from two others, and compared at any other position.
+BASE = 0x9E3779B97F4A7C15
+MODULUS = 1 << 64
+
+_ROWS_HASHED_TOGETHER = 256
+_ROWS_SUMMED_TOGETHER = 4096
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    """The first ``rows`` rows of a stream.
+
+    Attributes
+    ----------
+    name
+        A checksum of the stream's name.
+    opening
+        As for `Opening.has`, if the stream is known by that and not by the rest.
+    is_cut
+        Whether the last row's line had no end.
+    first_run
+        How many rows at the start have the same label.
+    checksum, head, blocks
+        The checksums of all the rows, of the first `KEPT`, and up to the end of each block.
+    tail
+        The hashes of the last rows.
+    sample
+        The least hashes of the labelled rows' features and label; odd if that row came again.
+    """
+
+    rows: int = 0
+    name: int = 0
+    opening: str | None = None
+    is_pipe: bool = False
+    is_cut: bool = False
+    first_run: int = 0
+    checksum: int = 0
+    head: int = 0
+    blocks: tuple[int, ...] = ()
+    tail: tuple[int, ...] = ()
+    sample: tuple[int, ...] = ()
+
+    @property
+    def block_rows(self) -> int:
+        return block_rows(self.rows)
+
+    @property
+    def has_distinct_rows(self) -> bool:
+        """Whether a row is unlikely to come again by chance. One may be an idle machine's."""
+        return len(self.sample) >= KEPT // 4 and sum(key % 2 for key in self.sample) <= 1
+
+    @cached_property
+    def checksums(self) -> dict[int, int]:
+        """Those that are known, by the number of first rows that they cover."""
+        known = {0: 0, self.rows: self.checksum} | ({KEPT: self.head} if self.rows > KEPT else {})
+        known |= {count * self.block_rows: each for count, each in enumerate(self.blocks, 1)}
+        for position, row in zip(range(self.rows - 1, 0, -1), reversed(self.tail), strict=False):
+            known[position] = (known[position + 1] - row * pow(BASE, position, MODULUS)) % MODULUS
+        return known
+
+    def stretch(self, start: int, stop: int) -> int:
+        """The checksum that the rows between two known ones would have by themselves."""
+        return moved_to_start(self.checksums[stop] - self.checksums[start], start)
+
+    def extended(self, hashes: Hashes) -> Self:
+        whole, rows = hashes[:, 0], self.rows + len(hashes)
+        sums, step = self.running_checksums(hashes), block_rows(rows)
+        merged = step // self.block_rows
+        later_blocks = sums[step - 1 - self.rows % step :: step].tolist()
+        first_run = self.first_run
+        if first_run == self.rows:
+            labels = whole & np.uint64(LABEL_BYTE)
+            differs = labels != (self.tail[-1] & LABEL_BYTE if self.tail else labels[0])
+            first_run += int(differs.argmax()) if differs.any() else len(labels)
+        return replace(
+            self,
+            rows=rows,
+            first_run=first_run,
+            checksum=int(sums[-1]),
+            head=int(sums[KEPT - 1 - self.rows]) if self.rows < KEPT <= rows else self.head,
+            blocks=(*self.blocks[merged - 1 :: merged], *later_blocks),
+            tail=(*self.tail, *whole[-KEPT:].tolist())[-KEPT:],
+            sample=self._sample_with(sample_keys(hashes)),
+        )
+
+    def running_checksums(self, hashes: Hashes) -> NDArray[np.uint64]:
+        """The checksum after each of these further rows."""
+        terms = hashes[:, 0] * powers(BASE, self.rows, len(hashes))
+        return np.asarray(terms.cumsum(dtype=np.uint64) + np.uint64(self.checksum))
+
+    def _sample_with(self, keys: NDArray[np.uint64]) -> tuple[int, ...]:
+        most = np.uint64(self.sample[-1] if len(self.sample) == KEPT else MODULUS - 1)
+        keys, counts = np.unique(keys[(keys != 0) & (keys <= most)], return_counts=True)
+        repeated = {key & ~1: key % 2 for key in self.sample}
+        for key, count in zip(keys[:KEPT].tolist(), counts.tolist(), strict=False):
+            repeated[key] = int(key in repeated or count > 1)
+        return tuple(key + repeated[key] for key in sorted(repeated)[:KEPT])
+
+
+@dataclass(frozen=True)
+class History:
+    """A model's latest streams, the newest last, and whether `learn` has taught it."""
+
+    bookmarks: tuple[Bookmark, ...] = ()
+    is_fed: bool = False
+
+
+class Trail:
+    """The rows of one pass, on their way into a bookmark. Threads may share it.
+
+    A reader adds rows ahead of their use, and the user says how far it has got.
+    """
+
+    def __init__(self, hash_rows: Callable[[Table], Hashes], start: Bookmark) -> None:
+        self._hash_rows, self._bookmark, self._first = hash_rows, start, start.rows
+        self._lock = threading.Lock()
+        self._tables: list[Table] = []
+        self._hashes = deque[Hashes]()
+        self._added = self._hashed = 0
+        self._cut_end: int | None = None
+
+    def add(self, piece: Table | BadRow) -> None:
+        with self._lock:
+            if isinstance(piece, BadRow):
+                self._hash()
+                self._hashes.append(bad_row_hashes())
+            else:
+                self._tables.append(piece)
+            self._added += piece.rows if isinstance(piece, Table) else 1
+            if piece.is_cut if isinstance(piece, Table) else isinstance(piece, CutRow):
+                self._cut_end = self._added
+            if self._added - self._hashed >= _ROWS_HASHED_TOGETHER:
+                self._hash()
+
+    def reach(self, position: int) -> None:
+        """No earlier position will be asked for."""
+        if self._first + position - self._bookmark.rows >= _ROWS_SUMMED_TOGETHER:
+            self.bookmark(position)
+
+    def bookmark(self, position: int) -> Bookmark:
+        """After so many of the pass's rows, or as many as were reached before."""
+        with self._lock:
+            self._hash()
+            passed, wanted = [], self._first + position - self._bookmark.rows
+            while wanted > 0 and self._hashes:
+                hashes = self._hashes.popleft()
+                if len(hashes) > wanted:
+                    self._hashes.appendleft(hashes[wanted:])
+                passed.append(hashes[:wanted])
+                wanted -= len(hashes)
+            if passed:
+                extended = self._bookmark.extended(np.concatenate(passed))
+                self._bookmark = replace(extended, is_cut=position == self._cut_end)
+            return self._bookmark
+
+    def _hash(self) -> None:
+        if self._tables:
+            self._hashes.append(self._hash_rows(joined_tables(self._tables)))
+        self._tables, self._hashed = [], self._added
+
+
+def block_rows(rows: int) -> int:
+    """The least power of two that makes no more than `KEPT` whole blocks."""
+    return 1 << (rows // (KEPT + 1)).bit_length()
+
+
+def sample_keys(hashes: Hashes) -> NDArray[np.uint64]:
+    return hashes[:, 1] & np.uint64(MODULUS - 2)
+
+
+def moved_to_start(difference: int, start: int) -> int:
+    return difference * pow(BASE, -start, MODULUS) % MODULUS
+
+
+def powers(base: int, first: int, count: int) -> NDArray[np.uint64]:
+    factors = np.full(count, base, np.uint64)
+    factors[:1] = pow(base, first, MODULUS)
+    return factors.cumprod(dtype=np.uint64)

@@ -1,0 +1,63 @@
+"""Rows that a service skips, and when they are too many to go on."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
+from rillet.errors import MostlyBadRows
+from rillet.running.loop import Sink
+from rillet.running.runner import Step
+from rillet.text import counted
+
+# It stops once bad rows outnumber good ones by so many. No more good ones than the second figure
+# count against them, so a feed that changes for good is stopped however long it ran.
+_MOST_EXCESS = 100
+_MOST_CREDIT = 1_000
+
+
+class BadRows(Sink):
+    """Gives ``warn`` each bad row. While they are the most, one error may yet stand for them all.
+
+    Attributes
+    ----------
+    good, bad : int
+        Counts of rows.
+    """
+
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self.good = self.bad = 0
+        self._warn, self._balance = warn, 0
+        self._untold: list[str] = []
+        self._latest = ""
+
+    def around(self, step: Step) -> AbstractContextManager[object]:
+        """Before any later sink's, so that a blocked or failing warning costs no checkpoint."""
+        if step.bad_row:
+            self.bad, self._balance, self._latest = (
+                self.bad + 1,
+                self._balance - 1,
+                str(step.bad_row),
+            )
+            self._untold.append(self._latest)
+        else:
+            self.good += len(step)
+            self._balance = min(self._balance + len(step), _MOST_CREDIT)
+        if self._balance <= -_MOST_EXCESS:
+            raise self._too_many()
+        if self._balance > 0 or len(self._untold) > _MOST_CREDIT:
+            self.tell_the_rest()
+        return nullcontext()
+
+    def note_end(self) -> None:
+        if self.bad > max(self.good, 1):
+            raise self._too_many()
+
+    def tell_the_rest(self) -> None:
+        untold, self._untold = self._untold, []
+        for fault in untold:
+            self._warn(f"Skipped {fault}")
+
+    def _too_many(self) -> MostlyBadRows:
+        self._untold = []
+        rows = f"{self.bad:,} of {counted(self.good + self.bad, 'row')}"
+        which = rows if self.bad > self.good else "Most of the latest rows"
+        return MostlyBadRows(f"{which} cannot be read, such as {self._latest}")

@@ -1,0 +1,135 @@
+"""Where a model stands in a stream: the rows that it must not learn again, and its bookmark."""
+
+import warnings
+from collections.abc import Callable, Iterator
+
+from rillet.errors import BadRow, RilletWarning, StreamError
+from rillet.limits import MAX_BOOKMARKS
+from rillet.model.model import Model, runner_of
+from rillet.rows.batch import Batch
+from rillet.rows.bookmarks import History
+from rillet.serving.overlap import Overlap, find_overlap
+from rillet.streams.reader import Reader, Tally
+from rillet.text import counted
+
+
+class Place:
+    """For one pass of `learn`. ``from_row`` overrules what the model remembers.
+
+    Raises StreamError if it cannot be told which of a file's rows are new.
+    """
+
+    def __init__(
+        self, model: Model, reader: Reader, from_row: int | None, tell: Callable[[str], None]
+    ) -> None:
+        self._model, self._reader = model, reader
+        self._earlier = dict(enumerate(runner_of(model).history.bookmarks))
+        # By their index, the bookmarks that this pass's own replaces, and from which position on.
+        self._replaced: dict[int, int] = {}
+        self._passed = [range(from_row - 1)] if from_row else []
+        self.rows_before, start = 0, reader.blank_bookmark()
+        if reader.is_pipe:  # It is taken to go on from where the model stopped.
+            self.rows_before = 0 if from_row else model.rows_read
+            latest = len(self._earlier) - 1
+            if not from_row and self._earlier and self._earlier[latest].is_pipe:
+                start = self._earlier.pop(latest)
+        elif self._earlier:
+            self._recall(start.name, is_overruled=from_row is not None, tell=tell)
+        self.tally = Tally(trail=reader.trail(start))
+
+    def rows(self) -> Iterator[Batch | BadRow]:
+        """Those that are new."""
+        return self._reader.read(self._passed, self.tally)
+
+    def reach(self, position: int) -> None:
+        if self.tally.trail:
+            self.tally.trail.reach(position)
+
+    def is_news(self, position: int) -> bool:
+        """Whether the model would store another place than it has, though no row was new."""
+        is_level = all(span.stop <= position for span in self._passed)
+        return is_level and self.rows_before + position != self._model.rows_read
+
+    def note(self, position: int) -> None:
+        """Have the model store that so many of the pass's rows are done with."""
+        own = self._reader.bookmark(position, self.tally)
+        position = position if own.is_pipe else own.rows
+        others = [
+            each
+            for index, each in self._earlier.items()
+            if position < self._replaced.get(index, position + 1)
+        ]
+        self._model.rows_read = self.rows_before + position
+        runner_of(self._model).history = History((*others, own)[-MAX_BOOKMARKS:], is_fed=True)
+
+    def _recall(self, name: int, *, is_overruled: bool, tell: Callable[[str], None]) -> None:
+        reader, earlier = self._reader, self._earlier
+        overlap = self._overlap(name)
+        if is_overruled:
+            self._replaced = dict.fromkeys([*overlap.passed, *overlap.doubted], 0)
+            return
+        if overlap.doubted:
+            raise self._cannot_tell(overlap)
+        latest = len(earlier) - 1
+        was_moved = self._model.rows_read != earlier[latest].rows  # By a program.
+        if was_moved and latest in overlap.passed and not earlier[latest].is_pipe:
+            overlap.passed[latest] = range(self._model.rows_read)
+        self._replaced = {
+            index: span.stop
+            for index, span in overlap.passed.items()
+            if earlier[index].name == name or earlier[index].is_pipe or earlier[index].opening
+        }
+        self._passed = _merged(list(overlap.passed.values()))
+        if overlap.grown_row:
+            warnings.warn(
+                f"{reader.name}: row {overlap.grown_row:,} was learned before its line had ended, "
+                "and is not learned again. Give --follow for a file that is being written.",
+                RilletWarning,
+                stacklevel=2,
+            )
+        if not self._passed:
+            tell(f"{reader.name} is new to the model, so all of it is read.")
+        elif len(self._passed) == 1 and not self._passed[0].start:
+            tell(f"Going on after row {self._passed[0].stop:,} of {reader.name}.")
+        else:
+            known = counted(sum(map(len, self._passed)), "row")
+            tell(f"Passing over {known} of {reader.name} that the model has read before.")
+
+    def _overlap(self, name: int) -> Overlap:
+        reader, bookmarks = self._reader, list(self._earlier.values())
+        overlap = Overlap(0)
+        if any(each.tail for each in bookmarks):
+            # A bookmark that reaches into the wanted rows ends within so many.
+            most = reader.max_rows and reader.max_rows + max(each.rows for each in bookmarks)
+            overlap = find_overlap(bookmarks, reader.row_hashes(most), name)
+        for index, each in enumerate(bookmarks):
+            if each.opening and reader.opening and reader.opening.has(each.opening):
+                overlap.passed[index] = range(each.rows - reader.headers_among(each.rows))
+        return overlap
+
+    def _cannot_tell(self, overlap: Overlap) -> StreamError:
+        ends = [end for end in overlap.doubted.values() if end and 0 < end <= overlap.rows]
+        end = max(ends, default=0)
+        guess = f" It seems to have got to row {end:,}, so N would be {end + 1}." if end else ""
+        return StreamError(
+            f"{self._reader.name} has rows that the model has read before, but edited, in another "
+            "order or only in part, so it cannot tell which are new. Nothing was learned. Give "
+            f"--from-start to learn them all, or --from-row N to go on at row N.{guess}"
+        )
+
+
+def note_place(model: Model, reader: Reader, position: int) -> None:
+    """Have a model that is to be saved store how the stream was read, and how far."""
+    runner, bookmark = runner_of(model), reader.bookmark(position, reader.tally)
+    model.rows_read, runner.columns = position, reader.columns
+    runner.history = History((*runner.history.bookmarks, bookmark)[-MAX_BOOKMARKS:])
+
+
+def _merged(spans: list[range]) -> list[range]:
+    merged: list[range] = []
+    for span in sorted(filter(None, spans), key=lambda span: span.start):
+        if merged and span.start <= merged[-1].stop:
+            merged[-1] = range(merged[-1].start, max(merged[-1].stop, span.stop))
+        else:
+            merged.append(span)
+    return merged
