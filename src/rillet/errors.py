@@ -39,6 +39,10 @@ class MostlyBadRows(StreamError):
     """A stream of which more rows are skipped than used."""
 
 
+class NoHeader(StreamError):
+    """A first row that should be names, and is data."""
+
+
 class NoRows(StreamError):
     """A source that ends before its first row."""
 

@@ -14,7 +14,7 @@ import numpy as np
 from rillet.errors import StreamError
 from rillet.files import expanded, replace_file
 from rillet.limits import MAX_CLASSES, MAX_FEATURES, MAX_NAME_BYTES, NAMED_CATEGORIES
-from rillet.rows.cells import canonical, flatten, is_number, kept_apart
+from rillet.rows.cells import canonical, flatten, is_number, kept_apart, tells_kind
 
 Kind = Literal["numeric", "nominal", "hashed"]
 
@@ -248,12 +248,10 @@ def _is_scalar(value: object) -> bool:
 
 
 def infer_features(row: Mapping[Any, Any]) -> tuple[Feature, ...]:
-    """The features of a stream that starts with this row. An empty value is numeric for now."""
+    """The features of a stream that starts with this row. One that it lacks is numeric for now."""
     return tuple(
-        Feature(
-            name,
-            "numeric" if is_number(value) else "nominal",
-            is_unsettled=canonical(value) is None,
-        )
+        Feature(name, "numeric" if is_number(value) else "nominal")
+        if tells_kind(value)
+        else Feature(name, is_unsettled=True)
         for name, value in flatten(row).items()
     )

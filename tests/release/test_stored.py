@@ -96,3 +96,14 @@ def test_a_stored_study_is_reported_whole(folder, rillet, tmp_path):
     shown = pd.read_csv(study / "tables" / "appendix-configurations.csv")
     assert len(results) == 8
     assert sorted(zip(shown["Learner"], shown["Accuracy"], strict=True)) == sorted(stored)
+
+
+@each_release
+def test_a_stored_feed_comes_to_know_its_file_by_all_its_rows(folder, rillet):
+    shutil.copy(folder / "models" / "feed.rillet", ".")
+    header, *rows = (folder / "rows.csv").read_text().splitlines()
+    read = rillet("inspect", "feed.rillet", "--json").json["rows_read"]
+    for kept, answered in ((rows[:read], 0), (rows[50 : read + 20], 20)):
+        Path("rows.csv").write_text("\n".join([header, *kept, ""]))
+        done = rillet("learn", "rows.csv", "--model", "feed.rillet")
+        assert (done.status, len(done.out.splitlines())) == (0, 1 + answered)

@@ -44,6 +44,8 @@ STREAMS = {
         json.dumps({k: v for k, v in r.items() if v is not None}) for r in alarms(101, 3)
     ],
     "empty for long": as_csv(alarms(1500, 1200)),
+    "none for long": [line.replace(",,", ",none,") for line in as_csv(alarms(1500, 1200))],
+    "warming up": [HEADER, *["warm,1,ok"] * 150, *readings(450)],
     "error first": [HEADER, "ERR,0.5,ok", *readings(300)],
     "stray byte first": [HEADER, *(["\a" + row for row in readings(1)] + readings(300, 1))],
     "number first": [HEADER, "12,1,ok", *(f"{'AB'[n % 2]}7,1,{'uv'[n % 2]}" for n in range(99))],
@@ -62,7 +64,7 @@ def test_a_pipe_teaches_what_its_rows_do_in_a_file(rillet, piped, name, at_once)
     assert rillet("learn", write("d", *lines), *options, "file").status == 0
     done, _ = piped([text(*lines)] if at_once else map(text, lines), *options, "pipe")
     assert done.status == 0, done.err
-    assert load("file").rows_learned >= len(lines) - 2
+    assert load("file").rows_learned >= sum("warm" not in line for line in lines) - 2
     assert load("pipe").schema == load("file").schema
     assert load("pipe").state_bytes() == load("file").state_bytes()
 
@@ -146,7 +148,7 @@ def test_an_iterator_may_start_with_an_empty_category():
     assert (found.stream.rows, found.balanced_accuracy > 0.95) == (3000, True)
 
 
-@pytest.mark.parametrize("rows", [12, 5000])
+@pytest.mark.parametrize("rows", [12, 2000])
 @pytest.mark.parametrize("source", ["file", "pipe"])
 def test_mostly_unusable_rows_give_one_message_and_leave_no_model(rillet, piped, source, rows):
     library.Schema(["a", "b"]).save("s.json")
@@ -165,14 +167,35 @@ def test_mostly_unusable_rows_give_one_message_and_leave_no_model(rillet, piped,
 
 
 def test_a_feed_that_turns_bad_is_stopped_and_keeps_what_it_learned(rillet):
-    rows = readings(5000)
-    done = rillet("learn", write("d", HEADER, *rows[:3000], *["1;2;ok"] * 2000), "--model", "m")
-    assert (done.status, load("m").rows_learned, load("m").rows_read) == (2, 3000, 3000)
+    rows = readings(13_000)
+    done = rillet("learn", write("d", HEADER, *rows[:12_000], *["1;2;ok"] * 11_500), "--model", "m")
+    assert (done.status, load("m").rows_learned, load("m").rows_read) == (2, 12_000, 12_000)
     assert rillet("learn", write("d", HEADER, *rows), "--model", "m").status == 0
-    assert load("m").rows_learned == 5000
+    assert load("m").rows_learned == 13_000
 
 
 def test_a_run_that_learned_nothing_leaves_no_model(rillet):
     done = rillet("learn", write("d", "a,y,note", "1,u,", "2,v,"), "--model", "m")
     assert (done.status, Path("m").exists()) == (0, False)
     assert rillet("learn", "d", "--model", "m", "--target", "y").status == 0
+
+
+@pytest.mark.parametrize("first", [["ERR"], [None, "#DIV/0!"], ["\a0.5", "error 3"], ["none"]])
+def test_an_error_code_fixes_no_kind_where_rows_cannot_be_learned_again(piped, first):
+    rows = [({"a": n * 37 % 101 / 101}, n * 37 % 101 > 50) for n in range(500)]
+    start = [({"a": value}, False) for value in first]
+    single = library.Braid()
+    for x, y in start + rows:
+        single.learn_one(x, y)
+    for part in (start, rows):
+        piped([text(*(json.dumps(x | {"y": y}) for x, y in part))], "--model", "m", "--target", "y")
+    for model in (single, load("m")):
+        assert model.schema.features[0].kind == "numeric"
+        assert model.predict_many([{"a": 0.111}, {"a": 0.888}]).tolist() == [False, True]
+
+
+def test_numbers_after_any_other_word_do_not_become_categories_in_silence():
+    model = library.NaiveBayes()
+    model.learn_one({"a": "warm"}, 0)
+    with pytest.warns(library.RilletWarning, match="began with 'warm'"):
+        model.learn_many([{"a": n / 7} for n in range(99)], [0] * 99)

@@ -19,12 +19,13 @@ pytestmark = pytest.mark.filterwarnings("always::rillet.RilletWarning")
 def test_keeping_the_last_column_leaves_it_the_label(rillet, rain):
     done = rillet("learn", rain, "--model", "m", "--keep", "sky")
     assert (load("m").schema.target, list(table(done.out)[0])) == ("sky", ["sky", "prediction"])
+    assert "The label is 'sky'" in done.err
     assert rillet("learn", rain, "--model", "m", "--keep", "sky").status == 0
 
 
 @pytest.mark.parametrize("source", ["file", "pipe"])
 def test_a_kept_last_column_of_ids_is_no_label(rillet, piped, source):
-    lines = [f"{HEADER},id", *(f"{row},r{n}" for n, row in enumerate(readings(50)))]
+    lines = [f"{HEADER},id", *(f"{row},r{n // 2}" for n, row in enumerate(readings(50)))]
     if source == "file":
         rillet("learn", write("d", *lines), "--model", "m", "--keep", "id")
     else:

@@ -326,3 +326,9 @@ def test_no_text_in_the_answers_is_a_formula_but_json_is_exact(rillet):
     assert rows[-1]["prediction"] == "'=B1"
     exact = map(json.loads, rillet("predict", *options, "--output", "jsonl").out.splitlines())
     assert list(exact) == [{"=id": cell, "prediction": "=B1"} for cell in cells]
+
+
+def test_a_carriage_return_starts_no_row_in_the_answers(rillet):
+    write("d", json.dumps({"id": "a\r=1+1", "a": 1, "y": "u"}))
+    done = rillet("learn", "d", "--model", "m", "--target", "y", "--keep", "id")
+    assert done.out == 'id,prediction\n"a\r=1+1",\n'

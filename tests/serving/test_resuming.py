@@ -75,6 +75,7 @@ EDITS = {
     "a row put in": lambda rows: [*rows[:20], OTHERS[0], *rows[20:]],
     "a row taken out": lambda rows: rows[: len(rows) // 2] + rows[len(rows) // 2 + 1 :],
     "sorted": sorted,
+    "newest first": lambda rows: rows[::-1],
     "shrunk": lambda rows: rows[: max(len(rows) // 10, 33)],
 }
 
@@ -101,6 +102,45 @@ def test_the_refusal_names_the_row_to_go_on_from(learn, edit):
 def test_labels_that_are_filled_in_later_teach_no_other_row_twice(learn):
     learn("log", [row if n % 3 else row.rstrip("faultok") for n, row in enumerate(ROWS[:900])])
     learn("log", ROWS[:900], status=2)
+    assert "would be" not in learn.done.err
+
+
+PERIODIC = [f"{n % 7},{n % 3},{'uv'[n % 7 > 3]}" for n in range(3200)]
+_draw = random.Random(1)
+SMALL = [f"{_draw.randrange(4)},{_draw.randrange(4)},ok" for _ in range(3000)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "changed"),
+    [
+        (PERIODIC[:3000], ["9,9,u", *PERIODIC[1:2000], "9,9,u", *PERIODIC[2001:3000]]),
+        (PERIODIC[:3000], PERIODIC[:3] + PERIODIC[4:3100]),
+        (PERIODIC[:3000], PERIODIC[100:]),
+        (SMALL, sorted(SMALL)),
+        (SMALL[:20], ["9,9,u", *SMALL[1:9], "9,9,u", *SMALL[10:20]]),
+    ],
+)
+def test_a_change_to_rows_that_repeat_is_noticed(learn, rows, changed):
+    learn("log", rows)
+    learn("log", changed, status=2)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_log_that_is_mostly_idle_may_lose_its_start(learn, seed):
+    draw = random.Random(seed)
+    rows = ["1,1,fault" if draw.random() < 0.05 else "0,0,ok" for _ in range(500)]
+    learn("log", rows[:300])
+    assert learn("log", rows[100:]) == 200
+
+
+def test_an_idle_log_of_long_ago_swallows_no_later_one(learn):
+    assert [learn("log", rows) for rows in (["0,0,ok"] * 99, ROWS[:99], ["0,0,ok"] * 99)] == [
+        99
+    ] * 3
+
+
+def test_two_logs_may_start_and_end_with_one_row(learn):
+    assert [learn("log", ["0,0,ok", *rows[:500], "0,0,ok"]) for rows in (ROWS, OTHERS)] == [502] * 2
 
 
 def test_an_edit_in_a_short_or_idle_file_is_noticed(learn):

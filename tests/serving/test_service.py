@@ -199,12 +199,54 @@ def test_a_followed_file_may_be_cut_rotated_and_emptied(start):
     log.rename("log.1")
     append(text(*rows[150:200]), 0, "log.1")
     append(text(header, *rows[200:250]), 251)
-    log.write_text(text(header, *rows[250:]))
+    log.write_text(text(*rows[250:]))
     append("", 401)
     process.terminate()
     assert (process.wait(), process.stdout.read()) == (0, "")
     assert answered[1:] == [f"r{n}" for n in range(400)]
     assert (load("m").rows_learned, sorted(load("m").classes)) == (400, ["fault", "ok"])
+
+
+def test_a_file_that_was_learned_without_its_last_line_end_can_be_followed(start, rillet):
+    Path("log").write_text("\n".join([HEADER, *readings(300)]))
+    rillet("learn", "log", "--model", "m")
+    process = start("log", "--follow", "--max-rows", 302)
+    assert process.stdout.readline() == "prediction\n"
+    with Path("log").open("a") as file:
+        file.write(text("", "1,1,fault"))
+    process.stdout.readline()
+    write("log", HEADER, *readings(9, seed=1))
+    assert (process.wait(), load("m").rows_learned) == (0, 302)
+
+
+@pytest.mark.slow
+def test_a_stop_at_any_moment_ends_a_busy_pipe_cleanly(start, rillet):
+    rillet("streams", "write", "sea", "d.csv", "--max-rows", 200_000)
+    sender = "cat d.csv; while tail -n +2 d.csv; do :; done"
+    draw = random.Random(1)
+    for _ in range(6):
+        with (
+            subprocess.Popen(sender, shell=True, stdout=subprocess.PIPE) as rows,
+            Path("out").open("w") as out,
+        ):
+            command = [
+                sys.executable,
+                "-m",
+                "rillet",
+                "learn",
+                "-",
+                "--model",
+                "m",
+                "--learner",
+                "ht",
+            ]
+            process = subprocess.Popen(command, stdin=rows.stdout, stdout=out)
+            wait_until(Path("m").exists)
+            time.sleep(draw.random() / 5)
+            process.terminate()
+            assert process.wait() == 0
+        assert Path("out").read_text().count("\n") - 1 == load("m").rows_learned
+        Path("m").unlink()
 
 
 def test_only_plain_text_can_be_followed(rillet, rain):

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 from feeds import text, write
 
-from rillet import HoeffdingTree, StreamError, load, open_stream
+from rillet import HoeffdingTree, RilletWarning, StreamError, load, open_stream
 from rillet.streams.stream import reader_of
 
 VALUES = np.random.default_rng(1).normal(size=(60, 3)).round(3).tolist()
@@ -40,8 +40,17 @@ LAYOUTS = {
     ],
     "names with spaces": ["acc x   acc y   acc z   label", *lines("{:<7} {:<7} {:<7} {}")],
     "quotes": ['"acc x" ay az label', *lines('{} {} {} "{}"')],
+    "numpy": ["# ax, ay, az, label", *lines("{} {} {} {}")],
+    "comments": [
+        "# logger v2, serial 44, site A, rack 2",
+        "% a, b",
+        "ax,ay,az,label",
+        *lines("{},{},{},{}"),
+    ],
+    "banner": ["Firmware 1.2", "Baud 9600", "ax,ay,az,label", *lines("{},{},{},{}")],
     "plotter": lines("ax:{},ay:{},az:{},label:{}"),
     "plotter with a banner": ["Booting...", *lines("ax: {}\tay: {}\taz: {}\tlabel: {}")],
+    "pairs with commas": [line.replace(".", ",") for line in lines("ax={};ay={};az={};label={}")],
     "equals": lines("ax={} ay={} az={} label={}"),
     "list": lines('{{"acc": [{}, {}, {}], "label": "{}"}}'),
     "nested lists": lines('{{"imu": {{"acc": [[{}, {}], [{}]]}}, "label": "{}"}}'),
@@ -119,11 +128,71 @@ def test_numbers_inside_a_cell_never_become_categories(opened, cell):
 
 
 @pytest.mark.parametrize(
-    "cell", ["id{}", "A-{}-3", "10.0.0.{}", "v1.2.{}", "555 010 {:04}", "{}B", "/item?id=x{}"]
+    "cell", ["id{}", "A-{}-3", "10.0.0.{}", "v1.2.{}", "555 010 {:04}", "({0}, {0}]", "v1.{}"]
 )
 def test_names_with_digits_are_categories(opened, cell):
-    stream = opened(text("name,y", *(f"{cell.format(n)},u" for n in range(60))))
+    stream = opened(text("name,y", *(f'"{cell.format(n)}",u' for n in range(60))))
     assert stream.schema.features[0].kind == "nominal"
+
+
+WHOLE = np.random.default_rng(1).integers(100, 1000, (60, 3)).tolist()
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "{} {} {}",
+        "{} {} 1{}",
+        "b'{}'",
+        "{}ppm",
+        "-{}dBm",
+        "tensor([{}, {}])",
+        "np.int64({})",
+        "<{}>",
+    ],
+)
+def test_whole_readings_inside_a_cell_are_refused_too(opened, cell):
+    with pytest.raises(StreamError, match="numbers inside text"):
+        opened(text("reading,y", *(f'"{cell.format(*row)}",u' for row in WHOLE)))
+
+
+@pytest.mark.parametrize(
+    "cell", ["Temp {}", "user:{}", "{}/{}", "Firefox {}.0", "paid 0.{} for lunch"]
+)
+def test_what_may_be_a_name_or_a_reading_is_named(opened, cell):
+    with pytest.warns(RilletWarning, match="'c' is read as categories"):
+        opened(text("c,y", *(f"{cell.format(*row)},u" for row in WHOLE * 3)))
+
+
+@pytest.mark.parametrize("cell", ["2024-03-25 10:00:{:02}", "Room {}"])
+def test_a_space_in_a_file_with_commas_parts_nothing(opened, cell):
+    stream = opened(text(*(f"{cell.format(n % 9)},{n % 2}" for n in range(60))), header=False)
+    assert [y for _, y in stream] == ["0", "1"] * 30
+
+
+@pytest.mark.parametrize("separator", [" ", "\t"])
+def test_row_numbers_may_have_no_field_in_the_header(opened, separator):
+    numbered = (f'"{n}" {line}' for n, line in enumerate(lines("{} {} {} {}"), 1))
+    assert rows_of(opened(text("ax ay az label", *numbered).replace(" ", separator))) == ROWS
+    assert rows_of(opened(FRAME.to_string())) == ROWS
+
+
+def test_a_spaced_value_may_start_with_a_hash_or_have_a_space_later(opened):
+    rows = [f"#{n:02x}ff00  {n}  on" for n in range(200)]
+    found = rows_of(opened(text("tint  a  y", *rows, "red  1  shut down"), nominal=["tint"]))
+    assert (len(found), found[-1]) == (201, ("red", 1, "shut down"))
+
+
+def test_the_label_of_pairs_is_the_usual_line_s_last(opened):
+    banner = ["rst:0x1 (POWERON_RESET),boot:0x13", "mode:DIO, clock div:1", "load:0x3fff0018,len:4"]
+    rows = [line + " retry=1" * (n == 9) for n, line in enumerate(LAYOUTS["equals"])]
+    assert [y for _, y in opened(text(*banner, *rows))] == FRAME["label"].tolist()
+
+
+def test_one_column_to_predict_may_have_spaces(rillet):
+    rillet("learn", write("d", *["Route 66,hi", "Area 51,lo"] * 9), "--model", "m", "--no-header")
+    done = rillet("predict", write("e", "Route 66", "Area 51"), "--model", "m")
+    assert done.out.split() == ["prediction", "hi", "lo"]
 
 
 @pytest.mark.parametrize(
@@ -203,3 +272,10 @@ def test_a_model_keeps_a_no_break_space_that_it_has_learned(rillet):
     model.save("m")
     done = rillet("predict", write("d", "site,b", *(f"{site},1" for site in sites)), "--model", "m")
     assert done.out.splitlines()[1:] == sites
+
+
+def test_an_empty_list_is_no_column_of_its_own(opened):
+    rows = [f'{{"v": {values}, "y": "u"}}' for values in ("[]", "null", "[1, 2]", "[3]")]
+    assert [x for x, _ in opened(text(*rows * 300))][1:4] == [
+        {"v.0": first, "v.1": second} for first, second in ((None, None), (1, 2), (3, None))
+    ]

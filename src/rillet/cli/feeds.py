@@ -109,6 +109,7 @@ def learn(
 
         checkpoints = Checkpoints(model, path, checkpoint_every, checkpoint_seconds)
         before, first_row = (model.rows_learned, model.rows_refused), 1 if from_start else from_row
+        is_rotated = False
         try:
             with suppress(Stopped):
                 for reader in service.readers(model, path):
@@ -116,10 +117,10 @@ def learn(
                         _adopt_columns(model, reader, checkpoints, feed)
                     answers = service.prepare(model, reader)
                     with service.stop.waiting():
-                        place = Place(model, reader, first_row, output.tell)
+                        place = Place(model, reader, first_row, output.tell, is_rotated=is_rotated)
                     if resized and path.exists():  # It holds even if no row follows.
                         save_model(model, path, has_lock=True)
-                    first_row, resized = None, False
+                    first_row, resized, is_rotated = None, False, True
                     _learn_rows(service, answers, model, reader, place, checkpoints)
         except NoRows as nothing:
             if service.stop.number is None:
@@ -176,7 +177,7 @@ def _learn_rows(
 ) -> None:
     """A failure leaves nothing in the way of the corrected command, unless that would be a loss."""
     reader.follow()
-    is_live, rows = reader.is_pipe or reader.is_followed, service.rows
+    is_live, rows = service.rows.is_live, service.rows
     with checkpoints.watching(place):
         try:
             refusals = _Refusals(model, service) if is_live else Sink()
@@ -236,6 +237,8 @@ def _adopt_columns(model: Model, reader: Reader, checkpoints: Checkpoints, feed:
     output.tell(f"New {model.name} model. {reader.columns.description}")
     if isinstance(reader, TableReader):
         reader.on_new_layout = learn_again
+        if doubt := reader.layout.doubt_of_label:
+            output.warn(doubt)
         if reader.is_pipe and not reader.first_targets.known.any():
             output.warn(f"The first row has no {reader.schema.target!r}. Rows that do are learned.")
     if feed.proba and feed.form is Format.CSV and not model.classes:

@@ -4,16 +4,17 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from rillet.cli import flags, output
-from rillet.errors import NoRows
+from rillet.errors import NoHeader, NoRows
 from rillet.files import expanded
 from rillet.formats import Purpose, ReadOptions
+from rillet.formats.live import is_true_pipe, wait_until_steady
 from rillet.model.model import Model, runner_of
 from rillet.running.loop import Loop, Sink
 from rillet.running.schedule import Schedule
@@ -73,6 +74,8 @@ class Service:
         self, source: str, feed: FeedFlags, stream: flags.StreamFlags, purpose: Purpose
     ) -> None:
         self.stop, self.rows = StopSignals(service=True), BadRows(self.warn)
+        if source == "-" and sys.stdin and is_true_pipe(sys.stdin):
+            self.stop.leave_to_the_input()
         self.is_output_open, self.gave_up_waiting = True, False
         self._source, self._flags, self._seed = source, feed, stream.stream_seed
         self._answers: Answers | None = None
@@ -92,9 +95,15 @@ class Service:
                 yield reader
             if not reader.is_followed or reader.tally.rows_passed == reader.max_rows:
                 return
+            if reader.max_rows:
+                left = reader.max_rows - reader.tally.rows_passed
+                self._options = replace(self._options, max_rows=left)
+            with self.stop.waiting():
+                wait_until_steady(expanded(self._source))
 
     def prepare(self, model: Model, reader: Reader) -> Answers:
         """Raises OptionError, before anything is printed or saved, for answers that cannot be."""
+        self.rows.is_live = reader.is_pipe or self._flags.follow
         kept, form, proba = reader.columns.keep, self._flags.form, self._flags.proba
         return self._answers or Answers(model, kept, form, proba, self._print)
 
@@ -135,6 +144,10 @@ class Service:
                     if not (options.follows and expanded(self._source).is_file()):
                         raise
                     time.sleep(_SECONDS_TO_LOOK_AGAIN)
+                except NoHeader:  # A logger need not notice that its file was emptied.
+                    if not (options.follows and options.serves_model):
+                        raise
+                    options = replace(options, columns=replace(options.columns, header=False))
         for warning in column_warnings(reader, options):
             output.warn(warning)
         return reader

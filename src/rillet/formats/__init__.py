@@ -10,7 +10,7 @@ from operator import itemgetter
 from types import MappingProxyType
 from typing import Self
 
-from rillet.errors import BadRow, NoRows, StreamError, WrongColumns
+from rillet.errors import BadRow, NoHeader, NoRows, StreamError, WrongColumns
 from rillet.rows.columns import Columns
 from rillet.rows.notation import Notation
 from rillet.rows.table import Table, concatenated
@@ -141,7 +141,9 @@ class Source(ABC):
     characters_read
         Of a text, in the latest pass.
     has_keys
-        Whether each row names its values, so that their order means little.
+        Whether each row is an object, which shows where it ends.
+    needs_target
+        Whether the columns' order means too little for the last to be a new model's label.
     unseen_keys
         Columns that are expected, but that no row has had so far.
     """
@@ -157,6 +159,7 @@ class Source(ABC):
     nameless: tuple[str, ...] = ()
     characters_read: int = 0
     has_keys: bool = False
+    needs_target: bool = False
     unseen_keys: tuple[str, ...] = ()
     opening: Opening | None = None
 
@@ -197,7 +200,7 @@ def naming(name: str) -> Iterator[None]:
     except StreamError as error:
         if str(error).startswith(f"{name}: "):
             raise
-        kind = type(error) if isinstance(error, NoRows | WrongColumns) else StreamError
+        kind = type(error) if isinstance(error, NoHeader | NoRows | WrongColumns) else StreamError
         raise kind(f"{name}: {error}") from None
 
 

@@ -21,7 +21,6 @@ from rillet.formats.header import ROWS_EXAMINED, Header, check_width, find_heade
 from rillet.formats.spacing import Spacing, find_spacing, shows_spacing
 from rillet.formats.text import BLOCK_CHARACTERS, TextReader
 from rillet.limits import MAX_COLUMNS, MAX_FIELD_CHARACTERS, MAX_ROW_CHARACTERS
-from rillet.rows.columns import Finder
 from rillet.rows.table import Column, Table
 from rillet.schema import Feature
 from rillet.text import counted
@@ -72,13 +71,16 @@ def shows_header(head: str, options: ReadOptions) -> bool:
         return True
     # The text may end inside quotes, and what they hold is no evidence.
     lines = re.findall(r"[^\n]+", re.sub(r'"[^"]*"?', "x", head))
+    has_comments = any(line.startswith(("#", "%")) for line in lines)
+    if has_comments and (lines[-1][0] in "#%" or not re.search(r"(?:^|[,;|\s])[-+]?\d", lines[-1])):
+        return False  # The names may be among the comments, or below them.
     for mark in _DELIMITER_REMARKS:
         # Either may end with empty fields that the other lacks.
         shapes = ({line.count(mark), line.rstrip(f"{mark} ").count(mark)} for line in lines)
         counts = Counter(count for shape in shapes for count in shape if count)
         if max(counts.values(), default=0) >= wanted:
             return True
-    return shows_spacing(_first_lines(head), wanted)
+    return shows_spacing(_first_lines(head), has_header=options.header)
 
 
 def split_rows(text: str, line: int, delimiter: str) -> Iterator[tuple[int, list[str] | BadRow]]:
@@ -102,13 +104,14 @@ def _first_lines(head: str) -> list[str]:
 
 
 def _spacing_of(head: str, options: ReadOptions) -> Spacing | None:
-    lines, features = _first_lines(head), options.stored.feature_names
-    if len(features) == 1 and options.header and Finder(map(str.strip, lines)).present(features):
-        return None  # The one column may have spaces in its values.
+    lines, stored = _first_lines(head), options.stored
+    has_one_word = [each.kind != "numeric" for each in stored.features or ()] == [True]
+    if has_one_word and "read with spaces" not in stored.description:
+        return None  # That column may come alone, with spaces in its values.
     # Very long lines show as much in fewer.
     ends = accumulate(map(len, lines), initial=0)
     lines = [line for line, end in zip(lines, ends, strict=False) if end < 16 * _SNIFFED_IN_ALL]
-    return find_spacing(lines, has_header=options.header, needs_numbers=len(features) == 1)
+    return find_spacing(lines, has_header=options.header)
 
 
 def _read_header(

@@ -78,7 +78,7 @@ class TextSource(FileSource):
 
     def __init__(self, reader: TextReader, options: ReadOptions, *, guessed_header: bool) -> None:
         self._path, self.is_pipe = reader.path, reader.is_pipe
-        self._first_reader, self._follows, self._waits = reader, options.follows, False
+        self._first_reader, self._waits = reader, False
         self._close_reader = weakref.finalize(self, reader.close)
         self.remarks = reader.remarks + self.remarks
         self._start(self._pass_over(reader), options, guessed_header=guessed_header)
@@ -102,7 +102,7 @@ class TextSource(FileSource):
         self._close_reader()
 
     def _read(self) -> Pieces:
-        with closing(TextReader(self._path, follows=self._follows, waits=self._waits)) as reader:
+        with closing(TextReader(self._path, waits=self._waits)) as reader:
             yield from self._pass_over(reader)
 
     def _pass_over(self, reader: TextReader) -> Pieces:

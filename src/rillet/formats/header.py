@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rillet.errors import StreamError
+from rillet.errors import NoHeader, StreamError
 from rillet.formats import Purpose, ReadOptions
 from rillet.limits import MAX_COLUMNS
 from rillet.rows.cells import canonical, is_number
@@ -62,6 +62,8 @@ def find_header(rows: _Rows, options: ReadOptions, unit: str, *, is_pipe: bool =
     # Without names, an empty first column may only be one whose values come later.
     margin = min(_leading_blanks(fields) for _, fields in rows) if options.header else 0
     rows, usual = [(number, fields[margin:]) for number, fields in rows], usual - margin
+    if options.header and (start := _start_of_row_numbers(rows, usual)):
+        rows[start - 1] = rows[start - 1][0], ["", *rows[start - 1][1]]
     titles = _count_titles(rows, usual, options.header)
     number, first = rows[titles]
     if options.header:
@@ -123,7 +125,7 @@ def check_header_is_not_data(sample: Table) -> None:
     if has_numbers and not any(repeats) and _is_rising([n for n in names if is_number(n)]):
         return
     if has_numbers or (repeats and all(repeats)):
-        raise StreamError(
+        raise NoHeader(
             f"the first row ({some_of(names)}) looks like data, not column names. "
             "Pass --no-header, or add a row of names."
         )
@@ -148,9 +150,30 @@ def _count_titles(rows: _Rows, usual: int, has_header: bool) -> int:
         is_short = filled < width and filled <= (max(2, width // 2) if names_follow else 1)
         stands_apart = rows[index + 1][0] > line + 1 or fields[0].startswith("#")
         is_title = is_short or (stands_apart and filled != width and len(fields) != usual)
-        if not is_title or _starts_with_number(fields):
+        is_comment = has_header and _is_comment(fields) and _names_come_next(rows[index + 1 :])
+        if not (is_title or is_comment) or _starts_with_number(fields):
             return index
     return len(rows) - 1
+
+
+def _start_of_row_numbers(rows: _Rows, usual: int) -> int | None:
+    """R and pandas may write row numbers below a header that has no field for them."""
+    start = next((index for index, (_, fields) in enumerate(rows) if len(fields) == usual), 0)
+    numbers = [fields[0].strip() for _, fields in rows[start:]]
+    is_short = start and len(rows[start - 1][1]) == usual - 1 > 1 and rows[start][1][-1].strip()
+    counts = ([str(first + n) for n in range(len(numbers))] for first in (0, 1))
+    return start if is_short and len(numbers) > 2 and numbers in counts else None
+
+
+def _is_comment(fields: Sequence[str]) -> bool:
+    return fields[0].startswith(("#", "%"))
+
+
+def _names_come_next(rows: _Rows) -> bool:
+    """Whether the first of these rows that is no comment has no number, though a later one has."""
+    others = (fields for _, fields in rows if not _is_comment(fields))
+    numbers = (any(field.strip() and is_number(field) for field in fields) for fields in others)
+    return not next(numbers, True) and any(numbers)
 
 
 def _starts_with_number(fields: Sequence[str]) -> bool:

@@ -43,7 +43,7 @@ _ARROW_TYPES: dict[frozenset[type], Any] = {
 class JsonLinesSource(TextSource):
     """The columns are the keys of the first rows, and those that the options expect."""
 
-    has_keys = True
+    has_keys = needs_target = True
 
     def __init__(self, reader: TextReader, head: str, options: ReadOptions) -> None:
         is_pipe = reader.is_pipe
@@ -54,7 +54,7 @@ class JsonLinesSource(TextSource):
         finder = Finder(fullest)
         for row in first:
             for key in row:
-                if not finder.present([key]):
+                if not finder.present([key]) and not _is_empty_list(row, key, finder):
                     finder.add(key)
             check_width(len(finder.names), "the start of the file")
         if (
@@ -68,7 +68,7 @@ class JsonLinesSource(TextSource):
             )
         is_live = is_pipe or options.follows
         self.unseen_keys = tuple(_expected(finder, options, is_live))
-        names = (*finder.names, *self.unseen_keys)
+        names = (*self._in_order(finder.names), *self.unseen_keys)
         self._columns = DictColumns(names, options.spare_features)
         self._most_rows = rows_per_table(len(names) + options.spare_features)
         # Rows that have yet to come may bring keys, as far as a file's would.
@@ -112,6 +112,8 @@ class JsonLinesSource(TextSource):
             for key in new:
                 if found := finder.present([key]):
                     row.setdefault(finder.names[min(found)], row[key])
+                elif _is_empty_list(row, key, finder):
+                    continue
                 elif line <= self._open_lines:
                     columns.add(key)
                     finder.add(key)
@@ -136,11 +138,19 @@ class JsonLinesSource(TextSource):
                     yield number, row
                     break
 
+    def _in_order(self, names: list[str]) -> list[str]:
+        return names
+
     def _row(self, text: str, line: int) -> Row | BadRow:
         try:
             return _object(text)
         except (ValueError, RecursionError) as error:
             return BadRow(f"line {line} is not a JSON object ({_cause(error)}). Mend it.")
+
+
+def _is_empty_list(row: Row, key: str, finder: Finder) -> bool:
+    """In place of one whose items are columns already."""
+    return row[key] in (None, []) and bool(finder.present([f"{key}.0"]))
 
 
 def _expected(finder: Finder, options: ReadOptions, is_live: bool) -> list[str]:

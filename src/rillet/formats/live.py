@@ -16,6 +16,7 @@ _POLL_SECONDS = 0.1
 _ALL_THAT_WAITS = 1 << 23
 _SECONDS_TO_END_A_LINE = 1.0
 _BYTES_COMPARED = 256
+_MOST_POLLS = 10
 
 
 def is_ready(file: Any, seconds: float) -> bool:
@@ -117,3 +118,13 @@ class GrowingFile(io.RawIOBase):
             named = self._path.stat()
             return named.st_size > 0 and not os.path.samestat(named, os.fstat(self._file.fileno()))
         return False
+
+
+def wait_until_steady(path: Path) -> None:
+    """A file that is being saved again must be whole to be known. A busy log is never steady."""
+    size = -1
+    with suppress(OSError):
+        for _ in range(_MOST_POLLS):
+            if size == (size := path.stat().st_size):
+                return
+            time.sleep(3 * _POLL_SECONDS)

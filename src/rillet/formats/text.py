@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 from charset_normalizer import from_bytes, is_binary
 
 from rillet.errors import RilletWarning, StreamError
@@ -24,7 +25,6 @@ _READ_BYTES = 1 << 16
 _POURING_BYTES = 4096
 _POURING_SECONDS = 0.002
 _LOOKING_AHEAD_SECONDS = 1.0
-_SERVED_CHARACTERS = 1 << 18
 
 
 class TextReader:
@@ -71,10 +71,10 @@ class TextReader:
                 raise StreamError("this is a directory. Name a file of rows.") from None
             except OSError as error:
                 raise StreamError(f"cannot open the file: {error.strerror}.") from None
-            # A followed file's last line is whole once another file has taken its place.
-            self._holds_back = follows and not waits and not self.is_pipe
+            self._holds_back = follows and not self.is_pipe
             if stop and self.is_pipe and is_true_pipe(self._file):
                 self._live = Pipe(self._file.fileno(), stop)
+                pa.enable_signal_handlers(False)  # It would drop the block that it is parsing.
             elif path and waits:
                 self._live = GrowingFile(path, resources.enter_context(path.open("rb", 0)))
             try:
@@ -108,7 +108,7 @@ class TextReader:
                 "which is the limit. Remove the blank lines or comments."
             )
         # What a service has taken from a pipe it must answer before it can stop.
-        size = min(size, _SERVED_CHARACTERS) if isinstance(self._live, Pipe) else size
+        size = size // 2 if isinstance(self._live, Pipe) else size
         parts, length, has_line = [self._text], len(self._text), "\n" in self._text
         while not self._ended and not (has_line and (length >= size or self._has_paused())):
             if not has_line and length > MAX_ROW_CHARACTERS:

@@ -19,7 +19,7 @@ from rillet.rows.columns import Columns
 from rillet.schema import Schema
 
 _COUNT_LIMIT = 2**64
-_CHECKSUMS = struct.Struct(f"<{3 + 3 * KEPT}Q")
+_CHECKSUMS = struct.Struct(f"<{4 + 3 * KEPT}Q")
 _SCALARS = (NoneType, bool, int, float, str)
 
 
@@ -206,7 +206,9 @@ def _bookmark_dict(bookmark: Bookmark) -> dict[str, Any]:
     lists = (bookmark.blocks, bookmark.tail, bookmark.sample)
     # Filled up with zeros, so that the file keeps its size.
     words = [word for each in lists for word in (*each, *[0] * (KEPT - len(each)))]
-    checksums = _CHECKSUMS.pack(bookmark.first_run, bookmark.checksum, bookmark.head, *words)
+    checksums = _CHECKSUMS.pack(
+        bookmark.first_run, bookmark.checksum, bookmark.head, bookmark.total, *words
+    )
     return {
         "rows": bookmark.rows,
         "name": bookmark.name,
@@ -225,7 +227,7 @@ def _bookmark(record: _Record) -> Bookmark:
     if opening:
         return bare
     try:
-        first_run, checksum, head, *words = _CHECKSUMS.unpack(
+        first_run, checksum, head, total, *words = _CHECKSUMS.unpack(
             base64.b64decode(record.get("checksums", str))
         )
     except (ValueError, struct.error):
@@ -235,6 +237,7 @@ def _bookmark(record: _Record) -> Bookmark:
         first_run=first_run,
         checksum=checksum,
         head=head,
+        total=total,
         blocks=tuple(words[: rows // bare.block_rows]),
         tail=tuple(words[KEPT : KEPT + min(rows, KEPT)]),
         sample=tuple(filter(None, words[2 * KEPT :])),

@@ -15,7 +15,7 @@ from rillet._native.core import PlainRows, category_bucket, known_code
 from rillet.errors import RilletWarning, StreamError
 from rillet.limits import CATEGORY_BUCKETS, MAX_CLASSES, MAX_NAME_BYTES, NAMED_CATEGORIES
 from rillet.rows.batch import Batch
-from rillet.rows.cells import canonical, flatten, is_number, to_number
+from rillet.rows.cells import canonical, flatten, is_number, tells_kind, to_number
 from rillet.rows.spellings import Spellings
 from rillet.schema import Feature, Schema, as_label, is_too_long
 
@@ -24,6 +24,8 @@ NewNames = list[tuple[dict[Any, Any], Any, Any]]
 
 # The code of a class that the model cannot take.
 REFUSED_CLASS = MAX_CLASSES
+
+_NAMES_TO_JUDGE = 64
 
 
 def _utf8(text: str) -> bytes:
@@ -35,6 +37,7 @@ class Categories:
 
     def __init__(self, feature: Feature) -> None:
         self.codes = {str(canonical(value)): code for code, value in enumerate(feature.categories)}
+        self._name = feature.name
         self.named = 0 if feature.kind == "hashed" else NAMED_CATEGORIES
 
     def known(self) -> int:
@@ -54,8 +57,20 @@ class Categories:
         utf8 = _utf8(text)
         if len(self.codes) >= self.named or len(utf8) > MAX_NAME_BYTES:
             return self.named + category_bucket(utf8)
+        if len(self.codes) == _NAMES_TO_JUDGE:
+            self._warn_of_numbers()
         new_names.append((self.codes, text, len(self.codes)))
         return len(self.codes)
+
+    def _warn_of_numbers(self) -> None:
+        first, *later = self.codes
+        if not is_number(first) and all(map(is_number, later[len(later) // 8 :])):
+            warnings.warn(
+                f"Feature {self._name[:80]!r} began with {first[:40]!r}, so its numbers are "
+                "learned as categories. If they are measurements, say so in a schema.",
+                RilletWarning,
+                stacklevel=2,
+            )
 
 
 class Vocabulary:
@@ -112,7 +127,7 @@ class Vocabulary:
         kinds = {
             j: Feature(self._features[j].name, "numeric" if is_number(value) else "nominal")
             for j, value in values.items()
-            if canonical(value) is not None
+            if tells_kind(value)
         }
         if kinds:
             self.settle(kinds)
@@ -202,8 +217,9 @@ class Vocabulary:
 
     def number(self, name: str, value: object) -> float:
         """Text in a feature that has had no value is its first category."""
-        is_first = self.positions.get(name) in self.unsettled and not is_number(value)
-        return 0.0 if is_first else _number(name, value)
+        if self.positions.get(name) in self.unsettled and not is_number(value):
+            return 0.0 if tells_kind(value) else math.nan
+        return _number(name, value)
 
     def has_spare_slot(self) -> bool:
         return len(self.positions) < self.width

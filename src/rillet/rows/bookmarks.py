@@ -42,6 +42,8 @@ class Bookmark:
         How many rows at the start have the same label.
     checksum, head, blocks
         The checksums of all the rows, of the first `KEPT`, and up to the end of each block.
+    total
+        The sum of the rows' hashes, which their order does not change.
     tail
         The hashes of the last rows.
     sample
@@ -56,6 +58,7 @@ class Bookmark:
     first_run: int = 0
     checksum: int = 0
     head: int = 0
+    total: int = 0
     blocks: tuple[int, ...] = ()
     tail: tuple[int, ...] = ()
     sample: tuple[int, ...] = ()
@@ -97,6 +100,7 @@ class Bookmark:
             rows=rows,
             first_run=first_run,
             checksum=int(sums[-1]),
+            total=(self.total + int(whole.sum(dtype=np.uint64))) % MODULUS,
             head=int(sums[KEPT - 1 - self.rows]) if self.rows < KEPT <= rows else self.head,
             blocks=(*self.blocks[merged - 1 :: merged], *later_blocks),
             tail=(*self.tail, *whole[-KEPT:].tolist())[-KEPT:],

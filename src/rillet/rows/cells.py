@@ -23,6 +23,12 @@ _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)
 # As C libraries print it, such as -nan(ind).
 _NAN_WITH_PAYLOAD = re.compile(r"[+-]?nan\([a-z0-9_]*\)")
 _ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+# What sensors and spreadsheets write for a number that they lack, or one with a stray byte.
+_ERROR = re.compile(
+    r"err(?:or)?\W{0,2}\d*|fail(?:ed|ure)?|invalid|timeout|ovf|overflow|no ?data|#\w[\w/]*[!?]"
+    r"|(?=.*(?:[\0-\x1f\x7f\ufffdÿþ]|\\x\w\w)).{0,12}\d.{0,12}",
+    re.IGNORECASE,
+)
 _TIME_OF_DAY = re.compile(r"([01]?[0-9]|2[0-3]):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?")
 
 
@@ -149,6 +155,17 @@ def is_number(value: object) -> bool:
     except ValueError:
         return False
     return True
+
+
+def tells_kind(value: object) -> bool:
+    """False for what a column of numbers and one of categories may both have: a gap or an error.
+
+    >>> [tells_kind(value) for value in (2, "red", None, "none", "ERR", "#DIV/0!", "\\a1.5")]
+    [True, True, False, False, False, False, False]
+    """
+    if is_number(value):
+        return not math.isnan(to_number(value))
+    return not (isinstance(value, str) and _ERROR.fullmatch(value.strip()))
 
 
 def is_plain(value: object) -> bool:

@@ -54,7 +54,7 @@ def encode_features(
         column = table.columns[position]
         if feature.kind == "numeric":
             by_feature[index], unread = to_numbers(column, notations.get(position, PLAIN))
-            for row, mistake in unread.items():
+            for row, mistake in () if feature.is_unsettled else unread.items():
                 mistakes.setdefault(row, (feature.name, mistake))
         else:
             codes, categories[index] = to_codes(

@@ -2,14 +2,13 @@
 
 import math
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 
-from rillet.rows.cells import BOOLEANS, MISSING_TEXT, canonical
+from rillet.rows.cells import BOOLEANS, MISSING_TEXT, canonical, tells_kind
 from rillet.rows.notation import (
     DAY_FIRST,
     DECIMAL_COMMAS,
@@ -21,7 +20,7 @@ from rillet.rows.notation import (
     Notation,
     either,
 )
-from rillet.rows.table import Column, Table, cast_numbers, factorize, filled_values
+from rillet.rows.table import Column, Table, cast_numbers, factorize, to_codes
 from rillet.schema import Feature
 
 _QUANTITY = re.compile(r"-?[$€£] ?[-\d.,]+|-?\d[\d.,]*(?: ?[%$€£°]| \D{1,8})|-?\d+[.,]\d+\D{1,8}")
@@ -29,16 +28,6 @@ _OCTET = r"(?:25[0-5]|2[0-4]\d|1?[1-9]?\d|10\d)"
 _IP_ADDRESS = re.compile(rf"{_OCTET}(?:\.{_OCTET}){{3}}")
 # Fewer different quantities than this, such as "8 GB" and "16 GB", are categories.
 _FEWEST_QUANTITIES = 20
-_NUMBER = re.compile(r"0x[0-9a-f]++|[-+]?(?:\d++(?:[.,]\d++)?|\.\d++)(?:e[-+]?\d++)?", re.I)
-_ITEM = rf"""['"]?(?>{_NUMBER.pattern}|nan)['"]?"""
-_LIST = re.compile(rf"[\[({{ ]*+{_ITEM}(?:[\[\]\s,;|]++(?:{_ITEM})?)++[\])}} ]*+", re.I)
-# A fraction anywhere, a number after its name or before its unit, or a register's value.
-_DECORATED = re.compile(
-    r"(?<![\d.])\d++\.\d++(?!\.)|(?:=|->|^[a-z_]\w*+:|\":) ?-?\d++(?![\w-])"
-    r"|^-?\d++(?:[°%µ]\w?|[kmu]?[vagws]|hz|rpm|[ckm]m|[hk]?pa|lx|db)$|^0x[0-9a-f]{1,8}$",
-    re.I,
-)
-_LONGEST_EXAMINED = 200
 _PAIRS_OF_ANSWERS = ({"yes", "no"}, {"y", "n"}, {"t", "f"})
 
 
@@ -54,8 +43,8 @@ class _Fit:
 
 
 def inferred_feature(name: str, column: Column, *, from_text: bool = False) -> Feature:
-    """An empty column is numeric until it has values."""
-    if is_empty(column, from_text=from_text):
+    """A column is numeric until it has values that tell."""
+    if _tells_nothing(column, from_text=from_text):
         return Feature(name, is_unsettled=True)
     return Feature(name, "numeric" if holds_numbers(column, from_text=from_text) else "nominal")
 
@@ -73,32 +62,21 @@ def holds_numbers(column: Column, *, from_text: bool = False) -> bool:
     return from_text and (_holds_answers(column) or _holds_quantities(column))
 
 
-def numbers_in_text(column: Column) -> str | None:
-    """An example, if a column of text has measurements that categories would make useless."""
-    codes, values = factorize(column)
-    texts = [value.strip() for value in values if isinstance(value, str) and value.strip()]
-    if len(texts) < (_FEWEST_QUANTITIES if len(texts) < 0.9 * len(codes) else 5):
-        return None
-    texts = [text[:_LONGEST_EXAMINED] for text in texts]
-    lists = list(filter(_LIST.fullmatch, texts))
-    # Phone numbers and postal codes are groups of digits too, but all of one length.
-    if all(text.replace(" ", "").isdigit() for text in lists) and len({*map(len, lists)}) == 1:
-        lists = []
-    shapes = Counter(_NUMBER.sub("#", text) for text in filter(_DECORATED.search, texts))
-    decorated = sum(count for _, count in shapes.most_common(2))
-    if max(len(lists), decorated) < 0.8 * len(texts):
-        return None
-    return next(text for text in texts if _LIST.fullmatch(text) or _DECORATED.search(text))
+def telling_values(
+    column: Column, most: int, *, from_text: bool = False, but: str | None = None
+) -> list[Hashable]:
+    """The first values that tell a kind."""
+    codes, values = to_codes(column, from_text=from_text)
+    tells = [canonical(each) != but and tells_kind(each) for each in values]
+    return [values[code] for code in codes[np.array([*tells, False])[codes]][:most].tolist()]
 
 
-def is_empty(column: Column, *, from_text: bool = False) -> bool:
+def _tells_nothing(column: Column, *, from_text: bool) -> bool:
     for part in (column[:1], column):  # The first row spares most columns the rest.
-        numbers = cast_numbers(part)
-        if (
-            filled_values(part, 1, from_text=from_text)
-            if numbers is None
-            else (numbers == numbers).any()
-        ):
+        if (numbers := cast_numbers(part)) is None:
+            if telling_values(part, 1, from_text=from_text):
+                return False
+        elif not np.isnan(numbers).all():
             return False
     return True
 

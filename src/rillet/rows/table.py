@@ -203,12 +203,6 @@ def to_codes(
     return np.array(merged, dtype=np.int32)[codes], values
 
 
-def filled_values(column: Column, most: int, *, from_text: bool = False) -> list[Any]:
-    """The first values that are not missing."""
-    codes, values = to_codes(column, from_text=from_text)
-    return [values[code] for code in codes[codes >= 0][:most].tolist()]
-
-
 def to_numbers(
     column: Column, notation: Notation = PLAIN
 ) -> tuple[NDArray[Any], dict[int, NotANumber]]:

@@ -1,12 +1,12 @@
 """An answer for each row, as the text of CSV or JSON Lines."""
 
 import csv
-import io
 import json
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from enum import StrEnum
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -156,6 +156,10 @@ def _as_key(label: Hashable) -> str:
 
 
 def _as_csv(rows: Iterable[Iterable[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
+    lines: list[str] = []
+    # The writer quotes a carriage return only if its own lines end with one.
+    csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n").writerows(rows)
+    text = "".join(lines)
+    if text.count("\r") == len(lines):
+        return text.replace("\r", "")
+    return "".join(line[:-2] + "\n" for line in lines)

@@ -1,5 +1,6 @@
 """Rows that a service skips, and when they are too many to go on."""
 
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
@@ -8,10 +9,12 @@ from rillet.running.loop import Sink
 from rillet.running.runner import Step
 from rillet.text import counted
 
-# It stops once bad rows outnumber good ones by so many. No more good ones than the second figure
-# count against them, so a feed that changes for good is stopped however long it ran.
-_MOST_EXCESS = 100
+# It stops once bad rows outnumber good ones by so many, which lets a sensor warm up.
+_MOST_EXCESS = 10_000
+_MOST_LIVE_EXCESS = 500
+# No more good ones count against them, so a feed that turns bad is stopped however long it ran.
 _MOST_CREDIT = 1_000
+_MOST_SECONDS_UNTOLD = 10
 
 
 class BadRows(Sink):
@@ -21,10 +24,13 @@ class BadRows(Sink):
     ----------
     good, bad : int
         Counts of rows.
+    is_live : bool
+        Whether rows may be slow to come.
     """
 
     def __init__(self, warn: Callable[[str], None]) -> None:
         self.good = self.bad = 0
+        self.is_live, self._untold_since = False, 0.0
         self._warn, self._balance = warn, 0
         self._untold: list[str] = []
         self._latest = ""
@@ -37,13 +43,15 @@ class BadRows(Sink):
                 self._balance - 1,
                 str(step.bad_row),
             )
+            self._untold_since = self._untold_since if self._untold else time.monotonic()
             self._untold.append(self._latest)
         else:
             self.good += len(step)
             self._balance = min(self._balance + len(step), _MOST_CREDIT)
-        if self._balance <= -_MOST_EXCESS:
+        if -self._balance >= (_MOST_LIVE_EXCESS if self.is_live else _MOST_EXCESS):
             raise self._too_many()
-        if self._balance > 0 or len(self._untold) > _MOST_CREDIT:
+        is_overdue = self._untold and time.monotonic() > self._untold_since + _MOST_SECONDS_UNTOLD
+        if self._balance > 0 or is_overdue:
             self.tell_the_rest()
         return nullcontext()
 

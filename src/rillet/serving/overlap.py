@@ -6,7 +6,7 @@ chance, as an idle machine's are, so only a block that is found at just one posi
 
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import IO
@@ -50,18 +50,31 @@ class Overlap:
         return any(position in span for span in self.passed.values())
 
 
-def find_overlap(bookmarks: Sequence[Bookmark], hashes: Iterable[Hashes], name: int) -> Overlap:
-    """For the file of these rows, whose name has this checksum."""
+def find_overlap(
+    bookmarks: Sequence[Bookmark], hashes: Iterable[Hashes], name: int, *, is_rotated: bool = False
+) -> Overlap:
+    """For the file of these rows, whose name has this checksum.
+
+    The name speaks for its latest bookmark, unless the file was seen to take another's place.
+    """
     usable = {index: each for index, each in enumerate(bookmarks) if each.tail}
+    named = [index for index, each in usable.items() if each.name == name and not is_rotated]
+    # An idle stream is so like any other that only a recent one is worth a doubt.
+    recent = () if is_rotated else (*named[-1:], len(bookmarks) - 1)
+    usable = {
+        index: each for index, each in usable.items() if index in recent or not _is_idle(each)
+    }
     with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as spool:
         file = _File(spool, hashes, usable.values())
-        searches = {index: _Search(each, file, name) for index, each in usable.items()}
+        searches = {
+            index: _Search(each, file, index in named[-1:], is_rotated)
+            for index, each in usable.items()
+        }
         overlap = Overlap(file.whole.rows)
         for index, search in searches.items():
             search.note_if_whole(index, overlap)
         for index, search in searches.items():
-            if index not in overlap.passed:
-                search.note_if_in_part(index, overlap)
+            search.note_if_in_part(index, overlap)
     return overlap
 
 
@@ -85,7 +98,7 @@ class _File:
         for each in bookmarks:
             for start, stop in _parts(each):
                 by_length[stop - start].add(each.stretch(start, stop))
-        self.found = {length: self._found_once(length, each) for length, each in by_length.items()}
+        self.found = {length: self.find(length, each) for length, each in by_length.items()}
 
     def stretch(self, start: int, stop: int) -> int | None:
         if not 0 <= start < stop <= self.whole.rows:
@@ -96,8 +109,8 @@ class _File:
         self._spool.seek(8 * start)
         return np.frombuffer(self._spool.read(8 * count), np.uint64)
 
-    def _found_once(self, length: int, checksums: set[int]) -> dict[int, int]:
-        """The position of each stretch of this length that is in the file, and only once."""
+    def find(self, length: int, checksums: set[int]) -> dict[int, int | None]:
+        """The position of each stretch of this length that is there; None if it has several."""
         wanted, inverse = _Wanted(checksums), pow(BASE, -1, MODULUS)
         positions: dict[int, int] = {}
         counts = Counter[int]()
@@ -108,7 +121,9 @@ class _File:
             for checksum, at in wanted.among(stretches, both_ends=True):
                 positions[checksum] = start + at
                 counts[checksum] += 1
-        return {checksum: at for checksum, at in positions.items() if counts[checksum] == 1}
+        return {
+            checksum: at if counts[checksum] == 1 else None for checksum, at in positions.items()
+        }
 
 
 class _Wanted:
@@ -147,9 +162,11 @@ def _parts(bookmark: Bookmark) -> list[tuple[int, int]]:
 class _Search:
     """For one bookmark in one file. An offset is where its first row is, or would be."""
 
-    def __init__(self, bookmark: Bookmark, file: _File, name: int) -> None:
+    def __init__(
+        self, bookmark: Bookmark, file: _File, is_named_alike: bool, is_rotated: bool
+    ) -> None:
         self._bookmark, self._file = bookmark, file
-        self._is_named_alike = bookmark.name == name
+        self._is_named_alike, self._is_rotated = is_named_alike, is_rotated
         parts = _parts(bookmark)
         self._ends = set(parts[len(bookmark.blocks) :])
         checksums = {part: bookmark.stretch(*part) for part in parts}
@@ -159,6 +176,22 @@ class _Search:
             at = file.found[stop - start].get(checksum)
             if at is not None and counts[checksum] == 1:
                 self._found[at - start].append((start, stop))
+        self._blocks = [bookmark.stretch(*part) for part in parts[: len(bookmark.blocks)]]
+        self._idle_block = Counter(self._blocks).most_common(1)[0][0]
+        self._has_a_long_end = False
+
+    def _offsets_of_long_ends(self) -> Iterator[int]:
+        """Where few rows are varied, only a long stretch tells. Each length costs a search."""
+        bookmark, count = self._bookmark, len(self._blocks)
+        for first in (count // 2, 3 * count // 4) if self._is_named_alike else ():
+            start = first * bookmark.block_rows
+            eventful = sum(block != self._idle_block for block in self._blocks[first:])
+            if eventful < _TELLING_BLOCKS or bookmark.rows - start < KEPT:
+                continue
+            found = self._file.find(bookmark.rows - start, {bookmark.stretch(start, bookmark.rows)})
+            for at in found.values():
+                self._has_a_long_end = True
+                yield from () if at is None else [at - start]
 
     def note_if_whole(self, index: int, overlap: Overlap) -> None:
         bookmark, rows = self._bookmark, self._bookmark.rows
@@ -173,7 +206,7 @@ class _Search:
                     overlap.grown_row = stop
                 else:
                     continue
-            if offset == 0 and self._may_be_another_idle_file():
+            if offset == 0 and _is_idle(bookmark) and not self._is_named_alike:
                 overlap.doubted[index] = None if stop == overlap.rows else stop
             else:
                 overlap.passed[index] = range(max(offset, 0), stop)
@@ -187,26 +220,26 @@ class _Search:
             return
         # Two logs may well start alike, until something happens.
         idle = min(bookmark.first_run, file.whole.first_run)
-        if self._is_named_alike or idle in (bookmark.rows, overlap.rows):
+        if self._is_named_alike or (idle in (bookmark.rows, overlap.rows) and not self._is_rotated):
             idle = 0
 
         def is_unexplained(start: int, stop: int) -> bool:
             return stop > idle and not (overlap.has_passed(start) or overlap.has_passed(stop - 1))
 
-        latest = {}
+        ends = []
         for offset, parts in self._found.items():
             left = [(a, b) for a, b in parts if is_unexplained(offset + a, offset + b)]
             if self._are_telling(left):
-                latest[max(left)] = offset + bookmark.rows
-        if latest:
-            overlap.doubted[index] = latest[max(latest)]
-        elif self._is_edited() and not overlap.has_passed(0):
-            overlap.doubted[index] = bookmark.rows
-        elif bookmark.has_distinct_rows and file.whole.has_distinct_rows:
-            found = (file.sampled.get(key) for key in bookmark.sample)
-            shared = sum(at is not None and is_unexplained(at, at + 1) for at in found)
-            if shared >= max(KEPT // 4, _TELLING_SHARE_OF_SAMPLE * len(bookmark.sample)):
-                overlap.doubted[index] = None
+                ends.append(
+                    offset + bookmark.rows if max(b for _, b in left) == bookmark.rows else 0
+                )
+        if ends:
+            overlap.doubted[index] = max(ends) or None
+        elif self._shares_its_sample(is_unexplained) or (
+            not overlap.has_passed(0)
+            and (self._has_a_long_end or self._is_edited() or self._is_sorted())
+        ):
+            overlap.doubted[index] = None
 
     def _likely_offsets(self, overlap: Overlap) -> Iterator[int]:
         bookmark = self._bookmark
@@ -214,7 +247,10 @@ class _Search:
             yield from sorted((span.stop for span in overlap.passed.values()), reverse=True)
         yield 0
         yield from (offset for offset, parts in self._found.items() if self._are_telling(parts))
-        if bookmark.has_distinct_rows and len(set(bookmark.tail)) == KEPT:
+        yield from self._offsets_of_long_ends()
+        own = self._file.whole
+        is_usual = own.rows > 2 * KEPT and bookmark.tail[-1] in own.tail
+        if bookmark.has_distinct_rows and len(set(bookmark.tail)) == KEPT and not is_usual:
             # One export may end with the few rows that the next starts with.
             yield from (shared - bookmark.rows for shared in range(KEPT - 1, 0, -1))
 
@@ -231,18 +267,32 @@ class _Search:
         has_an_end = not self._ends.isdisjoint(parts)
         return has_an_end or (len(parts) >= _TELLING_BLOCKS and rows >= _TELLING_ROWS)
 
-    def _may_be_another_idle_file(self) -> bool:
-        bookmark = self._bookmark
-        is_idle = len(set(bookmark.tail)) == len(bookmark.sample) == 1 < bookmark.rows
-        return is_idle and not self._is_named_alike
+    def _shares_its_sample(self, is_unexplained: Callable[[int, int], bool]) -> bool:
+        bookmark, file = self._bookmark, self._file
+        if not (bookmark.has_distinct_rows and file.whole.has_distinct_rows):
+            return False
+        found = (file.sampled.get(key) for key in bookmark.sample)
+        shared = sum(at is not None and is_unexplained(at, at + 1) for at in found)
+        return shared >= max(KEPT // 4, _TELLING_SHARE_OF_SAMPLE * len(bookmark.sample))
 
     def _is_edited(self) -> bool:
-        """Whether the file of this name has all the blocks but one in their places."""
+        """Whether the file of this name has nearly all the blocks in their places."""
         bookmark = self._bookmark
-        if (
-            not self._is_named_alike
-            or not _FEWEST_ROWS_TO_EDIT <= bookmark.rows <= self._file.whole.rows
-        ):
+        if not self._is_named_alike or bookmark.rows < _FEWEST_ROWS_TO_EDIT:
             return False
         edges = sorted({*range(0, bookmark.rows, bookmark.block_rows), bookmark.rows})
-        return sum(self._file.stretch(*b) != bookmark.stretch(*b) for b in pairwise(edges)) == 1
+        blocks = [(self._file.stretch(*b), bookmark.stretch(*b)) for b in pairwise(edges)]
+        same = [own for found, own in blocks if found == own]
+        eventful = sum(block != self._idle_block for block in same)
+        if eventful >= 2 * _TELLING_BLOCKS and len(same) >= 0.75 * len(blocks):
+            return True
+        return len(same) == len(blocks) - 1 and bookmark.rows <= self._file.whole.rows
+
+    def _is_sorted(self) -> bool:
+        bookmark, own = self._bookmark, self._file.whole
+        is_varied = len(bookmark.sample) >= KEPT // 4 and bookmark.rows >= KEPT
+        return is_varied and (own.rows, own.total) == (bookmark.rows, bookmark.total)
+
+
+def _is_idle(bookmark: Bookmark) -> bool:
+    return len(set(bookmark.tail)) == len(bookmark.sample) == 1 < bookmark.rows

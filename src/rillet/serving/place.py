@@ -14,14 +14,22 @@ from rillet.text import counted
 
 
 class Place:
-    """For one pass of `learn`. ``from_row`` overrules what the model remembers.
+    """For one pass of `learn`. ``from_row`` overrules what the model remembers. A file
+    ``is_rotated`` if it was seen to take the place of the one before.
 
     Raises StreamError if it cannot be told which of a file's rows are new.
     """
 
     def __init__(
-        self, model: Model, reader: Reader, from_row: int | None, tell: Callable[[str], None]
+        self,
+        model: Model,
+        reader: Reader,
+        from_row: int | None,
+        tell: Callable[[str], None],
+        *,
+        is_rotated: bool,
     ) -> None:
+        self._is_rotated, self._has_an_old_form = is_rotated, False
         self._model, self._reader = model, reader
         self._earlier = dict(enumerate(runner_of(model).history.bookmarks))
         # By their index, the bookmarks that this pass's own replaces, and from which position on.
@@ -48,7 +56,9 @@ class Place:
     def is_news(self, position: int) -> bool:
         """Whether the model would store another place than it has, though no row was new."""
         is_level = all(span.stop <= position for span in self._passed)
-        return is_level and self.rows_before + position != self._model.rows_read
+        return is_level and (
+            self._has_an_old_form or self.rows_before + position != self._model.rows_read
+        )
 
     def note(self, position: int) -> None:
         """Have the model store that so many of the pass's rows are done with."""
@@ -101,16 +111,23 @@ class Place:
         if any(each.tail for each in bookmarks):
             # A bookmark that reaches into the wanted rows ends within so many.
             most = reader.max_rows and reader.max_rows + max(each.rows for each in bookmarks)
-            overlap = find_overlap(bookmarks, reader.row_hashes(most), name)
+            overlap = find_overlap(
+                bookmarks, reader.row_hashes(most), name, is_rotated=self._is_rotated
+            )
         for index, each in enumerate(bookmarks):
             if each.opening and reader.opening and reader.opening.has(each.opening):
                 overlap.passed[index] = range(each.rows - reader.headers_among(each.rows))
+                self._has_an_old_form = not reader.opening.generator
         return overlap
 
     def _cannot_tell(self, overlap: Overlap) -> StreamError:
         ends = [end for end in overlap.doubted.values() if end and 0 < end <= overlap.rows]
         end = max(ends, default=0)
-        guess = f" It seems to have got to row {end:,}, so N would be {end + 1}." if end else ""
+        guess = (
+            f" The last that it read seems to be row {end:,}, so N would be {end + 1}."
+            if end
+            else ""
+        )
         return StreamError(
             f"{self._reader.name} has rows that the model has read before, but edited, in another "
             "order or only in part, so it cannot tell which are new. Nothing was learned. Give "

@@ -5,29 +5,31 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 
-from rillet.errors import StreamError, WrongColumns
+from rillet.errors import StreamError
 from rillet.formats import Purpose, ReadOptions, Source
 from rillet.rows.batch import Batch, Positions, Targets
 from rillet.rows.columns import Columns, Finder
 from rillet.rows.encoder import encode_features, encode_weights
 from rillet.rows.frames import check_names
 from rillet.rows.hashing import Hashes, row_hashes
+from rillet.rows.hidden_numbers import check_categories, check_numbers
 from rillet.rows.kinds import (
     holds_dates,
     holds_numbers,
     inferred_feature,
-    numbers_in_text,
     settle_notations,
+    telling_values,
 )
 from rillet.rows.notation import PLAIN, Notation
 from rillet.rows.spellings import Spellings
-from rillet.rows.table import Table, filled_values, object_column, to_codes
+from rillet.rows.table import Table, object_column, to_codes
 from rillet.schema import Feature, Kind, Schema, check_feature_limit
 from rillet.text import some_of
 
 # As pandas names an index that it has read from a file.
 _UNNAMED = re.compile(r"Unnamed: \d+(?:\.\d+)?$")
-_ROWS_TO_SHOW_IDS = 8
+_FEWEST_IDS = 8
+_MOST_ROWS_OF_AN_ID = 4
 _VALUES_TO_SETTLE = 16
 
 
@@ -48,6 +50,8 @@ class Layout:
         Columns that are left out because the model which they serve has no room for them.
     inferred : list of int
         The features whose kind was taken from the sample.
+    doubt_of_label : str or None
+        A sentence, if a column that is only said to be kept was taken for the label.
     target_is_certain : bool
         Whether the user or the source vouches that the target is one for the task.
     """
@@ -72,6 +76,17 @@ class Layout:
         free = [p for p in range(len(sample.names)) if p not in self._ignored and p != self.weight]
         self.target = self._target(free)
         free = [position for position in free if position != self.target]
+        if self._row_numbers and not free and not given.spare_features:
+            raise StreamError(
+                "its first column has no name, so it is left out as an index, and no other is a "
+                "feature. Name it, or add one."
+            )
+        self.doubt_of_label = None
+        if self.target in self._kept and given.target is None and stored.features is None:
+            self.doubt_of_label = (
+                f"The label is {sample.names[self.target]!r}, the last column, though it is kept "
+                "too. Give --target to name it or another."
+            )
         self.features = self._fixed_features(sample, free)
         self.schema = Schema(
             self.features.values(),
@@ -103,6 +118,11 @@ class Layout:
             p: Spellings(each.name) for p, each in self.features.items() if each.kind != "numeric"
         }
 
+    @property
+    def unsettled(self) -> set[str]:
+        """The features that had no value to tell their kind when this was made."""
+        return {each.name for each in self.schema.features if each.is_unsettled}
+
     def targets(self, table: Table) -> Targets:
         if self.target is None or self._options.purpose is Purpose.PREDICT:
             return Targets.unknown(table.rows)
@@ -133,7 +153,7 @@ class Layout:
         for position, values in list(self._late.items()):
             most, feature = _VALUES_TO_SETTLE - len(values), self.features[position]
             if not (
-                more := filled_values(table.columns[position], most, from_text=table.from_text)
+                more := telling_values(table.columns[position], most, from_text=table.from_text)
             ):
                 continue
             values += more
@@ -207,12 +227,9 @@ class Layout:
         self._ignored |= {*self._kept} - labels - {self.weight}
 
     def _is_kept_id(self, sample: Table, position: int) -> bool:
-        if (
-            position not in self._kept
-            or (rows := len(sample.columns[position])) < _ROWS_TO_SHOW_IDS
-        ):
-            return False
-        return len(to_codes(sample.columns[position])[1]) > 0.9 * rows
+        column = sample.columns[position]
+        least = max(_FEWEST_IDS, len(column) / _MOST_ROWS_OF_AN_ID)
+        return position in self._kept and len(to_codes(column)[1]) >= least
 
     def _target(self, free: list[int]) -> int | None:
         name, usual = self._options.columns.target, self._options.stored.target
@@ -308,10 +325,7 @@ def _inferred(sample: Table, position: int, *, is_nominal: bool) -> Feature:
     if is_nominal:
         return Feature(name, "nominal")
     feature = inferred_feature(name, sample.columns[position], from_text=sample.from_text)
-    if feature.kind == "nominal" and (example := numbers_in_text(sample.columns[position])):
-        raise WrongColumns(
-            f"column {name!r} has numbers inside text, such as {example[:60]!r}, and each value "
-            "would be a category of its own. Give each number a column without other text, or "
-            "pass the column to --ignore or --nominal."
-        )
+    (check_numbers if feature.kind == "numeric" else check_categories)(
+        name, sample.columns[position]
+    )
     return feature

@@ -39,10 +39,10 @@ def open_reader(source: Any, options: ReadOptions, seed: int = 1) -> Reader:
     with naming(name := _name_of(source)):
         opened = _source(source, options)
         has_target = options.columns.target or options.stored.target
-        if options.purpose is Purpose.LEARN and opened.has_keys and not has_target:
+        if options.purpose is Purpose.LEARN and opened.needs_target and not has_target:
             opened.close()
             raise OptionError(
-                f"{name} is JSON Lines, where no key is the last. Name the label with --target."
+                f"{name} has named values, of which none is the last. Name the label with --target."
             )
         return TableReader(name, opened, options).limited(options.max_rows)
 

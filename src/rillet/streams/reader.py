@@ -7,6 +7,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Self
@@ -125,7 +126,10 @@ class Reader(ABC):
         """From now on, wait at the end for more, if the options say so."""
 
     def blank_bookmark(self) -> Bookmark:
-        name = zlib.crc32(os.fsencode(os.path.normpath(self.name)))
+        path = self.name
+        with suppress(OSError, ValueError):  # It may be on another drive.
+            path = os.path.relpath(path)
+        name = zlib.crc32(os.fsencode(path))
         return Bookmark(0, name, self.opening.generator if self.opening else None, self.is_pipe)
 
     def trail(self, start: Bookmark) -> Trail | None:

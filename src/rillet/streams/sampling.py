@@ -7,15 +7,8 @@ import numpy as np
 
 from rillet.limits import SAMPLE_ROWS
 from rillet.rows.cells import canonical, is_number
-from rillet.rows.table import (
-    Column,
-    Table,
-    cast_numbers,
-    filled_values,
-    joined_tables,
-    object_column,
-    to_codes,
-)
+from rillet.rows.kinds import telling_values
+from rillet.rows.table import Column, Table, cast_numbers, joined_tables, object_column
 
 # A column with fewer values in the first rows waits for more, wherever they are.
 _FEWEST_VALUES = 8
@@ -67,20 +60,24 @@ class Sample:
             numbers = cast_numbers(column[:_FEWEST_VALUES])
             if numbers is not None and not np.isnan(numbers).any():
                 continue
-            codes, values = to_codes(column, from_text=table.from_text)
-            if (codes >= 0).sum() < _FEWEST_VALUES:
+            values = telling_values(column, SAMPLE_ROWS, from_text=table.from_text)
+            if len(values) < _FEWEST_VALUES:
                 self._later[position] = _Later(None)
-            elif len(values) == 1 and table.from_text and not is_number(values[0]):
+            elif (
+                table.from_text
+                and values.count(values[0]) == len(values)
+                and not is_number(values[0])
+            ):
                 self._later[position] = _Later(canonical(values[0]))
 
     def add_later(self, table: Table) -> None:
         for position, later in self._later.items():
             if self._is_waiting(later):
                 rows = _ROWS_OF_ONE_WORD - self.rows if later.word else table.rows
-                codes, values = to_codes(table.columns[position][:rows], from_text=table.from_text)
-                is_wanted = np.array([*(canonical(each) != later.word for each in values), False])
-                wanted = codes[is_wanted[codes]][: _MORE_VALUES - len(later.values)]
-                later.values += [values[code] for code in wanted.tolist()]
+                column, most = table.columns[position][:rows], _MORE_VALUES - len(later.values)
+                later.values += telling_values(
+                    column, most, from_text=table.from_text, but=later.word
+                )
         self.rows += table.rows
 
     def table(self) -> Table:
@@ -89,7 +86,7 @@ class Sample:
             return table
         columns: list[Column] = list(table.columns)
         for position, later in self._later.items():
-            first = filled_values(columns[position], SAMPLE_ROWS, from_text=table.from_text)
+            first = telling_values(columns[position], SAMPLE_ROWS, from_text=table.from_text)
             columns[position] = object_column(first + later.values)
         return replace(table, columns=columns)
 

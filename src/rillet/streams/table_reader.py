@@ -165,14 +165,17 @@ class TableReader(Reader):
         """If the rows so far would now be read otherwise, they are, and the checks are new."""
         before, self.layout = self.layout, settling.layout
         self.schema, self.columns = self.layout.schema, self.layout.columns
-        if before is self.layout or not (settling.has_faults or before.columns != self.columns):
+        if before is self.layout:
+            return None
+        is_changed = before.columns != self.columns or before.unsettled != self.layout.unsettled
+        if not (is_changed or settling.has_faults):
             return None
         assert self.on_new_layout is not None
         checks, pieces = self._check_targets(Targets.unknown(0)), list[Batch | BadRow]()
         for table in settling.held():
             pieces += self._encoded(table, self.layout.targets(table), range(table.rows), checks)
         batches = [piece for piece in pieces if isinstance(piece, Batch)]
-        if before.columns != self.columns:
+        if is_changed:
             for fault in (piece for piece in pieces if isinstance(piece, BadRow)):
                 warnings.warn(f"Left out {fault}", RilletWarning, stacklevel=2)
         self.on_new_layout(batches)
