@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from exported import need
+from feeds import write
 
 from rillet import AdaptiveRandomForest, HoeffdingTree, load
 from rillet.deploy.boards import BOARDS
@@ -128,3 +129,12 @@ def test_a_missing_toolchain_gives_the_install_command(rillet, rain, monkeypatch
     done = rillet("emulate", "m", rain, "--board", "rv32imc")
     assert done.status == 2
     assert "apt-get install gcc-riscv64-unknown-elf qemu-system-misc" in " ".join(done.err.split())
+
+
+def test_a_column_that_turned_nominal_late_is_the_same_on_a_board(rillet, boards):
+    rows = [f"{n % 7},{'uvw'[n % 3] if n > 49 else ''},{n % 3 == 1}" for n in range(300)]
+    for count in (50, 150):
+        rillet("learn", write("d", "a,b,y", *rows[:count]), "--model", "m", "--budget", "4KiB")
+    options = "--board", "cortex-m4f", "--save", "board", "--json"
+    assert rillet("emulate", "m", write("e", "a,b,y", *rows[150:]), *options).json["identical"]
+    assert load("board").predict_many([{"b": "u"}, {"b": "v"}]).tolist() == ["False", "True"]

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -67,3 +68,12 @@ def test_a_schema_that_does_not_suit_is_explained(found):
     causes = ["nominal target", "None of the stream's attributes", "9 values", "index of tint is 2"]
     for cause, error in zip(causes, found["errors"], strict=True):
         assert cause in error
+
+
+def test_java_starts_where_the_temporary_folder_has_a_space(arff, tmp_path):
+    (folder := tmp_path / "my files").mkdir()
+    command = [sys.executable, "-m", "rillet", "evaluate", arff, "--json"]
+    output = subprocess.check_output(
+        [*command, "--learner", "capymoa:HoeffdingTree"], env=os.environ | {"TMPDIR": str(folder)}
+    )
+    assert json.loads(output)["runs"][0]["size_method"] == "java-graph"

@@ -16,6 +16,10 @@ CSV = [
     'a\tb\ty\n"1,234.5"\t3/25/2024 1:05 pm\tyes\n2\t01/02/2024\tno\n-\t25 Mar 2024\tno\n',
     "a|b|y\nyes|2024-03-25T06:00:00+01:00|1.0\nno|2024-03-26|01\ntrue|NaT|True\n",
     '1,u,p\n2,v,1\n3,Zürich,p\n12.5 kg,u,p\n5,u\n6,"u,p\n7,v,p\n',
+    '# a b y\n 1.5   u  p\n--- --- ---\n2 "v w"\tq\n3,5 u p\n',
+    "boot\na:1,b:u,y:p\na: 2 b: v w y: q\na=3;y=p\n",
+    '"TOA5","s"\na,b,y\ng,,\nAvg,,\n1,u,p\n2,v,q\n',
+    ",a,b,y\n0,ERR,,p\n1,2,u,pq\n,a,b,y\n2,3,[1 2],p",
 ]
 JSON_LINES = [
     '{"a":1,"b":"u","y":"p"}\n{"a":2,"b":"v","y":"q"}\n{"a":null,"b":"NA","y":"p"}\n' * 2,

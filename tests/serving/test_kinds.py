@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from feeds import HEADER, readings, table, text, write
+from fuzz import oracle
 
 import rillet as library
 from rillet import load, open_stream
@@ -199,3 +200,9 @@ def test_numbers_after_any_other_word_do_not_become_categories_in_silence():
     model.learn_one({"a": "warm"}, 0)
     with pytest.warns(library.RilletWarning, match="began with 'warm'"):
         model.learn_many([{"a": n / 7} for n in range(99)], [0] * 99)
+
+
+def test_a_pipe_whose_kinds_are_all_declared_is_scored(rillet):
+    with oracle.piped(text(HEADER, *readings(50)).encode(), 7):
+        done = rillet("evaluate", "-", "--nominal", "a", "--nominal", "b", "--json")
+    assert done.json["stream"]["rows"] == 50

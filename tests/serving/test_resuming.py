@@ -289,3 +289,35 @@ def test_a_bookmark_is_the_same_however_its_rows_come(sizes, values):
             int(row) * pow(0x9E3779B97F4A7C15, n, 2**64) for n, row in enumerate(hashes[:rows, 0])
         )
         assert rows > 70 or checksum == sum(terms) % 2**64
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_whatever_happens_to_two_logs_each_row_is_learned_once(rillet, piped, seed):
+    draw, fresh = random.Random(seed), iter(readings(20_000, seed))
+    logs, taught = {"a": [], "b": []}, 0
+
+    def more():
+        rows = [next(fresh) for _ in range(draw.choice([1, 9, 40, 700]))]
+        odd = [draw.choice([row.rstrip("faultok"), "1,2", ""]) for row in rows[: len(rows) // 9]]
+        return len(rows), draw.sample(rows + odd, len(rows + odd))
+
+    for step in range(14):
+        log = logs[name := draw.choice("ab")]
+        match draw.choice(["grow", "pipe", "lose start", "rotate"]) if step else "":
+            case "pipe":
+                count, rows = more()
+                piped([text(HEADER, *rows)], "--model", "m")
+                log += rows
+                taught += count
+            case "lose start" if len(log) > 200:
+                del log[: draw.randrange(len(log) - 100)]
+            case "rotate":
+                log.clear()
+        count, rows = more()
+        log += rows
+        taught += count
+        Path(name).write_text(text(HEADER, *log))
+        for limit in (["--max-rows", draw.randrange(1, len(log) + 1)], []):
+            done = rillet("learn", name, "--model", "m", "--learner", "naive-bayes", *limit)
+            assert done.status == 0, done.err
+        assert load("m").rows_learned == taught

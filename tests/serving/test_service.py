@@ -293,3 +293,14 @@ def test_a_full_disk_under_the_output_keeps_the_model_behind_its_answers(tmp_pat
         done = subprocess.run([*command, "--output", "jsonl"], stdout=full, stderr=subprocess.PIPE)
     assert (done.returncode, (tmp_path / "m").exists()) == (1, False)
     assert b"No space left" in done.stderr
+
+
+def test_evaluate_takes_a_key_that_a_pipe_s_first_rows_lack():
+    command = [sys.executable, "-m", "rillet", "evaluate", "-", "--json"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as run:
+        rows = ['{"a": 1, "y": "u"}' + " " * 2000] * 600 + ['{"b": "v", "y": "v"}'] * 50
+        found = json.loads(run.communicate(text(*rows))[0])["stream"]
+    assert (found["rows"], found["description"]) == (
+        650,
+        "2 features: 1 numeric, 1 nominal (b); label: y",
+    )

@@ -1,19 +1,15 @@
 """CapyMOA's Java machine, started so that MOA's size meter tells the truth."""
 
-import os
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from rillet.errors import MissingExtraError, require
 
-_ARGUMENTS = "CAPYMOA_JVM_ARGS"
-_JAVAS_OWN = "JAVA_TOOL_OPTIONS"
 # Without these, the meter silently skips what is in lists and maps.
 _OPENED = ("util", "lang", "util.concurrent", "util.concurrent.atomic", "util.concurrent.locks")
 _PROBE_BYTES = 100_000
@@ -23,34 +19,21 @@ def classifiers(wanted_by: str = "A capymoa: learner") -> ModuleType:
     """``capymoa.classifier``. Importing it starts Java, whose options cannot change later."""
     if "capymoa" in sys.modules:
         return require("capymoa.classifier", "capymoa", wanted_by)
+    jpype: Any = require("jpype", "capymoa", wanted_by)
     with tempfile.TemporaryDirectory() as folder:
         # The agent's class is in MOA's own archive, so a manifest is all that this one needs.
         with zipfile.ZipFile(agent := Path(folder, "agent.jar"), "w") as archive:
             archive.writestr("META-INF/MANIFEST.MF", "Premain-Class: sizeof.agent.SizeOfAgent\n")
-        opened = " ".join(f"--add-opens=java.base/java.{each}=ALL-UNNAMED" for each in _OPENED)
-        options = {_ARGUMENTS: f"{os.environ.get(_ARGUMENTS) or '-Xmx8g -Xss10M'} {opened}"}
-        # CapyMOA splits its options at every space. Java heeds quotes in its own, but prints them.
-        if len(str(agent).split()) == 1:
-            options[_ARGUMENTS] += f" -javaagent:{agent}"
-        else:
-            options[_JAVAS_OWN] = f'{os.environ.get(_JAVAS_OWN, "")} "-javaagent:{agent}"'
+        opened = [f"--add-opens=java.base/java.{each}=ALL-UNNAMED" for each in _OPENED]
+        # CapyMOA's own variable for options is split at spaces, which the path may have.
+        start = jpype.startJVM
+        jpype.startJVM = partial(start, f"-javaagent:{agent}", *opened)
         try:
-            with _environment(options):  # A child process must not look for this agent.
-                return require("capymoa.classifier", "capymoa", wanted_by)
+            return require("capymoa.classifier", "capymoa", wanted_by)
         except RuntimeError as error:
             raise MissingExtraError(f"CapyMOA could not start Java 11 or later: {error}") from error
-
-
-@contextmanager
-def _environment(variables: dict[str, str]) -> Iterator[None]:
-    before = {name: os.environ[name] for name in variables if name in os.environ}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name in variables:
-            del os.environ[name]
-        os.environ.update(before)
+        finally:
+            jpype.startJVM = start
 
 
 def graph_bytes(root: object) -> int:

@@ -29,10 +29,11 @@ _QUOTE_OR_COMMENT = re.compile(
     rf"""(?<![^,\n])[ \t]*+(?:({_QUOTED})[ \t]*+(?![^,\n%])|%.*|(['"]))|%.*"""
 )
 # Weka also parts values by blanks. Other programs leave quotes off a value that has them.
-_VALUE = re.compile(rf"""{_QUOTED}|%.*|[^\s,%]++""")
+_VALUE = re.compile(rf"""(?:{_QUOTED})(?![^\s,%])|%.*|[^\s,%]++""")
 _BARE_PERCENT = re.compile(
     rf"""({_QUOTED}|(?<![^\s,])%.*)|(?<![^\s,{{])[^\s,'"%{{}}]++%[^\s,'"{{}}]*+"""
 )
+_SPACE_BEFORE_A_COMMA = re.compile(rf"^ *+(?:{_QUOTED}|[^\s,{{]++) ++[^\s,]", re.MULTILINE)
 _REST_OF_ROW = re.compile(r"[ \t]*+,[ \t]*+[^\s%]|\t++[^\s%]")
 _WEIGHT = re.compile(r"[,}][ \t]*+\{[^{}\n]*+\}[ \t]*+$")
 _PAIR = rf"""\s*+(\d{{1,9}})\s++({_QUOTED}|[^,{{}}'"\s][^,{{}}]*+)\s*+"""
@@ -145,12 +146,15 @@ def _with_commas(block: str, width: int, last_has_percents: bool) -> str:
     def line_with_commas(line: str) -> str:
         values = [value for value in _VALUE.findall(line) if value[0] != "%"]
         commas = re.sub(rf"{_QUOTED}|%.*", "", line).rstrip().removesuffix(",").count(",")
-        is_spaced = len(values) == width and commas < width - 1 and values[0][0] != "{"
+        is_spaced = (
+            len(values) == width
+            and commas < (width - 1 if "\t" in line else 1)
+            and values[0][0] != "{"
+        )
         return ",".join(values) if is_spaced else line
 
     text = _BARE_PERCENT.sub(percent, block) if "%" in block else block
-    has_all_commas = text.count(",") >= (width - 1) * text.count("\n")
-    if "\t" not in text and (" " not in text or has_all_commas):
+    if "\t" not in text and (" " not in text or not _SPACE_BEFORE_A_COMMA.search(text)):
         return text
     return "\n".join(map(line_with_commas, text.split("\n")))
 

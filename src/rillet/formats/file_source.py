@@ -146,4 +146,6 @@ def _sample(first: Table, rest: Iterator[Piece]) -> Table:
             if isinstance(part, Table):
                 parts.append(part)
                 rows += part.rows
-    return joined_tables(parts).slice(0, SAMPLE_ROWS)
+    # A key that takes a spare feature is no column until it comes.
+    whole = joined_tables(parts).slice(0, SAMPLE_ROWS)
+    return replace(whole, names=first.names, columns=whole.columns[: len(first.names)])

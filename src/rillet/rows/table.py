@@ -70,6 +70,14 @@ class Table:
             is_cut=self.is_cut and stop == self.rows,
         )
 
+    def widened(self, names: tuple[str, ...]) -> "Table":
+        """With empty columns for those of these names that came only after its rows."""
+        if (lacking := len(names) - len(self.names)) <= 0:
+            return self
+        return replace(
+            self, names=names, columns=[*self.columns, *[np.full(self.rows, None)] * lacking]
+        )
+
     def take(self, rows: NDArray[np.intp]) -> "Table":
         """The rows at these rising positions."""
         start = int(rows[0]) if len(rows) else 0
@@ -141,11 +149,8 @@ def joined_tables(parts: Sequence[Table]) -> Table:
         index = bisect_right(starts, row) - 1
         return places[index](row - starts[index])
 
-    def column(part: Table, at: int) -> Column:
-        return part.columns[at] if at < len(part.names) else np.full(part.rows, None)
-
-    width = len(parts[-1].names)
-    columns = [concatenated([column(part, at) for part in parts]) for at in range(width)]
+    whole = [part.widened(parts[-1].names).columns for part in parts]
+    columns = [concatenated(each) for each in zip(*whole, strict=True)]
     return replace(parts[-1], columns=columns, rows=starts[-1], place=place)
 
 

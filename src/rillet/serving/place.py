@@ -109,8 +109,8 @@ class Place:
         reader, bookmarks = self._reader, list(self._earlier.values())
         overlap = Overlap(0)
         if any(each.tail for each in bookmarks):
-            # A bookmark that reaches into the wanted rows ends within so many.
-            most = reader.max_rows and reader.max_rows + max(each.rows for each in bookmarks)
+            # Any run of bookmarks that reaches into the wanted rows ends within so many.
+            most = reader.max_rows and reader.max_rows + 2 * sum(each.rows for each in bookmarks)
             overlap = find_overlap(
                 bookmarks, reader.row_hashes(most), name, is_rotated=self._is_rotated
             )

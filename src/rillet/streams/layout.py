@@ -38,6 +38,8 @@ class Layout:
 
     Attributes
     ----------
+    names : tuple of str
+        Those of the sample's columns.
     target, weight : int or None
         The target is None only where a model is served.
     features : dict
@@ -59,7 +61,7 @@ class Layout:
     def __init__(self, source: Source, sample: Table, options: ReadOptions) -> None:
         """A column of the sample may have more values than the others."""
         given, stored = options.columns, options.stored
-        self._options, self._names, self._semicolons = options, sample.names, source.semicolons
+        self._options, self.names, self._semicolons = options, sample.names, source.semicolons
         self.inferred: list[int] = []
         check_names(sample.names)
         self._finder = finder = Finder(sample.names)
@@ -136,15 +138,15 @@ class Layout:
 
     def hashes(self, table: Table) -> Hashes:
         """Of the columns that the model was made with, so that a new one changes nothing."""
-        stored = self._options.stored
+        table, stored = table.widened(self.names), self._options.stored
         others = self._finder.present(stored.ignore).keys() if stored.features else self._ignored
         others = {*others, *([] if self.weight is None else [self.weight])} - self._row_numbers
         features = {p: each.name for p, each in self._features_of(table).items()}
         return row_hashes(
             table,
             self.targets(table),
-            {p: name for p, name in features.items() if p < len(table.names)},
-            {p: self._names[p].casefold() for p in others if p < len(table.names)},
+            features,
+            {p: self.names[p].casefold() for p in others},
             self._notations,
         )
 
@@ -187,12 +189,12 @@ class Layout:
         )
 
     def _features_of(self, table: Table) -> dict[int, Feature]:
-        late_columns = range(len(self._names), len(table.names))
+        late_columns = range(len(self.names), len(table.names))
         return self.features | {p: Feature(table.names[p]) for p in late_columns}
 
     def _index_columns(self, source: Source) -> set[int]:
         """pandas and R write an index without a name, and row numbers can give the label away."""
-        names = takewhile(lambda name: name in source.nameless or _UNNAMED.match(name), self._names)
+        names = takewhile(lambda name: name in source.nameless or _UNNAMED.match(name), self.names)
         return set(range(len(list(names)))) - {*self._known, *self._listed}
 
     def _listed_features(self) -> dict[int, Feature]:
@@ -222,7 +224,7 @@ class Layout:
         labels = set(present([label or stored.target]))
         if label is None and stored.features is None:
             taken = {*self._ignored, *self._listed, self.weight}
-            free = (p for p in reversed(range(len(self._names))) if p not in taken)
+            free = (p for p in reversed(range(len(self.names))) if p not in taken)
             labels = set(islice((p for p in free if not self._is_kept_id(sample, p)), 1))
         self._ignored |= {*self._kept} - labels - {self.weight}
 
@@ -241,8 +243,8 @@ class Layout:
                 return None
             if not candidates:
                 raise StreamError("no column is left for the label. Name one with --target.")
-            stem, _, index = self._names[candidates[-1]].rpartition(".")
-            if index.isdigit() and index != "0" and f"{stem}.0" in self._names:
+            stem, _, index = self.names[candidates[-1]].rpartition(".")
+            if index.isdigit() and index != "0" and f"{stem}.0" in self.names:
                 raise StreamError(
                     f"the last column, {stem!r}, is a list, so it cannot be the label. Name the "
                     "label with --target."
@@ -281,7 +283,7 @@ class Layout:
     def _settled_notations(
         self, source: Source, sample: Table, numeric: list[int]
     ) -> dict[int, Notation]:
-        names = {p: self._names[p] for p in (*numeric, self.weight) if p is not None}
+        names = {p: self.names[p] for p in (*numeric, self.weight) if p is not None}
         stated = {
             p: source.notations[name] for p, name in names.items() if name in source.notations
         }

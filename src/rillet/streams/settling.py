@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
-
 from rillet.errors import StreamError, WrongColumns
 from rillet.formats import Piece, ReadOptions, Source
 from rillet.rows.encoder import BadValues
@@ -131,13 +129,7 @@ class Settling:
 
     def held(self) -> Iterator[Table]:
         """With all the columns that there are by now."""
-        for table in self._held:
-            empty = [np.full(table.rows, None)] * (len(self._names) - len(table.names))
-            yield (
-                replace(table, names=self._names, columns=[*table.columns, *empty])
-                if empty
-                else table
-            )
+        return (table.widened(self._names) for table in self._held)
 
     def _note_full(self) -> None:
         self._sample.wait_for(self.layout.inferred)

@@ -96,10 +96,6 @@ class TableReader(Reader):
         self.source.close()
 
     def _pieces(self) -> Iterator[Piece]:
-        if ahead := self._ahead:
-            self._ahead = None
-            yield from ahead
-            return
         for piece in self.source.pieces():
             if isinstance(piece, BadRow):
                 yield piece
@@ -114,13 +110,15 @@ class TableReader(Reader):
     def _read(self, passed: Sequence[range], tally: Tally) -> Iterator[Batch | BadRow]:
         checks = self._check_targets(Targets.unknown(0))
         settling, self._settling = self._settling if self.on_new_layout else None, None
-        for piece in self._pieces():
+        pieces, self._ahead = self._ahead or self._pieces(), None
+        for piece in pieces:
             first = tally.rows_passed
             if isinstance(piece, Table):
                 if settling:
                     settling.review(piece)
                     checks = self._follow_layout(settling) or checks
                     settling = settling if settling.wants_more() else None
+                piece = piece.widened(self.layout.names)
                 self.layout.settle(piece)
                 if piece.is_cut and piece.rows == 1:
                     piece = self._unless_cut_short(piece, checks)
@@ -138,8 +136,8 @@ class TableReader(Reader):
                 if settling:
                     settling.hold(wanted[0])
                 yield from self._encoded(*wanted, checks)
-            if self._rows_left(tally.rows_given):
-                tally.rows_passed = min(stop, tally.rows_passed + self._rows_left(tally.rows_given))
+            # The piece may end with rows that were passed before.
+            tally.rows_passed = min(stop, tally.rows_passed + self._rows_left(tally.rows_given))
             if tally.trail and any(first in span for span in passed):
                 tally.trail.reach(tally.rows_passed)
             if first < SAMPLE_ROWS <= stop:
@@ -149,10 +147,11 @@ class TableReader(Reader):
         if settling:
             settling.lay_out()
             checks = self._follow_layout(settling) or checks
-        is_end, is_scored = (
-            bool(self._rows_left(tally.rows_given)),
-            self._options.purpose is Purpose.SCORE,
-        )
+        self._finish(tally, checks)
+
+    def _finish(self, tally: Tally, checks: TargetChecks) -> None:
+        is_end = self._rows_left(tally.rows_given) > 0
+        is_scored = self._options.purpose is Purpose.SCORE
         self._check_keys(is_end=is_end, is_first=tally.rows_passed < SAMPLE_ROWS)
         checks.finish(is_whole=is_scored and is_end)
         if is_scored and not tally.rows_given:
@@ -199,7 +198,10 @@ class TableReader(Reader):
         return row
 
     def _check_keys(self, *, is_end: bool, is_first: bool) -> None:
-        """A pipe's first rows may lack a key that an option names, but not all of them."""
+        """A pipe's first rows may lack a key that an option names, but not all of them.
+
+        ``is_first`` is for the one check that is made after the sample's rows.
+        """
         given, unseen = self._options.columns, self.source.unseen_keys
         if not unseen:
             return
