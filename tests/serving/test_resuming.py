@@ -17,6 +17,7 @@ from rillet import load
 from rillet.model.model import runner_of
 from rillet.rows.bookmarks import Bookmark, History
 from rillet.running.loop import RowCount
+from rillet.serving.place import Place
 
 ROWS, OTHERS = readings(5000), readings(2000, seed=1)
 
@@ -321,3 +322,12 @@ def test_whatever_happens_to_two_logs_each_row_is_learned_once(rillet, piped, se
             done = rillet("learn", name, "--model", "m", "--learner", "naive-bayes", *limit)
             assert done.status == 0, done.err
         assert load("m").rows_learned == taught
+
+
+def test_a_file_that_is_rotated_just_after_it_was_searched_loses_no_row(learn, monkeypatch):
+    learn("log", ROWS[:300])
+    rows = Place.rows
+    with monkeypatch.context() as patch:
+        patch.setattr(Place, "rows", lambda self: write("log", HEADER, *OTHERS) and rows(self))
+        learn("log", None, "--output", "jsonl", status=2)
+    assert learn("log", None) == 2000

@@ -8,6 +8,7 @@ import resource
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -35,6 +36,9 @@ def start(tmp_path, monkeypatch):
             running.enter_context(suppress(BrokenPipeError))
             running.enter_context(process)
             running.callback(process.kill)
+            # An answer that never comes must fail the test, not hang it.
+            (watchdog := threading.Timer(90, process.kill)).start()
+            running.callback(watchdog.cancel)
             return process
 
         yield started
@@ -139,7 +143,8 @@ def test_a_slow_reader_gets_every_answer_whole_through_any_signals(start):
     process = start("sea", "--learner", "ht", "--proba", "--output", "jsonl")
     answers = ""
     for number in (signal.SIGSTOP, signal.SIGCONT) * 3 + (signal.SIGTERM,) * 2:
-        answers += process.stdout.read(1000 if answers else 500_000)
+        if number != signal.SIGCONT:
+            answers += process.stdout.read(5000 if answers else 500_000)
         time.sleep(0.05)
         process.send_signal(number)
     answers += process.stdout.read()

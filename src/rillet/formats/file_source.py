@@ -9,7 +9,7 @@ from itertools import chain
 from typing import TypeVar
 
 from rillet.errors import BadRow, CutRow, NoRows, StreamError
-from rillet.formats import Opening, Piece, ReadOptions, Source
+from rillet.formats import Opening, Piece, Purpose, ReadOptions, Source
 from rillet.formats.header import check_header_is_not_data
 from rillet.formats.repeated_headers import without_headers
 from rillet.formats.text import TextReader
@@ -79,6 +79,7 @@ class TextSource(FileSource):
     def __init__(self, reader: TextReader, options: ReadOptions, *, guessed_header: bool) -> None:
         self._path, self.is_pipe = reader.path, reader.is_pipe
         self._first_reader, self._waits = reader, False
+        self._is_resumed = options.purpose is Purpose.LEARN
         self._close_reader = weakref.finalize(self, reader.close)
         self.remarks = reader.remarks + self.remarks
         self._start(self._pass_over(reader), options, guessed_header=guessed_header)
@@ -103,7 +104,13 @@ class TextSource(FileSource):
 
     def _read(self) -> Pieces:
         with closing(TextReader(self._path, waits=self._waits)) as reader:
-            yield from self._pass_over(reader)
+            # Which rows are new was found in an earlier pass, and holds for no other file.
+            if not self._is_resumed or reader.first_bytes.startswith(
+                self._first_reader.first_bytes
+            ):
+                yield from self._pass_over(reader)
+            elif not self._waits:
+                raise StreamError("it was replaced while it was being read. Run the command again.")
 
     def _pass_over(self, reader: TextReader) -> Pieces:
         for piece in self._parse(reader):

@@ -96,21 +96,19 @@ class GrowingFile(io.RawIOBase):
         return os.fstat(self._file.fileno()).st_size > self.tell()
 
     def readinto(self, buffer: Any) -> int:
-        while self._goes_on():
+        while True:
             is_replaced = self._is_replaced()  # Before reading, so that its last rows are not lost.
-            if data := self._file.read(len(buffer)):
-                self._latest = (self._latest + data[-_BYTES_COMPARED:])[-_BYTES_COMPARED:]
+            # A file that was emptied may have grown past its old length since. One read has both
+            # the old end and the new bytes, so that they are of the same file.
+            self._file.seek(self.tell() - len(self._latest))
+            both = self._file.read(len(self._latest) + len(buffer))
+            if not both.startswith(self._latest):
+                return 0
+            data, self._latest = both[len(self._latest) :], both[-_BYTES_COMPARED:]
+            if data or is_replaced:
                 buffer[: len(data)] = data
                 return len(data)
-            if is_replaced:
-                break
             time.sleep(_POLL_SECONDS)
-        return 0
-
-    def _goes_on(self) -> bool:
-        """A file that was emptied may have grown past its old length since."""
-        self._file.seek(self.tell() - len(self._latest))
-        return bool(self._file.read(len(self._latest)) == self._latest)
 
     def _is_replaced(self) -> bool:
         """A logger may go on writing to the old file until it has begun the new one."""

@@ -22,6 +22,7 @@ BLOCK_CHARACTERS = 1 << 20
 
 _ENCODING_REMARKS = {"utf_8": (), "utf_16": ("UTF-16",), "cp1252": ("Windows-1252",)}
 _READ_BYTES = 1 << 16
+_BYTES_THAT_TELL_A_FILE = 1 << 14
 _POURING_BYTES = 4096
 _POURING_SECONDS = 0.002
 _LOOKING_AHEAD_SECONDS = 1.0
@@ -41,6 +42,7 @@ class TextReader:
     remarks : tuple of str
         The encoding's name, unless it is UTF-8.
     is_compressed : bool
+    first_bytes : bytes
     characters : int
         How many have been decoded.
     """
@@ -92,6 +94,7 @@ class TextReader:
                     break
                 head += self._next_bytes()
             compression.check_is_not_binary(head)
+            self.first_bytes = head[:_BYTES_THAT_TELL_A_FILE]
             encoding = _encoding(head, whole=self._ended and not self._failure)
             self.remarks: tuple[str, ...] = _ENCODING_REMARKS[encoding]
             # Escapes keep bytes that do not fit the encoding distinct from each other.
