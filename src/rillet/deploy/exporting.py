@@ -78,10 +78,10 @@ def export(
     checks.choice("layout", layout, get_args(Layout))
     folder = _folder(out)
     checked_schema("schema", schema)
-    file = expanded(model) if isinstance(model, str | os.PathLike) else None
-    device = for_device(
-        load(model) if isinstance(model, str | os.PathLike) else model, budget, schema
-    )
+    file = None
+    if isinstance(model, str | os.PathLike):
+        file, model = expanded(model), load(model)
+    device = for_device(model, budget, schema)
     if schema is not None and schema != device.vocabulary.schema:
         raise OptionError("The model already has another schema. Leave this one out.")
     write_folder(folder, folder_contents(device, name, layout), force=force, private_as=file)

@@ -150,10 +150,8 @@ class ModelRunner(Runner, Generic[E]):
             return required if required > (self.budget or MAX_BUDGET) else None
 
     def unfit_warning(self) -> str:
-        unfit, required = (
-            counted(len(self.unfit_classes), "class", "classes"),
-            self.bytes_for_all_classes(),
-        )
+        unfit = counted(len(self.unfit_classes), "class", "classes")
+        required = self.bytes_for_all_classes()
         way_out = (
             f"A budget of {required} bytes would hold all the classes so far."
             if required

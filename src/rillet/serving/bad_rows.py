@@ -38,12 +38,11 @@ class BadRows(Sink):
     def around(self, step: Step) -> AbstractContextManager[object]:
         """Before any later sink's, so that a blocked or failing warning costs no checkpoint."""
         if step.bad_row:
-            self.bad, self._balance, self._latest = (
-                self.bad + 1,
-                self._balance - 1,
-                str(step.bad_row),
-            )
-            self._untold_since = self._untold_since if self._untold else time.monotonic()
+            self.bad += 1
+            self._balance -= 1
+            self._latest = str(step.bad_row)
+            if not self._untold:
+                self._untold_since = time.monotonic()
             self._untold.append(self._latest)
         else:
             self.good += len(step)

@@ -176,7 +176,7 @@ class _Search:
             at = file.found[stop - start].get(checksum)
             if at is not None and counts[checksum] == 1:
                 self._found[at - start].append((start, stop))
-        self._blocks = [bookmark.stretch(*part) for part in parts[: len(bookmark.blocks)]]
+        self._blocks = [checksums[part] for part in parts[: len(bookmark.blocks)]]
         self._idle_block = Counter(self._blocks).most_common(1)[0][0]
         self._has_a_long_end = False
 

@@ -9,7 +9,7 @@ from rillet.errors import StreamError
 from rillet.formats import Purpose, ReadOptions, Source
 from rillet.rows.batch import Batch, Positions, Targets
 from rillet.rows.columns import Columns, Finder
-from rillet.rows.encoder import encode_features, encode_weights
+from rillet.rows.encoder import BadValues, encode_features, encode_weights
 from rillet.rows.frames import check_names
 from rillet.rows.hashing import Hashes, row_hashes
 from rillet.rows.hidden_numbers import check_categories, check_numbers
@@ -176,8 +176,9 @@ class Layout:
 
     def encode(self, table: Table, targets: Targets, positions: Positions) -> Batch:
         """Raises BadValues. A row without a target needs no weight."""
-        features, learned, weights = self._features_of(table), self._options.stored.categories, None
+        features, learned = self._features_of(table), self._options.stored.categories
         batch = encode_features(table, features, self._notations, learned, self._spellings)
+        weights = None
         if self.target is not None and (known := targets.known).any():
             self._options.task.check(table, targets, table.names[self.target])
             if (p := self.weight) is not None:
@@ -187,6 +188,14 @@ class Layout:
         return Batch(
             batch.features, batch.values, batch.categories, targets, weights, positions, kept
         )
+
+    def fault_of(self, table: Table) -> str | None:
+        """Why the first of these rows that cannot be encoded cannot, if there is one."""
+        try:
+            self.encode(table, self.targets(table), range(table.rows))
+        except BadValues as error:
+            return str(error)
+        return None
 
     def _features_of(self, table: Table) -> dict[int, Feature]:
         late_columns = range(len(self.names), len(table.names))

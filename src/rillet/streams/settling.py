@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from rillet.errors import StreamError, WrongColumns
 from rillet.formats import Piece, ReadOptions, Source
-from rillet.rows.encoder import BadValues
 from rillet.rows.table import Table, count_from, joined_tables
 from rillet.streams.layout import Layout
 from rillet.streams.sampling import Sample
@@ -26,7 +25,7 @@ class Settling:
         self.layout = Layout(source, first, options)
         self._held: list[Table] = []
         self._held_apart = self._position = self._faults = 0
-        self._laid_out, self._names = self._sample.size, first.names
+        self._laid_out = self._sample.size
         if self._sample.is_full:
             self._note_full()
 
@@ -99,8 +98,8 @@ class Settling:
         self.add(table)
         is_due = not self.wants_more()
         if not self._sample.is_full:
-            is_due |= len(table.names) > len(self._names)
-            if not is_due and not self._fits(table):
+            is_due |= len(table.names) > len(self.layout.names)
+            if not is_due and self.layout.fault_of(table):
                 self._faults += 1
                 is_due = self._faults <= _MOST_FAULTS_HEEDED
         sizes = zip(self._sample.size, self._laid_out, strict=True)
@@ -111,11 +110,11 @@ class Settling:
         if self._sample.size == self._laid_out:
             return
         table, options = self._sample.table(), self._options
-        if table.names != self._names:  # A key that comes late is not the last column.
+        if table.names != self.layout.names:  # A key that comes late is not the last column.
             target = options.columns.target or self.layout.schema.target
             self._options = replace(options, columns=replace(options.columns, target=target))
         self.layout = Layout(self._source, table, self._options)
-        self._laid_out, self._names = self._sample.size, table.names
+        self._laid_out = self._sample.size
 
     def hold(self, table: Table) -> None:
         """Keep rows that are given out, for a later layout."""
@@ -129,15 +128,8 @@ class Settling:
 
     def held(self) -> Iterator[Table]:
         """With all the columns that there are by now."""
-        return (table.widened(self._names) for table in self._held)
+        return (table.widened(self.layout.names) for table in self._held)
 
     def _note_full(self) -> None:
         self._sample.wait_for(self.layout.inferred)
         self._laid_out = self._sample.size
-
-    def _fits(self, table: Table) -> bool:
-        try:
-            self.layout.encode(table, self.layout.targets(table), range(table.rows))
-        except BadValues:
-            return False
-        return True

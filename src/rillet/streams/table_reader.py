@@ -190,11 +190,8 @@ class TableReader(Reader):
                 f"{row.place(0)} seems cut short: it has no line end, and its label {label[:40]!r} "
                 f"is the start of {str(whole)[:40]!r}. Finish the line."
             )
-        if self._options.skips_bad_rows:
-            try:
-                layout.encode(row, targets, range(1))
-            except BadValues as error:
-                return CutRow(str(error))
+        if self._options.skips_bad_rows and (fault := layout.fault_of(row)):
+            return CutRow(fault)
         return row
 
     def _check_keys(self, *, is_end: bool, is_first: bool) -> None:
