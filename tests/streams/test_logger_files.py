@@ -279,3 +279,18 @@ def test_an_empty_list_is_no_column_of_its_own(opened):
     assert [x for x, _ in opened(text(*rows * 300))][1:4] == [
         {"v.0": first, "v.1": second} for first, second in ((None, None), (1, 2), (3, None))
     ]
+
+
+def test_learn_many_refuses_numbers_inside_text_unless_they_are_declared_categories():
+    frame, labels = pd.DataFrame({"heat": [f"{n}C" for n in range(60)]}), [0, 1] * 30
+    with pytest.raises(StreamError, match="numbers inside text"):
+        HoeffdingTree().learn_many(frame, labels)
+    (model := HoeffdingTree()).learn_many(frame.astype("category"), labels)
+    assert (model.rows_learned, model.schema.features[0].kind) == (60, "nominal")
+
+
+def test_a_spaced_file_of_one_category_resumes_in_any_encoding(rillet, tmp_path):
+    for rows in (10, 20):
+        (tmp_path / "d").write_text(text("site y", *["north 1", "yard 0"] * rows), "utf-16")
+        assert rillet("learn", "d", "--model", "m").status == 0
+    assert load("m").rows_learned == 40

@@ -106,7 +106,7 @@ def _first_lines(head: str) -> list[str]:
 def _spacing_of(head: str, options: ReadOptions) -> Spacing | None:
     lines, stored = _first_lines(head), options.stored
     has_one_word = [each.kind != "numeric" for each in stored.features or ()] == [True]
-    if has_one_word and "read with spaces" not in stored.description:
+    if has_one_word and "spaces" not in stored.description.partition("; read with ")[2]:
         return None  # That column may come alone, with spaces in its values.
     # Very long lines show as much in fewer.
     ends = accumulate(map(len, lines), initial=0)

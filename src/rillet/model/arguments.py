@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from rillet import checks
 from rillet.errors import OptionError, StreamError
+from rillet.limits import SAMPLE_ROWS
 from rillet.model.vocabulary import as_row
 from rillet.rows.batch import Batch, Targets
 from rillet.rows.cells import flatten
 from rillet.rows.encoder import encode_weights
 from rillet.rows.frames import encode_table, to_column, to_table
+from rillet.rows.hidden_numbers import check_categories
 from rillet.rows.spellings import Spellings
 from rillet.schema import Feature, Schema, infer_features, positional_names
 from rillet.tasks import Task
@@ -67,6 +69,9 @@ def to_batch(
                 "Give it one, or leave the row out."
             )
         task.check(table, batch.targets, "y")
+        for position in batch.categories if features is None else ():
+            if (name := table.names[position]) not in table.declared:
+                check_categories(name, table.columns[position][:SAMPLE_ROWS])
     if weights is not None:
         column = to_column(weights, "weights", table.rows)
         batch = replace(batch, weights=encode_weights(table, column, "weights"))

@@ -13,16 +13,14 @@ import numpy as np
 from rillet._native.core import ModelLock
 from rillet.budget import ResourceUsage, format_size
 from rillet.errors import BudgetError, DamagedModel, RilletWarning, StreamError
-from rillet.limits import MAX_BUDGET, MAX_CLASSES, SAMPLE_ROWS
+from rillet.limits import MAX_BUDGET, MAX_CLASSES
 from rillet.model.arguments import schema_of_dicts, to_batch
 from rillet.model.snapshot import LearnedNames, Snapshot
 from rillet.model.vocabulary import NewNames, Vocabulary
 from rillet.rows.batch import Batch
 from rillet.rows.cells import canonical
 from rillet.rows.columns import Columns
-from rillet.rows.hidden_numbers import check_categories
 from rillet.rows.spellings import Spellings
-from rillet.rows.table import CodedColumn, object_column
 from rillet.running.runner import Outcome, Runner, Status, Step, Want
 from rillet.schema import Feature, Schema
 from rillet.text import counted
@@ -205,10 +203,6 @@ class ModelRunner(Runner, Generic[E]):
                 spellings=known.label_spellings if known else Spellings("y"),
             )
             schema = None if self.state else schema_of_dicts(rows, batch)
-            for position, values in () if self.state else batch.categories.items():
-                codes = batch.values[:SAMPLE_ROWS, position]
-                first = object_column(CodedColumn.of(codes, values).tolist())
-                check_categories(batch.features[position].name, first)
             return self._run_or_start(Step(batch, batch), Want.NOTHING, schema)
 
     def start(self, schema: Schema) -> State[E]:
