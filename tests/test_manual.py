@@ -27,6 +27,7 @@ NOT_RUN = {
     "contributing.md": ["builds or checks the project"],
     "data.md": ["downloads", "a benchmark"],
     "devices.md": ["needs your own program"],
+    "evaluate.md": ["needs a file with times"],
     "feeds.md": ["never ends"],
     "index.md": ["installs packages"],
     "segments.md": ["downloads"],

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
         RilletWarning,
         StreamError,
     )
-    from rillet.evaluation.prequential import evaluate
+    from rillet.evaluation.one_learner import evaluate
     from rillet.evaluation.result import Result
     from rillet.evaluation.segments.protocol import evaluate_segments
     from rillet.learners.braid import Braid
@@ -86,7 +86,7 @@ _MODULES = {
     "deploy.exporting": "export",
     "drift": "ADWIN",
     "errors": ("BudgetError ModelFileError OptionError RilletError RilletWarning StreamError"),
-    "evaluation.prequential": "evaluate",
+    "evaluation.one_learner": "evaluate",
     "evaluation.result": "Result",
     "evaluation.segments.protocol": "evaluate_segments",
     "learners.braid": "Braid",

@@ -5,11 +5,12 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.model_selection import KFold
 
 import rillet as library
 from rillet.deploy.devices import DEVICES, device_named
-from rillet.evaluation.prequential import Evaluation
 from rillet.learners.registry import LEARNERS
 from rillet.recommendation import candidates, race, stages
 
@@ -27,41 +28,49 @@ def stepped(rows, seed=1):
     return [(a, b, "odd" if int(a * 5) % 2 else "even") for a, b in points.tolist()]
 
 
-def accuracy_between(learner, settings, path, first_row, last_row, budget=8192, delay=0):
-    """From the right answers of two whole evaluations."""
+def both_scores(learner, settings, path, budget=8192, delay=0):
+    """While learning, and by scikit-learn's five folds, which are stretches."""
+    table = pd.read_csv(path)
+    X, y, right = table.iloc[:, :-1], table.iloc[:, -1], 0
 
-    def right(rows):
-        model = LEARNERS[learner](budget=budget, **settings)
-        return library.evaluate(model, path, max_rows=rows, delay=delay).accuracy * rows
+    def new():
+        return LEARNERS[learner](budget=budget, **settings)
 
-    return pytest.approx((right(last_row) - right(first_row - 1)) / (last_row - first_row + 1))
+    for learned, held in KFold(5).split(X):
+        model = new()
+        library.evaluate(model, table.iloc[learned])
+        right += np.sum(model.predict_many(X.iloc[held]) == y.iloc[held])
+    return library.evaluate(new(), path, delay=delay).accuracy, right / len(y)
 
 
 def without_timings(found):
     leaders = [leader | {"rows_per_second": None} for leader in found["leaders"]]
-    return found | {"leaders": leaders, "winner": None, "stream": found["stream"] | {"name": ""}}
+    streams = {key: found[key] | {"name": ""} for key in ("stream", "test_stream")}
+    return found | {"leaders": leaders, "winner": None} | streams
 
 
 @pytest.mark.parametrize("delay", [0, 70])
 def test_the_scores_are_those_of_evaluate_on_the_same_rows(rillet, rain, delay):
     found = rillet("recommend", rain, *QUICK, "--delay", delay, "--json").json
     labels = [row["sky"] for row in csv.DictReader(rain.read_text().splitlines())]
-    repeats = sum(labels[i] == labels[i - delay - 1] for i in range(1000, 2000))
+    repeats = sum(labels[i] == labels[i - delay - 1] for i in range(delay + 1, 2000))
 
-    assert (found["complete"], found["race"]["rows"]) == (True, 1000)
-    assert (found["stream"]["first_row"], found["stream"]["rows"]) == (1001, 1000)
-    assert found["stream"]["majority_accuracy"] == labels[1000:].count("dry") / 1000
-    assert found["stream"]["no_change_accuracy"] == repeats / 1000
+    assert (found["complete"], found["race"]["rows"], found["learning_weight"]) == (True, 2000, 0.5)
+    assert (found["stream"]["first_row"], found["stream"]["rows"]) == (1, 2000)
+    assert found["stream"]["no_change_accuracy"] == repeats / 1999
+    assert found["test_stream"]["majority_accuracy"] == labels.count("dry") / 2000
     assert len(found["leaders"]) == 3
     for leader in found["leaders"]:
-        entry = leader["learner"], leader["settings"], rain
-        assert leader["accuracy"] == accuracy_between(*entry, 1001, 2000, delay=delay)
+        scores = both_scores(leader["learner"], leader["settings"], rain, delay=delay)
+        assert (leader["accuracy"], leader["test"]["accuracy"]) == scores
+        assert leader["ranked_score"] == pytest.approx(np.mean(scores))
 
-    curve, winner = found["curve"], found["winner"]
-    entry = winner["learner"], winner["settings"], rain, curve["first_row"], curve["last_row"]
+    curve, entry = found["curve"], (found["winner"]["learner"], found["winner"]["settings"], rain)
     assert [point["budget_bytes"] for point in curve["points"]][-3:] == [2048, 4096, 8192]
     for point in curve["points"]:
-        assert point["accuracy"] == accuracy_between(*entry, point["budget_bytes"], delay)
+        scores = both_scores(*entry, point["budget_bytes"], delay)
+        assert (point["learning_score"], point["test_score"]) == scores
+        assert point["score"] == point["accuracy"] == pytest.approx(np.mean(scores))
 
 
 def test_the_smallest_budget_is_the_first_within_a_point_of_the_best(rillet):
@@ -80,7 +89,7 @@ def test_every_registered_learner_races_or_is_reported_as_too_large(rillet, rain
 
     assert (unfit["learner"], "minimum of" in unfit["error"]) == ("arf", True)
     assert {each["learner"] for each in found["race"]["placings"]} == set(LEARNERS) - {"arf"}
-    assert len({each["last_row"] for each in found["race"]["placings"]}) == 3
+    assert {each["round"] for each in found["race"]["placings"]} == {1, 2}
     assert all(leader["peak_bytes"] <= 4096 for leader in found["leaders"])
 
 
@@ -92,32 +101,18 @@ def test_an_option_that_is_set_is_not_varied(rillet, rain):
     assert {settings["grace_period"] for settings in trees} == {77}
 
 
-def test_the_rest_of_the_stream_has_no_say_in_the_choice(rillet, tmp_path):
-    first = stepped(3000)
-    other_rest = [(a, b, "odd" if b > 0.5 else "even") for a, b, _ in stepped(3000, seed=2)]
-    one, other = (
-        rillet("recommend", write_rows(tmp_path / "s.csv", first + rest), *QUICK, "--json").json
-        for rest in (stepped(3000, seed=2), other_rest)
-    )
-
-    assert one["race"] == other["race"]
-    assert one["winner"]["settings"] == other["winner"]["settings"]
-    assert one["winner"]["accuracy"] != other["winner"]["accuracy"]
-
-
 def test_the_default_learner_wins_unless_it_is_clearly_beaten(rillet, tmp_path, monkeypatch):
     monkeypatch.setattr(candidates, "DEFAULT_LEARNER", "naive-bayes")
     clear = write_rows(tmp_path / "clear.csv", stepped(6000))
-    coins = np.random.default_rng(3).integers(0, 2, 6000)
-    noise = write_rows(
-        tmp_path / "noise.csv", zip(*np.array(stepped(6000)).T[:2], coins, strict=True)
-    )
-    beaten, level = (rillet("recommend", path, *QUICK, "--json").json for path in (clear, noise))
+    beaten, level = rillet("recommend", clear, *QUICK, "--json").json, []
+    for coins in np.random.default_rng(3).integers(0, 2, (4, 3000)):
+        rows = zip(*np.array(stepped(3000)).T[:2], coins, strict=True)
+        level.append(rillet("recommend", write_rows(clear, rows), *QUICK, "--json").json)
 
     assert beaten["winner"]["learner"] == "ht"
     assert "naive-bayes" in [leader["learner"] for leader in beaten["leaders"]]
-    assert level["winner"]["learner"] == "naive-bayes"
-    assert level["race"]["within_noise"]["learner"] == "ht"
+    assert {each["winner"]["learner"] for each in level} == {"naive-bayes"}
+    assert "ht" in [(each["race"]["within_noise"] or {}).get("learner") for each in level]
 
 
 def test_it_says_when_a_baseline_beats_the_winner(rillet, tmp_path):
@@ -143,12 +138,12 @@ def test_a_budget_without_room_for_every_class_is_not_called_enough(rillet, tmp_
 
 @pytest.fixture
 def late_classes(tmp_path, monkeypatch):
-    monkeypatch.setattr(stages, "_MOST_HEAD_ROWS", 2000)
-    rows = [(a, b, label if i < 2500 else i % 60) for i, (a, b, label) in enumerate(stepped(3000))]
+    monkeypatch.setattr(stages, "_MOST_SAMPLE_ROWS", 1000)
+    rows = [(a, b, label if i < 2940 else i % 60) for i, (a, b, label) in enumerate(stepped(3000))]
     return write_rows(tmp_path / "late.csv", rows)
 
 
-def test_the_smallest_budget_holds_the_classes_that_come_after_the_curve(rillet, late_classes):
+def test_the_smallest_budget_holds_the_classes_that_come_last(rillet, late_classes):
     found = rillet("recommend", late_classes, "--budget", "8K", "--learner", "braid", "--json").json
 
     def refused(budget):
@@ -160,8 +155,9 @@ def test_the_smallest_budget_holds_the_classes_that_come_after_the_curve(rillet,
     assert not found["curve"]["points"][0]["holds_all_classes"]
 
 
-def test_a_budget_that_late_classes_outgrow_is_not_called_enough(rillet, late_classes):
-    arguments = "recommend", late_classes, "--budget", 600, "--learner", "braid"
+def test_a_budget_that_held_out_classes_outgrow_is_not_called_enough(rillet, late_classes):
+    path = write_rows(late_classes.with_name("few.csv"), stepped(500, seed=2))
+    arguments = "recommend", path, "--test", late_classes, "--budget", 600, "--learner", "braid"
     assert rillet(*arguments, "--json").json["smallest_budget_bytes"] is None
     assert "62 classes, which needs a minimum" in rillet(*arguments).out
 
@@ -181,16 +177,6 @@ def test_a_small_budget_that_neglects_a_rare_class_is_pointed_out(rillet, tmp_pa
     assert "512 B. But it neglects rare classes" in shown.out
 
 
-def test_a_leader_that_overtakes_the_winner_is_named(rillet, tmp_path):
-    rest = [(a, b, "up" if b > 0.5 else "down") for a, b, _ in stepped(3000, seed=2)]
-    path = write_rows(tmp_path / "s.csv", stepped(3000) + rest)
-    found = rillet("recommend", path, *QUICK, "--json").json
-    best = max(found["leaders"], key=lambda leader: leader["accuracy"])
-
-    assert best["accuracy"] > found["winner"]["accuracy"] + 0.01
-    assert found["overtaken_by"] == best
-
-
 def test_a_single_class_gets_a_hint(rillet, tmp_path):
     path = write_rows(tmp_path / "one.csv", [(a, b, "same") for a, b, _ in stepped(100)])
     assert "only one class. Check --target" in rillet("recommend", path, *QUICK).out
@@ -208,7 +194,13 @@ def same_as_evaluate(rillet, found, *arguments):
 def test_the_saved_winner_has_learned_the_whole_stream(rillet, rain, delay):
     found = rillet("recommend", rain, *QUICK, "--delay", delay, "--save", "won.rillet", "--json")
 
-    assert found.json["saved"] == {"path": "won.rillet", "rows": 2000, "to_the_end": True}
+    assert found.json["saved"] == {
+        "path": "won.rillet",
+        "rows": 2000,
+        "to_the_end": True,
+        "test": None,
+        **{key: found.json["winner"][key] for key in ("retained_accuracy", "forgotten_classes")},
+    }
     assert same_as_evaluate(rillet, found.json, rain)
 
 
@@ -219,43 +211,45 @@ def test_the_last_line_exports_the_saved_winner(rillet, rain, tmp_path):
     assert (tmp_path / "firmware" / "README.md").exists()
 
 
-def test_slow_models_get_fewer_rows_and_the_output_says_so(rillet, tmp_path, monkeypatch):
-    for module, name in [
-        (race, "_ROUND_WORK"),
-        (stages, "_REST_WORK"),
-        (stages, "_TRAINING_WORK"),
-    ]:
+def test_slow_models_race_on_fewer_rows_and_the_saved_one_learns_all(rillet, tmp_path, monkeypatch):
+    for module, name in [(race, "_HEAT_WORK"), (race, "_FINAL_WORK"), (stages, "_CURVE_WORK")]:
         monkeypatch.setattr(module, name, 500)
     rows = [(a, b, label if i % 9 else "") for i, (a, b, label) in enumerate(stepped(9000))]
     path = write_rows(tmp_path / "long.csv", rows)
     arguments = "recommend", path, *QUICK, "--delay", 5, "--save", "won.rillet"
     shown, found = rillet(*arguments), rillet(*arguments, "--json").json
-    scored = found["race"]["rows"] + found["stream"]["rows"]
 
-    assert found["race"]["rows"] < 1500 < scored < found["saved"]["rows"] < 8000
+    assert 1000 < found["stream"]["rows"] < 1500
+    assert {each["round"] for each in found["race"]["placings"]} >= {1, 3}
+    assert (found["stream"]["drawn_from_rows"], found["saved"]["rows"]) == (8000, 8000)
+    assert f"{found['stream']['rows']:,} rows, in stretches from all 8,000 rows" in shown.out
+    assert "Skipped 1,000 rows" in shown.err
+    assert same_as_evaluate(rillet, found, path)
+
+
+def test_a_stream_that_may_not_end_is_read_only_as_far_as_the_cap(rillet, rain, monkeypatch):
+    monkeypatch.setattr(stages, "MOST_ROWS", 1500)
+    arguments = "recommend", "agr-abrupt", *QUICK, "--save", "won.rillet"
+    found = rillet(*arguments, "--json").json
+
     assert (found["stream"]["to_the_end"], found["saved"]["to_the_end"]) == (False, False)
-    assert "only part of the rest" in shown.out
-    assert f"the first {found['saved']['rows']:,} rows" in shown.out
-    assert same_as_evaluate(rillet, found, path, "--max-rows", found["saved"]["rows"])
-    assert rillet(*arguments, "--max-rows", 7000, "--json").json["saved"]["rows"] == 7000
-
-
-def test_a_long_stream_is_read_only_as_far_as_the_cap(rillet, monkeypatch):
-    monkeypatch.setattr(stages, "_MOST_HEAD_ROWS", 4000)
-    monkeypatch.setattr(stages, "MOST_ROWS", 20_000)
-    found = rillet("recommend", "agr-abrupt", *QUICK, "--save", "won.rillet", "--json").json
-
-    assert (found["race"]["rows"], found["stream"]["rows"]) == (2000, 18_000)
-    assert same_as_evaluate(rillet, found, "agr-abrupt", "--max-rows", 20_000)
+    assert same_as_evaluate(rillet, found, "agr-abrupt", "--max-rows", 1500)
+    assert "the first 1,500 rows" in rillet(*arguments).out
+    assert rillet(*arguments, "--max-rows", 1800, "--json").json["saved"]["rows"] == 1800
+    assert rillet("recommend", rain, *QUICK, "--json").json["stream"]["rows"] == 2000
 
 
 def test_a_pipe_gives_what_a_file_does(rillet, rain):
-    command = [sys.executable, "-m", "rillet", "recommend", "-", *QUICK, "--json"]
+    options = *QUICK, "--save", "won.rillet", "--json"
+    command = [sys.executable, "-m", "rillet", "recommend", "-", *options]
     piped = subprocess.run(command, input=rain.read_bytes(), capture_output=True, check=True)
-    from_file = rillet("recommend", rain, *QUICK, "--json")
+    piped_model = library.load("won.rillet")
+    assert "learned 0" in rillet("learn", rain, "--model", "won.rillet").err
+    from_file = rillet("recommend", rain, *options, "--force")
     from_pipe = type(from_file)(0, piped.stdout.decode(), "")
 
     assert without_timings(from_pipe.json) == without_timings(from_file.json)
+    assert piped_model.state_bytes() == library.load("won.rillet").state_bytes()
 
 
 @pytest.mark.parametrize("rows", [4, 5, 40, 401])
@@ -263,21 +257,20 @@ def test_a_short_file_gets_an_answer_and_a_caution(rillet, tmp_path, rows):
     shown = rillet("recommend", write_rows(tmp_path / "short.csv", stepped(rows)), *QUICK)
 
     assert shown.status == 0
-    assert f"rows {rows // 2 + 1} to {rows}." in shown.out
+    assert f"learned all {rows} rows." in shown.out
     assert "uncertain" in shown.out
 
 
 @pytest.mark.usefixtures("ctrl_c_is_heard")
-@pytest.mark.parametrize(("stop_at", "has_winner"), [(300, False), (1200, True)])
-def test_ctrl_c_gives_what_was_found(rillet, rain, tmp_path, monkeypatch, stop_at, has_winner):
-    take = Evaluation.take
+@pytest.mark.parametrize(("stage", "has_winner"), [("run", False), ("measure_budgets", True)])
+def test_ctrl_c_gives_what_was_found(rillet, rain, tmp_path, monkeypatch, stage, has_winner):
+    work = getattr(stages.Recommender, stage)
 
-    def take_then_press(evaluation, *step):
-        take(evaluation, *step)
-        if evaluation.rows >= stop_at:
-            signal.raise_signal(signal.SIGINT)
+    def press_then_work(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        work(*arguments)
 
-    monkeypatch.setattr(Evaluation, "take", take_then_press)
+    monkeypatch.setattr(stages.Recommender, stage, press_then_work)
     arguments = "recommend", rain, *QUICK, "--save", "won.rillet", "--report", "r.html"
     stopped = rillet(*arguments, "--json")
 

@@ -3,6 +3,7 @@ import re
 import numpy as np
 import pytest
 from sklearn import metrics
+from sklearn.model_selection import KFold
 
 from rillet.learners.registry import LEARNERS
 from rillet.recommendation import candidates, stages
@@ -40,7 +41,7 @@ def written(y, gap=1.5):
 def test_every_stage_follows_the_metric(rillet, name):
     found = rillet("recommend", written(one_in(12)), *QUICK, "--metric", name, "--json").json
     sign = -1 if name == "log_loss" else 1
-    final = [each for each in found["race"]["placings"] if each["last_row"] == ROWS // 2]
+    final = [each for each in found["race"]["placings"] if each["round"] == 2]
     merits = {point["budget_bytes"]: sign * point["score"] for point in found["curve"]["points"]}
     winner = found["winner"]
 
@@ -49,7 +50,8 @@ def test_every_stage_follows_the_metric(rillet, name):
     assert sign * final[0]["score"] == max(sign * each["score"] for each in final)
     assert (final[0]["learner"], final[0]["settings"]) == (winner["learner"], winner["settings"])
     assert (final[0]["score"] == final[0]["accuracy"]) == (name == "accuracy")
-    assert sign * merits[4096] == winner[name]
+    assert sign * merits[4096] == winner["ranked_score"]
+    assert winner["ranked_score"] == pytest.approx((winner[name] + winner["test"][name]) / 2)
     assert found["smallest_budget_bytes"] == min(
         size for size, merit in merits.items() if merit >= max(merits.values()) - 0.01
     )
@@ -59,19 +61,18 @@ def test_every_stage_follows_the_metric(rillet, name):
 def test_the_winner_and_the_majority_score_as_in_scikit_learn(rillet, name):
     y = one_in(12)
     found = rillet("recommend", written(y), *QUICK, "--metric", name, "--json").json
-    winner, half = found["winner"], ROWS // 2
-    model = LEARNERS[winner["learner"]](budget=4096, **winner["settings"])
-    model.learn_many(faults(y)[:half], y[:half])
-    answers = []
-    for x, label in zip(faults(y)[half:], y[half:].tolist(), strict=True):
-        answers.append((model.predict_one(x), model.predict_proba_one(x)[1]))
-        model.learn_one(x, label)
-    score, rest = REFERENCES[name], y[half:]
+    winner, X, answers = found["winner"], faults(y), []
+    for learned, held in KFold(5).split(X):
+        model = LEARNERS[winner["learner"]](budget=4096, **winner["settings"])
+        model.learn_many(X[learned], y[learned])
+        chances = model.predict_proba_many(X[held])[:, model.classes.index(1)]
+        answers += zip(model.predict_many(X[held]).tolist(), chances, strict=True)
+    score = REFERENCES[name]
 
-    assert winner["score"] == pytest.approx(score(rest, *zip(*answers, strict=True)), abs=0.002)
-    assert found["baselines"]["majority"] == pytest.approx(
-        score(rest, 0 * rest, 0 * rest + rest.mean())
+    assert winner["test"]["score"] == pytest.approx(
+        score(y, *zip(*answers, strict=True)), abs=0.002
     )
+    assert found["baselines"]["majority"] == pytest.approx(score(y, 0 * y, 0 * y + y.mean()))
 
 
 def test_the_default_learner_yields_only_to_a_clear_lead_in_the_metric(rillet, monkeypatch):
@@ -80,7 +81,7 @@ def test_the_default_learner_yields_only_to_a_clear_lead_in_the_metric(rillet, m
     arguments = "recommend", written(one_in(25), gap=0.8), *QUICK, *blind
     by_accuracy = rillet(*arguments).out
 
-    assert "use ht" in by_accuracy
+    assert "the best is ht" in by_accuracy
     assert "--metric pr_auc" in by_accuracy
     assert "use naive-bayes: ROC AUC 0." in rillet(*arguments, "--metric", "ROC-AUC").out
 
@@ -95,37 +96,30 @@ def test_the_text_and_the_report_show_the_metric(rillet, tmp_path, monkeypatch, 
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
 
     for output in (shown, page):
-        assert f"{METRICS[name].words} {figure} on unseen rows" in output
-        assert re.search(f"{METRICS[name].words} of .* by budget", output, re.IGNORECASE)
+        assert f"{METRICS[name].words} {figure} if a true label" in output
+        assert re.search(f"{METRICS[name].words} while .* by budget", output, re.IGNORECASE)
         assert ("lower is better" in output) == (name == "log_loss")
     assert re.search(rf"^(ht|naive-bayes)\S* .*{figure} ", shown, re.MULTILINE)
     assert "Confusion matrix" in page
 
 
-def test_the_positive_class_stays_when_the_other_becomes_rarer(rillet):
-    y = np.r_[one_in(5, 1500), 1 - one_in(20, 1500)]
-    found = rillet("recommend", written(y), *QUICK, "--metric", "pr_auc", "--json").json
+def test_the_positive_class_stays_where_the_other_is_rarer(rillet):
+    np.savetxt(
+        "t.csv", np.c_[faults(y := 1 - one_in(20)), y], "%g,%g,%d", header="a,b,y", comments=""
+    )
+    arguments = written(one_in(5)), "--test", "t.csv", *QUICK, "--metric", "pr_auc", "--json"
+    winner = rillet("recommend", *arguments).json["winner"]
 
-    assert found["winner"]["positive_class"] == found["winner"]["per_class"][0]["label"]
-    assert found["baselines"]["majority"] == y[1500:].mean()
-
-
-def test_nobody_is_dropped_in_a_round_without_the_rare_class(rillet):
-    y = one_in(12) * (np.arange(ROWS) > 600)
-    found = rillet("recommend", written(y), *QUICK, "--metric", "roc_auc", "--json").json
-
-    assert {each["last_row"] for each in found["race"]["placings"]} == {1500}
+    assert winner["test"]["positive_class"] == winner["test"]["per_class"][0]["label"]
+    assert winner["positive_class"] == winner["test"]["positive_class"]
 
 
-@pytest.mark.parametrize("name", ["roc_auc", "kappa_temporal"])
-def test_unseen_rows_that_cannot_be_scored_are_explained(rillet, name):
-    path = written(one_in(12) * (np.arange(ROWS) < 1400))
-    arguments = "recommend", path, *QUICK, "--metric", name
-    found, shown = rillet(*arguments, "--json").json, rillet(*arguments, "--report", "r.html")
+@pytest.mark.parametrize("name", METRICS)
+def test_rows_that_are_sorted_by_class_have_every_score(rillet, name):
+    path = written(np.sort(one_in(12)))
+    found = rillet("recommend", path, *QUICK, "--metric", name, "--json").json
 
-    assert (found["winner"]["score"], found["curve"], found["beaten_by"]) == (None, None, [])
-    assert f"These rows have no {METRICS[name].words}" in shown.out
-    assert "There is no curve" in shown.out
+    assert None not in (found["winner"]["score"], found["winner"]["test"]["score"], found["curve"])
 
 
 @pytest.mark.parametrize(
@@ -135,11 +129,12 @@ def test_unseen_rows_that_cannot_be_scored_are_explained(rillet, name):
         (np.zeros(ROWS), "roc_auc", "exactly two classes, but the rows read from s.csv have 1."),
         (np.arange(ROWS) % 3, "pr_auc", "have 3."),
         (np.r_[one_in(12), 2], "roc_auc", "have 3."),
-        (np.arange(ROWS) > 1500, "pr_auc", "needs both classes among rows"),
+        (np.arange(ROWS) > 0, "pr_auc", "needs both classes among the answered rows"),
+        (np.zeros(ROWS), "kappa", "needs more than one class among the held-out rows"),
     ],
 )
 def test_a_metric_that_cannot_apply_gets_one_message(rillet, monkeypatch, y, name, message):
-    monkeypatch.setattr(stages, "_MOST_HEAD_ROWS", 2000)
+    monkeypatch.setattr(stages, "_MOST_SAMPLE_ROWS", 2000)
     refused = rillet("recommend", written(y), *QUICK, "--metric", name)
 
     assert (refused.status, refused.out, refused.err.count("\n")) == (2, "", 1)

@@ -9,6 +9,7 @@ import pytest
 
 import rillet
 from rillet.energy import Meter, counters
+from rillet.model.translation import run_translated
 
 WRAP_JOULES = 1000
 
@@ -200,3 +201,42 @@ def test_an_estimate_uses_the_stated_watts():
 
     assert energy["joules"] == pytest.approx(2.5 * energy["cpu_seconds"])
     assert (energy["kind"], energy["joules"] > 0) == ("estimated", True)
+
+
+def spin(seconds):
+    end = time.thread_time() + seconds
+    while time.thread_time() < end:
+        pass
+
+
+@pytest.mark.parametrize("waits_in", ["predict_proba_one", "learn_one"])
+def test_cpu_time_is_that_of_the_learners_work_wherever_it_waits(waits_in):
+    class Waiting:
+        def predict_one(self, x):
+            return 0
+
+        def predict_proba_one(self, x):
+            time.sleep(0.003 * (waits_in == "predict_proba_one"))
+            spin(0.001)  # Only for a score.
+            return {0: 1}
+
+        def learn_one(self, x, y):
+            time.sleep(0.003 * (waits_in == "learn_one"))
+            spin(0.002)
+
+    assert 0.099 < rillet.evaluate(Waiting(), ROWS[:50]).energy["cpu_seconds"] < 0.14
+
+
+def test_waiting_between_native_steps_does_not_lower_the_cpu_time(monkeypatch):
+    def waiting_first(*arguments):
+        time.sleep(0.05)
+        began = time.thread_time()
+        run_translated(*arguments)
+        spent.append(time.thread_time() - began)
+
+    spent, X = [], np.random.default_rng(1).random((20_000, 8))
+    monkeypatch.setattr("rillet.learners.native.run_translated", waiting_first)
+    energy = rillet.evaluate(rillet.Braid(), (X, X[:, 0] > 0.5)).energy
+
+    # The last step asks what the model has retained.
+    assert energy["cpu_seconds"] == pytest.approx(sum(spent[:-1]), rel=0.1)

@@ -13,6 +13,8 @@ from rillet.errors import OptionError
 from rillet.evaluation.prequential import Evaluation
 from rillet.evaluation.run import Run
 from rillet.learners.registry import LEARNERS
+from rillet.running.loop import RowCount
+from rillet.running.stopping import Stopped, StopSignals
 from rillet.streams.stream import reader_of
 
 ROWS = 700
@@ -53,20 +55,21 @@ def awkward_stream(batch_rows=ROWS):
 
 
 def plain_loop(model, rows, delay, finish=True):
-    """Whether each prediction was right, and the mean log loss."""
+    """Whether each prediction was right, and the mean log loss of those that were made."""
     queue, right, losses = deque(), [], []
     for row in rows:
         if row["y"] is None:
             continue
         x = {name: value for name, value in row.items() if name not in ("w", "y")}
         right.append(model.predict_one(x) == row["y"])
-        losses.append(-math.log(max(model.predict_proba_one(x).get(row["y"], 0), 1e-15)))
+        if shares := model.predict_proba_one(x):
+            losses.append(-math.log(max(shares.get(row["y"], 0), 1e-15)))
         queue.append((x, row["y"], row.get("w", 1.0)))
         if len(queue) > delay:
             model.learn_one(*queue.popleft())
     while finish and queue:
         model.learn_one(*queue.popleft())
-    return right, np.mean(losses)
+    return right, np.mean(losses) if losses else None
 
 
 def check_against_plain_loop(model, twin, stream, rows, delay):
@@ -74,7 +77,7 @@ def check_against_plain_loop(model, twin, stream, rows, delay):
     right, loss = plain_loop(twin, rows, delay)
 
     assert result.trace.accuracy.tolist() == (np.cumsum(right) / result.trace.rows).tolist()
-    assert result.log_loss == pytest.approx(loss, rel=1e-5)
+    assert result.log_loss == (loss and pytest.approx(loss, rel=1e-5))
     assert model.state_bytes() == twin.state_bytes()
     assert model.classes == twin.classes
 
@@ -133,7 +136,9 @@ def test_a_python_learner_gets_exactly_the_calls_of_a_plain_loop(delay, batch_ro
     for i in range(100 + delay):
         expected += [("predict", i)] * (i < 100)
         expected += [("learn", i - delay, (i - delay) % 3)] * (i >= delay)
-    assert calls == expected
+    assert calls[: len(expected)] == expected
+    # Then it is asked what it has retained.
+    assert sorted(calls[len(expected) :]) == [("predict", i) for i in range(100)]
 
 
 def test_a_python_learner_gets_the_weights_of_the_late_rows():
@@ -167,8 +172,10 @@ def test_the_baselines_know_only_the_labels_that_have_arrived(delay, batch_rows)
 def test_an_interrupted_run_has_not_learned_the_waiting_rows():
     stream = awkward_stream(50)
     model, twin = (rillet.HoeffdingTree(schema=stream.schema) for _ in range(2))
-    evaluation = Evaluation(reader_of(stream), [Run(model)], delay=25)
-    evaluation.run_until(301)
+    stop = StopSignals()
+    evaluation = Evaluation(reader_of(stream), [Run(model)], delay=25, stop=stop)
+    with pytest.raises(Stopped):
+        evaluation.run(RowCount(lambda rows: rows > 300 and stop.request()))
     labelled = [row for row in awkward_rows() if row["y"]]
     right, _ = plain_loop(twin, labelled[: evaluation.rows], 25, finish=False)
 

@@ -72,7 +72,7 @@ def test_a_costly_setup_does_not_keep_steps_small(monkeypatch):
     clock = [0.0]
 
     class SlowToStart(Scripted):
-        def run(self, step, want):
+        def run(self, step, want=None):
             clock[0] += 0.2 + len(step) / 1000
             return super().run(step)
 

@@ -29,7 +29,7 @@ def test_a_row_is_predicted_before_it_is_learned():
     result = evaluate(Frequencies(), Numbered(list("aaba")))
 
     assert result.trace.accuracy.tolist() == [0, 1 / 2, 1 / 3, 2 / 4]
-    assert result.log_loss == pytest.approx(-np.log([1e-15, 1, 1e-15, 2 / 3]).mean())
+    assert result.log_loss == pytest.approx(-np.log([1, 1e-15, 2 / 3]).mean())
     assert (result.learner, result.budget_bytes, result.compliant) == ("Frequencies", None, True)
 
 

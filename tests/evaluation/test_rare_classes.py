@@ -100,22 +100,28 @@ def test_rounding_near_0_and_1_does_not_give_the_label_away(shift):
     assert scored(truth, noise + shift).roc_auc == pytest.approx(0.5, abs=0.01)
 
 
-def test_a_row_without_a_prediction_loses_its_pairs_and_is_never_found():
-    model = Scripted([-1, 0, 0, 1, -1], probability=np.full(5, 0.9))
-    result = evaluate(model, Numbered([0, 0, 0, 1, 1]))
-    ranked = [0, 0, 0, 1, 1], [1, 0.1, 0.1, 0.9, 0]
+@pytest.mark.parametrize("unanswered", [1, 200, 900])
+def test_the_areas_are_those_of_the_answered_rows(unanswered):
+    random = np.random.default_rng(unanswered)
+    truth, chance = (random.random(1000) < 0.2).astype(int), random.random(1000)
+    chance = (chance + 0.3 * truth) / 1.3
+    predictions = np.r_[[-1] * unanswered, chance[unanswered:] > 0.5]
+    model = Scripted(predictions, probability=np.where(truth, chance, 1 - chance))
+    result, answered = evaluate(model, Numbered(truth, 150)), slice(unanswered, None)
+    exact = truth[answered], chance[answered]
 
-    assert result.roc_auc == pytest.approx(metrics.roc_auc_score(*ranked))
-    assert result.pr_auc == 0.5
+    assert result.unanswered_rows == unanswered
+    assert result.roc_auc == pytest.approx(metrics.roc_auc_score(*exact), abs=0.001)
+    assert result.pr_auc == pytest.approx(metrics.average_precision_score(*exact), abs=0.003)
+    assert result.log_loss == pytest.approx(metrics.log_loss(*exact), rel=1e-5)
 
 
-@pytest.mark.parametrize("unanswered", [1, 200, 1000])
-def test_rows_without_a_prediction_are_not_false_alarms(unanswered):
-    truth = (np.arange(1000) % 100 == 99).astype(int)
-    predictions = np.r_[[-1] * unanswered, truth[unanswered:]]
-    result = evaluate(Scripted(predictions, probability=np.ones(1000)), Numbered(truth, 150))
+@pytest.mark.parametrize("predictions", [[-1, -1, -1, -1], [-1, -1, 1, 1]])
+def test_there_are_no_areas_without_an_answered_row_of_each_class(predictions):
+    result = evaluate(Scripted(predictions), Numbered([0, 0, 1, 1]))
 
-    assert result.pr_auc == pytest.approx(result.per_class[-1].recall)
+    assert (result.roc_auc, result.pr_auc) == (None, None)
+    assert (result.log_loss is None) == (result.unanswered_rows == 4)
 
 
 def test_a_native_learners_areas_are_those_of_its_probabilities():
@@ -127,7 +133,7 @@ def test_a_native_learners_areas_are_those_of_its_probabilities():
         probabilities.append(given.get(1, 0))
         model.learn_one(x, y)
     result = evaluate(rillet.NaiveBayes(), rows)
-    exact = truth, probabilities
+    exact = truth[1:], probabilities[1:]
 
     assert result.roc_auc == pytest.approx(metrics.roc_auc_score(*exact), abs=0.001)
     assert result.pr_auc == pytest.approx(metrics.average_precision_score(*exact), abs=0.002)
@@ -169,7 +175,7 @@ def test_labels_come_back_as_first_seen_and_json_can_hold_them():
     assert found["confusion"]["labels"] == ["1.0", "2026-01-02", 7]
 
 
-@pytest.mark.parametrize(("classes", "most_bytes"), [(2, 1.5e6), (MAX_CLASSES, 6e6)])
+@pytest.mark.parametrize(("classes", "most_bytes"), [(2, 2.5e6), (MAX_CLASSES, 9e6)])
 def test_memory_is_modest_and_does_not_grow_with_rows(classes, most_bytes):
     def peak_memory(rows):
         truth, predictions = np.random.default_rng(1).integers(0, classes, (2, rows))

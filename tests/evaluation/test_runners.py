@@ -75,9 +75,9 @@ class Distance(Task):
     def scorer(self, baselines):
         return self
 
-    def update(self, truths, other):
-        if isinstance(truths, Targets):
-            return truths.values
+    def update(self, truths, other=None):
+        if isinstance(truths, Step):
+            return truths.tested.targets.values
         return np.abs(truths - other.predictions.values)
 
     def scores(self):

@@ -48,11 +48,12 @@ def test_log_loss_agrees_with_scikit_learn():
     )
 
 
-def test_no_prediction_is_wrong_and_costs_as_much_as_probability_zero():
+def test_no_prediction_is_wrong_and_has_no_log_loss():
     result = evaluate(Scripted([-1, 1, 0, 0], probability=[1, 0, 1, 1]), Numbered([0, 0, 0, 0]))
 
     assert result.accuracy == 0.5
-    assert result.log_loss == pytest.approx(2 * -np.log(1e-15) / 4)
+    assert result.log_loss == pytest.approx(-np.log(1e-15) / 3)
+    assert result.unanswered_rows == 1
 
 
 def test_scores_are_the_same_to_the_last_digit_for_any_batch_size():
@@ -107,7 +108,7 @@ def test_the_most_classes_are_scored_and_one_more_is_a_continuous_target():
 
 def test_endless_stray_predictions_are_wrong_and_take_no_more_memory():
     class Regressor(Scripted):
-        def run(self, step, want):
+        def run(self, step, want=None):
             batch = step.tested
             self.classes = (batch.values[:, 0] + 0.5).tolist()
             self.predictions[batch.values[:, 0].astype(int)] = np.arange(len(batch))

@@ -189,11 +189,13 @@ def keys_of(*commands):
 
 def json_keys():
     shutil.copy(ROWS, ".")
+    shutil.copy(ROWS, "copy.csv")
     shutil.copy(STORED / "log.rillet", ".")
     shutil.copytree(STORED / "models", ".", dirs_exist_ok=True)
     Path("study.toml").write_text('streams = ["rows.csv"]\nlearners = ["ht"]\nbudgets = ["none"]')
     yield from keys_of(
         "evaluate rows.csv --learner ht --save model.rillet",
+        "evaluate rows.csv --learner ht --test copy.csv",
         *(f"inspect {name}.rillet" for name in ("feed", "ht", "arf", "log")),
         "recommend rows.csv --device pico-2 --max-rows 300",
         "recommend rows.csv --budget 1KiB --max-rows 300 --save winner.rillet",

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from rillet import load
 from rillet.model.model import runner_of
+from rillet.recommendation.stages import Recommender
 from rillet.rows.bookmarks import Bookmark, History
 from rillet.running.loop import RowCount
 from rillet.serving.place import Place
@@ -263,10 +264,13 @@ def test_a_model_saved_after_ctrl_c_has_learned_the_rows_that_waited(rillet, mon
 
     def take_and_interrupt(self, step, outcomes):
         take(self, step, outcomes)
-        if self._rows > 12_000 and not sent:
+        if self._rows > 12_000 and is_training and not sent:
             sent.append(signal.raise_signal(signal.SIGINT))
 
-    sent = []
+    sent, is_training, train = [], ["evaluate"] * ("evaluate" in command), Recommender.train_winner
+    monkeypatch.setattr(
+        Recommender, "train_winner", lambda self: is_training.append(1) or train(self)
+    )
     monkeypatch.setattr(RowCount, "take", take_and_interrupt)
     monkeypatch.setattr("rillet.running.loop.MOST_STEP_ROWS", 500)
     write("log", HEADER, *readings(20_000))

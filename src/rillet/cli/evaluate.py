@@ -1,8 +1,11 @@
 """``rillet evaluate``."""
 
 import sys
-from contextlib import redirect_stdout, suppress
+from collections.abc import Mapping
+from contextlib import ExitStack, redirect_stdout, suppress
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Annotated, cast
 
 import typer
@@ -12,16 +15,23 @@ from rillet.cli import flags, output
 from rillet.cli.output_files import OutputFiles
 from rillet.cli.progress import progress_bar
 from rillet.energy import DEFAULT_WATTS, checked_watts
-from rillet.errors import OptionError
+from rillet.errors import ModelFileError, OptionError
+from rillet.evaluation.held_out import split_of
 from rillet.evaluation.prequential import Evaluation
 from rillet.evaluation.result import Comparison, StreamSummary
 from rillet.evaluation.run import Run, start_run
+from rillet.formats import Purpose, ReadOptions
+from rillet.learners.loading import load
 from rillet.model.model import Model
-from rillet.report.summary import input_warnings
+from rillet.report.retention import untaught_warnings
+from rillet.report.summary import input_warnings, retention_notes
 from rillet.running.loop import RowCount, usable_cores
 from rillet.running.stopping import Stopped, StopSignals
-from rillet.serving.place import note_place
+from rillet.serving.place import note_place, rows_read_before
+from rillet.serving.resuming import options_for
+from rillet.streams.opening import open_test
 from rillet.streams.reader import Reader
+from rillet.text import counted
 
 DEMO_STREAM = "agr-abrupt"
 DEMO_ROWS = 1_000_000
@@ -45,7 +55,16 @@ def evaluate(
     *,
     stream: flags.StreamFlags,
     max_rows: flags.MaxRows = None,
-    delay: flags.Delay = 0,
+    protocol: flags.ProtocolFlags,
+    model_path: Annotated[
+        Path | None,
+        typer.Option(
+            "--model",
+            metavar="MODEL",
+            readable=False,
+            help="Score a saved model. It learns nothing.",
+        ),
+    ] = None,
     jobs: Annotated[
         int | None,
         typer.Option(
@@ -62,12 +81,19 @@ def evaluate(
     """Score learners on a stream, each under a hard budget.
 
     Every row is predicted, then learned, by every learner at every budget, in one pass.
-    Ctrl-C gives the results so far. --save needs exactly one run.
+    With --test or --holdout-by, other rows are then only predicted. Ctrl-C gives the results
+    so far. --save needs exactly one run.
     """
     # What a user's learner prints must not get among the results.
     aside = redirect_stdout(sys.stderr)
+    model = None
+    if model_path is not None:
+        of_learning = {"--learner": learners, "--budget": budgets, "--set": settings}
+        of_labels = {"--delay": protocol.delay, "--time": protocol.time, "--save": save}
+        freezes = {"--on-full": on_full is not flags.Policy.ADAPT}
+        model = _saved_model(model_path, source, of_learning | of_labels | freezes)
     with aside:
-        plans = flags.plan_runs(learners, budgets, on_full, settings, seed)
+        plans = [] if model else flags.plan_runs(learners, budgets, on_full, settings, seed)
     checked_watts(watts)
     if save is not None:
         if len(plans) > 1:
@@ -76,35 +102,96 @@ def evaluate(
                 "Give one --learner and one --budget."
             )
         own_learner(plans[0].learner)
-    files = OutputFiles([source, stream.schema], report=report, save=save, force=force)
+    inputs = [source, stream.schema, protocol.test, model_path]
+    files = OutputFiles(inputs, report=report, save=save, force=force)
     if source is None:
         source, max_rows = DEMO_STREAM, max_rows or DEMO_ROWS
+    protocol.check(source)
 
-    evaluation = None
-    with aside, suppress(Stopped), StopSignals().caught() as stop:
+    evaluation, delay = None, None if model else protocol.delay
+    with aside, suppress(Stopped), StopSignals().caught() as stop, ExitStack() as to_close:
         with stop.waiting():  # Opening a pipe waits for its first row.
-            reader = stream.open(source, max_rows, to_resume=save is not None)
-            runs = [start_run(plan, reader, watts) for plan in plans]
-        evaluation = Evaluation(reader, runs, delay=delay, jobs=jobs or usable_cores(), stop=stop)
-        with progress_bar(reader) as show_rows:
+            if model and model_path:
+                reader = _opened_for(model, model_path, source, stream, protocol, max_rows)
+            else:
+                reader = stream.open(
+                    source, max_rows, to_resume=save is not None, **protocol.roles()
+                )
+            split = split_of(reader, protocol.test, seed, to_close, stream.stream_seed)
+            if model and model_path:
+                for each in filter(None, [reader, None if split.holdout else split.held_out]):
+                    _warn_of_known_rows(model, model_path, each)
+            runs = [start_run(plan, split.whole, watts) for plan in plans]
+        runs += [Run(model, reader.task, watts=watts)] if model else []
+        evaluation = Evaluation(
+            split, runs, delay=delay, jobs=jobs or usable_cores(), stop=stop, retained=True
+        )
+        with progress_bar(split.learned) as show_rows:
             evaluation.run(RowCount(show_rows))
     with aside:
-        nothing = Comparison(complete=False, stream=StreamSummary(name=source, delay=delay))
+        nothing = Comparison(False, StreamSummary(name=source, delay=protocol.delay))
         found = evaluation.comparison() if evaluation else nothing
+    found = replace(found, is_saved=save is not None)
     if evaluation and not found.complete:
         output.tell(f"Interrupted after {evaluation.rows:,} rows.")
 
     def save_model() -> None:
         if save is not None and evaluation and evaluation.rows:
             # The only run did fit, or there would be no results.
-            model = cast(Model, cast(Run, runs[0]).model)
-            files.write_model(model, partial(_finish, model, reader, evaluation))
+            trained = cast(Model, cast(Run, runs[0]).model)
+            files.write_model(trained, partial(finish_model, trained, split.whole, evaluation))
+            if split.holdout:
+                output.tell(
+                    "It has not learned the held-out rows. Leave out --holdout-by for that."
+                )
         elif save is not None:
             output.tell(f"No row was read, so {save} is not written.")
 
-    output.conclude(found, input_warnings(found), as_json=as_json, files=files, save=save_model)
+    warnings = input_warnings(found)
+    if model and found.runs:
+        warnings += untaught_warnings(model.classes, found.runs[0])
+    if as_json and save is not None:  # The table says so itself.
+        warnings += retention_notes(found)
+    output.conclude(found, warnings, as_json=as_json, files=files, save=save_model)
 
 
-def _finish(model: Model, reader: Reader, evaluation: Evaluation) -> None:
+def finish_model(model: Model, reader: Reader, evaluation: Evaluation) -> None:
+    """For saving, with the rows that were predicted."""
     evaluation.learn_waiting_rows()
-    note_place(model, reader, evaluation.position)
+    note_place(model, reader, evaluation.tally, evaluation.position)
+
+
+def _saved_model(path: Path, source: str | None, options: Mapping[str, object]) -> Model:
+    for flag in (flag for flag, value in options.items() if value):
+        raise OptionError(
+            f"{flag} is for learning, and --model scores a saved model as it is. Leave one out."
+        )
+    if source is None:
+        raise OptionError("--model needs rows to score. Name a stream.")
+    model = load(path)
+    if model.schema is None:
+        raise ModelFileError(f"{path} has no features yet. Train it with rillet learn.")
+    return model
+
+
+def _opened_for(
+    model: Model,
+    path: Path,
+    source: str,
+    stream: flags.StreamFlags,
+    protocol: flags.ProtocolFlags,
+    max_rows: int | None,
+) -> Reader:
+    """The columns have the roles that they had for the model."""
+    columns = stream.columns(None, **protocol.roles())
+    options = ReadOptions(columns, max_rows=max_rows, purpose=Purpose.TEST)
+    return open_test(source, options_for(model, path, options), stream.stream_seed)
+
+
+def _warn_of_known_rows(model: Model, path: Path, reader: Reader) -> None:
+    if known := rows_read_before(model, reader):
+        unless = "if it was trained without this --holdout-by and --seed"
+        output.warn(
+            f"{path} has read {counted(known, 'row')} of {reader.name} before, so its scores there "
+            f"flatter it{f' {unless}' * bool(reader.columns.holdout_by)}."
+        )

@@ -20,6 +20,7 @@ from rillet.learners.loading import load
 from rillet.learners.registry import DEFAULT_LEARNER
 from rillet.limits import SAMPLE_ROWS
 from rillet.model.model import Model, runner_of, save_model
+from rillet.report.retention import of_saved_model
 from rillet.report.summary import row_warnings
 from rillet.rows.batch import Batch
 from rillet.running.loop import Sink
@@ -30,8 +31,10 @@ from rillet.serving.answers import Answers, Format
 from rillet.serving.checkpoints import Checkpoints
 from rillet.serving.place import Place
 from rillet.serving.resuming import check_settings
+from rillet.serving.retaining import Retaining
 from rillet.streams.reader import Reader
 from rillet.streams.table_reader import TableReader
+from rillet.tasks.classification import CLASSIFICATION
 from rillet.text import counted
 
 # A live feed cannot be read again, so what it has taught beyond these is kept whatever follows.
@@ -109,7 +112,7 @@ def learn(
 
         checkpoints = Checkpoints(model, path, checkpoint_every, checkpoint_seconds)
         before, first_row = (model.rows_learned, model.rows_refused), 1 if from_start else from_row
-        is_rotated = False
+        is_rotated, retaining = False, Retaining(CLASSIFICATION)
         try:
             with suppress(Stopped):
                 for reader in service.readers(model, path):
@@ -121,7 +124,7 @@ def learn(
                     if resized and path.exists():  # It holds even if no row follows.
                         save_model(model, path, has_lock=True)
                     first_row, resized, is_rotated = None, False, True
-                    _learn_rows(service, answers, model, reader, place, checkpoints)
+                    _learn_rows(service, answers, model, reader, place, checkpoints, retaining)
         except NoRows as nothing:
             if service.stop.number is None:
                 if not path.exists():
@@ -129,6 +132,9 @@ def learn(
                 output.warn(str(nothing))
             if resized and path.exists():
                 save_model(model, path, has_lock=True)
+        if model.rows_learned > before[0]:
+            for sentence in of_saved_model(retaining.scores(model)):
+                output.tell(sentence)
         _tell_summary(service, model, path, *before)
     service.conclude()
     if service.stop.number == signal.SIGINT:
@@ -174,6 +180,7 @@ def _learn_rows(
     reader: Reader,
     place: Place,
     checkpoints: Checkpoints,
+    retaining: Retaining,
 ) -> None:
     """A failure leaves nothing in the way of the corrected command, unless that would be a loss."""
     reader.follow()
@@ -181,7 +188,7 @@ def _learn_rows(
     with checkpoints.watching(place):
         try:
             refusals = _Refusals(model, service) if is_live else Sink()
-            service.run(model, answers, Schedule(place.rows()), refusals, checkpoints)
+            service.run(model, answers, Schedule(place.rows()), refusals, checkpoints, retaining)
             checkpoints.note_end()
         except (WrongColumns, MostlyBadRows) as error:
             if isinstance(error, MostlyBadRows):

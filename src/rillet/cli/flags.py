@@ -13,6 +13,8 @@ import typer
 
 from rillet.budget import DEFAULT_BUDGET, OnFull, parse_budget
 from rillet.catalogue import FORMS, STREAM_LEARNERS, learner_spec, learners_with, offered_options
+from rillet.cli import output
+from rillet.cli.output_files import is_same_file
 from rillet.errors import OptionError
 from rillet.formats import ReadOptions
 from rillet.learners.registry import DEFAULT_LEARNER
@@ -143,16 +145,60 @@ class StreamFlags:
     ] = None
     stream_seed: StreamSeed = 1
 
-    def columns(self, keep: list[str] | None = None) -> Columns:
+    def columns(self, keep: list[str] | None = None, **more: str | None) -> Columns:
         roles = {name: getattr(self, name) for name in ("target", "ignore", "nominal", "weight")}
+        roles |= more
         return Columns.given(header=not self.no_header, keep=keep, schema=self.schema, **roles)
 
-    def open(self, source: str, max_rows: int | None, *, to_resume: bool = False) -> Reader:
+    def open(
+        self, source: str, max_rows: int | None, *, to_resume: bool = False, **more: str | None
+    ) -> Reader:
         """To score the labelled rows, and perhaps ``to_resume`` after them later."""
-        options = ReadOptions(self.columns(), max_rows=max_rows)
+        options = ReadOptions(self.columns(None, **more), max_rows=max_rows)
         reader = open_reader(source, options, self.stream_seed)
         reader.leaves_trail = to_resume
         return reader
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProtocolFlags:
+    """When labels arrive, and which rows are held out."""
+
+    test: Annotated[
+        str | None,
+        typer.Option(
+            "--test", metavar="STREAM", help="Rows to predict after the last label, and not learn."
+        ),
+    ] = None
+    holdout_by: Annotated[
+        str | None,
+        typer.Option(
+            "--holdout-by",
+            metavar="COLUMN",
+            help="Test on a fifth of this column's values, chosen by --seed. It is no feature.",
+        ),
+    ] = None
+    delay: Delay = 0
+    time: Annotated[
+        str | None,
+        typer.Option("--time", metavar="COLUMN", help="When each row comes, for --label-time."),
+    ] = None
+    label_time: Annotated[
+        str | None,
+        typer.Option(
+            "--label-time", metavar="COLUMN", help="When each label arrives. It is no feature."
+        ),
+    ] = None
+
+    def roles(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("holdout_by", "time", "label_time")}
+
+    def check(self, source: str) -> None:
+        """Before any stream is read."""
+        if source == self.test == "-":
+            raise OptionError("The stream and --test cannot both be standard input. Name a file.")
+        if self.test is not None and (source == self.test or is_same_file(Path(self.test), source)):
+            output.warn(f"--test {self.test} is the stream itself, so its rows are not new ones.")
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -23,10 +23,12 @@ from rillet.learners.loading import load, read_model
 from rillet.model.container import FORMAT_VERSION
 from rillet.model.model import runner_of
 from rillet.report.inspection import emulation_lines, inspection_lines
+from rillet.report.retention import of_saved_model
 from rillet.report.summary import row_warnings
-from rillet.running.loop import RowCount
+from rillet.running.loop import RowCount, Sink
 from rillet.schema import Schema
 from rillet.serving.place import note_place
+from rillet.serving.retaining import Retaining
 from rillet.streams.matching import column_warnings
 from rillet.streams.opening import open_reader
 from rillet.streams.reader import Reader
@@ -144,8 +146,10 @@ def emulate(
     def save_model(*, identical: bool) -> None:
         if emulation.rows and identical:
             learned = emulation.board_model()
-            finish = partial(note_place, learned, reader, emulation.position)
+            finish = partial(note_place, learned, reader, reader.tally, emulation.position)
             files.write_model(learned, finish, private_as=expanded(path))
+            for sentence in of_saved_model(retaining.scores(learned)):
+                output.tell(sentence)
         else:
             cause = "The board differs from the host" if emulation.rows else "No row was learned"
             output.tell(f"{cause}, so {save} is not written.")
@@ -166,7 +170,8 @@ def emulate(
             if as_json:
                 output.print_json({"complete": False, "rows": 0})
             raise typer.Exit(output.INTERRUPTED) from None
-        report = _run_until_interrupted(emulation, reader)
+        retaining = Retaining(reader.task)
+        report = _run_until_interrupted(emulation, reader, retaining)
         if save is not None:  # Wanted even if nothing reads the output any more.
             running.callback(save_model, identical=report["identical"])
         refused = {"The model": (report["rows_refused"], emulation.bytes_for_all_classes)}
@@ -182,11 +187,11 @@ def emulate(
         raise typer.Exit(output.FAILED)
 
 
-def _run_until_interrupted(emulation: Emulation, reader: Reader) -> dict[str, Any]:
+def _run_until_interrupted(emulation: Emulation, reader: Reader, sink: Sink) -> dict[str, Any]:
     complete = True
     try:
         with progress_bar(reader) as show_rows:
-            emulation.run(reader, RowCount(show_rows))
+            emulation.run(reader, RowCount(show_rows), sink)
     except KeyboardInterrupt:
         output.tell(f"Interrupted after {emulation.rows:,} rows.")
         complete = False

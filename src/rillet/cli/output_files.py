@@ -114,7 +114,7 @@ def check_model_output(flag: str, path: Path, inputs: Inputs, report: Path | Non
     if str(path) == "-":
         raise OptionError(f"{flag} cannot write a model to standard output. Name a file.")
     check_output(flag, path, inputs)
-    if report is not None and (path.resolve() == report.resolve() or _is_same_file(path, report)):
+    if report is not None and (path.resolve() == report.resolve() or is_same_file(path, report)):
         raise OptionError(f"{flag} {path} would overwrite the report. Name another file.")
     try:
         replaceable_target(path)
@@ -160,7 +160,7 @@ def _problem(path: Path, inputs: Inputs) -> str | None:
         created.touch(exist_ok=False)
         created.unlink()
         return None
-    if any(_is_same_file(path, source) for source in inputs if source is not None):
+    if any(is_same_file(path, source) for source in inputs if source is not None):
         return "would overwrite the input"
     if not os.access(path, os.W_OK):
         return "is read-only"
@@ -169,7 +169,7 @@ def _problem(path: Path, inputs: Inputs) -> str | None:
     return None
 
 
-def _is_same_file(path: Path, source: str | Path) -> bool:
+def is_same_file(path: Path, source: str | Path) -> bool:
     with suppress(OSError, RuntimeError):
         read = os.fstat(0) if source == "-" else Path(source).expanduser().stat()
         return os.path.samestat(path.stat(), read)

@@ -1,6 +1,8 @@
 """``rillet recommend``."""
 
-from functools import cache
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -8,15 +10,18 @@ import typer
 from rillet.budget import parse_budget
 from rillet.catalogue import learner_spec
 from rillet.cli import flags, output
+from rillet.cli.evaluate import finish_model
 from rillet.cli.output_files import OutputFiles
 from rillet.cli.progress import progress_bar
 from rillet.deploy.devices import Device, device_named, footprints
 from rillet.errors import BudgetError, OptionError
+from rillet.evaluation.held_out import split_of
 from rillet.learners.registry import LEARNERS
-from rillet.recommendation.stages import Recommender
+from rillet.recommendation.result import RankBy, Ranking
+from rillet.recommendation.stages import Recommender, row_limit
 from rillet.report.advice import Advice
 from rillet.running.stopping import Stopped, StopSignals
-from rillet.serving.place import note_place
+from rillet.streams.spool import repeatable
 from rillet.tasks.classification import ACCURACY, CLASSIFICATION, METRICS
 
 
@@ -47,24 +52,31 @@ def recommend(
         str,
         typer.Option("--metric", metavar="SCORE", help=f"Rank by one of {', '.join(METRICS)}."),
     ] = ACCURACY.name,
+    rank_by: Annotated[
+        RankBy,
+        typer.Option(
+            case_sensitive=False,
+            help="The score while learning, that on held-out rows, or the mean of both.",
+        ),
+    ] = RankBy.BOTH,
     save: flags.Save = None,
     report: flags.Report = None,
     force: flags.Force = False,
     as_json: flags.AsJson = False,
     settings: flags.Settings = None,
     seed: flags.Seed = 1,
-    delay: flags.Delay = 0,
     *,
+    protocol: flags.ProtocolFlags,
     stream: flags.StreamFlags,
     max_rows: flags.MaxRows = None,
 ) -> None:
     """Choose a learner for a stream, given a budget or a board.
 
-    Learners and options race on the first part of the stream. The leaders are then scored on rows
-    that played no part in the choice, and the winner is tried in smaller budgets. --save writes it.
+    Learners and options race on rows from the whole stream. Each is scored while it learns, and on
+    held-out rows after its last label. The winner is tried in smaller budgets. --save writes it.
     """
     size, device = _room(budget, device_name)
-    metric = CLASSIFICATION.metric(metric_name)
+    ranking = Ranking(CLASSIFICATION.metric(metric_name), rank_by)
     plans = flags.plan_runs(
         learners or list(LEARNERS), [str(size)], flags.Policy.ADAPT, settings, seed
     )
@@ -73,23 +85,26 @@ def recommend(
             f"--learner {foreign[0]} cannot race, because it does not run on devices. "
             f"Score it with rillet evaluate, or use {', '.join(LEARNERS)}."
         )
-    files = OutputFiles([source, stream.schema], report=report, save=save, force=force)
+    files = OutputFiles(
+        [source, stream.schema, protocol.test], report=report, save=save, force=force
+    )
+    protocol.check(source)
 
-    @cache  # The curve passes over the rows again.
-    def finish_winner() -> None:
-        if save is not None and recommender.winner is not None:
-            recommender.replay.evaluation.learn_waiting_rows()
-            note_place(recommender.winner, reader, recommender.replay.evaluation.position)
-
-    stop, trained_to_end = StopSignals(), False
+    stop, saves = StopSignals(), save is not None
     try:
-        with progress_bar() as show_rows, stop.caught():
-            recommender = Recommender(plans, source, delay, metric, stop, show_rows)
+        with progress_bar() as show_rows, stop.caught(), ExitStack() as to_close:
+            recommender = Recommender(plans, source, protocol.delay, ranking, stop, show_rows)
             with stop.waiting():
-                reader = stream.open(source, max_rows, to_resume=save is not None)
-            recommender.run(reader)
-            trained_to_end = save is not None and recommender.train_winner(max_rows)
-            finish_winner()
+                reader = stream.open(source, max_rows, to_resume=saves, **protocol.roles())
+                reader = reader.limited(limit := None if max_rows else row_limit(reader))
+                reader = repeatable(reader, to_close) if saves else reader
+                split = split_of(reader, protocol.test, seed, to_close, stream.stream_seed)
+            if split.held_out and not split.holdout:
+                test = split.held_out.limited(row_limit(split.held_out))
+                split = replace(split, held_out=repeatable(test, to_close) if saves else test)
+            recommender.run(split, limit)
+            if saves:
+                recommender.train_winner()
             recommender.measure_budgets()
     except BudgetError as error:
         if device is None:
@@ -102,17 +117,21 @@ def recommend(
     except Stopped:
         output.tell("Interrupted.")
 
-    advice, winner = Advice(recommender.found, device, footprints()), recommender.winner
-    if save is not None and winner is not None:
-        advice = advice.with_model(save, recommender.replay.rows_done, trained_to_end)
+    found, winner, training = recommender.found, recommender.winner, recommender.training
+    if training and training.rows:
+        found.saved = training.comparison()
+    advice = Advice(found, device, footprints(), save)
 
     def save_model() -> None:
-        if save is not None and winner is not None:
-            files.write_model(winner, finish_winner)
-        elif save is not None:
-            output.tell(f"No winner was scored, so {save} is not written.")
+        if winner and training and training.rows:
+            files.write_model(winner, partial(finish_model, winner, split.whole, training))
+        elif saves:
+            output.tell(f"No winner was trained, so {save} is not written.")
 
-    output.conclude(advice, advice.warnings(), as_json=as_json, files=files, save=save_model)
+    warnings = advice.warnings()
+    if as_json and found.leaders and not found.works_without_labels:  # The text says so itself.
+        warnings.append(f"{advice.verdict()}.")
+    output.conclude(advice, warnings, as_json=as_json, files=files, save=save_model)
 
 
 def _room(budget: str | None, device_name: str | None) -> tuple[int, Device | None]:

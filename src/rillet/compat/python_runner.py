@@ -3,8 +3,9 @@
 import inspect
 import math
 import warnings
-from collections.abc import Hashable, Iterator
-from time import perf_counter_ns
+from collections.abc import Callable, Hashable, Iterator
+from itertools import islice
+from time import perf_counter_ns, process_time_ns
 from types import EllipsisType
 from typing import Any, Protocol, get_args, runtime_checkable
 
@@ -17,6 +18,8 @@ from rillet.rows.cells import canonical
 from rillet.rows.table import object_column
 from rillet.running.runner import Outcome, Runner, SizeMethod, Status, Step, Want
 from rillet.tasks import Task
+
+_MOST_CLOCK_NS = 5_000
 
 _RawRow = tuple[dict[str, Any], Hashable, float]
 
@@ -127,12 +130,13 @@ class PythonRunner(Runner):
     def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome:
         outcome, predictions = Outcome.empty(len(step)), []
         tested, learned = _raw_rows(step.tested), _raw_rows(step.learned)
-        for row in range(len(step)):
-            asked = next(tested, None)
-            if asked:
+        outcome.cpu_ns = 0
+        for row, (before, after) in enumerate(step.lessons()):
+            for taught in islice(learned, before):
+                self._learn_row(taught, outcome, row)
+            if asked := next(tested, None):
                 predictions.append(self._predict_row(asked, outcome, row))
-            taught = asked if step.learned is step.tested else next(learned, None)
-            if taught and not self._frozen:
+            for taught in [asked] if asked and step.is_prompt else islice(learned, after):
                 self._learn_row(taught, outcome, row)
             outcome.used_bytes[row] = self._used_bytes
         if predictions:
@@ -141,9 +145,7 @@ class PythonRunner(Runner):
 
     def _predict_row(self, asked: _RawRow, outcome: Outcome, row: int) -> Any:
         x, y, _ = asked
-        start = perf_counter_ns()
-        prediction = self._model.predict_one(x)
-        outcome.nanoseconds[row] = taken = perf_counter_ns() - start
+        prediction, taken = self._timed(outcome, row, self._model.predict_one, x)
         self.predicting_ns += taken
         if self._gives_probabilities and canonical(prediction) is not None:
             # Not timed: it repeats the prediction's work only for the sake of a score.
@@ -151,12 +153,26 @@ class PythonRunner(Runner):
         return prediction
 
     def _learn_row(self, taught: _RawRow, outcome: Outcome, row: int) -> None:
-        start = perf_counter_ns()
-        self._learn_or_enforce(*taught)
-        outcome.nanoseconds[row] += perf_counter_ns() - start
+        if self._frozen:
+            return
+        self._timed(outcome, row, self._learn_or_enforce, *taught)
         self._record_size(self._gauge.after_row())
-        outcome.ran_full[row] = self._is_over_budget()
+        outcome.ran_full[row] |= self._is_over_budget()
         self._frozen = self._is_over_budget() and self._on_full == "freeze"
+
+    def _timed(
+        self, outcome: Outcome, row: int, work: Callable[..., Any], *arguments: Any
+    ) -> tuple[Any, int]:
+        """What the work gives, and its nanoseconds."""
+        cpu_start, start = process_time_ns(), perf_counter_ns()
+        answer = work(*arguments)
+        end, cpu_end = perf_counter_ns(), process_time_ns()
+        outcome.nanoseconds[row] += end - start
+        # Asking for the CPU time can take as long as a quick learner's row.
+        is_clock_cost = 0 < (cpu_end - cpu_start) - (end - start) < _MOST_CLOCK_NS
+        spent = end - start if is_clock_cost else cpu_end - cpu_start
+        outcome.cpu_ns = (outcome.cpu_ns or 0) + spent
+        return answer, end - start
 
     def _probability(self, x: dict[str, Any], y: Hashable) -> float:
         try:

@@ -22,7 +22,7 @@ from rillet.rows.batch import Batch
 from rillet.running.loop import Loop, Sink
 from rillet.running.runner import Outcome, Step, Want
 from rillet.running.schedule import Schedule
-from rillet.streams.reader import Reader
+from rillet.streams.reader import Reader, Tally
 from rillet.streams.stream import Stream, reader_of
 
 # A board also holds two checkpoints and the rows.
@@ -78,7 +78,7 @@ class Emulation(Sink):
         return runner_of(self._device.model).bytes_for_all_classes()
 
     def run(self, reader: Reader, *sinks: Sink) -> None:
-        loop = Loop(Schedule(reader.batches()), paced=False)
+        loop = Loop(Schedule(reader.batches(Tally())), paced=False)
         with naming(reader.name):
             loop.run([runner_of(self._device.model)], [self, *sinks])
         self._tally = replace(self._tally, position=reader.tally.rows_passed)

@@ -13,6 +13,7 @@ from rillet.streams.reader import Drift, Reader
 from rillet.tasks import Baselines, BaselineScores, Task
 from rillet.tasks.classification import CLASSIFICATION
 from rillet.tasks.classification.confusion import ClassScores, Confusion
+from rillet.tasks.classification.retention import Loss
 from rillet.text import counted
 
 
@@ -29,8 +30,20 @@ class StreamSummary:
         the commonest of the labels that have arrived.
     no_change_accuracy : float or None
         The accuracy of repeating the latest label to arrive, from the second row on.
+    labels_in_runs : bool
+        Whether the label changes under half as often as it would in shuffled rows.
+    is_learned : bool
+        False if the rows were only predicted.
     delay : int
         How many rows after its prediction each row was learned.
+    label_time : str or None
+        The column that said when each label arrived.
+    mean_delay : float
+        How many earlier rows were waiting for their labels, on average over the predictions.
+    holdout_by : str or None
+        For held-out rows, the column by which they were chosen.
+    held_out_values : tuple or None
+        Those of its values that they have, unless the column has over 10,000.
     unlabelled_rows : int
         Rows skipped for lack of a label. They are not among ``rows``.
     description : str
@@ -45,13 +58,22 @@ class StreamSummary:
     classes: int = 0
     majority_accuracy: float | None = None
     no_change_accuracy: float | None = None
+    labels_in_runs: bool = False
+    is_learned: bool = True
     delay: int = 0
+    label_time: str | None = None
+    mean_delay: float = 0.0
+    holdout_by: str | None = None
+    held_out_values: tuple[Hashable, ...] | None = None
     unlabelled_rows: int = 0
     description: str = ""
     drifts: tuple[Drift, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"drifts": [asdict(drift) for drift in self.drifts]}
+        return vars(self) | {
+            "held_out_values": self.held_out_values and list(map(json_label, self.held_out_values)),
+            "drifts": [asdict(drift) for drift in self.drifts],
+        }
 
 
 def summary_of(reader: Reader, baselines: Baselines, rows: int) -> StreamSummary:
@@ -68,17 +90,18 @@ def summary_of(reader: Reader, baselines: Baselines, rows: int) -> StreamSummary
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result:
-    """One learner at one budget on one stream.
+class Scores:
+    """How well one model predicted the rows of ``stream``.
 
-    Scores are fractions and ignore row weights. A row with no prediction counts
-    as wrong. Whatever is undefined is None.
+    Scores are fractions and ignore row weights. Whatever is undefined is None.
 
     Attributes
     ----------
+    unanswered_rows : int
+        Rows with no prediction. They count as wrong, and are left out of ``log_loss``,
+        ``roc_auc`` and ``pr_auc``.
     log_loss : float or None
-        Mean of -ln p, where p is the probability given to the true label, at
-        least 1e-15. A row with no prediction has that least p.
+        Mean of -ln p, where p is the probability given to the true label, at least 1e-15.
     macro_f1 : float or None
         The mean F1 of the classes that occurred.
     roc_auc, pr_auc : float or None
@@ -94,6 +117,50 @@ class Result:
     confusion : object or None
         ``counts[i][j]`` rows had ``labels[i]`` and were predicted as ``labels[j]``, and
         ``no_prediction[i]`` more had no prediction. Labels past 256 are counted as one, None.
+    """
+
+    accuracy: float | None = None
+    balanced_accuracy: float | None = None
+    kappa: float | None = None
+    kappa_temporal: float | None = None
+    log_loss: float | None = None
+    macro_f1: float | None = None
+    roc_auc: float | None = None
+    pr_auc: float | None = None
+    positive_class: Hashable = None
+    auc_error: dict[str, float] | None = None
+    unanswered_rows: int = 0
+    per_class: list[ClassScores] = field(default_factory=list, repr=False)
+    confusion: Confusion | None = field(default=None, repr=False)
+    stream: StreamSummary
+
+    @property
+    def rows(self) -> int:
+        return self.stream.rows
+
+    def to_dict(self) -> dict[str, Any]:
+        """Ready for ``json.dumps``."""
+        values = {each.name: getattr(self, each.name) for each in fields(Scores)}
+        del values["stream"]
+        values["positive_class"] = json_label(self.positive_class)
+        values["per_class"] = [each.to_dict() for each in self.per_class]
+        values["confusion"] = self.confusion and self.confusion.to_dict()
+        return {"rows": self.rows} | deepcopy(values)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result(Scores):
+    """One learner at one budget on one stream, with its `Scores` while it learned.
+
+    Attributes
+    ----------
+    test : Scores or None
+        On the held-out rows, which it only predicted, after its last label.
+    retained_accuracy : float or None
+        The final model's balanced accuracy on a sample of each class's rows, drawn from all that
+        it was taught.
+    forgotten_classes : list
+        Those that it had learned, and on that sample seldom finds or even predicts.
     compliant : bool
         The model never passed its budget, had room for every class, and was still learning
         at the end.
@@ -123,16 +190,9 @@ class Result:
     seed: int | None
     budget_bytes: int | None
     on_full: OnFull
-    accuracy: float | None = None
-    balanced_accuracy: float | None = None
-    kappa: float | None = None
-    kappa_temporal: float | None = None
-    log_loss: float | None = None
-    macro_f1: float | None = None
-    roc_auc: float | None = None
-    pr_auc: float | None = None
-    positive_class: Hashable = None
-    auc_error: dict[str, float] | None = None
+    test: Scores | None = None
+    retained_accuracy: float | None = None
+    forgotten_classes: list[Hashable] = field(default_factory=list)
     compliant: bool = False
     failure_aware_accuracy: float | None = 0.0
     error: str | None = None
@@ -148,19 +208,22 @@ class Result:
     rows_per_second: float | None = None
     latency_ns: dict[str, int | None] = field(default_factory=lambda: Latency().summary())
     energy: dict[str, Any] | None = None
-    per_class: list[ClassScores] = field(default_factory=list, repr=False)
-    confusion: Confusion | None = field(default=None, repr=False)
-    stream: StreamSummary
     trace: Trace = field(default_factory=lambda: TraceRecorder().trace(), repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the trace, ready for ``json.dumps``."""
-        values = {each.name: getattr(self, each.name) for each in fields(self)}
-        del values["stream"], values["trace"]
-        values["positive_class"] = json_label(self.positive_class)
-        values["per_class"] = [each.to_dict() for each in self.per_class]
-        values["confusion"] = self.confusion and self.confusion.to_dict()
-        return deepcopy(values) | {"stream": self.stream.to_dict()}
+        scores = super().to_dict()
+        names = [each.name for each in fields(self) if each.name not in ("stream", "trace")]
+        values = {name: getattr(self, name) for name in names if name not in scores}
+        values["test"] = self.test and self.test.to_dict()
+        values["forgotten_classes"] = list(map(json_label, self.forgotten_classes))
+        return deepcopy(values) | scores | {"stream": self.stream.to_dict()}
+
+
+def loss_of(run: Result) -> Loss:
+    """Of the rows that it was taught. There is none for a run that learned nothing."""
+    before = None if run.retained_accuracy is None else run.balanced_accuracy
+    return Loss.of(before, run.retained_accuracy, run.forgotten_classes, run.per_class)
 
 
 @dataclass(frozen=True)
@@ -172,10 +235,18 @@ class Comparison:
     runs: tuple[Result, ...] = ()
     task: Task = CLASSIFICATION
     baselines: BaselineScores = field(default_factory=dict)
+    test_stream: StreamSummary | None = None
+    test_baselines: BaselineScores = field(default_factory=dict)
+    is_saved: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         runs = [{k: v for k, v in run.to_dict().items() if k != "stream"} for run in self.runs]
-        return {"complete": self.complete, "stream": self.stream.to_dict(), "runs": runs}
+        return {
+            "complete": self.complete,
+            "stream": self.stream.to_dict(),
+            "test_stream": self.test_stream and self.test_stream.to_dict(),
+            "runs": runs,
+        }
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ class Run(Runner):
         self._on_progress, self._on_failure = on_progress, on_failure
         self._before = self.status()
         self._rows = self._budget_events = 0
-        self._total_ns = self._total_score = 0.0
+        self._total_ns = self._total_score = self._cpu_seconds = 0.0
         self._exhausted_at_row: int | None = None
         self._latency = Latency()
         self._recorder = TraceRecorder()
@@ -66,8 +66,12 @@ class Run(Runner):
     def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome:
         try:
             if self.error is None:
+                before = self.meter.spent.cpu_seconds
                 with self.meter.running():
-                    return self.runner.run(step, want)
+                    outcome = self.runner.run(step, want)
+                whole = self.meter.spent.cpu_seconds - before
+                self._cpu_seconds += whole if outcome.cpu_ns is None else outcome.cpu_ns / 1e9
+                return outcome
         except BudgetError as error:
             self.error = error
         return Outcome.empty(len(step))
@@ -129,7 +133,8 @@ class Run(Runner):
         )
         if self.error is not None:
             return replace(result, error=str(self.error))
-        compliant = not overshot and not status.frozen and result.bytes_for_all_classes is None
+        has_stopped = status.frozen and stream.is_learned
+        compliant = not overshot and not has_stopped and result.bytes_for_all_classes is None
         result = replace(result, compliant=compliant, **self.scorer.scores() if self._rows else {})
         failed = not compliant and result.accuracy is not None
         return replace(result, failure_aware_accuracy=0.0 if failed else result.accuracy)
@@ -141,7 +146,8 @@ class Run(Runner):
         if doubt is None and not alone:
             doubt = "several runs shared the pass"
         share = min(self._total_ns / 1e9 / spent.seconds, 1) if spent.seconds else 0
-        return self.meter.energy(spent.times(share), doubt)
+        # Counters run with the clock. CPU time does not, if the work has to wait for a core.
+        return self.meter.energy(replace(spent.times(share), cpu_seconds=self._cpu_seconds), doubt)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from operator import itemgetter
 from types import MappingProxyType
@@ -24,11 +24,19 @@ _OPENING_CELLS = 20_000
 
 
 class Purpose(Enum):
-    """To score, only the labelled rows are read. To learn or predict, every row is answered."""
+    """To score a learner as it learns, or to test one that has, only the labelled rows are read.
+
+    To learn or predict, every row is answered.
+    """
 
     SCORE = auto()
+    TEST = auto()
     LEARN = auto()
     PREDICT = auto()
+
+    @property
+    def is_scored(self) -> bool:
+        return self in (Purpose.SCORE, Purpose.TEST)
 
 
 @dataclass(frozen=True)
@@ -73,6 +81,14 @@ class ReadOptions:
     @property
     def spare_features(self) -> int:
         return (self.stored if self.columns.features is None else self.columns).spare_features
+
+    @property
+    def expected(self) -> Columns:
+        """For rows in memory, which need not name their columns or have them all."""
+        if not self.serves_model:
+            return self.columns
+        target = self.columns.target or self.stored.target
+        return replace(self.columns, target=target, features=self.stored.features)
 
     def column_names(self, count: int) -> tuple[str, ...]:
         """For columns that come by position, with the label among them."""

@@ -160,6 +160,7 @@ def _expected(finder: Finder, options: ReadOptions, is_live: bool) -> list[str]:
     names += [*stored.ignore, stored.weight, stored.target]
     if is_live:
         names += [*given.ignore, *given.keep, *given.nominal, given.weight, given.target]
+        names += [given.time]
     lacking = [name for name in dict.fromkeys(names) if name and not finder.present([name])]
     return [name for name in lacking if name in stored.feature_names or not finder.inside(name)]
 

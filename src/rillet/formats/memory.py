@@ -41,7 +41,7 @@ class TableSource(Source):
     can_repeat = True
 
     def __init__(self, X: Any, y: Any, options: ReadOptions) -> None:
-        table, columns = to_table(X), options.columns
+        table, columns = to_table(X), options.expected
         if not table.rows:
             raise StreamError("there are no rows. Give at least one.")
         width = len(table.names)
@@ -71,8 +71,8 @@ class IterableSource(Source):
 
     def __init__(self, items: Iterable[Any], options: ReadOptions) -> None:
         self._items, self.can_repeat = items, isinstance(items, Sequence)
-        self._given, self._max_rows = options.columns, options.max_rows
-        self._label = options.columns.target
+        self._given, self._max_rows = options.expected, options.max_rows
+        self._label = self._given.target
         self._positional: tuple[str, ...] = ()
 
         rows = self._rows(items)
@@ -114,7 +114,7 @@ class IterableSource(Source):
         given = self._given
         if given.features is None:
             return tuple(first)
-        named = {given.weight, *given.ignore, *given.nominal, self._label}
+        named = {given.weight, given.time, *given.ignore, *given.nominal, self._label}
         return tuple(dict.fromkeys([*given.feature_names, *filter(named.__contains__, first)]))
 
     def _chunks(self, rows: Iterator[_Row]) -> Iterator[list[_Row]]:

@@ -2,8 +2,8 @@
 
 import math
 from dataclasses import replace
-from functools import partial
 from numbers import Integral, Real
+from time import thread_time_ns
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -14,7 +14,7 @@ from rillet.model.model import Model, runner_of
 from rillet.model.runner import ModelRunner, State
 from rillet.model.snapshot import Snapshot, check_agreement
 from rillet.model.translation import Translation, run_translated, translations
-from rillet.model.vocabulary import Vocabulary
+from rillet.model.vocabulary import NewNames, Vocabulary
 from rillet.rows.batch import Targets
 from rillet.running.runner import Outcome, Step, Want
 
@@ -103,8 +103,14 @@ class NativeRunner(ModelRunner[Core]):
                 tested=tested,
             )
 
+        def loop(start: int, stop: int, names: NewNames | None) -> int:
+            began = thread_time_ns()
+            reached = core.run(job, start, stop, names)
+            outcome.cpu_ns = (outcome.cpu_ns or 0) + thread_time_ns() - began
+            return reached
+
         job = job_of(tables, job_of(ahead, None) if ahead else None)
-        run_translated(partial(core.run, job), tables, ahead)
+        run_translated(loop, tables, ahead)
         outcome.predictions = Targets(outcome.predictions.values, tuple(vocabulary.labels.values()))
         return outcome
 

@@ -180,6 +180,9 @@ class ModelRunner(Runner, Generic[E]):
         )
 
     def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome:
+        if step.arrivals is not None:
+            whole, tested = step.in_one_batch()
+            return self.run(whole, want).at(tested)
         with self.lock if step.learned is None else self.lock.to_change():
             return self._run_or_start(step, want, None)
 

@@ -1,7 +1,7 @@
-"""Who takes part, with one option changed at a time, and how many rows they can be given."""
+"""Who takes part, with one option changed at a time, and how much work each is."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rillet.catalogue import own_learner
@@ -106,7 +106,3 @@ def work_per_row(model: Model) -> float:
     trees: int = options.get("n_trees") or 1
     window: int = options.get("window") or 0
     return (trees * tree + window * features) / _VALUES_PER_UNIT
-
-
-def affordable_rows(models: Iterable[Model], work: int) -> int:
-    return int(work / sum(map(work_per_row, models)))

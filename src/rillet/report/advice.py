@@ -3,72 +3,74 @@
 import math
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from rillet import text
 from rillet.budget import format_size
 from rillet.deploy.devices import Device
-from rillet.learners.spec import Plan
-from rillet.recommendation.result import CLOSE_ENOUGH, Curve, Point, Recommendation
-from rillet.report import classes, summary
+from rillet.recommendation.result import CLOSE_ENOUGH, Curve, Point, RankBy, Recommendation
+from rillet.report import cautions, classes, retention, summary
+from rillet.report.summary import entry_name
 from rillet.tasks import Metric
 from rillet.tasks.classification import ACCURACY
 
-_HEADINGS = ("Accuracy", "Balanced", "Kappa", "Peak size", "Rows/s")
-
-# With fewer rows, an accuracy is uncertain by some three points either way.
-_FEW_ROWS = 1_000
-# With fewer rows of a class, its recall is uncertain by over fifteen.
-_FEW_OF_A_CLASS = 30
-_WEIGH_RARE_CLASSES = ("balanced_accuracy", "macro_f1", "roc_auc", "pr_auc")
+_EVERY_FIFTH = "Each fifth of those, in stretches and from every class, was also held out in turn."
+_LATEST_STRETCHES = (
+    "The stream drifts, so only its last fifth was held out: in four stretches, each after the "
+    "rows before it."
+)
+_RULES = {
+    RankBy.BOTH: "{} while learning and held out",
+    RankBy.LEARNING: "{} while learning",
+    RankBy.HELD_OUT: "held-out {}",
+}
 
 
 @dataclass(frozen=True)
 class Advice:
-    """A recommendation, with the board that it is for and the model that was saved.
+    """A recommendation, with the board that it is for and the file of the saved model.
 
-    Attributes
-    ----------
-    footprints
-        By learner and emulated board.
-    model_rows, model_is_whole
-        How far into the stream the saved model got, and whether that is its end.
+    ``footprints`` are by learner and emulated board.
     """
 
     found: Recommendation
     device: Device | None
     footprints: Mapping[str, Mapping[str, Mapping[str, int]]]
     model: Path | None = None
-    model_rows: int = 0
-    model_is_whole: bool = False
 
     @property
     def complete(self) -> bool:
         return self.found.complete
 
-    def with_model(self, path: Path, rows: int, whole: bool) -> Self:
-        return replace(self, model=path, model_rows=rows, model_is_whole=whole)
-
     def to_dict(self) -> dict[str, Any]:
-        saved = {
-            "path": str(self.model),
-            "rows": self.model_rows,
-            "to_the_end": self.model_is_whole,
-        }
-        return self.found.to_dict() | {
-            "device": self.device and self.device.to_dict(),
-            "saved": self.model and saved,
-        }
+        saved = None
+        if trained := self.found.saved:
+            run = trained.runs[0].to_dict()
+            saved = {"path": str(self.model), "rows": run["rows"], "to_the_end": self._is_whole}
+            saved |= {key: run[key] for key in ("retained_accuracy", "forgotten_classes", "test")}
+        device = self.device and self.device.to_dict()
+        return self.found.to_dict() | {"device": device, "saved": saved}
 
     def verdict(self) -> str:
-        if not self.found.leaders:
+        found = self.found
+        if not found.leaders:
             return "Interrupted before a winner was scored. To use fewer rows, give --max-rows."
-        winner, size = self.found.leaders[0], format_size(self.found.budget_bytes)
-        ending = "" if self.found.complete else " (interrupted)"
-        score = _named_score(self.found.metric, self.found.score)
-        return f"In {size}, use {entry_name(winner.plan)}: {score} on unseen rows{ending}"
+        winner, metric = found.leaders[0], found.metric
+        name, size = entry_name(winner.plan), format_size(found.budget_bytes)
+        choice = f"In {size}, use {name}"
+        if not found.works_without_labels:
+            choice = f"In {size}, the best is {name}, but it {cautions.failure(found)}"
+        learning = (
+            f"{cautions.named_score(metric, found.score)} {summary.label_assumption(found.stream)}"
+        )
+        rows = "the latest rows, held out" if found.drifts else "held-out rows"
+        held_out = f"{metric.shown(metric.of(winner.test))} on {rows} after the last label"
+        if cautions.last_stretch_differs(winner):
+            last = text.percent(winner.stretches[-1])
+            held_out += f" ({'accuracy ' * (metric is not ACCURACY)}{last} on the last stretch)"
+        return f"{choice}: {learning}, and {held_out}{'' if found.complete else ' (interrupted)'}"
 
     def method(self) -> list[str]:
         """What was run on which rows."""
@@ -81,10 +83,12 @@ class Advice:
             )
         entries = text.counted(len(found.placings), "entry", "entries")
         learners = text.counted(len({each.plan.learner for each in found.placings}), "learner")
-        sentences.append(f"{entries} of {learners} raced on the first {found.race_rows:,} rows.")
-        if found.metric is not ACCURACY:
-            lower = ", where lower is better" * found.metric.lower_is_better
-            sentences.append(f"They were ranked by {found.metric.words}{lower}.")
+        lower = ", where lower is better" * found.metric.lower_is_better
+        sentences.append(f"{entries} of {learners} raced, ranked by {self._rule}{lower}.")
+        weight = found.ranking.learning_weight(found.stream)
+        if found.ranking.by is RankBy.BOTH:
+            why = ", since labels come in runs" * found.stream.labels_in_runs
+            sentences.append(f"The first counts for {weight:.0%} of the rank{why}.")
         positive = found.leaders[0].result.positive_class
         if found.metric.is_for_two_classes and positive is not None:
             sentences.append(f"The positive class is {classes.label_text(positive)}.")
@@ -93,91 +97,56 @@ class Advice:
                 f"The lead of {entry_name(found.within_noise.plan)} was within noise, "
                 "so the default learner wins."
             )
-        late = text.counted(found.stream.delay, "row")
-        sentences.append(
-            f"The scores are for {'the' if found.whole_stream else 'only part of the'} rest, "
-            f"rows {found.race_rows + 1:,} to {found.race_rows + found.stream.rows:,}"
-            + (f", with labels {late} late." if found.stream.delay else ".")
-        )
-        return sentences
+        sentences.append(f"The leaders learned {self._rows(found.stream.rows)}.")
+        if found.has_test:
+            held_out = summary.held_out_rows(found.leaders[0].test.stream)
+            return [*sentences, f"They then only predicted {held_out}."]
+        return [*sentences, _LATEST_STRETCHES if found.drifts else _EVERY_FIFTH]
 
     def headings(self) -> list[str]:
-        """The metric's comes first among the scores."""
-        return list(dict.fromkeys(["Learner", self.found.metric.heading, *_HEADINGS]))
+        return ["Learner", "Learning", summary.HELD_OUT, "Retained", "Peak size", "Rows/s"]
 
     def leader_cells(self) -> list[dict[str, str]]:
-        leaders = self.found.leaders
-        return [summary.run_cells(e.result) | {"Learner": entry_name(e.plan)} for e in leaders]
-
-    def baseline_cells(self) -> list[dict[str, str]]:
-        metric, found = self.found.metric, self.found
+        metric = self.found.metric
         return [
-            cells | {metric.heading: metric.shown(found.baselines[cells["Learner"]])}
-            for cells in summary.baseline_cells(found.baseline_scores, ACCURACY)
+            summary.run_cells(each.result)
+            | {"Learner": entry_name(each.plan), "Learning": metric.shown(metric.of(each.result))}
+            | {summary.HELD_OUT: metric.shown(metric.of(each.test))}
+            for each in self.found.leaders
         ]
 
-    def notes(self) -> list[str]:
-        """What should be known before the winner is trusted."""
-        found, metric, sentences = self.found, self.found.metric, []
-        if found.score is None:
-            sentences.append(f"These rows have no {metric.words}, which needs {metric.needs}.")
-        if found.beaten_by:
-            late = "no-change" in found.beaten_by and not found.stream.delay
-            sentences.append(
-                f"The winner is beaten by {' and '.join(found.beaten_by)}, without any feature."
-                + (" If labels come late in use, compare again with --delay." if late else "")
-            )
-        if best := found.overtaken_by:
-            sentences.append(
-                f"On these rows {entry_name(best.plan)} did better than the winner, with "
-                f"{_named_score(metric, metric.of(best.result))}. To choose it, run again with "
-                f"--learner {best.plan.learner}."
-            )
-        if found.outgrown:
-            sentences.append(f"More classes came after the race: {found.outgrown}")
-        elif found.complete and not found.curve:
-            sentences.append(f"There is no curve by budget: its rows would need {metric.needs}.")
-        if found.stream.classes == 1:
-            sentences.append("These rows have only one class. Check --target, and their order.")
-        if min(found.stream.rows, found.race_rows - found.stream.delay) < _FEW_ROWS:
-            sentences.append("So few rows make the scores uncertain, and the choice too.")
-        elif metric.name in _WEIGH_RARE_CLASSES:
-            rarest = found.leaders[0].result.per_class[-1]
-            if rarest.rows < _FEW_OF_A_CLASS:
-                sentences.append(
-                    f"The class {classes.label_text(rarest.label)} has only "
-                    f"{text.counted(rarest.rows, 'row')} here, so {metric.words} is uncertain."
-                )
-        if metric is ACCURACY and (rare := classes.rare_class(found.leaders[0].result)):
-            sentences.append(
-                f"Accuracy hides the rare class {classes.label_text(rare.label)}, of which the "
-                f"winner finds {text.percent(rare.recall)}. To rank with it in mind, give "
-                f"--metric {'pr_auc' if found.stream.classes == 2 else 'macro_f1'}."
-            )
-        if found.unfit:
-            needs = (
-                f"{name} ({format_size(why.required_bytes)})" for name, why in found.unfit.items()
-            )
-            sentences.append(f"Left out, for needing more bytes: {', '.join(needs)}.")
-        return sentences
+    def baseline_cells(self) -> list[dict[str, str]]:
+        metric, held_out = self.found.metric, self.found.final.test_baselines
+        return [
+            {
+                "Learner": name,
+                "Learning": metric.shown(score),
+                summary.HELD_OUT: metric.shown(held_out.get(name, {}).get(metric.name)),
+            }
+            for name, score in self.found.baselines.items()
+        ]
+
+    def key(self) -> str:
+        return f"Learning and {summary.HELD_OUT} are {self.found.metric.words}. {retention.KEY}"
 
     def warnings(self) -> list[str]:
-        refused = {
-            entry_name(each.plan): (each.result.rows_refused, each.result.bytes_for_all_classes)
-            for each in self.found.leaders
-        }
-        stream = self.found.stream
-        skipped = summary.row_warnings(stream.unlabelled_rows, refused)
-        return skipped + summary.identifier_warnings(stream)
+        found = self.found
+        results = {entry_name(each.plan): each.result for each in found.leaders}
+        results |= {"The saved model": found.saved.runs[0]} if found.saved else {}
+        refused = {name: (r.rows_refused, r.bytes_for_all_classes) for name, r in results.items()}
+        sentences = summary.row_warnings(found.stream.unlabelled_rows, refused)
+        if found.has_test and found.leaders:
+            result, test = found.leaders[0].result, found.leaders[0].test
+            taught = (each.label for each in result.per_class)
+            sentences += retention.untaught_warnings(taught, test)
+            sentences += summary.skipped_test_warnings(test.stream)
+        return sentences + summary.identifier_warnings(found.stream)
 
     def curve_title(self, curve: Curve) -> str:
-        return (
-            f"{title(curve.metric)} of {entry_name(self.found.leaders[0].plan)} by budget, "
-            f"on rows {curve.first_row:,} to {curve.last_row:,}"
-        )
+        name = entry_name(self.found.leaders[0].plan)
+        return f"{self._rule[0].upper()}{self._rule[1:]}, for {name} by budget"
 
     def curve_verdict(self, curve: Curve) -> str:
-        short = curve.last_row < self.found.race_rows + self.found.stream.rows
         smallest, fair = curve.smallest, curve.smallest_for_rare_classes
         size = format_size(smallest.budget_bytes)
         sentences = [f"The smallest budget within {margin(curve.metric)} of the best is {size}."]
@@ -187,11 +156,15 @@ class Advice:
                 f"{text.percent(smallest.balanced_accuracy)} there, and "
                 f"{text.percent(fair.balanced_accuracy)} in {format_size(fair.budget_bytes)}."
             )
-        return " ".join(sentences + ["More rows may reward more bytes."] * short)
+        if curve.rows < self.found.stream_rows:
+            sentences.append(f"That is on {curve.rows:,} rows, and more may reward more bytes.")
+        return " ".join(sentences)
 
     def next_steps(self) -> list[str]:
         """Sentences that lead up to `export_command`."""
-        sentences = []
+        sentences = self._saved_model()
+        if self._is_unusable:
+            return [*sentences, cautions.ways_out(self.found)]
         if self.device and (boards := self.footprints.get(self.found.leaders[0].plan.learner)):
             flash = [board["full_flash_bytes"] for board in boards.values()]
             stack = max(board["stack_bytes"] for board in boards.values())
@@ -199,21 +172,51 @@ class Advice:
                 f"On 32-bit boards its code takes up to {format_size(max(flash))} of flash, "
                 f"besides the model's image, and {format_size(stack)} of stack."
             )
-        if self.model is None:
+        if self.found.saved is None:
             return [*sentences, "To put it in firmware, run again with --save model.rillet, then:"]
-        rows = f"{'all' if self.model_is_whole else 'the first'} {self.model_rows:,} rows"
-        more = "" if self.model_is_whole else " A larger --max-rows trains it further."
-        return [*sentences, f"The saved model has read {rows}.{more} To put it in firmware:"]
+        return [*sentences, "To put it in firmware:"]
 
-    def export_command(self) -> str:
+    def export_command(self) -> str | None:
         path = str(self.model or "model.rillet")
         path = f"./{path}" if path.startswith("-") else path
-        return text.printable(f"rillet export {shlex.quote(path)} --out firmware")
+        command = text.printable(f"rillet export {shlex.quote(path)} --out firmware")
+        return None if self._is_unusable else command
 
+    @property
+    def _rule(self) -> str:
+        return _RULES[self.found.ranking.by].format(self.found.metric.words)
 
-def entry_name(plan: Plan) -> str:
-    settings = (f"{name}={value}" for name, value in plan.options.items())
-    return text.printable(" ".join([plan.learner, *settings]))
+    @property
+    def _is_whole(self) -> bool:
+        return self.found.whole_stream and bool(self.found.saved and self.found.saved.complete)
+
+    @property
+    def _is_unusable(self) -> bool:
+        """Ranking by learning says that labels will keep coming."""
+        return not self.found.works_without_labels and self.found.ranking.by is not RankBy.LEARNING
+
+    def _rows(self, rows: int) -> str:
+        found = self.found
+        whole = f"{'the first' if found.is_cut else 'all'} {found.stream_rows:,} rows"
+        whole += " that are not held out" * bool(found.leaders[0].test.stream.holdout_by)
+        return whole if rows == found.stream_rows else f"{rows:,} rows, in stretches from {whole}"
+
+    def _saved_model(self) -> list[str]:
+        if (saved := self.found.saved) is None:
+            return []
+        run, metric = saved.runs[0], self.found.metric
+        is_all = saved.complete and not self.found.is_cut
+        rows = f"{'all' if is_all else 'the first'} {run.rows:,} rows"
+        sentences = [f"The saved model has read {rows}."]
+        if run.retained_accuracy is not None:
+            sentences[0] += (
+                f" With no more labels, it retains {text.percent(run.retained_accuracy)} balanced "
+                "accuracy on a sample of them."
+            )
+        if run.test and metric.of(run.test) != metric.of(self.found.leaders[0].test):
+            score = cautions.named_score(metric, metric.of(run.test))
+            sentences.append(f"It scores {score} on {summary.held_out_rows(run.test.stream)}.")
+        return sentences
 
 
 def title(metric: Metric) -> str:
@@ -222,12 +225,6 @@ def title(metric: Metric) -> str:
 
 def margin(metric: Metric) -> str:
     return "a point" if metric.is_percentage else f"{CLOSE_ENOUGH:g}"
-
-
-def _named_score(metric: Metric, score: float | None) -> str:
-    if score is None:
-        return f"no {metric.words}"
-    return metric.shown(score) if metric is ACCURACY else f"{metric.words} {metric.shown(score)}"
 
 
 def point_remark(curve: Curve, point: Point) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rillet import text
-from rillet.evaluation.result import Result
+from rillet.evaluation.result import Scores
 from rillet.tasks.classification.confusion import ClassScores, Confusion
 
 HEADINGS = ("Class", "Rows", "Precision", "Recall", "F1")
@@ -68,7 +68,7 @@ def matrix(confusion: Confusion) -> Matrix:
     return Matrix(len(shown), names, [*names, "(none)"], np.c_[counts, missing].tolist())
 
 
-def overall_scores(run: Result) -> str:
+def overall_scores(run: Scores) -> str:
     sentence = f"Macro F1 is {text.decimal(run.macro_f1)}."
     if run.auc_error is None:
         return sentence
@@ -79,7 +79,7 @@ def overall_scores(run: Result) -> str:
     )
 
 
-def rare_class(run: Result) -> ClassScores | None:
+def rare_class(run: Scores) -> ClassScores | None:
     """The rarest class, if it is rare enough for accuracy to hide it."""
     classes = run.per_class
     if classes and classes[-1].rows < _RARE_SHARE * run.stream.rows / len(classes):

@@ -8,7 +8,7 @@ from rillet import text
 from rillet.evaluation.result import Comparison, StreamSummary
 from rillet.evaluation.segments.result import SegmentComparison
 from rillet.report import advice as wording
-from rillet.report import classes, figures, summary
+from rillet.report import cautions, classes, figures, summary
 from rillet.report.svg import figure_style, inline_svg
 
 # A chart's text scales with it, so the page holds one for wide screens and one for phones.
@@ -67,6 +67,7 @@ def _render_advice(advice: wording.Advice) -> str:
         found=found,
         charts=charts,
         wording=wording,
+        cautions=cautions,
     )
 
 

@@ -6,7 +6,9 @@ from typing import Any
 
 from rich import box
 from rich.cells import cell_len
+from rich.columns import Columns
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table
 
 from rillet.budget import format_size
@@ -14,9 +16,10 @@ from rillet.evaluation.result import Comparison
 from rillet.evaluation.segments.result import SegmentComparison
 from rillet.recommendation.result import Curve
 from rillet.report import advice as wording
-from rillet.report import summary
+from rillet.report import cautions, classes, summary
 from rillet.report.segments import wording as segments
-from rillet.text import printable
+from rillet.tasks.classification.confusion import Confusion
+from rillet.text import printable, whole
 
 # A narrow terminal loses whole columns, in this order, and never a digit.
 _DISPENSABLE = ("Energy", "Log loss", "p99", "Kappa", "Balanced", "Rows/s", "Full at row")
@@ -30,7 +33,10 @@ _DISPENSABLE_BY_SEGMENT = (
     "Pareto",
 )
 _DISPENSABLE_BY_CLASS = ("ROC AUC", "Macro F1", "PR AUC")
-_GAP = 2
+_DISPENSABLE_WHEN_HELD_OUT = ("Kappa", "Macro F1", "PR AUC", "Log loss", "ROC AUC")
+_GAP, _GAP_BETWEEN_TABLES = 2, 4
+_MOST_CONFUSIONS = 3
+_MOST_CELLS_OF_NAMES = 40
 _PLOT_COLUMNS = 40
 _ROOM_FOR_ANY_TABLE = 10_000
 
@@ -58,17 +64,60 @@ def print_comparison(comparison: Comparison) -> None:
 
     task = comparison.task
     runs = [summary.run_cells(run, task) for run in comparison.runs]
-    baselines = summary.baseline_cells(comparison.baselines, task.main_metric)
-    shown = _print_table(summary.headings(task), runs, baselines, console.width)
+    baselines = summary.main_baseline_cells(comparison)
+    shown = _print_table(summary.headings(comparison), runs, baselines, console.width)
+    if losses := summary.retention_notes(comparison):
+        console.print("", *losses, sep="\n", style="bold")
     if rare := summary.rare_class_table(comparison.runs):
         title, headings, rows = rare
         console.print(f"\n{title}")
         _print_table(headings, rows, [], console.width, _DISPENSABLE_BY_CLASS)
-    notes = summary.run_notes(comparison.runs)
+    if held_out := summary.held_out_table(comparison):
+        title, headings, rows = held_out
+        console.print(f"\n{title}")
+        _print_table(headings, rows, [], console.width, _DISPENSABLE_WHEN_HELD_OUT)
+    if held_out or not stream.is_learned:
+        _print_confusions(comparison, console)
+    notes = summary.score_notes(comparison) + summary.run_notes(comparison.runs)
     if "Energy" in shown:
         notes += summary.energy_notes([run.energy for run in comparison.runs])
     if notes:
         console.print("", *notes, sep="\n")
+
+
+def _print_confusions(found: Comparison, console: Console) -> None:
+    """Of a few runs, or else of the best on the held-out rows. Side by side where they fit."""
+    main, runs = found.task.main_metric, [run for run in found.runs if run.confusion]
+    if len(runs) > _MOST_CONFUSIONS:
+        runs = [max(runs, key=lambda run: main.merit(main.of(run.test or run)))]
+    for run in runs:
+        console.print(f"\nConfusion of {summary.run_name(run)}, with a row for each true class:")
+        titled = {"Learning" if found.stream.is_learned else "Predicted": run, "Held out": run.test}
+        tables = [
+            _confusion_table(title, scores.confusion)
+            for title, scores in titled.items()
+            if scores and scores.confusion
+        ]
+        wide = _wide_console()
+        widths = [wide.measure(table).maximum + _GAP_BETWEEN_TABLES for table in tables]
+        if sum(widths) - _GAP_BETWEEN_TABLES <= console.width:
+            wide.print(Columns(tables, padding=(0, _GAP_BETWEEN_TABLES)))
+        else:
+            wide.print(
+                tables[0], *(Padding(table, (1, 0, 0, 0), expand=False) for table in tables[1:])
+            )
+
+
+def _confusion_table(title: str, confusion: Confusion) -> Table:
+    matrix = classes.matrix(confusion)
+    rows, columns = list(matrix.row_names), list(matrix.column_names)
+    if sum(map(cell_len, columns)) > _MOST_CELLS_OF_NAMES:
+        for index in range(matrix.labels):
+            rows[index], columns[index] = f"#{index + 1} {rows[index]}", f"#{index + 1}"
+    table = _table([title, *columns])
+    for name, counts in zip(rows, matrix.counts, strict=True):
+        table.add_row(name, *map(whole, counts))
+    return table
 
 
 def _print_segments(found: SegmentComparison) -> None:
@@ -90,17 +139,18 @@ def _print_advice(advice: wording.Advice) -> None:
         return
     console.print(printable(f"{found.stream.name}: {found.stream.description}"))
     console.print(*advice.method(), sep="\n", end="\n\n")
-    dispensable = [each for each in _DISPENSABLE if each != found.metric.heading]
     cells = advice.leader_cells(), advice.baseline_cells()
-    _print_table(advice.headings(), *cells, console.width, dispensable)
-    if notes := advice.notes():
+    _print_table(advice.headings(), *cells, console.width)
+    console.print(advice.key())
+    if notes := cautions.notes(found):
         console.print("", *notes, sep="\n")
     if found.curve:
         console.print(f"\n{advice.curve_title(found.curve)}", style="bold")
         console.print(*_curve_lines(found.curve, console.width), sep="\n", soft_wrap=True)
         console.print(advice.curve_verdict(found.curve))
     console.print("", *advice.next_steps(), sep="\n")
-    console.print(f"  {advice.export_command()}", soft_wrap=True)
+    if command := advice.export_command():
+        console.print(f"  {command}", soft_wrap=True)
 
 
 def print_catalogue(entries: Sequence[Mapping[str, Any]], folder: Path) -> None:
@@ -143,15 +193,24 @@ def _print_table(
 ) -> list[str]:
     """Gives the headings that fit."""
     headings = _headings_that_fit(wanted, [*runs, *baselines], room, dispensable)
-    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, _GAP - 1, 0, 0))
-    for heading in headings:
-        table.add_column(heading, justify="left" if heading == wanted[0] else "right")
+    table = _table(headings)
     for rows in (runs, baselines):
         for cells in rows:
             table.add_row(*(cells.get(heading, "") for heading in headings))
         table.add_section()
-    Console(markup=False, emoji=False, highlight=False, width=_ROOM_FOR_ANY_TABLE).print(table)
+    _wide_console().print(table)
     return headings
+
+
+def _table(headings: Sequence[str]) -> Table:
+    table = Table(box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, _GAP - 1, 0, 0))
+    for index, heading in enumerate(headings):
+        table.add_column(heading, justify="right" if index else "left")
+    return table
+
+
+def _wide_console() -> Console:
+    return Console(markup=False, emoji=False, highlight=False, width=_ROOM_FOR_ANY_TABLE)
 
 
 def _headings_that_fit(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -74,6 +74,10 @@ class Batch:
         How many of the stream's rows come before each. Empty for rows that are in no stream.
     kept
         Raw columns that pass through to the answers.
+    groups
+        Each row's value in the column by which rows are held out.
+    times
+        For each row, when it is to be predicted and when its label arrives.
     """
 
     features: tuple[Feature, ...]
@@ -83,6 +87,8 @@ class Batch:
     weights: NDArray[np.float64] | None = None
     positions: Positions = range(0)
     kept: Sequence[Column] = ()
+    groups: Targets | None = None
+    times: NDArray[np.float64] | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -100,14 +106,25 @@ class Batch:
     def slice(self, start: int, stop: int) -> "Batch":
         """Some of the rows, without a copy. The lists may name values that they lack."""
         rows = slice(start, stop)
-        weights = None if self.weights is None else self.weights[rows]
-        parts = self.values[rows], self.categories, self.targets[rows], weights
-        return Batch(self.features, *parts, self.positions[rows], [c[rows] for c in self.kept])
+        return self._part(rows, self.positions[rows], [column[rows] for column in self.kept])
 
     def take(self, rows: NDArray[np.intp]) -> "Batch":
-        """Any of the rows, apart from their stream."""
-        weights = None if self.weights is None else self.weights[rows]
-        return Batch(self.features, self.values[rows], self.categories, self.targets[rows], weights)
+        """Any of the rows, without what was to pass through."""
+        positions = _array(self.positions)[rows] if len(self.positions) else range(0)
+        return self._part(rows, positions, ())
+
+    def _part(self, rows: Any, positions: Positions, kept: Sequence[Column]) -> "Batch":
+        return Batch(
+            self.features,
+            self.values[rows],
+            self.categories,
+            self.targets[rows],
+            None if self.weights is None else self.weights[rows],
+            positions,
+            kept,
+            None if self.groups is None else self.groups[rows],
+            None if self.times is None else self.times[rows],
+        )
 
     def dicts(self) -> Iterator[dict[str, Any]]:
         """Each row's raw values by name, without the missing ones."""
@@ -123,20 +140,54 @@ class Batch:
 
 def joined(batches: Sequence[Batch]) -> Batch:
     """Labelled batches of one stream as one, whose lists name only what its rows have."""
+    last = batches[-1]
+    batches = [each if each.features == last.features else _like(last, each) for each in batches]
     values = np.concatenate([batch.values for batch in batches])
     categories = {}
-    for column in batches[-1].categories:
-        # A column is numeric for as long as it is empty.
+    for column in last.categories:
         parts = [(batch.values[:, column], batch.categories.get(column, ())) for batch in batches]
         values[:, column], categories[column] = _recoded(parts)
-    labels, classes = _recoded([(batch.targets.values, batch.targets.classes) for batch in batches])
     weights = None
     if any(batch.weights is not None for batch in batches):
         weights = np.concatenate(
             [np.ones(len(batch)) if batch.weights is None else batch.weights for batch in batches]
         )
-    targets = Targets(labels.astype(np.int32), classes)
-    return Batch(batches[-1].features, values, categories, targets, weights)
+    groups = [batch.groups for batch in batches if batch.groups is not None]
+    times = [batch.times for batch in batches if batch.times is not None]
+    return Batch(
+        last.features,
+        values,
+        categories,
+        _joined_targets([batch.targets for batch in batches]),
+        weights,
+        np.concatenate([_array(batch.positions) for batch in batches]),
+        groups=_joined_targets(groups) if groups else None,
+        times=np.concatenate(times) if times else None,
+    )
+
+
+def _array(positions: Positions) -> NDArray[np.intp]:
+    return np.arange(positions.start, positions.stop) if isinstance(positions, range) else positions
+
+
+def _like(other: Batch, batch: Batch) -> Batch:
+    """With the other's features. A column may come late, or take its kind from late values."""
+    own = {feature.name: column for column, feature in enumerate(batch.features)}
+    values, categories = np.full((len(batch), len(other.features)), np.nan), {}
+    for column, feature in enumerate(other.features):
+        found = own.get(feature.name)
+        if found is not None and (found in batch.categories) == (column in other.categories):
+            values[:, column] = batch.values[:, found]
+            if found in batch.categories:
+                categories[column] = batch.categories[found]
+    return replace(batch, features=other.features, values=values, categories=categories)
+
+
+def _joined_targets(parts: Sequence[Targets]) -> Targets:
+    if not parts[-1].are_classes:
+        return Targets(np.concatenate([each.values for each in parts]))
+    codes, classes = _recoded([(each.values, each.classes) for each in parts])
+    return Targets(np.nan_to_num(codes, nan=-1).astype(np.int32), classes)
 
 
 def _recoded(
@@ -145,7 +196,7 @@ def _recoded(
     known: dict[str | None, tuple[int, Hashable]] = {}
     recoded = []
     for indices, raw in parts:
-        present = ~np.isnan(indices)
+        present = indices >= 0
         used, places = np.unique(indices[present].astype(np.intp), return_inverse=True)
         codes = [
             known.setdefault(canonical(raw[j]), (len(known), raw[j]))[0] for j in used.tolist()

@@ -23,6 +23,8 @@ class Columns:
         False if the first row is data.
     keep
         Columns to pass through, which are then no features.
+    holdout_by, time, label_time
+        Columns that say which rows are learned, and when. The first and last are among ``ignore``.
     features
         Those of a schema or a model; None where any free column is one.
     classes
@@ -42,6 +44,9 @@ class Columns:
     nominal: tuple[str, ...] = ()
     weight: str | None = None
     keep: tuple[str, ...] = ()
+    holdout_by: str | None = None
+    time: str | None = None
+    label_time: str | None = None
     features: tuple[Feature, ...] | None = None
     classes: tuple[Hashable, ...] = ()
     categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -62,19 +67,31 @@ class Columns:
         weight: object = None,
         keep: Iterable[str] | None = (),
         schema: object = None,
+        holdout_by: object = None,
+        time: object = None,
+        label_time: object = None,
     ) -> Self:
         """From the options of `open_stream`, a command or a study file."""
         if isinstance(schema, str | os.PathLike):
             schema = Schema.load(schema)
         if not isinstance(schema, Schema | None):
             raise OptionError(f"schema={schema!r} must be a Schema or the path of a JSON file.")
+        if (time is None) != (label_time is None):
+            raise OptionError(
+                "--time and --label-time go together. The first names the column that says when a "
+                "row comes, and the second the one that says when its label does."
+            )
+        no_features = [str(name) for name in (holdout_by, label_time) if name is not None]
         return cls(
             target=(schema.target if schema else None) if target is None else str(target),
             header=header,
-            ignore=_names(ignore),
+            ignore=(*_names(ignore), *no_features),
             nominal=_names(nominal),
-            weight=None if weight is None else str(weight),
+            weight=_name(weight),
             keep=_names(keep),
+            holdout_by=_name(holdout_by),
+            time=_name(time),
+            label_time=_name(label_time),
             features=schema.features if schema else None,
             classes=schema.classes or () if schema else (),
             spare_features=schema.spare_features if schema else 0,
@@ -83,6 +100,16 @@ class Columns:
     @property
     def feature_names(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features or ())
+
+    @property
+    def scheduling(self) -> dict[str, str]:
+        """The columns that say which rows are learned and when, by the option that names each."""
+        named = {
+            "--holdout-by": self.holdout_by,
+            "--time": self.time,
+            "--label-time": self.label_time,
+        }
+        return {flag: name for flag, name in named.items() if name is not None}
 
     @property
     def width(self) -> int:
@@ -214,6 +241,10 @@ def unused_name(name: str, taken: Collection[str]) -> str:
 
 def _loosely(name: str) -> str:
     return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
+
+
+def _name(given: object) -> str | None:
+    return None if given is None else str(given)
 
 
 def _names(given: Iterable[str] | None) -> tuple[str, ...]:

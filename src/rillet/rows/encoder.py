@@ -117,3 +117,19 @@ def encode_weights(
     if invalid := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0))).tolist():
         raise BadValues(table, invalid, fault)
     return weights
+
+
+def encode_times(table: Table, notations: Sequence[tuple[int, Notation]]) -> NDArray[np.float64]:
+    """A column of times, checked, for each of these positions."""
+    times = np.empty((table.rows, len(notations)))
+    faults: dict[int, tuple[str, str]] = {}
+    for index, (position, notation) in enumerate(notations):
+        times[:, index], unread = to_numbers(table.columns[position], notation)
+        for row in np.flatnonzero(~np.isfinite(times[:, index])).tolist():
+            found = unread.get(row)
+            what = f"{reprlib.repr(found.value)} is no time" if found else "the time is missing"
+            cause = f"{what}. Give each labelled row a number or a date here, or remove its label."
+            faults.setdefault(row, (table.names[position], (found and found.ambiguity) or cause))
+    if faults:
+        raise BadValues(table, faults, faults.__getitem__)
+    return times

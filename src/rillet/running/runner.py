@@ -1,8 +1,10 @@
 """What the loop may ask of a learner."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from enum import Flag, auto
+from itertools import repeat
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,7 +12,7 @@ from numpy.typing import NDArray
 
 from rillet.budget import OnFull, ResourceUsage
 from rillet.errors import BadRow
-from rillet.rows.batch import Batch, Targets
+from rillet.rows.batch import Batch, Targets, joined
 
 SizeMethod = Literal["reported", "pickled", "java-graph"]
 
@@ -21,14 +23,42 @@ class Step:
 
     They have one length, and are one batch if labels come at once. Either may be None. A row
     without a target is not learned. A ``bad_row`` is one that could not be read, and comes alone.
+
+    With ``arrivals``, the lengths may differ, and so many of ``learned`` come before each row of
+    ``tested``.
     """
 
     tested: Batch | None
     learned: Batch | None
     bad_row: BadRow | None = None
+    arrivals: NDArray[np.intp] | None = None
 
     def __len__(self) -> int:
         return 1 if self.bad_row else len(self.tested or self.learned or ())
+
+    @property
+    def is_prompt(self) -> bool:
+        return self.tested is self.learned
+
+    def lessons(self) -> Iterable[tuple[int, int]]:
+        """For each row of the outcome: how many are learned before its prediction, and after."""
+        if self.arrivals is None:
+            return repeat((0, 1), len(self))
+        after = np.diff(self.arrivals, append=len(self.learned or ())).tolist()
+        return zip([int(self.arrivals[0])] + [0] * (len(after) - 1), after, strict=True)
+
+    def in_one_batch(self) -> tuple["Step", NDArray[np.intp]]:
+        """For one with arrivals: the same with prompt labels, and the places of the tested rows.
+
+        Those weigh nothing, and so are only predicted.
+        """
+        assert self.tested is not None
+        assert self.learned is not None
+        assert self.arrivals is not None
+        count, lessons = len(self.tested), np.arange(len(self.learned))
+        order = np.insert(count + lessons, self.arrivals, np.arange(count))
+        batch = joined([replace(self.tested, weights=np.zeros(count)), self.learned]).take(order)
+        return Step(batch, batch), self.arrivals + np.arange(count)
 
 
 class Want(Flag):
@@ -59,6 +89,8 @@ class Outcome:
         A column for each of the predictions' classes, and perhaps some more.
     inputs
         What the core was given to learn: each row's values, label and weight.
+    cpu_ns
+        The CPU time of the work that ``nanoseconds`` covers, unless that is the whole step.
     """
 
     predictions: Targets
@@ -68,6 +100,7 @@ class Outcome:
     ran_full: NDArray[np.bool_]
     probabilities: NDArray[np.float32] | None = None
     inputs: NDArray[np.float64] | None = None
+    cpu_ns: float | None = None
 
     @classmethod
     def empty(cls, rows: int) -> Self:
@@ -82,6 +115,19 @@ class Outcome:
     @property
     def total_ns(self) -> float:
         return float(self.nanoseconds.sum(dtype=np.float64))
+
+    def at(self, rows: NDArray[np.intp]) -> Self:
+        """The answers on these rising rows. The costs of each other row go to the one before."""
+        starts = np.append(0, rows[1:])
+        return replace(
+            self,
+            predictions=self.predictions[rows],
+            truth_probability=self.truth_probability[rows],
+            probabilities=None if self.probabilities is None else self.probabilities[rows],
+            nanoseconds=np.add.reduceat(self.nanoseconds, starts),
+            used_bytes=self.used_bytes[np.append(starts[1:], 0) - 1],
+            ran_full=np.logical_or.reduceat(self.ran_full, starts),
+        )
 
     def shares(self, classes: int) -> NDArray[np.float64]:
         """The first classes' probabilities. A row sums to 1, or to 0 if it had no prediction."""

@@ -135,11 +135,24 @@ class Place:
         )
 
 
-def note_place(model: Model, reader: Reader, position: int) -> None:
+def note_place(model: Model, reader: Reader, tally: Tally, position: int) -> None:
     """Have a model that is to be saved store how the stream was read, and how far."""
-    runner, bookmark = runner_of(model), reader.bookmark(position, reader.tally)
+    runner, bookmark = runner_of(model), reader.bookmark(position, tally)
     model.rows_read, runner.columns = position, reader.columns
     runner.history = History((*runner.history.bookmarks, bookmark)[-MAX_BOOKMARKS:])
+
+
+def rows_read_before(model: Model, reader: Reader) -> int:
+    """How many of a file's rows the model is sure to have passed. It may take a pass."""
+    bookmarks = runner_of(model).history.bookmarks
+    passed: list[range] = []
+    if reader.can_repeat and any(each.tail for each in bookmarks):
+        hashes, name = reader.row_hashes(reader.max_rows), reader.blank_bookmark().name
+        passed += find_overlap(bookmarks, hashes, name).passed.values()
+    for each in bookmarks:
+        if each.opening and reader.opening and reader.opening.has(each.opening):
+            passed.append(range(min(each.rows, reader.max_rows or each.rows)))
+    return sum(map(len, _merged(passed)))
 
 
 def _merged(spans: list[range]) -> list[range]:

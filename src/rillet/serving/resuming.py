@@ -1,16 +1,13 @@
-"""Going on with a model that exists already: the options that it cannot follow."""
+"""Going on with a model that exists already: the settings that it cannot follow."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rillet.catalogue import own_learner
-from rillet.errors import OptionError
 from rillet.formats import ReadOptions
 from rillet.model.model import Model, runner_of
-from rillet.rows.columns import Finder
-from rillet.streams.matching import Conflict, beyond_stored, role_conflicts
+from rillet.streams.matching import Conflict, refuse, with_stored
 
 
 def check_settings(
@@ -37,22 +34,8 @@ def check_settings(
             if spelled[key] not in (own[key], model.options[key]):
                 yield f"--set {key}={value}", f"has {key}={model.options[key]}"
 
-    _refuse(conflicts(), path)
+    refuse(conflicts(), str(path))
 
 
 def options_for(model: Model, path: Path, options: ReadOptions) -> ReadOptions:
-    """With the roles that the columns had for the model. The user may not give them others."""
-    stored = runner_of(model).stored_columns()
-    if model.schema is not None:
-        _refuse(role_conflicts(options.columns, stored, model.schema), path)
-    if stored.target and Finder([stored.target]).present(options.columns.nominal):
-        stored = replace(stored, nominal=(stored.target,))
-    return replace(options, columns=beyond_stored(options.columns, stored), stored=stored)
-
-
-def _refuse(conflicts: Iterator[Conflict], path: Path) -> None:
-    for option, instead in conflicts:
-        raise OptionError(
-            f"{option} conflicts with {path}, which {instead}. "
-            "Leave the option out, or name a new --model."
-        )
+    return with_stored(options, runner_of(model).stored_columns(), model.schema, str(path))

@@ -9,7 +9,7 @@ from rillet.errors import StreamError
 from rillet.formats import Purpose, ReadOptions, Source
 from rillet.rows.batch import Batch, Positions, Targets
 from rillet.rows.columns import Columns, Finder
-from rillet.rows.encoder import BadValues, encode_features, encode_weights
+from rillet.rows.encoder import BadValues, encode_features, encode_times, encode_weights
 from rillet.rows.frames import check_names
 from rillet.rows.hashing import Hashes, row_hashes
 from rillet.rows.hidden_numbers import check_categories, check_numbers
@@ -66,6 +66,7 @@ class Layout:
         check_names(sample.names)
         self._finder = finder = Finder(sample.names)
         self._kept = finder.find_all(given.keep, "--keep")
+        self._scheduling = {flag: finder.find(n, flag) for flag, n in given.scheduling.items()}
         self._ignored = set(finder.find_all(given.ignore, "--ignore"))
         self._nominal = set(finder.find_all(given.nominal, "--nominal"))
         self.weight = None if given.weight is None else finder.find(given.weight, "--weight")
@@ -88,6 +89,12 @@ class Layout:
             self.doubt_of_label = (
                 f"The label is {sample.names[self.target]!r}, the last column, though it is kept "
                 "too. Give --target to name it or another."
+            )
+        groups = self._scheduling.get("--holdout-by", 0)
+        if self.target is not None and given.target is None and groups > self.target:
+            self.doubt_of_label = (
+                f"The label is {sample.names[self.target]!r}, since --holdout-by takes "
+                f"{sample.names[groups]!r}. Give --target to name it or another."
             )
         self.features = self._fixed_features(sample, free)
         self.schema = Schema(
@@ -113,6 +120,10 @@ class Layout:
         )
         numeric = [position for position, each in self.features.items() if each.kind == "numeric"]
         self._notations = self._settled_notations(source, sample, numeric)
+        # Apart from the features', since a row's hash must not depend on these options.
+        times = [p for flag, p in self._scheduling.items() if flag != "--holdout-by"]
+        found = self._settled_notations(source, sample, times) if times else {}
+        self._time_notations = [(p, found.get(p, PLAIN)) for p in times]
         self.columns = self._by_name(sample, numeric).described(source.remarks)
         self._late = {p: list[object]() for p, each in self.features.items() if each.is_unsettled}
         self._label_spellings = Spellings(str(self.schema.target), stored.classes, is_label=True)
@@ -181,13 +192,16 @@ class Layout:
         weights = None
         if self.target is not None and (known := targets.known).any():
             self._options.task.check(table, targets, table.names[self.target])
-            if (p := self.weight) is not None:
+            if (p := self.weight) is not None and self._options.purpose is not Purpose.TEST:
                 notation = self._notations.get(p, PLAIN)
                 weights = encode_weights(table, table.columns[p], table.names[p], notation, known)
         kept = [table.columns[position] for position in self._kept]
-        return Batch(
-            batch.features, batch.values, batch.categories, targets, weights, positions, kept
-        )
+        groups = None
+        if (p := self._scheduling.get("--holdout-by")) is not None:
+            groups = Targets(*to_codes(table.columns[p], from_text=table.from_text))
+        times = encode_times(table, self._time_notations) if self._time_notations else None
+        parts = batch.features, batch.values, batch.categories, targets, weights
+        return Batch(*parts, positions, kept, groups, times)
 
     def fault_of(self, table: Table) -> str | None:
         """Why the first of these rows that cannot be encoded cannot, if there is one."""
@@ -306,6 +320,7 @@ class Layout:
     def _by_name(self, sample: Table, numeric: list[int]) -> Columns:
         names, notations, header = sample.names, self._notations, self._options.header
         usual_order = (*(each.name for each in self.features.values()), self.schema.target)
+        scheduling = {flag: names[p] for flag, p in self._scheduling.items()}
         return Columns(
             target=self.schema.target,
             header=header,
@@ -313,6 +328,9 @@ class Layout:
             weight=None if self.weight is None else names[self.weight],
             nominal=(str(self.schema.target),) if self.target_is_certain else (),
             keep=tuple(names[p] for p in self._kept),
+            holdout_by=scheduling.get("--holdout-by"),
+            time=scheduling.get("--time"),
+            label_time=scheduling.get("--label-time"),
             features=tuple(self.features.values()),
             dates=tuple(
                 names[p] for p in numeric if holds_dates(sample.columns[p], notations.get(p))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from rillet.errors import OptionError
 from rillet.formats import Purpose, ReadOptions, naming
 from rillet.rows.columns import Columns, Finder
 from rillet.schema import Schema, positional_names
@@ -15,7 +16,26 @@ from rillet.text import some_of
 Conflict = tuple[str, str]
 
 
-def role_conflicts(given: Columns, stored: Columns, schema: Schema) -> Iterator[Conflict]:
+def with_stored(
+    options: ReadOptions, stored: Columns, schema: Schema | None, name: str
+) -> ReadOptions:
+    """With the roles that the columns had for a model. The user may not give them others."""
+    if schema is not None:
+        refuse(_role_conflicts(options.columns, stored, schema), name)
+    if stored.target and Finder([stored.target]).present(options.columns.nominal):
+        stored = replace(stored, nominal=(stored.target,))
+    return replace(options, columns=_beyond_stored(options.columns, stored), stored=stored)
+
+
+def refuse(conflicts: Iterator[Conflict], model_name: str) -> None:
+    for option, instead in conflicts:
+        raise OptionError(
+            f"{option} conflicts with {model_name}, which {instead}. "
+            "Leave the option out, or name another --model."
+        )
+
+
+def _role_conflicts(given: Columns, stored: Columns, schema: Schema) -> Iterator[Conflict]:
     """Where the options give a column another role than it has in a model of this schema."""
     features, finder = stored.features or (), Finder(stored.feature_names)
 
@@ -30,6 +50,7 @@ def role_conflicts(given: Columns, stored: Columns, schema: Schema) -> Iterator[
         had = f"the weights in {stored.weight!r}" if stored.weight else "no weights"
         yield f"--weight {weight}", f"has {had}"
     for flag, names in {
+        "--holdout-by": [given.holdout_by],
         "--ignore": given.ignore,
         "--keep": given.keep,
         "--weight": [weight],
@@ -52,7 +73,7 @@ def role_conflicts(given: Columns, stored: Columns, schema: Schema) -> Iterator[
             yield "--schema", "has another schema"
 
 
-def beyond_stored(given: Columns, stored: Columns) -> Columns:
+def _beyond_stored(given: Columns, stored: Columns) -> Columns:
     """Without the roles that are the model's already, since a later stream need not have them."""
     if stored.features is None:
         return given

@@ -1,6 +1,7 @@
 """Choosing the reader for a source."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
@@ -9,16 +10,17 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from rillet.errors import OptionError, StreamError
+from rillet.errors import OptionError, RilletWarning, StreamError
 from rillet.files import expanded
 from rillet.formats import Purpose, ReadOptions, Source, naming
 from rillet.formats.memory import IterableSource, TableSource, is_table_and_labels
 from rillet.limits import SAMPLE_ROWS
 from rillet.rows.batch import Batch
-from rillet.rows.columns import Columns, unused_name
+from rillet.rows.columns import Columns, Finder, unused_name
 from rillet.rows.frames import is_frame
 from rillet.rows.table import CodedColumn, Column, Table, count_from
 from rillet.schema import Feature, Schema
+from rillet.streams.matching import column_warnings
 from rillet.streams.named import CATALOGUE, GENERATED, GeneratedReader
 from rillet.streams.published import require_copies
 from rillet.streams.reader import Reader
@@ -47,6 +49,24 @@ def open_reader(source: Any, options: ReadOptions, seed: int = 1) -> Reader:
         return TableReader(name, opened, options).limited(options.max_rows)
 
 
+def open_test(source: Any, options: ReadOptions, seed: int = 1) -> Reader:
+    """Rows on which to score a model, whose columns ``options`` has stored."""
+    reader = open_reader(source, options, seed)
+    try:
+        if isinstance(reader, TableReader) and reader.layout.target is None:
+            label = repr(options.stored.target) if options.stored.target else "the label"
+            raise StreamError(
+                f"{reader.name} has no column for {label}, so there is nothing to score against. "
+                "Add or rename that column. To answer rows without labels, use rillet predict."
+            )
+        for warning in column_warnings(reader, options):
+            warnings.warn(warning, RilletWarning, stacklevel=2)
+    except StreamError:
+        reader.close()
+        raise
+    return reader
+
+
 def _with_options(reader: Reader, options: ReadOptions) -> Reader:
     """The reader itself, unless its columns are to have other roles."""
     own, stored = reader.columns, options.stored
@@ -55,8 +75,15 @@ def _with_options(reader: Reader, options: ReadOptions) -> Reader:
         stored.target,
         stored.weight,
     )
-    if options.columns == Columns() and (suits_model or not options.serves_model):
+    if options.columns == Columns() and (suits_model or own.scheduling or not options.serves_model):
         return reader
+    if (wanted := options.columns.scheduling) and (
+        own.scheduling or Finder(own.ignore).present(wanted.values())
+    ):
+        raise OptionError(
+            f"{reader.name} was opened without a column that is needed here. Give holdout_by, time "
+            "and label_time to open_stream, and not to evaluate."
+        )
     with naming(reader.name):
         source, given = _ReaderSource(reader.limited(options.max_rows)), options.columns
         given = replace(
@@ -77,7 +104,7 @@ class _ReaderSource(Source):
 
     def __init__(self, reader: Reader) -> None:
         self._reader, self.opening = reader, reader.opening
-        self.can_read_ahead = self.can_repeat = reader.can_read_ahead
+        self.can_read_ahead, self.can_repeat = reader.can_read_ahead, reader.can_repeat
         batches = reader.batches()
         if (first := next(batches, None)) is None:
             raise StreamError("there are no rows. Give at least one.")

@@ -6,11 +6,14 @@ import warnings
 import zlib
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rillet.errors import BadRow, RilletWarning, StreamError
 from rillet.formats import Opening, naming
@@ -58,10 +61,12 @@ class Reader(ABC):
         Reading stops once so many have been given or passed over.
     can_read_ahead
         Whether reading never waits for input or runs the user's code.
+    can_repeat
+        Whether there may be more than one pass.
     is_followed
         Whether a pass waits at the end of a file, after `follow`.
     leaves_trail
-        Whether a pass notes its rows, for `bookmark`.
+        Whether a pass that is given a tally notes its rows there, for `bookmark`.
     """
 
     task: Task = CLASSIFICATION
@@ -69,13 +74,14 @@ class Reader(ABC):
     rows: int | None = None
     max_rows: int | None = None
     opening: Opening | None = None
-    can_read_ahead = is_pipe = is_followed = leaves_trail = False
+    can_read_ahead = can_repeat = is_pipe = is_followed = leaves_trail = False
 
     def __init__(self, name: str, schema: Schema, columns: Columns | None = None) -> None:
         self.name, self.schema = name, schema
         self.columns = (
             columns or Columns(target=schema.target, features=schema.features).described()
         )
+        self._choose: Callable[[Batch], NDArray[np.bool_]] | None = None
         self._latest = deque([Tally()], maxlen=1)  # Shared with the limited copies.
 
     @property
@@ -87,9 +93,9 @@ class Reader(ABC):
         self, passed: Sequence[range] = (), tally: Tally | None = None
     ) -> Iterator[Batch | BadRow]:
         """The rows but those in the rising spans ``passed``, in bounded, non-empty batches."""
-        self._latest.append(tally := tally or Tally())
-        if self.leaves_trail:
+        if tally and self.leaves_trail:
             tally.trail = self.trail(self.blank_bookmark())
+        self._latest.append(tally := tally or Tally())
         with naming(self.name):
             yield from self._read(passed, tally)
         if passed and tally.rows_passed < passed[-1].stop and self._rows_left(tally.rows_given):
@@ -105,7 +111,14 @@ class Reader(ABC):
         for piece in self.read((), tally):
             if isinstance(piece, BadRow):
                 raise piece
-            yield piece
+            if batch := piece.take(np.flatnonzero(self._choose(piece))) if self._choose else piece:
+                yield batch
+
+    def only(self, choose: Callable[[Batch], NDArray[np.bool_]]) -> Self:
+        """A reader whose `batches` have just the chosen rows."""
+        reader = copy(self)
+        reader._choose, reader.rows, reader.drifts = choose, None, ()  # noqa: SLF001
+        return reader
 
     def limited(self, max_rows: int | None) -> Self:
         """A reader of the same rows that gives no more than so many."""
@@ -183,7 +196,7 @@ class Reader(ABC):
 class BatchReader(Reader):
     """For labelled rows that are numbers already."""
 
-    can_read_ahead = True
+    can_read_ahead = can_repeat = True
 
     @abstractmethod
     def _batches(self) -> Iterator[Batch]: ...
@@ -197,6 +210,21 @@ class BatchReader(Reader):
                 yield batch.slice(span.start - first, span.stop - first)
             if not self._rows_left(tally.rows_given):
                 return
+
+
+class MemoryReader(Reader):
+    """Some of another reader's rows, which keep their positions."""
+
+    can_repeat = True
+
+    def __init__(self, origin: Reader, rows: Batch) -> None:
+        super().__init__(origin.name, origin.schema, origin.columns)
+        self.task, self.rows, self._rows = origin.task, len(rows), rows
+
+    def _read(self, passed: Sequence[range], tally: Tally) -> Iterator[Batch]:
+        assert not passed
+        tally.rows_passed = len(self._rows)
+        yield self._rows
 
 
 def outside(spans: Sequence[range], rows: range) -> Iterator[range]:

@@ -4,10 +4,10 @@ import os
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, Self
 
-from rillet.formats import ReadOptions
+from rillet.formats import Purpose, ReadOptions
 from rillet.rows.columns import Columns
 from rillet.schema import Schema
-from rillet.streams.opening import open_reader
+from rillet.streams.opening import open_reader, open_test
 from rillet.streams.reader import Reader
 
 
@@ -74,6 +74,9 @@ def open_stream(
     schema: Schema | str | os.PathLike[str] | None = None,
     max_rows: int | None = None,
     seed: int = 1,
+    holdout_by: str | None = None,
+    time: str | None = None,
+    label_time: str | None = None,
 ) -> Stream:
     """Open labelled rows, to be read in constant memory.
 
@@ -99,6 +102,8 @@ def open_stream(
         Stop after this many labelled rows.
     seed
         Seeds a generated stream.
+    holdout_by, time, label_time
+        For `evaluate`, which describes them. Iterating gives every row in order.
 
     Raises
     ------
@@ -115,7 +120,15 @@ def open_stream(
     [({'speed': 3.0, 'road': 'wet'}, 'late')]
     """
     columns = Columns.given(
-        target=target, header=header, ignore=ignore, nominal=nominal, weight=weight, schema=schema
+        target=target,
+        header=header,
+        ignore=ignore,
+        nominal=nominal,
+        weight=weight,
+        schema=schema,
+        holdout_by=holdout_by,
+        time=time,
+        label_time=label_time,
     )
     reader = reader_of(source, ReadOptions(columns, max_rows=max_rows), seed)
     return source if isinstance(source, Stream) and reader is reader_of(source) else Stream(reader)
@@ -123,7 +136,8 @@ def open_stream(
 
 def reader_of(source: Any, options: ReadOptions | None = None, seed: int = 1) -> Reader:
     """For anything that `open_stream` takes."""
+    options = options or ReadOptions()
     if isinstance(source, Stream):
         stream, source = source, source._reader  # noqa: SLF001
         source.name, source.drifts = stream.name, stream.drifts  # Its user may have set them.
-    return open_reader(source, options or ReadOptions(), seed)
+    return (open_test if options.purpose is Purpose.TEST else open_reader)(source, options, seed)

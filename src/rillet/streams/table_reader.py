@@ -57,7 +57,9 @@ class TableReader(Reader):
         source.sample = Table(source.sample.names, (), 0)  # A wide sample is large.
         super().__init__(name, layout.schema, layout.columns)
         self.can_read_ahead, self.is_pipe = source.can_read_ahead, source.is_pipe
-        self.opening = source.opening
+        if layout.doubt_of_label and options.purpose is Purpose.SCORE:
+            warnings.warn(f"{name}: {layout.doubt_of_label}", RilletWarning, stacklevel=2)
+        self.opening, self.can_repeat = source.opening, source.can_repeat
         self.rows = None if layout.target is None else source.labelled_rows(layout.target)
 
     def share_done(self, rows_used: int) -> float | None:
@@ -151,13 +153,16 @@ class TableReader(Reader):
 
     def _finish(self, tally: Tally, checks: TargetChecks) -> None:
         is_end = self._rows_left(tally.rows_given) > 0
-        is_scored = self._options.purpose is Purpose.SCORE
+        is_scored = self._options.purpose.is_scored
         self._check_keys(is_end=is_end, is_first=tally.rows_passed < SAMPLE_ROWS)
         checks.finish(is_whole=is_scored and is_end)
         if is_scored and not tally.rows_given:
+            way_out = "nothing to learn. Choose the label's column with --target"
+            if self._options.purpose is Purpose.TEST:
+                way_out = "nothing to score against. Fill it in, or use rillet predict"
             raise StreamError(
                 f"column {self.schema.target!r} has no label in {counted(tally.rows_passed, 'row')}"
-                ", so there is nothing to learn. Choose the label's column with --target."
+                f", so there is {way_out}."
             )
 
     def _follow_layout(self, settling: Settling) -> TargetChecks | None:
@@ -204,6 +209,7 @@ class TableReader(Reader):
             return
         seen = [each.name for each in self.layout.features.values() if each.name not in unseen]
         named = {"--target": [given.target], "--weight": [given.weight], "--keep": given.keep}
+        named |= {flag: [name] for flag, name in given.scheduling.items()}
         for flag, names in (named | {"--ignore": given.ignore, "--nominal": given.nominal}).items():
             for name in (name for name in names if name and name in unseen):
                 close = get_close_matches(name, seen, 1, cutoff=0.8) if is_first else []
@@ -219,7 +225,7 @@ class TableReader(Reader):
     def _wanted(self, table: Table, tally: Tally) -> tuple[Table, Targets, Positions]:
         """The rows that the purpose wants, up to the limit. No others are encoded or judged."""
         first, targets = tally.rows_passed - table.rows, self.layout.targets(table)
-        is_scored = self._options.purpose is Purpose.SCORE
+        is_scored = self._options.purpose.is_scored
         rows = np.flatnonzero(targets.known) if is_scored else np.arange(table.rows)
         if len(rows) >= (left := self._rows_left(first - tally.unlabelled_rows)):
             rows = rows[:left]

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from rillet import text
 from rillet.errors import OptionError
-from rillet.rows.batch import Targets
+from rillet.rows.batch import Batch, Targets
 from rillet.rows.spellings import Spellings
 from rillet.rows.table import Column, Table
-from rillet.running.runner import Outcome
+from rillet.running.runner import Outcome, Runner, Step
 
 # By baseline, and then by the name of a metric.
 BaselineScores = dict[str, dict[str, float | None]]
@@ -62,19 +62,19 @@ class Scorer(Protocol):
 class Baselines(Protocol):
     """What can be scored on one stream without looking at its features."""
 
-    def update(self, truths: Targets, arrived: Targets | None) -> Any:
-        """Score some rows, after each of which the target at its place in ``arrived`` is known.
+    def update(self, step: Step) -> Any:
+        """Score its tested rows, knowing the targets that arrive meanwhile.
 
         Gives the truths in the form that the scorers take.
         """
-
-    def restart(self) -> None:
-        """Score from here on, knowing the targets that have come."""
 
     def summary(self) -> dict[str, Any]:
         """The task's fields of a `StreamSummary`."""
 
     def scores(self) -> BaselineScores: ...
+
+    def scores_without_labels(self) -> BaselineScores:
+        """Of those that need no label to arrive."""
 
 
 class TargetChecks:
@@ -89,6 +89,17 @@ class TargetChecks:
     def whole_of(self, targets: Targets) -> Hashable:
         """An earlier target of which the last row's is only the start, if there is one."""
         return None
+
+
+class Retention:
+    """A sample of the rows that were taught, on which to see what a model has kept."""
+
+    def add(self, taught: Batch, predictions: Targets | None = None) -> None:
+        """With a model's answers from just before it learned each row, if only one is judged."""
+
+    def scores(self, runner: Runner, learning: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """The task's fields of a `Result`. ``learning`` has the scores and stream's summary."""
+        return {}
 
 
 class Task(ABC):
@@ -129,13 +140,16 @@ class Task(ABC):
 
     @abstractmethod
     def scorer(self, baselines: Any) -> Scorer:
-        """For a learner that predicts the rows which these, the task's own, count from here on."""
+        """For a learner that predicts the rows which these, the task's own, count."""
 
     def checks(
         self, stream_name: str, column: str, sample: Targets | None, known: Collection[Hashable]
     ) -> TargetChecks:
         """For one pass, after a model's ``known`` classes. No sample: it is vouched for."""
         return TargetChecks()
+
+    def retention(self) -> Retention:
+        return Retention()
 
 
 def count_into(totals: NDArray[np.int64], ids: NDArray[np.integer]) -> None:

@@ -20,6 +20,7 @@ from rillet.formats import ReadOptions
 from rillet.learners.spec import Plan
 from rillet.limits import MAX_SEGMENT_ROWS
 from rillet.rows.batch import Batch, joined
+from rillet.running.runner import Step
 from rillet.streams.reader import Reader
 from rillet.streams.stream import reader_of
 from rillet.tasks.classification import CLASSIFICATION
@@ -107,7 +108,7 @@ class SegmentEvaluation:
         earlier = Earlier(joined(tests), list(self._kept), list(map(len, tests))) if tests else None
         for run in self._runs:
             run.feed(segment, earlier, self._baselines.labels)
-        self._baselines.update(segment.whole.targets, segment.whole.targets)
+        self._baselines.update(Step(segment.whole, segment.whole))
         self._segments, self.rows = segment.number, self.rows + len(segment.whole)
         self._keep(segment)
 

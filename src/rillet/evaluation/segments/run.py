@@ -158,10 +158,11 @@ def _scores(
     """For each stretch of these lengths, or for the whole batch."""
     truths = labels.truths(batch.targets)
     correct = labels.predictions(outcome.predictions) == truths
-    has_probabilities = not np.isnan(outcome.truth_probability[outcome.predictions.known]).any()
+    is_answered = outcome.predictions.known
+    has_probabilities = not np.isnan(outcome.truth_probability[is_answered]).any()
     found = []
     for rows in np.split(np.arange(len(batch)), np.cumsum(lengths[:-1], dtype=np.intp)):
         balanced = mean_recall(np.bincount(truths[rows], correct[rows]), np.bincount(truths[rows]))
-        loss = fmean(losses(outcome.truth_probability[rows]).tolist())
-        found.append(Score(balanced, loss if has_probabilities else None))
+        answered = losses(outcome.truth_probability[rows[is_answered[rows]]]).tolist()
+        found.append(Score(balanced, fmean(answered) if has_probabilities and answered else None))
     return found

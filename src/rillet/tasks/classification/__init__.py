@@ -15,6 +15,7 @@ from rillet.schema import is_too_long
 from rillet.tasks import Metric, Task
 from rillet.tasks.classification.baselines import ClassBaselines
 from rillet.tasks.classification.label_checks import LabelChecks
+from rillet.tasks.classification.retention import ClassRetention
 from rillet.tasks.classification.scores import ClassScorer
 
 ACCURACY = Metric("accuracy", "accuracy", "Accuracy", is_percentage=True, is_in_main_table=True)
@@ -73,6 +74,9 @@ class Classification(Task):
         self, stream_name: str, column: str, sample: Targets | None, known: Collection[Hashable]
     ) -> LabelChecks:
         return LabelChecks(stream_name, column, sample, known)
+
+    def retention(self) -> ClassRetention:
+        return ClassRetention()
 
 
 CLASSIFICATION = Classification()

@@ -25,25 +25,16 @@ class Area(NamedTuple):
 
 
 class ProbabilityHistograms:
-    """For each of two classes, the probabilities that its rows gave to it.
-
-    A row without a prediction has no rank. It loses every comparison under the ROC curve. Under
-    the precision-recall curve it is never found, and it is no false alarm.
-    """
+    """For each of two classes, the probabilities that its answered rows gave to it."""
 
     def __init__(self) -> None:
         self._counts = np.zeros(4 * (_HALF + 1), np.int64)
-        self._unranked = np.zeros(2, np.int64)
 
-    def update(
-        self,
-        is_second: NDArray[np.bool_],
-        truth_probability: NDArray[np.float32],
-        is_predicted: NDArray[np.bool_],
-    ) -> None:
-        if not is_predicted.all():
-            self._unranked += np.bincount(is_second[~is_predicted], minlength=2)
-            is_second, truth_probability = is_second[is_predicted], truth_probability[is_predicted]
+    @property
+    def has_both_classes(self) -> bool:
+        return bool(self._counts.reshape(2, -1).any(axis=1).all())
+
+    def update(self, is_second: NDArray[np.bool_], truth_probability: NDArray[np.float32]) -> None:
         # fmax, because a learner without probabilities gives NaN.
         other = 1 - np.fmax(truth_probability, 0).clip(0, 1)
         own = 1 - other  # Now rounded as coarsely near 0 as near 1.
@@ -59,24 +50,19 @@ class ProbabilityHistograms:
         # Both ends meet in the bin around one half.
         first, second = np.hstack([low[:, :-1], low[:, -1:] + high[:, -1:], high[:, -2::-1]])
         positives, negatives = (second, first) if second_is_positive else (first, second)
-        rows = self._unranked + np.array([first.sum(), second.sum()])
         # From the bin that is surest of the positive class.
-        return (
-            _roc(positives[::-1], negatives, rows.prod()),
-            _average_precision(positives[::-1], negatives, rows[int(second_is_positive)]),
-        )
+        return _roc(positives[::-1], negatives), _average_precision(positives[::-1], negatives)
 
 
-def _roc(positives: NDArray[np.float64], negatives: NDArray[np.float64], pairs: float) -> Area:
+def _roc(positives: NDArray[np.float64], negatives: NDArray[np.float64]) -> Area:
+    pairs = positives.sum() * negatives.sum()
     half_of_ties = (positives * negatives).sum() / 2
     in_order = (positives.cumsum() * negatives).sum() - half_of_ties
     return Area(float(in_order / pairs), float(half_of_ties / pairs))
 
 
-def _average_precision(
-    positives: NDArray[np.float64], negatives: NDArray[np.float64], to_find: float
-) -> Area:
-    held = positives > 0
+def _average_precision(positives: NDArray[np.float64], negatives: NDArray[np.float64]) -> Area:
+    held, to_find = positives > 0, positives.sum()
     hits, alarms, count = positives.cumsum()[held], negatives.cumsum()[held], positives[held]
     tied = (count * hits / (hits + alarms)).sum()
     best = (count * hits / (hits + alarms - negatives[held])).sum()

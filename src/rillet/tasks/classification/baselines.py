@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from rillet.rows.batch import Targets
 from rillet.rows.cells import canonical
+from rillet.running.runner import Step
 from rillet.tasks import BaselineScores, count_into
-from rillet.tasks.classification.labels import LABEL_IDS, NO_LABEL, Ids, LabelIndex
+from rillet.tasks.classification.labels import LABEL_IDS, NO_LABEL, Ids, LabelIndex, ranks_in_class
 
 
 class ClassBaselines:
@@ -20,28 +20,29 @@ class ClassBaselines:
     def __init__(self, stream_name: str, late: bool, positive: str | None) -> None:
         self.labels = LabelIndex(stream_name)
         self._positive = positive
-        self._previous = NO_LABEL
+        self._previous = self._previous_truth = NO_LABEL
         self._vote = _RunningVote() if late else None
-        self._starts_stream = True
-        self.rows = 0
-        self.restart()
-
-    def restart(self) -> None:
-        self._starts_stream &= not self.rows
-        self.rows = self._repeats = self._majority_hits = 0
+        self.rows = self._repeats = self._runs = self._majority_hits = 0
         self.support = np.zeros(LABEL_IDS, np.int64)
 
-    def update(self, truths: Targets, arrived: Targets | None) -> Ids:
-        ids = self.labels.truths(truths)
+    def update(self, step: Step) -> Ids:
+        assert step.tested is not None
+        ids = known = self.labels.truths(step.tested.targets)
         self.rows += len(ids)
         count_into(self.support, ids)
-        if arrived is not None:
-            known = ids if arrived is truths else self.labels.truths(arrived)
-            self._repeats += int(ids[0] == self._previous)
-            self._repeats += int(np.count_nonzero(ids[1:] == known[:-1]))
-            self._previous = int(known[-1])
-            if self._vote:
-                self._majority_hits += self._vote.update(ids, known)
+        self._runs += int(np.count_nonzero(ids[1:] != ids[:-1]) + (ids[0] != self._previous_truth))
+        self._previous_truth = int(ids[-1])
+        # How many labels have arrived before each row.
+        arrivals: slice | Ids = slice(len(ids)) if step.arrivals is None else step.arrivals
+        if step.learned is None:
+            known, arrivals = ids[:0], slice(1)
+        elif not step.is_prompt:
+            known = self.labels.truths(step.learned.targets)
+        latest = np.append(self._previous, known)
+        self._repeats += int(np.count_nonzero(ids == latest[arrivals]))
+        self._previous = int(latest[-1])
+        if self._vote:
+            self._majority_hits += int(np.count_nonzero(ids == self._vote.leaders(known)[arrivals]))
         return ids
 
     def summary(self) -> dict[str, Any]:
@@ -49,6 +50,7 @@ class ClassBaselines:
             "classes": int(np.count_nonzero(self.support)),
             "majority_accuracy": self.majority_accuracy,
             "no_change_accuracy": self.no_change_accuracy,
+            "labels_in_runs": self._has_long_runs(),
         }
 
     def scores(self) -> BaselineScores:
@@ -70,6 +72,9 @@ class ClassBaselines:
         no_change = {"accuracy": self.no_change_accuracy, "kappa_temporal": 0.0}
         return {"majority": majority, "no-change": no_change}
 
+    def scores_without_labels(self) -> BaselineScores:
+        return {"majority": self.scores()["majority"]}
+
     def classes(self) -> list[int]:
         """The ids of those that occurred, the commonest first."""
         return self.labels.commonest_first(np.flatnonzero(self.support).tolist(), self.support)
@@ -88,8 +93,12 @@ class ClassBaselines:
     @property
     def no_change_accuracy(self) -> float | None:
         """The accuracy of repeating the latest label to arrive, from the second row on."""
-        rows = self.rows - self._starts_stream
-        return self._repeats / rows if rows > 0 else None
+        return self._repeats / (self.rows - 1) if self.rows > 1 else None
+
+    def _has_long_runs(self) -> bool:
+        """Whether the label changes under half as often as it would in shuffled rows."""
+        by_chance = self.rows - float(np.square(self.support, dtype=float).sum()) / (self.rows or 1)
+        return bool(self._runs < by_chance / 2)
 
 
 def gain_over(baseline: float | None, accuracy: float) -> float | None:
@@ -104,18 +113,15 @@ class _RunningVote:
         self._votes = np.zeros(LABEL_IDS, np.int64)
         self._leader = NO_LABEL
 
-    def update(self, truths: Ids, arrived: Ids) -> int:
-        """Count the votes, and return how many rows were predicted rightly meanwhile."""
+    def leaders(self, arrived: Ids) -> Ids:
+        """Count the votes. Gives the leader before them, and after each."""
         places = np.arange(1, len(arrived) + 1)
-        order = np.argsort(arrived.astype(np.uint16), kind="stable")
-        grouped = arrived[order]
-        votes = self._votes[arrived]
-        votes[order] += places - np.searchsorted(grouped, grouped)
+        votes = self._votes[arrived] + ranks_in_class(arrived) + 1
 
         # A label takes the lead where its count sets a record.
         records = np.maximum.accumulate(np.append(self._votes[self._leader], votes))
         latest_record = np.maximum.accumulate(np.where(votes > records[:-1], places, 0))
-        leaders = np.append(self._leader, arrived)[np.append(0, latest_record)]
+        leaders: Ids = np.append(self._leader, arrived)[np.append(0, latest_record)]
         self._leader = int(leaders[-1])
         count_into(self._votes, arrived)
-        return int(np.count_nonzero(truths == leaders[:-1]))
+        return leaders

@@ -67,6 +67,18 @@ class LabelIndex:
         return label_id
 
 
+def ranks_in_class(ids: NDArray[np.integer]) -> Ids:
+    """For each row, how many earlier ones have its label.
+
+    >>> ranks_in_class(np.array([7, 2, 7, 7, 2])).tolist()
+    [0, 0, 1, 2, 1]
+    """
+    order = np.argsort(ids.astype(np.uint16), kind="stable")
+    grouped, ranks = ids[order], np.empty(len(ids), np.intp)
+    ranks[order] = np.arange(len(ids)) - np.searchsorted(grouped, grouped)
+    return ranks
+
+
 def _translate(
     codes: NDArray[np.int32], classes: Sequence[Hashable], id_of: Callable[[Hashable], int]
 ) -> Ids:

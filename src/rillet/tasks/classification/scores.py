@@ -19,7 +19,7 @@ _TICKS_PER_NAT = 2**30
 
 
 def losses(truth_probability: NDArray[np.float32]) -> NDArray[np.float32]:
-    # fmax also turns the NaN of a missing prediction into the floor.
+    """For rows that were answered."""
     found: NDArray[np.float32] = np.log(np.fmax(truth_probability, SMALLEST_PROBABILITY))
     return np.maximum(-found, 0)
 
@@ -49,13 +49,16 @@ class ClassScorer:
         count_into(self._predicted.reshape(-1), 2 * predictions + correct)
 
         is_predicted, probability = predictions != NO_LABEL, outcome.truth_probability
-        if is_predicted[np.isnan(probability)].any():
+        answered = truths
+        if not is_predicted.all():
+            answered, probability = truths[is_predicted], probability[is_predicted]
+        if np.isnan(probability).any():
             self._has_probabilities = False
         self._loss_ticks += int((losses(probability) * _TICKS_PER_NAT).astype(np.int64).sum())
 
         self._confusion.update(truths, predictions)
         if len(self._confusion.ids) <= 2:
-            self._histograms.update(truths != self._confusion.ids[0], probability, is_predicted)
+            self._histograms.update(answered != self._confusion.ids[0], probability)
         return correct
 
     def scores(self) -> dict[str, Any]:
@@ -68,13 +71,15 @@ class ClassScorer:
             classes.append(ClassScores(spelling, rows, precision, hits / rows, f1))
             chance += rows * predicted
         accuracy = int(counts[2].sum()) / stream.rows
-        log_loss = self._loss_ticks / _TICKS_PER_NAT / stream.rows
+        unanswered = int(self._predicted[NO_LABEL].sum())
+        answered = stream.rows - unanswered if self._has_probabilities else 0
         return {
             "accuracy": accuracy,
             "balanced_accuracy": mean_recall(self._predicted[:, 1], stream.support),
             "kappa": gain_over(chance / stream.rows**2, accuracy),
             "kappa_temporal": gain_over(stream.no_change_accuracy, accuracy),
-            "log_loss": log_loss if self._has_probabilities else None,
+            "log_loss": self._loss_ticks / _TICKS_PER_NAT / answered if answered else None,
+            "unanswered_rows": unanswered,
             "macro_f1": sum(each.f1 for each in classes) / len(classes),
             "per_class": classes,
             "confusion": self._confusion.confusion(stream.support, stream.labels),
@@ -85,6 +90,8 @@ class ClassScorer:
         positive = self._stream.positive_class()
         # A learner that predicts a third label does not share its probability between the two.
         if positive is None or not self._has_probabilities or len(self._confusion.ids) > 2:
+            return {}
+        if not self._histograms.has_both_classes:
             return {}
         roc, pr = self._histograms.areas(second_is_positive=positive != self._confusion.ids[0])
         return {
