@@ -26,7 +26,7 @@ def shuffled(rows: Iterable[tuple[Any, Any]]) -> Rows:
     return [rows[i] for i in np.random.default_rng(1).permutation(len(rows))]
 
 
-def like_those_tuned_on() -> dict[str, Iterable[tuple[Any, Any]]]:
+def streams() -> dict[str, Iterable[tuple[Any, Any]]]:
     covertype = rillet.open_stream(SHARED / "data/covertype.csv.gz")
     return {
         "Hyperplane": synth.Hyperplane(seed=1, n_drift_features=10, mag_change=0.001),
@@ -34,11 +34,6 @@ def like_those_tuned_on() -> dict[str, Iterable[tuple[Any, Any]]]:
         "Random tree": synth.RandomTree(seed_tree=1, seed_sample=1),
         "Waveform": synth.Waveform(seed=1),
         "Covertype, shuffled": shuffled(islice(covertype, 0, None, 11)),
-    }
-
-
-def held_out() -> dict[str, Iterable[tuple[Any, Any]]]:
-    return {
         "Sine": synth.Sine(seed=1, has_noise=True),
         "Mixed": synth.Mixed(seed=1),
         "STAGGER": synth.STAGGER(classification_function=1, seed=1),
@@ -72,10 +67,9 @@ def figures(source: Iterable[tuple[Any, Any]]) -> list[float]:
 
 def main() -> None:
     header = [*(f"{size} KiB" for size in KIBIBYTES), "Forests", "Gap", "Gap of `arf`"]
-    for kind, streams in (("Tuned on", like_those_tuned_on()), ("Held out", held_out())):
-        table = {title: figures(source) for title, source in streams.items()}
-        table["Mean"] = list(map(fmean, zip(*table.values(), strict=True)))
-        print_table([kind, *header], ([title, *map(percent, row)] for title, row in table.items()))
+    table = {title: figures(source) for title, source in streams().items()}
+    table["Mean"] = list(map(fmean, zip(*table.values(), strict=True)))
+    print_table(["", *header], ([title, *map(percent, row)] for title, row in table.items()))
 
 
 if __name__ == "__main__":

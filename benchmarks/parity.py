@@ -1,6 +1,6 @@
 """Accuracy and size with no budget, beside MOA's recorded results. Takes about two minutes."""
 
-from statistics import fmean, geometric_mean
+from statistics import fmean, geometric_mean, median
 
 from common import FORESTS, STREAMS, TREES, best_of_moa, open_reference, print_table, unbounded
 
@@ -15,12 +15,13 @@ def column(learner: str) -> list[str]:
         leads.append(100 * (ours.accuracy - accuracy))
         savings.append(peak_bytes / ours.peak_bytes)
         cells.append(f"{100 * ours.accuracy:.1f} ({leads[-1]:+.1f})")
-    return [*cells, f"{fmean(leads):+.1f}", f"{min(leads):+.1f}", f"{geometric_mean(savings):.0f}"]
+    summaries = (f"{summary(leads):+.1f}" for summary in (fmean, median, min))
+    return [*cells, *summaries, f"{geometric_mean(savings):.0f}"]
 
 
 def main() -> None:
     learners = (*TREES, *FORESTS)
-    titles = [*STREAMS, "Mean lead", "Least lead", "Times smaller"]
+    titles = [*STREAMS, "Mean lead", "Median lead", "Least lead", "Times smaller"]
     header = ["", *(f"`{learner}`" for learner in learners)]
     print_table(header, zip(titles, *map(column, learners), strict=True))
 
