@@ -15,20 +15,19 @@ from rillet.cli import flags, output
 from rillet.cli.output_files import OutputFiles
 from rillet.cli.progress import progress_bar
 from rillet.energy import DEFAULT_WATTS, checked_watts
-from rillet.errors import ModelFileError, OptionError
+from rillet.errors import OptionError
 from rillet.evaluation.held_out import split_of
 from rillet.evaluation.prequential import Evaluation
 from rillet.evaluation.result import Comparison, StreamSummary
 from rillet.evaluation.run import Run, start_run
 from rillet.formats import Purpose, ReadOptions
-from rillet.learners.loading import load
 from rillet.model.model import Model
 from rillet.report.retention import untaught_warnings
 from rillet.report.summary import input_warnings, retention_notes
 from rillet.running.loop import RowCount, usable_cores
 from rillet.running.stopping import Stopped, StopSignals
 from rillet.serving.place import note_place, rows_read_before
-from rillet.serving.resuming import options_for
+from rillet.serving.resuming import load_trained, options_for
 from rillet.streams.opening import open_test
 from rillet.streams.reader import Reader
 from rillet.text import counted
@@ -168,10 +167,7 @@ def _saved_model(path: Path, source: str | None, options: Mapping[str, object]) 
         )
     if source is None:
         raise OptionError("--model needs rows to score. Name a stream.")
-    model = load(path)
-    if model.schema is None:
-        raise ModelFileError(f"{path} has no features yet. Train it with rillet learn.")
-    return model
+    return load_trained(path)
 
 
 def _opened_for(

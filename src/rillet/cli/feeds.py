@@ -13,7 +13,7 @@ from rillet.catalogue import STREAM_LEARNERS, own_learner
 from rillet.cli import flags, output
 from rillet.cli.output_files import check_model_output
 from rillet.cli.service import FeedFlags, Service
-from rillet.errors import ModelFileError, MostlyBadRows, NoRows, OptionError, WrongColumns
+from rillet.errors import MostlyBadRows, NoRows, OptionError, WrongColumns
 from rillet.files import expanded, sole_writer
 from rillet.formats import Purpose
 from rillet.learners.loading import load
@@ -30,7 +30,7 @@ from rillet.running.stopping import Stopped
 from rillet.serving.answers import Answers, Format
 from rillet.serving.checkpoints import Checkpoints
 from rillet.serving.place import Place
-from rillet.serving.resuming import check_settings
+from rillet.serving.resuming import check_settings, load_trained
 from rillet.serving.retaining import Retaining
 from rillet.streams.reader import Reader
 from rillet.streams.table_reader import TableReader
@@ -155,9 +155,7 @@ def predict(
     """
     service = Service(source, feed, stream, Purpose.PREDICT)
     with suppress(Stopped), service.stop.caught():
-        model = load(path)
-        if model.schema is None:
-            raise ModelFileError(f"{path} has no features yet. Train it with rillet learn.")
+        model = load_trained(path)
         try:
             for reader in service.readers(model, path):
                 answers = service.prepare(model, reader)

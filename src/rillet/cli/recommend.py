@@ -56,7 +56,7 @@ def recommend(
         RankBy,
         typer.Option(
             case_sensitive=False,
-            help="The score while learning, that on held-out rows, or the mean of both.",
+            help="The score while learning, that on held-out rows, or a weighted mean of both.",
         ),
     ] = RankBy.BOTH,
     save: flags.Save = None,

@@ -39,7 +39,7 @@ class StreamSummary:
     label_time : str or None
         The column that said when each label arrived.
     mean_delay : float
-        How many earlier rows were waiting for their labels, on average over the predictions.
+        With that column, how many earlier rows waited for their labels at the average prediction.
     holdout_by : str or None
         For held-out rows, the column by which they were chosen.
     held_out_values : tuple or None

@@ -9,7 +9,7 @@ from rillet.evaluation.result import Comparison, Result, Scores, StreamSummary, 
 from rillet.learners.spec import Plan
 from rillet.tasks import Metric
 from rillet.tasks.classification import ACCURACY, METRICS
-from rillet.tasks.classification.retention import Loss, forgotten_classes, known_classes, recalls
+from rillet.tasks.classification.retention import Loss, forgotten_classes, recalls
 
 CLOSE_ENOUGH = 0.01
 _CLOSE_BALANCE = 0.05
@@ -251,8 +251,8 @@ class Recommendation:
     def loss(self) -> Loss:
         """What the winner loses when its labels stop, on the held-out rows."""
         result, test = self.leaders[0].result, self.leaders[0].test
-        known = known_classes(recalls(result.per_class), in_runs=self.stream.labels_in_runs)
-        forgotten = forgotten_classes(known, test.per_class)
+        before, in_runs = recalls(result.per_class), self.stream.labels_in_runs
+        forgotten = forgotten_classes(before, test.per_class, in_runs=in_runs)
         return Loss.of(result.balanced_accuracy, test.balanced_accuracy, forgotten, test.per_class)
 
     @property

@@ -136,10 +136,7 @@ class Advice:
         refused = {name: (r.rows_refused, r.bytes_for_all_classes) for name, r in results.items()}
         sentences = summary.row_warnings(found.stream.unlabelled_rows, refused)
         if found.has_test and found.leaders:
-            result, test = found.leaders[0].result, found.leaders[0].test
-            taught = (each.label for each in result.per_class)
-            sentences += retention.untaught_warnings(taught, test)
-            sentences += summary.skipped_test_warnings(test.stream)
+            sentences += summary.held_out_warnings(found.leaders[0].result)
         return sentences + summary.identifier_warnings(found.stream)
 
     def curve_title(self, curve: Curve) -> str:

@@ -195,18 +195,20 @@ def input_warnings(comparison: Comparison) -> list[str]:
             "No label arrived before the last row was predicted. Check that --time and "
             "--label-time have one unit."
         )
-    tested = next((run for run in comparison.runs if run.test), None)
-    if tested and tested.test:
-        if stream.is_learned:
-            taught = (each.label for each in tested.per_class)
-            sentences += retention.untaught_warnings(taught, tested.test)
-        sentences += skipped_test_warnings(tested.test.stream)
+    if tested := next((run for run in comparison.runs if run.test), None):
+        sentences += held_out_warnings(tested)
     return sentences + identifier_warnings(stream)
 
 
-def skipped_test_warnings(stream: StreamSummary) -> list[str]:
-    rows = text.counted(stream.unlabelled_rows, "row")
-    return [f"Skipped {rows} of {stream.name} without a label."] * bool(stream.unlabelled_rows)
+def held_out_warnings(run: Result) -> list[str]:
+    """On the rows of a test that the user chose."""
+    assert run.test is not None
+    taught, stream = (each.label for each in run.per_class), run.test.stream
+    sentences = retention.untaught_warnings(taught, run.test) if run.stream.is_learned else []
+    if stream.unlabelled_rows:
+        rows = text.counted(stream.unlabelled_rows, "row")
+        sentences.append(f"Skipped {rows} of {stream.name} without a label.")
+    return sentences
 
 
 def identifier_warnings(stream: StreamSummary) -> list[str]:

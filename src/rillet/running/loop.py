@@ -8,7 +8,6 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import reduce
 from time import perf_counter
 
-from rillet.errors import BadRow
 from rillet.rows.batch import Batch
 from rillet.running.runner import Outcome, Runner, Step, Want
 from rillet.running.schedule import Schedule
@@ -72,20 +71,13 @@ class Loop:
         self._paced = paced
         self._step_rows = 1 if paced else MOST_STEP_ROWS
 
-    def peek(self) -> Batch | BadRow | None:
-        """The rows that are to be predicted next. Raises `Stopped` for a signal."""
-        with self._stop.waiting():
-            return self.schedule.peek()
-
-    def run(
-        self, runners: Sequence[Runner], sinks: Sequence[Sink], until_row: int | None = None
-    ) -> None:
-        """Take every step or, with ``until_row``, only those that predict the rows up to it."""
+    def run(self, runners: Sequence[Runner], sinks: Sequence[Sink]) -> None:
+        """Take every step. Raises `Stopped` for a signal."""
         want = reduce(operator.or_, (sink.want for sink in sinks), Want.NOTHING)
         seconds = dict.fromkeys(runners, 0.0)
         workers = min(self._jobs, sum(runner.is_native for runner in runners))
         with futures.ThreadPoolExecutor(workers) if workers > 1 else nullcontext() as pool:
-            while step := self._next_step(sinks, until_row):
+            while step := self._next_step(sinks):
                 began = perf_counter()
                 with ExitStack() as contexts:
                     for sink in sinks:
@@ -100,11 +92,10 @@ class Loop:
                     }
                     self._pace(len(step), perf_counter() - began, seconds)
 
-    def _next_step(self, sinks: Sequence[Sink], until_row: int | None) -> Step | None:
-        rows_left = MOST_STEP_ROWS if until_row is None else until_row - self.schedule.rows
-        if rows_left <= 0 or ((coming := self.peek()) is None and until_row is not None):
-            return None
-        limits = [self._step_rows, rows_left]
+    def _next_step(self, sinks: Sequence[Sink]) -> Step | None:
+        with self._stop.waiting():
+            coming = self.schedule.peek()
+        limits = [self._step_rows]
         if isinstance(coming, Batch):
             limits += [sink.most_rows(coming) for sink in sinks]
         return self.schedule.take(min(limits))

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from rillet.catalogue import own_learner
+from rillet.errors import ModelFileError
 from rillet.formats import ReadOptions
+from rillet.learners.loading import load
 from rillet.model.model import Model, runner_of
 from rillet.streams.matching import Conflict, refuse, with_stored
 
@@ -39,3 +41,11 @@ def check_settings(
 
 def options_for(model: Model, path: Path, options: ReadOptions) -> ReadOptions:
     return with_stored(options, runner_of(model).stored_columns(), model.schema, str(path))
+
+
+def load_trained(path: Path) -> Model:
+    """For a command that only asks it."""
+    model = load(path)
+    if model.schema is None:
+        raise ModelFileError(f"{path} has no features yet. Train it with rillet learn.")
+    return model

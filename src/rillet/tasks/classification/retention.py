@@ -71,10 +71,10 @@ class ClassRetention(Retention):
         scorer.update(baselines.update(Step(rows, rows)), runner.run(Step(rows, None)))
         now = scorer.scores()
         before = self._recalls() if learning is None else recalls(learning.get("per_class", ()))
-        known = known_classes(before, in_runs=bool(learning and learning["labels_in_runs"]))
+        in_runs = bool(learning and learning["labels_in_runs"])
         found = {
             "retained_accuracy": now["balanced_accuracy"],
-            "forgotten_classes": forgotten_classes(known, now["per_class"]),
+            "forgotten_classes": forgotten_classes(before, now["per_class"], in_runs=in_runs),
         }
         if learning is None:
             found["balanced_accuracy"] = sum(before.values()) / len(before)
@@ -145,19 +145,15 @@ def recalls(classes: Sequence[ClassScores]) -> Recalls:
     return {canonical(each.label): each.recall for each in classes}
 
 
-def known_classes(before: Recalls, *, in_runs: bool) -> Recalls:
-    """The recalls of those that a model mostly found while learning.
-
-    If labels come in runs and late, a class may be learned and lost before it is ever found.
-    """
-    return {text: max(each, 0.5) for text, each in before.items() if in_runs or each >= 0.5}
-
-
-def forgotten_classes(known: Recalls, now: Sequence[ClassScores]) -> list[Hashable]:
-    """Those that a model now seldom finds, or even predicts.
+def forgotten_classes(
+    before: Recalls, now: Sequence[ClassScores], *, in_runs: bool
+) -> list[Hashable]:
+    """Those that a model mostly found while learning, and now seldom finds or even predicts.
 
     After a drift it errs on old rows too, but goes on predicting every class.
     """
+    # If labels come in runs and late, a class may be learned and lost before it is ever found.
+    known = {text: max(each, 0.5) for text, each in before.items() if in_runs or each >= 0.5}
     return [
         each.label
         for each in now
