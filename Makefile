@@ -7,7 +7,7 @@ PYTEST := $(BIN)/python -m pytest --numprocesses=auto --dist=worksteal
 NATIVE := $(wildcard core/include/*.h core/src/*/*.[ch] src/rillet/_native/*.px[di] \
                      src/rillet/_native/*.pyx src/rillet/_native/*.[ch])
 BUILT_FROM := pyproject.toml constraints.txt CMakeLists.txt $(NATIVE)
-C_FILES := $(filter %.c %.h,$(NATIVE)) $(wildcard core/tests/*.[ch] core/tests/fuzz/*.[ch] src/rillet/deploy/harness/*.[ch] tests/*/*.[ch])
+C_FILES := $(filter %.c %.h,$(NATIVE)) $(wildcard core/tests/*.[ch] core/tests/fuzz/*.[ch] src/rillet/deploy/*/*.[ch] tests/*/*.[ch])
 
 .PHONY: bench demo docs extras test test-core test-install test-slow lint
 

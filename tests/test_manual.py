@@ -26,7 +26,7 @@ NOT_RUN = {
     "README.md": ["builds or checks the project"],
     "contributing.md": ["builds or checks the project"],
     "data.md": ["downloads", "a benchmark"],
-    "devices.md": ["needs your own program"],
+    "devices.md": ["needs MicroPython", "needs your own program"],
     "evaluate.md": ["needs a file with times"],
     "feeds.md": ["never ends"],
     "index.md": ["installs packages"],

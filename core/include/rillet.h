@@ -49,12 +49,18 @@ extern "C" {
 #define RILLET_SCRATCH_BYTES(features, classes)                                                    \
     (48ul * (((features) + 3ul) / 4ul) + 48ul * (((classes) + 3ul) / 4ul) + 64ul)
 
-/* A checkpoint is read and written in multiples of this, at offsets that are multiples of it. */
+/* A checkpoint is read in multiples of the first. It is written in units of the largest power of
+ * two between them that divides its slot, so a slot of whole erase sectors suits any flash. */
 #define RILLET_STORAGE_UNIT 32u
+#define RILLET_MAX_WRITE_UNIT 512u
 
-/* The size of a slot that holds any checkpoint of a model with this budget. */
+/* The least slot that holds any checkpoint of a model with this budget: 32 bytes more. */
 #define RILLET_SLOT_BYTES(budget)                                                                  \
     (((budget) + 2ul * RILLET_STORAGE_UNIT - 1ul) / RILLET_STORAGE_UNIT * RILLET_STORAGE_UNIT)
+
+/* The largest budget whose every checkpoint fits a slot of this size. */
+#define RILLET_BUDGET_FOR_SLOT(slot_bytes)                                                         \
+    (((slot_bytes) / RILLET_STORAGE_UNIT - 1ul) * RILLET_STORAGE_UNIT)
 
 typedef enum {
     RILLET_OK = 0,
@@ -70,9 +76,10 @@ typedef enum {
     RILLET_OTHER_CONFIG = -7,   /* The image has another learner or other options. */
     RILLET_OTHER_FEATURES = -8, /* Its features, categories or classes mean something else. */
     RILLET_BAD_LABEL = -9,
-    RILLET_NO_CHECKPOINT = -10,   /* Nothing has been saved in either slot. */
-    RILLET_STORAGE_FAILED = -11,  /* A callback failed, or what was written did not read back. */
-    RILLET_WRONG_ARITHMETIC = -12 /* This build does not compute what the host does. */
+    RILLET_NO_CHECKPOINT = -10,    /* Both slots are blank, torn or unreadable. */
+    RILLET_STORAGE_FAILED = -11,   /* A callback failed, or what was written did not read back. */
+    RILLET_WRONG_ARITHMETIC = -12, /* This build does not compute what the host does. */
+    RILLET_OTHER_MODEL = -13       /* The checkpoint grew from another model than this one. */
 } rillet_status;
 
 typedef enum {
@@ -147,6 +154,14 @@ typedef struct {
     float busy_activity;   /* A leaf above this multiple of it splits eagerly; from 1. */
 } rillet_options;
 
+/* An earlier configuration whose checkpoints a later one takes over. The later has the same
+ * learner, options and features, and may list more classes and categories after the earlier's. */
+typedef struct {
+    uint32_t model_fingerprint, names_fingerprint;
+    /* A device that has met more classes uses labels that the later gives another meaning. */
+    uint16_t most_classes;
+} rillet_predecessor;
+
 typedef struct {
     const rillet_learner *learner;
     uint32_t budget; /* Bytes, or RILLET_UNBOUNDED. */
@@ -162,7 +177,12 @@ typedef struct {
      * image keeps the first, which stands for the schema. A checkpoint also keeps the
      * second, which stands for the names that were learned before the export too. */
     uint32_t schema_fingerprint, names_fingerprint;
-    rillet_options options; /* Last, so that it can grow. */
+    rillet_options options;
+    /* Any number that changes with the model that the firmware starts from. A checkpoint keeps
+     * it, and is loaded only where it is the same, or is that of a predecessor. */
+    uint32_t model_fingerprint;
+    const rillet_predecessor *predecessors;
+    size_t predecessor_count;
 } rillet_config;
 
 /* Where a model is. It holds no state of its own, so it can be rebuilt at will. */
@@ -182,15 +202,17 @@ typedef struct {
     size_t capacity; /* How many values that is. */
 } rillet_prediction;
 
-/* Two slots of flash or the like, numbered 0 and 1. A callback returns false if the device
- * has failed. A word that a power cut left unreadable is no failure: give any bytes for it. */
+/* Two slots of flash or the like, numbered 0 and 1. A callback returns false if it fails.
+ * A slot that cannot be read, as where ECC refuses a torn or erased word, counts as damaged. */
 typedef struct {
     bool (*read)(void *context, unsigned slot, uint32_t offset, void *to, uint32_t bytes);
-    /* Between erasures, no byte is written twice. */
+    /* Of whole write units, from RAM that is aligned to 4. Between erasures, none comes twice. */
     bool (*write)(void *context, unsigned slot, uint32_t offset, const void *from, uint32_t bytes);
     bool (*erase)(void *context, unsigned slot); /* NULL if the medium needs none. */
     void *context;
-    uint32_t slot_bytes; /* RILLET_SLOT_BYTES(budget) is always enough. */
+    /* At least RILLET_SLOT_BYTES(budget). On flash give all of the slot's erase sectors, since
+     * this also sets the write unit. */
+    uint32_t slot_bytes;
 } rillet_storage;
 
 typedef struct {
@@ -284,15 +306,18 @@ RILLET_API uint32_t rillet_event_count(const rillet_model *model);
 /* Read one of the last few events; `age` 0 is the latest. False if there is none that old. */
 RILLET_API bool rillet_get_event(const rillet_model *model, uint32_t age, rillet_event *event);
 
-/* Write the image to the slot that does not hold the latest checkpoint, and read it back.
- * The model is only read. Whenever this is cut short or fails, that checkpoint stays whole. */
+/* Write the image to the slot that rillet_load_checkpoint would not take, and read it back.
+ * The model is only read. Whenever this is cut short or fails, the other slot stays whole. */
 RILLET_API rillet_status rillet_save_checkpoint(const rillet_model *model,
                                                 const rillet_config *config,
                                                 const rillet_storage *storage);
 
-/* Adopt the latest whole checkpoint. The caller has set the same fields as for rillet_init.
- * A budget that is larger than the buffer is lowered to it, if the image fits.
- * The buffer is written only once the checksum, the fingerprints and the options have passed.
+/* Adopt the newest whole checkpoint that fits the configuration, or tell why the newest does not.
+ * The caller has set the same fields as for rillet_init. A budget that is larger than the buffer
+ * is lowered to it, if the image fits. A predecessor's checkpoint gains the configuration's
+ * budget, classes and categories.
+ *
+ * The buffer is written only once the checksum, fingerprints, options and features have passed.
  * If the storage or the image fails after that, the model must be started again. */
 RILLET_API rillet_status rillet_load_checkpoint(rillet_model *model, const rillet_config *config,
                                                 const rillet_storage *storage);
@@ -333,6 +358,10 @@ typedef struct {
  * bucket. Nothing remembers it, so all new names share that code. */
 RILLET_API float rillet_category(const rillet_categories *categories, const char *utf8,
                                  size_t length);
+
+/* Write the canonical text that rillet_category matches, and give its length: 0 for blank text
+ * or a null argument. `to` has room for `length` + 1 bytes. */
+RILLET_API size_t rillet_canonical_text(const char *utf8, size_t length, char *to);
 
 #ifdef __cplusplus
 }

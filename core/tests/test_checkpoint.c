@@ -1,16 +1,9 @@
-/* Checkpoints in simulated flash and EEPROM whose power fails at every byte in turn. */
-#include "streams.h"
+/* Checkpoints in storage that loses power, refuses to be read, or decays. */
+#include "../src/model/model.h"
+#include "flash.h"
 
 #define BUDGET 1208u
 #define SLOT_BYTES RILLET_SLOT_BYTES(BUDGET)
-#define NEVER (-1L)
-
-typedef struct {
-    uint8_t slots[2][SLOT_BYTES];
-    bool is_flash;   /* Which must be erased, and whose writes only clear bits. */
-    long bytes_left; /* Until the power fails, leaving that byte as noise. */
-    long reads_left;
-} medium;
 
 typedef struct {
     uint32_t buffer[BUDGET / 4u];
@@ -20,52 +13,8 @@ typedef struct {
 static rillet_config config = {
     .learner = &rillet_hoeffding_tree, .budget = BUDGET, .features = 2, .names_fingerprint = 7};
 
-static bool set_byte(medium *m, uint8_t *byte, uint8_t value)
-{
-    bool powered = m->bytes_left-- != 0;
-    *byte = powered ? value : (uint8_t)below(256);
-    return powered;
-}
-
-static bool read_slot(void *context, unsigned slot, uint32_t offset, void *to, uint32_t bytes)
-{
-    medium *m = context;
-    CHECK(slot < 2 && offset + bytes <= SLOT_BYTES && (offset | bytes) % RILLET_STORAGE_UNIT == 0);
-    memcpy(to, m->slots[slot] + offset, bytes);
-    return m->reads_left-- != 0;
-}
-
-static bool write_slot(void *context, unsigned slot, uint32_t offset, const void *from,
-                       uint32_t bytes)
-{
-    medium *m = context;
-    CHECK(slot < 2 && offset + bytes <= SLOT_BYTES && (offset | bytes) % RILLET_STORAGE_UNIT == 0);
-    for (uint32_t i = 0; i < bytes; i++) {
-        uint8_t *byte = m->slots[slot] + offset + i;
-        CHECK(!m->is_flash || *byte == 0xFF);
-        if (!set_byte(m, byte, ((const uint8_t *)from)[i])) {
-            return false;
-        }
-    }
-    return true;
-}
-
-/* Backwards, so that the old head outlasts its image. */
-static bool erase_slot(void *context, unsigned slot)
-{
-    medium *m = context;
-    for (uint32_t i = SLOT_BYTES; i-- > 0;) {
-        if (!set_byte(m, m->slots[slot] + i, 0xFF)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static rillet_storage storage_on(medium *m)
-{
-    return (rillet_storage){read_slot, write_slot, m->is_flash ? erase_slot : NULL, m, SLOT_BYTES};
-}
+static device running, earlier, booted;
+static medium flash, cut;
 
 static rillet_status save(const device *d, medium *m)
 {
@@ -73,12 +22,12 @@ static rillet_status save(const device *d, medium *m)
     return rillet_save_checkpoint(&d->model, &config, &storage);
 }
 
-static rillet_status boot(device *d, medium *m, const rillet_config *firmware)
+static rillet_status boot(device *d, medium *m)
 {
     rillet_storage storage = storage_on(m);
     memset(d->buffer, 0xEE, sizeof d->buffer);
     d->model = (rillet_model){.buffer = d->buffer, .capacity = sizeof d->buffer};
-    return rillet_load_checkpoint(&d->model, firmware, &storage);
+    return rillet_load_checkpoint(&d->model, &config, &storage);
 }
 
 static bool is_untouched(const device *d)
@@ -92,12 +41,15 @@ static bool is_same(const device *one, const device *other)
     return !memcmp(one->buffer, other->buffer, rillet_used_bytes(&one->model));
 }
 
-static void start(device *d, medium *m, bool is_flash)
+static bool boots_as(const device *d, medium *m)
 {
-    *m = (medium){.is_flash = is_flash, .bytes_left = NEVER, .reads_left = NEVER};
-    memset(m->slots, 0xFF, sizeof m->slots);
-    CHECK(boot(d, m, &config) == RILLET_NO_CHECKPOINT && is_untouched(d));
-    CHECK(rillet_init(&d->model, &config) == RILLET_OK);
+    return boot(&booted, m) == RILLET_OK && is_same(&booted, d);
+}
+
+static void boot_first(void)
+{
+    CHECK(boot(&running, &flash) == RILLET_NO_CHECKPOINT && is_untouched(&running));
+    CHECK(rillet_init(&running.model, &config) == RILLET_OK);
 }
 
 static void teach(device *d)
@@ -108,56 +60,87 @@ static void teach(device *d)
     }
 }
 
-static void survives_power_cuts(bool is_flash)
+/* Slot 0 then holds `earlier`, and slot 1 `running`. */
+static void save_twice(void)
 {
-    static device running, earlier, booted;
-    static medium whole, cut;
-    start(&running, &whole, is_flash);
+    start_medium(&flash, SLOT_BYTES, RILLET_STORAGE_UNIT);
+    boot_first();
+    CHECK(save(&running, &flash) == RILLET_OK && boot(&earlier, &flash) == RILLET_OK);
+    teach(&running);
+    CHECK(save(&running, &flash) == RILLET_OK);
+}
+
+static void survives_power_cuts(long step)
+{
+    boot_first();
     for (int saves = 0; saves < 3; saves++) {
         teach(&running);
-        for (long bytes = 0;; bytes++) {
-            cut = whole;
+        for (long bytes = 0, tries = 0;; bytes += step, tries++) {
+            copy_medium(&cut, &flash);
             cut.bytes_left = bytes;
             if (save(&running, &cut) == RILLET_OK) {
                 CHECK(bytes > (long)rillet_used_bytes(&running.model));
                 break;
             }
             cut.bytes_left = NEVER;
-            rillet_status status = boot(&booted, &cut, &config);
-            /* The last byte's noise may be the right value. */
-            CHECK(status == RILLET_OK ? is_same(&booted, &earlier) || is_same(&booted, &running)
-                                      : saves == 0 && status == RILLET_NO_CHECKPOINT);
-            if (bytes % 16 == 0) {
-                CHECK(save(&running, &cut) == RILLET_OK);
-                CHECK(boot(&booted, &cut, &config) == RILLET_OK && is_same(&booted, &running));
+            rillet_status status = boot(&booted, &cut);
+            /* The cut may have come in the padding, or its noise may be the right value. */
+            CHECK(status == RILLET_OK
+                      ? (saves && is_same(&booted, &earlier)) || is_same(&booted, &running)
+                      : saves == 0 && is_untouched(&booted));
+            if (step > 1 || tries % 16 == 0) {
+                CHECK(save(&running, &cut) == RILLET_OK && boots_as(&running, &cut));
             }
         }
-        CHECK(save(&running, &whole) == RILLET_OK);
-        CHECK(boot(&earlier, &whole, &config) == RILLET_OK && is_same(&earlier, &running));
+        CHECK(save(&running, &flash) == RILLET_OK);
+        CHECK(boot(&earlier, &flash) == RILLET_OK && is_same(&earlier, &running));
     }
 }
 
-static void tells_faults_apart(void)
+static void survives_power_cuts_in_each_medium(void)
 {
-    static device running, earlier, booted;
-    static medium m;
-    start(&running, &m, true);
-    CHECK(save(&running, &m) == RILLET_OK && boot(&earlier, &m, &config) == RILLET_OK);
-    teach(&running);
-    CHECK(save(&running, &m) == RILLET_OK);
-
-    rillet_config updated[3] = {config, config, config};
-    updated[0].names_fingerprint++;
-    updated[1].schema_fingerprint++;
-    updated[2].learner = &rillet_extremely_fast_tree;
-    for (size_t i = 0; i < 3; i++) {
-        rillet_status expected = i < 2 ? RILLET_OTHER_FEATURES : RILLET_OTHER_CONFIG;
-        CHECK(boot(&booted, &m, updated + i) == expected && is_untouched(&booted));
+    for (int needs_erasing = 0; needs_erasing < 2; needs_erasing++) {
+        start_medium(&flash, SLOT_BYTES, RILLET_STORAGE_UNIT);
+        flash.needs_erasing = needs_erasing;
+        survives_power_cuts(1);
     }
+    for (uint32_t unit = RILLET_STORAGE_UNIT; unit <= RILLET_MAX_WRITE_UNIT; unit *= 2u) {
+        for (int refusals = 0; refusals < 3; refusals++) {
+            /* An odd number of units, so that no larger one would do. */
+            start_medium(&flash, (uint32_t)((SLOT_BYTES + unit - 1u) / unit | 1u) * unit, unit);
+            flash.refuses_torn = refusals > 0;
+            flash.refuses_erased = refusals > 1;
+            survives_power_cuts(31);
+        }
+    }
+}
 
-    rillet_storage storage = storage_on(&m);
+static void every_length_fits_the_slot_that_is_promised(void)
+{
+    static uint32_t buffer[2048u / 4u];
+    rillet_config sized = {.learner = &rillet_braid, .features = 1};
+    for (sized.budget = (uint32_t)rillet_minimum_bytes(&sized);
+         sized.budget <= RILLET_BUDGET_FOR_SLOT(2048u); sized.budget += 4u) {
+        rillet_model model = {.buffer = buffer, .capacity = sizeof buffer};
+        uint32_t unit = RILLET_STORAGE_UNIT << sized.budget / 4u % 5u;
+        start_medium(&flash, (uint32_t)(RILLET_SLOT_BYTES(sized.budget) + unit - 1u) / unit * unit,
+                     unit);
+        rillet_storage storage = storage_on(&flash);
+        CHECK(flash.slot_bytes <= 2048u && rillet_init(&model, &sized) == RILLET_OK);
+        CHECK(rillet_save_checkpoint(&model, &sized, &storage) == RILLET_OK);
+        CHECK(!memcmp(flash.slots[0] + RILLET_STORAGE_UNIT, buffer, rillet_used_bytes(&model)));
+    }
+    CHECK(RILLET_SLOT_BYTES(sized.budget) > 2048u);
+}
+
+static void refuses_what_is_too_short(void)
+{
+    save_twice();
+    flash.slots[0][0] = 0;
+    rillet_storage storage = storage_on(&flash);
     uint32_t used = rillet_used_bytes(&running.model);
-    booted.model.capacity = used - 1u;
+    memset(booted.buffer, 0xEE, sizeof booted.buffer);
+    booted.model = (rillet_model){.buffer = booted.buffer, .capacity = used - 1u};
     CHECK(rillet_load_checkpoint(&booted.model, &config, &storage) == RILLET_NO_MEMORY);
     CHECK(is_untouched(&booted));
     storage.slot_bytes = 512;
@@ -167,46 +150,76 @@ static void tells_faults_apart(void)
     CHECK(rillet_save_checkpoint(&running.model, &config, NULL) == RILLET_BAD_ARGUMENT);
     CHECK(rillet_save_checkpoint(&booted.model, &config, &storage) == RILLET_BAD_ARGUMENT);
 
-    storage = storage_on(&m);
+    storage = storage_on(&flash);
     booted.model.capacity = used;
     CHECK(rillet_load_checkpoint(&booted.model, &config, &storage) == RILLET_OK);
     rillet_usage usage = usage_of(&booted.model);
     CHECK(usage.budget_bytes == used && used < BUDGET && usage.rows_learned == 40);
     teach(&booted);
     CHECK(rillet_used_bytes(&booted.model) <= used);
+}
 
-    /* A slot that cannot be read may hold the latest, so nothing is written over it. */
-    m.reads_left = 3;
-    CHECK(save(&earlier, &m) == RILLET_STORAGE_FAILED);
-    CHECK(boot(&booted, &m, &config) == RILLET_OK && is_same(&booted, &running));
+static void takes_the_other_slot_if_one_decays(void)
+{
+    save_twice();
+    flash.slots[1][500] ^= 1u;
+    CHECK(boots_as(&earlier, &flash));
+    flash.slots[0][500] ^= 1u;
+    CHECK(boot(&booted, &flash) == RILLET_CORRUPT_IMAGE && is_untouched(&booted));
+}
 
-    m.slots[1][500] ^= 1u;
-    CHECK(boot(&booted, &m, &config) == RILLET_OK && is_same(&booted, &earlier));
-    m.slots[0][500] ^= 1u;
-    CHECK(boot(&booted, &m, &config) == RILLET_CORRUPT_IMAGE && is_untouched(&booted));
+static void overwrites_a_slot_that_cannot_be_read(void)
+{
+    save_twice();
+    flash.unreadable[1] = true;
+    CHECK(boots_as(&earlier, &flash));
+    teach(&running);
+    CHECK(save(&running, &flash) == RILLET_OK && boots_as(&running, &flash));
+    flash.unreadable[1] = true;
+    CHECK(boots_as(&earlier, &flash));
+}
+
+static void is_not_outranked_by_a_slot_that_only_seemed_damaged(void)
+{
+    save_twice();
+    teach(&running);
+    flash.unreadable[0] = flash.unreadable[1] = true;
+    CHECK(save(&running, &flash) == RILLET_OK);
+    flash.unreadable[1] = false;
+    CHECK(boots_as(&running, &flash));
+}
+
+static void takes_the_other_slot_if_ram_was_damaged_before_a_save(void)
+{
+    save_twice();
+    CHECK(boot(&earlier, &flash) == RILLET_OK);
+    ((rl_header *)running.buffer)->root = UINT32_MAX;
+    CHECK(save(&running, &flash) == RILLET_OK && boots_as(&earlier, &flash));
 }
 
 static void counts_past_the_last_sequence(void)
 {
-    static device running, booted;
-    static medium m;
-    start(&running, &m, true);
-    CHECK(save(&running, &m) == RILLET_OK);
-    memset(m.slots[0] + 4, 0xFF, 4);
-    uint32_t crc = rillet_crc32(0, m.slots[0], 28);
-    memcpy(m.slots[0] + 28, &crc, sizeof crc);
+    save_twice();
+    flash.slots[0][0] = 0;
+    memset(flash.slots[1] + 4, 0xFF, 4);
+    uint32_t crc = rillet_crc32(0, flash.slots[1], 28);
+    memcpy(flash.slots[1] + 28, &crc, sizeof crc);
     teach(&running);
-    CHECK(save(&running, &m) == RILLET_OK && m.slots[1][4] == 0);
-    CHECK(boot(&booted, &m, &config) == RILLET_OK && is_same(&booted, &running));
+    CHECK(save(&running, &flash) == RILLET_OK && flash.slots[0][4] == 0);
+    CHECK(boots_as(&running, &flash));
 }
 
 int main(void)
 {
     config.options = HASTY;
     CHECK(rillet_crc32(rillet_crc32(0, "1234", 4), "56789", 5) == 0xCBF43926u);
-    survives_power_cuts(true);
-    survives_power_cuts(false);
-    tells_faults_apart();
+    survives_power_cuts_in_each_medium();
+    every_length_fits_the_slot_that_is_promised();
+    refuses_what_is_too_short();
+    takes_the_other_slot_if_one_decays();
+    overwrites_a_slot_that_cannot_be_read();
+    is_not_outranked_by_a_slot_that_only_seemed_damaged();
+    takes_the_other_slot_if_ram_was_damaged_before_a_save();
     counts_past_the_last_sequence();
     return 0;
 }

@@ -21,6 +21,9 @@ CATEGORY_BUCKETS = 128
 # A longer category goes to a bucket and a longer label is refused, so that names stay bounded.
 MAX_NAME_BYTES = 1_024
 
+# A checkpoint's head takes this much, and its slot is a multiple of it.
+STORAGE_UNIT = 32
+
 # What a model file holds of the user's own, as JSON.
 MAX_USER_DATA_BYTES = 64 * 1024
 MAX_USER_DATA_DEPTH = 32

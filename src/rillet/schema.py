@@ -223,13 +223,16 @@ def _with_kind(
     )
 
 
-def _distinct(values: Iterable[Hashable], what: str, limit: int) -> tuple[Hashable, ...]:
+def listed(values: Iterable[Hashable], what: str) -> list[Hashable]:
+    """Classes or categories, in an order that is the same in every run."""
     if _is_scalar(values):
         raise StreamError(f"The {what} must be a list, not {values!r}.")
-    if isinstance(values, set | frozenset):
-        values = sorted(values, key=str)  # A set's order differs between runs.
+    return sorted(values, key=str) if isinstance(values, set | frozenset) else list(values)
+
+
+def _distinct(values: Iterable[Hashable], what: str, limit: int) -> tuple[Hashable, ...]:
     seen: dict[str, Hashable] = {}
-    for value in kept_apart(values):
+    for value in kept_apart(listed(values, what)):
         text = canonical(value)
         if text is None or not isinstance(value, Hashable):
             raise StreamError(f"The {what} cannot include {value!r}. Remove it.")

@@ -104,7 +104,8 @@ CAN_FUSE = ("-O1", "-fexpensive-optimizations", "-mfma")
 FUSED = ("-std=c11", "-ffp-contract=fast", *CAN_FUSE)
 WITHOUT_FLAGS = ("-std=gnu11", *CAN_FUSE, *WARNINGS)
 UNSAFE = ("-std=c11", "-funsafe-math-optimizations")
-FINITE = ("-std=c11", "-ffinite-math-only")
+# Without the macro, the core cannot refuse to compile.
+FINITE = ("-std=c11", "-ffinite-math-only", "-U__FINITE_MATH_ONLY__")
 
 
 def self_test(folder, flags):

@@ -28,6 +28,8 @@ def test_from_csv_to_firmware_and_back(tmp_path, monkeypatch):
     for language, code, why_not in blocks(DOCS / "devices.md"):
         if why_not:
             continue
+        if "rillet extend" in code:
+            host = rillet.load(tmp_path / "pump.rillet")
         if language in files:
             (tmp_path / files[language]).write_text(code)
         elif language == "sh":
@@ -36,10 +38,12 @@ def test_from_csv_to_firmware_and_back(tmp_path, monkeypatch):
             run(sys.executable, "-c", code, cwd=tmp_path)
 
     assert b"Identical     yes" in printed
-    assert len(re.findall(rb"\b(9\d|100) of 100 right", printed)) == 2
+    assert len(re.findall(rb"\b(9\d|100) of 100 right", printed)) == 3
+    assert printed.count(b"starting from the export") == 1
     assert b"3,200" in printed
     assert (tmp_path / "libraries" / "pump" / "library.properties").exists()
-    host = rillet.load(tmp_path / "pump.rillet")
+    updated = rillet.load(tmp_path / "flash.bin", like=tmp_path / "firmware" / "pump")
+    assert (updated.rows_learned, updated.classes[-1]) == (3300, "cold")
     for heat in [*range(100), *range(100), 71.5]:
         host.learn_one({"heat": heat, "valve": "open"}, "hot" if heat > 50 else "ok")
     assert rillet.load(tmp_path / "from-the-field.rillet").state_bytes() == host.state_bytes()

@@ -12,6 +12,8 @@ import rillet
 from rillet.learners.registry import LEARNERS
 from rillet.model.model import runner_of
 
+pytestmark = pytest.mark.filterwarnings("ignore:The dump is a bare image")
+
 
 def slot(model, sequence):
     """A checkpoint as docs/file-format.md lays it out, in erased flash."""
@@ -47,6 +49,11 @@ def test_an_image_goes_on_learning_under_the_exported_names(learner, tmp_path):
     )
     assert back.state_bytes() == device.state_bytes()
     assert exported.rows_learned == 300
+
+
+def test_a_bare_image_is_said_to_have_no_checksum():
+    with pytest.warns(rillet.RilletWarning, match="no checksum.*checkpoint"):
+        assert rillet.load(pump().state_bytes(), like=pump()).rows_learned == 200
 
 
 def test_what_the_device_met_first_is_named_by_its_code():

@@ -48,6 +48,7 @@ def test_classes_that_it_had_forgotten_can_be_taught_again():
 
 
 @pytest.mark.parametrize("dump", ["flash.bin", "arena.bin"])
+@pytest.mark.filterwarnings("ignore:The dump is a bare image")
 def test_a_dump_from_a_device_opens_as_the_file_does(dump):
     model = rillet.load(FOLDER / dump, like=FOLDER / "small.rillet")
     assert model.state_bytes() == rillet.load(FOLDER / "small.rillet").state_bytes()

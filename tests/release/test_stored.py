@@ -29,6 +29,7 @@ def test_every_learner_is_pinned():
 
 
 @pytest.mark.parametrize(("folder", "pinned"), PINNED)
+@pytest.mark.filterwarnings("ignore:The dump is a bare image")
 def test_a_stored_model_predicts_as_it_did_and_goes_on_learning(folder, pinned, tmp_path):
     neural = pinned["facts"]["learner"] == "attenmlp"
     if neural:

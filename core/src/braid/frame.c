@@ -86,8 +86,10 @@ uint16_t rl_most_categories(const rl_screen *screen)
 const rl_intake rl_coding = {
     .frame_bytes = sizeof(rl_code_frame) + sizeof(int8_t),
     .value_bytes = sizeof(uint8_t),
+    .kind = {0, offsetof(rl_code_frame, anchors), sizeof(rl_code_frame)},
+    .highest_code = {0, offsetof(rl_code_frame, origin), sizeof(rl_code_frame)},
+    .nominal_kind = RL_NOMINAL_FRAME,
     .init = init,
-    .categories = categories_of,
     .is_valid = is_valid,
     .read = read_row,
     .teach = teach,

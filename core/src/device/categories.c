@@ -151,18 +151,29 @@ static uint16_t code_of(const rillet_categories *categories, const canonical *te
                       hash_on(hash, text->start, rest_length(text)) % RILLET_CATEGORY_BUCKETS);
 }
 
+/* False if it is blank. */
+static bool start_text(canonical *text, const char *utf8, size_t length)
+{
+    text->lead[0] = text->lead[1] = '\0';
+    text->lead_length = 0;
+    text->start = utf8;
+    text->end = utf8 + length;
+    strip_blanks(text);
+    return rest_length(text) > 0;
+}
+
+static void make_canonical(canonical *text)
+{
+    shorten_number(text);
+    replace_word(text, "true", 4, '1');
+    replace_word(text, "false", 5, '0');
+}
+
 float rillet_category(const rillet_categories *categories, const char *utf8, size_t length)
 {
-    if (!categories || !utf8 || (categories->count > 0 && !categories->names)) {
-        return rl_from_bits(QUIET_NAN);
-    }
     canonical text;
-    text.lead[0] = text.lead[1] = '\0';
-    text.lead_length = 0;
-    text.start = utf8;
-    text.end = utf8 + length;
-    strip_blanks(&text);
-    if (rest_length(&text) == 0) {
+    if (!categories || !utf8 || (categories->count > 0 && !categories->names) ||
+        !start_text(&text, utf8, length)) {
         return rl_from_bits(QUIET_NAN);
     }
     /* A name is not canonical if it was declared beside another spelling, as 1.10 beside 1.1. */
@@ -170,8 +181,20 @@ float rillet_category(const rillet_categories *categories, const char *utf8, siz
     if (spelled < categories->count) {
         return (float)spelled;
     }
-    shorten_number(&text);
-    replace_word(&text, "true", 4, '1');
-    replace_word(&text, "false", 5, '0');
+    make_canonical(&text);
     return (float)code_of(categories, &text);
+}
+
+size_t rillet_canonical_text(const char *utf8, size_t length, char *to)
+{
+    canonical text;
+    if (!utf8 || !to || !start_text(&text, utf8, length)) {
+        return 0;
+    }
+    make_canonical(&text);
+    size_t lead = text.lead_length, total = lead + rest_length(&text);
+    for (size_t i = 0; i < total; i++) {
+        to[i] = i < lead ? text.lead[i] : text.start[i - lead];
+    }
+    return total;
 }

@@ -1,194 +1,188 @@
-/* Checkpoints in two slots. Each is a head and then the image, padded to whole units.
- * The head is written last, and never to the slot of the latest whole checkpoint. */
+/* Which slot a model is loaded from, and which it is saved to. */
 #include "../model/budget.h"
-
-#define MAGIC 0x43524C89ul
-#define UNIT RILLET_STORAGE_UNIT
-
-typedef struct {
-    uint32_t magic;
-    uint32_t sequence; /* Wraps. */
-    uint32_t image_bytes, image_crc;
-    uint32_t names_fingerprint;
-    uint32_t zeros[2];
-    uint32_t crc; /* Of all the above. */
-} slot_head;
-
-_Static_assert(sizeof(slot_head) == UNIT, "a head is one unit");
+#include "../model/extend.h"
+#include "slots.h"
 
 typedef struct {
-    slot_head heads[2];
-    unsigned latest;
+    rl_slot_head heads[2];
+    rillet_status conditions[2]; /* As rl_slot_check gives them. */
+    unsigned newest;             /* A whole one, if there is any. */
 } survey;
 
-static bool is_usable(const rillet_storage *storage)
+static void survey_slots(const rillet_storage *storage, survey *slots)
 {
-    return storage && storage->read && storage->write && storage->slot_bytes >= UNIT;
-}
-
-static bool fits(const rillet_storage *storage, uint32_t image_bytes)
-{
-    return image_bytes <= (storage->slot_bytes - UNIT) / UNIT * UNIT;
-}
-
-static uint32_t crc_of_head(const slot_head *head)
-{
-    return rillet_crc32(0, head, offsetof(slot_head, crc));
-}
-
-static size_t part_of_unit(uint32_t offset, uint32_t end)
-{
-    return end - offset < UNIT ? (size_t)(end - offset) : UNIT;
-}
-
-static void copy(uint8_t *to, const uint8_t *from, size_t bytes)
-{
-    for (size_t i = 0; i < bytes; i++) {
-        to[i] = from[i];
+    for (unsigned slot = 0; slot < 2u; slot++) {
+        slots->conditions[slot] = rl_slot_check(storage, slot, slots->heads + slot);
     }
+    slots->newest = slots->conditions[1] == RILLET_OK &&
+                    (slots->conditions[0] != RILLET_OK ||
+                     slots->heads[1].sequence - slots->heads[0].sequence < 0x80000000ul);
 }
 
-/* Read the first `bytes` of a slot's image into `to`, into `crc`, or both. */
-static bool read_image(const rillet_storage *storage, unsigned slot, uint32_t bytes, void *to,
-                       uint32_t *crc)
+static bool is_own(const rillet_config *config, const rl_slot_head *head)
 {
-    for (uint32_t offset = 0; offset < bytes; offset += UNIT) {
-        uint32_t unit[UNIT / 4u];
-        if (!storage->read(storage->context, slot, UNIT + offset, unit, UNIT)) {
-            return false;
-        }
-        if (to) {
-            copy((uint8_t *)to + offset, (const uint8_t *)unit, part_of_unit(offset, bytes));
-        }
-        if (crc) {
-            *crc = rillet_crc32(*crc, unit, part_of_unit(offset, bytes));
+    return head->model_fingerprint == config->model_fingerprint &&
+           head->names_fingerprint == config->names_fingerprint;
+}
+
+/* NULL unless the checkpoint is a predecessor's. */
+static const rillet_predecessor *predecessor_of(const rillet_config *config,
+                                                const rl_slot_head *head)
+{
+    for (size_t i = 0; config->predecessors && i < config->predecessor_count; i++) {
+        const rillet_predecessor *each = config->predecessors + i;
+        if (head->model_fingerprint == each->model_fingerprint &&
+            head->names_fingerprint == each->names_fingerprint && !is_own(config, head)) {
+            return each;
         }
     }
-    return true;
+    return NULL;
 }
 
-static bool write_image(const rillet_storage *storage, unsigned slot, const uint8_t *image,
-                        uint32_t bytes)
+/* A configuration that was written by hand may have no fingerprints to tell this. */
+static rillet_status check_features(const rillet_config *config, const rillet_storage *storage,
+                                    unsigned slot, const rl_header *header)
 {
-    uint32_t whole = bytes / UNIT * UNIT, tail[UNIT / 4u];
-    rl_zero(tail, UNIT);
-    copy((uint8_t *)tail, image + whole, (size_t)(bytes - whole));
-    return storage->write(storage->context, slot, UNIT, image, whole) &&
-           (whole == bytes || storage->write(storage->context, slot, UNIT + whole, tail, UNIT));
+    uint16_t features;
+    if (header->arena.start != rl_fixed_bytes(config->learner, config->features)) {
+        return RILLET_OTHER_FEATURES;
+    }
+    bool read =
+        rl_slot_read(storage, slot, rl_screen_offset(config->learner), &features, sizeof features);
+    bool same = read && features == config->features;
+    for (size_t j = 0; same && j < features; j++) {
+        uint8_t kind;
+        read = rl_slot_read(storage, slot, rl_kind_offset(config, j), &kind, 1);
+        same = read && rl_is_kind_of(config, j, kind);
+    }
+    return same ? RILLET_OK : read ? RILLET_OTHER_FEATURES : RILLET_STORAGE_FAILED;
 }
 
-/* A torn head is no checkpoint, since one is written only over an image that is whole. */
-static rillet_status check_slot(const rillet_storage *storage, unsigned slot, slot_head *head)
+/* Whether the model can take a whole checkpoint, judged without touching its buffer. */
+RL_SHARED static rillet_status check_fit(const rillet_model *model, const rillet_config *config,
+                                         const rillet_storage *storage, unsigned slot,
+                                         const rl_slot_head *head)
 {
-    if (!storage->read(storage->context, slot, 0, head, UNIT)) {
+    const rillet_predecessor *predecessor = predecessor_of(config, head);
+    if (!predecessor && head->names_fingerprint != config->names_fingerprint) {
+        return RILLET_OTHER_FEATURES;
+    }
+    rl_header header;
+    if (!rl_slot_read(storage, slot, 0, &header, sizeof header)) {
         return RILLET_STORAGE_FAILED;
     }
-    if (head->magic != MAGIC || head->crc != crc_of_head(head)) {
-        return RILLET_NO_CHECKPOINT;
+    rillet_config stored;
+    rl_config_as_stored(&stored, config, &header);
+    rillet_status status =
+        rl_check_header(&header, predecessor ? &stored : config, head->image_bytes);
+    status = status == RILLET_OK ? check_features(config, storage, slot, &header) : status;
+    if (status != RILLET_OK) {
+        return status;
     }
-    if (head->image_bytes < sizeof(rl_header)) {
-        return RILLET_CORRUPT_IMAGE;
+    if (!predecessor && !is_own(config, head)) {
+        return RILLET_OTHER_MODEL;
     }
-    if (!fits(storage, head->image_bytes)) {
+    if (!model->enlarge && head->image_bytes > model->capacity) {
         return RILLET_NO_MEMORY;
     }
-    uint32_t crc = 0;
-    if (!read_image(storage, slot, head->image_bytes, NULL, &crc)) {
-        return RILLET_STORAGE_FAILED;
+    if (predecessor) {
+        return header.classes > predecessor->most_classes
+                   ? RILLET_OTHER_FEATURES
+                   : rl_check_extension(model, config, &header);
     }
-    return crc == head->image_crc ? RILLET_OK : RILLET_CORRUPT_IMAGE;
+    return RILLET_OK;
 }
 
-static rillet_status find_latest(const rillet_storage *storage, survey *slots)
+static bool fits(const rillet_model *model, const rillet_config *config,
+                 const rillet_storage *storage, const survey *slots, unsigned slot)
 {
-    rillet_status first = check_slot(storage, 0, slots->heads);
-    rillet_status second = check_slot(storage, 1, slots->heads + 1);
-    if (first == RILLET_STORAGE_FAILED || second == RILLET_STORAGE_FAILED) {
-        return RILLET_STORAGE_FAILED;
-    }
-    if (first != RILLET_OK && second != RILLET_OK) {
-        return first == RILLET_NO_CHECKPOINT ? second : first;
-    }
-    slots->latest =
-        second == RILLET_OK &&
-        (first != RILLET_OK || slots->heads[1].sequence - slots->heads[0].sequence < 0x80000000ul);
-    return RILLET_OK;
+    return slots->conditions[slot] == RILLET_OK &&
+           check_fit(model, config, storage, slot, slots->heads + slot) == RILLET_OK;
 }
 
 rillet_status rillet_save_checkpoint(const rillet_model *model, const rillet_config *config,
                                      const rillet_storage *storage)
 {
-    if (!rl_is_started(model) || !config || !config->learner || !is_usable(storage)) {
+    if (!rl_is_started(model) || !config || !config->learner || !rl_storage_is_usable(storage)) {
         return RILLET_BAD_ARGUMENT;
     }
-    uint32_t bytes = rillet_used_bytes(model);
-    rillet_status status = rl_check_header(model->buffer, config, bytes);
-    if (status != RILLET_OK || !fits(storage, bytes)) {
+    rl_slot_head head;
+    head.image_bytes = rillet_used_bytes(model);
+    head.names_fingerprint = config->names_fingerprint;
+    head.model_fingerprint = config->model_fingerprint;
+    rillet_status status = rl_check_header(model->buffer, config, head.image_bytes);
+    if (status != RILLET_OK || !rl_slot_holds(storage, head.image_bytes)) {
         return status != RILLET_OK ? status : RILLET_NO_MEMORY;
     }
     survey slots;
-    status = find_latest(storage, &slots);
-    if (status == RILLET_STORAGE_FAILED) {
-        return status;
+    survey_slots(storage, &slots);
+    unsigned newest = slots.newest, other = 1u - newest;
+    bool saved;
+    if (slots.conditions[newest] == RILLET_OK) {
+        /* After a rollback, the older slot is the one to keep. */
+        bool keeps_older = !fits(model, config, storage, &slots, newest) &&
+                           fits(model, config, storage, &slots, other);
+        head.sequence = slots.heads[newest].sequence + 1u;
+        saved = rl_slot_write(storage, keeps_older ? newest : other, &head, model->buffer);
+    } else {
+        /* If the other slot only seemed damaged, it would come back and outrank this one. */
+        head.sequence = 1;
+        saved = rl_slot_write(storage, 0, &head, model->buffer) &&
+                (slots.conditions[1] == RILLET_NO_CHECKPOINT ||
+                 rl_slot_write(storage, 1, &head, model->buffer));
     }
-    unsigned slot = status == RILLET_OK ? 1u - slots.latest : 0u;
-    slot_head head;
-    rl_zero(&head, sizeof head);
-    head.magic = MAGIC;
-    head.sequence = status == RILLET_OK ? slots.heads[slots.latest].sequence + 1u : 1u;
-    head.image_bytes = bytes;
-    head.image_crc = rillet_crc32(0, model->buffer, (size_t)bytes);
-    head.names_fingerprint = config->names_fingerprint;
-    head.crc = crc_of_head(&head);
-    bool saved = (!storage->erase || storage->erase(storage->context, slot)) &&
-                 write_image(storage, slot, model->buffer, bytes) &&
-                 storage->write(storage->context, slot, 0, &head, UNIT) &&
-                 check_slot(storage, slot, slots.heads) == RILLET_OK &&
-                 slots.heads->crc == head.crc;
     return saved ? RILLET_OK : RILLET_STORAGE_FAILED;
 }
 
-/* Whether the firmware can use a checkpoint, judged before the model's buffer is touched. */
-static rillet_status check_origin(const rillet_config *config, const rillet_storage *storage,
-                                  const survey *slots)
+static rillet_status load_slot(rillet_model *model, const rillet_config *config,
+                               const rillet_storage *storage, unsigned slot,
+                               const rl_slot_head *head)
 {
-    const slot_head *head = slots->heads + slots->latest;
-    rl_header header;
-    if (head->names_fingerprint != config->names_fingerprint) {
-        return RILLET_OTHER_FEATURES;
-    }
-    if (!read_image(storage, slots->latest, sizeof header, &header, NULL)) {
-        return RILLET_STORAGE_FAILED;
-    }
-    return rl_check_header(&header, config, head->image_bytes);
-}
-
-rillet_status rillet_load_checkpoint(rillet_model *model, const rillet_config *config,
-                                     const rillet_storage *storage)
-{
-    if (!rl_has_buffer(model) || rillet_minimum_bytes(config) == 0 || !is_usable(storage)) {
-        return RILLET_BAD_ARGUMENT;
-    }
-    survey slots;
-    rillet_status status = find_latest(storage, &slots);
-    status = status == RILLET_OK ? check_origin(config, storage, &slots) : status;
-    if (status != RILLET_OK) {
-        return status;
-    }
-    uint32_t bytes = slots.heads[slots.latest].image_bytes, crc = 0;
-    if (!rl_ensure_capacity(model, bytes)) {
-        return RILLET_NO_MEMORY;
+    uint32_t bytes = head->image_bytes;
+    rillet_status status = check_fit(model, config, storage, slot, head);
+    if (status != RILLET_OK || !rl_ensure_capacity(model, bytes)) {
+        return status != RILLET_OK ? status : RILLET_NO_MEMORY;
     }
     model->learner = NULL;
-    if (!read_image(storage, slots.latest, bytes, model->buffer, &crc) ||
-        crc != slots.heads[slots.latest].image_crc) {
+    if (!rl_slot_read(storage, slot, 0, model->buffer, bytes) ||
+        rillet_crc32(0, model->buffer, (size_t)bytes) != head->image_crc) {
         return RILLET_STORAGE_FAILED;
+    }
+    if (!is_own(config, head)) {
+        return rl_adopt_extending(model, config, bytes, NULL, 0);
     }
     status = rillet_validate(config, model->buffer, bytes, NULL, 0);
     if (status != RILLET_OK) {
         return status;
     }
     model->learner = config->learner;
-    bool has_shed = !model->enlarge && model->capacity < ((const rl_header *)model->buffer)->budget;
-    return has_shed ? rillet_set_budget(model, model->capacity) : RILLET_OK;
+    uint32_t stored = ((const rl_header *)model->buffer)->budget;
+    uint32_t budget = rl_budget_in_buffer(model, stored);
+    return budget < stored ? rillet_set_budget(model, budget) : RILLET_OK;
+}
+
+rillet_status rillet_load_checkpoint(rillet_model *model, const rillet_config *config,
+                                     const rillet_storage *storage)
+{
+    if (!rl_has_buffer(model) || rillet_minimum_bytes(config) == 0 ||
+        !rl_storage_is_usable(storage)) {
+        return RILLET_BAD_ARGUMENT;
+    }
+    survey slots;
+    survey_slots(storage, &slots);
+    rillet_status reason = RILLET_NO_CHECKPOINT;
+    for (unsigned age = 0; age < 2u; age++) {
+        unsigned slot = slots.newest ^ age;
+        rillet_status status = slots.conditions[slot];
+        if (status == RILLET_STORAGE_FAILED) {
+            continue; /* Some flash refuses to read erased words. */
+        }
+        status = status == RILLET_OK ? load_slot(model, config, storage, slot, slots.heads + slot)
+                                     : status;
+        if (status == RILLET_OK) {
+            return status;
+        }
+        reason = reason == RILLET_NO_CHECKPOINT ? status : reason;
+    }
+    return reason;
 }

@@ -37,7 +37,7 @@ typedef struct {
  * feature is never reviewed, so its RL_MOST is the highest code. */
 enum {
     RL_ORIGINS,
-    RL_SCALES,
+    RL_FRAME_SCALES,
     RL_REACHES,
     RL_LEAST,
     RL_MOST,

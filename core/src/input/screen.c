@@ -12,7 +12,7 @@ void rl_frame_locate(rl_frame *found, const rl_screen *screen, size_t feature,
 {
     found->feature = (uint16_t)feature;
     found->origin = rl_screen_array(screen, RL_ORIGINS) + feature;
-    found->scale = rl_screen_array(screen, RL_SCALES) + feature;
+    found->scale = rl_screen_array(screen, RL_FRAME_SCALES) + feature;
     found->reach = rl_screen_array(screen, RL_REACHES) + feature;
     found->least = rl_screen_array(screen, RL_LEAST) + feature;
     found->most = rl_screen_array(screen, RL_MOST) + feature;
@@ -69,16 +69,15 @@ void rl_screen_init(rl_screen *screen, uint16_t features, const uint16_t *catego
 
 uint16_t rl_screen_categories(const rl_screen *screen, size_t feature)
 {
-    bool nominal = rl_frame_status_of(screen, feature)->stage == RL_NOMINAL;
-    return RL_CATEGORIES && nominal ? (uint16_t)(rl_screen_array(screen, RL_MOST)[feature] + 1.0f)
-                                    : nominal;
+    bool nominal = RL_CATEGORIES && rl_frame_status_of(screen, feature)->stage == RL_NOMINAL;
+    return nominal ? (uint16_t)(rl_screen_array(screen, RL_MOST)[feature] + 1.0f) : 0u;
 }
 
 bool rl_screen_apply(const rl_screen *screen, const rl_row *row, float *offsets, float *screened)
 {
     size_t lanes = rl_screen_lanes(screen);
     const float *origin = rl_screen_array(screen, RL_ORIGINS);
-    const float *scale = origin + RL_SCALES * lanes, *reach = origin + RL_REACHES * lanes;
+    const float *scale = origin + RL_FRAME_SCALES * lanes, *reach = origin + RL_REACHES * lanes;
     rl_wide_int lacking = rl_wide_bits(rl_splat(0.0f));
     row->subtract(row->values, 0, screen->features, origin, offsets);
     RL_EACH_SPAN (j, half, lanes) {
@@ -134,7 +133,7 @@ float rl_screen_fence(const rl_screen *screen, size_t feature)
 double rl_screen_restore(const rl_screen *screen, size_t feature, float value)
 {
     return (double)rl_screen_array(screen, RL_ORIGINS)[feature] +
-           (double)value / (double)rl_screen_array(screen, RL_SCALES)[feature];
+           (double)value / (double)rl_screen_array(screen, RL_FRAME_SCALES)[feature];
 }
 
 static bool frame_is_valid(const rl_frame *f)

@@ -1,5 +1,6 @@
 /* The way from a row to a learner that takes screened floats. */
 #include "../model/budget.h"
+#include "frames.h"
 #include "rescaling.h"
 
 /* The screen's `lately` has a bit for each class that came in this stretch of rows, the same
@@ -89,7 +90,10 @@ static void teach(rl_call *call, const rl_row *row, const rl_target *target, flo
     {.frame_bytes = RL_FRAME_BYTES,                                                                \
      .value_bytes = sizeof(float),                                                                 \
      .picked_bytes = (picked_words) * sizeof(float),                                               \
-     .categories = rl_screen_categories,                                                           \
+     .kind = {RL_STATUSES * sizeof(float), offsetof(rl_frame_status, stage),                       \
+              sizeof(rl_frame_status)},                                                            \
+     .highest_code = {RL_MOST * sizeof(float), 0, sizeof(float)},                                  \
+     .nominal_kind = RL_NOMINAL,                                                                   \
      .is_valid = rl_screen_is_valid,                                                               \
      .read = read_row,                                                                             \
      .teach = teach,                                                                               \

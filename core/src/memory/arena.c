@@ -60,6 +60,13 @@ void rl_zero(void *words, uint32_t bytes)
     }
 }
 
+void rl_copy_bytes(void *to, const void *from, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i++) {
+        ((uint8_t *)to)[i] = ((const uint8_t *)from)[i];
+    }
+}
+
 bool rl_is_zero(const void *words, uint32_t bytes)
 {
     uint8_t any = 0;

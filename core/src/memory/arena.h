@@ -134,6 +134,9 @@ static inline uint32_t rl_arena_live_bytes(const rl_arena *arena)
 void rl_zero(void *words, uint32_t bytes);
 bool rl_is_zero(const void *words, uint32_t bytes);
 
+/* For any bytes that do not overlap. Assigning a struct would be compiled to a call of memcpy. */
+void rl_copy_bytes(void *to, const void *from, size_t bytes);
+
 /* The bin that lists holes of this size. */
 size_t rl_hole_bin(uint32_t bytes);
 

@@ -14,11 +14,10 @@ static bool has_same_options(const rillet_options *stored, const rillet_config *
     return true;
 }
 
-static bool has_same_kinds(const rl_screen *screen, const rillet_config *config)
+static bool has_same_kinds(const uint8_t *image, const rillet_config *config)
 {
-    const rl_intake *intake = config->learner->intake;
-    for (size_t j = 0; j < screen->features; j++) {
-        if (!intake->categories(screen, j) != !(config->categories && config->categories[j])) {
+    for (size_t j = 0; j < config->features; j++) {
+        if (!rl_is_kind_of(config, j, image[rl_kind_offset(config, j)])) {
             return false;
         }
     }
@@ -38,7 +37,8 @@ rillet_status rl_check_header(const rl_header *header, const rillet_config *conf
         return RILLET_OTHER_LAYOUT;
     }
     if (header->schema_fingerprint != config->schema_fingerprint ||
-        header->closed_classes != config->closed_classes) {
+        header->closed_classes != config->closed_classes ||
+        (config->closed_classes && header->classes != config->classes)) {
         return RILLET_OTHER_FEATURES;
     }
     return same_learner && header->on_full == config->on_full &&
@@ -58,8 +58,8 @@ static rillet_status check_screen(const rl_header *header, const rillet_config *
         !config->learner->intake->is_valid(screen)) {
         return RILLET_CORRUPT_IMAGE;
     }
-    bool same = screen->features == config->features && has_same_kinds(screen, config) &&
-                (!config->closed_classes || header->classes == config->classes);
+    bool same =
+        screen->features == config->features && has_same_kinds((const uint8_t *)header, config);
     return same ? RILLET_OK : RILLET_OTHER_FEATURES;
 }
 

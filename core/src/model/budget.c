@@ -36,8 +36,7 @@ void rl_compact(rl_call *call)
     rl_call_refresh(call);
 }
 
-/* Shed towards `target` live bytes and compact. Returns what the learner gave up. */
-static uint32_t shed_to(rl_call *call, uint32_t target)
+uint32_t rl_shed_to(rl_call *call, uint32_t target)
 {
     uint32_t live = rl_arena_live_bytes(call->arena);
     if (live > target) {
@@ -69,7 +68,7 @@ static bool make_room(rl_call *call, uint32_t bytes)
     }
     uint32_t budget = call->header->budget;
     uint32_t wanted = bytes + budget / SLACK_DIVISOR;
-    uint32_t freed = shed_to(call, budget > wanted ? budget - wanted : 0u);
+    uint32_t freed = rl_shed_to(call, budget > wanted ? budget - wanted : 0u);
     bool fits = bytes <= budget - call->arena->top;
     rl_record_event(call->header, fits ? RILLET_EVENT_SHED : RILLET_EVENT_DENIED, bytes, freed);
     return fits;
@@ -168,7 +167,7 @@ rillet_status rillet_set_budget(rillet_model *model, uint32_t budget)
     header->budget = budget;
     if (header->arena.top > budget) {
         uint32_t excess = header->arena.top - budget;
-        uint32_t freed = shed_to(&call, budget);
+        uint32_t freed = rl_shed_to(&call, budget);
         if (freed) {
             bool has_room = model->learner->divide && !rl_has_run_full(header);
             rl_record_event(header, RILLET_EVENT_SHRINK, excess, freed);

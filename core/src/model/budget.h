@@ -10,6 +10,12 @@ static inline uint32_t rl_limit(const rl_header *header)
     return header->budget == RILLET_UNBOUNDED ? RILLET_MAX_BUDGET : header->budget;
 }
 
+/* A budget, lowered to the buffer unless that can be enlarged. */
+static inline uint32_t rl_budget_in_buffer(const rillet_model *model, uint32_t budget)
+{
+    return !model->enlarge && model->capacity < budget ? model->capacity : budget;
+}
+
 /* Take a zeroed block, which starts with an rl_block and `links` links, three at most.
  *
  * This may shed, compact and move the image. Returns 0 if there is no room even
@@ -31,6 +37,9 @@ bool rl_ensure_bytes(rl_call *call, uint32_t bytes);
 
 /* Close all the holes, which moves blocks. */
 void rl_compact(rl_call *call);
+
+/* Shed towards `target` live bytes, whatever the policy, and compact. Gives the bytes freed. */
+uint32_t rl_shed_to(rl_call *call, uint32_t target);
 
 void rl_note_peak(rl_header *header);
 

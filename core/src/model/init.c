@@ -1,14 +1,6 @@
 /* From a configuration to an untrained model. */
 #include "budget.h"
 
-/* An assignment would be compiled to a call of memcpy. */
-static void copy_options(rillet_options *to, const rillet_options *from, size_t bytes)
-{
-    for (size_t i = 0; i < bytes; i++) {
-        ((uint8_t *)to)[i] = ((const uint8_t *)from)[i];
-    }
-}
-
 uint64_t rillet_minimum_bytes(const rillet_config *config)
 {
     rl_shape shape;
@@ -58,7 +50,7 @@ rillet_status rillet_init(rillet_model *model, const rillet_config *config)
     header->nominal_features = shape.nominal_features;
     header->budget = config->budget;
     header->minimum_bytes = (uint32_t)minimum;
-    copy_options(&header->options, &config->options, rl_option_bytes(learner));
+    rl_copy_bytes(&header->options, &config->options, rl_option_bytes(learner));
     rl_random_seed(&header->random, config->seed);
     header->screen = (uint16_t)rl_screen_offset(learner);
     header->arena.start = header->arena.top = rl_fixed_bytes(learner, shape.features);

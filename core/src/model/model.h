@@ -93,15 +93,24 @@ typedef struct rl_call {
     rillet_status failure;
 } rl_call;
 
+/* Where a screen keeps one part of each feature's frame. The arrays before it take `per_lane`
+ * bytes for each padded feature. This is data, so that a stored image can be asked too. */
+typedef struct {
+    uint8_t per_lane, first, stride;
+} rl_frame_part;
+
 /* How rows reach a learner: what follows the rl_screen, and what `row` holds. */
 typedef struct {
     /* For each feature: in the screen, in `row` and in `picked`. */
     uint8_t frame_bytes, value_bytes, picked_bytes;
 
-    /* These three are as rl_screen_init, rl_screen_categories and rl_screen_is_valid. The first
-     * may be NULL for rl_screen_init itself, so that firmware that only adopts is spared it. */
+    /* A feature is nominal if this byte is `nominal_kind`. That float is then its highest code. */
+    rl_frame_part kind, highest_code;
+    uint8_t nominal_kind;
+
+    /* These two are as rl_screen_init and rl_screen_is_valid. The first may be NULL for
+     * rl_screen_init itself, so that firmware that only adopts is spared it. */
     void (*init)(rl_screen *screen, uint16_t features, const uint16_t *categories);
-    uint16_t (*categories)(const rl_screen *screen, size_t feature);
     bool (*is_valid)(const rl_screen *screen);
 
     /* Fill `row`. True if learning it must start by changing the model. */
@@ -189,6 +198,30 @@ static inline uint32_t rl_screen_offset(const rillet_learner *learner)
 {
     return rl_state_offset(learner) + learner->state_bytes +
            learner->has_store * (uint32_t)sizeof(rl_ref);
+}
+
+/* From the start of the image. */
+static inline uint32_t rl_frame_part_offset(const rillet_learner *learner,
+                                            const rl_frame_part *part, uint16_t features,
+                                            size_t feature)
+{
+    return rl_screen_offset(learner) + (uint32_t)sizeof(rl_screen) +
+           rl_pad_to_lanes(features) * part->per_lane + part->first +
+           (uint32_t)feature * part->stride;
+}
+
+/* Of the byte that tells whether a feature is nominal. */
+static inline uint32_t rl_kind_offset(const rillet_config *config, size_t feature)
+{
+    const rillet_learner *learner = config->learner;
+    return rl_frame_part_offset(learner, &learner->intake->kind, config->features, feature);
+}
+
+/* Whether that byte agrees with the configuration. */
+static inline bool rl_is_kind_of(const rillet_config *config, size_t feature, uint8_t kind)
+{
+    return (kind == config->learner->intake->nominal_kind) ==
+           (config->categories && config->categories[feature]);
 }
 
 /* For a learner that has a store. */

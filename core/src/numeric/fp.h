@@ -12,6 +12,8 @@
 
 #if defined(__FAST_MATH__)
 #error "rillet must not be compiled with fast math"
+#elif defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+#error "rillet needs NaN: compile with -fno-finite-math-only or, for armclang, -ffp-mode=full"
 #elif defined(__clang__)
 #pragma STDC FP_CONTRACT OFF
 #elif defined(__GNUC__) && !defined(__STRICT_ANSI__)

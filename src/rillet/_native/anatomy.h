@@ -149,7 +149,16 @@ static void measure_parts(const rillet_model *model, uint32_t bytes[PART_COUNT])
 /* As rl_screen_categories. */
 static uint16_t category_codes(const rillet_model *model, size_t feature)
 {
-    return model->learner->intake->categories(screen_of(model), feature);
+    const rillet_learner *learner = model->learner;
+    const rl_intake *intake = learner->intake;
+    uint16_t features = screen_of(model)->features;
+    const uint8_t *image = model->buffer;
+    if (image[rl_frame_part_offset(learner, &intake->kind, features, feature)] !=
+        intake->nominal_kind) {
+        return 0;
+    }
+    uint32_t offset = rl_frame_part_offset(learner, &intake->highest_code, features, feature);
+    return (uint16_t)(*(const float *)(image + offset) + 1.0f);
 }
 
 /* 0 unless the model is one tree. */

@@ -13,7 +13,7 @@ cdef extern from "rillet.h" nogil:
 
     const uint32_t RILLET_MAX_FEATURES, RILLET_MAX_CLASSES, RILLET_MAX_TREES, RILLET_MAX_BUDGET
     const uint32_t RILLET_NAMED_CATEGORIES, RILLET_CATEGORY_BUCKETS
-    const uint32_t RILLET_UNBOUNDED, RILLET_NO_LABEL
+    const uint32_t RILLET_UNBOUNDED, RILLET_NO_LABEL, RILLET_STORAGE_UNIT
 
     ctypedef enum rillet_status:
         RILLET_OK, RILLET_CLASS_REFUSED, RILLET_BUDGET_TOO_SMALL, RILLET_AT_LIMIT, RILLET_NO_MEMORY
@@ -83,6 +83,10 @@ cdef extern from "rillet.h" nogil:
     rillet_status rillet_known_answer(rillet_model *model, const rillet_config *config,
                                       float *values, uint32_t *answer)
     uint16_t rillet_category_bucket(const char *utf8, size_t length)
+
+cdef extern from "model/extend.h" nogil:
+    rillet_status rl_adopt_extending(rillet_model *model, const rillet_config *config,
+                                     uint32_t bytes, uint8_t *scratch, size_t scratch_bytes)
 
 cdef extern from "learners.h" nogil:
     const rillet_learner *find_learner(const char *name)

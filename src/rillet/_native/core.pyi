@@ -99,8 +99,14 @@ class Job:
 class Core:
     rows_refused: int
     # An image is checked and copied. One that does not pass raises ModelFileError.
+    # With `extending` it may have fewer names than the config, and gains those and its budget.
     def __init__(
-        self, config: Config, buffer: NDArray[np.uint8] | None = None, *, image: bytes | None = None
+        self,
+        config: Config,
+        buffer: NDArray[np.uint8] | None = None,
+        *,
+        image: bytes | None = None,
+        extending: bool = False,
     ) -> None: ...
     def predict(self, values: list[float]) -> int: ...
     def predict_proba(self, values: list[float]) -> list[float]: ...

@@ -25,12 +25,14 @@ LIMITS = {
     "MAX_LAMBDA": RL_MAX_LAMBDA,
     "NAMED_CATEGORIES": RILLET_NAMED_CATEGORIES,
     "CATEGORY_BUCKETS": RILLET_CATEGORY_BUCKETS,
+    "STORAGE_UNIT": RILLET_STORAGE_UNIT,
 }
 
 IMAGE_FAULTS = {
     RILLET_CORRUPT_IMAGE: "its image is not a sound model",
     RILLET_OTHER_CONFIG: "its image is of another learner, or has other options",
     RILLET_OTHER_FEATURES: "its image has other features, categories or classes",
+    RILLET_BUDGET_TOO_SMALL: "its classes do not fit the budget",
 }
 
 # With a byte of scratch for this many of an image, checking it takes one pass.
@@ -129,7 +131,8 @@ cdef class Core:
     cdef bint busy
     cdef public uint64_t rows_refused
 
-    def __cinit__(self, Config config not None, uint8_t[::1] buffer=None, *, bytes image=None):
+    def __cinit__(self, Config config not None, uint8_t[::1] buffer=None, *, bytes image=None,
+                  bint extending=False):
         self.row = np.empty(config.config.features)
         self.probabilities = np.empty(RILLET_MAX_CLASSES, np.float32)
         self.borrowed = buffer
@@ -142,9 +145,9 @@ cdef class Core:
         if image is None:
             check(rillet_init(&self.host.model, &config.config))
         else:
-            self.adopt(config, image)
+            self.adopt(config, image, extending)
 
-    cdef adopt(self, Config config, bytes image):
+    cdef adopt(self, Config config, bytes image, bint extending):
         cdef rillet_model *model = &self.host.model
         cdef rillet_status status = RILLET_CORRUPT_IMAGE
         cdef uint8_t[::1] marks = np.empty(len(image) // IMAGE_BYTES_PER_MARK + 1, np.uint8)
@@ -153,7 +156,8 @@ cdef class Core:
                                                 or not resize(model, len(image))):
                 raise MemoryError("There is no room for the model's image.")
             memcpy(model.buffer, <const char *>image, len(image))
-            status = rillet_adopt(model, &config.config, len(image), &marks[0], len(marks))
+            adopting = rl_adopt_extending if extending else rillet_adopt
+            status = adopting(model, &config.config, len(image), &marks[0], len(marks))
         if status == RILLET_OTHER_LAYOUT:
             raise ModelFileError(
                 "its image is laid out for another release of rillet. "

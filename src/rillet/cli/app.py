@@ -8,9 +8,10 @@ from typing import Annotated
 import typer
 
 from rillet.cli import output, streams, study
+from rillet.cli.devices import emulate, export, import_dump
 from rillet.cli.evaluate import evaluate
 from rillet.cli.feeds import learn, predict
-from rillet.cli.models import emulate, export, inspect
+from rillet.cli.models import extend, inspect
 from rillet.cli.recommend import recommend
 from rillet.cli.segments import segments
 from rillet.errors import RilletError
@@ -28,7 +29,9 @@ app.command()(learn)
 app.command()(predict)
 app.command()(segments)
 app.command()(inspect)
+app.command()(extend)
 app.command()(export)
+app.command("import")(import_dump)
 app.command()(emulate)
 app.add_typer(study.app, name="study")
 app.add_typer(streams.app, name="streams")

@@ -104,5 +104,5 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(c_number=c_number, c_name=c_name, shown=shown)
+    environment.filters.update(c_number=c_number, c_name=c_name, shown=shown, python_text=ascii)
     return environment

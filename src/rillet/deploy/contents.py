@@ -1,5 +1,6 @@
 """The files of an exported folder."""
 
+import json
 import zlib
 from dataclasses import replace
 from functools import cache
@@ -12,11 +13,13 @@ from rillet.deploy.constants import classes_of, columns_of
 from rillet.deploy.device_model import DeviceModel
 from rillet.deploy.devices import footprints
 from rillet.deploy.sources import CORE, needed_files
+from rillet.learners.loading import EXPORTED_FILE
+from rillet.learners.name_tables import tables_of
 from rillet.model import container
 from rillet.model.model import runner_of
 from rillet.rows.bookmarks import History
 
-Layout = Literal["cmake", "arduino", "platformio"]
+Layout = Literal["cmake", "arduino", "platformio", "micropython"]
 
 # Each file's path, and its template. Sources are apart so that a linker can drop each whole.
 _IN_EVERY_LAYOUT = {
@@ -30,6 +33,7 @@ _IN_EVERY_LAYOUT = {
 _IN_LAYOUT: dict[Layout, dict[str, str]] = {
     "cmake": {
         "CMakeLists.txt": "CMakeLists.txt",
+        "zephyr/module.yml": "module.yml",
         "examples/example.c": "example.c",
         "examples/self_test.c": "self_test.c",
     },
@@ -41,20 +45,34 @@ _IN_LAYOUT: dict[Layout, dict[str, str]] = {
         "library.json": "library.json",
         "examples/example.c": "example.c",
     },
+    "micropython": {
+        "README.md": "micropython/README.md",
+        "micropython.mk": "micropython/micropython.mk",
+        "micropython.cmake": "micropython/micropython.cmake",
+        "src/{name}_module.c": "micropython/module.c",
+        "examples/example.py": "micropython/example.py",
+    },
 }
-_IMAGE_BYTES_PER_LINE = 18
+_MICROPYTHON = Path(__file__).with_name("micropython")
+_BYTES_PER_LINE = 18
 
 
-def folder_contents(device: DeviceModel, name: str, layout: Layout) -> dict[str, bytes]:
+def folder_contents(
+    device: DeviceModel, name: str, layout: Layout, slot_bytes: int | None = None
+) -> dict[str, bytes]:
     """Each file's content, by its path in the folder."""
-    copied = _core_files(device.symbol)
+    copied, values = _core_files(device.symbol, layout), _facts(device, name)
     templates = {
         path.format(name=name): template
         for path, template in (_IN_EVERY_LAYOUT | _IN_LAYOUT[layout]).items()
     }
     sources = [path for path in (*templates, *copied) if path[:4] == "src/" and path[-2:] == ".c"]
-    values = _facts(device, name) | {"layout": layout, "sources": sources}
-    copied["exported.rillet"] = _model_file(device)
+    values |= {"layout": layout, "sources": sources, "slot_bytes": slot_bytes}
+    if layout == "micropython":
+        tables = tables_of(device.vocabulary, device.model.rows_refused)
+        text = json.dumps(tables, ensure_ascii=False, separators=(",", ":"))
+        values |= {"table_lines": _byte_lines(text.encode(errors="surrogatepass"))}
+    copied[EXPORTED_FILE] = _model_file(device)
     return copied | {
         path: render(f"export/{template}.jinja", **values).encode()
         for path, template in templates.items()
@@ -63,13 +81,16 @@ def folder_contents(device: DeviceModel, name: str, layout: Layout) -> dict[str,
 
 def _model_file(device: DeviceModel) -> bytes:
     """The names that a device's dump lacks, as they were at the export."""
-    snapshot = replace(runner_of(device.model).snapshot(), history=History())
-    return b"".join(container.pack(snapshot, set()))
+    snapshot = runner_of(device.model).snapshot()
+    return b"".join(
+        container.pack(replace(snapshot, history=History(), lineage=device.lineage), set())
+    )
 
 
-def _core_files(symbol: str) -> dict[str, bytes]:
+def _core_files(symbol: str, layout: Layout) -> dict[str, bytes]:
     paths = {"LICENSE": CORE / "LICENSE", "src/rillet.h": CORE / "include" / "rillet.h"}
-    for path in needed_files(symbol):
+    binding = sorted(_MICROPYTHON.glob("*.[ch]")) if layout == "micropython" else []
+    for path in (*needed_files(symbol), *binding):
         # Archives and many makefiles know an object by its bare name, so that must be unique.
         folder = path.parent.name
         own_name = f"rillet_{folder}_{path.name}" if path.suffix == ".c" else path.name
@@ -90,13 +111,17 @@ def _facts(device: DeviceModel, name: str) -> dict[str, Any]:
         "closed_classes": device.vocabulary.schema.classes is not None,
         "image_bytes": len(image),
         "image_checksum": zlib.crc32(image),
-        "image_lines": [
-            ", ".join(map(str, image[start : start + _IMAGE_BYTES_PER_LINE]))
-            for start in range(0, len(image), _IMAGE_BYTES_PER_LINE)
-        ],
+        "image_lines": _byte_lines(image),
         "known_answer": device.config.known_answer(),
         "footprints": footprints()[device.model.name],
     }
+
+
+def _byte_lines(content: bytes) -> list[str]:
+    return [
+        ", ".join(map(str, content[start : start + _BYTES_PER_LINE]))
+        for start in range(0, len(content), _BYTES_PER_LINE)
+    ]
 
 
 @cache

@@ -7,8 +7,10 @@ from rillet._native.core import Config
 from rillet.budget import Budget
 from rillet.deploy.sources import learner_symbol
 from rillet.errors import BudgetError, OptionError
+from rillet.learners.lineage import lineage_of, most_classes
 from rillet.learners.native import NativeLearner, native_runner
 from rillet.learners.registry import LEARNERS
+from rillet.model.snapshot import Lineage
 from rillet.model.vocabulary import Vocabulary
 from rillet.schema import Schema
 
@@ -30,6 +32,14 @@ class DeviceModel:
     budget_bytes: int
     vocabulary: Vocabulary
     config: Config
+    lineage: Lineage
+
+    def predecessors(self) -> list[tuple[int, int, int]]:
+        """The fields of each `rillet_predecessor`."""
+        return [
+            (each.model_fingerprint, each.names_fingerprint, most_classes(each, self.vocabulary))
+            for each in self.lineage.predecessors
+        ]
 
 
 def native(model: object) -> NativeLearner:
@@ -45,6 +55,8 @@ def native(model: object) -> NativeLearner:
 def for_device(model: object, budget: Budget, schema: Schema | None) -> DeviceModel:
     """`budget` replaces the model's unless it is None; `schema` is for a model that has none."""
     model = deepcopy(native(model))
+    # In another budget it is still the same model, and keeps its checkpoints.
+    lineage = lineage_of(model) if model.schema else None
     if budget is not None:
         model.set_budget(budget)
     if (budget_bytes := model.resource_usage().budget_bytes) is None:
@@ -60,4 +72,7 @@ def for_device(model: object, budget: Budget, schema: Schema | None) -> DeviceMo
     runner = native_runner(model)
     vocabulary = runner.adopt(schema).vocabulary
     symbol = learner_symbol(LEARNERS[model.name])
-    return DeviceModel(model, symbol, budget_bytes, vocabulary, runner.config(vocabulary))
+    config = runner.config(vocabulary)
+    return DeviceModel(
+        model, symbol, budget_bytes, vocabulary, config, lineage or lineage_of(model)
+    )

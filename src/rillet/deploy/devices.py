@@ -2,7 +2,7 @@
 
 The boards are those of Table 1 in Buschjäger, Gunasekara and Gomes, "Towards Stream Learning on
 Embedded Systems" (arXiv:2608.30923). It gives a range of RAM for each group of boards. The figure
-here is the board's own within that range, rounded down.
+here is what an application on the board can use, rounded down.
 """
 
 import json
@@ -48,7 +48,8 @@ DEVICES = (
     Device("Arduino", "Uno R4", 32 * _KIB),
     Device("Raspberry Pi", "Pico 2", 512 * _KIB),
     Device("Espressif", "ESP32-S3", 512 * _KIB),
-    Device("Nordic", "nRF54H20", 1 * _MIB),
+    # Its cores share 1 MiB, of which Zephyr's memory map gives the application this much.
+    Device("Nordic", "nRF54H20", 256 * _KIB),
     Device("NXP", "i.MX RT1170", 2 * _MIB),
     Device("ST", "STM32H7", 1 * _MIB),
     Device("ST", "STM32N6", 4 * _MIB),

@@ -1,17 +1,21 @@
 """From a model to a folder of firmware sources."""
 
+import keyword
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import get_args
 
 from rillet import checks
-from rillet.budget import Budget
+from rillet.budget import Budget, parse_budget, parse_size
 from rillet.deploy.contents import Layout, folder_contents
-from rillet.deploy.device_model import for_device
-from rillet.errors import OptionError
+from rillet.deploy.device_model import DeviceModel, for_device, native
+from rillet.deploy.updates import continuing, loads_checkpoints_of, read_earlier
+from rillet.errors import BudgetError, OptionError, RilletError
 from rillet.files import FilePath, expanded
 from rillet.learners.loading import load
+from rillet.limits import MAX_BUDGET, STORAGE_UNIT
 from rillet.model.arguments import checked_schema
 from rillet.model.model import Model
 from rillet.schema import Schema
@@ -36,6 +40,13 @@ _HEADER = re.compile(
     re.IGNORECASE,
 )
 
+# The modules that MicroPython's ports have built in, which ours would clash with.
+_MICROPYTHON_MODULE = re.compile(
+    "u?(?:array|asyncio|binascii|bluetooth|btree|builtins|cmath|collections|cryptolib|deflate|esp"
+    "|esp32|ffi|framebuf|gc|hashlib|heapq|io|json|machine|micropython|network|os|platform|pyb"
+    "|random|re|rp2|select|socket|ssl|struct|sys|termios|tls|ctypes|vfs)"
+)
+
 
 def export(
     model: Model | FilePath,
@@ -46,6 +57,8 @@ def export(
     budget: Budget = None,
     schema: Schema | None = None,
     force: bool = False,
+    slot: int | str | None = None,
+    continues: Model | FilePath | None = None,
 ) -> None:
     """Write a C library in which the model goes on learning exactly as it would in Python.
 
@@ -59,32 +72,99 @@ def export(
         The folder. Only the unedited files of an earlier export in it are replaced.
     name
         Starts the names of the files and symbols. Models with different names link together.
-    layout : {"cmake", "arduino", "platformio"}
+    layout : {"cmake", "arduino", "platformio", "micropython"}
     budget
         The bytes of RAM on the device, if not the model's own. State is shed to fit.
     schema
         The features, for a model that has none yet.
     force
         Also replace files that were edited, or that no export wrote.
+    slot
+        The bytes of flash for each of the two checkpoint slots. The budget is lowered to fit.
+    continues
+        The folder of an earlier export, or its model. Devices that ran it keep what they learned,
+        and gain the classes and categories that were appended since.
 
     Raises
     ------
     RilletError
         If the model cannot run on a device, or a file is in the way. Nothing is written then.
     """
+    write_export(model, out, name, layout, budget, schema, slot, continues, force=force)
+
+
+def write_export(
+    model: Model | FilePath,
+    out: FilePath,
+    name: str,
+    layout: Layout,
+    budget: Budget,
+    schema: Schema | None,
+    slot: int | str | None,
+    continues: Model | FilePath | None,
+    *,
+    force: bool,
+) -> list[str]:
+    """As `export`. Returns what a user should be told."""
     from rillet.deploy.folder import write_folder  # Its imports would slow every start.
 
-    check_prefix(name)
     checks.choice("layout", layout, get_args(Layout))
-    folder = _folder(out)
+    check_prefix(name, layout)
+    folder, notes = _folder(out), []
     checked_schema("schema", schema)
+    if not isinstance(continues, Model | str | os.PathLike | None):
+        raise checks.refusal("continues", continues, "an exported folder, or a model")
     file = None
     if isinstance(model, str | os.PathLike):
         file, model = expanded(model), load(model)
-    device = for_device(model, budget, schema)
+    if (slot_bytes := _slot_bytes(slot)) is not None:
+        wanted = (
+            native(model).resource_usage().budget_bytes if budget is None else parse_budget(budget)
+        )
+        if wanted is None or wanted > slot_bytes - STORAGE_UNIT:
+            budget = slot_bytes - STORAGE_UNIT
+            notes.append(f"The budget is {budget:,} bytes, so that a checkpoint fits its slot.")
+    try:
+        device = for_device(model, budget, schema)
+    except BudgetError as error:
+        if notes and (required := error.required_bytes):
+            least = required + -required % STORAGE_UNIT + STORAGE_UNIT
+            raise BudgetError(
+                f"slot={slot!r} is too small for the model. Give at least {least} bytes.", required
+            ) from None
+        raise
     if schema is not None and schema != device.vocabulary.schema:
-        raise OptionError("The model already has another schema. Leave this one out.")
-    write_folder(folder, folder_contents(device, name, layout), force=force, private_as=file)
+        raise OptionError(
+            "The model already has another schema. Leave this one out. To append classes or "
+            "categories, use rillet extend."
+        )
+    if continues is not None:
+        device = continuing(device, read_earlier(continues))
+    notes += _note_on_replaced(device, folder)
+    contents = folder_contents(device, name, layout, slot_bytes)
+    write_folder(folder, contents, force=force, private_as=file)
+    return notes
+
+
+def _slot_bytes(slot: int | str | None) -> int | None:
+    if slot is None:
+        return None
+    size = parse_size(slot)
+    if not size or size % STORAGE_UNIT or not STORAGE_UNIT < size <= MAX_BUDGET:
+        raise checks.refusal(
+            "slot", slot, f"whole erase sectors, such as 8KiB: a multiple of {STORAGE_UNIT} bytes"
+        )
+    return size
+
+
+def _note_on_replaced(device: DeviceModel, folder: Path) -> list[str]:
+    with suppress(RilletError, OSError):  # There may be no earlier export.
+        if folder.is_dir() and not loads_checkpoints_of(device, read_earlier(folder)):
+            return [
+                "Devices with the export that this one replaces may start again from this model. "
+                "To keep what they have learned, export with --continues and the earlier model."
+            ]
+    return []
 
 
 def _folder(out: FilePath) -> Path:
@@ -93,7 +173,7 @@ def _folder(out: FilePath) -> Path:
     return expanded(out)
 
 
-def check_prefix(name: object) -> None:
+def check_prefix(name: object, layout: Layout = "cmake") -> None:
     if not isinstance(name, str) or len(name) > _LONGEST or not _IDENTIFIER.fullmatch(name):
         raise OptionError(
             f"The name {name!r} cannot start a name in C. Give a letter, then letters, digits and "
@@ -108,4 +188,9 @@ def check_prefix(name: object) -> None:
         clash = "the macro va_start" if name == "va" else f"the toolchain's own {name}.h"
         raise OptionError(
             f"The name {name!r} would clash with {clash}. Give another, such as {name}_model."
+        )
+    if layout == "micropython" and (keyword.iskeyword(name) or _MICROPYTHON_MODULE.fullmatch(name)):
+        raise OptionError(
+            f"MicroPython could not import a module named {name!r}, which is a keyword or one of "
+            f"its own. Give another name, such as {name}_model."
         )

@@ -278,6 +278,7 @@ def refused_rows(name: str, rows: int, bytes_for_all_classes: int | None) -> str
     """The sentence on a model's rows whose class it could not take."""
     start = f"{name} did not learn {counted(rows, 'row')} whose class"
     if bytes_for_all_classes is None:
-        return f"{start} does not fit in the budget or is outside the schema."
+        way_out = "rillet extend adds a class to a saved model's list."
+        return f"{start} does not fit in the budget or is outside the schema. {way_out}"
     enough = f"A budget of {bytes_for_all_classes} bytes would hold all the classes."
     return f"{start} does not fit. {enough}"

@@ -1,16 +1,19 @@
 """From a file to a model."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 from rillet.errors import BudgetError, DamagedModel, ModelFileError, OptionError
-from rillet.files import FilePath, naming_model_file
+from rillet.files import FilePath, expanded, naming_model_file
 from rillet.learners.device_images import model_from_dump
 from rillet.learners.native import NativeLearner
 from rillet.learners.registry import ALL_LEARNERS
 from rillet.model import container
 from rillet.model.model import Model, option_defaults, runner_of
 from rillet.model.snapshot import Snapshot
+
+EXPORTED_FILE = "exported.rillet"
 
 _BYTES = bytes | bytearray | memoryview
 
@@ -23,10 +26,10 @@ def load(path: FilePath | bytes, *, like: Model | FilePath | None = None) -> Mod
     Parameters
     ----------
     path
-        A model file. With ``like``, a dump from a device instead, as a file or as bytes: an image,
-        the arena that starts with it, or flash that holds checkpoints.
+        A model file. With ``like``, a dump from a device instead, as a file or as bytes: storage
+        that holds checkpoints, a file that MicroPython saved, or a bare image.
     like
-        The model that was exported, or its file. It supplies the names that a device lacks.
+        The exported folder, or the model or its file. It supplies the names that a device lacks.
 
     Raises
     ------
@@ -41,7 +44,7 @@ def load(path: FilePath | bytes, *, like: Model | FilePath | None = None) -> Mod
         return read_model(path)[0]
     if not isinstance(like, Model | str | os.PathLike):
         raise ModelFileError(f"like={like!r:.40} is not a model. Give one, or its file's name.")
-    original = like if isinstance(like, Model) else read_model(like)[0]
+    original = like if isinstance(like, Model) else read_model(exported_file(like))[0]
     if not isinstance(original, NativeLearner):
         raise ModelFileError(
             f"{original.name} does not run on devices, so no dump is like it. Give the model that "
@@ -54,6 +57,11 @@ def load(path: FilePath | bytes, *, like: Model | FilePath | None = None) -> Mod
             raise ModelFileError(f"The dump cannot be used: {error}") from None
     with naming_model_file(path, "read", "Check its name and permissions.") as file:
         return model_from_dump(container.read_dump(file), original)
+
+
+def exported_file(path: FilePath) -> FilePath:
+    """The model file of an exported folder. Any other path is given back."""
+    return Path(path, EXPORTED_FILE) if expanded(path).is_dir() else path
 
 
 def read_model(path: FilePath) -> tuple[Model, str]:

@@ -72,6 +72,9 @@ class NativeRunner(ModelRunner[Core]):
         check_agreement(core, vocabulary, snapshot)
         return core
 
+    def _extended_engine(self, engine: Core, vocabulary: Vocabulary) -> Core:
+        return Core(self.config(vocabulary), image=engine.image(), extending=True)
+
     def _chosen(self, engine: Core) -> dict[str, Any]:
         usage = engine.usage()
         return {"n_trees": usage["trees"], "window": usage["window"]}

@@ -118,7 +118,7 @@ def _check_magic(head: bytes) -> None:
     if not _MAGIC.startswith(head[: len(_MAGIC)]):
         known = (said for starts, said in _LOOKALIKES.items() if head.startswith(starts))
         way_out = (
-            f"{_GIVE_A_MODEL} Read a dump from a device with rillet inspect DUMP --like MODEL, "
+            f"{_GIVE_A_MODEL} Read a dump from a device with rillet import DUMP --like MODEL, "
             "or rillet.load(DUMP, like=MODEL)."
         )
         raise ModelFileError(next(known, f"it is not a rillet model file. {way_out}"))

@@ -12,7 +12,7 @@ from typing import Any
 from rillet.errors import DamagedModel, ModelFileError, StreamError
 from rillet.limits import MAX_BOOKMARKS, MAX_USER_DATA_BYTES, MAX_USER_DATA_DEPTH
 from rillet.model.labels import decode_label, encode_label
-from rillet.model.snapshot import LearnedNames, Snapshot
+from rillet.model.snapshot import LearnedNames, Lineage, Origin, Snapshot
 from rillet.rows.bookmarks import KEPT, Bookmark, History
 from rillet.rows.cells import canonical
 from rillet.rows.columns import Columns
@@ -61,6 +61,7 @@ def encode(snapshot: Snapshot, altered: set[str]) -> bytes:
             "fed": snapshot.history.is_fed,
             "rows_refused": snapshot.rows_refused,
             "columns": snapshot.columns and columns_dict(snapshot.columns),
+            "export": snapshot.lineage and _lineage_dict(snapshot.lineage),
             "user_data": _copy_user_data(snapshot.user_data),
         }
     )
@@ -88,6 +89,7 @@ def decode(metadata: bytes, image: bytes) -> Snapshot:
         rows_refused=record.count("rows_refused"),
         columns=_columns(record.get("columns", dict, NoneType)),
         history=_history(record),
+        lineage=_lineage(record.get("export", dict, NoneType)) if record.has("export") else None,
         rows_read=record.count("rows_read"),
         user_data=user_data,
         release=record.get("release", str),
@@ -121,9 +123,9 @@ class _Record:
         names: list[str] = self.collection(key, list, str) if self.has(key) else []
         return names
 
-    def count(self, key: str) -> int:
+    def count(self, key: str, limit: int = _COUNT_LIMIT) -> int:
         count: int = self.get(key, int)
-        if not 0 <= count < _COUNT_LIMIT:
+        if not 0 <= count < limit:
             raise _invalid(key)
         return count
 
@@ -250,6 +252,24 @@ def _history(record: _Record) -> History:
         return History((Bookmark(rows, opening=opening),) if opening else (), is_fed=rows > 0)
     latest = record.collection("bookmarks", list, dict)[-MAX_BOOKMARKS:]
     return History(tuple(_bookmark(_Record(each)) for each in latest), record.get("fed", bool))
+
+
+def _lineage_dict(lineage: Lineage) -> dict[str, Any]:
+    origins = [each._asdict() for each in (lineage.own, *lineage.predecessors)]
+    return {"rows_learned": lineage.rows_learned, "origins": origins}
+
+
+def _lineage(values: dict[str, Any] | None) -> Lineage | None:
+    if values is None:
+        return None
+    record = _Record(values)
+    origins = [
+        Origin(*(_Record(each).count(key, 2**32) for key in Origin._fields))
+        for each in record.get("origins", list)
+    ]
+    if not origins:
+        raise _invalid("origins")
+    return Lineage(record.count("rows_learned"), origins[0], tuple(origins[1:]))
 
 
 def columns_dict(columns: Columns) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Mapping
 from copy import copy, deepcopy
 from dataclasses import InitVar, replace
 from typing import Any, ClassVar, get_args
@@ -216,6 +216,18 @@ class Model(Declaring):
     def test_then_train(self, X: Any, y: Any, weights: Any = None) -> NDArray[Any]:
         """Learn rows in order, and return the prediction made just before each."""
         return as_array(self._runner.learn_rows(X, y, weights).predictions)
+
+    def extend(
+        self,
+        classes: Iterable[Hashable] = (),
+        categories: Mapping[str, Iterable[Hashable]] | None = None,
+    ) -> None:
+        """Append classes, even to a closed list, and categories by the name of their feature.
+
+        What was learned stays, and every old name keeps its code. Raises BudgetError, and
+        changes nothing, if the classes do not fit.
+        """
+        self._runner.extend(classes, {} if categories is None else categories)
 
     def set_budget(self, budget: Budget) -> None:
         """Change the budget, shedding state until the model fits.

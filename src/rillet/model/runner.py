@@ -2,7 +2,7 @@
 
 import warnings
 from abc import abstractmethod
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -15,6 +15,7 @@ from rillet.budget import ResourceUsage, format_size
 from rillet.errors import BudgetError, DamagedModel, RilletWarning, StreamError
 from rillet.limits import MAX_BUDGET, MAX_CLASSES
 from rillet.model.arguments import schema_of_dicts, to_batch
+from rillet.model.extending import extended
 from rillet.model.snapshot import LearnedNames, Snapshot
 from rillet.model.vocabulary import NewNames, Vocabulary
 from rillet.rows.batch import Batch
@@ -75,6 +76,8 @@ class ModelRunner(Runner, Generic[E]):
         None where the budget chooses.
     columns, history
         How a command read a stream for the model, and the streams that it has passed.
+    lineage
+        What the model's file said of its export.
     unfit_classes
         The canonical texts of those that were refused for lack of room, since it was loaded.
     sizes
@@ -211,9 +214,7 @@ class ModelRunner(Runner, Generic[E]):
     def start(self, schema: Schema) -> State[E]:
         """An untrained state, which is not yet the model's."""
         vocabulary = Vocabulary(schema)
-        required, budget = self._minimum_bytes(vocabulary), self.budget
-        if required > (MAX_BUDGET if budget is None else budget):
-            raise self._too_small(budget, required, vocabulary)
+        self._check_fits(vocabulary)
         return State(self._new_engine(vocabulary), vocabulary)
 
     def adopt(self, schema: Schema) -> State[E]:
@@ -240,6 +241,21 @@ class ModelRunner(Runner, Generic[E]):
             else:
                 self.state.engine.set_budget(size)
 
+    def extend(
+        self, classes: Iterable[Hashable], categories: Mapping[str, Iterable[Hashable]]
+    ) -> None:
+        with self.lock.to_change():
+            if not self.state:
+                raise StreamError(
+                    "The model has no features yet. List the classes and categories in its schema."
+                )
+            vocabulary = extended(self.state.vocabulary, classes, categories)
+            self._check_fits(vocabulary)
+            engine = self._extended_engine(self.state.engine, vocabulary)
+            engine.rows_refused = self.state.engine.rows_refused
+            self.state = State(engine, vocabulary)
+            self.unfit_classes -= vocabulary.label_codes.keys()
+
     def snapshot(self) -> Snapshot:
         with self.lock:
             settings = self.name, self.budget, self.on_full, self.seed, dict(self.given_options)
@@ -253,6 +269,7 @@ class ModelRunner(Runner, Generic[E]):
                 names=LearnedNames.of(vocabulary),
                 image=engine.image(),
                 rows_refused=engine.rows_refused,
+                lineage=self.lineage,
             )
 
     def portable_snapshot(self) -> Snapshot:
@@ -262,7 +279,11 @@ class ModelRunner(Runner, Generic[E]):
     def resume(self, snapshot: Snapshot) -> None:
         """Take over what was learned. The model has the snapshot's options."""
         self.state, self._starting_budget = None, snapshot.budget_bytes
-        self.columns, self.history = snapshot.columns, snapshot.history
+        self.columns, self.history, self.lineage = (
+            snapshot.columns,
+            snapshot.history,
+            snapshot.lineage,
+        )
         self.unfit_classes: set[str | None] = set()
         if snapshot.schema is not None:
             vocabulary = snapshot.names.added_to(snapshot.schema)
@@ -300,6 +321,11 @@ class ModelRunner(Runner, Generic[E]):
             self.note_refusals(targets.classes[code] for code in taught)
         return outcome
 
+    def _check_fits(self, vocabulary: Vocabulary) -> None:
+        required, budget = self._minimum_bytes(vocabulary), self.budget
+        if required > (MAX_BUDGET if budget is None else budget):
+            raise self._too_small(budget, required, vocabulary)
+
     def _too_small(self, budget: int | None, required: int, vocabulary: Vocabulary) -> BudgetError:
         trees = self.given_options.get("n_trees") or 1
         given = (
@@ -332,6 +358,10 @@ class ModelRunner(Runner, Generic[E]):
     @abstractmethod
     def _engine_from(self, snapshot: Snapshot, vocabulary: Vocabulary) -> E:
         """Raises ModelFileError unless the image is whole and goes with the names."""
+
+    @abstractmethod
+    def _extended_engine(self, engine: E, vocabulary: Vocabulary) -> E:
+        """With room for the vocabulary's further names, which fit the budget."""
 
     @abstractmethod
     def _chosen(self, engine: E) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import rillet
 from rillet._native.core import Core
@@ -78,6 +78,23 @@ class LearnedNames:
         return vocabulary
 
 
+class Origin(NamedTuple):
+    """An export, by the fingerprints that its checkpoints bear and the classes that it named."""
+
+    model_fingerprint: int
+    names_fingerprint: int
+    classes: int
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """Whose checkpoints an export loads. It holds until the model learns another row or name."""
+
+    rows_learned: int
+    own: Origin
+    predecessors: tuple[Origin, ...] = ()
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """All that a model knows. Without a schema it has no names and no image.
@@ -86,7 +103,7 @@ class Snapshot:
     ----------
     options
         As given, so None where the budget chooses.
-    columns, history, rows_read, user_data, release
+    columns, history, lineage, rows_read, user_data, release
         What is kept beside the model, and has no effect on it.
     """
 
@@ -101,6 +118,7 @@ class Snapshot:
     rows_refused: int = 0
     columns: Columns | None = None
     history: History = field(default_factory=History)
+    lineage: Lineage | None = None
     rows_read: int = 0
     user_data: dict[str, Any] = field(default_factory=dict)
     release: str = field(default_factory=lambda: rillet.__version__)

@@ -121,6 +121,13 @@ class SegmentEngine:
         if budget is not None and used < before:
             history.record(history.rows_learned, "shrink", before - budget, before - used)
 
+    def extend(self, classes: int) -> None:
+        wanted = self.shape.with_classes(classes)
+        shape = wanted if wanted.total_bytes <= self._room() else self._largest_shape(classes)
+        assert shape is not None
+        self._resize(shape)
+        self.classes = classes
+
     def usage(self) -> "Usage":
         return {
             "budget_bytes": self._budget or 0,

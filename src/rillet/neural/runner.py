@@ -53,6 +53,10 @@ class SegmentRunner(ModelRunner["SegmentEngine"]):
         engine.restore(snapshot.image, len(vocabulary.labels))
         return engine
 
+    def _extended_engine(self, engine: "SegmentEngine", vocabulary: Vocabulary) -> "SegmentEngine":
+        engine.extend(len(vocabulary.labels))
+        return engine
+
     def _chosen(self, engine: "SegmentEngine") -> dict[str, Any]:
         return asdict(engine.shape)
 

@@ -1,0 +1,195 @@
+"""The commands for devices: ``export``, ``import`` and ``emulate``."""
+
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, cast, get_args
+
+import typer
+
+from rillet.cli import flags, output
+from rillet.cli.output_files import OutputFiles
+from rillet.cli.progress import progress_bar
+from rillet.deploy import exporting
+from rillet.deploy.boards import BOARDS, board_named
+from rillet.deploy.contents import Layout
+from rillet.deploy.device_model import native
+from rillet.deploy.emulation import Emulation, emulation_on
+from rillet.files import expanded
+from rillet.formats import ReadOptions
+from rillet.learners.loading import exported_file, load
+from rillet.model.model import runner_of
+from rillet.report.inspection import emulation_lines
+from rillet.report.retention import of_saved_model
+from rillet.report.summary import row_warnings
+from rillet.running.loop import RowCount, Sink
+from rillet.schema import Schema
+from rillet.serving.place import note_place
+from rillet.serving.retaining import Retaining
+from rillet.streams.matching import column_warnings
+from rillet.streams.opening import open_reader
+from rillet.streams.reader import Reader
+from rillet.text import counted
+
+
+def export(
+    path: flags.ModelFile,
+    out: Annotated[
+        str, typer.Option("--out", metavar="FOLDER", help="Where to write. It is made if missing.")
+    ],
+    name: Annotated[
+        str, typer.Option("--name", metavar="PREFIX", help="Starts the names of files and symbols.")
+    ] = "model",
+    layout: Annotated[
+        str,
+        typer.Option("--layout", metavar="|".join(get_args(Layout)), help="The build system."),
+    ] = "cmake",
+    budget: Annotated[
+        str | None,
+        typer.Option("--budget", metavar="SIZE", help="RAM on the device.  [default: the model's]"),
+    ] = None,
+    schema: Annotated[
+        Path | None,
+        typer.Option("--schema", metavar="FILE.json", help="Features for a model that has none."),
+    ] = None,
+    slot: Annotated[
+        str | None,
+        typer.Option(
+            "--slot",
+            metavar="SIZE",
+            help="Flash for each of the two checkpoint slots. The budget is lowered to fit.",
+        ),
+    ] = None,
+    continues: Annotated[
+        Path | None,
+        typer.Option(
+            "--continues",
+            metavar="EXPORT",
+            readable=False,
+            help="An earlier exported folder or model, whose checkpoints this firmware loads too.",
+        ),
+    ] = None,
+    force: flags.Force = False,
+) -> None:
+    """Write a C library in which a model goes on learning.
+
+    The folder builds without Python. Only the unedited files of an earlier export are replaced.
+    """
+    features = None if schema is None else Schema.load(schema)
+    notes = exporting.write_export(
+        path, out, name, cast(Layout, layout), budget, features, slot, continues, force=force
+    )
+    for note in notes:
+        output.tell(note)
+    output.tell(f"Exported {path}. {Path(out, 'README.md')} says how to build it.")
+
+
+def import_dump(
+    path: Annotated[
+        Path,
+        typer.Argument(
+            metavar="DUMP",
+            readable=False,
+            help="A binary dump of the two checkpoint slots, or a file that MicroPython saved.",
+        ),
+    ],
+    like: Annotated[
+        Path,
+        typer.Option(
+            metavar="EXPORT", readable=False, help="The exported folder or model, for its names."
+        ),
+    ],
+    save: Annotated[Path, typer.Option("--save", metavar="MODEL", help="The model file to write.")],
+    force: flags.Force = False,
+) -> None:
+    """Turn a dump from a device into a model file, with all that the device has learned."""
+    files = OutputFiles([path, exported := Path(exported_file(like))], save=save, force=force)
+    model = load(path, like=exported)
+    output.tell(f"The device's model has learned {counted(model.rows_learned, 'row')}.")
+    files.write_model(model, lambda: None, private_as=expanded(path))
+
+
+@flags.with_flag_groups
+def emulate(
+    path: flags.ModelFile,
+    source: flags.Source,
+    board_name: Annotated[
+        str, typer.Option("--board", metavar="NAME", help=f"One of {', '.join(BOARDS)}.")
+    ],
+    budget: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="The board's arena.  [default: the model's]")
+    ] = None,
+    doubles: Annotated[
+        bool, typer.Option("--doubles", help="Give both sides doubles, not rows rounded to floats.")
+    ] = False,
+    *,
+    stream: flags.StreamFlags,
+    max_rows: flags.MaxRows = None,
+    save: flags.Save = None,
+    force: flags.Force = False,
+    as_json: flags.AsJson = False,
+) -> None:
+    """Let a model go on learning on an emulated board, and compare it with the host.
+
+    It reports flash, RAM, stack and instructions per row. These are QEMU's instructions, not
+    cycles on silicon. Columns have the roles that they had when the model was trained, unless an
+    option says otherwise. Ctrl-C gives the results so far. --save writes the board's model.
+    """
+    board = board_named(board_name)
+    model = native(load(path))
+    files = OutputFiles([source, stream.schema], save=save, force=force)
+    options = ReadOptions(stream.columns(), runner_of(model).stored_columns(), max_rows)
+
+    def save_learned(*, identical: bool) -> None:
+        if emulation.rows and identical:
+            learned = emulation.board_model()
+            finish = partial(note_place, learned, reader, reader.tally, emulation.position)
+            files.write_model(learned, finish, private_as=expanded(path))
+            for sentence in of_saved_model(retaining.scores(learned)):
+                output.tell(sentence)
+        else:
+            cause = "The board differs from the host" if emulation.rows else "No row was learned"
+            output.tell(f"{cause}, so {save} is not written.")
+
+    with ExitStack() as running:
+        try:
+            reader = running.enter_context(
+                closing(open_reader(source, options, stream.stream_seed))
+            )
+            reader.leaves_trail = save is not None
+            for warning in column_warnings(reader, options):
+                output.warn(warning)
+            emulation = running.enter_context(
+                emulation_on(board, model, reader, budget=budget, doubles=doubles)
+            )
+        except KeyboardInterrupt:  # While waiting for a pipe, or compiling.
+            output.tell("Interrupted before the first row.")
+            if as_json:
+                output.print_json({"complete": False, "rows": 0})
+            raise typer.Exit(output.INTERRUPTED) from None
+        retaining = Retaining(reader.task)
+        report = _run_until_interrupted(emulation, reader, retaining)
+        if save is not None:  # Wanted even if nothing reads the output any more.
+            running.callback(save_learned, identical=report["identical"])
+        refused = {"The model": (report["rows_refused"], emulation.bytes_for_all_classes)}
+        for warning in row_warnings(reader.tally.unlabelled_rows, refused):
+            output.warn(warning)
+        if as_json:
+            output.print_json(report)
+        else:
+            print(*emulation_lines(report), sep="\n", flush=True)
+    if not report["complete"]:
+        raise typer.Exit(output.INTERRUPTED)
+    if not report["identical"]:
+        raise typer.Exit(output.FAILED)
+
+
+def _run_until_interrupted(emulation: Emulation, reader: Reader, sink: Sink) -> dict[str, Any]:
+    complete = True
+    try:
+        with progress_bar(reader) as show_rows:
+            emulation.run(reader, RowCount(show_rows), sink)
+    except KeyboardInterrupt:
+        output.tell(f"Interrupted after {emulation.rows:,} rows.")
+        complete = False
+    return {"complete": complete} | emulation.report()

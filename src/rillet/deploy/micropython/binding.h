@@ -1,0 +1,89 @@
+/* An exported model as a MicroPython object. The models of one firmware share this code. */
+#ifndef RILLET_MP_BINDING_H
+#define RILLET_MP_BINDING_H
+
+#include "py/runtime.h"
+#include "rillet.h"
+
+#if !MICROPY_PY_BUILTINS_FLOAT || !MICROPY_PY_JSON
+#error "rillet needs a MicroPython with floats and the json module"
+#endif
+
+typedef struct {
+    const rillet_config *config;
+    rillet_status (*start)(rillet_model *model, void *buffer, size_t bytes);
+    rillet_status (*self_test)(void *buffer, size_t bytes);
+    const uint8_t *names; /* JSON, as in a saved file. */
+    size_t names_bytes;
+} rillet_mp_export;
+
+/* Canonical texts in the order of their codes, and the dict from each to its code. */
+typedef struct {
+    mp_obj_t texts, codes;
+} rillet_mp_table;
+
+typedef struct {
+    mp_obj_base_t base;
+    const rillet_mp_export *exported;
+    rillet_model model;
+    rillet_config config; /* The export's, with the counts of the names as they were loaded. */
+    mp_obj_t names;       /* The dict that is saved. It holds the tables' lists, and `labels`. */
+    rillet_mp_table features, classes;
+    rillet_mp_table *categories; /* For each feature; zeros unless it keeps names. */
+    mp_obj_t labels;
+    double *row;
+    mp_obj_t rows_refused;
+    bool has_warned_of_feature, has_warned_of_class;
+} rillet_mp_model;
+
+extern const mp_obj_type_t rillet_mp_model_type;
+
+/* The module's functions. */
+mp_obj_t rillet_mp_start(const rillet_mp_export *exported);
+mp_obj_t rillet_mp_load(const rillet_mp_export *exported, mp_obj_t path);
+mp_obj_t rillet_mp_self_test(const rillet_mp_export *exported);
+
+/* A model that has its names and buffer, but is not started. `saved` is a file's names or None. */
+rillet_mp_model *rillet_mp_new_model(const rillet_mp_export *exported, mp_obj_t saved);
+
+mp_obj_t rillet_mp_save(mp_obj_t self, mp_obj_t path);
+
+/* Raise the exception for a negative status. */
+void rillet_mp_check(rillet_status status);
+
+/* Fill the model's tables and counts with the saved names, and then the export's others. */
+void rillet_mp_read_names(rillet_mp_model *self, mp_obj_t saved);
+
+/* Fill `row`. Names that it brings are put in the list `new_names`, unless that is None. */
+void rillet_mp_encode_row(rillet_mp_model *self, mp_obj_t x, mp_obj_t new_names);
+
+/* The same for a label. RILLET_NO_LABEL if the model can take no further class. */
+uint16_t rillet_mp_encode_label(rillet_mp_model *self, mp_obj_t y, mp_obj_t new_names);
+
+/* For a row that was learned. */
+void rillet_mp_keep_names(mp_obj_t new_names);
+
+/* The result of `object.method(arguments)`. An argument is left out if it is MP_OBJ_NULL. */
+static inline mp_obj_t rillet_mp_call(mp_obj_t object, qstr method, mp_obj_t first, mp_obj_t second)
+{
+    mp_obj_t call[4] = {MP_OBJ_NULL, MP_OBJ_NULL, first, second};
+    mp_load_method(object, method, call);
+    return mp_call_method_n_kw((size_t)((first != MP_OBJ_NULL) + (second != MP_OBJ_NULL)), 0, call);
+}
+
+static inline mp_obj_t rillet_mp_import(qstr module)
+{
+    return mp_import_name(module, mp_const_none, MP_OBJ_NEW_SMALL_INT(0));
+}
+
+static inline size_t rillet_mp_length(mp_obj_t object)
+{
+    return (size_t)MP_OBJ_SMALL_INT_VALUE(mp_obj_len(object));
+}
+
+static inline mp_obj_t rillet_mp_item(mp_obj_t list, size_t index)
+{
+    return mp_obj_subscr(list, MP_OBJ_NEW_SMALL_INT(index), MP_OBJ_SENTINEL);
+}
+
+#endif

@@ -1,0 +1,254 @@
+"""The MicroPython layout, built into the real interpreter's Unix port."""
+
+import copy
+import json
+import math
+import os
+import shutil
+import struct
+import warnings
+from pathlib import Path
+
+import filelock
+import pytest
+from awkward import Case, hasty
+from exported import need, pump, run
+
+import rillet
+from rillet import Braid, NaiveBayes, Schema, load
+
+pytestmark = pytest.mark.slow
+
+SOURCE = Path(os.environ.get("MICROPYTHON_SOURCE", Path(__file__).parents[2] / "build/micropython"))
+WITHOUT = [f"MICROPY_PY_{part}=0" for part in ("BTREE", "FFI", "SSL", "SOCKET", "THREAD")]
+WITHOUT += [f"MICROPY_VFS_{part}=0" for part in ("FAT", "LFS1", "LFS2")] + ["FROZEN_MANIFEST="]
+
+CASE = Case(rows=1400, numeric=3, nominal=2, classes=6, categories=900, junk=0.05, weighted=True)
+ODD = Schema(
+    {"when": "numeric", "at.0": "numeric", "site.id": "hashed", 'a "é"\n': ["1.1", "1.10"]},
+    spare_features=2,
+)
+
+# Floats travel as their bytes, since MicroPython's parser may round the last digit otherwise.
+PRELUDE = """
+import json, struct
+def decoded(value):
+    if isinstance(value, dict) and "float" in value:
+        return struct.unpack("<d", bytes(value["float"]))[0]
+    if isinstance(value, dict):
+        return {key: decoded(each) for key, each in value.items()}
+    return [decoded(each) for each in value] if isinstance(value, list) else value
+given = (decoded(json.loads(line)) for line in open("given.jsonl"))
+def refusal(call, *arguments):
+    try:
+        call(*arguments)
+    except Exception as error:
+        return type(error).__name__ + ": " + str(error)
+"""
+LEARN = """
+import {0}
+{0}.self_test()
+model, answers = {0}.Model(), []
+for i, (x, y, weight) in enumerate(given):
+    answers.append(model.predict_one(x))
+    model.learn_one(x, y, weight=weight)
+    if i % 300 == 3:
+        model.save("saved")
+        model = {0}.load("saved")
+model.save("saved")
+shares = model.predict_proba_one({{}})
+result = answers, [shares[each] for each in model.classes], model.rows_learned, model.rows_refused
+open("image", "wb").write(model.state_bytes())
+"""
+
+
+def models():
+    warm = hasty(Braid, CASE, slack=6000)
+    warm.learn_many(*(part[:100] for part in CASE.generate()))
+    later = pump()
+    later.extend(["wet"], {"valve": ["ajar"]})
+    closed = Schema({"heat": "numeric", "valve": ["open", "shut", "ajar"]}, classes=["ok", "hot"])
+    return {
+        "warm": warm,
+        "odd": NaiveBayes(budget=30000, schema=ODD),
+        "pump": pump(),
+        "later": later,
+        "closed": NaiveBayes(budget=4096, schema=closed),
+        "retrained": pump(budget=3000),
+    }
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    """One interpreter with all the modules, which the workers of a run share."""
+    need("make", "cc")
+    if not (SOURCE / "py" / "runtime.h").exists():
+        pytest.skip("MicroPython's source is missing: set MICROPYTHON_SOURCE")
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "micropython"
+    with filelock.FileLock(folder.with_suffix(".lock")):
+        if not (folder / "build" / "micropython").exists():
+            for name, model in models().items():
+                continues = folder / "modules" / "pump" if name in ("later", "closed") else None
+                options = {"name": name, "layout": "micropython", "continues": continues}
+                rillet.export(model, folder / "modules" / name, **options)
+            places = f"BUILD={folder / 'build'}", f"USER_C_MODULES={folder / 'modules'}"
+            run("make", "-j2", "-C", SOURCE / "ports" / "unix", *places, "COPT=-O0", *WITHOUT)
+    return folder
+
+
+@pytest.fixture
+def micropython(built, tmp_path):
+    """Runs a script on `given`, and gives back its `result` and what it printed."""
+
+    def encoded(value):
+        if isinstance(value, dict):
+            return {key: encoded(each) for key, each in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(encoded, value))
+        return {"float": list(struct.pack("<d", value))} if isinstance(value, float) else value
+
+    def interpret(script, given=()):
+        lines = (json.dumps(encoded(each), ensure_ascii=False) + "\n" for each in given)
+        (tmp_path / "given.jsonl").write_text("".join(lines), encoding="utf-8")
+        (tmp_path / "main.py").write_text(f"{PRELUDE}{script}\nprint(json.dumps(result))")
+        command = f"exec {built / 'build' / 'micropython'} main.py 2>&1"
+        *printed, result = run("sh", "-c", command, cwd=tmp_path).decode().splitlines()
+        return json.loads(result), printed
+
+    return interpret
+
+
+def odd_rows():
+    texts = ["1.1", " 1.10 ", "1.100", 1.1, True, "TRUE", 7, "+07.0", "", None, 'é\n"', "x" * 1100]
+    for i in range(120):
+        row = {"when": 1_700_000_001 + i, "at": [i % 7, None], "site": {"id": f"s{i % 9}"}}
+        row['a "é"\n'] = texts[i % len(texts)]
+        row |= {"z": i % 3 == 0, "late": " 2.5 " if i % 2 else "", "third": 1} if i > 50 else {}
+        yield (
+            row if i % 10 or i > 50 else [-i, math.nan, i, "1.10"],
+            ["a", 2, 0.5, True, "2.0"][i % 5],
+            1.0,
+        )
+
+
+@pytest.mark.parametrize("name", ["warm", "odd"])
+def test_it_learns_the_host_s_bytes_and_names(name, built, micropython, tmp_path):
+    rows = list(odd_rows() if name == "odd" else zip(*CASE.generate(), strict=True))
+    (answers, shares, *counts), _ = micropython(LEARN.format(name), rows)
+
+    host, expected = models()[name], []
+    with warnings.catch_warnings(action="ignore"):
+        for x, y, weight in rows:
+            expected.append(host.predict_one(x))
+            host.learn_one(x, y, weight)
+    assert (tmp_path / "image").read_bytes() == host.state_bytes()
+    assert answers == expected
+    assert shares == pytest.approx(list(host.predict_proba_one({}).values()))
+    assert counts == [host.rows_learned, host.rows_refused]
+
+    back = load(tmp_path / "saved", like=built / "modules" / name)
+    assert (back.state_bytes(), back.classes) == (host.state_bytes(), host.classes)
+    for model in (back, host):
+        with warnings.catch_warnings(action="ignore"):
+            model.learn_many(*zip(*rows[-60:], strict=True))
+    assert back.state_bytes() == host.state_bytes()
+
+
+@pytest.mark.parametrize(("name", "more"), [("later", ["wet"]), ("closed", [])])
+def test_an_update_keeps_the_names_that_the_device_learned(
+    name, more, built, micropython, tmp_path
+):
+    script = f"""
+import pump, retrained, odd, {name}
+model = pump.Model()
+for heat in range(-60, -40):
+    model.learn_one({{"heat": heat, "valve": "stuck"}}, "cold")
+model.save("old")
+model = {name}.load("old")
+model.learn_one({{"heat": 1, "valve": "ajar"}}, "ok")
+model.save("new")
+model = {name}.load("new")
+result = model.classes, model.predict_one([-50, "stuck"]), model.rows_learned
+result += refusal(retrained.load, "old"), refusal(odd.load, "old"), refusal(pump.load, "new")
+"""
+    (classes, label, rows, *refusals), _ = micropython(script)
+    assert (classes, label, rows) == (["ok", "hot", "cold", *more], "cold", 221)
+    assert "another model" in refusals[0]
+    assert all("other features" in each for each in refusals[1:])
+
+    old, new = (load(tmp_path / file, like=built / "modules" / name) for file in ("old", "new"))
+    old.learn_one({"heat": 1, "valve": "ajar"}, "ok")
+    assert (new.state_bytes(), new.classes) == (old.state_bytes(), classes)
+    assert copy.deepcopy(new).predict_one({"valve": "stuck", "heat": -50}) == "cold"
+
+
+def test_bad_input_is_named_and_changes_nothing(built, micropython, tmp_path):
+    script = """
+import pump, closed
+model = pump.Model()
+before = model.state_bytes()
+result = [refusal(model.learn_one, *arguments) for arguments in given]
+result += [refusal(pump.load, "absent"), refusal(model.save, "absent/saved")]
+model.save("saved")
+whole = open("saved", "rb").read()
+changed = [whole[:at] + b"x" + whole[at + 1:] for at in (20, 500)]
+for damaged in [b"", whole[:40], whole[:-64]] + changed:
+    with open("damaged", "wb") as file:
+        file.write(damaged)
+    result.append(refusal(pump.load, "damaged"))
+assert (model.state_bytes(), model.classes) == (before, ["ok", "hot"])
+model = closed.Model()
+assert (model.predict_one({"haet": 1}), model.predict_proba_one({"haet": 1})) == (None, {})
+model.learn_one({}, "cold")
+assert (model.rows_learned, model.rows_refused) == (0, 1)
+"""
+    given = {
+        "'heat' is numeric": [{"valve": "new", "heat": "warm"}, "new"],
+        "list of 2 values": [[1], "ok"],
+        "a row is a dict": [5, "ok"],
+        "a label is": [{}, None],
+        "finite number": [{}, math.inf],
+        "weight": [{}, "ok", math.nan],
+    }
+    refusals, printed = micropython(script, given.values())
+    for said, refusal in zip([*given, *["OSError"] * 2, *["damaged"] * 5], refusals, strict=True):
+        assert said in refusal
+    assert len(printed) == 2
+    assert "'haet'" in printed[0]
+
+
+@pytest.mark.parametrize("name", ["pump", "odd"])
+def test_the_example_goes_on_from_its_file(name, built, tmp_path):
+    command = built / "build" / "micropython", built / "modules" / name / "examples" / "example.py"
+    assert b"starting from the export" in run(*command, cwd=tmp_path)
+    assert run(*command, cwd=tmp_path).endswith(b"2 rows\n")
+
+
+def test_it_compiles_for_a_board_with_single_precision_and_cmake_takes_one_core(built, tmp_path):
+    need("cmake")
+    for name in ("pump", "warm"):
+        shutil.copytree(built / "modules" / name, tmp_path / name)
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.13)
+        project(port NONE)
+        set(USER_C_MODULES ${{CMAKE_SOURCE_DIR}}/pump ${{CMAKE_SOURCE_DIR}}/warm)
+        include({SOURCE.absolute()}/py/usermod.cmake)
+        file(WRITE sources "${{MICROPY_SOURCE_USERMOD}}")
+    """)
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build")
+    sources = [Path(each).name for each in (tmp_path / "sources").read_text().split(";")]
+    assert sorted(sources) == sorted({path.name for path in tmp_path.glob("*/src/**/*.c")})
+
+    port = SOURCE / "ports" / "unix"
+    folders = (
+        SOURCE,
+        port,
+        port / "variants" / "standard",
+        built / "build",
+        tmp_path / "pump" / "src",
+    )
+    flags = ["-std=gnu99", "-Wall", "-Werror", "-Wdouble-promotion", "-Wfloat-conversion"]
+    flags += ["-fsingle-precision-constant", "-DMICROPY_FLOAT_IMPL=MICROPY_FLOAT_IMPL_FLOAT"]
+    ours = (tmp_path / "pump" / "src").rglob("*.c")
+    assert run("cc", "-fsyntax-only", *flags, *(f"-I{each}" for each in folders), *ours) == b""
