@@ -1,4 +1,5 @@
 /* What the fuzzers have found, each as the smallest change to a sound model that shows it. */
+#include "../src/boosting/histograms.h"
 #include "../src/numeric/vector.h"
 #include "../src/trees/tree_state.h"
 #include "fuzz/fuzz.h"
@@ -20,6 +21,20 @@ static void train(const rillet_learner *learner, uint32_t count)
     rl_call_begin(&call, &model);
 }
 
+/* A lone leaf that has observed one feature of five categories. */
+static rl_leaf *train_on_categories(const rillet_learner *learner)
+{
+    train(learner, 0);
+    rows.categories[0] = 5;
+    rows.config.categories = rows.categories;
+    rows.config.features = 1;
+    rows.config.options.max_features = 0;
+    CHECK(rillet_init(&model, &rows.config) == RILLET_OK);
+    learn_rows(&model, &rows, 10);
+    rl_call_begin(&call, &model);
+    return rl_at(call.arena, call.header->root);
+}
+
 static rillet_status adopt(void)
 {
     return rillet_adopt(&model, &rows.config, rillet_used_bytes(&model), NULL, 0);
@@ -29,6 +44,15 @@ static rillet_status adopt(void)
     RL_EACH_BLOCK (call.arena, ref)                                                                \
         for (rl_leaf *leaf = rl_at(call.arena, ref); leaf; leaf = NULL)                            \
             if (rl_kind_at(call.arena, ref) == RL_LEAF)
+
+static void check_that_it_stays_valid(uint32_t count)
+{
+    CHECK(adopt() == RILLET_OK);
+    for (uint32_t i = 0; i < count; i++) {
+        learn_rows(&model, &rows, 1);
+        check_model(&model, &rows.config);
+    }
+}
 
 static void check_a_prediction(void)
 {
@@ -120,6 +144,42 @@ static void a_raised_budget_stands_though_the_buffer_cannot_grow(const rillet_le
     check_model(&model, &rows.config);
 }
 
+static void merged_leaves_keep_within_the_limit(const rillet_learner *learner)
+{
+    train(learner, 1000);
+    EACH_LEAF (leaf) {
+        leaf->visits = leaf->misses = 0x1p72f;
+        rl_fill(rl_class_weights(leaf), 2, 0x1p72f);
+    }
+    CHECK(adopt() == RILLET_OK);
+    CHECK(rillet_set_budget(&model, rillet_least_budget(&model)) == RILLET_OK);
+    check_model(&model, &rows.config);
+}
+
+/* After a histogram's feature and cuts, which take eight words, come its eight tallies. */
+static void merged_bins_keep_within_the_limit(void)
+{
+    train(&rillet_streaming_boosted_trees, 300);
+    EACH_LEAF (leaf) {
+        if (leaf->observers) {
+            rl_histograms *all = rl_at(call.arena, leaf->observers);
+            rl_fill((float *)(all + 1) + 8, 8u * all->outputs, 0x1p72f);
+        }
+    }
+    check_that_it_stays_valid(50);
+}
+
+/* Three of the five categories are given the most that a count may be. */
+static void classes_of_a_split_leaf_keep_within_the_limit(void)
+{
+    rl_leaf *root = train_on_categories(&rillet_hoeffding_tree);
+    const rl_observers *observers = rl_at(call.arena, root->observers);
+    RL_EACH_CLASS_ROW (&call, observers, row) {
+        rl_fill(rl_counts(row, observers) + 2u * row->label, 3, 0x1p72f);
+    }
+    check_that_it_stays_valid(50);
+}
+
 int main(void)
 {
     denormal_weights_give_no_infinite_probability(&rillet_hoeffding_tree);
@@ -132,6 +192,10 @@ int main(void)
     predicting_finds_no_scratch_to_clear(&rillet_streaming_random_patches);
     a_raised_budget_stands_though_the_buffer_cannot_grow(&rillet_adaptive_random_forest);
     a_raised_budget_stands_though_the_buffer_cannot_grow(&rillet_streaming_boosted_trees);
+    merged_leaves_keep_within_the_limit(&rillet_hoeffding_tree);
+    merged_leaves_keep_within_the_limit(&rillet_streaming_boosted_trees);
+    merged_bins_keep_within_the_limit();
+    classes_of_a_split_leaf_keep_within_the_limit();
     free(model.buffer);
     return 0;
 }

@@ -86,13 +86,6 @@ static size_t find_bin(const histogram *one, float value)
     return bin;
 }
 
-static void add_tally(float *to, const float *from, size_t outputs)
-{
-    for (size_t c = 0; c < outputs; c++) {
-        to[c] += from[c];
-    }
-}
-
 /* The bin that takes a bin's rows if its cut goes. */
 static size_t heir_of(const histogram *one, size_t bin)
 {
@@ -109,8 +102,8 @@ static void remove_cut(const rl_histograms *all, histogram *one)
         lightest = bin == 0 || weight < least ? bin : lightest;
         least = bin == 0 ? weight : rl_min(weight, least);
     }
-    add_tally(tally_of(all, one, heir_of(one, lightest)), tally_of(all, one, lightest),
-              all->outputs);
+    rl_merge_sums(tally_of(all, one, heir_of(one, lightest)), tally_of(all, one, lightest),
+                  all->outputs);
     for (size_t bin = lightest; bin < one->used; bin++) {
         one->cuts[bin] = bin + 1u < CUTS ? one->cuts[bin + 1u] : RL_MISSING;
         rl_copy(tally_of(all, one, bin), tally_of(all, one, bin + 1u), all->outputs);
@@ -266,7 +259,7 @@ void rl_histograms_divide(const rl_histograms *all, const rl_candidate *test, fl
     size_t cut = find_bin(one, test->threshold);
     for (size_t bin = 0; bin < BINS; bin++) {
         bool goes_left = one->nominal ? bin == cut : bin <= cut;
-        add_tally(goes_left ? left : right, tally_of(all, one, bin), all->outputs);
+        rl_merge_sums(goes_left ? left : right, tally_of(all, one, bin), all->outputs);
     }
 }
 

@@ -29,6 +29,13 @@ void rl_copy_lanes(float *to, const float *from, size_t count)
     }
 }
 
+void rl_merge_sums(float *to, const float *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        to[i] = rl_clamp(to[i] + from[i], RL_MOST_WEIGHT);
+    }
+}
+
 float rl_sum(const float *values, size_t count)
 {
     float total = 0.0f;
@@ -72,5 +79,5 @@ bool rl_all_within(const float *values, size_t count, float least, float most)
 
 bool rl_are_weights(const float *values, size_t count)
 {
-    return rl_all_within(values, count, 0.0f, 0x1p72f);
+    return rl_all_within(values, count, 0.0f, RL_MOST_WEIGHT);
 }

@@ -4,6 +4,9 @@
 
 #include "wide.h"
 
+/* The most that a stored sum of weights may be. A row is too light to move a float from here. */
+#define RL_MOST_WEIGHT 0x1p72f
+
 void rl_fill(float *values, size_t count, float value);
 void rl_copy(float *restrict to, const float *restrict from, size_t count);
 
@@ -13,6 +16,9 @@ void rl_copy_lanes(float *to, const float *from, size_t count);
 
 void rl_scale(float *values, size_t count, float factor);
 void rl_halve(float *values, size_t count);
+
+/* Add one array of sums to another, holding each within RL_MOST_WEIGHT of 0. */
+void rl_merge_sums(float *to, const float *from, size_t count);
 
 float rl_sum(const float *values, size_t count);
 

@@ -192,7 +192,7 @@ void rl_divide_classes(const rl_call *call, const rl_observers *observers, const
         float whole = 0.0f, part = 0.0f;
         if (rl_is_nominal_test(test)) {
             const float *counts = rl_counts(row, observers) + table.start;
-            whole = rl_sum(counts, table.slots);
+            whole = rl_min(rl_sum(counts, table.slots), RL_MOST_WEIGHT);
             part = test->threshold < (float)table.slots ? counts[(size_t)test->threshold] : 0.0f;
         } else if (lane < observers->numeric) {
             float thresholds[RL_LANES], below[RL_LANES];

@@ -113,11 +113,10 @@ rl_ref rl_tree_prune(const rl_call *call, rl_ref ref, size_t side)
     if (!rl_is_split(call, *heir)) {
         const rl_leaf *gone = rl_at(call->arena, split->children[side]);
         rl_leaf *leaf = rl_at(call->arena, *heir);
-        leaf->visits += gone->visits;
-        leaf->misses += gone->misses;
-        for (size_t c = 0; c < rl_leaf_classes(leaf) && c < rl_leaf_classes(gone); c++) {
-            rl_class_weights(leaf)[c] += rl_class_weights(gone)[c];
-        }
+        size_t own = rl_leaf_classes(leaf), other = rl_leaf_classes(gone);
+        rl_merge_sums(&leaf->visits, &gone->visits, 1);
+        rl_merge_sums(&leaf->misses, &gone->misses, 1);
+        rl_merge_sums(rl_class_weights(leaf), rl_class_weights(gone), own < other ? own : other);
     }
     return rl_tree_replace(call, ref, heir);
 }
