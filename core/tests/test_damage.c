@@ -180,6 +180,17 @@ static void classes_of_a_split_leaf_keep_within_the_limit(void)
     check_that_it_stays_valid(50);
 }
 
+/* A gain is divided by the rows' weight, which the counts here far exceed. */
+static void an_absurd_gain_does_not_spoil_the_strict_trees_record(void)
+{
+    rl_leaf *root = train_on_categories(&rillet_strict_hoeffding_tree);
+    const rl_observers *observers = rl_at(call.arena, root->observers);
+    RL_EACH_CLASS_ROW (&call, observers, row) {
+        rl_counts(row, observers)[row->label] = 0x1p40f;
+    }
+    check_that_it_stays_valid(50);
+}
+
 int main(void)
 {
     denormal_weights_give_no_infinite_probability(&rillet_hoeffding_tree);
@@ -196,6 +207,7 @@ int main(void)
     merged_leaves_keep_within_the_limit(&rillet_streaming_boosted_trees);
     merged_bins_keep_within_the_limit();
     classes_of_a_split_leaf_keep_within_the_limit();
+    an_absurd_gain_does_not_spoil_the_strict_trees_record();
     free(model.buffer);
     return 0;
 }

@@ -8,6 +8,9 @@
 /* Past this count, a float would no longer follow new values. */
 #define MOST_COUNTED 0x1p16f
 
+/* In bits. A gain is greater only if a stored leaf's counts disagree with its weight. */
+#define MOST_GAIN 0x1p8f
+
 typedef struct {
     float mean, variance;
 } moments;
@@ -72,7 +75,7 @@ static bool split_rule(const rl_call *call, rl_leaf *leaf, rl_candidate *test)
                     !is_low(&past->entropy, entropy) && !is_purer_than_most_leaves(call, entropy));
     past->count = rl_min(past->count + 1.0f, MOST_COUNTED);
     note(&past->entropy, entropy, past->count);
-    note(&past->gain, test->gain, past->count);
+    note(&past->gain, rl_min(test->gain, MOST_GAIN), past->count);
     past->mean_rows += rl_flush((rows - past->mean_rows) / past->count);
     return splits;
 }
