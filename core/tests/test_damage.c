@@ -1,5 +1,7 @@
 /* What the fuzzers have found, each as the smallest change to a sound model that shows it. */
 #include "../src/boosting/histograms.h"
+#include "../src/braid/classes.h"
+#include "../src/braid/layout.h"
 #include "../src/numeric/vector.h"
 #include "../src/trees/tree_state.h"
 #include "fuzz/fuzz.h"
@@ -191,6 +193,16 @@ static void an_absurd_gain_does_not_spoil_the_strict_trees_record(void)
     check_that_it_stays_valid(50);
 }
 
+static void a_class_of_more_rows_than_are_remembered_is_refused(void)
+{
+    train(&rillet_braid, 300);
+    rl_braid braid;
+    rl_braid_open(&braid, &call);
+    CHECK(braid.plan->store > 0);
+    rl_class_of(&braid, 0)->rows = 0x1p41f;
+    CHECK(adopt() == RILLET_CORRUPT_IMAGE);
+}
+
 int main(void)
 {
     denormal_weights_give_no_infinite_probability(&rillet_hoeffding_tree);
@@ -208,6 +220,7 @@ int main(void)
     merged_bins_keep_within_the_limit();
     classes_of_a_split_leaf_keep_within_the_limit();
     an_absurd_gain_does_not_spoil_the_strict_trees_record();
+    a_class_of_more_rows_than_are_remembered_is_refused();
     free(model.buffer);
     return 0;
 }

@@ -13,6 +13,9 @@
 #define WIDEST_SCALE 0x1p18f
 #define WIDEST_WEIGHT 0x1p41f
 
+/* Four times what a class remembers. With any weights, the mass stays below LARGEST_SQUARE. */
+#define MOST_CLASS_ROWS 0x1p16f
+
 static bool plan_is_valid(const rl_braid_plan *plan, uint16_t classes)
 {
     bool valid = plan->classes == classes && plan->reach >= RL_LEAST_WINDOW &&
@@ -122,7 +125,8 @@ static bool store_is_valid(const rl_braid *braid)
             stored += rl_stored_label(braid, slot) == c && c < braid->classes;
         }
         valid = stored == memory->classes[c].stored &&
-                rl_all_within(&memory->classes[c].rows, 4, 0.0f, WIDEST_WEIGHT);
+                is_within(memory->classes[c].rows, 0.0f, MOST_CLASS_ROWS) &&
+                rl_all_within(&memory->classes[c].weight, 3, 0.0f, WIDEST_WEIGHT);
         counted += stored;
     }
     return valid && counted == memory->held;
