@@ -203,6 +203,22 @@ static void a_class_of_more_rows_than_are_remembered_is_refused(void)
     CHECK(adopt() == RILLET_CORRUPT_IMAGE);
 }
 
+/* A review at a row that lacks the value moves the origin to the least one. */
+static void an_origin_moves_no_further_than_is_accepted(void)
+{
+    train(&rillet_hoeffding_tree, 255);
+    float *origin = (float *)(call.screen + 1), *least = origin + 3u * RL_LANES;
+    const uint8_t settled_and_wide[] = {129, 0, 0, 92};
+    *origin = 0x1p113f;
+    least[0] = 0x1p112f;
+    least[RL_LANES] = 0x1.00001p112f;
+    memcpy(origin + 5u * RL_LANES, settled_and_wide, sizeof settled_and_wide);
+    CHECK(adopt() == RILLET_OK);
+    rows.values[0] = NAN;
+    CHECK(rillet_learn(&model, rows.values, 4, 0, 1, NULL) == RILLET_OK);
+    check_model(&model, &rows.config);
+}
+
 int main(void)
 {
     denormal_weights_give_no_infinite_probability(&rillet_hoeffding_tree);
@@ -221,6 +237,7 @@ int main(void)
     classes_of_a_split_leaf_keep_within_the_limit();
     an_absurd_gain_does_not_spoil_the_strict_trees_record();
     a_class_of_more_rows_than_are_remembered_is_refused();
+    an_origin_moves_no_further_than_is_accepted();
     free(model.buffer);
     return 0;
 }

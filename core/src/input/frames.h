@@ -8,6 +8,9 @@
 /* A frame is young until it has had this many values. */
 #define RL_LAST_YOUNG_REVIEW 128u
 
+/* No float of a stored frame is larger. */
+#define RL_FRAME_LIMIT (8.0f * RL_LARGEST_VALUE)
+
 /* As exponents of two. */
 #define RL_NARROWEST_SPAN (-100)
 #define RL_WIDEST_SPAN 114

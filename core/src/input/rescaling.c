@@ -224,7 +224,7 @@ static bool follow_features(const rl_taught_row *taught)
         }
         bool settled = state->stage == RL_SETTLED || state->stage == RL_NARROWING;
         if (rows % REVIEW_ROWS == 0 && settled) {
-            review(&f, usual ? value : *f.origin + *f.least);
+            review(&f, usual ? value : rl_clamp(*f.origin + *f.least, RL_FRAME_LIMIT));
         }
         if (rows % STRAY_ROWS == 0) {
             state->strays %= ONE_STRAY;

@@ -153,9 +153,9 @@ static bool frame_is_valid(const rl_frame *f)
 
 bool rl_screen_is_valid(const rl_screen *screen)
 {
-    float limit = 8.0f * RL_LARGEST_VALUE;
-    bool valid = rl_all_within(rl_screen_array(screen, RL_ORIGINS),
-                               RL_STATUSES * rl_screen_lanes(screen), -limit, limit);
+    bool valid =
+        rl_all_within(rl_screen_array(screen, RL_ORIGINS), RL_STATUSES * rl_screen_lanes(screen),
+                      -RL_FRAME_LIMIT, RL_FRAME_LIMIT);
     for (size_t j = 0; valid && j < rl_screen_lanes(screen); j++) {
         rl_frame f;
         rl_frame_locate(&f, screen, j, NULL);
