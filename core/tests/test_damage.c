@@ -2,6 +2,7 @@
 #include "../src/boosting/histograms.h"
 #include "../src/braid/classes.h"
 #include "../src/braid/layout.h"
+#include "../src/model/budget.h"
 #include "../src/numeric/vector.h"
 #include "../src/trees/tree_state.h"
 #include "fuzz/fuzz.h"
@@ -219,6 +220,17 @@ static void an_origin_moves_no_further_than_is_accepted(void)
     check_model(&model, &rows.config);
 }
 
+/* Its padding would be read as a feature's number, and the next block as that one's bins. */
+static void histograms_of_no_features_are_refused(void)
+{
+    train(&rillet_streaming_boosted_trees, 0);
+    rl_ref empty = rl_take(&call, RL_HISTOGRAMS, 0, (uint32_t)rl_histograms_bytes(0, 2));
+    ((rl_histograms *)rl_at(call.arena, empty))->outputs = 2;
+    rl_leaf *first = rl_at(call.arena, rl_links(rl_at(call.arena, call.header->root))[1]);
+    rl_attach(call.arena, &first->observers, empty);
+    CHECK(adopt() == RILLET_CORRUPT_IMAGE);
+}
+
 int main(void)
 {
     denormal_weights_give_no_infinite_probability(&rillet_hoeffding_tree);
@@ -238,6 +250,7 @@ int main(void)
     an_absurd_gain_does_not_spoil_the_strict_trees_record();
     a_class_of_more_rows_than_are_remembered_is_refused();
     an_origin_moves_no_further_than_is_accepted();
+    histograms_of_no_features_are_refused();
     free(model.buffer);
     return 0;
 }

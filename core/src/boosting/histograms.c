@@ -302,7 +302,8 @@ bool rl_histograms_are_valid(const rl_call *call, const rl_histograms *all)
 {
     uint32_t bytes = rl_block_bytes(&all->block);
     bool valid = rl_block_kind(&all->block) == RL_HISTOGRAMS && rl_block_links(&all->block) == 0 &&
-                 bytes > sizeof *all && all->outputs >= 2u && all->outputs <= rl_outputs(call) &&
+                 bytes > sizeof *all && all->features > 0 && all->outputs >= 2u &&
+                 all->outputs <= rl_outputs(call) &&
                  bytes == rl_histograms_bytes(all->features, all->outputs) &&
                  rl_are_weights(&all->weight, 1) && rl_are_weights(&all->curvature, 1);
     for (size_t i = 0; valid && i < all->features; i++) {
