@@ -231,6 +231,20 @@ static void histograms_of_no_features_are_refused(void)
     CHECK(adopt() == RILLET_CORRUPT_IMAGE);
 }
 
+static void braid_keeps_to_budgets_just_above_the_least(uint16_t features, uint16_t classes)
+{
+    train(&rillet_braid, 0);
+    rows.categories[0] = 40;
+    rows.config.categories = rows.categories;
+    rows.config.features = features;
+    rows.config.classes = classes;
+    for (uint32_t spare = 0; spare < 512; spare++) {
+        rows.config.budget = (uint32_t)rillet_minimum_bytes(&rows.config) + spare;
+        CHECK(rillet_init(&model, &rows.config) == RILLET_OK);
+        check_model(&model, &rows.config);
+    }
+}
+
 int main(void)
 {
     denormal_weights_give_no_infinite_probability(&rillet_hoeffding_tree);
@@ -251,6 +265,9 @@ int main(void)
     a_class_of_more_rows_than_are_remembered_is_refused();
     an_origin_moves_no_further_than_is_accepted();
     histograms_of_no_features_are_refused();
+    braid_keeps_to_budgets_just_above_the_least(2, 2);
+    braid_keeps_to_budgets_just_above_the_least(2, 4);
+    braid_keeps_to_budgets_just_above_the_least(4, 6);
     free(model.buffer);
     return 0;
 }

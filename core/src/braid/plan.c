@@ -86,6 +86,11 @@ static uint32_t bytes_left(const division *parts)
     return parts->heap - rl_lesser(rl_plan_bytes(parts->plan, &parts->shape), parts->heap);
 }
 
+static bool fits(const division *parts)
+{
+    return rl_plan_bytes(parts->plan, &parts->shape) <= parts->heap;
+}
+
 /* Rows that a search may cover. */
 static uint32_t searched_rows(const division *parts, uint32_t codes, uint32_t rows)
 {
@@ -101,6 +106,10 @@ static void lengthen_store(division *parts, uint32_t wanted, uint32_t share)
     uint32_t most = rl_lesser(rows + percent(bytes_left(parts), share) / (parts->row_bytes + 1u),
                               parts->share_of_work / parts->row_bytes);
     parts->plan->store = (uint16_t)rl_within(rl_lesser(wanted, most), rows, RL_MOST_STORED_ROWS);
+    /* The padding of its two tables may be more than the few bytes that the share leaves. */
+    if (!fits(parts)) {
+        parts->plan->store = (uint16_t)rows;
+    }
 }
 
 /* It needs a row for each class, and gets a few before the parts that can do without. */
@@ -134,6 +143,11 @@ static void plan_linear(division *parts)
     if (RL_HAS(RL_ADDITIVE) && 2u * weights <= percent(bytes_left(parts), LINEAR_SHARE) &&
         2u * WITH_REPLAY * weights <= parts->share_of_work) {
         parts->plan->linear = 1;
+        /* Its opinions and the padding may be more than the few bytes that it leaves. */
+        if (!fits(parts)) {
+            parts->plan->linear = 0;
+            return;
+        }
         parts->work_left -= 2u * WITH_REPLAY * weights;
     }
 }
@@ -151,6 +165,7 @@ static void plan_curves(division *parts)
         uint32_t most = rl_lesser(numeric ? percent(rows, CATEGORIES_OF_CURVES) : rows, UINT16_MAX);
         /* An odd number spreads the categories that wrap round over all the features' rows. */
         plan->category_rows = (uint16_t)(rl_lesser(nominal * plan->categories, most) | 1u);
+        plan->category_rows = fits(parts) ? plan->category_rows : 0u;
         rows -= rl_lesser(plan->category_rows, rows);
     }
     uint32_t curves_work = 4u * WITH_REPLAY * numeric * parts->logits,
@@ -222,7 +237,7 @@ static void plan_window(division *parts)
     for (uint32_t more = 0x8000u; more; more /= 2u) {
         if (rows + more <= wanted) {
             set_window(parts->plan, rows + more);
-            rows += rl_plan_bytes(parts->plan, &parts->shape) <= parts->heap ? more : 0u;
+            rows += fits(parts) ? more : 0u;
         }
     }
     set_window(parts->plan, rows);
