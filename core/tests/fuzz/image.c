@@ -3,6 +3,7 @@
  * An input is the seed of a stream, which gives the configuration, and then an image. The
  * mutator trains its own images, so no corpus is needed.
  */
+#include "../../src/numeric/integers.h"
 #include "fuzz.h"
 
 #define SEED_BYTES 4u
@@ -62,7 +63,7 @@ static void use(rillet_model *model, stream *rows)
     uint32_t least = rillet_least_budget(model);
     CHECK(rillet_set_budget(model, least) == RILLET_OK && rillet_used_bytes(model) <= least);
     check_model(model, &rows->config);
-    CHECK(rillet_set_budget(model, least + below(8000)) == RILLET_OK);
+    CHECK(rillet_set_budget(model, least + below(below(2) ? 8000 : 64)) == RILLET_OK);
     learns(model, rows, ROWS / 4u);
 }
 
@@ -119,12 +120,23 @@ static uint32_t choose_word(const uint32_t *words, uint32_t count)
     return offset / 4u % count;
 }
 
+/* Values that are only just accepted go wrong when they meet, so several are set at once. */
+static void set_to_limit(uint32_t *words, uint32_t count)
+{
+    const float limits[] = {0x1p40f, 0x1p41f, 0x1p60f, 0x1p72f,
+                            0x1p72f, 0x1p76f, 0x1p80f, 0x1p113f};
+    uint32_t bits = rl_bits(limits[below(sizeof limits / sizeof *limits)]);
+    for (uint32_t n = rl_lesser(1u + below(8), count); n > 0; n--) {
+        *words++ = bits;
+    }
+}
+
 static void damage(uint32_t *words, uint32_t count)
 {
     const uint32_t telling[] = {0,           1,           UINT32_MAX,  0xFFFFu,     0xFFFF0000u,
                                 0x7F800000u, 0x7FC00000u, 0x7F7FFFFFu, 0xFF7FFFFFu, 0x00800000u};
     uint32_t at = choose_word(words, count), *word = words + at;
-    switch (below(7)) {
+    switch (below(8)) {
     case 0:
         *word ^= 1u << below(32);
         break;
@@ -142,6 +154,9 @@ static void damage(uint32_t *words, uint32_t count)
         break;
     case 5:
         *word = rl_random_next(&generator);
+        break;
+    case 6:
+        set_to_limit(word, count - at);
         break;
     default:
         LLVMFuzzerMutate((uint8_t *)word, at + 4u < count ? 16u : 4u, at + 4u < count ? 16u : 4u);
