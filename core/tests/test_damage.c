@@ -2,6 +2,7 @@
 #include "../src/boosting/histograms.h"
 #include "../src/braid/classes.h"
 #include "../src/braid/layout.h"
+#include "../src/input/frames.h"
 #include "../src/model/budget.h"
 #include "../src/numeric/vector.h"
 #include "../src/trees/tree_state.h"
@@ -208,12 +209,12 @@ static void a_class_of_more_rows_than_are_remembered_is_refused(void)
 static void an_origin_moves_no_further_than_is_accepted(void)
 {
     train(&rillet_hoeffding_tree, 255);
-    float *origin = (float *)(call.screen + 1), *least = origin + 3u * RL_LANES;
-    const uint8_t settled_and_wide[] = {129, 0, 0, 92};
-    *origin = 0x1p113f;
-    least[0] = 0x1p112f;
-    least[RL_LANES] = 0x1.00001p112f;
-    memcpy(origin + 5u * RL_LANES, settled_and_wide, sizeof settled_and_wide);
+    rl_frame frame;
+    rl_frame_locate(&frame, call.screen, 0, NULL);
+    *frame.origin = RL_FRAME_LIMIT;
+    *frame.least = 0x1p112f;
+    *frame.most = 0x1.00001p112f;
+    *frame.status = (rl_frame_status){.stage = RL_SETTLED, .usual_span = 92};
     CHECK(adopt() == RILLET_OK);
     rows.values[0] = NAN;
     CHECK(rillet_learn(&model, rows.values, 4, 0, 1, NULL) == RILLET_OK);
