@@ -203,7 +203,8 @@ typedef struct {
 } rillet_prediction;
 
 /* Two slots of flash or the like, numbered 0 and 1. A callback returns false if it fails.
- * A slot that cannot be read, as where ECC refuses a torn or erased word, counts as damaged. */
+ * A read is tried three times. If it still fails, as where ECC refuses a torn or erased word,
+ * the slot counts as damaged. */
 typedef struct {
     bool (*read)(void *context, unsigned slot, uint32_t offset, void *to, uint32_t bytes);
     /* Of whole write units, from RAM that is aligned to 4. Between erasures, none comes twice. */

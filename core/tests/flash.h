@@ -19,6 +19,7 @@ typedef struct {
     bool refuses_torn, refuses_erased; /* As ECC does when such a unit is read. */
     long bytes_left;                   /* Until the power fails, leaving that unit torn. */
     bool unreadable[2];
+    uint32_t reads, glitch_every; /* Two reads in a row fail that often, unless it is 0. */
     uint8_t states[2][MOST_SLOT_BYTES / RILLET_STORAGE_UNIT];
     uint8_t slots[2][MOST_SLOT_BYTES];
 } medium;
@@ -46,6 +47,9 @@ static inline bool read_slot(void *context, unsigned slot, uint32_t offset, void
     medium *m = context;
     CHECK(slot < 2 && offset + bytes <= m->slot_bytes &&
           (offset | bytes) % RILLET_STORAGE_UNIT == 0);
+    if (m->glitch_every && m->reads++ % m->glitch_every < 2u) {
+        return false;
+    }
     for (uint32_t at = offset; at < offset + bytes; at += RILLET_STORAGE_UNIT) {
         uint8_t state = m->states[slot][at / m->unit];
         if (m->unreadable[slot] || (state == TORN && m->refuses_torn) ||

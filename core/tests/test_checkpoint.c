@@ -179,6 +179,16 @@ static void overwrites_a_slot_that_cannot_be_read(void)
     CHECK(boots_as(&earlier, &flash));
 }
 
+static void loses_nothing_to_a_glitch(void)
+{
+    save_twice();
+    for (flash.glitch_every = 3; flash.glitch_every < 50; flash.glitch_every++) {
+        CHECK(boots_as(&running, &flash));
+        teach(&running);
+        CHECK(save(&running, &flash) == RILLET_OK);
+    }
+}
+
 static void is_not_outranked_by_a_slot_that_only_seemed_damaged(void)
 {
     save_twice();
@@ -218,6 +228,7 @@ int main(void)
     refuses_what_is_too_short();
     takes_the_other_slot_if_one_decays();
     overwrites_a_slot_that_cannot_be_read();
+    loses_nothing_to_a_glitch();
     is_not_outranked_by_a_slot_that_only_seemed_damaged();
     takes_the_other_slot_if_ram_was_damaged_before_a_save();
     counts_past_the_last_sequence();

@@ -108,11 +108,11 @@ def micropython(built, tmp_path):
             return list(map(encoded, value))
         return {"float": list(struct.pack("<d", value))} if isinstance(value, float) else value
 
-    def interpret(script, given=()):
+    def interpret(script, given=(), heap="2m"):
         lines = (json.dumps(encoded(each), ensure_ascii=False) + "\n" for each in given)
         (tmp_path / "given.jsonl").write_text("".join(lines), encoding="utf-8")
         (tmp_path / "main.py").write_text(f"{PRELUDE}{script}\nprint(json.dumps(result))")
-        command = f"exec {built / 'build' / 'micropython'} main.py 2>&1"
+        command = f"exec {built / 'build' / 'micropython'} -X heapsize={heap} main.py 2>&1"
         *printed, result = run("sh", "-c", command, cwd=tmp_path).decode().splitlines()
         return json.loads(result), printed
 
@@ -181,6 +181,49 @@ result += refusal(retrained.load, "old"), refusal(odd.load, "old"), refusal(pump
     old.learn_one({"heat": 1, "valve": "ajar"}, "ok")
     assert (new.state_bytes(), new.classes) == (old.state_bytes(), classes)
     assert copy.deepcopy(new).predict_one({"valve": "stuck", "heat": -50}) == "cold"
+
+
+def test_a_cut_a_rollback_or_a_full_heap_loses_nothing(micropython):
+    script = """
+import os, pump, later
+def save_one_more(module):
+    model = module.load("s")
+    model.learn_one({}, "ok")
+    model.save("s")
+pump.Model().save("s")
+save_one_more(pump)
+save_one_more(later)
+result = [later.load("s").rows_learned, pump.load("s").rows_learned]
+os.rename("s", "s.tmp")
+result.append(later.load("s").rows_learned)
+open("s.tmp", "wb").close()
+result.append(later.load("s").rows_learned)
+os.remove("s.tmp")
+result.append(refusal(pump.load, "s").split(":")[0])
+
+model, taught = pump.Model(), []
+for room in range(40):
+    label, row, ballast = "class %d" % room, {"valve": "v%d" % room}, None
+    spare = [(i,) for i in range(room)]
+    try:
+        while True:
+            ballast = (ballast,)
+    except MemoryError:
+        pass
+    for i in range(room):
+        spare[i] = None
+    rows = model.rows_learned
+    try:
+        model.learn_one(row, label)
+    except MemoryError:
+        pass
+    ballast = None
+    if model.rows_learned > rows:
+        taught.append(label)
+model.save("s")
+result.append(0 < len(taught) < 40 and pump.load("s").classes == ["ok", "hot"] + taught)
+"""
+    assert micropython(script, heap="100k")[0] == [202, 201, 202, 201, "OSError", True]
 
 
 def test_bad_input_is_named_and_changes_nothing(built, micropython, tmp_path):

@@ -133,6 +133,11 @@ def test_a_checkpoint_of_the_first_release_is_loaded_only_by_an_export_that_cont
     device.export("v2", exported, continues=exported)
     assert device.boot("v2") == (OK, load(dump, like=exported).state_bytes())
 
+    (device.folder / "in_place").mkdir()
+    shutil.copy(exported, device.folder / "in_place")
+    device.export("in_place", exported, force=True)
+    assert device.boot("in_place") == device.boot("v2")
+
 
 def swapped():
     return taught(NaiveBayes(budget=2048), [(90, 0, 1), (10, 1, 0)])
@@ -167,9 +172,9 @@ def test_an_export_that_could_not_continue_is_refused(model, said, tmp_path):
 
 
 def test_firmware_cannot_continue_an_older_layout(tmp_path):
-    small = RELEASED / "braids" / "small.rillet"
+    small = shutil.copy(RELEASED / "braids" / "small.rillet", tmp_path / "exported.rillet")
     with pytest.raises(rillet.OptionError, match="rillet import"):
-        export(small, tmp_path, continues=small)
+        export(small, tmp_path / "out", continues=small)
 
 
 def test_the_commands_say_when_devices_would_start_again(rillet, tmp_path):
@@ -188,8 +193,38 @@ def test_the_commands_say_when_devices_would_start_again(rillet, tmp_path):
     assert not warns("v2.rillet", "--continues", "firmware")
     once = contents(tmp_path / "firmware")
     assert not warns("v2.rillet", "--continues", "firmware")
+    assert not warns("v2.rillet")
     assert contents(tmp_path / "firmware") == once
-    assert warns("v2.rillet")
+    assert warns("v1.rillet")
+
+
+def test_only_an_export_as_it_was_left_can_be_continued(rillet):
+    pump().save("pump.rillet")
+    rillet("export", "pump.rillet", "--out", "v1")
+    Path("rows.csv").write_text("heat,valve,y\n1,open,ok\n")
+    assert "copy" in rillet("extend", "v1/exported.rillet", "--class", "cold").err
+    assert "copy" in rillet("learn", "rows.csv", "--model", "v1/exported.rillet").err
+
+    shutil.copy("v1/exported.rillet", "copy.rillet")
+    assert rillet("extend", "copy.rillet", "--class", "cold").status == 0
+    assert (
+        "class of its own"
+        in rillet("export", "copy.rillet", "--out", "v2", "--continues", "v1").err
+    )
+    extended(pump()).save("v1/exported.rillet")
+    for earlier in ("pump.rillet", "copy.rillet", "v1"):
+        done = rillet("export", "copy.rillet", "--out", "v3", "--continues", earlier)
+        assert done.status == 2
+        assert "not as an export left it" in done.err
+
+
+def test_the_same_model_gains_a_larger_budget_if_it_continues_itself(device):
+    v1 = device.export("v1", pump(Braid))
+    device.boot("v1", FIELD)
+    device.export("v2", pump(Braid), budget=4096, continues=v1)
+    expected = taught(pump(Braid), FIELD)
+    expected.set_budget(4096)
+    assert device.boot("v2") == (OK, expected.state_bytes())
 
 
 @pytest.mark.filterwarnings("default::rillet.RilletWarning")
@@ -200,11 +235,11 @@ def test_import_writes_a_model_file_and_replaces_nothing_else(device, rillet):
     assert (done.status, load("field.rillet").state_bytes()) == (0, image)
     assert "234 rows" in done.err
     assert rillet("inspect", "flash.bin", "--like", "v1", "--json").json["rows_learned"] == 234
-    for taken in ("flash.bin", "v1/exported.rillet", "v1/README.md"):
+    for taken in ("flash.bin", "v1/exported.rillet", "v1/README.md", "field.rillet"):
         assert rillet("import", "flash.bin", "--like", "v1", "--save", taken).status == 2
 
     Path("arena.bin").write_bytes(image)
-    done = rillet("import", "arena.bin", "--like", "v1", "--save", "field.rillet")
+    done = rillet("import", "arena.bin", "--like", "v1", "--save", "field.rillet", "--force")
     assert done.status == 0
     assert "no checksum" in done.err
 
@@ -222,8 +257,8 @@ def test_a_slot_lowers_the_budget_until_every_checkpoint_fits(rillet, tmp_path):
     assert rillet("export", "pump.rillet", "--out", "out", "--slot", "12KiB").status == 0
     assert load("out/exported.rillet").resource_usage().budget_bytes == 8192
 
-    for slot in ("lots", "8191", "0"):
+    for slot in ("lots", "8000", "0", "64KB"):
         assert "erase sectors" in rillet("export", "pump.rillet", "--out", "o", "--slot", slot).err
-    least = rillet("export", "pump.rillet", "--out", "o", "--slot", "128").err.split()[-2]
-    assert rillet("export", "pump.rillet", "--out", "o", "--slot", int(least) - 32).status == 2
+    least = rillet("export", "pump.rillet", "--out", "o", "--slot", "256").err.split()[-2]
+    assert rillet("export", "pump.rillet", "--out", "o", "--slot", int(least) - 256).status == 2
     assert rillet("export", "pump.rillet", "--out", "o", "--slot", least).status == 0

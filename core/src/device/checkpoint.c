@@ -32,7 +32,7 @@ static const rillet_predecessor *predecessor_of(const rillet_config *config,
     for (size_t i = 0; config->predecessors && i < config->predecessor_count; i++) {
         const rillet_predecessor *each = config->predecessors + i;
         if (head->model_fingerprint == each->model_fingerprint &&
-            head->names_fingerprint == each->names_fingerprint && !is_own(config, head)) {
+            head->names_fingerprint == each->names_fingerprint) {
             return each;
         }
     }
@@ -148,7 +148,7 @@ static rillet_status load_slot(rillet_model *model, const rillet_config *config,
         rillet_crc32(0, model->buffer, (size_t)bytes) != head->image_crc) {
         return RILLET_STORAGE_FAILED;
     }
-    if (!is_own(config, head)) {
+    if (predecessor_of(config, head)) {
         return rl_adopt_extending(model, config, bytes, NULL, 0);
     }
     status = rillet_validate(config, model->buffer, bytes, NULL, 0);

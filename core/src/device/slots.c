@@ -4,6 +4,18 @@
 #define PIECE RILLET_STORAGE_UNIT
 #define HEAD_BYTES RILLET_STORAGE_UNIT
 
+/* A glitch on a bus must not pass for damage, since the next save would write over the slot. */
+#define READ_TRIES 3u
+
+static bool read_piece(const rillet_storage *storage, unsigned slot, uint32_t offset, void *to)
+{
+    bool read = false;
+    for (unsigned tries = 0; !read && tries < READ_TRIES; tries++) {
+        read = storage->read(storage->context, slot, offset, to, PIECE);
+    }
+    return read;
+}
+
 static uint32_t crc_of_head(const rl_slot_head *head)
 {
     return rillet_crc32(0, head, offsetof(rl_slot_head, crc));
@@ -15,8 +27,7 @@ bool rl_slot_read(const rillet_storage *storage, unsigned slot, uint32_t offset,
     for (uint32_t done = 0; done < bytes;) {
         uint32_t piece[PIECE / 4u], skipped = (offset + done) % PIECE;
         uint32_t length = rl_lesser(PIECE - skipped, bytes - done);
-        if (!storage->read(storage->context, slot, HEAD_BYTES + offset + done - skipped, piece,
-                           PIECE)) {
+        if (!read_piece(storage, slot, HEAD_BYTES + offset + done - skipped, piece)) {
             return false;
         }
         rl_copy_bytes((uint8_t *)to + done, (const uint8_t *)piece + skipped, (size_t)length);
@@ -27,7 +38,7 @@ bool rl_slot_read(const rillet_storage *storage, unsigned slot, uint32_t offset,
 
 rillet_status rl_slot_check(const rillet_storage *storage, unsigned slot, rl_slot_head *head)
 {
-    if (!storage->read(storage->context, slot, 0, head, HEAD_BYTES)) {
+    if (!read_piece(storage, slot, 0, head)) {
         return RILLET_STORAGE_FAILED;
     }
     if (head->magic != MAGIC || head->crc != crc_of_head(head)) {

@@ -66,7 +66,7 @@ def export(
             "--continues",
             metavar="EXPORT",
             readable=False,
-            help="An earlier exported folder or model, whose checkpoints this firmware loads too.",
+            help="An earlier exported folder, whose checkpoints this firmware loads too.",
         ),
     ] = None,
     force: flags.Force = False,

@@ -10,6 +10,7 @@ from rillet.cli.export_folder import ExportFolder
 from rillet.cli.output import tell
 from rillet.errors import ModelFileError, OptionError
 from rillet.files import check_no_writer, expanded, replace_file, replaceable_target
+from rillet.learners.loading import EXPORTED_FILE
 from rillet.model import container
 from rillet.model.model import Model, save_model
 from rillet.running.stopping import StopSignals
@@ -138,6 +139,10 @@ def check_model_output(flag: str, path: Path, inputs: Inputs, report: Path | Non
     if str(path) == "-":
         raise OptionError(f"{flag} cannot write a model to standard output. Name a file.")
     check_output(flag, path, inputs)
+    if path.name == EXPORTED_FILE and _is_exported(path):
+        raise OptionError(
+            f"{flag} {path} is an export's record of what devices run. Work on a copy of it."
+        )
     if report is not None and (path.resolve() == report.resolve() or is_same_file(path, report)):
         raise OptionError(f"{flag} {path} would overwrite the report. Name another file.")
     try:
@@ -147,6 +152,12 @@ def check_model_output(flag: str, path: Path, inputs: Inputs, report: Path | Non
             f"{flag} {path} cannot be written ({error.strerror}). Name another file."
         ) from error
     check_no_writer(path)
+
+
+def _is_exported(path: Path) -> bool:
+    from rillet.deploy.folder import is_exported  # Its imports would slow every start.
+
+    return is_exported(path)
 
 
 def _has_content(path: Path) -> bool:
@@ -165,12 +176,12 @@ def _unless_a_report(path: Path) -> str | None:
 
 
 def _unless_made_again(path: Path) -> str | None:
-    """A model that one command made can be made again, but not what a feed has taught."""
+    """A model that one command made can be made again, but not what a feed or a device taught."""
     try:
         is_fed = container.unpack(path).history.is_fed
     except ModelFileError:
         return "a file that is not a whole model"
-    return "a model that rillet learn may have fed" if is_fed else None
+    return "a model that rillet learn or a device may have fed" if is_fed else None
 
 
 def _problem(path: Path, inputs: Inputs) -> str | None:

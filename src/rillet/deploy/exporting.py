@@ -1,18 +1,17 @@
 """From a model to a folder of firmware sources."""
 
 import keyword
+import math
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import get_args
 
 from rillet import checks
 from rillet.budget import Budget, parse_budget, parse_size
 from rillet.deploy.contents import Layout, folder_contents
-from rillet.deploy.device_model import DeviceModel, for_device, native
-from rillet.deploy.updates import continuing, loads_checkpoints_of, read_earlier
-from rillet.errors import BudgetError, OptionError, RilletError
+from rillet.deploy.device_model import for_device, native
+from rillet.errors import BudgetError, OptionError
 from rillet.files import FilePath, expanded
 from rillet.learners.loading import load
 from rillet.limits import MAX_BUDGET, STORAGE_UNIT
@@ -21,6 +20,10 @@ from rillet.model.model import Model
 from rillet.schema import Schema
 
 _LONGEST = 32
+
+# Erase sectors are multiples of this. Datasheets write KB for KiB, which would give odd sizes.
+_PAGE_BYTES = 256
+_DECIMAL_UNIT = re.compile(r"[kmg]b\s*$", re.IGNORECASE)
 
 # C and C++ reserve a leading or double underscore.
 _IDENTIFIER = re.compile("[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)*")
@@ -58,7 +61,7 @@ def export(
     schema: Schema | None = None,
     force: bool = False,
     slot: int | str | None = None,
-    continues: Model | FilePath | None = None,
+    continues: FilePath | None = None,
 ) -> None:
     """Write a C library in which the model goes on learning exactly as it would in Python.
 
@@ -82,7 +85,7 @@ def export(
     slot
         The bytes of flash for each of the two checkpoint slots. The budget is lowered to fit.
     continues
-        The folder of an earlier export, or its model. Devices that ran it keep what they learned,
+        The folder of an earlier export. Devices that ran it keep what they learned,
         and gain the classes and categories that were appended since.
 
     Raises
@@ -101,19 +104,21 @@ def write_export(
     budget: Budget,
     schema: Schema | None,
     slot: int | str | None,
-    continues: Model | FilePath | None,
+    continues: FilePath | None,
     *,
     force: bool,
 ) -> list[str]:
     """As `export`. Returns what a user should be told."""
-    from rillet.deploy.folder import write_folder  # Its imports would slow every start.
+    # Their imports would slow every start.
+    from rillet.deploy.folder import write_folder
+    from rillet.deploy.updates import as_update
 
     checks.choice("layout", layout, get_args(Layout))
     check_prefix(name, layout)
     folder, notes = _folder(out), []
     checked_schema("schema", schema)
-    if not isinstance(continues, Model | str | os.PathLike | None):
-        raise checks.refusal("continues", continues, "an exported folder, or a model")
+    if not isinstance(continues, str | os.PathLike | None):
+        raise checks.refusal("continues", continues, "an exported folder")
     file = None
     if isinstance(model, str | os.PathLike):
         file, model = expanded(model), load(model)
@@ -128,7 +133,7 @@ def write_export(
         device = for_device(model, budget, schema)
     except BudgetError as error:
         if notes and (required := error.required_bytes):
-            least = required + -required % STORAGE_UNIT + STORAGE_UNIT
+            least = math.ceil((required + STORAGE_UNIT) / _PAGE_BYTES) * _PAGE_BYTES
             raise BudgetError(
                 f"slot={slot!r} is too small for the model. Give at least {least} bytes.", required
             ) from None
@@ -138,33 +143,20 @@ def write_export(
             "The model already has another schema. Leave this one out. To append classes or "
             "categories, use rillet extend."
         )
-    if continues is not None:
-        device = continuing(device, read_earlier(continues))
-    notes += _note_on_replaced(device, folder)
+    device, on_updates = as_update(device, folder, continues)
     contents = folder_contents(device, name, layout, slot_bytes)
     write_folder(folder, contents, force=force, private_as=file)
-    return notes
+    return notes + on_updates
 
 
 def _slot_bytes(slot: int | str | None) -> int | None:
     if slot is None:
         return None
     size = parse_size(slot)
-    if not size or size % STORAGE_UNIT or not STORAGE_UNIT < size <= MAX_BUDGET:
-        raise checks.refusal(
-            "slot", slot, f"whole erase sectors, such as 8KiB: a multiple of {STORAGE_UNIT} bytes"
-        )
+    if not size or size % _PAGE_BYTES or size > MAX_BUDGET or _DECIMAL_UNIT.search(str(slot)):
+        wanted = f"whole erase sectors in KiB or bytes, such as 8KiB: a multiple of {_PAGE_BYTES}"
+        raise checks.refusal("slot", slot, wanted)
     return size
-
-
-def _note_on_replaced(device: DeviceModel, folder: Path) -> list[str]:
-    with suppress(RilletError, OSError):  # There may be no earlier export.
-        if folder.is_dir() and not loads_checkpoints_of(device, read_earlier(folder)):
-            return [
-                "Devices with the export that this one replaces may start again from this model. "
-                "To keep what they have learned, export with --continues and the earlier model."
-            ]
-    return []
 
 
 def _folder(out: FilePath) -> Path:

@@ -43,6 +43,19 @@ def write_folder(
         ) from error
 
 
+def is_exported(path: Path) -> bool:
+    """Whether the file lies at the top of an exported folder, and is one of its own."""
+    with suppress(OptionError, OSError):
+        return path.name in _read_manifest(path.parent)
+    return False
+
+
+def is_edited(path: Path) -> bool:
+    return is_exported(path) and _read_manifest(path.parent)[path.name] != _checksum(
+        path.read_bytes()
+    )
+
+
 def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 

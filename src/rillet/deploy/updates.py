@@ -2,58 +2,103 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
+from pathlib import Path
 
 from rillet.deploy.device_model import DeviceModel, native
-from rillet.errors import OptionError
+from rillet.deploy.folder import is_edited
+from rillet.errors import OptionError, RilletError
 from rillet.files import FilePath, expanded
-from rillet.learners.lineage import origins_of, vocabulary_of
-from rillet.learners.loading import exported_file, load
+from rillet.learners.lineage import (
+    lineage_of,
+    most_classes,
+    origins_of,
+    recorded_lineage,
+    vocabulary_of,
+)
+from rillet.learners.loading import EXPORTED_FILE, exported_file, load
 from rillet.learners.native import NativeLearner, native_runner
+from rillet.limits import MAX_CLASSES
 from rillet.model import container
-from rillet.model.model import Model
 from rillet.model.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
-class Earlier:
+class _Earlier:
     """An earlier export. Its model is migrated if it ``has_old_layout``, but firmware cannot be."""
 
     model: NativeLearner
-    has_old_layout: bool = False
+    has_old_layout: bool
+
+    @property
+    def budget_bytes(self) -> int:
+        return self.model.resource_usage().budget_bytes or 0
 
 
-def read_earlier(given: Model | FilePath) -> Earlier:
-    """From an exported folder, or the model that it was made from."""
-    if isinstance(given, Model):
-        return Earlier(native(given))
-    model = native(load(file := exported_file(given)))
-    image = container.unpack(expanded(file)).image
-    return Earlier(model, native_runner(model).migrated(image) != image)
-
-
-def continuing(device: DeviceModel, earlier: Earlier) -> DeviceModel:
-    """The device, which also loads the checkpoints that the earlier export did."""
-    if obstacle := next(_obstacles(device, earlier), None):
-        raise OptionError(
-            f"This export cannot continue the earlier one, so nothing was exported: {obstacle}"
+def as_update(
+    device: DeviceModel, folder: Path, continues: FilePath | None
+) -> tuple[DeviceModel, list[str]]:
+    """The device with its predecessors, and what a user should be told of devices in the field."""
+    notes = []
+    if continues is not None:
+        earlier = _read_export(continues)
+        if obstacle := next(_obstacles(device, earlier), None):
+            raise OptionError(f"This export cannot continue {continues}: {obstacle}")
+        device = _continuing(
+            device, earlier, raises_budget=earlier.budget_bytes < device.budget_bytes
         )
-    own = device.lineage.own
-    origins = dict.fromkeys([*origins_of(earlier.model), *device.lineage.predecessors])
-    predecessors = tuple(each for each in origins if each != own)
+        notes += _note_on_own_classes(device, earlier)
+    try:
+        replaced = _read_export(folder)
+    except (RilletError, OSError):  # There may be no earlier export.
+        return device, notes
+    if lineage_of(replaced.model).own in (device.lineage.own, lineage_of(device.model).own):
+        device = _continuing(device, replaced, raises_budget=False)
+    return device, notes + _note_on_replaced(device, replaced)
+
+
+def _read_export(path: FilePath) -> _Earlier:
+    """Only an export says what devices ran: the model that it was made from may have moved on."""
+    model = native(load(given := exported_file(path)))
+    file = expanded(given)
+    # Release 0.1.0 recorded nothing.
+    is_of_first_release = native_runner(model).lineage is None and file.name == EXPORTED_FILE
+    if not model.schema or not (is_of_first_release or recorded_lineage(model)) or is_edited(file):
+        raise OptionError(
+            f"{given} is not as an export left it, so it does not tell what devices ran. Give the "
+            "exported folder. If that is lost, export the earlier model again to another folder."
+        )
+    image = container.unpack(file).image
+    return _Earlier(model, native_runner(model).migrated(image) != image)
+
+
+def _continuing(device: DeviceModel, earlier: _Earlier, *, raises_budget: bool) -> DeviceModel:
+    """A model is its own predecessor only so that its checkpoints gain a larger budget."""
+    own, *others = origins_of(earlier.model)
+    new = [own] if own != device.lineage.own or raises_budget else []
+    predecessors = tuple(sorted({*new, *others, *device.lineage.predecessors}))
     return replace(device, lineage=replace(device.lineage, predecessors=predecessors))
 
 
-def loads_checkpoints_of(device: DeviceModel, earlier: Earlier) -> bool:
-    taken = {device.lineage.own, *device.lineage.predecessors}
-    return not any(_obstacles(device, earlier)) and taken >= set(origins_of(earlier.model))
+def _note_on_own_classes(device: DeviceModel, earlier: _Earlier) -> list[str]:
+    is_open = vocabulary_of(earlier.model).schema.classes is None
+    if is_open and most_classes(lineage_of(earlier.model).own, device.vocabulary) < MAX_CLASSES:
+        return [
+            "C firmware that has met a class of its own starts again from this model, since an "
+            "appended class has that label. For such a device, import its dump and extend that."
+        ]
+    return []
 
 
-def _obstacles(device: DeviceModel, earlier: Earlier) -> Iterator[str]:
+def _note_on_replaced(device: DeviceModel, replaced: _Earlier) -> list[str]:
+    start = "Devices with the export that this one replaces may start again from this model"
+    if not {device.lineage.own, *device.lineage.predecessors} >= set(origins_of(replaced.model)):
+        return [f"{start}. To keep what they have learned, give --continues a copy of that export."]
+    return [f"{start}: {obstacle}" for obstacle in islice(_obstacles(device, replaced), 1)]
+
+
+def _obstacles(device: DeviceModel, earlier: _Earlier) -> Iterator[str]:
     old, new = earlier.model, device.model
-    if old.schema is None:
-        yield "the earlier model has no features. Give the folder that was exported from it."
-        return
     if earlier.has_old_layout:
         yield (
             "the earlier image has the layout of another release, which firmware cannot read. "
@@ -69,10 +114,10 @@ def _obstacles(device: DeviceModel, earlier: Earlier) -> Iterator[str]:
         yield f"{option} was {before[option]!r}, and is now {now[option]!r}. Keep it."
     for change in _changed_names(vocabulary_of(old), device.vocabulary):
         yield (
-            f"{change}. Names may only be appended, so start from the earlier exported.rillet, "
-            "and let it learn or use rillet extend."
+            f"{change}. Names may only be appended, so start from a copy of the earlier "
+            "exported.rillet, and let it learn or use rillet extend."
         )
-    if (budget := old.resource_usage().budget_bytes or 0) > device.budget_bytes:
+    if (budget := earlier.budget_bytes) > device.budget_bytes:
         yield (
             f"its checkpoints take up to {budget:,} bytes, over the budget of "
             f"{device.budget_bytes:,}. Give a --budget of at least {budget}."

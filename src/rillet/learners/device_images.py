@@ -53,6 +53,8 @@ def model_from_dump(dump: bytes, like: NativeLearner) -> NativeLearner:
             "The dump is a bare image, which has no checksum, so damage to it can go unseen. "
             "Save a checkpoint on the device, and dump its two slots instead."
         )
+    runner = native_runner(model)
+    runner.history = replace(runner.history, is_fed=True)
     for doubt in doubts:
         warnings.warn(doubt, RilletWarning, stacklevel=3)
     return model

@@ -18,6 +18,8 @@ def extended(
     if not isinstance(categories, Mapping):
         raise StreamError('categories must be lists by feature, such as {"valve": ["ajar"]}.')
     schema, labels = known.schema, listed(classes, "classes")
+    if any(canonical(label) is None for label in labels):
+        raise StreamError("A class to append is blank or missing. Give its name.")
     if schema.classes is not None:
         new = [label for label in labels if known.encode_label(label, []) == REFUSED_CLASS]
         first_spellings = {canonical(label): label for label in reversed(new)}

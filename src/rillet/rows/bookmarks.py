@@ -123,7 +123,7 @@ class Bookmark:
 
 @dataclass(frozen=True)
 class History:
-    """A model's latest streams, the newest last, and whether `learn` has taught it."""
+    """A model's latest streams, the newest last, and whether `learn` or a device has taught it."""
 
     bookmarks: tuple[Bookmark, ...] = ()
     is_fed: bool = False

@@ -60,8 +60,10 @@ void rillet_mp_encode_row(rillet_mp_model *self, mp_obj_t x, mp_obj_t new_names)
 /* The same for a label. RILLET_NO_LABEL if the model can take no further class. */
 uint16_t rillet_mp_encode_label(rillet_mp_model *self, mp_obj_t y, mp_obj_t new_names);
 
-/* For a row that was learned. */
-void rillet_mp_keep_names(mp_obj_t new_names);
+/* Add a row's names before it is learned, since that can fail for lack of memory. Then none is
+ * added. Take them back if the row is not learned after all. */
+void rillet_mp_add_names(mp_obj_t new_names);
+void rillet_mp_take_back_names(mp_obj_t new_names);
 
 /* The result of `object.method(arguments)`. An argument is left out if it is MP_OBJ_NULL. */
 static inline mp_obj_t rillet_mp_call(mp_obj_t object, qstr method, mp_obj_t first, mp_obj_t second)

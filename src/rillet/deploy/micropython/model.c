@@ -124,14 +124,16 @@ static mp_obj_t learn_one(size_t count, const mp_obj_t *positional, mp_map_t *ke
     if (weight == 0) {
         return mp_const_none;
     }
+    rillet_mp_add_names(new_names);
     rillet_status status = label == RILLET_NO_LABEL
                                ? RILLET_CLASS_REFUSED
                                : rillet_learn_doubles(&self->model, self->row,
                                                       self->config.features, label, weight, NULL);
+    if (status != RILLET_OK) {
+        rillet_mp_take_back_names(new_names);
+    }
     rillet_mp_check(status);
-    if (status == RILLET_OK) {
-        rillet_mp_keep_names(new_names);
-    } else if (status == RILLET_CLASS_REFUSED) {
+    if (status == RILLET_CLASS_REFUSED) {
         self->rows_refused =
             mp_binary_op(MP_BINARY_OP_ADD, self->rows_refused, MP_OBJ_NEW_SMALL_INT(1));
         if (!self->has_warned_of_class) {

@@ -3,6 +3,7 @@
 
 #include "binding.h"
 #include "py/builtin.h"
+#include "py/objlist.h"
 #include "py/objstr.h"
 #include "py/stackctrl.h"
 
@@ -132,16 +133,47 @@ static void note_new(mp_obj_t new_names, mp_obj_t list, mp_obj_t codes, mp_obj_t
     }
 }
 
-void rillet_mp_keep_names(mp_obj_t new_names)
+static mp_obj_t *entry_at(mp_obj_t new_names, size_t index)
+{
+    mp_obj_t *entry;
+    mp_obj_get_array_fixed_n(rillet_mp_item(new_names, index), 3, &entry);
+    return entry;
+}
+
+void rillet_mp_take_back_names(mp_obj_t new_names)
+{
+    for (size_t i = rillet_mp_length(new_names); i-- > 0;) {
+        const mp_obj_t *entry = entry_at(new_names, i);
+        size_t length = rillet_mp_length(entry[0]);
+        if (length && rillet_mp_item(entry[0], length - 1u) == entry[2]) {
+            mp_obj_list_set_len(entry[0], length - 1u);
+        }
+        if (entry[1] != mp_const_none) {
+            mp_map_lookup(mp_obj_dict_get_map(entry[1]), entry[2], MP_MAP_LOOKUP_REMOVE_IF_FOUND);
+        }
+    }
+}
+
+static void add_each(mp_obj_t new_names)
 {
     for (size_t i = 0; i < rillet_mp_length(new_names); i++) {
-        mp_obj_t *entry;
-        mp_obj_get_array_fixed_n(rillet_mp_item(new_names, i), 3, &entry);
+        const mp_obj_t *entry = entry_at(new_names, i);
         if (entry[1] != mp_const_none) {
             mp_obj_dict_store(entry[1], entry[2], mp_obj_len(entry[0]));
         }
         mp_obj_list_append(entry[0], entry[2]);
     }
+}
+
+void rillet_mp_add_names(mp_obj_t new_names)
+{
+    nlr_buf_t failure;
+    if (nlr_push(&failure) != 0) {
+        rillet_mp_take_back_names(new_names);
+        nlr_jump(failure.ret_val);
+    }
+    add_each(new_names);
+    nlr_pop();
 }
 
 /* `table` is NULL for a hashed feature. */
