@@ -233,7 +233,9 @@ static void plan_window(division *parts)
     /* Only trees use the rows that are not searched. */
     uint32_t wanted =
         parts->plan->sample ? parts->wanted_rows : rl_lesser(parts->wanted_rows, reach);
-    uint32_t rows = RL_LEAST_WINDOW;
+    /* Under a cap on the work all of them usually fit, and a search would make the worst row. */
+    set_window(parts->plan, wanted);
+    uint32_t rows = wanted > RL_LEAST_WINDOW && fits(parts) ? wanted : RL_LEAST_WINDOW;
     for (uint32_t more = 0x8000u; more; more /= 2u) {
         if (rows + more <= wanted) {
             set_window(parts->plan, rows + more);
