@@ -129,9 +129,9 @@ def test_in_python_a_value_that_was_none_may_turn_out_a_category(learner, tmp_pa
         batched.learn_many(rows[part], labels[part])
     assert single.state_bytes() == batched.state_bytes()
     assert single.schema.features[1].kind == "nominal"
-    assert load(single.state_bytes(), like=single).predict_many(rows).tolist() == [
-        batched.predict_one(x) for x in rows
-    ]
+    with pytest.warns(match="no checksum"):
+        back = load(single.state_bytes(), like=single)
+    assert back.predict_many(rows).tolist() == [batched.predict_one(x) for x in rows]
 
 
 def test_a_declared_or_shown_kind_holds():
