@@ -155,9 +155,9 @@ def check_model_output(flag: str, path: Path, inputs: Inputs, report: Path | Non
 
 
 def _is_exported(path: Path) -> bool:
-    from rillet.deploy.folder import is_exported  # Its imports would slow every start.
+    from rillet.deploy.folder import recorded_checksum  # Its imports would slow every start.
 
-    return is_exported(path)
+    return recorded_checksum(path) is not None
 
 
 def _has_content(path: Path) -> bool:

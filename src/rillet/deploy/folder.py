@@ -43,17 +43,15 @@ def write_folder(
         ) from error
 
 
-def is_exported(path: Path) -> bool:
-    """Whether the file lies at the top of an exported folder, and is one of its own."""
+def recorded_checksum(path: Path) -> str | None:
+    """None unless the file is one of an export's own, at the top of its folder."""
     with suppress(OptionError, OSError):
-        return path.name in _read_manifest(path.parent)
-    return False
+        return _read_manifest(path.parent).get(path.name)
+    return None
 
 
 def is_edited(path: Path) -> bool:
-    return is_exported(path) and _read_manifest(path.parent)[path.name] != _checksum(
-        path.read_bytes()
-    )
+    return recorded_checksum(path) not in (None, _checksum(path.read_bytes()))
 
 
 def _checksum(content: bytes) -> str:

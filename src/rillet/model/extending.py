@@ -6,7 +6,7 @@ from dataclasses import replace
 from rillet.errors import StreamError
 from rillet.limits import MAX_CLASSES, MAX_NAME_BYTES, NAMED_CATEGORIES
 from rillet.model.snapshot import LearnedNames
-from rillet.model.vocabulary import REFUSED_CLASS, Categories, NewNames, Vocabulary
+from rillet.model.vocabulary import REFUSED_CLASS, Categories, NewNames, Vocabulary, keep_names
 from rillet.rows.cells import canonical
 from rillet.schema import listed
 
@@ -21,16 +21,17 @@ def extended(
     if any(canonical(label) is None for label in labels):
         raise StreamError("A class to append is blank or missing. Give its name.")
     if schema.classes is not None:
-        new = [label for label in labels if known.encode_label(label, []) == REFUSED_CLASS]
-        first_spellings = {canonical(label): label for label in reversed(new)}
-        appended = [first_spellings[text] for text in dict.fromkeys(map(canonical, new))]
-        schema = replace(schema, classes=(*schema.classes, *appended))
+        new: dict[str | None, Hashable] = {}
+        for label in labels:
+            if known.encode_label(label, []) == REFUSED_CLASS:
+                new.setdefault(canonical(label), label)
+        schema = replace(schema, classes=(*schema.classes, *new.values()))
     vocabulary = LearnedNames.of(known).added_to(schema)
     for label in labels:
         names: NewNames = []
         if vocabulary.encode_label(label, names) == REFUSED_CLASS:
             raise StreamError(f"A model holds at most {MAX_CLASSES:,} classes. Add fewer.")
-        _keep(names)
+        keep_names(names)
     for feature, values in categories.items():
         table = _table_of(vocabulary, str(feature))
         for value in listed(values, f"categories of {feature!r}"):
@@ -41,13 +42,8 @@ def extended(
                     f"{NAMED_CATEGORIES} that are not blank or over {MAX_NAME_BYTES:,} bytes. "
                     "Leave it out."
                 )
-            _keep(names)
+            keep_names(names)
     return vocabulary
-
-
-def _keep(names: NewNames) -> None:
-    for table, key, value in names:
-        table[key] = value
 
 
 def _table_of(vocabulary: Vocabulary, feature: str) -> Categories:

@@ -28,6 +28,11 @@ REFUSED_CLASS = MAX_CLASSES
 _NAMES_TO_JUDGE = 64
 
 
+def keep_names(names: NewNames) -> None:
+    for table, key, value in names:
+        table[key] = value
+
+
 def _utf8(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
 

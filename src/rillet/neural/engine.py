@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet.limits import MAX_BUDGET
-from rillet.model.vocabulary import REFUSED_CLASS, NewNames, Vocabulary
+from rillet.model.vocabulary import REFUSED_CLASS, NewNames, Vocabulary, keep_names
 from rillet.neural import storage
 from rillet.neural.classifier import Classifier
 from rillet.neural.inputs import Inputs
@@ -93,8 +93,7 @@ class SegmentEngine:
         taken = (weights > 0) & (labels < self.classes)
         self.rows_refused += int(np.count_nonzero((weights > 0) & ~taken))
         if taken.any():
-            for table, key, value in names:
-                table[key] = value
+            keep_names(names)
             self._waiting.add((values[taken], labels[taken], weights[taken]))
             self.history.rows_learned += int(np.count_nonzero(taken))
             self._train_if_due(early)
