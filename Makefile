@@ -23,10 +23,10 @@ extras: $(BUILT_FROM) | $(BIN)/python
 	$(INSTALL) ".[test,lint,docs,baselines,river,capymoa]"
 	@touch .venv/built .venv/built-for-test .venv/built-for-lint .venv/built-for-docs
 
-# Needs Java. It rewrites the table and the plot of docs/speed.md.
+# Needs Java. `python -m benchmarks --help` lists the other tables.
 bench: $(BUILT_FROM) | $(BIN)/python
-	$(INSTALL) ".[river,capymoa]"
-	$(BIN)/python benchmarks/speed.py
+	$(INSTALL) ".[bench]"
+	$(BIN)/python -m benchmarks speed
 
 test: .venv/built-for-test
 	$(PYTEST) -m "not slow"

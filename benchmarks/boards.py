@@ -1,52 +1,70 @@
-"""Flash, stack and instructions on the emulated boards. Rewrites the table that export quotes."""
+"""Flash, stack and instructions on the emulated boards."""
 
 import json
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
-from typing import Any
-
-from common import SHARED, print_table
+from itertools import product
 
 import rillet
+from benchmarks.data import at_hand, numbers, stream
+from benchmarks.tables import ROOT, Row, Scope, percent, table
 from rillet.deploy.boards import BOARDS
 from rillet.deploy.emulation import emulate
+from rillet.learners.native import NativeLearner
 from rillet.learners.registry import LEARNERS
+from rillet.streams.stream import Stream
 
-FOOTPRINTS = Path(__file__).resolve().parents[1] / "src/rillet/deploy/footprints.json"
-
-# The first has `day` as a number, and the second as a category.
-NUMERIC, NOMINAL = "electricity.csv.gz", "electricity.arff.gz"
+FOOTPRINTS = ROOT / "src/rillet/deploy/footprints.json"
+QUOTED = ("flash_bytes", "full_flash_bytes", "stack_bytes")
 
 
-def measure(file: str, board: str, learner: str) -> dict[str, Any]:
-    stream = rillet.open_stream(SHARED / "data" / file)
-    report = emulate(LEARNERS[learner](budget="8KiB"), stream, board)
+def costs(model: NativeLearner, rows: Stream, board: str) -> Row:
+    report = emulate(model, rows, board)
     assert report["identical"], report
-    return report
+    counts = report["instructions_per_row"]
+    sizes = {key: report[key] for key in (*QUOTED, "static_ram_bytes")}
+    return sizes | {"mean_instructions": round(counts["mean"]), "worst_row": counts["max"]}
 
 
-def figures(report: dict[str, Any]) -> list[str]:
-    mean, worst = (report["instructions_per_row"][key] for key in ("mean", "max"))
-    sizes = [report[f"{key}_bytes"] for key in ("flash", "full_flash", "static_ram", "stack")]
-    return [f"{figure:,.0f}" for figure in (*sizes, mean, worst, worst / mean)]
+def on_electricity(learner: str, board: str, categories: bool, max_rows: int | None) -> Row:
+    source = stream if categories else numbers
+    rows = rillet.open_stream(source("Electricity", max_rows))
+    found = costs(LEARNERS[learner](budget="8KiB"), rows, board)
+    return {"learner": learner, "board": board, "categories": categories} | found
 
 
-def main() -> None:
-    cases = [(NUMERIC, "cortex-m4f"), *((NOMINAL, board) for board in BOARDS)]
-    runs = [(file, board, learner) for file, board in cases for learner in LEARNERS]
+@table
+def boards(scope: Scope) -> list[Row]:
+    """Each learner on each board. It also rewrites the sizes that an export quotes."""
+    builds = [("cortex-m4f", False), *((board, True) for board in BOARDS)]
     with ProcessPoolExecutor() as pool:
-        reports = dict(zip(runs, pool.map(measure, *zip(*runs, strict=True)), strict=True))
-    header = ["Flash", "Whole API", "Static RAM", "Stack", "Mean", "Worst row", "Worst / mean"]
-    for file, board in cases:
-        rows = [[f"`{name}`", *figures(reports[file, board, name])] for name in LEARNERS]
-        print_table([f"{board}, {file}", *header], rows)
-    kept = "flash_bytes", "full_flash_bytes", "stack_bytes"
-    footprints = {
-        name: {board: {key: reports[NOMINAL, board, name][key] for key in kept} for board in BOARDS}
-        for name in LEARNERS
-    }
-    FOOTPRINTS.write_text(json.dumps(footprints, indent=2) + "\n")
+        runs = [
+            pool.submit(on_electricity, learner, *build, scope.max_rows)
+            for learner, build in product(scope.learners(LEARNERS), builds)
+        ]
+    rows = [run.result() for run in runs]
+    if not scope.is_trial:
+        quoted = json.loads(FOOTPRINTS.read_text())
+        for row in rows:
+            if row["categories"]:
+                quoted.setdefault(row["learner"], {})[row["board"]] = {k: row[k] for k in QUOTED}
+        FOOTPRINTS.write_text(json.dumps(quoted, indent=2) + "\n")
+    return rows
 
 
-if __name__ == "__main__":
-    main()
+@table
+def max_work(scope: Scope) -> Iterator[Row]:
+    """What a cap on Braid's work costs and buys on a Cortex-M4F."""
+    titles = at_hand(scope, ("Electricity", "RBF"))
+    for title, cap in product(titles, (None, 20_000, 5_000, 2_000, 500)):
+        rows = stream(title, scope.rows(10_000))
+        # A new class divides the budget again, which no cap covers.
+        schema = rillet.Schema(rows.schema.features, classes=sorted({label for _, label in rows}))
+        model = rillet.Braid(budget="64KiB", max_work=cap, schema=schema)
+        found = costs(model, rows, "cortex-m4f")
+        yield {
+            "stream": title,
+            "max_work": cap,
+            "accuracy": percent(rillet.evaluate(model, rows).accuracy),
+            **{key: found[key] for key in ("mean_instructions", "worst_row")},
+        }

@@ -8,11 +8,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from common import FORESTS, MEMBERS, Preloaded, cpu_seconds, unbounded
-
 import rillet
+from benchmarks.data import Preloaded
 from rillet.compat import jvm
+from rillet.learners.native import NativeLearner
+from rillet.learners.registry import LEARNERS
 from rillet.streams.stream import Stream
+
+# The learners that a peer has too.
+TREES = ("ht", "hat", "efdt", "plastic")
+FORESTS = ("arf", "srp")
+ENSEMBLES = (*FORESTS, "shrubs")
+MEMBERS = 15
 
 
 class Outcome(NamedTuple):
@@ -32,7 +39,19 @@ NAMES_IN_CAPYMOA = {
     "arf": "AdaptiveRandomForestClassifier",
     "srp": "StreamingRandomPatches",
     "sgbt": "StreamingGradientBoostedTrees",
+    "sam-knn": "SAMkNN",
 }
+
+
+def unbounded(learner: str) -> NativeLearner:
+    """A model with the options that its peers are given."""
+    options = {"n_trees": MEMBERS} if learner in ENSEMBLES else {}
+    return LEARNERS[learner](budget=None, **options)
+
+
+def cpu_seconds(result: rillet.Result) -> float:
+    """Its ``seconds`` are by the clock, which also counts the time that other programs took."""
+    return result.energy["cpu_seconds"]
 
 
 def native(learner: str, stream: Stream) -> Pass:
@@ -89,7 +108,7 @@ def in_capymoa(stream: Stream) -> Iterator[Any]:
         yield ARFFStream(str(path))
 
 
-def moa(learner: str, stream: Stream) -> Pass:
+def moa(learner: str, stream: Stream, members: int = MEMBERS) -> Pass:
     """MOA's own evaluation loop, inside the JVM, with CapyMOA's default options."""
     classifier = jvm.classifiers()
     from capymoa.evaluation import ClassificationEvaluator
@@ -102,7 +121,7 @@ def moa(learner: str, stream: Stream) -> Pass:
             rows.add(source.nextInstance().getData())
 
     def one_pass() -> Outcome:
-        options = {"ensemble_size": MEMBERS} if learner in FORESTS else {}
+        options = {"ensemble_size": members} if learner in FORESTS else {}
         model = getattr(classifier, NAMES_IN_CAPYMOA[learner])(schema, **options)
         scores = ClassificationEvaluator(schema=schema)
         cached = JClass("moa.streams.CachedInstancesStream")(rows)

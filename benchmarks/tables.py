@@ -1,52 +1,70 @@
-"""Shared streams as data frames, and the command line on files of them. Needs pandas."""
+"""A benchmark is a function that yields the rows of one table, which is kept as a CSV file."""
 
-import json
-import subprocess
-import sys
-from typing import Any
+import csv
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TextIO
 
-import numpy as np
-import pandas as pd
-from common import SHARED
+ROOT = Path(__file__).resolve().parents[1]
+RESULTS = ROOT / "benchmarks" / "results"
 
-# Where each band of a window's spectrum starts, in 128ths of the sampling rate.
-BANDS = np.array([1, 2, 5, 10, 17, 26, 37, 50])
-
-
-def shared(name: str, rows: int | None = None) -> pd.DataFrame:
-    return pd.read_csv(SHARED / "data" / f"{name}.csv.gz", nrows=rows)
+Row = dict[str, Any]
 
 
-def activities() -> pd.DataFrame:
-    """The six steady ones, with the subject in the first column."""
-    samples = pd.concat(shared(f"sensors/hapt_acc_s{part}") for part in ("01-15", "16-30"))
-    found = windows(samples, "subject", ["ax", "ay", "az"], 128)
-    return found[~found.label.str.contains("_to_")]
+@dataclass
+class Scope:
+    """How much of a table to measure."""
+
+    only: Sequence[str] = ()
+    max_rows: int | None = None
+    lacking: set[str] = field(default_factory=set)
+
+    def learners(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if not self.only or name in self.only]
+
+    def rows(self, usual: int) -> int:
+        return min(usual, self.max_rows or usual)
+
+    @property
+    def is_trial(self) -> bool:
+        return bool(self.max_rows or self.lacking)
 
 
-def bearings() -> pd.DataFrame:
-    """With the load in the first column."""
-    return windows(shared("sensors/cwru_12k_de"), "load_hp", ["de_mg"], 512)
+Benchmark = Callable[[Scope], Iterable[Row]]
+TABLES: dict[str, Benchmark] = {}
 
 
-def windows(samples: pd.DataFrame, group: str, channels: list[str], size: int) -> pd.DataFrame:
-    """Each channel's spread, extremes and spectrum, over half-overlapping windows of one label."""
-    rows = []
-    for _, recording in samples.groupby("recording", sort=False):
-        values, labels = recording[channels].to_numpy(float), recording.iloc[:, -1].to_numpy()
-        for start in range(0, len(labels) - size + 1, size // 2):
-            label, *others = set(labels[start : start + size])
-            if others or not isinstance(label, str):
-                continue
-            window = values[start : start + size]
-            power = np.abs(np.fft.rfft(window - window.mean(axis=0), axis=0)) ** 2
-            bands = np.log1p(np.add.reduceat(power, BANDS * size // 128))
-            parts = np.log1p(window.std(axis=0)), window.min(axis=0), window.max(axis=0), *bands
-            rows.append([recording[group].iloc[0], *np.concatenate(parts), label])
-    names = [f"f{number}" for number in range(len(rows[0]) - 2)]
-    return pd.DataFrame(rows, columns=[group, *names, "label"])
+def table(benchmark: Benchmark) -> Benchmark:
+    TABLES[benchmark.__name__.replace("_", "-")] = benchmark
+    return benchmark
 
 
-def command(*arguments: object) -> Any:
-    words = [sys.executable, "-m", "rillet", *map(str, arguments), "--json"]
-    return json.loads(subprocess.run(words, capture_output=True, check=True).stdout)
+def percent(share: float) -> str:
+    return f"{100 * share:.2f}"
+
+
+def read(name: str, **wanted: object) -> list[dict[str, str]]:
+    """A kept table's rows that have the wanted values."""
+    with (RESULTS / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    return [row for row in rows if all(row[key] == str(value) for key, value in wanted.items())]
+
+
+def write(rows: Sequence[Row], file: TextIO) -> None:
+    columns = sorted(dict.fromkeys(key for row in rows for key in row), key="commit".__eq__)
+    writer = csv.DictWriter(file, columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+
+
+def keep(name: str, rows: list[Row], scope: Scope) -> None:
+    """A run of some learners replaces their rows alone."""
+    path = RESULTS / f"{name}.csv"
+    if scope.only and "learner" in rows[0] and path.exists():
+        earlier, measured = read(name), {row["learner"] for row in rows}
+        order = list(dict.fromkeys(row["learner"] for row in [*earlier, *rows]))
+        rows = [*rows, *(row for row in earlier if row["learner"] not in measured)]
+        rows.sort(key=lambda row: order.index(row["learner"]))
+    with path.open("w", encoding="utf-8", newline="") as file:
+        write(rows, file)

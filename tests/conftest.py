@@ -13,7 +13,8 @@ from hypothesis import settings
 
 from rillet.cli import main
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+# Read before the tests hide it from rillet.
+DATA = os.environ.get("RILLET_DATA") and Path(os.environ["RILLET_DATA"]).expanduser().resolve()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -21,10 +22,14 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def data():
-    """The folder of public streams, which is not part of the repository."""
-    if not (SHARED / "data").is_dir():
-        pytest.skip("../shared/data is missing")
-    return SHARED / "data"
+    """Finds a file of public data, which is not part of the repository."""
+
+    def find(name):
+        if not (DATA and (DATA / name).is_file()):
+            pytest.skip(f"RILLET_DATA names no folder that has {name}")
+        return DATA / name
+
+    return find
 
 
 @dataclass

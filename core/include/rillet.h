@@ -67,15 +67,16 @@ typedef enum {
     RILLET_UNTRAINED = 1,     /* There is no prediction yet. */
     RILLET_FROZEN = 2,        /* Not learned: the model has stopped for good. */
     RILLET_CLASS_REFUSED = 3, /* Not learned: there is no room for the row's class. */
-    RILLET_BAD_ARGUMENT = -1, /* Null, misaligned, out of range, or a row of another length. */
+    /* Null, misaligned or out of range; a row of another length; a model that is not started. */
+    RILLET_BAD_ARGUMENT = -1,
     RILLET_BUDGET_TOO_SMALL = -2,
-    RILLET_AT_LIMIT = -3,  /* An unbounded model has reached RILLET_MAX_BUDGET. */
-    RILLET_NO_MEMORY = -4, /* A buffer or slot is too short, and could not be enlarged. */
-    RILLET_CORRUPT_IMAGE = -5,
-    RILLET_OTHER_LAYOUT = -6,   /* The image is from a release with another layout. */
-    RILLET_OTHER_CONFIG = -7,   /* The image has another learner or other options. */
-    RILLET_OTHER_FEATURES = -8, /* Its features, categories or classes mean something else. */
-    RILLET_BAD_LABEL = -9,
+    RILLET_AT_LIMIT = -3,          /* An unbounded model has reached RILLET_MAX_BUDGET. */
+    RILLET_NO_MEMORY = -4,         /* A buffer or slot is too short, and could not be enlarged. */
+    RILLET_CORRUPT_IMAGE = -5,     /* Unsound, or with a wrong checksum. */
+    RILLET_OTHER_LAYOUT = -6,      /* The image is from a release with another layout. */
+    RILLET_OTHER_CONFIG = -7,      /* The image has another learner or other options. */
+    RILLET_OTHER_FEATURES = -8,    /* Its features, categories or classes mean something else. */
+    RILLET_BAD_LABEL = -9,         /* It skips a class, or is outside a closed list. */
     RILLET_NO_CHECKPOINT = -10,    /* Both slots are blank, torn or unreadable. */
     RILLET_STORAGE_FAILED = -11,   /* A callback failed, or what was written did not read back. */
     RILLET_WRONG_ARITHMETIC = -12, /* This build does not compute what the host does. */

@@ -65,6 +65,7 @@ class BudgetEvent:
         ``"shrink"``: ``set_budget`` gave up state. ``"class_refused"``: the
         row's class did not fit.
     bytes_wanted, bytes_freed : int
+        What the model asked for, and what it gave up.
     """
 
     row: int

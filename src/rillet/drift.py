@@ -26,6 +26,18 @@ class ADWIN:
     delta : float
         The accepted chance of a false alarm at each test. Higher reacts sooner.
 
+    Notes
+    -----
+    Values are assumed to be independent, so a cycle or a slow wander is reported as a series of
+    changes. The window is tested after every 32 values, and holds about 42 million at most.
+
+    A few far values, such as a sensor's -9999, are not reported and do not hide later changes.
+    Spikes at a steady rate count as noise. Spikes that start, stop or change their rate count as
+    a change, and so may a run of about ten far values.
+
+    The names are those of River's ADWIN, which has more options. Its ``variance`` is a sum of
+    squares, which here is ``variance * width``. A pickle is for one release.
+
     Examples
     --------
     >>> detector = ADWIN()

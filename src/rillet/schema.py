@@ -50,7 +50,7 @@ class Schema:
     Parameters
     ----------
     features
-        Names, `Feature` objects, a mapping from each name to its kind or its
+        A list of names, a mapping from each name to its kind or its
         categories, or a count, which gives the names x0, x1 and so on.
     nominal, hashed
         Names of features that have that kind.

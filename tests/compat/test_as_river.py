@@ -74,7 +74,7 @@ def test_a_late_key_with_text_or_without_a_slot_is_ignored_with_one_warning():
 
 
 def test_a_budget_too_small_for_the_spare_slots_says_so():
-    with pytest.raises(BudgetError, match="spare_features can be lower"):
+    with pytest.raises(BudgetError, match="A lower spare_features"):
         as_river(NaiveBayes(budget="2KiB"), spare_features=1000).learn_one({"a": 1}, 0)
 
 

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 FOOTPRINTS = json.loads(Path(boards.__file__).with_name("footprints.json").read_text())
 
-# These boards run a learner of each family between them. benchmarks/boards.py runs every pair.
+# These boards run a learner of each family between them. The benchmark runs every pair.
 LEARNERS_ON = {"cortex-m0": ("braid", "cs-arf", "sgbt"), "rv32imc": ("braid", "efhat", "shrubs")}
 
 
@@ -40,7 +40,7 @@ def awkward_stream(case):
 )
 def test_a_shedding_model_is_identical_on_real_rows(learner, board, data):
     compiler = installed(board).tool("gcc")
-    stream = rillet.open_stream(data / "electricity.arff.gz", max_rows=10_000)
+    stream = rillet.open_stream(data("electricity.arff.gz"), max_rows=10_000)
     # Naive Bayes runs full only if its categories do not fit.
     slack = 0 if learner == "naive-bayes" else 1500
     budget = minimum_bytes(LEARNERS[learner], schema=stream.schema) + slack
@@ -53,7 +53,7 @@ def test_a_shedding_model_is_identical_on_real_rows(learner, board, data):
     if run(compiler, "-dumpversion").startswith(b"12.2"):
         for key, quoted in FOOTPRINTS[learner][board].items():
             tolerance = 0.15 if key == "stack_bytes" else 0.02
-            assert report[key] == pytest.approx(quoted, rel=tolerance), "run benchmarks/boards.py"
+            assert report[key] == pytest.approx(quoted, rel=tolerance), "measure boards again"
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_every_part_of_braid_is_identical_too():
 
 def test_a_cap_on_braid_s_work_caps_its_worst_row(data):
     installed("cortex-m4f")
-    stream = rillet.open_stream(data / "electricity.csv.gz", max_rows=4000)
+    stream = rillet.open_stream(data("electricity.csv.gz"), max_rows=4000)
     free, capped = (
         emulate(rillet.Braid(budget="32KiB", max_work=work), stream, "cortex-m4f")
         for work in (None, 2000)

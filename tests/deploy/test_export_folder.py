@@ -73,7 +73,7 @@ def test_a_blank_model_takes_a_schema(command):
         (["blank.rillet", "--schema", "absent.json"], "absent.json"),
         (["pump.rillet", "--schema", "schema.json"], "another schema"),
         (["unbounded.rillet"], "--budget"),
-        (["pump.rillet", "--budget", "none"], "unbounded"),
+        (["pump.rillet", "--budget", "none"], "no budget"),
         (["pump.rillet", "--budget", "100"], "minimum"),
         (["pump.rillet", "--budget", "lots"], "not a size"),
         (["pump.rillet", "--layout", "make"], "platformio"),
@@ -115,7 +115,7 @@ def test_the_model_is_not_changed(tmp_path):
 
 
 def test_every_learner_has_been_measured_on_the_boards():
-    assert footprints().keys() == LEARNERS.keys(), "run benchmarks/boards.py"
+    assert footprints().keys() == LEARNERS.keys(), "run python -m benchmarks boards"
 
 
 def test_the_readme_gives_the_sizes(tmp_path):

@@ -1,13 +1,12 @@
 """The manual's C programs and its way to firmware, run as they are printed."""
 
-import os
 import re
-import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from exported import STRICT, need, run
-from manual import DOCS, blocks, write_pump_csv
+from manual import DOCS, Reader, blocks
 
 import rillet
 from rillet.deploy.sources import CORE, needed_files
@@ -20,33 +19,22 @@ def c_program(page):
     return code
 
 
-def test_from_csv_to_firmware_and_back(tmp_path, monkeypatch):
+def test_from_csv_to_firmware_and_back(tmp_path, monkeypatch, capfd):
     need("cmake", "make", "cc", "arm-none-eabi-gcc", "qemu-system-arm")
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    write_pump_csv(tmp_path / "pump.csv")
-    files, printed = {"c": "firmware/main.c", "cmake": "firmware/CMakeLists.txt"}, b""
-    for language, code, why_not in blocks(DOCS / "devices.md"):
-        if why_not:
-            continue
-        if "rillet extend" in code:
-            host = rillet.load(tmp_path / "pump.rillet")
-        if language in files:
-            (tmp_path / files[language]).write_text(code)
-        elif language == "sh":
-            printed += run("sh", "-ec", code, cwd=tmp_path)
-        elif language == "python":
-            run(sys.executable, "-c", code, cwd=tmp_path)
+    monkeypatch.setenv("CFLAGS", "-Wall -Wextra -Werror")
+    reader = Reader(tmp_path, monkeypatch, capfd)
+    assert not reader.follow(DOCS / "tutorial-firmware.md")
 
-    assert b"Identical     yes" in printed
-    assert len(re.findall(rb"\b(9\d|100) of 100 right", printed)) == 3
-    assert printed.count(b"starting from the export") == 1
-    assert b"3,200" in printed
-    assert (tmp_path / "libraries" / "pump" / "library.properties").exists()
-    updated = rillet.load(tmp_path / "flash.bin", like=tmp_path / "firmware" / "pump")
-    assert (updated.rows_learned, updated.classes[-1]) == (3300, "cold")
-    for heat in [*range(100), *range(100), 71.5]:
-        host.learn_one({"heat": heat, "valve": "open"}, "hot" if heat > 50 else "ok")
-    assert rillet.load(tmp_path / "from-the-field.rillet").state_bytes() == host.state_bytes()
+    host, tenth = rillet.load("pump.rillet"), np.float32(0.1)
+    for tick in [*range(1, 31)] * 2:
+        values = np.float32([3.4, 1.6]) + tenth * np.float32([tick % 7, tick % 5])
+        host.learn_one({"vibration": values[0], "current": values[1], "valve": "open"}, "dry")
+    assert rillet.load("field.rillet").state_bytes() == host.state_bytes()
+
+    assert not reader.follow(DOCS / "devices.md")
+    assert Path("libraries/pump/library.properties").exists()
+    updated = rillet.load("flash.bin", like="firmware/pump")
+    assert (updated.rows_learned, updated.classes[-1]) == (3090, "leaking")
 
 
 def test_the_c_example_runs_and_links_only_its_learner(tmp_path):

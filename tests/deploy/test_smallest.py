@@ -62,14 +62,14 @@ def test_an_8_bit_processor_computes_the_same(learner, tmp_path):
 
 
 def test_one_kibibyte_beats_the_majority_on_electricity(data):
-    result = rillet.evaluate(rillet.HoeffdingTree(budget=1024), data / "electricity.csv.gz")
+    result = rillet.evaluate(rillet.HoeffdingTree(budget=1024), data("electricity.csv.gz"))
     assert result.compliant
     assert result.peak_bytes <= 1024
     assert result.accuracy > result.stream.majority_accuracy + 0.1
 
 
 def test_that_model_runs_on_the_8_bit_processor(data, tmp_path):
-    stream = rillet.open_stream(data / "electricity.csv.gz", max_rows=880)
+    stream = rillet.open_stream(data("electricity.csv.gz"), max_rows=880)
     rows, labels = zip(*((as_floats(row), label) for row, label in stream), strict=True)
     model = rillet.HoeffdingTree(budget=1024, schema=stream.schema)
     device, host = learn_on_avr(model, rows, labels, 1024, tmp_path)

@@ -62,7 +62,7 @@ def test_a_retrained_model_starts_afresh_and_a_rollback_finds_its_own(device):
     in_the_field = taught(first, FIELD).state_bytes()
     assert device.boot("v1", FIELD) == (NO_CHECKPOINT, in_the_field)
     assert device.boot("v2") == (OTHER_MODEL, retrained.state_bytes())
-    with pytest.warns(RilletWarning, match="grew from another model"):
+    with pytest.warns(RilletWarning, match="started from another model"):
         assert load(device.flash, like=v2).state_bytes() == in_the_field
 
     device.boot("v2", FIELD[:1])
@@ -215,7 +215,7 @@ def test_only_an_export_as_it_was_left_can_be_continued(rillet):
     for earlier in ("pump.rillet", "copy.rillet", "v1"):
         done = rillet("export", "copy.rillet", "--out", "v3", "--continues", earlier)
         assert done.status == 2
-        assert "not as an export left it" in done.err
+        assert "not an unchanged export" in done.err
 
 
 def test_the_same_model_gains_a_larger_budget_if_it_continues_itself(device):

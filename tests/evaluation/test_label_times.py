@@ -136,7 +136,7 @@ def test_dates_in_any_spelling_give_what_seconds_do(rillet, form):
 
 
 def test_flights_are_learned_when_they_land(rillet, data):
-    path = data / "feeds/flights_late_labels.csv.gz"
+    path = data("feeds/flights_late_labels.csv.gz")
     options = "--time", "ts", "--label-time", "label_ts", "--ignore", "id", "--ignore", "arr_delay"
     found = rillet("evaluate", path, *options, "--learner", "ht", "--save", "m", "--json").json
     flights = pd.read_csv(path).dropna(subset="late")

@@ -130,7 +130,7 @@ def test_baselines_on_electricity(data):
         def learn_one(self, x, y):
             self.rows = [(None, y)]
 
-    result = evaluate(LastLabel(), open_stream(data / "electricity.csv.gz"))
+    result = evaluate(LastLabel(), open_stream(data("electricity.csv.gz")))
 
     assert (result.stream.rows, result.stream.features, result.stream.classes) == (45_312, 8, 2)
     assert round(result.stream.majority_accuracy, 4) == 0.5755

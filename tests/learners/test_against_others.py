@@ -1,6 +1,5 @@
 """The learners beside scikit-learn, plain formulas and MOA's recorded results."""
 
-import csv
 import math
 
 import numpy as np
@@ -8,6 +7,7 @@ import pytest
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 import rillet
+from benchmarks.tables import read
 from rillet.learners.registry import LEARNERS
 
 pytestmark = pytest.mark.slow
@@ -76,35 +76,34 @@ def test_a_forest_recovers_from_a_drift_sooner_than_a_tree():
 
 
 @pytest.mark.parametrize(
-    "file", ["electricity.arff.gz", "weather.csv.gz", "insects_gradual_balanced.csv.gz"]
-)
-@pytest.mark.parametrize(
-    ("name", "name_in_moa", "options", "allowance"),
+    ("stream", "file"),
     [
-        ("ht", "HoeffdingTree", {}, 0.01),
-        ("hat", "HoeffdingAdaptiveTree", {}, 0.03),
-        ("efdt", "EFDT", {}, 0.03),
-        ("plastic", "PLASTIC", {}, 0.03),
-        ("arf", "AdaptiveRandomForest", {"n_trees": 15}, 0.01),
-        ("srp", "StreamingRandomPatches", {"n_trees": 15}, 0.01),
+        ("Electricity", "electricity.arff.gz"),
+        ("Weather", "weather.csv.gz"),
+        ("INSECTS", "insects_gradual_balanced.csv.gz"),
     ],
 )
-def test_accuracy_is_close_to_moa(data, file, name, name_in_moa, options, allowance):
-    wanted = ("MOA", name_in_moa, file.partition(".")[0], "reference")
-    with (data.parent / "reference" / "peers.csv").open() as table:
-        moa = max(
-            float(row["accuracy"])
-            for row in csv.DictReader(table)
-            if (row["peer"], row["learner"], row["stream"], row["kind"]) == wanted
-        )
+@pytest.mark.parametrize(
+    ("name", "options", "allowance"),
+    [
+        ("ht", {}, 0.01),
+        ("hat", {}, 0.03),
+        ("efdt", {}, 0.03),
+        ("plastic", {}, 0.03),
+        ("arf", {"n_trees": 15}, 0.01),
+        ("srp", {"n_trees": 15}, 0.01),
+    ],
+)
+def test_accuracy_is_close_to_moa(data, stream, file, name, options, allowance):
+    [moa] = [float(row["accuracy"]) / 100 for row in read("moa", learner=name, stream=stream)]
     model = LEARNERS[name](budget=None, **options)
-    assert rillet.evaluate(model, data / file).accuracy > moa - allowance
+    assert rillet.evaluate(model, data(file)).accuracy > moa - allowance
 
 
 @pytest.mark.parametrize("name", [name for name in LEARNERS if name != "naive-bayes"])
 def test_128_kib_are_enough_for_real_streams(data, name):
     weather, insects = (
-        rillet.evaluate(LEARNERS[name](), data / f"{file}.csv.gz")
+        rillet.evaluate(LEARNERS[name](), data(f"{file}.csv.gz"))
         for file in ("weather", "insects_gradual_balanced")
     )
     assert weather.accuracy > weather.stream.majority_accuracy

@@ -257,7 +257,7 @@ def test_a_stop_at_any_moment_ends_a_busy_pipe_cleanly(start, rillet):
 def test_only_plain_text_can_be_followed(rillet, rain):
     Path("d").write_bytes(gzip.compress(rain.read_bytes()))
     done = rillet("learn", "d", "--model", "m", "--follow")
-    assert (done.status, "--follow needs a plain text file" in done.err) == (2, True)
+    assert (done.status, "only on an uncompressed text file" in done.err) == (2, True)
 
 
 def test_evaluate_looks_ahead_in_a_pipe_for_a_column_s_kind():

@@ -41,12 +41,12 @@ def test_quotes_comments_dates_and_missing_values(opened, tiny_blocks):
 
 
 def test_electricity_reads_as_in_scipy(data):
-    with gzip.open(data / "electricity.arff.gz", "rt") as text:
+    with gzip.open(data("electricity.arff.gz"), "rt") as text:
         records, _ = arff.loadarff(text)
     expected = [
         [v.decode() if isinstance(v, bytes) else v for v in row] for row in records.tolist()
     ]
-    assert [[*x.values(), y] for x, y in open_stream(data / "electricity.arff.gz")] == expected
+    assert [[*x.values(), y] for x, y in open_stream(data("electricity.arff.gz"))] == expected
 
 
 @pytest.mark.parametrize(

@@ -114,8 +114,8 @@ def test_text_that_is_unlike_prose_keeps_its_letters(opened, encoding, word):
 
 @pytest.mark.parametrize("name", ["electricity", "airlines_first5999", "gas_sensor_first5933"])
 def test_public_files_read_as_in_pandas(data, name):
-    expected = pd.read_csv(data / f"{name}.csv.gz")
-    rows, labels = zip(*open_stream(data / f"{name}.csv.gz"), strict=True)
+    expected = pd.read_csv(data(f"{name}.csv.gz"))
+    rows, labels = zip(*open_stream(data(f"{name}.csv.gz")), strict=True)
     assert list(labels) == expected.pop(expected.columns[-1]).astype(str).tolist()
     pd.testing.assert_frame_equal(
         pd.DataFrame(rows), expected, check_dtype=False, rtol=1e-14, atol=0

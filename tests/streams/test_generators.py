@@ -21,7 +21,7 @@ def arrays(stream):
 
 
 def moa(data, name):
-    rows = pd.read_csv(data / f"moa_{name}.arff.gz", comment="@", skiprows=1, header=None)
+    rows = pd.read_csv(data(f"moa_{name}.arff.gz"), comment="@", skiprows=1, header=None)
     return rows.iloc[:, :-1], rows.iloc[:, -1].to_numpy()
 
 

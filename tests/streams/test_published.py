@@ -70,7 +70,7 @@ def values_of(stream):
 
 
 def test_a_download_is_checked_kept_and_not_repeated(rillet, serve, data, tmp_path, monkeypatch):
-    url = serve(unpacked(data / "weather.csv.gz"))
+    url = serve(unpacked(data("weather.csv.gz")))
     for _ in range(2):
         done = rillet("streams", "fetch", "Weather", "--data", "cache", "--url", url)
         assert (done.status, done.out, serve.requests) == (0, "cache/weather.csv\n", 1)
@@ -96,12 +96,12 @@ def test_a_bad_download_leaves_nothing(rillet, serve, tmp_path, name, content, p
 
 
 def test_a_published_file_without_a_header_has_its_label_first(rillet, serve, shorten, data):
-    lines = unpacked(data / "susy_first1000.csv.gz").decode().split()[1:]
+    lines = unpacked(data("susy_first1000.csv.gz")).decode().split()[1:]
     bare = "".join("{2},{0}\n".format(*line.rpartition(",")) for line in lines)
     shorten("susy", rows=1000)
     url = serve(gzip.compress(bare.encode()))
     assert rillet("streams", "fetch", "susy", "--data", "cache", "--url", url).status == 0
-    copy = open_stream(data / "susy_first1000.csv.gz")
+    copy = open_stream(data("susy_first1000.csv.gz"))
     assert values_of(Stream(find_copy("susy", "cache").open())) == values_of(copy)
 
 
@@ -120,6 +120,7 @@ def test_the_batches_of_gas_sensor_are_joined_in_order(rillet, serve, shorten):
 
 
 def test_local_copies_are_found_and_a_part_is_labelled(rillet, data, monkeypatch):
+    data = data("higgs_first7000.csv.gz").parent
     listed = rillet("streams", "list", "--data", data, "--json").json["streams"]
     states = {each["name"]: each["state"] for each in listed}
     assert [states[name] for name in ("sea", "covertype", "higgs", "insects-abrupt")] == [

@@ -11,6 +11,7 @@ from rillet.cli import output, streams, study
 from rillet.cli.devices import emulate, export, import_dump
 from rillet.cli.evaluate import evaluate
 from rillet.cli.feeds import learn, predict
+from rillet.cli.help import Command
 from rillet.cli.models import extend, inspect
 from rillet.cli.recommend import recommend
 from rillet.cli.segments import segments
@@ -23,16 +24,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(evaluate)
-app.command()(recommend)
-app.command()(learn)
-app.command()(predict)
-app.command()(segments)
-app.command()(inspect)
-app.command()(extend)
-app.command()(export)
-app.command("import")(import_dump)
-app.command()(emulate)
+for _command in (evaluate, recommend, learn, predict, inspect, extend, export):
+    app.command(cls=Command)(_command)
+app.command("import", cls=Command)(import_dump)
+for _command in (emulate, segments):
+    app.command(cls=Command)(_command)
 app.add_typer(study.app, name="study")
 app.add_typer(streams.app, name="streams")
 
@@ -52,7 +48,10 @@ def _program(
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Stream learning in a fixed number of bytes."""
+    """Stream learning in a fixed number of bytes.
+
+    To see it at work, run `rillet evaluate`. Each command has its own --help.
+    """
 
 
 def run(arguments: Sequence[str] | None) -> None:

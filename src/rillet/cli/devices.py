@@ -35,29 +35,52 @@ from rillet.text import counted
 def export(
     path: flags.ModelFile,
     out: Annotated[
-        str, typer.Option("--out", metavar="FOLDER", help="Where to write. It is made if missing.")
+        str,
+        typer.Option(
+            "--out", metavar="FOLDER", help="The folder to write. It is created if it is missing."
+        ),
     ],
     name: Annotated[
-        str, typer.Option("--name", metavar="PREFIX", help="Starts the names of files and symbols.")
+        str,
+        typer.Option(
+            "--name",
+            metavar="PREFIX",
+            help="The prefix of the files and C symbols: a letter, then letters, digits and "
+            "single underscores, up to 32 in all.",
+        ),
     ] = "model",
     layout: Annotated[
         str,
-        typer.Option("--layout", metavar="|".join(get_args(Layout)), help="The build system."),
+        typer.Option(
+            "--layout",
+            metavar="|".join(get_args(Layout)),
+            help="The build system. The cmake layout also serves Zephyr and ESP-IDF.",
+        ),
     ] = "cmake",
     budget: Annotated[
         str | None,
-        typer.Option("--budget", metavar="SIZE", help="RAM on the device.  [default: the model's]"),
+        typer.Option(
+            "--budget",
+            metavar="SIZE",
+            help="The model's RAM on the device. A larger model is shrunk to fit.  [default: the "
+            "model's budget]",
+        ),
     ] = None,
     schema: Annotated[
         Path | None,
-        typer.Option("--schema", metavar="FILE.json", help="Features for a model that has none."),
+        typer.Option(
+            "--schema",
+            metavar="FILE.json",
+            help="The features, for a model that has learned nothing yet.",
+        ),
     ] = None,
     slot: Annotated[
         str | None,
         typer.Option(
             "--slot",
             metavar="SIZE",
-            help="Flash for each of the two checkpoint slots. The budget is lowered to fit.",
+            help="The size of each of the two areas of flash in which the device saves its "
+            "model. Give whole erase sectors. The budget is lowered to fit.",
         ),
     ] = None,
     continues: Annotated[
@@ -66,14 +89,19 @@ def export(
             "--continues",
             metavar="EXPORT",
             readable=False,
-            help="An earlier exported folder, whose checkpoints this firmware loads too.",
+            help="The folder of the export that devices run now. After the update they keep what "
+            "they have learned.",
         ),
     ] = None,
     force: flags.Force = False,
 ) -> None:
-    """Write a C library in which a model goes on learning.
+    """Write a model as a C library that goes on learning.
 
-    The folder builds without Python. Only the unedited files of an earlier export are replaced.
+    The folder builds without Python, and its README says how. Exporting again replaces the
+    earlier export, but no file that you have edited.
+
+    \b
+    rillet export pump.rillet --out firmware/pump --name pump --slot 8KiB
     """
     features = None if schema is None else Schema.load(schema)
     notes = exporting.write_export(
@@ -90,19 +118,27 @@ def import_dump(
         typer.Argument(
             metavar="DUMP",
             readable=False,
-            help="A binary dump of the two checkpoint slots, or a file that MicroPython saved.",
+            help="A binary copy of the flash in which the device saves its model, or a file that "
+            "MicroPython saved.",
         ),
     ],
     like: Annotated[
         Path,
         typer.Option(
-            metavar="EXPORT", readable=False, help="The exported folder or model, for its names."
+            metavar="EXPORT",
+            readable=False,
+            help="The exported folder, or its model. It has the names of the features and "
+            "classes, which a device lacks.",
         ),
     ],
     save: Annotated[Path, typer.Option("--save", metavar="MODEL", help="The model file to write.")],
     force: flags.Force = False,
 ) -> None:
-    """Turn a dump from a device into a model file, with all that the device has learned."""
+    """Turn what a device has learned into a model file.
+
+    \b
+    rillet import flash.bin --like firmware/pump --save field.rillet
+    """
     files = OutputFiles([path, exported := Path(exported_file(like))], save=save, force=force)
     model = load(path, like=exported)
     output.tell(f"The device's model has learned {counted(model.rows_learned, 'row')}.")
@@ -114,13 +150,21 @@ def emulate(
     path: flags.ModelFile,
     source: flags.Source,
     board_name: Annotated[
-        str, typer.Option("--board", metavar="NAME", help=f"One of {', '.join(BOARDS)}.")
+        str, typer.Option("--board", metavar="NAME", help=f"The processor: {', '.join(BOARDS)}.")
     ],
     budget: Annotated[
-        str | None, typer.Option(metavar="SIZE", help="The board's arena.  [default: the model's]")
+        str | None,
+        typer.Option(
+            metavar="SIZE", help="The model's RAM on the board.  [default: the model's budget]"
+        ),
     ] = None,
     doubles: Annotated[
-        bool, typer.Option("--doubles", help="Give both sides doubles, not rows rounded to floats.")
+        bool,
+        typer.Option(
+            "--doubles",
+            help="Pass the values as doubles, as Python does, and not as floats, as most "
+            "firmware does.",
+        ),
     ] = False,
     *,
     stream: flags.StreamFlags,
@@ -129,11 +173,14 @@ def emulate(
     force: flags.Force = False,
     as_json: flags.AsJson = False,
 ) -> None:
-    """Let a model go on learning on an emulated board, and compare it with the host.
+    """Measure a model's flash, stack and work on an emulated board.
 
-    It reports flash, RAM, stack and instructions per row. These are QEMU's instructions, not
-    cycles on silicon. Columns have the roles that they had when the model was trained, unless an
-    option says otherwise. Ctrl-C gives the results so far. --save writes the board's model.
+    The model goes on learning the stream in QEMU, and the result is compared with this
+    computer's, bit for bit. Work is counted in instructions, which are not cycles on silicon.
+    Columns are read as they were in training. --save writes the model that the board ends with.
+
+    \b
+    rillet emulate pump.rillet pump-later.csv --board cortex-m4f
     """
     board = board_named(board_name)
     model = native(load(path))

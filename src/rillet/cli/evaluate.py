@@ -12,6 +12,7 @@ import typer
 
 from rillet.catalogue import own_learner
 from rillet.cli import flags, output
+from rillet.cli.help import CHOOSING, COST
 from rillet.cli.output_files import OutputFiles
 from rillet.cli.progress import progress_bar
 from rillet.energy import DEFAULT_WATTS, checked_watts
@@ -61,7 +62,8 @@ def evaluate(
             "--model",
             metavar="MODEL",
             readable=False,
-            help="Score a saved model. It learns nothing.",
+            help="Score this saved model in place of training new ones. It learns nothing.",
+            rich_help_panel=CHOOSING,
         ),
     ] = None,
     jobs: Annotated[
@@ -69,7 +71,9 @@ def evaluate(
         typer.Option(
             metavar="N",
             min=1,
-            help="Runs that work at once. 1 keeps all to one core.  [default: the cores]",
+            help="How many models learn at once. Give 1 to compare their speeds.  [default: one "
+            "for each core]",
+            rich_help_panel=COST,
         ),
     ] = None,
     save: flags.Save = None,
@@ -78,11 +82,15 @@ def evaluate(
     force: flags.Force = False,
     as_json: flags.AsJson = False,
 ) -> None:
-    """Score learners on a stream, each under a hard budget.
+    """Score learners on a stream, each within a memory budget.
 
-    Every row is predicted, then learned, by every learner at every budget and seed, in one pass.
-    With --test or --holdout-by, other rows are then only predicted. Ctrl-C gives the results
-    so far. --save needs exactly one run.
+    Each row is first predicted and then learned. Every learner runs at every budget and seed, in
+    one pass over the rows. A learner that does not fit is listed with the reason, and it is an
+    error only if none fits. Ctrl-C gives the results so far. --save needs exactly one run.
+
+    \b
+    rillet evaluate pump.csv --budget 8KiB --test pump-later.csv
+    rillet evaluate sea --max-rows 50000 --learner braid --learner ht
     """
     # What a user's learner prints must not get among the results.
     aside = redirect_stdout(sys.stderr)
@@ -150,7 +158,8 @@ def evaluate(
             files.write_model(trained, partial(finish_model, trained, split.whole, evaluation))
             if split.holdout:
                 output.tell(
-                    "It has not learned the held-out rows. Leave out --holdout-by for that."
+                    "The saved model has not learned the held-out rows. To include them, leave "
+                    "out --holdout-by."
                 )
         elif save is not None:
             output.tell(f"No row was read, so {save} is not written.")
@@ -197,6 +206,6 @@ def _warn_of_known_rows(model: Model, path: Path, reader: Reader) -> None:
     if known := rows_read_before(model, reader):
         unless = "if it was trained without this --holdout-by and --seed"
         output.warn(
-            f"{path} has read {counted(known, 'row')} of {reader.name} before, so its scores there "
-            f"flatter it{f' {unless}' * bool(reader.columns.holdout_by)}."
+            f"{path} has read {counted(known, 'row')} of {reader.name} before, so its scores on "
+            f"those rows are too high{f' {unless}' * bool(reader.columns.holdout_by)}."
         )

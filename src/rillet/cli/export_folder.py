@@ -23,7 +23,7 @@ class ExportFolder:
             for part in _PARTS:
                 nearest = next(e for e in (folder / part / "file").absolute().parents if e.exists())
                 if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-                    raise OSError(0, f"{nearest} is not a folder that takes files")
+                    raise OSError(0, f"{nearest} is not a folder that can be written to")
             self._earlier_files()
         except OSError as error:
             raise self._unwritable(error) from error
@@ -62,8 +62,8 @@ class ExportFolder:
         changed = [path for path, digest in found.items() if digest not in known]
         if changed and not self._force:
             raise OptionError(
-                f"--export {self._folder} could replace {changed[0]}, which is not as rillet wrote "
-                "it. Name another folder, or give --force."
+                f"--export {self._folder} could replace {changed[0]}, which rillet did not write "
+                "or which was edited. Name another folder, or give --force."
             )
         return {path: digest for path, digest in found.items() if path not in changed}
 

@@ -11,6 +11,7 @@ import typer
 from rillet.budget import DEFAULT_BUDGET, parse_budget
 from rillet.catalogue import STREAM_LEARNERS, own_learner
 from rillet.cli import flags, output
+from rillet.cli.help import CHOOSING
 from rillet.cli.output_files import check_model_output
 from rillet.cli.service import FeedFlags, Service
 from rillet.errors import MostlyBadRows, NoRows, OptionError, WrongColumns
@@ -53,45 +54,66 @@ def learn(
         str | None,
         typer.Option(
             metavar="NAME",
-            help=f"One of {', '.join(STREAM_LEARNERS)}.  [default: {DEFAULT_LEARNER}]",
+            help=f"The learner of a new model: {', '.join(STREAM_LEARNERS)}.  "
+            f"[default: {DEFAULT_LEARNER}]",
+            rich_help_panel=CHOOSING,
         ),
     ] = None,
     budget: Annotated[
         str | None,
         typer.Option(
             metavar="SIZE",
-            help=f"Such as 32KiB. It changes that of a resumed model.  [default: {DEFAULT_BUDGET}]",
+            help="The most memory that the model may use, such as 32KiB. It also resizes an "
+            f"existing model.  [default: {DEFAULT_BUDGET}]",
+            rich_help_panel=CHOOSING,
         ),
     ] = None,
     on_full: Annotated[
         flags.Policy | None,
-        typer.Option(help="Whether a full model sheds state or stops learning.  [default: adapt]"),
+        typer.Option(help=f"{flags.WHEN_FULL_HELP}  [default: adapt]", rich_help_panel=CHOOSING),
     ] = None,
     settings: flags.Settings = None,
     seed: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="Seed of the learner.  [default: 1]")
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=0,
+            help="The seed of the learner's random numbers.  [default: 1]",
+            rich_help_panel=CHOOSING,
+        ),
     ] = None,
     checkpoint_every: Annotated[
         int, typer.Option(metavar="N", min=1, help="Save the model every N rows.")
     ] = 100_000,
     checkpoint_seconds: Annotated[
-        float, typer.Option(metavar="S", help="Save each row within S seconds.")
+        float, typer.Option(metavar="S", help="Also save it within S seconds of any new row.")
     ] = 10,
     from_start: Annotated[
-        bool, typer.Option("--from-start", help="Read a file again from its first row.")
+        bool,
+        typer.Option(
+            "--from-start",
+            help="Learn the whole file, even rows that the model has read before. It keeps what "
+            "it knows.",
+        ),
     ] = False,
     from_row: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, help="Take the rows from the Nth on for the new ones."),
+        typer.Option(
+            metavar="N", min=1, help="Start at row N, whatever the model has read before."
+        ),
     ] = None,
     *,
     feed: FeedFlags,
     stream: flags.StreamFlags,
 ) -> None:
-    """Answer each row as it comes, and learn those that have a label.
+    """Predict each row as it comes, and learn it if it has a label.
 
-    The model is created or resumed, and saved as it goes. SIGTERM, Ctrl-C and a closed pipe save
-    every answered row. Of a file, it learns only the rows that it has not read before.
+    The model's file is created if it is missing, and saved as the rows come. Stop at any time,
+    and run the same command to go on. From a file, only the rows that the model has not read
+    before are taken.
+
+    \b
+    rillet learn monday.jsonl --model orders.rillet --target outcome --keep id
     """
     if not checkpoint_seconds > 0:
         raise OptionError(f"--checkpoint-seconds {checkpoint_seconds:g} must be above 0.")
@@ -149,9 +171,12 @@ def predict(
     feed: FeedFlags,
     stream: flags.StreamFlags,
 ) -> None:
-    """Answer each row as it comes, and leave the model as it is.
+    """Predict each row as it comes, and leave the model unchanged.
 
-    Columns are matched by name. The label's column may be there or not.
+    Columns are matched by name, and the label's column need not be there.
+
+    \b
+    rillet predict pump-later.csv --model pump.rillet --proba
     """
     service = Service(source, feed, stream, Purpose.PREDICT)
     with suppress(Stopped), service.stop.caught():
@@ -235,7 +260,10 @@ def _adopt_columns(model: Model, reader: Reader, checkpoints: Checkpoints, feed:
             runner.start_again(reader.schema, batches)
             runner.columns = reader.columns
         if is_news:
-            output.tell(f"The first rows were learned again. {reader.columns.description}")
+            output.tell(
+                "A column's kind became clear, so the model learned its first rows again. "
+                f"{reader.columns.description}"
+            )
 
     runner.adopt(reader.schema)
     runner.columns = reader.columns
@@ -245,7 +273,10 @@ def _adopt_columns(model: Model, reader: Reader, checkpoints: Checkpoints, feed:
         if doubt := reader.layout.doubt_of_label:
             output.warn(doubt)
         if reader.is_pipe and not reader.first_targets.known.any():
-            output.warn(f"The first row has no {reader.schema.target!r}. Rows that do are learned.")
+            output.warn(
+                f"The first row has no {reader.schema.target!r}. Only rows that have it are "
+                "learned."
+            )
     if feed.proba and feed.form is Format.CSV and not model.classes:
         output.warn(
             "No class is known yet, so all share one probability column. List them in a --schema, "

@@ -14,6 +14,7 @@ import typer
 from rillet.budget import DEFAULT_BUDGET, OnFull, parse_budget
 from rillet.catalogue import FORMS, STREAM_LEARNERS, learner_spec, learners_with, offered_options
 from rillet.cli import output
+from rillet.cli.help import CHOOSING, COST, LABELS, OUTPUT, READING
 from rillet.cli.output_files import is_same_file
 from rillet.errors import OptionError
 from rillet.formats import ReadOptions
@@ -34,12 +35,19 @@ class Policy(StrEnum):
 
 
 SOURCE_HELP = (
-    "A CSV, JSON Lines, ARFF, Parquet or xlsx file, - for standard input, or a name from "
-    "`rillet streams list`."
+    "The rows: a CSV, JSON Lines, ARFF, Parquet or xlsx file, - for standard input, or a name "
+    "from `rillet streams list`."
 )
 Source = Annotated[str, typer.Argument(metavar="STREAM", help=SOURCE_HELP)]
 MaxRows = Annotated[
-    int | None, typer.Option("--max-rows", metavar="N", min=1, help="Stop after N labelled rows.")
+    int | None,
+    typer.Option(
+        "--max-rows",
+        metavar="N",
+        min=1,
+        help="Stop after N labelled rows.",
+        rich_help_panel=READING,
+    ),
 ]
 Delay = Annotated[
     int,
@@ -48,11 +56,19 @@ Delay = Annotated[
         metavar="N",
         min=0,
         max=MAX_DELAY,
-        help="Each label arrives N rows after its row is predicted.",
+        help="Hold each label back until N more rows have been predicted.",
+        rich_help_panel=LABELS,
     ),
 ]
 StreamSeed = Annotated[
-    int, typer.Option("--stream-seed", metavar="N", min=0, help="Seed of a generated stream.")
+    int,
+    typer.Option(
+        "--stream-seed",
+        metavar="N",
+        min=0,
+        help="The seed of a generated stream.",
+        rich_help_panel=READING,
+    ),
 ]
 DataFolder = Annotated[
     Path | None,
@@ -68,8 +84,9 @@ Learners = Annotated[
     typer.Option(
         "--learner",
         metavar="NAME",
-        help=f"One of {', '.join(STREAM_LEARNERS)} or, to evaluate another's, {FORMS}. "
-        f"Repeatable.  [default: {DEFAULT_LEARNER}]",
+        help=f"The learner: {', '.join(STREAM_LEARNERS)}. Other people's are named {FORMS}. "
+        f"Repeat it to compare several.  [default: {DEFAULT_LEARNER}]",
+        rich_help_panel=CHOOSING,
     ),
 ]
 Budgets = Annotated[
@@ -77,26 +94,41 @@ Budgets = Annotated[
     typer.Option(
         "--budget",
         metavar="SIZE",
-        help=f"Such as 8192, 32KiB, 1.5MiB or none. Repeatable.  "
-        f"[default: {DEFAULT_BUDGET}, but 8MiB for a network]",
+        help="The most memory that a model may use, such as 8192, 32KiB, 1.5MiB or none. "
+        f"Repeat it to compare several.  [default: {DEFAULT_BUDGET}, but 8MiB for a network]",
+        rich_help_panel=CHOOSING,
     ),
 ]
+WHEN_FULL_HELP = "What a full model does: forget what is least useful, or stop learning."
 WhenFull = Annotated[
-    Policy, typer.Option("--on-full", help="Whether a full model sheds state or stops learning.")
+    Policy, typer.Option("--on-full", help=WHEN_FULL_HELP, rich_help_panel=CHOOSING)
 ]
 Settings = Annotated[
     list[str] | None,
     typer.Option(
         "--set",
         metavar="KEY=VALUE",
-        help="An option for each learner that has it, or LEARNER.KEY=VALUE for one. Repeatable.",
+        help="Set an option, such as n_trees=5, in every learner that has it. arf.n_trees=5 "
+        "sets it in one, and overrides that. Repeatable.",
+        rich_help_panel=CHOOSING,
     ),
 ]
 ModelFile = Annotated[
     Path,
-    typer.Argument(metavar="MODEL", readable=False, help="A file that --save or model.save wrote."),
+    typer.Argument(
+        metavar="MODEL", readable=False, help="A model file, as --save or model.save writes it."
+    ),
 ]
-Seed = Annotated[int, typer.Option("--seed", metavar="N", min=0, help="Seed of the learners.")]
+Seed = Annotated[
+    int,
+    typer.Option(
+        "--seed",
+        metavar="N",
+        min=0,
+        help="The seed of the learners' random numbers.",
+        rich_help_panel=CHOOSING,
+    ),
+]
 ONE_SEED = [1]
 Seeds = Annotated[
     list[int],
@@ -104,7 +136,8 @@ Seeds = Annotated[
         "--seed",
         metavar="N",
         min=0,
-        help="Seed of the learners. Repeat it to see the spread over seeds.",
+        help="The seed of the learners' random numbers. Repeat it to see how much the scores vary.",
+        rich_help_panel=CHOOSING,
     ),
 ]
 Export = Annotated[
@@ -113,23 +146,49 @@ Export = Annotated[
         "--export",
         metavar="FOLDER",
         help="Write each table as CSV and LaTeX, and each figure as PDF and SVG.",
+        rich_help_panel=OUTPUT,
     ),
 ]
 Watts = Annotated[
     float,
-    typer.Option("--watts", metavar="W", help="The power of one busy core, for estimating energy."),
+    typer.Option(
+        "--watts",
+        metavar="W",
+        help="The power that one busy core draws. It is used where energy cannot be measured.",
+        rich_help_panel=COST,
+    ),
 ]
 Report = Annotated[
-    Path | None, typer.Option("--report", metavar="FILE.html", help="Write a report with charts.")
+    Path | None,
+    typer.Option(
+        "--report",
+        metavar="FILE.html",
+        help="Write a report with charts, as one page that needs no network.",
+        rich_help_panel=OUTPUT,
+    ),
 ]
 AsJson = Annotated[
-    bool, typer.Option("--json", help="Print one JSON object in place of the table.")
+    bool,
+    typer.Option(
+        "--json", help="Print one JSON object in place of the table.", rich_help_panel=OUTPUT
+    ),
 ]
 Save = Annotated[
-    Path | None, typer.Option("--save", metavar="MODEL", help="Write the trained model.")
+    Path | None,
+    typer.Option(
+        "--save",
+        metavar="MODEL",
+        help="Save the trained model to this file.",
+        rich_help_panel=OUTPUT,
+    ),
 ]
 Force = Annotated[
-    bool, typer.Option("--force", help="Replace a file that would otherwise be protected.")
+    bool,
+    typer.Option(
+        "--force",
+        help="Overwrite a file even if that would lose your own work.",
+        rich_help_panel=OUTPUT,
+    ),
 ]
 
 
@@ -139,27 +198,56 @@ class StreamFlags:
 
     target: Annotated[
         str | None,
-        typer.Option("--target", metavar="COLUMN", help="The label.  [default: the last column]"),
+        typer.Option(
+            "--target",
+            metavar="COLUMN",
+            help="The column that holds the label.  [default: the last one]",
+            rich_help_panel=READING,
+        ),
     ] = None
     no_header: Annotated[
-        bool, typer.Option("--no-header", help="The first row is data, not names.")
+        bool,
+        typer.Option(
+            "--no-header",
+            help="The first row is data. The columns are then named x0, x1 and so on.",
+            rich_help_panel=READING,
+        ),
     ] = False
     ignore: Annotated[
         list[str] | None,
-        typer.Option("--ignore", metavar="COLUMN", help="Leave a column out. Repeatable."),
+        typer.Option(
+            "--ignore",
+            metavar="COLUMN",
+            help="Leave out a column, such as an ID. Repeatable.",
+            rich_help_panel=READING,
+        ),
     ] = None
     nominal: Annotated[
         list[str] | None,
         typer.Option(
-            "--nominal", metavar="COLUMN", help="Read a column as categories. Repeatable."
+            "--nominal",
+            metavar="COLUMN",
+            help="Read a column as categories, even if they look like numbers. Repeatable.",
+            rich_help_panel=READING,
         ),
     ] = None
     weight: Annotated[
-        str | None, typer.Option("--weight", metavar="COLUMN", help="The column of row weights.")
+        str | None,
+        typer.Option(
+            "--weight",
+            metavar="COLUMN",
+            help="The column that says how much each row counts in learning.",
+            rich_help_panel=READING,
+        ),
     ] = None
     schema: Annotated[
         Path | None,
-        typer.Option("--schema", metavar="FILE.json", help="Declare the columns and classes."),
+        typer.Option(
+            "--schema",
+            metavar="FILE.json",
+            help="A file that lists the features, their kinds and the classes.",
+            rich_help_panel=READING,
+        ),
     ] = None
     stream_seed: StreamSeed = 1
 
@@ -185,7 +273,10 @@ class ProtocolFlags:
     test: Annotated[
         str | None,
         typer.Option(
-            "--test", metavar="STREAM", help="Rows to predict after the last label, and not learn."
+            "--test",
+            metavar="STREAM",
+            help="After learning, also score the model on this stream, which it does not learn.",
+            rich_help_panel=LABELS,
         ),
     ] = None
     holdout_by: Annotated[
@@ -193,18 +284,30 @@ class ProtocolFlags:
         typer.Option(
             "--holdout-by",
             metavar="COLUMN",
-            help="Test on a fifth of this column's values, chosen by --seed. It is no feature.",
+            help="Hold out a fifth of the people, machines or other groups that this column "
+            "names, and score the model on those. --seed chooses them. The column is not "
+            "used as a feature.",
+            rich_help_panel=LABELS,
         ),
     ] = None
     delay: Delay = 0
     time: Annotated[
         str | None,
-        typer.Option("--time", metavar="COLUMN", help="When each row comes, for --label-time."),
+        typer.Option(
+            "--time",
+            metavar="COLUMN",
+            help="The column that says when each row came. It goes with --label-time.",
+            rich_help_panel=LABELS,
+        ),
     ] = None
     label_time: Annotated[
         str | None,
         typer.Option(
-            "--label-time", metavar="COLUMN", help="When each label arrives. It is no feature."
+            "--label-time",
+            metavar="COLUMN",
+            help="The column that says when each label became known. The row is learned only "
+            "then. The column is not used as a feature.",
+            rich_help_panel=LABELS,
         ),
     ] = None
 

@@ -26,7 +26,7 @@ def inspect(
         typer.Argument(
             metavar="MODEL",
             readable=False,
-            help="A saved model or, with --like, a dump from a device.",
+            help="A model file or, with --like, a copy of a device's flash.",
         ),
     ],
     like: Annotated[
@@ -34,12 +34,16 @@ def inspect(
         typer.Option(
             metavar="EXPORT",
             readable=False,
-            help="Read a dump from a device, with the names of this exported folder or model.",
+            help="The exported folder or model that the device started from.",
         ),
     ] = None,
     max_leaves: Annotated[
         int,
-        typer.Option(metavar="N", min=1, help="Fold a tree's lightest branches to show this many."),
+        typer.Option(
+            metavar="N",
+            min=1,
+            help="Show at most N leaves of a tree, and sum up the least used branches.",
+        ),
     ] = 40,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print one JSON object, with nothing left out.")
@@ -47,8 +51,11 @@ def inspect(
 ) -> None:
     """Show what a model file holds.
 
-    That is its options, rows, budget events, features and classes, where its bytes go, and a
-    single tree's rules.
+    That is its learner, rows, features and classes, what its bytes are used for, and the rules of
+    a single tree.
+
+    \b
+    rillet inspect pump.rillet
     """
     model, release = read_model(exported_file(like) if like else path)
     if like:
@@ -64,18 +71,22 @@ def extend(
     path: flags.ModelFile,
     classes: Annotated[
         list[str] | None,
-        typer.Option("--class", metavar="NAME", help="A class to append. May be repeated."),
+        typer.Option("--class", metavar="NAME", help="A class to add. Repeatable."),
     ] = None,
     categories: Annotated[
         list[str] | None,
         typer.Option(
-            "--category", metavar="COLUMN=NAME", help="A category to append. May be repeated."
+            "--category", metavar="COLUMN=NAME", help="A category to add to a column. Repeatable."
         ),
     ] = None,
 ) -> None:
-    """Append classes or categories to a model file, even to a closed list.
+    """Add classes or categories to a model file.
 
-    What it has learned stays, and every old name keeps its code.
+    The model keeps what it has learned, and the numbers by which firmware knows the old names
+    stay the same. This works even if the model's schema fixed its list of classes.
+
+    \b
+    rillet extend pump.rillet --class dry --category valve=ajar
     """
     if not classes and not categories:
         raise OptionError(

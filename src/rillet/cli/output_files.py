@@ -141,7 +141,8 @@ def check_model_output(flag: str, path: Path, inputs: Inputs, report: Path | Non
     check_output(flag, path, inputs)
     if path.name == EXPORTED_FILE and _is_exported(path):
         raise OptionError(
-            f"{flag} {path} is an export's record of what devices run. Work on a copy of it."
+            f"{flag} {path} belongs to an export, and records the model that devices run. Work on "
+            "a copy of it."
         )
     if report is not None and (path.resolve() == report.resolve() or is_same_file(path, report)):
         raise OptionError(f"{flag} {path} would overwrite the report. Name another file.")
@@ -180,8 +181,8 @@ def _unless_made_again(path: Path) -> str | None:
     try:
         is_fed = container.unpack(path).history.is_fed
     except ModelFileError:
-        return "a file that is not a whole model"
-    return "a model that rillet learn or a device may have fed" if is_fed else None
+        return "a file that is not a model, or is damaged"
+    return "a model that may have learned from a feed or on a device" if is_fed else None
 
 
 def _problem(path: Path, inputs: Inputs) -> str | None:

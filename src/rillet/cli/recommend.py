@@ -11,9 +11,10 @@ from rillet.budget import parse_budget
 from rillet.catalogue import learner_spec
 from rillet.cli import flags, output
 from rillet.cli.evaluate import finish_model
+from rillet.cli.help import CHOOSING
 from rillet.cli.output_files import OutputFiles
 from rillet.cli.progress import progress_bar
-from rillet.deploy.devices import Device, device_named, footprints
+from rillet.deploy.devices import DEVICE_NAMES, Device, device_named, footprints
 from rillet.errors import BudgetError, OptionError
 from rillet.evaluation.held_out import split_of
 from rillet.learners.registry import LEARNERS
@@ -30,14 +31,19 @@ def recommend(
     source: flags.Source,
     budget: Annotated[
         str | None,
-        typer.Option("--budget", metavar="SIZE", help="The model's RAM, such as 8192 or 32KiB."),
+        typer.Option(
+            "--budget",
+            metavar="SIZE",
+            help="The RAM that is free for the model, such as 8192 or 32KiB.",
+        ),
     ] = None,
     device_name: Annotated[
         str | None,
         typer.Option(
             "--device",
             metavar="NAME",
-            help="A board, such as uno-r4 or pico-2. The model gets a quarter of its RAM.",
+            help="In place of --budget, give the model a quarter of this board's RAM, up to 8MiB: "
+            f"{DEVICE_NAMES}.",
         ),
     ] = None,
     learners: Annotated[
@@ -45,18 +51,22 @@ def recommend(
         typer.Option(
             "--learner",
             metavar="NAME",
-            help=f"Race only these, of {', '.join(LEARNERS)}. Repeatable.  [default: all]",
+            help=f"Try only this learner: {', '.join(LEARNERS)}. Repeatable.  [default: all]",
+            rich_help_panel=CHOOSING,
         ),
     ] = None,
     metric_name: Annotated[
         str,
-        typer.Option("--metric", metavar="SCORE", help=f"Rank by one of {', '.join(METRICS)}."),
+        typer.Option(
+            "--metric", metavar="SCORE", help=f"The score to rank by: {', '.join(METRICS)}."
+        ),
     ] = ACCURACY.name,
     rank_by: Annotated[
         RankBy,
         typer.Option(
             case_sensitive=False,
-            help="The score while learning, that on held-out rows, or a weighted mean of both.",
+            help="Choose learning if a label will follow every row, held-out if the model will "
+            "get no more labels, or both if you cannot tell.",
         ),
     ] = RankBy.BOTH,
     save: flags.Save = None,
@@ -70,10 +80,14 @@ def recommend(
     stream: flags.StreamFlags,
     max_rows: flags.MaxRows = None,
 ) -> None:
-    """Choose a learner for a stream, given a budget or a board.
+    """Find the best learner for a stream and a memory budget.
 
-    Learners and options race on rows from the whole stream. Each is scored while it learns, and on
-    held-out rows after its last label. The winner is tried in smaller budgets. --save writes it.
+    It tries each learner with several options, and scores each twice: while it learns, and on rows
+    that it never learned. Then it tries the winner in smaller budgets. An option that you --set
+    is not varied. --save trains the winner on every row.
+
+    \b
+    rillet recommend pump.csv --budget 32KiB --save pump.rillet
     """
     size, device = _room(budget, device_name)
     ranking = Ranking(CLASSIFICATION.metric(metric_name), rank_by)
@@ -82,7 +96,7 @@ def recommend(
     )
     if foreign := [plan.learner for plan in plans if not learner_spec(plan.learner).is_native]:
         raise OptionError(
-            f"--learner {foreign[0]} cannot race, because it does not run on devices. "
+            f"--learner {foreign[0]} cannot be recommended, because it does not run on devices. "
             f"Score it with rillet evaluate, or use {', '.join(LEARNERS)}."
         )
     files = OutputFiles(
@@ -110,8 +124,8 @@ def recommend(
         if device is None:
             raise
         raise BudgetError(
-            f"--device leaves {size} bytes of the {device.name} for the model, and "
-            f"--budget in its place can give more. {error}",
+            f"--device leaves {size} bytes of the {device.name} for the model. To allow more, "
+            f"give --budget instead. {error}",
             error.required_bytes,
         ) from None
     except Stopped:
@@ -143,5 +157,7 @@ def _room(budget: str | None, device_name: str | None) -> tuple[int, Device | No
         device = device_named(device_name)
         return device.budget_bytes, device
     if (size := parse_budget(budget)) is None:
-        raise OptionError("--budget none leaves nothing to fit in. Give a size, such as 8MiB.")
+        raise OptionError(
+            "--budget none sets no limit, and recommend needs one. Give a size, such as 8MiB."
+        )
     return size, None

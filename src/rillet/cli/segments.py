@@ -10,6 +10,7 @@ import typer
 from rillet.budget import DEFAULT_BUDGET, parse_budget
 from rillet.catalogue import FORMS, LEARNER_SPECS, learner_spec
 from rillet.cli import flags, output
+from rillet.cli.help import CHOOSING
 from rillet.cli.output_files import OutputFiles
 from rillet.cli.progress import progress_bar
 from rillet.energy import DEFAULT_WATTS
@@ -35,9 +36,10 @@ def segments(
         typer.Option(
             "--learner",
             metavar="NAME",
-            help=f"One of {', '.join(LEARNER_SPECS)}, {FORMS}; "
-            "or paper, for attenmlp and all the baselines. "
+            help=f"The learner: {', '.join(LEARNER_SPECS)}. Other people's are named {FORMS}. "
+            "paper stands for attenmlp and all its baselines. "
             f"Repeatable.  [default: {', '.join(DEFAULT_NAMES)}]",
+            rich_help_panel=CHOOSING,
         ),
     ] = None,
     budgets: Annotated[
@@ -45,13 +47,18 @@ def segments(
         typer.Option(
             "--budget",
             metavar="SIZE",
-            help="For the stream learners. Repeatable.  "
-            f"[default: {DEFAULT_BUDGET}, but only for the native ones]",
+            help="The most memory that a model may use. Other libraries' batch learners ignore it. "
+            "A network may then train on a segment in parts. Repeatable.  "
+            f"[default: {DEFAULT_BUDGET} for rillet's C learners, otherwise none]",
+            rich_help_panel=CHOOSING,
         ),
     ] = None,
     settings: flags.Settings = None,
     segment_rows: Annotated[
-        int, typer.Option("--segment-rows", metavar="N", help="The rows in each segment.")
+        int,
+        typer.Option(
+            "--segment-rows", metavar="N", help="The rows in each segment, from 10 to 1,000,000."
+        ),
     ] = Protocol.segment_rows,
     seeds: flags.Seeds = flags.ONE_SEED,
     training: Annotated[
@@ -59,13 +66,16 @@ def segments(
         typer.Option(
             "--protocol",
             case_sensitive=False,
-            help="paper trains for 500 epochs at a rate of 0.001, in batches of 256, with no early "
-            "stop.",
+            help="paper trains as AttenMLP's paper does: for 500 epochs at a rate of 0.001, in "
+            "batches of 256, with no early stop.",
         ),
     ] = Training.RILLET,
     look_back: Annotated[
         int,
-        typer.Option(metavar="N", help="Score at most N earlier segments again, for forgetting."),
+        typer.Option(
+            metavar="N",
+            help="To measure forgetting, score up to N earlier segments again after each training.",
+        ),
     ] = Protocol.look_back,
     ablate: Annotated[
         bool,
@@ -90,11 +100,14 @@ def segments(
     force: flags.Force = False,
     as_json: flags.AsJson = False,
 ) -> None:
-    """Compare accuracy and energy, one segment of the stream at a time.
+    """Compare accuracy and energy, a segment of rows at a time.
 
-    Each learner trains on 85% of a segment and is tested on the rest, as the seed splits it. One
-    that is missing or fails is a row with its reason. Ctrl-C gives the results of the finished
-    segments.
+    Each learner trains on 85% of a segment and is tested on the rest. --seed draws that split. A
+    learner that is missing or fails is listed with the reason. Ctrl-C gives the results of the
+    finished segments.
+
+    \b
+    rillet segments sea --max-rows 5000 --learner attenmlp --learner lightgbm
     """
     protocol, ablation = Protocol(segment_rows, tuple(seeds), training, look_back, watts), None
     ablates = ablate or bool(sweeps)

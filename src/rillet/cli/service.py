@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from rillet.cli import flags, output
+from rillet.cli.help import ANSWERS, READING
 from rillet.errors import NoHeader, NoRows
 from rillet.files import expanded
 from rillet.formats import Purpose, ReadOptions
@@ -39,23 +40,48 @@ class FeedFlags:
         typer.Option(
             "--keep",
             metavar="COLUMN",
-            help="Copy a column, such as an ID, to the output. It is no feature. Repeatable.",
+            help="Copy a column, such as an ID, into the answers. It is not used as a feature. "
+            "Repeatable.",
+            rich_help_panel=ANSWERS,
         ),
     ] = None
-    proba: Annotated[bool, typer.Option("--proba", help="Add each class's probability.")] = False
+    proba: Annotated[
+        bool, typer.Option("--proba", help="Add each class's probability.", rich_help_panel=ANSWERS)
+    ] = False
     form: Annotated[
-        Format, typer.Option("--output", case_sensitive=False, help="The format of the answers.")
+        Format,
+        typer.Option(
+            "--output",
+            case_sensitive=False,
+            help="The format of the answers.",
+            rich_help_panel=ANSWERS,
+        ),
     ] = Format.CSV
     strict: Annotated[
-        bool, typer.Option("--strict", help="Stop at a malformed row, in place of skipping it.")
+        bool,
+        typer.Option(
+            "--strict",
+            help="Stop at a malformed row. By default it is reported and skipped.",
+            rich_help_panel=READING,
+        ),
     ] = False
     follow: Annotated[
-        bool, typer.Option("--follow", help="Wait at the end of a file for more rows.")
+        bool,
+        typer.Option(
+            "--follow",
+            help="Wait at the end of a file for more rows, as tail -F does.",
+            rich_help_panel=READING,
+        ),
     ] = False
     max_rows: Annotated[
         int | None,
         typer.Option(
-            "--max-rows", metavar="N", min=1, help="Stop after the stream's first N rows."
+            "--max-rows",
+            metavar="N",
+            min=1,
+            help="Stop after the stream's first N rows, whether or not they have a label or were "
+            "read before.",
+            rich_help_panel=READING,
         ),
     ] = None
 
@@ -121,8 +147,8 @@ class Service:
     def conclude(self) -> None:
         if self.gave_up_waiting:
             output.tell(
-                f"Error: the last answers were lost, since their reader took none for "
-                f"{PATIENCE_SECONDS} seconds after the stop, or until a second Ctrl-C."
+                "Error: the last answers were lost, since the program that reads them took none "
+                f"in the {PATIENCE_SECONDS} seconds after the stop, or before a second Ctrl-C."
             )
             raise typer.Exit(output.FAILED)
 

@@ -10,6 +10,7 @@ import typer
 
 from rillet.cli import flags, output
 from rillet.cli.flags import AsJson
+from rillet.cli.help import Command
 from rillet.cli.output import print_json
 from rillet.cli.output_files import write_data
 from rillet.errors import OptionError
@@ -18,12 +19,12 @@ from rillet.streams.named import CATALOGUE, GENERATED, GeneratedReader, as_catal
 from rillet.streams.published import PUBLISHED, data_folder, find_copy, require_copies
 from rillet.streams.reader import Reader
 
-app = typer.Typer(no_args_is_help=True, help="List, download and write the named streams.")
+app = typer.Typer(no_args_is_help=True, help="List, download and write the built-in streams.")
 
 
-@app.command("list")
+@app.command("list", cls=Command)
 def list_streams(data: flags.DataFolder = None, as_json: AsJson = False) -> None:
-    """Show the catalogue, and which streams are on this machine."""
+    """List the built-in streams, and which are on this machine."""
     entries = [_entry(name, data) for name in CATALOGUE]
     if as_json:
         print_json({"folder": str(data_folder(data)), "streams": entries})
@@ -33,15 +34,18 @@ def list_streams(data: flags.DataFolder = None, as_json: AsJson = False) -> None
     print_catalogue(entries, data_folder(data))
 
 
-@app.command()
+@app.command(cls=Command)
 def fetch(
-    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="From `streams list`.")],
+    names: Annotated[
+        list[str], typer.Argument(metavar="NAME...", help="A name from `rillet streams list`.")
+    ],
     data: flags.DataFolder = None,
     url: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A mirror of the published file.")
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Download from this mirror of the published file."),
     ] = None,
 ) -> None:
-    """Download streams, check them and keep them. Prints the path of each."""
+    """Download public streams, check them, and print their paths."""
     if url and len(names) > 1:
         raise OptionError("--url is the address of one stream. Fetch them one at a time.")
     for name in [_known(name) for name in names]:
@@ -55,9 +59,9 @@ def fetch(
             print(published.fetch(stream, data_folder(data), url))
 
 
-@app.command()
+@app.command(cls=Command)
 def write(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="From `streams list`.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A name from `rillet streams list`.")],
     file: Annotated[
         Path,
         typer.Argument(
@@ -69,7 +73,7 @@ def write(
     data: flags.DataFolder = None,
     force: flags.Force = False,
 ) -> None:
-    """Write a named stream to a file."""
+    """Write a built-in stream to a file."""
     from rillet.streams.writing import arff_pieces, csv_pieces
 
     stream: Reader
@@ -85,7 +89,10 @@ def write(
         return
     plain_name = file.name.lower().removesuffix(".gz")
     if not plain_name.endswith((".csv", ".arff")):
-        raise OptionError(f"{file} names no format. End it in .csv, .arff, .csv.gz or .arff.gz.")
+        raise OptionError(
+            f"{file} has no ending that tells the format. End it in .csv, .arff, .csv.gz or "
+            ".arff.gz."
+        )
     pieces = csv_pieces(stream) if plain_name.endswith(".csv") else arff_pieces(stream)
     if plain_name != file.name.lower():
         pieces = (gzip.compress(piece, compresslevel=3, mtime=0) for piece in pieces)

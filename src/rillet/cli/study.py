@@ -13,6 +13,7 @@ import typer
 from rillet.budget import format_size
 from rillet.cli import flags, output
 from rillet.cli.flags import AsJson
+from rillet.cli.help import Command
 from rillet.cli.output import print_json
 from rillet.cli.progress import study_progress
 from rillet.errors import OptionError, require
@@ -29,31 +30,48 @@ _PACKAGES = ("distributed", "psutil", "pydantic", "scipy")
 _FROM_TRACE = {"freeze": "as a rule", "adapt": "if it fits"}
 
 
-@app.command()
+@app.command(cls=Command)
 def run(
     name: Annotated[
         str,
         typer.Argument(
-            metavar="PRESET|FILE.toml", help="smoke, laptop, moa, paper or a study file."
+            metavar="PRESET|FILE.toml",
+            help="A study file, or one of the presets smoke, laptop, moa and paper.",
         ),
     ],
     out: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Where the results are kept.")
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="The folder for the results. Only --dry-run needs none."
+        ),
     ] = None,
     data: flags.DataFolder = None,
     scheduler: Annotated[
         str | None,
-        typer.Option(metavar="ADDRESS", help="Join a Dask cluster.  [default: start a local one]"),
+        typer.Option(
+            metavar="ADDRESS", help="Use this Dask cluster.  [default: start one on this machine]"
+        ),
     ] = None,
     jobs: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, help="Workers of the local one.  [default: the cores]"),
+        typer.Option(
+            metavar="N",
+            min=1,
+            help="How many runs work at once on this machine.  [default: one for each core]",
+        ),
     ] = None,
     retry: Annotated[bool, typer.Option("--retry", help="Also repeat runs that failed.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="List the runs, and stop.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list the runs.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run a study, or resume it. Finished results are never run or written again."""
+    """Run a study, or go on with one that was stopped.
+
+    A run that has a result is not repeated. A run that fails is recorded with its reason, and the
+    study goes on.
+
+    \b
+    rillet study run smoke --out smoke
+    """
     _require_packages()
     from rillet.study.running import Study
     from rillet.study.store import Store
@@ -80,18 +98,20 @@ def run(
         raise typer.Exit(output.INTERRUPTED)
 
 
-@app.command()
+@app.command(cls=Command)
 def report(
-    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The --out of a study.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="The folder of a study's results.")
+    ],
     metric: Annotated[
         str,
         typer.Option(
             metavar="NAME",
-            help="Rank by this stored score, such as balanced_accuracy or retained_accuracy.",
+            help="The score to rank by, such as balanced_accuracy or retained_accuracy.",
         ),
     ] = "accuracy",
 ) -> None:
-    """Write report.html, figures and tables from the results so far."""
+    """Write a report, figures and tables from the results so far."""
     _require_packages()
     from rillet.report.study.writing import write_report
     from rillet.study.findings import Findings
@@ -141,8 +161,9 @@ def _list_runs(plan: "StudyPlan", as_json: bool) -> None:
     print(*map(_run_line, runs), sep="\n")
     most, maybe = (sum(e["from_trace"] == w for e in runs) for w in ("as a rule", "if it fits"))
     output.tell(
-        f"{counted(len(runs), 'run')}. Unbounded traces will answer about {most:,} of them, "
-        f"and up to {maybe:,} more that turn out to fit. Judging the freeze policy may add some."
+        f"{counted(len(runs), 'run')}. Runs without a budget will stand in for about {most:,} of "
+        f"them, and up to {maybe:,} more that turn out to fit. The freeze policy may add some "
+        "runs."
     )
 
 
@@ -164,9 +185,9 @@ def _print_outcome(queue: "RunQueue", out: Path, complete: bool, as_json: bool) 
         print_json({"complete": complete, "total": total, **counts, "statuses": queue.statuses})
         return
     print(
-        f"{sum(counts.values()):,} of {counted(total, 'run')} recorded: {counts['ran']:,} run now, "
-        f"{counts['answered']:,} answered from unbounded traces, "
-        f"{counts['kept']:,} kept from before."
+        f"{sum(counts.values()):,} of {counted(total, 'run')} recorded: {counts['ran']:,} run "
+        f"now, {counts['answered']:,} derived from runs without a budget, {counts['kept']:,} kept "
+        "from before."
     )
     if failed := [f"{n:,} {status}" for status in FAILURES if (n := queue.statuses[status])]:
         print(f"Failed: {', '.join(failed)}. The report has the reasons, and --retry repeats them.")

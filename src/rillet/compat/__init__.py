@@ -24,7 +24,17 @@ def as_river(
         A rillet learner. It is the classifier's ``model``.
     spare_features : int
         Room for this many numeric keys that the first row lacks. A model that
-        has a schema, or has learned, keeps its own features.
+        has a schema, or has learned, keeps its own features. Each takes budget, and counts among
+        the features that a forest draws from, so give 0 if the keys never change.
+
+    Notes
+    -----
+    Without a schema, the first learned row fixes the features, with text as nominal. A later key
+    that has text is ignored with a warning, and text under a numeric key is a `StreamError`. List
+    such keys as nominal in a schema.
+
+    There are no mini-batch methods. ``clone`` takes the learner's own arguments, and starts
+    afresh. ``mutate({"budget": "8KiB"})`` resizes the running model.
     """
     from rillet.compat.to_river import RilletClassifier
 
@@ -37,6 +47,14 @@ def as_sklearn(model: "Model") -> "to_sklearn.RilletClassifier":
     The model given is never changed: what is fitted is the classifier's ``model_``.
     If the model has learned, the classifier starts out fitted with a copy of it.
     ``partial_fit`` goes on from there, and ``fit`` starts afresh.
+
+    The parameters are ``budget``, ``on_full``, ``seed``, ``schema``, the learner's options, and
+    ``learner``, which is its class. ``set_params`` applies at the next ``fit``, so resize a fitted
+    model with ``model_.set_budget``.
+
+    ``X`` is a dense array or a data frame, with NaN for a missing value. Text and category columns
+    are nominal. Two labels that rillet reads as one, such as "1" and "01", are refused.
+    ``partial_fit`` needs no ``classes``, and gives the same model however the rows are split.
     """
     from rillet.compat.to_sklearn import RilletClassifier
 
@@ -51,7 +69,8 @@ def as_capymoa(model: "Model", schema: Any) -> "to_capymoa.RilletClassifier":
     model
         A rillet learner. It is the classifier's ``model``.
     schema : capymoa.stream.Schema
-        The stream's. A model without a schema takes its features and classes from it.
+        The stream's. A model without a schema takes its features and classes from it. One that
+        has a schema is matched by name, or by position if it learned from arrays.
     """
     from rillet.compat.to_capymoa import RilletClassifier
 

@@ -105,7 +105,10 @@ class RilletClassifier(_Classifier):  # type: ignore[misc]
         except BudgetError as error:
             if not self.spare_features:
                 raise
-            hint = f"{self.spare_features} of the features are spare: spare_features can be lower."
+            hint = (
+                f"{self.spare_features} of the features are room for later keys. A lower "
+                "spare_features needs fewer bytes."
+            )
             raise BudgetError(f"{error} {hint}", error.required_bytes) from None
 
     def _call(self, method: Callable[..., T], x: Row, *rest: Any) -> T:

@@ -61,8 +61,8 @@ def for_device(model: object, budget: Budget, schema: Schema | None) -> DeviceMo
         model.set_budget(budget)
     if (budget_bytes := model.resource_usage().budget_bytes) is None:
         raise BudgetError(
-            "The model is unbounded, but a device needs a fixed size. Give a budget, "
-            "such as --budget 32KiB."
+            "The model has no budget, but a device needs a fixed size. Give a budget, such as "
+            "--budget 32KiB."
         )
     if (schema := model.schema or schema) is None:
         raise OptionError(

@@ -60,6 +60,7 @@ DEVICES = (
     Device("Jetson", "Orin Nano", 8 * _GIB),
     Device("Jetson", "AGX Orin", 32 * _GIB),
 )
+DEVICE_NAMES = ", ".join(device.model.lower().replace(" ", "-") for device in DEVICES)
 
 
 def device_named(name: str) -> Device:
@@ -70,8 +71,7 @@ def device_named(name: str) -> Device:
     for device in DEVICES:
         if _letters(name) in (_letters(device.name), _letters(device.model)):
             return device
-    choices = ", ".join(device.model.lower().replace(" ", "-") for device in DEVICES)
-    raise OptionError(f"--device {name!r} is not known. Give --budget, or one of: {choices}.")
+    raise OptionError(f"--device {name!r} is not known. Give --budget, or one of: {DEVICE_NAMES}.")
 
 
 def footprints() -> dict[str, dict[str, dict[str, int]]]:

@@ -65,8 +65,9 @@ def _read_export(path: FilePath) -> _Earlier:
     is_of_first_release = native_runner(model).lineage is None and file.name == EXPORTED_FILE
     if not model.schema or not (is_of_first_release or recorded_lineage(model)) or is_edited(file):
         raise OptionError(
-            f"{given} is not as an export left it, so it does not tell what devices ran. Give the "
-            "exported folder. If that is lost, export the earlier model again to another folder."
+            f"{given} is not an unchanged export, so it cannot show which model devices run. Give "
+            "the exported folder. If that is lost, export the earlier model again to another "
+            "folder."
         )
     image = container.unpack(file).image
     return _Earlier(model, native_runner(model).migrated(image) != image)
@@ -84,8 +85,9 @@ def _note_on_own_classes(device: DeviceModel, earlier: _Earlier) -> list[str]:
     is_open = vocabulary_of(earlier.model).schema.classes is None
     if is_open and most_classes(lineage_of(earlier.model).own, device.vocabulary) < MAX_CLASSES:
         return [
-            "C firmware that has met a class of its own starts again from this model, since an "
-            "appended class has that label. For such a device, import its dump and extend that."
+            "A device in C that has learned a class of its own starts again from this model, "
+            "since an added class now has that number. To keep what it learned, import its dump "
+            "and extend that model."
         ]
     return []
 

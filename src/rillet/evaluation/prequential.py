@@ -179,7 +179,7 @@ class Evaluation(Sink):
         # Of equal needs, the last has usually had the largest budget.
         nearest = min(reversed(errors), key=lambda error: error.required_bytes or math.inf)
         raise BudgetError(
-            f"None of the {len(errors)} runs fits its budget. The smallest need: {nearest}",
+            f"None of the {len(errors)} runs fits its budget. The nearest to fitting: {nearest}",
             nearest.required_bytes,
         )
 

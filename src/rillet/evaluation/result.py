@@ -25,8 +25,10 @@ class StreamSummary:
 
     Attributes
     ----------
-    classes : int
-        Distinct labels among the rows.
+    name : str
+        The stream's.
+    rows, features, classes : int
+        Rows scored, feature columns and distinct labels.
     majority_accuracy : float or None
         The share of the commonest class. With a delay, the accuracy of predicting
         the commonest of the labels that have arrived.
@@ -35,7 +37,7 @@ class StreamSummary:
     labels_in_runs : bool
         Whether the label changes under half as often as it would in shuffled rows.
     is_learned : bool
-        False if the rows were only predicted.
+        False if the rows were only predicted. The baselines then assume that labels came at once.
     delay : int
         How many rows after its prediction each row was learned.
     label_time : str or None
@@ -47,11 +49,11 @@ class StreamSummary:
     held_out_values : tuple or None
         Those of its values that they have, unless the column has over 10,000.
     unlabelled_rows : int
-        Rows skipped for lack of a label. They are not among ``rows``.
+        Rows skipped for lack of a label. Counts and row numbers in results leave them out.
     description : str
         How the columns were read.
     drifts : tuple of Drift
-        Known changes of concept that began within the rows.
+        The ``row`` and ``width`` of each known drift that began within the rows.
     """
 
     name: str
@@ -99,6 +101,16 @@ class Scores:
 
     Attributes
     ----------
+    stream : StreamSummary
+        The rows, and the baselines on them.
+    rows : int
+        How many were scored.
+    accuracy : float or None
+        The share of rows predicted correctly.
+    balanced_accuracy : float or None
+        The mean recall of the classes that occurred.
+    kappa, kappa_temporal : float or None
+        Cohen's kappa, and (accuracy - no_change) / (1 - no_change).
     unanswered_rows : int
         Rows with no prediction. They count as wrong, and are left out of ``log_loss``,
         ``roc_auc`` and ``pr_auc``.
@@ -110,12 +122,13 @@ class Scores:
         The area under the ROC curve, and the average precision, for ``positive_class``.
         They need exactly two classes, and probabilities.
     positive_class
-        The rarer of the two.
+        The rarer of the two. In a tie, the one whose text sorts last.
     auc_error : dict or None
-        The most by which binning the probabilities may have changed ``roc`` and ``pr``.
+        The most by which binning the probabilities may have changed ``roc`` and ``pr``. It is large
+        if many rows of both classes have equal probabilities, though nothing is lost then.
     per_class : list
         The ``label``, ``rows``, ``precision``, ``recall`` and ``f1`` of each class that
-        occurred, the commonest first.
+        occurred, the commonest first. One that was never predicted has no precision.
     confusion : object or None
         ``counts[i][j]`` rows had ``labels[i]`` and were predicted as ``labels[j]``, and
         ``no_prediction[i]`` more had no prediction. Labels past 256 are counted as one, None.
@@ -152,15 +165,17 @@ class Scores:
 
 @dataclass(frozen=True, kw_only=True)
 class Result(Scores):
-    """One learner at one budget on one stream, with its `Scores` while it learned.
+    """One learner at one budget on one stream. It also has all the `Scores`, while it learned.
 
     Attributes
     ----------
+    learner, options, seed, budget_bytes, on_full
+        What ran. Options that the budget chose have their final values.
     test : Scores or None
         On the held-out rows, which it only predicted, after its last label.
     retained_accuracy : float or None
         The final model's balanced accuracy on a sample of each class's rows, drawn from all that
-        it was taught.
+        it was taught. That takes up to 5,000 more predictions, which are not timed.
     forgotten_classes : list
         Those that it had learned, and on that sample seldom finds or even predicts.
     compliant : bool
@@ -172,6 +187,8 @@ class Result(Scores):
         The accuracy of a compliant run, otherwise 0.
     error : str or None
         Why the model could not fit. Such a run has no scores.
+    initial_bytes, peak_bytes, final_bytes : int or None
+        The model's size. For rillet's learners the peak is exact, even within a row.
     exhausted_at_row : int or None
         The row, counted from 1, on which the model first ran full.
     budget_events : int
@@ -182,11 +199,15 @@ class Result(Scores):
         The least budget that would hold every class, if some did not fit.
     size_method : str or None
         ``"reported"`` by the model, or from outside ``"pickled"`` or ``"java-graph"``.
-    seconds, rows_per_second, latency_ns
-        Cover predicting and learning, not reading or scoring.
+    seconds, rows_per_second : float
+        For predicting and learning, without reading or scoring.
+    latency_ns : dict
+        A row's time: ``p50`` and ``p99`` to within 1.6%, and the exact ``max``.
     energy : dict or None
         The ``joules`` of those seconds, their ``kind`` (``"measured"`` or ``"estimated"``),
-        their ``source``, and the ``cpu_seconds``.
+        their ``source``, and the ``cpu_seconds``, which waiting for a core does not change.
+    trace : Trace
+        Accuracy, size and time along the stream. It is not in the JSON.
     """
 
     learner: str
@@ -266,7 +287,15 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Progress:
-    """Where a run stood after ``row``, counted from 1. The callbacks are given one."""
+    """Where a run stands, as the callbacks of `evaluate` are told.
+
+    Attributes
+    ----------
+    row : int
+        The latest row, counted from 1.
+    accuracy, used_bytes, budget_bytes
+        The accuracy so far, the model's size, and its budget.
+    """
 
     row: int
     accuracy: float

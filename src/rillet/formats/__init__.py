@@ -196,9 +196,7 @@ class Source(ABC):
 
     def follow(self) -> None:
         """Have later passes wait at the end for more, until the file is replaced."""
-        raise StreamError(
-            "--follow needs a plain text file, since no other can grow. Leave it out."
-        )
+        raise StreamError("--follow works only on an uncompressed text file. Leave it out.")
 
     def progress(self) -> float | None:
         """The share read so far, where that can be told."""

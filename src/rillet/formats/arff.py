@@ -193,7 +193,7 @@ def _row_to_csv(omitted: list[str], text: str) -> str:
     if not is_sparse:
         return row
     if (braced := _SPARSE_ROW.fullmatch(text)) is None:
-        raise ValueError("a sparse row must look like {0 1.5, 3 'two words'}. Mend it.")
+        raise ValueError("a sparse row must look like {0 1.5, 3 'two words'}. Correct it.")
     fields = list(omitted)
     for index, value in _SPARSE_VALUE.findall(braced[1]):
         if int(index) >= len(fields):

@@ -282,7 +282,7 @@ class _Quoting:
                     unfinished = block[end:]
                     break
                 yield BadRow(
-                    f"line {line}: a quote opens and is never closed, or its row is not whole. "
+                    f"line {line}: a quote opens and is never closed, or its row is cut short. "
                     'Close it, and write a quote inside quotes as "".'
                 )
                 start, line = block.index("\n", end) + 1, line + 1

@@ -145,7 +145,7 @@ class JsonLinesSource(TextSource):
         try:
             return _object(text)
         except (ValueError, RecursionError) as error:
-            return BadRow(f"line {line} is not a JSON object ({_cause(error)}). Mend it.")
+            return BadRow(f"line {line} is not a JSON object ({_cause(error)}). Correct it.")
 
 
 def _is_empty_list(row: Row, key: str, finder: Finder) -> bool:

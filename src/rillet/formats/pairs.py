@@ -41,7 +41,7 @@ class PairsSource(JsonLinesSource):
         if line <= self._titles:
             return {}
         return _pairs(text) or BadRow(
-            f"line {line} is not a list of name:value pairs, with each name once. Mend it."
+            f"line {line} is not a list of name:value pairs, with each name once. Correct it."
         )
 
 

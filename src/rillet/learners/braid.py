@@ -38,10 +38,6 @@ class Braid(NativeLearner):
         `set_budget` are put to use at the next row.
     on_full : {"adapt", "freeze"}
         Matters only if a new class does not fit even the smallest model.
-    seed : int
-        Seeds the sampling of rows and the trees.
-    schema : Schema, optional
-        By default the first learned row fixes the features.
     max_work : int, optional
         For a device with a deadline: the most stored values that the experts
         may visit for one row. They are sized to fit, as for the budget. A row

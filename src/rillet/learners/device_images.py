@@ -42,7 +42,8 @@ def model_from_dump(dump: bytes, like: NativeLearner) -> NativeLearner:
         raise ModelFileError("it is blank. Check the address, and that a checkpoint was saved.")
     if like.schema is None:
         raise ModelFileError(
-            f"the model that it is like has no features, so it has no names. {_GIVE_THE_EXPORTED}"
+            "the model given as like has no features, so it cannot supply their names. "
+            f"{_GIVE_THE_EXPORTED}"
         )
     tables = names_in(dump)
     if checkpoints := checkpoints_in(dump):
@@ -93,7 +94,7 @@ def _from_newest_that_fits(
         is_signed = checkpoint.model_fingerprint != NO_FINGERPRINT
         if is_signed and not origin_of(checkpoint) and recorded_lineage(like):
             doubts.append(
-                "The checkpoint has this export's names but grew from another model, so this "
+                "The checkpoint has this export's names but started from another model, so this "
                 "firmware would not load it."
             )
         return model, doubts
@@ -117,8 +118,8 @@ def _from_checkpoint(
     classes = int.from_bytes(image[_CLASSES], "little")
     if origin and is_continued and not tables and classes > most_classes(origin, vocabulary):
         raise ModelFileError(
-            "the device has met a class of its own, whose label this export gives another name. "
-            "As like, give the export that the device ran."
+            "the device has learned a class of its own, and this export uses its number for "
+            "another. For like, give the export that the device ran."
         )
     return _from_image(image, like, tables, extending=is_continued or tables is not None)
 

@@ -35,20 +35,12 @@ class AdaptiveRandomForest(ForestOptions):
 
     Parameters
     ----------
-    budget : int, str or None
-        The most bytes that the model may own; None for no limit.
-    on_full : {"adapt", "freeze"}
-        Whether a full model sheds state and goes on learning, or stops for good.
-    seed : int
-        Seeds the resampling and the choice of features.
-    schema : Schema, optional
-        By default the first learned row fixes the features.
     n_trees : int, optional
         By default chosen from the budget, up to 100. A number given is never lowered.
     max_features : float, int or "sqrt"
         The share or number of features that each leaf draws.
     lambda_param : float
-        The mean of the Poisson weight that each tree gives each row.
+        The mean of the Poisson weight that each tree gives each row, up to 16.
     warning_confidence, drift_confidence : float
         ADWIN's delta for starting a background tree, and for replacing a tree.
     grace_period, confidence, tie_threshold, leaf_prediction
@@ -81,7 +73,7 @@ class StreamingRandomPatches(ForestOptions):
 
     Parameters
     ----------
-    budget, on_full, seed, schema, n_trees, lambda_param, warning_confidence, drift_confidence
+    n_trees, lambda_param, warning_confidence, drift_confidence
         As for `AdaptiveRandomForest`.
     max_features : float, int or "sqrt"
         The share or number of features that each tree draws. A share gives at least 2.
@@ -110,7 +102,7 @@ class CompressedRandomForest(ForestOptions):
 
     Parameters
     ----------
-    budget, on_full, seed, schema, lambda_param, warning_confidence, drift_confidence
+    lambda_param, warning_confidence, drift_confidence
         As for `AdaptiveRandomForest`.
     n_components : int
         The numbers that each tree's projection has.
@@ -154,15 +146,14 @@ class StreamingBoostedTrees(SplitOptions):
 
     Parameters
     ----------
-    budget, on_full, schema, grace_period, confidence, tie_threshold
+    grace_period, confidence, tie_threshold
         As for `HoeffdingTree`.
-    seed : int
-        Seeds the choice of features and of the rows that give the first thresholds.
     n_trees : int, optional
         The stages. By default chosen from the budget, up to 100. A number given is never lowered.
     step_size : float, optional
-        The learning rate, up to 1. By default 0.0125, but longer where the budget
-        chooses the stages.
+        The learning rate, up to 1. By default 0.0125, but where the budget chooses the stages,
+        10 over their number, up to 0.71. If you give few stages, give a longer step too. Stages
+        keep theirs when the budget is raised.
     max_features : float, int or "sqrt"
         The share or number of features that each stage draws.
 

@@ -47,8 +47,8 @@ def load(path: FilePath | bytes, *, like: Model | FilePath | None = None) -> Mod
     original = like if isinstance(like, Model) else read_model(exported_file(like))[0]
     if not isinstance(original, NativeLearner):
         raise ModelFileError(
-            f"{original.name} does not run on devices, so no dump is like it. Give the model that "
-            "was exported."
+            f"{original.name} does not run on devices, so no dump can have come from it. Give the "
+            "model that was exported."
         )
     if isinstance(path, _BYTES):
         try:

@@ -18,14 +18,6 @@ class ShrubEnsemble(NativeLearner):
 
     Parameters
     ----------
-    budget : int, str or None
-        The most bytes that the model may own; None for no limit.
-    on_full : {"adapt", "freeze"}
-        Whether a full model sheds state and goes on learning, or stops for good.
-    seed : int
-        Seeds the order of the features, which settles ties between tests.
-    schema : Schema, optional
-        By default the first learned row fixes the features.
     n_trees : int, optional
         The most trees. By default chosen from the budget, up to 100, and 32 if
         unbounded. A number given is never lowered: the trees are cut short instead.
@@ -33,12 +25,14 @@ class ShrubEnsemble(NativeLearner):
     window : int, optional
         The rows that each tree is fitted to. By default chosen from the budget, up
         to 256, and 32 if unbounded. A short one is faster and follows drift sooner.
+        It is called ``batch_size`` in the benchmark paper.
     step_size : float, optional
-        Of a gradient step. By default 1 / (trees + 1), counting the new tree.
+        Of a gradient step. By default 1 / (trees + 1), counting the new tree, and more in a
+        full model with over 4 classes.
     extra_steps : int
         The steps for each new tree, after the first.
     loss : {"cross-entropy", "squared"}
-        What the weights minimise.
+        What the weights minimise. "squared" follows drift sooner.
     max_depth : int, optional
         The most tests on a path. By default there is no limit.
 

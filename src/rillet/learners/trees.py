@@ -32,14 +32,6 @@ class HoeffdingTree(TreeOptions):
 
     Parameters
     ----------
-    budget : int, str or None
-        The most bytes that the model may own; None for no limit.
-    on_full : {"adapt", "freeze"}
-        Whether a full model sheds state and goes on learning, or stops for good.
-    seed : int
-        Accepted like every learner's; this one draws no random numbers.
-    schema : Schema, optional
-        By default the first learned row fixes the features.
     grace_period : int
         The weight that a leaf learns between tries at a split.
     confidence : float
@@ -47,7 +39,7 @@ class HoeffdingTree(TreeOptions):
     tie_threshold : float
         A leaf splits regardless once the Hoeffding bound is below this.
     leaf_prediction : {"adaptive", "majority", "naive-bayes"}
-        "adaptive" uses whichever of the others has done better in each leaf.
+        How a leaf predicts. "adaptive" uses whichever of the others has done better in it.
 
     Examples
     --------
@@ -70,10 +62,8 @@ class HoeffdingAdaptiveTree(TreeOptions):
 
     Parameters
     ----------
-    budget, on_full, schema, grace_period, confidence, tie_threshold, leaf_prediction
+    grace_period, confidence, tie_threshold, leaf_prediction
         As for `HoeffdingTree`.
-    seed : int
-        Seeds the Poisson weight that each row gets.
     drift_confidence : float
         ADWIN's delta for starting an alternate subtree. Higher reacts sooner.
 
@@ -99,7 +89,7 @@ class ExtremelyFastTree(TreeOptions):
 
     Parameters
     ----------
-    budget, on_full, seed, schema, grace_period, confidence, tie_threshold, leaf_prediction
+    grace_period, confidence, tie_threshold, leaf_prediction
         As for `HoeffdingTree`.
     reevaluation_period : int
         The weight that passes a test between reviews of it.
@@ -125,7 +115,7 @@ class PlasticTree(TreeOptions):
 
     Parameters
     ----------
-    budget, on_full, seed, schema, grace_period, confidence, tie_threshold, leaf_prediction
+    grace_period, confidence, tie_threshold, leaf_prediction
         As for `HoeffdingTree`.
     reevaluation_period : int
         The weight that passes a test between reviews of it.
@@ -159,7 +149,7 @@ class ExtremelyFastAdaptiveTree(TreeOptions):
 
     Parameters
     ----------
-    budget, on_full, seed, schema, grace_period, confidence, tie_threshold, leaf_prediction
+    grace_period, confidence, tie_threshold, leaf_prediction
         As for `HoeffdingTree`.
     drift_confidence : float
         ADWIN's delta for starting an alternate subtree. Higher reacts sooner.
@@ -187,7 +177,7 @@ class ConceptAdaptingTree(TreeOptions):
 
     Parameters
     ----------
-    budget, on_full, seed, schema, grace_period, confidence, tie_threshold, leaf_prediction
+    grace_period, confidence, tie_threshold, leaf_prediction
         As for `HoeffdingTree`.
     window : int, optional
         The most rows kept, from 8 to 65,535. By default those that fit in half the
@@ -226,7 +216,7 @@ class StrictHoeffdingTree(TreeOptions):
 
     Parameters
     ----------
-    budget, on_full, seed, schema, grace_period, confidence, tie_threshold, leaf_prediction
+    grace_period, confidence, tie_threshold, leaf_prediction
         As for `HoeffdingTree`.
     variant : {"I", "II"}
         "II" lifts the veto where the entropy or the gain is unusually high, so it
@@ -258,7 +248,7 @@ class GreenHoeffdingTree(TreeOptions):
 
     Parameters
     ----------
-    budget, on_full, seed, schema, grace_period, confidence, tie_threshold, leaf_prediction
+    grace_period, confidence, tie_threshold, leaf_prediction
         As for `HoeffdingTree`.
     idle_activity : float
         Below this activity, from 0 to 1, a leaf stops observing.
@@ -285,17 +275,6 @@ class NaiveBayes(NativeLearner):
 
     It grows only with classes and categories. When full, it stops counting new
     categories and goes on learning the rest.
-
-    Parameters
-    ----------
-    budget : int, str or None
-        The most bytes that the model may own; None for no limit.
-    on_full : {"adapt", "freeze"}
-        Whether a full model goes on learning, or stops for good.
-    seed : int
-        Accepted like every learner's; this one draws no random numbers.
-    schema : Schema, optional
-        By default the first learned row fixes the features.
 
     Examples
     --------

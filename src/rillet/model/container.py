@@ -30,7 +30,7 @@ _LOOKALIKES = {
         "the model's save."
     ),
     (b"\x1f\x8b", b"PK\x03\x04", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): (
-        "it is compressed, and not a model file as it stands. If it holds one, unpack it."
+        "it is compressed, so it cannot be loaded. If it holds a model file, unpack it."
     ),
 }
 _GIVE_A_MODEL = "Give a file that model.save or --save wrote."
@@ -40,7 +40,7 @@ def write_model(path: FilePath, snapshot: Snapshot, **how: Any) -> None:
     """The keywords are those of `replace_file`."""
     altered: set[str] = set()
     with naming_model_file(
-        path, "written", "Nothing was replaced. Mend that, or name another file."
+        path, "written", "Nothing was replaced. Fix that, or name another file."
     ) as file:
         if os.fspath(path).endswith((os.sep, "/", "/.")):  # Path drops these endings.
             raise OSError(errno.EISDIR, "It names a folder")

@@ -39,16 +39,34 @@ _SETTINGS = ("budget", "on_full", "seed", "schema")
 
 
 class Model(Declaring):
-    """A classifier that keeps to a budget.
+    """What every learner can do. Build one of the learners, such as `Braid`.
 
-    Threads may share it: their calls take turns.
+    Threads may share a model: their calls take turns, and a batch is one turn. A signal handler
+    may predict, copy or save at any moment, but gets a `RilletError` if it learns or sets the
+    budget during another call. Do not fork while another thread is using the model.
+
+    A copy or a pickle goes on bit for bit. It keeps labels of any type, and a subclass's own
+    attributes.
+
+    Parameters
+    ----------
+    budget : int, str or None
+        The most bytes that the model may use, such as 8192 or "8KiB". None sets no limit.
+    on_full : {"adapt", "freeze"}
+        Whether a full model gives up its least useful state and goes on learning, or stops.
+    seed : int
+        Fixes the model's random numbers. From 0 to 2**32 - 1.
+    schema : Schema, optional
+        The features, and perhaps the classes. By default the first learned row fixes the features.
 
     Attributes
     ----------
+    name : str
+        The learner's name on the command line.
     rows_read : int
-        How far a stream has been read, for resuming it. Only its reader sets it.
+        How far a stream has been read, for resuming it. The commands set it; in Python, you do.
     user_data : dict
-        Anything of your own to be saved with the model: up to 64 KiB of JSON.
+        Anything of your own to be saved with the model: up to 64 KiB of JSON, 32 levels deep.
     """
 
     name: ClassVar[str]
@@ -163,7 +181,7 @@ class Model(Declaring):
             return vocabulary.labels.get(engine.predict(vocabulary.encode_row(x, [])))
 
     def predict_proba_one(self, x: Any) -> dict[Any, float]:
-        """Each class's probability; empty if nothing has been learned."""
+        """Each class's probability, which is never 0. Empty if nothing has been learned."""
         with self._runner.lock:
             if not self._runner.state:
                 return {}
@@ -173,7 +191,11 @@ class Model(Declaring):
         return {vocabulary.labels[code]: share / total for code, share in enumerate(shares)}
 
     def learn_one(self, x: Any, y: Any, weight: float = 1.0) -> None:
-        """Learn one row. A weight of 0 changes nothing."""
+        """Learn a dict or 1-D array, with its label.
+
+        A weight of 0 changes nothing, and a negative or non-finite one is a `StreamError`. Others
+        are held between 2**-40 and 2**40.
+        """
         if type(weight) is not float or not 0.0 <= weight < math.inf:
             weight = checked_weight(weight)
         runner = self._runner
@@ -210,7 +232,10 @@ class Model(Declaring):
         return outcome.shares(len(outcome.predictions.classes))
 
     def learn_many(self, X: Any, y: Any, weights: Any = None) -> None:
-        """Learn rows in order, exactly as `learn_one` would. All are checked first."""
+        """Learn rows in order, exactly as `learn_one` would, but without the GIL.
+
+        All are checked before any is learned. After Ctrl-C, `rows_learned` says where it stopped.
+        """
         self._runner.learn_rows(X, y, weights)
 
     def test_then_train(self, X: Any, y: Any, weights: Any = None) -> NDArray[Any]:
@@ -237,7 +262,7 @@ class Model(Declaring):
         self._runner.set_budget(parse_budget(budget))
 
     def enforce_budget(self) -> None:
-        """Shed until the model fits. It always does, so nothing is lost."""
+        """Do nothing, since a rillet model always fits. Learners of your own need this method."""
 
     def resource_usage(self) -> ResourceUsage:
         """The model's sizes. All are 0 until it has a schema or a first row."""
@@ -251,8 +276,19 @@ class Model(Declaring):
     def save(self, path: FilePath) -> None:
         """Write the file that `rillet.load` reads, replacing any earlier one in a single step.
 
-        Raises ModelFileError, and leaves the earlier file whole, if it cannot be written or
-        ``rillet learn`` is at work on it.
+        A link is followed, and an earlier file's mode and owner are kept where the system allows.
+        A kill can leave a ``.rillet-*.tmp`` file, which is safe to delete.
+
+        Labels and categories keep their type if it is str, bool, int, float, bytes, date, datetime,
+        Decimal or a tuple of these. Any other is saved, with a warning, as text or an int that
+        matches the same rows. A tuple is matched by the ``repr`` of its items, so from NumPy 2 on,
+        ``(np.int64(1),)`` is another label than ``(1,)``.
+
+        Raises
+        ------
+        ModelFileError
+            If the file cannot be written, or ``rillet learn`` is at work on it. The earlier file
+            is then left whole.
         """
         save_model(self, path)
 

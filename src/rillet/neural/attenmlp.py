@@ -48,20 +48,34 @@ class AttenMLP(Model):
     segment_rows : int, optional
         Rows from one training to the next, up to 1,000. The first segments are shorter.
     strategy : {"fifo", "similarity", "gated", "merge"}
-        How a full memory takes a new entry.
+        How a full memory takes a new entry. "fifo" drops the oldest. "similarity" drops the
+        nearest, which is the one whose features have the highest mean cosine with the new one's.
+        "gated" drops the oldest if that cosine is at most its running mean, and else the new one.
+        "merge" averages the new one into the nearest, by the rows that each stands for.
     memory : {"snapshots", "prototypes"}
-        An entry is a copy of both layers, or the mean feature of a segment.
+        An entry is a frozen copy of both layers, whose feature for a row is its output without
+        context. Or it is the mean feature of a segment. Features have unit length.
     attention : bool
         False leaves a plain network that carries its weights from segment to segment.
     epochs, patience : int
         A training stops after ``epochs``, or ``patience`` without a gain on held-back rows.
         With ``patience=None`` it holds none back, and runs every epoch.
     step_size, batch_size
-        For AdamW.
+        For AdamW, which starts afresh at each training, with a decay of 1e-4.
     device : str
-        As PyTorch names it, such as ``"cuda"``. A model file always loads on the CPU.
+        As PyTorch names it, such as ``"cuda"``, which we have not run. A model file always loads
+        on the CPU.
     threads : int
         For PyTorch on the CPU. More than one can save time, but costs energy.
+
+    Notes
+    -----
+    Before the first training it predicts the shares of the classes. A training holds back a tenth
+    of the rows to decide when to stop, and keeps the best epoch's weights.
+
+    Numbers are standardised and clipped, and a missing or absurd one becomes 0. A category is
+    one-hot, or a hashed vector once its column's slots are taken. A column has 16 slots, or up to
+    64 if the schema lists its categories.
     """
 
     name = "attenmlp"

@@ -21,6 +21,7 @@ _HEAT_WORK = 4 * SECOND
 _FINAL_WORK = 24 * SECOND
 _SHARE_KEPT = 1 / 3
 
+# Another learner beats the default only by a lead of over this many standard errors, and this much.
 _STANDARD_ERRORS = 2
 # About what another seed changes.
 _LEAST_LEAD = 0.0025

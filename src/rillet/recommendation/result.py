@@ -11,9 +11,12 @@ from rillet.tasks import Metric
 from rillet.tasks.classification import ACCURACY, METRICS
 from rillet.tasks.classification.retention import Loss, forgotten_classes, recalls
 
+# A smaller budget is enough within this of the best score.
 CLOSE_ENOUGH = 0.01
+# The output says if it trails by more than this in balanced accuracy, as when it neglects a class.
 _CLOSE_BALANCE = 0.05
 _ROUNDING = 1e-12
+# Of the score while learning, where labels come in long runs.
 _LEAST_WEIGHT = 0.01
 _SLIGHT_KAPPA, _CLEAR_RECOVERY = 0.1, 0.2
 

@@ -153,8 +153,9 @@ class Recommender:
         name, rows, metric = sample.reader.name, sample.stream_rows, self.found.metric
         if rows < _FEWEST_ROWS:
             raise StreamError(
-                f"{name}: a race needs at least {_FEWEST_ROWS} labelled rows, but there are only "
-                f"{rows}. Give a longer stream: a few thousand rows tell learners apart."
+                f"{name}: comparing learners needs at least {_FEWEST_ROWS} labelled rows, but "
+                f"there are only {rows}. Give a longer stream: a few thousand rows tell learners "
+                "apart."
             )
         if self._delay > (most_delay := rows // 2 - 2):
             raise OptionError(

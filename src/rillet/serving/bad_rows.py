@@ -61,7 +61,7 @@ class BadRows(Sink):
     def tell_the_rest(self) -> None:
         untold, self._untold = self._untold, []
         for fault in untold:
-            self._warn(f"Skipped {fault}")
+            self._warn(f"Skipped a row of {fault}")
 
     def _too_many(self) -> MostlyBadRows:
         self._untold = []

@@ -129,8 +129,8 @@ class Place:
             else ""
         )
         return StreamError(
-            f"{self._reader.name} has rows that the model has read before, but edited, in another "
-            "order or only in part, so it cannot tell which are new. Nothing was learned. Give "
+            f"{self._reader.name} has rows that the model has read before, but some were edited, "
+            "moved or removed, so it cannot tell which are new. Nothing was learned. Give "
             f"--from-start to learn them all, or --from-row N to go on at row N.{guess}"
         )
 

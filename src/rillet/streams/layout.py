@@ -81,20 +81,20 @@ class Layout:
         free = [position for position in free if position != self.target]
         if self._row_numbers and not free and not given.spare_features:
             raise StreamError(
-                "its first column has no name, so it is left out as an index, and no other is a "
+                "its first column has no name, so it is left out as an index, and that leaves no "
                 "feature. Name it, or add one."
             )
         self.doubt_of_label = None
         if self.target in self._kept and given.target is None and stored.features is None:
             self.doubt_of_label = (
-                f"The label is {sample.names[self.target]!r}, the last column, though it is kept "
-                "too. Give --target to name it or another."
+                f"The label is {sample.names[self.target]!r}, the last column, although --keep "
+                "names it too. To confirm or change that, give --target."
             )
         groups = self._scheduling.get("--holdout-by", 0)
         if self.target is not None and given.target is None and groups > self.target:
             self.doubt_of_label = (
                 f"The label is {sample.names[self.target]!r}, since --holdout-by takes "
-                f"{sample.names[groups]!r}. Give --target to name it or another."
+                f"{sample.names[groups]!r}. To confirm or change that, give --target."
             )
         self.features = self._fixed_features(sample, free)
         self.schema = Schema(

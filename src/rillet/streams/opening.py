@@ -44,7 +44,8 @@ def open_reader(source: Any, options: ReadOptions, seed: int = 1) -> Reader:
         if options.purpose is Purpose.LEARN and opened.needs_target and not has_target:
             opened.close()
             raise OptionError(
-                f"{name} has named values, of which none is the last. Name the label with --target."
+                f"{name} has keys in no fixed order, so there is no last column to take as the "
+                "label. Name the label with --target."
             )
         return TableReader(name, opened, options).limited(options.max_rows)
 

@@ -100,8 +100,8 @@ class Reader(ABC):
             yield from self._read(passed, tally)
         if passed and tally.rows_passed < passed[-1].stop and self._rows_left(tally.rows_given):
             warnings.warn(
-                f"{self.name} has only {tally.rows_passed:,} rows, and {passed[-1].stop:,} were to "
-                "be passed over. To read it again, give --from-start.",
+                f"{self.name} has only {tally.rows_passed:,} rows, but {passed[-1].stop:,} were "
+                "to be passed over as already read. To read it again, give --from-start.",
                 RilletWarning,
                 stacklevel=2,
             )

@@ -21,10 +21,11 @@ class Stream:
     Attributes
     ----------
     name : str
+        The file's, or the built-in stream's.
     schema : Schema
         The feature columns and how each is read.
     drifts : tuple of Drift
-        Known changes of concept, for the catalogue's streams.
+        The ``row`` and ``width`` of each known drift in a built-in stream.
     rows : int or None
         How many rows there will be, where that is known in advance.
     """

@@ -28,8 +28,8 @@ class SegmentScore:
 
     Attributes
     ----------
-    segment : int
-        Counted from 1.
+    segment, rows : int
+        Its number, from 1, and its length.
     balanced_accuracy, log_loss
         On the segment's test rows, after training on the others.
     seconds, joules
@@ -42,6 +42,7 @@ class SegmentScore:
         How far that is below what each of them scored in its turn.
     risk
         Equation 1: the sum, over the segments so far, of the log-loss that each has now.
+        Beyond ``look_back`` segments, it is scaled up from those that are scored again.
     used_bytes
         The model's size, if it reports one.
     """
@@ -62,12 +63,32 @@ class SegmentScore:
 
 @dataclass(frozen=True, kw_only=True)
 class SegmentRun:
-    """One learner over all the segments. ``final`` is the last segment.
+    """One learner over all the segments.
 
-    A run with an ``error`` keeps the segments that it finished, but has no summary or rank.
-    ``efficiency`` and ``pareto`` compare its mean balanced accuracy and total energy with those
-    of the other runs of its seed. Their ``final_`` forms take the final accuracy, as the paper's
-    Table 1 does.
+    Attributes
+    ----------
+    learner, options, seed, budget_bytes, peak_bytes
+        What ran, and its largest size.
+    error : str or None
+        Why it stopped. It then keeps its finished segments, but has no summary or rank. A learner
+        that fails under one seed is ranked under none.
+    segments : tuple of SegmentScore
+        Its scores on each.
+    mean_balanced_accuracy, median_balanced_accuracy, final_balanced_accuracy
+        Over the segments, and likewise for ``log_loss``, ``seconds`` and ``joules``. The final one
+        is on the last segment, which may hold a single class, so prefer the mean.
+    mean_before_balanced_accuracy, mean_forgetting, final_risk
+        Likewise.
+    seconds, energy
+        The totals.
+    pareto : bool
+        No other run of its seed is as good in mean balanced accuracy and in energy, and better
+        in one.
+    efficiency : float
+        The paper's equation 14: ``1 - sqrt((1 - P)**2 + E**2) / sqrt(2)``. P is that accuracy, and
+        E is the energy, scaled from 0 for the least of the runs to 1 for the most.
+    final_pareto, final_efficiency
+        The same from the final balanced accuracy, as in the paper's Table 1.
     """
 
     learner: str
@@ -102,10 +123,22 @@ class SegmentRun:
 
 @dataclass(frozen=True, kw_only=True)
 class SegmentComparison:
-    """Several runs over the same segments; ``complete`` unless they were interrupted.
+    """What `evaluate_segments` returns.
 
-    ``skipped_rows`` are those of a last segment that was too short to score. Each learner has a
-    run for each of the ``seeds``, one after another.
+    Attributes
+    ----------
+    runs : tuple of SegmentRun
+        Each learner has one for each of the ``seeds``, one after another.
+    stream : StreamSummary
+        The rows.
+    complete : bool
+        False after Ctrl-C.
+    protocol, seeds, segment_rows
+        As they were given.
+    segments, skipped_rows : int
+        How many were scored, and the rows of a last one that was too short.
+    ablation
+        None, or the swept ``values``, and as ``centre`` the sizes that stay while another varies.
     """
 
     complete: bool

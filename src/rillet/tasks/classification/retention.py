@@ -23,7 +23,9 @@ _MOST_ROWS = 5_000
 _MOST_VALUES = 2**21
 _MOST_PARTS = 256
 _FEWEST_TO_JUDGE = 5
+# In balanced accuracy. A smaller fall after the last label is not worth a sentence.
 _LARGE_LOSS = 0.1
+# A model that forgets so much is said not to work.
 _RUINOUS_SHARE_OF_ROWS, _RUINOUS_SHARE_OF_CLASSES = 1 / 5, 1 / 3
 
 # By the class's canonical text.

@@ -1,0 +1,198 @@
+"""The manual's tables and pictures, made from the kept tables."""
+
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from statistics import fmean, median
+
+from benchmarks.data import STREAMS
+from benchmarks.tables import ROOT, read
+from rillet.budget import format_size
+from rillet.learners.registry import LEARNERS
+
+PAGE = ROOT / "docs" / "benchmarks.md"
+IMAGES = ROOT / "docs" / "images"
+
+# The first line is the header.
+Lines = Iterator[Sequence[object]]
+Kept = Sequence[dict[str, str]]
+
+PEERS = {
+    "capymoa:naive-bayes": ("MOA", "naive Bayes"),
+    "capymoa:ht": ("MOA", "tree"),
+    "capymoa:KNN": ("MOA", "neighbours"),
+    "capymoa:arf": ("MOA", "forest"),
+    "river:naive-bayes": ("River", "naive Bayes"),
+    "river:ht": ("River", "tree"),
+    "river:KNNClassifier": ("River", "neighbours"),
+    "river:arf": ("River", "forest"),
+}
+WHEN = {
+    "With a label for every row": "balanced_accuracy_learning",
+    "After labels stop": "balanced_accuracy_held_out",
+}
+
+
+def _mean(rows: Kept, *columns: str) -> float:
+    return fmean(float(row[column]) for row in rows for column in columns)
+
+
+def _means(rows: Kept, columns: Iterable[str]) -> list[str]:
+    return [f"{_mean(rows, column):.1f}" for column in columns]
+
+
+def _size(rows: Kept) -> int:
+    return round(median(int(row["final_bytes"]) for row in rows))
+
+
+def _commas(row: dict[str, str], *columns: str) -> list[str]:
+    return [f"{int(row[column]):,}" for column in columns]
+
+
+def _braid(kib: int) -> Kept:
+    return read("untuned", learner="braid", budget_bytes=kib * 1024)
+
+
+def untuned() -> Lines:
+    yield "Learner", "Median size", *WHEN
+    contenders = [("Braid", _braid(kib)) for kib in (2, 8, 128)]
+    contenders += [("'s ".join(name), read("untuned", learner=key)) for key, name in PEERS.items()]
+    for name, rows in contenders:
+        yield name, format_size(_size(rows)), *_means(rows, WHEN.values())
+
+
+def remembering() -> Lines:
+    yield "Budget", "Shuffled", "In the stream's order", "One class at a time"
+    for kib in (8, 32, 128):
+        orders = "shuffled", "taught_in_order", "sorted_by_class"
+        yield f"{kib} KiB", *_means(read("remembering", budget_kib=kib), orders)
+
+
+def budgets() -> Lines:
+    yield "Learner", "8 KiB", "32 KiB", "128 KiB", "1 MiB"
+    narrow = [title for title in STREAMS if title != "Gas Sensor"]
+    for name in LEARNERS:
+        rows = read("budgets", learner=name, n_trees="")[:4]
+        yield f"`{name}`", *(f"{_mean([row], *narrow):.1f}" for row in rows)
+
+
+def delays() -> Lines:
+    yield "Learner", "Prompt labels", "100 rows late"
+    for name, kib in [("braid", 8), ("braid", 128), ("arf", ""), ("srp", ""), ("no-change", "")]:
+        rows = read("delays", learner=name, budget_kib=kib)
+        yield f"`{name}`{f', {kib} KiB' if kib else ''}", *(_means([r], ["mean"])[0] for r in rows)
+
+
+def speed() -> Lines:
+    yield "Learner", "Rows a second", "Times MOA's", "Times River's"
+    for name, how in [("braid", ""), ("arf", ""), ("ht", ""), ("ht", ", on dicts")]:
+        [row] = read("speed", learner=name, library=f"rillet{how}")
+        leads = (f"{float(row[key]):.2g}" for key in ("times_moa", "times_river"))
+        yield f"`{name}`{how}", f"{round(int(row['mean']), -3):,}", *leads
+
+
+def feeds() -> Lines:
+    yield "Learner", "CSV, rows a second", "JSON Lines", "One row alone"
+    for row in read("feeds"):
+        speeds = _commas(row, "learn_pipe", "learn_pipe_jsonl")
+        yield f"`{row['learner']}`", *speeds, f"{row['lone_row_ms']} ms"
+
+
+def boards() -> Lines:
+    yield "Learner", "Flash", "Stack", "Instructions a row", "Worst row", "On a Cortex-M0"
+    for name in ("braid", "arf", "ht", "naive-bayes"):
+        m4, m0, _ = read("boards", learner=name, categories=True)
+        costs = _commas(m4, "flash_bytes", "stack_bytes", "mean_instructions", "worst_row")
+        yield f"`{name}`", *costs, *_commas(m0, "mean_instructions")
+
+
+def max_work() -> Lines:
+    yield "`max_work`", "Accuracy", "Instructions a row", "Worst row"
+    for row in read("max-work", stream="RBF"):
+        costs = _commas(row, "mean_instructions", "worst_row")
+        yield row["max_work"] or "none", *_means([row], ["accuracy"]), *costs
+
+
+def segments() -> Lines:
+    yield "Learner", "INSECTS", "CPU seconds", "Electricity", "CPU seconds"
+    for name in ("attenmlp", "mlp-warm", "lightgbm", "braid"):
+        rows = read("segments", learner=name)
+        yield f"`{name}`", *(c for r in rows for c in (*_means([r], ["mean"]), r["cpu_seconds"]))
+
+
+SUMMARIES: dict[str, Callable[[], Lines]] = {
+    each.__name__: each
+    for each in (untuned, remembering, budgets, delays, speed, feeds, boards, max_work, segments)
+}
+
+
+def with_tables(page: str) -> str:
+    """Each table follows a comment that names it."""
+
+    def table(found: re.Match[str]) -> str:
+        header, *rows = (f"| {' | '.join(map(str, line))} |\n" for line in SUMMARIES[found[1]]())
+        rule = "|---" + "|--:" * (header.count("|") - 2) + "|\n"
+        return f"<!-- table: {found[1]} -->\n\n{header}{rule}{''.join(rows)}"
+
+    return re.sub(r"<!-- table: (\w+) -->\n(?:\n(?:\|.*\n)+)?", table, page)
+
+
+def draw_accuracy_by_bytes(path: Path) -> None:
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    styles = {"MOA": ("#d55e00", "s"), "River": ("#009e73", "^")}
+    braids = [_braid(kib) for kib in (2, 4, 8, 32, 128)]
+    figure = Figure(figsize=(6.4, 6), layout="constrained")
+    panels = figure.subplots(2, sharex=True, sharey=True)
+    for axes, (title, column) in zip(panels, WHEN.items(), strict=True):
+        scores = [_mean(rows, column) for rows in braids]
+        axes.plot([*map(_size, braids)], scores, "o-", color="#0072b2", label="rillet's Braid")
+        for key, (library, name) in PEERS.items():
+            rows, (colour, marker) = read("untuned", learner=key), styles[library]
+            point = _size(rows), _mean(rows, column)
+            axes.plot(*point, marker, color=colour, label=library if name == "tree" else None)
+            # Clear of each other and of Braid's line.
+            side = 0 if library == "MOA" else 1 if point[0] > 2**17 else -1
+            offset, align = (7 * side, 0 if side else -11), ("center", "left", "right")[side]
+            axes.annotate(
+                name, point, offset, textcoords="offset points", ha=align, va="center", color=colour
+            )
+        axes.set_title(title, loc="left", weight="bold")
+        axes.set(xscale="log", ylabel="Balanced accuracy, %")
+        axes.margins(0.08, 0.15)
+        axes.grid(color="0.9")
+        axes.spines[["top", "right"]].set_visible(False)
+    sizes = [2**power for power in (10, 13, 17, 20, 23)]
+    panels[1].set_xticks(sizes, map(format_size, sizes))
+    panels[1].minorticks_off()
+    panels[1].set_xlabel("Size of the model")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "accuracy"}):
+        figure.savefig(path, metadata={"Date": None, "Creator": None})
+
+
+def redraw() -> None:
+    PAGE.write_text(with_tables(PAGE.read_text("utf-8")), "utf-8")
+    draw_accuracy_by_bytes(IMAGES / "accuracy-by-bytes.svg")
+
+
+def photograph_report() -> None:
+    """The report that the tutorial for researchers makes. Needs Chromium."""
+    from playwright.sync_api import sync_playwright
+
+    tutorial = (ROOT / "docs" / "tutorial-research.md").read_text("utf-8")
+    learner, command, *_ = re.findall(r"^```\w+.*?\n(.*?)^```", tutorial, re.M | re.S)
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        Path(folder, "nearest.py").write_text(learner)
+        subprocess.run(
+            [sys.executable, "-m", *command.replace("\\", "").split()], cwd=folder, check=True
+        )
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1180, "height": 1080}, offline=True)
+        page.goto(Path(folder, "report.html").as_uri())
+        page.screenshot(path=IMAGES / "report.png")

@@ -1,0 +1,40 @@
+"""How a command's --help is laid out. The manual's reference shows the same sections."""
+
+import re
+from typing import Any
+
+from typer.core import TyperCommand
+
+CHOOSING = "Choosing the learner"
+READING = "Reading the stream"
+LABELS = "Late labels and held-out rows"
+ANSWERS = "Answering"
+COST = "Time and energy"
+OUTPUT = "Output"
+
+# Typer adds these notes in a programmer's shorthand. A bad value's message gives the range.
+_SHORTHAND = re.compile(r"; [^;\]]*x[<>]=[^\]]*| +\[[^ \]]*x[<>]=\d+\]")
+
+
+class Command(TyperCommand):
+    """Lists each option under the heading that it names as its ``rich_help_panel``."""
+
+    def sections(self, context: Any) -> dict[str, list[tuple[str, str]]]:
+        """Under each heading, how each argument or option is written, and what it means."""
+        headings = "Arguments", "Options", CHOOSING, ANSWERS, LABELS, READING, COST, OUTPUT
+        found: dict[str, list[tuple[str, str]]] = {heading: [] for heading in headings}
+        for parameter in self.params:
+            form, meaning = parameter.get_help_record(context) or ("", "")
+            heading = getattr(parameter, "rich_help_panel", None) or "Options"
+            if parameter.param_type_name == "argument":
+                form, heading = parameter.metavar or form, "Arguments"
+            found[heading].append((form, _SHORTHAND.sub("", meaning)))
+        return {heading: entries for heading, entries in found.items() if entries}
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [re.sub(r"{|}.*", "", piece) for piece in super().collect_usage_pieces(ctx)]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        for heading, entries in self.sections(ctx).items():
+            with formatter.section(heading):
+                formatter.write_dl(entries, col_max=22)
