@@ -9,12 +9,12 @@ exclude_docs: |
 theme:
   name: readthedocs
   highlightjs: false # It would be loaded from the network.
-  navigation_depth: 2
+  navigation_depth: 3
 extra_css: [site.css]
 
 markdown_extensions:
   - def_list
-  - pymdownx.highlight: { noclasses: true, pygments_style: default }
+  - pymdownx.highlight: { noclasses: true, pygments_lang_class: true }
   - pymdownx.superfences
   - toc: { permalink: true }
 
@@ -34,7 +34,6 @@ plugins:
             line_length: 80
             members_order: source
             filters: ["!^_"]
-            merge_init_into_class: true
             separate_signature: true
             show_bases: false
             show_root_heading: true

@@ -50,7 +50,9 @@ def python_reference() -> Iterator[str]:
         yield f"## {heading}"
         if heading == "Learners":
             yield "Each also takes `budget`, `on_full`, `seed` and `schema`, [as above](#models)."
-        yield from (f"::: {name}" for name in names)
+        for name in names:
+            is_built_by_users = heading != "Results" and name not in paths(Stream)
+            yield f"::: {name}\n    options: {{merge_init_into_class: {is_built_by_users}}}"
 
 
 def commands(command: Any = None, name: str = "") -> Iterator[tuple[str, Any]]:

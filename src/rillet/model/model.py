@@ -41,13 +41,6 @@ _SETTINGS = ("budget", "on_full", "seed", "schema")
 class Model(Declaring):
     """What every learner can do. Build one of the learners, such as `Braid`.
 
-    Threads may share a model: their calls take turns, and a batch is one turn. A signal handler
-    may predict, copy or save at any moment, but gets a `RilletError` if it learns or sets the
-    budget during another call. Do not fork while another thread is using the model.
-
-    A copy or a pickle goes on bit for bit. It keeps labels of any type, and a subclass's own
-    attributes.
-
     Parameters
     ----------
     budget : int, str or None
@@ -67,6 +60,15 @@ class Model(Declaring):
         How far a stream has been read, for resuming it. The commands set it; in Python, you do.
     user_data : dict
         Anything of your own to be saved with the model: up to 64 KiB of JSON, 32 levels deep.
+
+    Notes
+    -----
+    Threads may share a model: their calls take turns, and a batch is one turn. A signal handler
+    may predict, copy or save at any moment, but gets a `RilletError` if it learns or sets the
+    budget during another call. Do not fork while another thread is using the model.
+
+    A copy or a pickle goes on bit for bit. It keeps labels of any type, and a subclass's own
+    attributes.
     """
 
     name: ClassVar[str]
