@@ -82,7 +82,7 @@ def test_even_a_command_that_is_not_run_has_real_flags():
     assert len(lines) > 50
     for name, arguments in lines:
         flags = {flag for each in COMMANDS[name].params for flag in each.opts}
-        assert set(re.findall(r"--[\w-]+", arguments)) <= flags, name + arguments
+        assert set(re.findall(r"--[\w-]+", arguments)) <= {*flags, "--help"}, name + arguments
 
 
 @pytest.mark.parametrize("name", COMMANDS)

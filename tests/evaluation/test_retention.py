@@ -118,3 +118,9 @@ def test_a_feed_whose_columns_come_late_is_sampled_too(piped):
     finished, _ = piped(lines, "--model", "m", "--target", "y")
 
     assert "retains 100.00%" in finished.err
+
+
+def test_a_score_on_a_handful_of_rows_is_said_to_mean_little(piped):
+    lines = ["a,y\n", *(f"{n % 2},{n % 2}\n" for n in range(99))]
+    assert "only 3 rows, that says little" in piped(lines[:4], "--model", "few")[0].err
+    assert "says little" not in piped(lines, "--model", "many")[0].err

@@ -70,3 +70,12 @@ def test_long_labels_that_differ_at_the_end_are_told_apart():
     for name in ("per-class", "confusion"):
         shown = [row[0] for row in table(page, name)[1:]]
         assert shown == ["bearing_faul...ce_depth_007", "bearing_faul...ce_depth_014"]
+
+
+def test_a_matrix_lists_its_classes_by_name_however_common_they_are():
+    truth = [10] * 5 + [2] * 3 + [7] * 9
+    counts = [
+        row[1:4] for row in table(render_page(compared(truth, [*truth[:-1], 2])), "confusion")
+    ]
+
+    assert counts[-4:] == [["2", "7", "10"], ["3", "0", "0"], ["1", "8", "0"], ["0", "0", "5"]]

@@ -92,6 +92,7 @@ def test_malformed_lines_are_reported_and_cost_no_other(rillet, header, row, bad
     done = rillet("learn", "mixed", "--model", "m", *options)
 
     assert predictions(done) == predictions(clean)
+    assert "append a corrected copy" in done.err
     reported = [line.split()[7].rstrip(",:") for line in done.err.splitlines() if "Skipped" in line]
     assert reported == [str(n) for n, line in enumerate(header + mixed, 1) if line in bad]
     assert load("m").state_bytes() == load("c").state_bytes()

@@ -157,6 +157,11 @@ def learn(
         if model.rows_learned > before[0]:
             for sentence in of_saved_model(retaining.scores(model)):
                 output.tell(sentence)
+        if service.rows.bad and (feed.follow or not service.rows.is_live):
+            output.tell(
+                "To have a skipped row learned, append a corrected copy. Editing the rows that "
+                "were read would stop the next run."
+            )
         _tell_summary(service, model, path, *before)
     service.conclude()
     if service.stop.number == signal.SIGINT:

@@ -84,8 +84,11 @@ Learners = Annotated[
     typer.Option(
         "--learner",
         metavar="NAME",
-        help=f"The learner: {', '.join(STREAM_LEARNERS)}. Other people's are named {FORMS}. "
-        f"Repeat it to compare several.  [default: {DEFAULT_LEARNER}]",
+        help=(
+            f"The learner: {', '.join(STREAM_LEARNERS)}. The manual describes each. Other "
+            f"people's are named {FORMS}. Repeat it to compare several.  [default: "
+            f"{DEFAULT_LEARNER}]"
+        ),
         rich_help_panel=CHOOSING,
     ),
 ]
@@ -94,8 +97,10 @@ Budgets = Annotated[
     typer.Option(
         "--budget",
         metavar="SIZE",
-        help="The most memory that a model may use, such as 8192, 32KiB, 1.5MiB or none. "
-        f"Repeat it to compare several.  [default: {DEFAULT_BUDGET}, but 8MiB for a network]",
+        help=(
+            "The most memory that a model may use, such as 8192, 32KiB, 1.5MiB or none. Repeat "
+            f"it to compare several.  [default: {DEFAULT_BUDGET}, but 8MiB for attenmlp]"
+        ),
         rich_help_panel=CHOOSING,
     ),
 ]

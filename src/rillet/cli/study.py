@@ -160,11 +160,12 @@ def _list_runs(plan: "StudyPlan", as_json: bool) -> None:
         return
     print(*map(_run_line, runs), sep="\n")
     most, maybe = (sum(e["from_trace"] == w for e in runs) for w in ("as a rule", "if it fits"))
-    output.tell(
-        f"{counted(len(runs), 'run')}. Runs without a budget will stand in for about {most:,} of "
-        f"them, and up to {maybe:,} more that turn out to fit. The freeze policy may add some "
-        "runs."
+    spared = (
+        f" Runs without a budget will stand in for about {most:,} of them, and up to {maybe:,} "
+        "more that turn out to fit."
     )
+    spared *= bool(most or maybe)
+    output.tell(f"{counted(len(runs), 'run')}.{spared} The freeze policy may add some.")
 
 
 def _run_line(run: dict[str, Any]) -> str:
@@ -184,11 +185,10 @@ def _print_outcome(queue: "RunQueue", out: Path, complete: bool, as_json: bool) 
     if as_json:
         print_json({"complete": complete, "total": total, **counts, "statuses": queue.statuses})
         return
-    print(
-        f"{sum(counts.values()):,} of {counted(total, 'run')} recorded: {counts['ran']:,} run "
-        f"now, {counts['answered']:,} derived from runs without a budget, {counts['kept']:,} kept "
-        "from before."
-    )
+    hows = "run now", "derived from runs without a budget", "kept from before"
+    parts = [f"{count:,} {how}" for count, how in zip(counts.values(), hows, strict=True) if count]
+    recorded = f"{sum(counts.values()):,} of {counted(total, 'run')} recorded"
+    print(f"{recorded}: {', '.join(parts)}." if parts else f"{recorded}.")
     if failed := [f"{n:,} {status}" for status in FAILURES if (n := queue.statuses[status])]:
         print(f"Failed: {', '.join(failed)}. The report has the reasons, and --retry repeats them.")
     if not complete:

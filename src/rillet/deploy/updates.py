@@ -85,9 +85,9 @@ def _note_on_own_classes(device: DeviceModel, earlier: _Earlier) -> list[str]:
     is_open = vocabulary_of(earlier.model).schema.classes is None
     if is_open and most_classes(lineage_of(earlier.model).own, device.vocabulary) < MAX_CLASSES:
         return [
-            "A device in C that has learned a class of its own starts again from this model, "
-            "since an added class now has that number. To keep what it learned, import its dump "
-            "and extend that model."
+            "If C firmware has learned a class of its own, which the earlier export did not "
+            "name, it starts again from this model, since an added class now has that number. To "
+            "keep what it learned, import its dump and extend that model."
         ]
     return []
 

@@ -17,7 +17,9 @@ from rillet.report.summary import entry_name
 from rillet.tasks import Metric
 from rillet.tasks.classification import ACCURACY
 
-_EVERY_FIFTH = "Each fifth of those, in stretches and from every class, was also held out in turn."
+_EVERY_FIFTH = (
+    "Held out is from five tests, each on a fifth of those rows that the model had not learned."
+)
 _LATEST_STRETCHES = (
     "The stream drifts, so only its last fifth was held out: in four stretches, each after the "
     "rows before it."
@@ -82,14 +84,16 @@ class Advice:
                 f"The model gets {share * 100:.2g}% of the {self.device.name}'s "
                 f"{format_size(self.device.ram_bytes)} of RAM."
             )
-        entries = text.counted(len(found.placings), "entry", "entries")
+        settings = text.counted(len(found.placings), "setting")
         learners = text.counted(len({each.plan.learner for each in found.placings}), "learner")
         lower = ", where lower is better" * found.metric.lower_is_better
-        sentences.append(f"{entries} of {learners} raced, ranked by {self._rule}{lower}.")
+        sentences.append(
+            f"Tried {learners}, with {settings} in all, and ranked them by {self._rule}{lower}."
+        )
         weight = found.ranking.learning_weight(found.stream)
         if found.ranking.by is RankBy.BOTH:
-            why = ", since labels come in runs" * found.stream.labels_in_runs
-            sentences.append(f"The first counts for {weight:.0%} of the rank{why}.")
+            why = ", since rows of one class come together" * found.stream.labels_in_runs
+            sentences.append(f"The score while learning counts for {weight:.0%} of that{why}.")
         positive = found.leaders[0].result.positive_class
         if found.metric.is_for_two_classes and positive is not None:
             sentences.append(f"The positive class is {classes.label_text(positive)}.")

@@ -77,7 +77,10 @@ def _on_held_out_rows(found: Recommendation) -> Iterator[str]:
         )
     majority = found.final.test_baselines["majority"].get(metric.name)
     if metric.lead(majority, metric.of(winner.test)) > 0:
-        yield "On the held-out rows the winner is beaten by majority, without any feature."
+        yield (
+            "On the held-out rows the winner scores below the baseline majority, which ignores "
+            "the features."
+        )
     gaps = [abs(each - (winner.test.accuracy or 0)) for each in winner.stretches]
     if max(gaps, default=0) > _margin(winner) and not loss.is_ruinous:
         yield (
@@ -99,8 +102,10 @@ def _on_rivals(found: Recommendation) -> Iterator[str]:
     if found.beaten_by:
         late = "no-change" in found.beaten_by and not found.stream.delay
         yield (
-            f"While it learns, the winner is beaten by {' and '.join(found.beaten_by)}, without "
-            "any feature." + " If labels come late in use, compare again with --delay." * late
+            f"While it learns, the winner scores below {' and '.join(found.beaten_by)}. Such a "
+            "baseline ignores the features."
+            + " If labels come late in use, compare again with --delay."
+            * late
         )
     if best := found.overtaken_by:
         yield (

@@ -63,9 +63,18 @@ def matrix(confusion: Confusion) -> Matrix:
     starts = np.arange(len(names))
     counts = np.add.reduceat(np.add.reduceat(confusion.counts, starts), starts, axis=1)
     missing = np.add.reduceat(confusion.no_prediction, starts)
+    # By name, so that two matrices of the same classes can be read side by side.
+    order = sorted(starts[: len(shown)], key=lambda at: _by_name(names[at]))
+    order += list(starts[len(shown) :])
+    names, counts, missing = [names[at] for at in order], counts[order][:, order], missing[order]
     if not missing.any():
         return Matrix(len(shown), names, names, counts.tolist())
     return Matrix(len(shown), names, [*names, "(none)"], np.c_[counts, missing].tolist())
+
+
+def _by_name(name: str) -> tuple[int, str]:
+    """Whole numbers go by their size."""
+    return len(name) * name.isdigit(), name.casefold()
 
 
 def overall_scores(run: Scores) -> str:

@@ -14,6 +14,8 @@ KEY = (
     "rows that it was taught."
 )
 
+_FEWEST_TO_TRUST = 30
+
 
 def is_shown(found: Comparison) -> bool:
     """Where a model will be used, or its score while learning may owe much to the rows' order."""
@@ -48,6 +50,8 @@ def of_saved_model(scores: dict[str, Any]) -> list[str]:
         f"With no more labels, the model retains {text.percent(retained)} balanced accuracy on a "
         "sample of the rows just learned."
     )
+    if (rows := sum(each.rows for each in scores["per_class"])) < _FEWEST_TO_TRUST:
+        figure += f" With only {text.counted(rows, 'row')}, that says little."
     return [figure, *filter(None, [meaning("the model", loss)])]
 
 

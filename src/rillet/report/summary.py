@@ -187,4 +187,4 @@ def _failure(run: Result) -> str:
     if run.error is not None:
         return f"does not fit: {text.printable(run.error)}"
     what = (run.reason or "").removeprefix("It ").removesuffix(".")
-    return f"{what}, so its failure-aware accuracy is 0."
+    return f"{what}, so it is not compliant and counts as 0 in rankings."

@@ -131,7 +131,8 @@ class Place:
         return StreamError(
             f"{self._reader.name} has rows that the model has read before, but some were edited, "
             "moved or removed, so it cannot tell which are new. Nothing was learned. Give "
-            f"--from-start to learn them all, or --from-row N to go on at row N.{guess}"
+            "--from-start to learn them all again, --from-row N to go on at row N, or another "
+            f"--model to start afresh.{guess}"
         )
 
 

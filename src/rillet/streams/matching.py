@@ -30,8 +30,8 @@ def with_stored(
 def refuse(conflicts: Iterator[Conflict], model_name: str) -> None:
     for option, instead in conflicts:
         raise OptionError(
-            f"{option} conflicts with {model_name}, which {instead}. "
-            "Leave the option out, or name another --model."
+            f"{option} conflicts with {model_name}, which {instead}. Leave the option out, or "
+            "start a new model by naming another --model."
         )
 
 
