@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,9 @@ from evaluation.toys import Hoarder, Numbered
 from sklearn import metrics
 
 import rillet as library
+from rillet.rows.batch import Batch, Targets
+from rillet.schema import Feature
+from rillet.tasks.classification import CLASSIFICATION
 
 
 def clouds(labels, seed=1):
@@ -124,3 +128,33 @@ def test_a_score_on_a_handful_of_rows_is_said_to_mean_little(piped):
     lines = ["a,y\n", *(f"{n % 2},{n % 2}\n" for n in range(99))]
     assert "only 3 rows, that says little" in piped(lines[:4], "--model", "few")[0].err
     assert "says little" not in piped(lines, "--model", "many")[0].err
+
+
+def test_the_sample_does_not_keep_the_ids_of_the_rows_that_it_leaves_out():
+    features, retention = (Feature("id", "nominal"),), CLASSIFICATION.retention()
+    codes = np.arange(5000)
+    tracemalloc.start()
+    for batch in range(100):
+        ids = {0: [f"{batch}-{n}" for n in codes.tolist()]}
+        retention.add(Batch(features, codes[:, None] * 1.0, ids, Targets(codes % 2, "ab")), None)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+
+    assert held < 2_000_000  # All the IDs take 30 MB.
+
+
+def test_rows_that_are_taken_keep_their_values_whatever_becomes_of_the_lists():
+    random, names = np.random.default_rng(1), [f"n{n}" for n in range(900)]
+    values = np.c_[random.integers(900, size=500), random.normal(size=500)]
+    values[::7, 0] = np.nan
+    groups = Targets(random.integers(-1, 900, size=500), names)
+    features = Feature("id", "nominal"), Feature("x", "numeric")
+    batch = Batch(features, values, {0: names}, Targets(np.zeros(500, int), "a"), groups=groups)
+    before = list(zip(batch.dicts(), groups.tolist(), strict=True))
+
+    for count in (0, 1, 40, 500):
+        rows = random.permutation(500)[:count]
+        taken = batch.take(rows)
+        assert list(zip(taken.dicts(), taken.groups.tolist(), strict=True)) == [
+            before[row] for row in rows
+        ]

@@ -14,6 +14,8 @@ from rillet.schema import Feature
 
 Positions = range | NDArray[np.intp]
 
+_FEW_NAMES = 64
+
 
 @dataclass(frozen=True)
 class Targets:
@@ -109,9 +111,18 @@ class Batch:
         return self._part(rows, self.positions[rows], [column[rows] for column in self.kept])
 
     def take(self, rows: NDArray[np.intp]) -> "Batch":
-        """Any of the rows, without what was to pass through."""
+        """A copy of any of the rows, without what was to pass through."""
         positions = _array(self.positions)[rows] if len(self.positions) else range(0)
-        return self._part(rows, positions, ())
+        part, categories = self._part(rows, positions, ()), dict(self.categories)
+        # A few rows that are held for long must not keep all of a batch's IDs alive.
+        most = 2 * len(part) + _FEW_NAMES
+        for column, names in self.categories.items():
+            if len(names) > most:
+                codes = part.values[:, column]
+                codes[:], categories[column] = _recoded([(codes, names)])
+        if part.groups is not None and len(part.groups.classes) > most:
+            part = replace(part, groups=_joined_targets([part.groups]))
+        return replace(part, categories=categories)
 
     def _part(self, rows: Any, positions: Positions, kept: Sequence[Column]) -> "Batch":
         return Batch(
