@@ -43,7 +43,8 @@ def runs(title: str, learner: str, options: dict[str, Any], **protocol: int | No
 
 
 def _mean(found: list[Row], key: str) -> float:
-    return fmean(run[key] for run in found)
+    """A trial of one segment has no earlier one to forget."""
+    return fmean(math.nan if run[key] is None else run[key] for run in found)
 
 
 def _cpu_seconds(found: list[Row]) -> float:
