@@ -120,7 +120,8 @@ def test_the_batches_of_gas_sensor_are_joined_in_order(rillet, serve, shorten):
 
 
 def test_local_copies_are_found_and_a_part_is_labelled(rillet, data, monkeypatch):
-    data = data("higgs_first7000.csv.gz").parent
+    needed = "higgs_first7000", "covertype", "electricity", "airlines_first5999"
+    [data] = {data(f"{name}.csv.gz").parent for name in needed}
     listed = rillet("streams", "list", "--data", data, "--json").json["streams"]
     states = {each["name"]: each["state"] for each in listed}
     assert [states[name] for name in ("sea", "covertype", "higgs", "insects-abrupt")] == [
