@@ -120,7 +120,7 @@ def test_it_says_when_a_baseline_beats_the_winner(rillet, tmp_path):
     path = write_rows(tmp_path / "runs.csv", rows)
 
     assert "no-change" in rillet("recommend", path, *QUICK, "--json").json["beaten_by"]
-    assert "scores below no-change" in rillet("recommend", path, *QUICK).out
+    assert "does worse than no-change" in rillet("recommend", path, *QUICK).out
 
 
 def test_a_budget_without_room_for_every_class_is_not_called_enough(rillet, tmp_path):

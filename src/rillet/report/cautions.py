@@ -78,8 +78,8 @@ def _on_held_out_rows(found: Recommendation) -> Iterator[str]:
     majority = found.final.test_baselines["majority"].get(metric.name)
     if metric.lead(majority, metric.of(winner.test)) > 0:
         yield (
-            "On the held-out rows the winner scores below the baseline majority, which ignores "
-            "the features."
+            "On the held-out rows the winner does worse than the baseline majority, which "
+            "ignores the features."
         )
     gaps = [abs(each - (winner.test.accuracy or 0)) for each in winner.stretches]
     if max(gaps, default=0) > _margin(winner) and not loss.is_ruinous:
@@ -101,11 +101,11 @@ def _on_held_out_rows(found: Recommendation) -> Iterator[str]:
 def _on_rivals(found: Recommendation) -> Iterator[str]:
     if found.beaten_by:
         late = "no-change" in found.beaten_by and not found.stream.delay
+        baselines = " and ".join(found.beaten_by)
+        advice = " If labels come late in use, compare again with --delay." * late
         yield (
-            f"While it learns, the winner scores below {' and '.join(found.beaten_by)}. Such a "
-            "baseline ignores the features."
-            + " If labels come late in use, compare again with --delay."
-            * late
+            f"While it learns, the winner does worse than {baselines}. Such a baseline ignores "
+            f"the features.{advice}"
         )
     if best := found.overtaken_by:
         yield (
