@@ -19,7 +19,8 @@ import pandas as pd
 import psutil
 
 import rillet
-from benchmarks.data import at_hand, path_of, stream
+from benchmarks.data import STREAMS, at_hand, path_of, stream
+from benchmarks.peers import TREES
 from benchmarks.tables import ROOT, Benchmark, Row, Scope, table
 from rillet.learners.registry import LEARNERS
 from rillet.streams.named import GENERATED
@@ -51,7 +52,7 @@ def processes(scope: Scope, scratch: Path) -> Iterator[Row]:
     """Seconds for whole processes, from an import to four runs side by side."""
     python = sys.executable, "-c"
     evaluate = RILLET, "evaluate", path_of("covertype"), "--learner", "ht"
-    whole = *evaluate, "--max-rows", scope.rows(581_012)
+    whole = *evaluate, "--max-rows", scope.rows(STREAMS["Covertype"][1])
     four = RILLET, "evaluate", "agr-abrupt", "--max-rows", scope.rows(300_000)
     four += ("--learner", "braid", "--learner", "arf", "--budget", "32KiB", "--budget", "128KiB")
     commands = {
@@ -206,7 +207,7 @@ def study_cost(scope: Scope) -> Iterator[Row]:
         if name != "braid":
             hours *= _relative_cost(name, run.configuration.options)
             hours /= _relative_cost(name, known.options)
-        group = "four trees" if name in ("ht", "hat", "efdt", "plastic") else name
+        group = "four trees" if name in TREES else name
         certain[group] += 0 if leader else hours
         possible[group] += hours if leader and run.on_full == "adapt" else 0
     for group, hours in certain.items():

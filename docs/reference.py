@@ -12,6 +12,7 @@ import typer.main
 import rillet
 import rillet.compat
 from rillet.cli.app import app
+from rillet.cli.help import commands
 from rillet.evaluation import result, trace
 from rillet.evaluation.segments import result as segments
 from rillet.learners.registry import LEARNERS
@@ -55,22 +56,13 @@ def python_reference() -> Iterator[str]:
             yield f"::: {name}\n    options: {{merge_init_into_class: {is_built_by_users}}}"
 
 
-def commands(command: Any = None, name: str = "") -> Iterator[tuple[str, Any]]:
-    """Each command, with the words that run it."""
-    command = command or typer.main.get_command(app)
-    for word, below in getattr(command, "commands", {}).items():
-        yield from commands(below, f"{name} {word}".strip())
-    if not hasattr(command, "commands"):
-        yield name, command
-
-
 def _with_code(text: str) -> str:
     return re.sub(r"(?<![`\w])--[a-z-]+", r"`\g<0>`", text)
 
 
 def command_reference() -> Iterator[str]:
     first_with: dict[str, str] = {}
-    for name, command in commands():
+    for name, command in commands(typer.main.get_command(app)):
         context = command.context_class(command)
         description, _, examples = inspect.cleandoc(command.help).partition("\b\n")
         yield f"## {name}"

@@ -11,6 +11,7 @@ import typer.main
 from manual import DOCS, FENCED, PAGES, ROOT, Block, Reader, blocks, is_example, is_shown
 
 from rillet.cli.app import app
+from rillet.cli.help import commands
 
 # The reasons that follow "<!-- not run:" on each page, in order.
 NOT_RUN = {
@@ -63,13 +64,6 @@ def test_only_the_listed_blocks_are_not_run():
     assert {name: reasons for name, reasons in marked.items() if reasons} == NOT_RUN
     languages = {block.language for page in PAGES for block in blocks(page)}
     assert languages <= {"python", "sh", "c", "cmake", "toml", "json", "text"}
-
-
-def commands(command, words=()):
-    for word, below in getattr(command, "commands", {}).items():
-        yield from commands(below, (*words, word))
-    if not hasattr(command, "commands"):
-        yield " ".join(words), command
 
 
 COMMANDS = dict(commands(typer.main.get_command(app)))

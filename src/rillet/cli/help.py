@@ -1,6 +1,7 @@
 """How a command's --help is laid out. The manual's reference shows the same sections."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from typer.core import TyperCommand
@@ -38,3 +39,12 @@ class Command(TyperCommand):
         for heading, entries in self.sections(ctx).items():
             with formatter.section(heading):
                 formatter.write_dl(entries, col_max=22)
+
+
+def commands(group: Any, words: str = "") -> Iterator[tuple[str, Command]]:
+    """Each command below a group, with the words that run it."""
+    for word, below in group.commands.items():
+        if isinstance(below, Command):
+            yield words + word, below
+        else:
+            yield from commands(below, f"{words}{word} ")

@@ -113,16 +113,10 @@ class Batch:
     def take(self, rows: NDArray[np.intp]) -> "Batch":
         """A copy of any of the rows, without what was to pass through."""
         positions = _array(self.positions)[rows] if len(self.positions) else range(0)
-        part, categories = self._part(rows, positions, ()), dict(self.categories)
+        part = self._part(rows, positions, ())
+        lists = *part.categories.values(), part.groups.classes if part.groups else ()
         # A few rows that are held for long must not keep all of a batch's IDs alive.
-        most = 2 * len(part) + _FEW_NAMES
-        for column, names in self.categories.items():
-            if len(names) > most:
-                codes = part.values[:, column]
-                codes[:], categories[column] = _recoded([(codes, names)])
-        if part.groups is not None and len(part.groups.classes) > most:
-            part = replace(part, groups=_joined_targets([part.groups]))
-        return replace(part, categories=categories)
+        return joined([part]) if max(map(len, lists)) > 2 * len(part) + _FEW_NAMES else part
 
     def _part(self, rows: Any, positions: Positions, kept: Sequence[Column]) -> "Batch":
         return Batch(
@@ -150,7 +144,7 @@ class Batch:
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
-    """Labelled batches of one stream as one, whose lists name only what its rows have."""
+    """Batches of one stream as one, whose lists name only what its rows have."""
     last = batches[-1]
     batches = [each if each.features == last.features else _like(last, each) for each in batches]
     values = np.concatenate([batch.values for batch in batches])
