@@ -7,7 +7,6 @@ import pytest
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
 import rillet
-from benchmarks.tables import read
 from rillet.learners.registry import LEARNERS
 
 pytestmark = pytest.mark.slow
@@ -75,14 +74,19 @@ def test_a_forest_recovers_from_a_drift_sooner_than_a_tree():
     assert forest > 0.9 > 0.7 > tree
 
 
-@pytest.mark.parametrize(
-    ("stream", "file"),
-    [
-        ("Electricity", "electricity.arff.gz"),
-        ("Weather", "weather.csv.gz"),
-        ("INSECTS", "insects_gradual_balanced.csv.gz"),
-    ],
-)
+FILES = "electricity.arff.gz", "weather.csv.gz", "insects_gradual_balanced.csv.gz"
+# Its accuracy on each, with the defaults of CapyMOA 0.15.1 and 15 trees in a forest.
+MOA = {
+    "ht": (0.817267, 0.740349, 0.627909),
+    "hat": (0.839071, 0.743433, 0.659172),
+    "efdt": (0.822608, 0.746627, 0.665963),
+    "plastic": (0.81879, 0.738807, 0.68029),
+    "arf": (0.896253, 0.791068, 0.778468),
+    "srp": (0.892435, 0.793876, 0.790228),
+}
+
+
+@pytest.mark.parametrize("file", FILES)
 @pytest.mark.parametrize(
     ("name", "options", "allowance"),
     [
@@ -94,8 +98,8 @@ def test_a_forest_recovers_from_a_drift_sooner_than_a_tree():
         ("srp", {"n_trees": 15}, 0.01),
     ],
 )
-def test_accuracy_is_close_to_moa(data, stream, file, name, options, allowance):
-    [moa] = [float(row["accuracy"]) / 100 for row in read("moa", learner=name, stream=stream)]
+def test_accuracy_is_close_to_moa(data, file, name, options, allowance):
+    moa = MOA[name][FILES.index(file)]
     model = LEARNERS[name](budget=None, **options)
     assert rillet.evaluate(model, data(file)).accuracy > moa - allowance
 
