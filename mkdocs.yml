@@ -58,6 +58,7 @@ nav:
       - learners.md
       - recommend.md
       - data.md
+      - signals.md
       - models.md
       - feeds.md
       - devices.md

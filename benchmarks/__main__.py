@@ -13,6 +13,7 @@ from benchmarks import (  # noqa: F401 (each adds its tables)
     endurance,
     field,
     networks,
+    signals,
     speed,
 )
 from benchmarks.data import MissingData

@@ -89,10 +89,14 @@ def prepared(name: str, rows: int | None = None) -> pd.DataFrame:
     return pd.read_csv(path_of(f"{name}.csv.gz"), nrows=rows)
 
 
+def activity_samples() -> pd.DataFrame:
+    parts = (prepared(f"sensors/hapt_acc_s{part}") for part in ("01-15", "16-30"))
+    return pd.concat(parts, ignore_index=True)
+
+
 def activities() -> pd.DataFrame:
     """The six steady ones, with the subject in the first column."""
-    samples = pd.concat(prepared(f"sensors/hapt_acc_s{part}") for part in ("01-15", "16-30"))
-    found = windows(samples, "subject", ["ax", "ay", "az"], 128)
+    found = windows(activity_samples(), "subject", ["ax", "ay", "az"], 128)
     return found[~found.label.str.contains("_to_")]
 
 

@@ -117,6 +117,23 @@ def max_work() -> Lines:
         yield row["max_work"] or "none", *_means([row], ["accuracy"]), *costs
 
 
+def signals() -> Lines:
+    yield "Learner", "Activities", "Bearings"
+    for kib in (16, 32, 128, ""):
+        scores = (_means([row], ["mean"])[0] for row in read("signals", budget_kib=kib))
+        yield f"Braid, {kib} KiB" if kib else "Batch random forest, no budget", *scores
+
+
+def signal_boards() -> Lines:
+    yield "Board", "Flash", "Instructions a window", "With Braid: flash", "Instructions"
+    for row in read("signal-boards", compact=True):
+        own, chain = (
+            ("flash_bytes", "mean_instructions"),
+            ("chain_flash_bytes", "chain_instructions"),
+        )
+        yield f"`{row['board']}`", *_commas(row, *own, *chain)
+
+
 def segments() -> Lines:
     yield "Learner", "INSECTS", "CPU seconds", "Electricity", "CPU seconds"
     for name in ("attenmlp", "mlp-warm", "lightgbm", "braid"):
@@ -126,7 +143,10 @@ def segments() -> Lines:
 
 SUMMARIES: dict[str, Callable[[], Lines]] = {
     each.__name__: each
-    for each in (untuned, remembering, budgets, delays, speed, feeds, boards, max_work, segments)
+    for each in (
+        *(untuned, remembering, budgets, delays, speed, feeds),
+        *(boards, max_work, signals, signal_boards, segments),
+    )
 }
 
 

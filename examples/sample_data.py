@@ -4,12 +4,21 @@ python examples/sample_data.py tutorial
 """
 
 import json
+import math
 import sys
 from pathlib import Path
 from random import Random
 
 # The usual vibration in mm/s, and current in amperes.
 PUMP_STATES = {"idle": (0.6, 0.8), "running": (2.5, 4.0), "blocked": (4.2, 5.2)}
+# The swings a second, and how far each axis of the wrist swings, in thousandths of gravity.
+GESTURES = {
+    "rest": (0.3, (15, 15, 10)),
+    "shake": (4.5, (500, 200, 150)),
+    "stir": (1.6, (330, 330, 60)),
+    "wave": (2.0, (450, 150, 120)),
+}
+SAMPLES_A_SECOND = 50
 COUNTRIES = ("DE", "FR", "GB", "NL", "PL", "US")
 
 
@@ -23,6 +32,35 @@ def pump_rows(states: list[str], random: Random) -> str:
         vibration *= load * random.gauss(1, 0.15)
         lines.append(f"{vibration:.2f},{current * load:.2f},{valve},{state}")
     return "\n".join(lines) + "\n"
+
+
+def recording(gesture: str, samples: int, tilt: float, pace: float, random: Random) -> str:
+    """An accelerometer on a wrist that is turned by ``tilt`` radians."""
+    rate, swings = GESTURES[gesture]
+    lines, phase, vigour = ["time,ax,ay,az"], random.uniform(0, 6), random.uniform(0.8, 1.2)
+    for tick in range(samples):
+        phase += 2 * math.pi * rate * pace / SAMPLES_A_SECOND * random.gauss(1, 0.3)
+        x, y, z = (
+            vigour * swing * math.sin(phase + axis * 1.2) + random.gauss(0, 60)
+            for axis, swing in enumerate(swings)
+        )
+        x, y = x * math.cos(tilt) - y * math.sin(tilt), x * math.sin(tilt) + y * math.cos(tilt)
+        lines.append(f"{tick / SAMPLES_A_SECOND:.2f},{round(x)},{round(y)},{round(z + 1000)}")
+    return "\n".join(lines) + "\n"
+
+
+def gesture_files(random: Random) -> dict[str, str]:
+    """Ten people wear the band alike. The new one wears it turned, and moves faster."""
+    people = {
+        f"gestures/{{}}.{number:02}.csv": (1000, random.gauss(0, 0.15), random.gauss(1, 0.1))
+        for number in range(1, 11)
+    }
+    people |= {"new-person/{}.csv": (512, 0.8, 1.5), "new-person-later/{}.csv": (1000, 0.8, 1.5)}
+    return {
+        name.format(gesture): recording(gesture, *person, random)
+        for name, person in people.items()
+        for gesture in GESTURES
+    }
 
 
 def order(number: int, risky_country: str, random: Random) -> dict[str, object]:
@@ -56,13 +94,15 @@ def write_samples(folder: Path) -> None:
         "monday.jsonl": "".join(monday),
         "tuesday.jsonl": "".join(tuesday),
     }
-    folder.mkdir(parents=True, exist_ok=True)
+    files |= gesture_files(Random(2))
     for name, text in files.items():
         path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists() and path.read_bytes() != text.encode():
             sys.exit(f"{path} has other content. Name another folder.")
         path.write_bytes(text.encode())
-    print(f"Wrote {', '.join(files)} in {folder}")
+    names = dict.fromkeys(name.partition("/")[0] for name in files)
+    print(f"Wrote {', '.join(names)} in {folder}")
 
 
 if __name__ == "__main__":

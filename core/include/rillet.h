@@ -34,6 +34,11 @@ extern "C" {
 #define RILLET_MAX_TREES 4096u
 #define RILLET_MAX_BUDGET 0x80000000ul
 
+/* A signal's window is a power of two between the first two. */
+#define RILLET_SIGNAL_MIN_WINDOW 16u
+#define RILLET_SIGNAL_MAX_WINDOW 4096u
+#define RILLET_SIGNAL_MAX_CHANNELS 256u
+
 /* A nominal feature's value is a code below RILLET_CATEGORY_CODES. */
 #define RILLET_NAMED_CATEGORIES 512u
 #define RILLET_CATEGORY_BUCKETS 128u
@@ -42,7 +47,7 @@ extern "C" {
 /* As a budget: grow as far as RILLET_MAX_BUDGET, and never shed. Braid stops at 8 MiB. */
 #define RILLET_UNBOUNDED 0xFFFFFFFFul
 
-/* As a predicted label: the model has learned nothing yet. */
+/* As a predicted label: the model has learned nothing yet. As a sample's or a window's: none. */
 #define RILLET_NO_LABEL 0xFFFFu
 
 /* The scratch that rillet_predict_image needs. */
@@ -67,6 +72,7 @@ typedef enum {
     RILLET_UNTRAINED = 1,     /* There is no prediction yet. */
     RILLET_FROZEN = 2,        /* Not learned: the model has stopped for good. */
     RILLET_CLASS_REFUSED = 3, /* Not learned: there is no room for the row's class. */
+    RILLET_WINDOW_READY = 4,  /* The sample has completed a window. */
     /* Null, misaligned or out of range; a row of another length; a model that is not started. */
     RILLET_BAD_ARGUMENT = -1,
     RILLET_BUDGET_TOO_SMALL = -2,
@@ -329,6 +335,54 @@ RILLET_API rillet_status rillet_load_checkpoint(rillet_model *model, const rille
  * `values` is scratch for one row. */
 RILLET_API rillet_status rillet_known_answer(rillet_model *model, const rillet_config *config,
                                              float *values, uint32_t *answer);
+
+/* The front end turns raw samples into a row of features for each window. */
+typedef struct {
+    uint16_t channels;
+    uint16_t window; /* In samples. */
+    uint16_t hop;    /* Samples from one window to the next: from 1 to `window`. */
+    /* Keep samples in about half the bytes. That is exact for a sensor of up to 16 bits. Other
+     * values are rounded, by at most 1/65,536 of the range of the 64 or fewer around them. */
+    bool compact;
+} rillet_signal_config;
+
+/* Where a front end is, and the window that it has just completed. */
+typedef struct {
+    /* After RILLET_WINDOW_READY, and until the next window: the row to predict or learn, and the
+     * label that all its samples share, or RILLET_NO_LABEL. */
+    const float *features;
+    uint16_t label;
+    /* The rest is the core's own. */
+    uint16_t channels, window, hop, block;
+    void *buffer;
+    float *recent, *scratch;
+} rillet_signal;
+
+/* The length of a window's row, and the size of the buffer; 0 if the configuration is invalid.
+ *
+ * Each channel gives 13 features: the logarithm of its standard deviation, its minimum, maximum,
+ * skew and log kurtosis, and the log share of its energy in each of 8 bands. With 2 to 4 channels,
+ * the correlations of channels 0 and 1, 0 and 2, 1 and 2, 0 and 3 and so on follow. */
+RILLET_API uint16_t rillet_signal_features(const rillet_signal_config *config);
+RILLET_API uint32_t rillet_signal_bytes(const rillet_signal_config *config);
+
+/* Start a recording in a buffer that is aligned to 4 bytes. Call it again after a pause in the
+ * samples, so that no window spans the pause. */
+RILLET_API rillet_status rillet_signal_start(rillet_signal *signal,
+                                             const rillet_signal_config *config, void *buffer,
+                                             size_t bytes);
+
+/* Add a sample, which is one value for each channel, with its label or RILLET_NO_LABEL. The call
+ * that completes a window also computes its features, so it is far longer than the others.
+ *
+ * NaN is missing, and so is a value of 2^80 or more. The channel then holds its last value. One
+ * that has no value in the whole window gives missing features. */
+RILLET_API rillet_status rillet_signal_push(rillet_signal *signal, const float *sample,
+                                            size_t channels, uint16_t label);
+
+/* Push a fixed series of made-up samples to a front end that has just been started, and give a
+ * checksum of their features, as rillet_known_answer does. `sample` is scratch for one. */
+RILLET_API uint32_t rillet_signal_known_answer(rillet_signal *signal, float *sample);
 
 /* The CRC-32 of zlib and Ethernet. Start with a `crc` of 0, and pass the result on to go on. */
 RILLET_API uint32_t rillet_crc32(uint32_t crc, const void *bytes, size_t length);

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from rillet.evaluation.one_learner import evaluate
     from rillet.evaluation.result import Result
     from rillet.evaluation.segments.protocol import evaluate_segments
+    from rillet.front_end import FrontEnd
     from rillet.learners.braid import Braid
     from rillet.learners.forests import (
         AdaptiveRandomForest,
@@ -58,6 +59,7 @@ __all__ = [
     "ConceptAdaptingTree",
     "ExtremelyFastAdaptiveTree",
     "ExtremelyFastTree",
+    "FrontEnd",
     "GreenHoeffdingTree",
     "HoeffdingAdaptiveTree",
     "HoeffdingTree",
@@ -96,6 +98,7 @@ _MODULES = {
     "evaluation.one_learner": "evaluate",
     "evaluation.result": "Result",
     "evaluation.segments.protocol": "evaluate_segments",
+    "front_end": "FrontEnd",
     "learners.braid": "Braid",
     "learners.forests": (
         "AdaptiveRandomForest CompressedRandomForest StreamingBoostedTrees StreamingRandomPatches"

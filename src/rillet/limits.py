@@ -14,6 +14,13 @@ MAX_LAMBDA = 16
 MAX_UNITS = 16_384
 MAX_SEGMENT_ROWS = 1_000_000
 
+# A signal's window is a power of two between these.
+MIN_SIGNAL_WINDOW = 16
+MAX_SIGNAL_WINDOW = 4_096
+MAX_CHANNELS = 256
+# A folder's files are listed in memory, and a model keeps 16 bytes for each that it has read.
+MAX_RECORDINGS = 1_000_000
+
 # A nominal column names this many categories; later ones share the buckets.
 NAMED_CATEGORIES = 512
 CATEGORY_BUCKETS = 128

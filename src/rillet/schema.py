@@ -13,13 +13,14 @@ import numpy as np
 
 from rillet.errors import StreamError
 from rillet.files import expanded, replace_file
+from rillet.front_end import FrontEnd, front_end_dict, front_end_from
 from rillet.limits import MAX_CLASSES, MAX_FEATURES, MAX_NAME_BYTES, NAMED_CATEGORIES
 from rillet.rows.cells import canonical, flatten, is_number, kept_apart, tells_kind
 
 Kind = Literal["numeric", "nominal", "hashed"]
 
 _KINDS = get_args(Kind)
-_KEYS = ("features", "target", "classes", "spare_features")
+_KEYS = ("features", "target", "classes", "spare_features", "front_end")
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Schema:
     features
         A list of names, a mapping from each name to its kind or its
         categories, or a count, which gives the names x0, x1 and so on.
+        For raw samples, give a `FrontEnd`.
     nominal, hashed
         Names of features that have that kind.
     target
@@ -60,6 +62,8 @@ class Schema:
         If given, rows of any other class are counted and not learned.
     spare_features
         Room for this many numeric features whose names come later.
+    front_end
+        The `FrontEnd` whose features these are, if any.
 
     Examples
     --------
@@ -72,21 +76,32 @@ class Schema:
     target: str | None
     classes: tuple[Hashable, ...] | None
     spare_features: int
+    front_end: FrontEnd | None = field(repr=False)
 
     def __init__(
         self,
-        features: int | Iterable[str | Feature] | Mapping[str, Kind | Iterable[Hashable]],
+        features: (
+            int | Iterable[str | Feature] | Mapping[str, Kind | Iterable[Hashable]] | FrontEnd
+        ),
         *,
         nominal: Iterable[str] = (),
         hashed: Iterable[str] = (),
         target: str | None = None,
         classes: Iterable[Hashable] | None = None,
         spare_features: int = 0,
+        front_end: FrontEnd | None = None,
     ) -> None:
+        if isinstance(features, FrontEnd):
+            front_end = features
+            features = front_end.feature_names
         columns = _with_kind(_with_kind(_features(features), nominal, "nominal"), hashed, "hashed")
         if not isinstance(spare_features, Integral | int) or spare_features < 0:
             raise StreamError(f"spare_features={spare_features!r} must be a count: 0 or more.")
         _check_count(len(columns) + spare_features)
+        if front_end is not None and (spare_features or not _are_features_of(front_end, columns)):
+            raise StreamError(
+                "A front end fixes the features. Give it in their place, with no spare features."
+            )
         names = Counter(feature.name for feature in columns)
         for name, count in names.items():
             if count > 1:
@@ -101,11 +116,13 @@ class Schema:
         object.__setattr__(self, "target", None if target is None else str(target))
         object.__setattr__(self, "classes", classes)
         object.__setattr__(self, "spare_features", int(spare_features))
+        object.__setattr__(self, "front_end", front_end)
 
     def to_dict(self) -> dict[str, Any]:
         """The schema as the plain values of its JSON file."""
-        return {
-            "features": {each.name: list(each.categories) or each.kind for each in self.features},
+        kinds = {each.name: list(each.categories) or each.kind for each in self.features}
+        inputs = {"front_end": front_end_dict(self.front_end)} if self.front_end else {}
+        return (inputs or {"features": kinds}) | {
             "target": self.target,
             "classes": None if self.classes is None else list(self.classes),
             "spare_features": self.spare_features,
@@ -113,12 +130,15 @@ class Schema:
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Schema":
-        """The inverse of `to_dict`. Only ``features`` is required."""
-        if not isinstance(fields, Mapping) or "features" not in fields:
+        """The inverse of `to_dict`. Only ``features``, or else ``front_end``, is required."""
+        if not isinstance(fields, Mapping) or not {"features", "front_end"} & fields.keys():
             raise StreamError('A schema needs "features", such as {"features": {"a": "numeric"}}.')
         for key in fields:
             if key not in _KEYS:
                 raise StreamError(f"A schema has no key {key!r}. Use {', '.join(_KEYS)}.")
+        if "front_end" in fields:
+            front_end = front_end_from(fields["front_end"])
+            fields = {"features": front_end, **fields, "front_end": front_end}
         return cls(**fields)
 
     @classmethod
@@ -189,6 +209,11 @@ def _features(given: Any) -> tuple[Feature, ...]:
     if _is_scalar(given):
         raise StreamError(f"features={given!r} must be a list of names, a mapping or a count.")
     return tuple(_checked(each if isinstance(each, Feature) else Feature(each)) for each in given)
+
+
+def _are_features_of(front_end: object, features: tuple[Feature, ...]) -> bool:
+    names = front_end.feature_names if isinstance(front_end, FrontEnd) else ()
+    return features == tuple(map(Feature, names))
 
 
 def _checked(feature: Feature) -> Feature:

@@ -262,7 +262,7 @@ def test_a_short_file_gets_an_answer_and_a_caution(rillet, tmp_path, rows):
 
 
 @pytest.mark.usefixtures("ctrl_c_is_heard")
-@pytest.mark.parametrize(("stage", "has_winner"), [("run", False), ("measure_budgets", True)])
+@pytest.mark.parametrize(("stage", "has_winner"), [("run", False), ("measure", True)])
 def test_ctrl_c_gives_what_was_found(rillet, rain, tmp_path, monkeypatch, stage, has_winner):
     work = getattr(stages.Recommender, stage)
 

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 from exported import STRICT, need, run
 from manual import DOCS, Reader, blocks
@@ -19,22 +18,21 @@ def c_program(page):
     return code
 
 
-def test_from_csv_to_firmware_and_back(tmp_path, monkeypatch, capfd):
+def test_from_recordings_to_firmware_and_back(tmp_path, monkeypatch, capfd):
     need("cmake", "make", "cc", "arm-none-eabi-gcc", "qemu-system-arm")
     monkeypatch.setenv("CFLAGS", "-Wall -Wextra -Werror")
     reader = Reader(tmp_path, monkeypatch, capfd)
     assert not reader.follow(DOCS / "tutorial-firmware.md")
 
-    host, tenth = rillet.load("pump.rillet"), np.float32(0.1)
-    for tick in [*range(1, 31)] * 2:
-        values = np.float32([3.4, 1.6]) + tenth * np.float32([tick % 7, tick % 5])
-        host.learn_one({"vibration": values[0], "current": values[1], "valve": "open"}, "dry")
-    assert rillet.load("field.rillet").state_bytes() == host.state_bytes()
+    host = rillet.load("band.rillet")
+    assert rillet.evaluate(host, "new-person").rows == 60
+    for device in ("field.rillet", "taught.rillet"):
+        assert rillet.load(device).state_bytes() == host.state_bytes()
 
     assert not reader.follow(DOCS / "devices.md")
     assert Path("libraries/pump/library.properties").exists()
-    updated = rillet.load("flash.bin", like="firmware/pump")
-    assert (updated.rows_learned, updated.classes[-1]) == (3090, "leaking")
+    updated = rillet.load("flash.bin", like="firmware/band")
+    assert (updated.rows_learned, updated.classes[-1]) == (1260, "clap")
 
 
 def test_the_c_example_runs_and_links_only_its_learner(tmp_path):

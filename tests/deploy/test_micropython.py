@@ -13,9 +13,10 @@ import filelock
 import pytest
 from awkward import Case, hasty
 from exported import need, pump, run
+from recordings import CHANNELS, signal
 
 import rillet
-from rillet import Braid, NaiveBayes, Schema, load
+from rillet import Braid, FrontEnd, NaiveBayes, Schema, load
 
 pytestmark = pytest.mark.slow
 
@@ -75,6 +76,7 @@ def models():
         "later": later,
         "closed": NaiveBayes(budget=4096, schema=closed),
         "retrained": pump(budget=3000),
+        "wrist": Braid(budget=9001, schema=Schema(FrontEnd(CHANNELS, 64, 20, compact=True))),
     }
 
 
@@ -295,3 +297,41 @@ def test_it_compiles_for_a_board_with_single_precision_and_cmake_takes_one_core(
     flags += ["-fsingle-precision-constant", "-DMICROPY_FLOAT_IMPL=MICROPY_FLOAT_IMPL_FLOAT"]
     ours = (tmp_path / "pump" / "src").rglob("*.c")
     assert run("cc", "-fsyntax-only", *flags, *(f"-I{each}" for each in folders), *ours) == b""
+
+
+def test_raw_samples_teach_what_they_teach_the_host(micropython, tmp_path):
+    runs = [("rest", "rest"), ("wave", None), ("wave", "wave"), ("shake", "shake")]
+    given = [(each, label) for kind, label in runs for each in signal(kind, 150).tolist()]
+    given[200] = [None, 1.5, 2], None
+    script = """
+import wrist, pump
+wrist.self_test()
+model, labels = wrist.Model(), []
+for i, (sample, label) in enumerate(given):
+    if i == 400:
+        model.save("saved")
+        model = wrist.load("saved")
+    if i == 500:
+        model.new_recording()
+    window = model.push(sample, label=label)
+    if window:
+        labels.append(window[1])
+    if window and window[1]:
+        model.learn_one(*window)
+open("image", "wb").write(model.state_bytes())
+result = labels, refusal(model.push, [1]), refusal(pump.Model().push, [1])
+"""
+    (labels, short, plain), _ = micropython(script, given)
+
+    host, expected = models()["wrist"], []
+    for i, (sample, label) in enumerate(given):
+        if i in (400, 500):
+            host.new_recording()
+        if window := host.push(sample, label):
+            expected.append(window.y)
+        if window and window.y:
+            host.learn_one(*window)
+    assert labels == expected
+    assert (tmp_path / "image").read_bytes() == host.state_bytes()
+    assert "one value for each channel" in short
+    assert "no front end" in plain

@@ -80,8 +80,8 @@ def test_what_is_not_a_path_is_refused(path):
 
 def test_a_newer_file_asks_for_an_upgrade(model, path):
     metadata, image = take_apart(path)
-    put_together(path, b"unreadable", image, version=2)
-    assert_refused(path, "version 2.*Upgrade")
+    put_together(path, b"unreadable", image, version=3)
+    assert_refused(path, "version 3.*Upgrade")
     put_together(path, metadata | {"learner": "oracle", "release": "9.0"}, image)
     assert_refused(path, "'oracle'.*Upgrade.*9.0")
     put_together(path, metadata | {"options": metadata["options"] | {"schema": 1}}, image)

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import wave
 from contextlib import chdir
 from importlib import metadata
 from pathlib import Path
@@ -105,6 +106,18 @@ def check_learn():
     assert rillet.load("pump.rillet").rows_learned == 4000
 
 
+def check_recordings():
+    Path("sounds").mkdir()
+    for name, period in {"low": 40, "high": 5}.items():
+        with wave.open(f"sounds/{name}.1.wav", "wb") as file:
+            file.setparams((1, 1, 8000, 0, "NONE", ""))
+            file.writeframes(bytes(n % period * 200 // period for n in range(2000)))
+
+    _rillet("learn sounds --model sounds.rillet --label-from file --window 128")
+
+    assert _rillet("predict sounds/low.1.wav --model sounds.rillet").stdout.count(b"low") == 30
+
+
 def check_export():
     _rillet("export pump.rillet --out firmware --name pump")
 
@@ -149,7 +162,8 @@ def _run(*command, stdin=b"", status=0, cwd=None):
 
 
 def main():
-    checks = (check_files, check_images, check_evaluate, check_learn, check_messages, check_export)
+    checks = [check_files, check_images, check_evaluate, check_learn, check_recordings]
+    checks += [check_messages, check_export]
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for check in checks:
             check()

@@ -10,6 +10,7 @@ from exported import contents, pump
 
 import rillet as library
 from rillet.deploy import contents as export_contents
+from rillet.deploy.device_model import DeviceModel
 
 
 class ClosedPipe(io.TextIOWrapper):
@@ -49,12 +50,12 @@ def test_a_core_checked_out_with_crlf_is_exported_alike(tmp_path, monkeypatch):
     core, copy = export_contents.CORE, tmp_path / "core"
     for path in shutil.copytree(core, copy).rglob("*.[ch]"):
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
-    needed = export_contents.needed_files
+    needed = DeviceModel.core_files
     monkeypatch.setattr(export_contents, "CORE", copy)
     monkeypatch.setattr(
-        export_contents,
-        "needed_files",
-        lambda symbol: [copy / path.relative_to(core) for path in needed(symbol)],
+        DeviceModel,
+        "core_files",
+        lambda device: [copy / path.relative_to(core) for path in needed(device)],
     )
     export_contents._core_checksum.cache_clear()
 

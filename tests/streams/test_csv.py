@@ -269,10 +269,10 @@ def test_bad_input_names_the_file_and_the_cause(opened, content, options, messag
         list(opened(content, **options))
 
 
-def test_a_missing_file_and_a_directory(tmp_path):
+def test_a_missing_file_and_an_empty_folder(tmp_path):
     with pytest.raises(StreamError, match=r"no such file\. Did you mean agr-abrupt"):
         open_stream("agr_abrupt")
-    with pytest.raises(StreamError, match="is a directory"):
+    with pytest.raises(StreamError, match="has no recordings"):
         open_stream(tmp_path)
 
 

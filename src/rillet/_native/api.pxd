@@ -13,11 +13,13 @@ cdef extern from "rillet.h" nogil:
 
     const uint32_t RILLET_MAX_FEATURES, RILLET_MAX_CLASSES, RILLET_MAX_TREES, RILLET_MAX_BUDGET
     const uint32_t RILLET_NAMED_CATEGORIES, RILLET_CATEGORY_BUCKETS
+    const uint32_t RILLET_SIGNAL_MIN_WINDOW, RILLET_SIGNAL_MAX_WINDOW, RILLET_SIGNAL_MAX_CHANNELS
     const uint32_t RILLET_UNBOUNDED, RILLET_NO_LABEL, RILLET_STORAGE_UNIT
 
     ctypedef enum rillet_status:
         RILLET_OK, RILLET_CLASS_REFUSED, RILLET_BUDGET_TOO_SMALL, RILLET_AT_LIMIT, RILLET_NO_MEMORY
         RILLET_CORRUPT_IMAGE, RILLET_OTHER_LAYOUT, RILLET_OTHER_CONFIG, RILLET_OTHER_FEATURES
+        RILLET_WINDOW_READY
 
     ctypedef enum rillet_on_full:
         RILLET_ADAPT, RILLET_FREEZE
@@ -83,6 +85,22 @@ cdef extern from "rillet.h" nogil:
     rillet_status rillet_known_answer(rillet_model *model, const rillet_config *config,
                                       float *values, uint32_t *answer)
     uint16_t rillet_category_bucket(const char *utf8, size_t length)
+
+    ctypedef struct rillet_signal_config:
+        uint16_t channels, window, hop
+        c_bool compact
+
+    ctypedef struct rillet_signal:
+        const float *features
+        float *scratch
+
+    uint16_t rillet_signal_features(const rillet_signal_config *config)
+    uint32_t rillet_signal_bytes(const rillet_signal_config *config)
+    rillet_status rillet_signal_start(rillet_signal *signal, const rillet_signal_config *config,
+                                      void *buffer, size_t bytes)
+    rillet_status rillet_signal_push(rillet_signal *signal, const float *sample, size_t channels,
+                                     uint16_t label)
+    uint32_t rillet_signal_known_answer(rillet_signal *signal, float *sample)
 
 cdef extern from "model/extend.h" nogil:
     rillet_status rl_adopt_extending(rillet_model *model, const rillet_config *config,

@@ -26,6 +26,9 @@ LIMITS = {
     "NAMED_CATEGORIES": RILLET_NAMED_CATEGORIES,
     "CATEGORY_BUCKETS": RILLET_CATEGORY_BUCKETS,
     "STORAGE_UNIT": RILLET_STORAGE_UNIT,
+    "MIN_SIGNAL_WINDOW": RILLET_SIGNAL_MIN_WINDOW,
+    "MAX_SIGNAL_WINDOW": RILLET_SIGNAL_MAX_WINDOW,
+    "MAX_CHANNELS": RILLET_SIGNAL_MAX_CHANNELS,
 }
 
 IMAGE_FAULTS = {
@@ -302,3 +305,4 @@ include "detector.pxi"
 include "loop.pxi"
 include "lock.pxi"
 include "plain_rows.pxi"
+include "signal.pxi"

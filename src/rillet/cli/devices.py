@@ -26,7 +26,7 @@ from rillet.running.loop import RowCount, Sink
 from rillet.schema import Schema
 from rillet.serving.place import note_place
 from rillet.serving.retaining import Retaining
-from rillet.streams.matching import column_warnings
+from rillet.streams.matching import column_warnings, refuse, window_conflicts
 from rillet.streams.opening import open_reader
 from rillet.streams.reader import Reader
 from rillet.text import counted
@@ -186,6 +186,8 @@ def emulate(
     model = native(load(path))
     files = OutputFiles([source, stream.schema], save=save, force=force)
     options = ReadOptions(stream.columns(), runner_of(model).stored_columns(), max_rows)
+    if model.schema:
+        refuse(window_conflicts(options.columns, options.stored), str(path))
 
     def save_learned(*, identical: bool) -> None:
         if emulation.rows and identical:
@@ -219,7 +221,9 @@ def emulate(
         if save is not None:  # Wanted even if nothing reads the output any more.
             running.callback(save_learned, identical=report["identical"])
         refused = {"The model": (report["rows_refused"], emulation.bytes_for_all_classes)}
-        for warning in row_warnings(reader.tally.unlabelled_rows, refused):
+        for warning in row_warnings(
+            reader.tally.unlabelled_rows, refused, window=report["front_end"]
+        ):
             output.warn(warning)
         if as_json:
             output.print_json(report)

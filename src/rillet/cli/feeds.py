@@ -220,7 +220,7 @@ def _learn_rows(
             checkpoints.note_end()
         except (WrongColumns, MostlyBadRows) as error:
             if isinstance(error, MostlyBadRows):
-                is_worthless = rows.bad > rows.good
+                is_worthless = rows.bad > rows.good * rows.hop
             else:
                 is_worthless = not is_live or model.rows_learned <= _FEW_ROWS
             if is_worthless and (checkpoints.is_new or not reader.is_pipe):
@@ -298,7 +298,8 @@ def _tell_summary(service: Service, model: Model, path: Path, learned: int, refu
         output.warn(warning)
     skipped = f", skipped {service.rows.bad:,}" if service.rows.bad else ""
     saved = f"{path} has rows_read {model.rows_read}" if path.exists() else "Nothing was saved"
+    unit = "window" if model.schema and model.schema.front_end else "row"
     output.tell(
-        f"Answered {counted(service.rows.good, 'row')}, "
+        f"Answered {counted(service.rows.good, unit)}, "
         f"learned {model.rows_learned - learned:,}{skipped}. {saved}."
     )

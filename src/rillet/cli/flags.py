@@ -14,7 +14,7 @@ import typer
 from rillet.budget import DEFAULT_BUDGET, OnFull, parse_budget
 from rillet.catalogue import FORMS, STREAM_LEARNERS, learner_spec, learners_with, offered_options
 from rillet.cli import output
-from rillet.cli.help import CHOOSING, COST, LABELS, OUTPUT, READING
+from rillet.cli.help import CHOOSING, COST, LABELS, OUTPUT, READING, RECORDINGS
 from rillet.cli.output_files import is_same_file
 from rillet.errors import OptionError
 from rillet.formats import ReadOptions
@@ -34,9 +34,14 @@ class Policy(StrEnum):
     FREEZE = "freeze"
 
 
+class LabelSource(StrEnum):
+    FILE = "file"
+    FOLDER = "folder"
+
+
 SOURCE_HELP = (
-    "The rows: a CSV, JSON Lines, ARFF, Parquet or xlsx file, - for standard input, or a name "
-    "from `rillet streams list`."
+    "The rows: a CSV, JSON Lines, ARFF, Parquet, xlsx or WAV file, a folder of them, - for "
+    "standard input, or a name from `rillet streams list`."
 )
 Source = Annotated[str, typer.Argument(metavar="STREAM", help=SOURCE_HELP)]
 MaxRows = Annotated[
@@ -255,10 +260,60 @@ class StreamFlags:
         ),
     ] = None
     stream_seed: StreamSeed = 1
+    window: Annotated[
+        str | None,
+        typer.Option(
+            "--window",
+            metavar="N",
+            help="Read the rows as a signal's samples, and learn from windows of N of them: a "
+            "power of two from 16 to 4096. Scores and counts of rows are then of windows. "
+            "recommend also takes auto.",
+            rich_help_panel=RECORDINGS,
+        ),
+    ] = None
+    hop: Annotated[
+        int | None,
+        typer.Option(
+            "--hop",
+            metavar="N",
+            min=1,
+            help="Start a window every N samples.  [default: half the window]",
+            rich_help_panel=RECORDINGS,
+        ),
+    ] = None
+    recording: Annotated[
+        str | None,
+        typer.Option(
+            "--recording",
+            metavar="COLUMN",
+            help="The column that says which recording a sample is from. No window spans two. It "
+            "is not used as a feature.",
+            rich_help_panel=RECORDINGS,
+        ),
+    ] = None
+    label_from: Annotated[
+        LabelSource | None,
+        typer.Option(
+            "--label-from",
+            case_sensitive=False,
+            help="Take the label from each file's name, up to its first dot, or from its "
+            "folder's name.",
+            rich_help_panel=RECORDINGS,
+        ),
+    ] = None
+
+    @property
+    def chooses_window(self) -> bool:
+        return str(self.window).strip().lower() == "auto"
 
     def columns(self, keep: list[str] | None = None, **more: str | None) -> Columns:
-        roles = {name: getattr(self, name) for name in ("target", "ignore", "nominal", "weight")}
-        roles |= more
+        if self.chooses_window:
+            raise OptionError(
+                "Only rillet recommend can choose the window. Run it, or give a power of two."
+            )
+        names = ("target", "ignore", "nominal", "weight", "hop", "recording", "label_from")
+        roles: dict[str, Any] = {name: getattr(self, name) for name in names}
+        roles |= more | {"window": None if self.window is None else scalar(self.window)}
         return Columns.given(header=not self.no_header, keep=keep, schema=self.schema, **roles)
 
     def open(
@@ -291,7 +346,8 @@ class ProtocolFlags:
             metavar="COLUMN",
             help="Hold out a fifth of the people, machines or other groups that this column "
             "names, and score the model on those. --seed chooses them. The column is not "
-            "used as a feature.",
+            "used as a feature. For a folder, recording and folder stand for its files and "
+            "subfolders.",
             rich_help_panel=LABELS,
         ),
     ] = None

@@ -8,6 +8,7 @@ from typer.core import TyperCommand
 
 CHOOSING = "Choosing the learner"
 READING = "Reading the stream"
+RECORDINGS = "Signals and recordings"
 LABELS = "Late labels and held-out rows"
 ANSWERS = "Answering"
 COST = "Time and energy"
@@ -22,7 +23,8 @@ class Command(TyperCommand):
 
     def sections(self, context: Any) -> dict[str, list[tuple[str, str]]]:
         """Under each heading, how each argument or option is written, and what it means."""
-        headings = "Arguments", "Options", CHOOSING, ANSWERS, LABELS, READING, COST, OUTPUT
+        headings = ["Arguments", "Options", CHOOSING, ANSWERS, LABELS, READING, RECORDINGS]
+        headings += [COST, OUTPUT]
         found: dict[str, list[tuple[str, str]]] = {heading: [] for heading in headings}
         for parameter in self.params:
             form, meaning = parameter.get_help_record(context) or ("", "")

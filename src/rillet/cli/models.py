@@ -13,7 +13,7 @@ from rillet.errors import OptionError
 from rillet.files import expanded, sole_writer
 from rillet.learners.anatomy import describe_model
 from rillet.learners.loading import exported_file, load, read_model
-from rillet.model.container import FORMAT_VERSION
+from rillet.model.container import version_for
 from rillet.model.model import save_model
 from rillet.report.inspection import inspection_lines
 from rillet.rows.cells import canonical, is_number, to_number
@@ -60,7 +60,9 @@ def inspect(
     model, release = read_model(exported_file(like) if like else path)
     if like:
         model = load(path, like=model)
-    facts = {"format_version": FORMAT_VERSION, "release": release} | describe_model(model)
+    facts = {"format_version": version_for(model.schema), "release": release} | describe_model(
+        model
+    )
     if as_json:
         print_json(facts)
     else:

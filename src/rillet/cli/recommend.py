@@ -16,13 +16,16 @@ from rillet.cli.output_files import OutputFiles
 from rillet.cli.progress import progress_bar
 from rillet.deploy.devices import DEVICE_NAMES, Device, device_named, footprints
 from rillet.errors import BudgetError, OptionError
-from rillet.evaluation.held_out import split_of
+from rillet.evaluation.held_out import Split, split_of
+from rillet.front_end import WINDOWS
 from rillet.learners.registry import LEARNERS
 from rillet.recommendation.result import RankBy, Ranking
 from rillet.recommendation.stages import Recommender, row_limit
 from rillet.report.advice import Advice
 from rillet.running.stopping import Stopped, StopSignals
+from rillet.streams.reader import Reader
 from rillet.streams.spool import repeatable
+from rillet.streams.window_reader import WindowReader
 from rillet.tasks.classification import ACCURACY, CLASSIFICATION, METRICS
 
 
@@ -84,10 +87,12 @@ def recommend(
 
     It tries each learner with several options, and scores each twice: while it learns, and on rows
     that it never learned. Then it tries the winner in smaller budgets. An option that you --set
-    is not varied. --save trains the winner on every row.
+    is not varied. --save trains the winner on every row. For raw samples, --window auto chooses
+    the window first.
 
     \b
     rillet recommend pump.csv --budget 32KiB --save pump.rillet
+    rillet recommend gestures --label-from file --window auto --budget 32KiB
     """
     size, device = _room(budget, device_name)
     ranking = Ranking(CLASSIFICATION.metric(metric_name), rank_by)
@@ -108,18 +113,37 @@ def recommend(
     try:
         with progress_bar() as show_rows, stop.caught(), ExitStack() as to_close:
             recommender = Recommender(plans, source, protocol.delay, ranking, stop, show_rows)
+
+            def limit_of(reader: Reader) -> int | None:
+                return None if max_rows else row_limit(opened, reader.hop)
+
+            def split_with(test: str | None, reader: Reader) -> Split:
+                reader = reader.limited(limit_of(reader))
+                split = split_of(reader, test, seed, to_close, stream.stream_seed)
+                if split.held_out and not split.holdout:
+                    held = split.held_out.limited(row_limit(split.held_out))
+                    split = replace(split, held_out=repeatable(held, to_close) if saves else held)
+                return split
+
             with stop.waiting():
-                reader = stream.open(source, max_rows, to_resume=saves, **protocol.roles())
-                reader = reader.limited(limit := None if max_rows else row_limit(reader))
-                reader = repeatable(reader, to_close) if saves else reader
-                split = split_of(reader, protocol.test, seed, to_close, stream.stream_seed)
-            if split.held_out and not split.holdout:
-                test = split.held_out.limited(row_limit(split.held_out))
-                split = replace(split, held_out=repeatable(test, to_close) if saves else test)
-            recommender.run(split, limit)
+                reading = (
+                    replace(stream, window=str(WINDOWS[-1])) if stream.chooses_window else stream
+                )
+                opened = reading.open(source, max_rows, to_resume=saves, **protocol.roles())
+                is_read_again = saves or isinstance(opened, WindowReader)
+                reader = opened.limited(None if stream.chooses_window else limit_of(opened))
+                reader = repeatable(reader, to_close) if is_read_again else reader
+            if stream.chooses_window:
+                assert isinstance(reader, WindowReader)
+                # Standard input can be read only once, so it is kept for the race.
+                test = None if protocol.test == "-" else protocol.test
+                reader = recommender.choose_window(reader, stream.hop, partial(split_with, test))
+            with stop.waiting():
+                split = split_with(protocol.test, reader)
+            recommender.run(split, limit_of(reader))
             if saves:
                 recommender.train_winner()
-            recommender.measure_budgets()
+            recommender.measure()
     except BudgetError as error:
         if device is None:
             raise

@@ -119,17 +119,17 @@ class Service:
         while True:
             with closing(reader := self._opened(model, path)):
                 yield reader
-            if not reader.is_followed or reader.tally.rows_passed == reader.max_rows:
+            if not reader.is_followed or reader.tally.rows_given == reader.max_rows:
                 return
             if reader.max_rows:
-                left = reader.max_rows - reader.tally.rows_passed
+                left = reader.max_rows - reader.tally.rows_given
                 self._options = replace(self._options, max_rows=left)
             with self.stop.waiting():
                 wait_until_steady(expanded(self._source))
 
     def prepare(self, model: Model, reader: Reader) -> Answers:
         """Raises OptionError, before anything is printed or saved, for answers that cannot be."""
-        self.rows.is_live = reader.is_pipe or self._flags.follow
+        self.rows.is_live, self.rows.hop = reader.is_pipe or self._flags.follow, reader.hop
         kept, form, proba = reader.columns.keep, self._flags.form, self._flags.proba
         return self._answers or Answers(model, kept, form, proba, self._print)
 

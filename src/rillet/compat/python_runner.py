@@ -11,7 +11,8 @@ from typing import Any, Protocol, get_args, runtime_checkable
 
 from rillet.budget import Budget, OnFull, ResourceUsage, parse_budget
 from rillet.compat.sizes import OutsideSize, ReportedSize
-from rillet.errors import OptionError, RilletWarning
+from rillet.errors import BudgetError, OptionError, RilletWarning
+from rillet.front_end import FrontEnd
 from rillet.model.model import Model, runner_of
 from rillet.rows.batch import Batch
 from rillet.rows.cells import canonical
@@ -50,8 +51,12 @@ def as_runner(
     task: Task,
     budget: Budget | EllipsisType = ...,
     on_full: OnFull | EllipsisType = ...,
+    front_end: FrontEnd | None = None,
 ) -> Runner:
-    """Apply the budget and the policy; ``...`` keeps the model's own."""
+    """Apply the budget and the policy; ``...`` keeps the model's own.
+
+    A learner from elsewhere is charged for the stream's ``front_end``, as rillet's own are.
+    """
     if isinstance(model, Runner):
         return model
     if isinstance(model, type) or not isinstance(model, Learner):
@@ -76,7 +81,9 @@ def as_runner(
 
     if budget is ...:
         budget = model.resource_usage().budget_bytes if isinstance(model, BudgetedLearner) else None
-    return PythonRunner(model, task, parse_budget(budget), policy)
+    return PythonRunner(
+        model, task, parse_budget(budget), policy, front_end.nbytes if front_end else 0
+    )
 
 
 def name_of(model: object) -> str:
@@ -99,20 +106,32 @@ class PythonRunner(Runner):
     is_fully_timed = False
 
     def __init__(
-        self, model: Learner, task: Task, budget_bytes: int | None, on_full: OnFull
+        self,
+        model: Learner,
+        task: Task,
+        budget_bytes: int | None,
+        on_full: OnFull,
+        front_end_bytes: int = 0,
     ) -> None:
-        self._model, self._task = model, task
+        self._model, self._task, self._share = model, task, front_end_bytes
+        if budget_bytes is not None and 0 < front_end_bytes >= budget_bytes:
+            raise BudgetError(
+                f"budget={budget_bytes} bytes leaves the learner nothing, since the front end "
+                f"takes {front_end_bytes}. Raise it, or use a shorter --window or fewer channels."
+            )
+        own_budget = budget_bytes and budget_bytes - front_end_bytes
         self._gauge: ReportedSize | OutsideSize
         if isinstance(model, BudgetedLearner):
             # Told its budget, it would shed state, which no other frozen learner may.
-            model.set_budget(budget_bytes if on_full == "adapt" else None)
+            model.set_budget(own_budget if on_full == "adapt" else None)
             self._gauge = ReportedSize(model, lambda: model.resource_usage().used_bytes)
         else:
-            self._gauge = OutsideSize(model, budget_bytes)
+            self._gauge = OutsideSize(model, own_budget)
         # An adapter may turn rows into its library's own, so that this is not timed.
         self._inputs: _Inputs = getattr(model, "library_rows", Batch.dicts)
         self._budget_bytes = budget_bytes
-        self._initial_bytes = self._used_bytes = self._peak_bytes = self._gauge.now() or 0
+        self._used_bytes = (self._gauge.now() or 0) + front_end_bytes
+        self._initial_bytes = self._peak_bytes = self._used_bytes
         self._gives_probabilities = hasattr(model, "predict_proba_one")
         self._weight_keyword = _weight_keyword(model)
         self._warned_of_weights = self._frozen = False
@@ -125,7 +144,8 @@ class PythonRunner(Runner):
     def status(self) -> Status:
         self._record_size(size := self._gauge.now())
         if isinstance(self._model, BudgetedLearner):
-            self._peak_bytes = max(self._peak_bytes, self._model.resource_usage().peak_bytes)
+            peak = self._model.resource_usage().peak_bytes + self._share
+            self._peak_bytes = max(self._peak_bytes, peak)
         return Status(
             ResourceUsage(
                 self._budget_bytes, self._used_bytes, self._initial_bytes, self._peak_bytes
@@ -222,7 +242,7 @@ class PythonRunner(Runner):
         return {}
 
     def _record_size(self, size: int | None) -> None:
-        self._used_bytes = size or 0
+        self._used_bytes = (size or 0) + self._share
         self._peak_bytes = max(self._peak_bytes, self._used_bytes)
 
     def _is_over_budget(self) -> bool:

@@ -56,6 +56,12 @@ def columns_of(device: DeviceModel, prefix: str) -> list[Column]:
     ]
 
 
+def channels_of(device: DeviceModel, prefix: str) -> list[Constant]:
+    names = device.front_end.channels if device.front_end else ()
+    stems = distinct([stem(name) for name in names])
+    return [Constant(f"{prefix}_CHANNEL_{stems[j]}", j, name) for j, name in enumerate(names)]
+
+
 def classes_of(device: DeviceModel, prefix: str) -> list[Constant]:
     texts = [_text(label) for label in device.vocabulary.labels.values()]
     stems = distinct([stem(text) for text in texts])

@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 import rillet
 from rillet.deploy.c_text import render
-from rillet.deploy.constants import classes_of, columns_of
+from rillet.deploy.constants import channels_of, classes_of, columns_of
 from rillet.deploy.device_model import DeviceModel
-from rillet.deploy.devices import footprints
-from rillet.deploy.sources import CORE, needed_files
+from rillet.deploy.devices import footprint_of
+from rillet.deploy.sources import CORE
 from rillet.learners.loading import EXPORTED_FILE
 from rillet.learners.name_tables import tables_of
 from rillet.model import container
@@ -53,6 +53,7 @@ _IN_LAYOUT: dict[Layout, dict[str, str]] = {
         "examples/example.py": "micropython/example.py",
     },
 }
+_FOR_SIGNALS = {"example.c": "signal_example.c", "example.ino": "signal_example.ino"}
 _MICROPYTHON = Path(__file__).with_name("micropython")
 _BYTES_PER_LINE = 18
 
@@ -61,9 +62,11 @@ def folder_contents(
     device: DeviceModel, name: str, layout: Layout, slot_bytes: int | None = None
 ) -> dict[str, bytes]:
     """Each file's content, by its path in the folder."""
-    copied, values = _core_files(device.symbol, layout), _facts(device, name)
+    copied, values = _core_files(device, layout), _facts(device, name)
     templates = {
-        path.format(name=name): template
+        path.format(name=name): _FOR_SIGNALS.get(template, template)
+        if device.front_end
+        else template
         for path, template in (_IN_EVERY_LAYOUT | _IN_LAYOUT[layout]).items()
     }
     sources = [path for path in (*templates, *copied) if path[:4] == "src/" and path[-2:] == ".c"]
@@ -83,14 +86,16 @@ def _model_file(device: DeviceModel) -> bytes:
     """The names that a device's dump lacks, as they were at the export."""
     snapshot = runner_of(device.model).snapshot()
     return b"".join(
-        container.pack(replace(snapshot, history=History(), lineage=device.lineage), set())
+        container.pack(
+            replace(snapshot, history=History(), pending=None, lineage=device.lineage), set()
+        )
     )
 
 
-def _core_files(symbol: str, layout: Layout) -> dict[str, bytes]:
+def _core_files(device: DeviceModel, layout: Layout) -> dict[str, bytes]:
     paths = {"LICENSE": CORE / "LICENSE", "src/rillet.h": CORE / "include" / "rillet.h"}
     binding = sorted(_MICROPYTHON.glob("*.[ch]")) if layout == "micropython" else []
-    for path in (*needed_files(symbol), *binding):
+    for path in (*device.core_files(), *binding):
         # Archives and many makefiles know an object by its bare name, so that must be unique.
         folder = path.parent.name
         own_name = f"rillet_{folder}_{path.name}" if path.suffix == ".c" else path.name
@@ -99,7 +104,7 @@ def _core_files(symbol: str, layout: Layout) -> dict[str, bytes]:
 
 
 def _facts(device: DeviceModel, name: str) -> dict[str, Any]:
-    image, prefix = device.model.state_bytes(), name.upper()
+    image, prefix = device.image(), name.upper()
     return {
         "device": device,
         "name": name,
@@ -107,13 +112,14 @@ def _facts(device: DeviceModel, name: str) -> dict[str, Any]:
         "release": rillet.__version__,
         "core_checksum": _core_checksum(),
         "columns": columns_of(device, prefix),
+        "channels": channels_of(device, prefix),
         "classes": classes_of(device, prefix),
         "closed_classes": device.vocabulary.schema.classes is not None,
         "image_bytes": len(image),
         "image_checksum": zlib.crc32(image),
         "image_lines": _byte_lines(image),
-        "known_answer": device.config.known_answer(),
-        "footprints": footprints()[device.model.name],
+        "known_answer": device.known_answer(),
+        "footprints": footprint_of(device.model.name, has_front_end=device.front_end is not None),
     }
 
 

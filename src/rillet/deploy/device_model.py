@@ -2,11 +2,13 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
+from pathlib import Path
 
 from rillet._native.core import Config
 from rillet.budget import Budget
-from rillet.deploy.sources import learner_symbol
+from rillet.deploy.sources import learner_symbol, needed_files
 from rillet.errors import BudgetError, OptionError
+from rillet.front_end import FrontEnd, ring_of
 from rillet.learners.lineage import lineage_of, most_classes
 from rillet.learners.native import NativeLearner, native_runner
 from rillet.learners.registry import LEARNERS
@@ -33,6 +35,29 @@ class DeviceModel:
     vocabulary: Vocabulary
     config: Config
     lineage: Lineage
+
+    @property
+    def front_end(self) -> FrontEnd | None:
+        return self.vocabulary.schema.front_end
+
+    @property
+    def learner_bytes(self) -> int:
+        """What the front end leaves of the budget."""
+        return self.budget_bytes - self.vocabulary.front_end_bytes
+
+    def image(self) -> bytes:
+        """The learner's alone."""
+        state = native_runner(self.model).state
+        assert state is not None
+        return state.engine.image()
+
+    def core_files(self) -> tuple[Path, ...]:
+        return needed_files(self.symbol, has_front_end=self.front_end is not None)
+
+    def known_answer(self) -> int:
+        """What the self-test must give."""
+        of_signal = ring_of(self.front_end).known_answer() if self.front_end else 0
+        return self.config.known_answer() ^ of_signal
 
     def predecessors(self) -> list[tuple[int, int, int]]:
         """The fields of each `rillet_predecessor`."""

@@ -15,6 +15,8 @@ from rillet.errors import OptionError
 
 _KIB, _MIB, _GIB = 2**10, 2**20, 2**30
 
+FRONT_END = "front-end"
+
 # The rest is for the stack, the application and its buffers.
 RAM_SHARE = 0.25
 # A share of a Linux board's gigabytes would only make the race slow.
@@ -75,8 +77,18 @@ def device_named(name: str) -> Device:
 
 
 def footprints() -> dict[str, dict[str, dict[str, int]]]:
-    """The flash and stack that each learner takes on each emulated board."""
+    """On each emulated board: each learner's flash and stack, and the `FRONT_END`'s flash."""
     return dict(json.loads(Path(__file__).with_name("footprints.json").read_bytes()))
+
+
+def footprint_of(learner: str, *, has_front_end: bool) -> dict[str, dict[str, int]]:
+    """By board. The front end needs less stack than any learner."""
+    known = footprints()
+    boards = known[learner]
+    for board, own in known[FRONT_END].items() if has_front_end else ():
+        for key in ("flash_bytes", "full_flash_bytes"):
+            boards[board][key] += own["flash_bytes"]
+    return boards
 
 
 def _letters(name: str) -> str:

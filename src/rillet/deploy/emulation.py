@@ -1,5 +1,6 @@
 """Teaching the same rows to a model on the host and on an emulated board."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -8,22 +9,25 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rillet.budget import Budget, format_size
 from rillet.deploy.boards import RAM_BYTES, Board, board_named
 from rillet.deploy.device_model import DeviceModel, for_device
-from rillet.deploy.firmware import Firmware, Lessons
+from rillet.deploy.firmware import Firmware, Lessons, sample_type
 from rillet.errors import BudgetError
 from rillet.formats import naming
 from rillet.learners.device_images import model_from_image
 from rillet.learners.native import NativeLearner
 from rillet.model.model import runner_of
-from rillet.rows.batch import Batch
+from rillet.rows.batch import Batch, Positions, joined
+from rillet.rows.windows import Samples
 from rillet.running.loop import Loop, Sink
 from rillet.running.runner import Outcome, Step, Want
 from rillet.running.schedule import Schedule
 from rillet.streams.reader import Reader, Tally
 from rillet.streams.stream import Stream, reader_of
+from rillet.streams.window_reader import WindowReader
 
 # A board also holds two checkpoints and the rows.
 LARGEST_BUDGET = RAM_BYTES // 4
@@ -31,6 +35,7 @@ LARGEST_BUDGET = RAM_BYTES // 4
 # The emulator is started for each step, so that a run can show progress and be interrupted.
 _STEP_ROWS = 5000
 _STEP_VALUES = 2**20
+_FEWEST_STEP_ROWS = 200
 
 _NO_LABEL = 0xFFFF
 
@@ -40,6 +45,7 @@ class _Tally:
     """The run so far. It is replaced whole, so that an interrupted step leaves no trace."""
 
     board_image: bytes
+    board_ring: bytes
     same_image: bool = True
     rows: int = 0
     position: int = 0
@@ -50,6 +56,34 @@ class _Tally:
     instructions: int = 0
     most_instructions: int = 0
     worst_row: int | None = None
+    window_instructions: int = 0
+    most_window_instructions: int = 0
+
+
+class _Samples:
+    """The raw samples of a signal, until the board has had them."""
+
+    def __init__(self, reader: WindowReader) -> None:
+        self._type, self._runs = sample_type(len(reader.front_end.channels)), 0
+        self._waiting = deque[tuple[NDArray[np.intp], NDArray[np.void]]]()
+        reader.on_samples = self._add
+
+    def up_to(self, ends: Positions) -> list[NDArray[np.void]]:
+        """Those up to each of these positions, and after the one before."""
+        positions, samples = map(np.concatenate, zip(*self._waiting, strict=True))
+        cuts = np.searchsorted(positions, ends, side="right")
+        *parts, rest = np.split(samples, cuts)
+        self._waiting = deque([(positions[cuts[-1] :], rest)])
+        return parts
+
+    def _add(self, batch: Batch, samples: Samples) -> None:
+        packed = np.empty(len(batch), self._type)
+        # The front end has only to tell each run of a label from the one before.
+        runs = self._runs + np.cumsum(samples.runs == 1)
+        packed["label"], self._runs = np.where(batch.targets.known, runs % 2, _NO_LABEL), runs[-1]
+        with np.errstate(over="ignore"):
+            packed["starts"], packed["values"] = samples.starts, samples.values
+        self._waiting.append((np.asarray(batch.positions), packed))
 
 
 class Emulation(Sink):
@@ -57,12 +91,15 @@ class Emulation(Sink):
 
     def __init__(self, device: DeviceModel, board: Board, folder: Path, *, doubles: bool) -> None:
         self._device, self._board = device, board
+        doubles = doubles and not device.front_end  # A window's features are floats.
+        self._samples: _Samples | None = None
         self._precision = np.dtype(np.float64 if doubles else np.float32)
         self.want = Want.PROBABILITIES | Want.INPUTS | (Want.NOTHING if doubles else Want.FLOATS)
         self._firmware = Firmware(device, board, folder)
         model = device.model
         self._refused_before = model.rows_refused
-        self._tally = _Tally(model.state_bytes(), exhausted_at_row=model.exhausted_at_row)
+        ring = bytes(device.vocabulary.front_end_bytes)
+        self._tally = _Tally(device.image(), ring, exhausted_at_row=model.exhausted_at_row)
 
     @property
     def rows(self) -> int:
@@ -78,7 +115,10 @@ class Emulation(Sink):
         return runner_of(self._device.model).bytes_for_all_classes()
 
     def run(self, reader: Reader, *sinks: Sink) -> None:
-        loop = Loop(Schedule(reader.batches(Tally())), paced=False)
+        batches = reader.batches(Tally())
+        if isinstance(reader, WindowReader) and self._device.front_end:
+            self._samples = _Samples(reader)
+        loop = Loop(Schedule(_gathered(batches) if reader.can_repeat else batches), paced=False)
         with naming(reader.name):
             loop.run([runner_of(self._device.model)], [self, *sinks])
         self._tally = replace(self._tally, position=reader.tally.rows_passed)
@@ -100,16 +140,23 @@ class Emulation(Sink):
         assert shares is not None
         assert step.tested is not None
         lessons = Lessons(inputs[:, :-2].astype(self._precision), inputs[:, -2], inputs[:, -1])
+        if self._samples:
+            lessons = replace(lessons, samples=self._samples.up_to(step.tested.positions))
         labels = np.where(predictions.known, predictions.values, _NO_LABEL)
-        digests = shares.view(np.uint32) @ np.arange(1, 2 * shares.shape[1], 2, dtype=np.uint32)
-        reply = self._firmware.teach(before.board_image, lessons)
-        results, counts = reply.results, reply.results["instructions"]
-        differs = (results["label"] != labels) | (results["probabilities_digest"] != digests)
+        reply = self._firmware.teach(before.board_image, before.board_ring, lessons)
+        results, of_windows = reply.results, reply.results["window_instructions"]
+        counts = results["instructions"] + of_windows
+        differs = (results["label"] != labels) | (
+            results["probabilities_digest"] != _digests(shares)
+        )
+        if self._samples:
+            differs |= results["window_digest"] != _digests(step.tested.values.astype(np.float32))
         difference = before.rows + int(differs.argmax()) + 1 if differs.any() else None
         is_worst = counts.max() > before.most_instructions
         self._tally = _Tally(
             board_image=reply.image,
-            same_image=reply.image == host.state_bytes(),
+            board_ring=reply.ring,
+            same_image=reply.image == self._device.image(),
             rows=before.rows + len(step),
             position=int(step.tested.positions[-1]) + 1,
             rows_refused=host.rows_refused - self._refused_before,
@@ -119,23 +166,35 @@ class Emulation(Sink):
             instructions=before.instructions + int(counts.sum(dtype=np.uint64)),
             most_instructions=max(before.most_instructions, int(counts.max())),
             worst_row=before.rows + int(counts.argmax()) + 1 if is_worst else before.worst_row,
+            window_instructions=before.window_instructions + int(of_windows.sum(dtype=np.uint64)),
+            most_window_instructions=max(before.most_window_instructions, int(of_windows.max())),
         )
 
     def report(self) -> dict[str, Any]:
         """The keys of ``emulate --json``, for the rows so far."""
         device, firmware, tally = self._device, self._firmware, self._tally
-        rest = firmware.try_the_rest(tally.board_image)
-        passed = rest.known_answer == device.config.known_answer()
+        rest = firmware.reboot(tally.board_image)
+        survives = rest.image == tally.board_image
+        passed = rest.known_answer == device.known_answer()
+        front_end = {
+            "ram_bytes": device.vocabulary.front_end_bytes,
+            "flash_bytes": firmware.front_end_flash_bytes,
+            "instructions_per_window": {
+                "mean": tally.window_instructions / max(tally.rows, 1),
+                "max": tally.most_window_instructions,
+            },
+        }
         return {
             "learner": device.model.name,
             "board": self._board.name,
             "rows": tally.rows,
             "rows_refused": tally.rows_refused,
             "values": self._precision.name,
-            "identical": not tally.first_different_row and tally.same_image and passed,
+            "identical": not tally.first_different_row and tally.same_image and passed and survives,
             "first_different_row": tally.first_different_row,
             "same_image": tally.same_image,
             "self_test_passed": passed,
+            "survives_reboot": survives,
             "budget_bytes": device.budget_bytes,
             "exhausted_at_row": tally.exhausted_at_row,
             "flash_bytes": firmware.flash_bytes,
@@ -148,11 +207,29 @@ class Emulation(Sink):
                 "max": tally.most_instructions,
                 "max_at_row": tally.worst_row,
             },
+            "front_end": front_end if device.front_end else None,
         }
 
     def board_model(self) -> NativeLearner:
         """The board's image, under the names that the host has learned."""
         return model_from_image(self._tally.board_image, self._device.model)
+
+
+def _digests(rows: NDArray[np.float32]) -> NDArray[np.uint32]:
+    """As harness.c makes them."""
+    return rows.view(np.uint32) @ np.arange(1, 2 * rows.shape[1], 2, dtype=np.uint32)
+
+
+def _gathered(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """A folder may give a few rows at a time, and each step starts the emulator."""
+    parts: list[Batch] = []
+    for batch in batches:
+        parts.append(batch)
+        if sum(map(len, parts)) >= _FEWEST_STEP_ROWS:
+            yield joined(parts) if len(parts) > 1 else batch
+            parts = []
+    if parts:
+        yield joined(parts)
 
 
 @contextmanager

@@ -122,18 +122,21 @@ def write_export(
     file = None
     if isinstance(model, str | os.PathLike):
         file, model = expanded(model), load(model)
+    own = native(model).schema or schema
+    # A checkpoint has only the learner.
+    beyond_slot = (own.front_end.nbytes if own and own.front_end else 0) - STORAGE_UNIT
     if (slot_bytes := _slot_bytes(slot)) is not None:
         wanted = (
             native(model).resource_usage().budget_bytes if budget is None else parse_budget(budget)
         )
-        if wanted is None or wanted > slot_bytes - STORAGE_UNIT:
-            budget = slot_bytes - STORAGE_UNIT
+        if wanted is None or wanted > slot_bytes + beyond_slot:
+            budget = slot_bytes + beyond_slot
             notes.append(f"The budget is {budget:,} bytes, so that a checkpoint fits its slot.")
     try:
         device = for_device(model, budget, schema)
     except BudgetError as error:
         if notes and (required := error.required_bytes):
-            least = math.ceil((required + STORAGE_UNIT) / _PAGE_BYTES) * _PAGE_BYTES
+            least = math.ceil((required - beyond_slot) / _PAGE_BYTES) * _PAGE_BYTES
             raise BudgetError(
                 f"slot={slot!r} is too small for the model. Give at least {least} bytes.", required
             ) from None

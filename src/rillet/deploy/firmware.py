@@ -3,9 +3,10 @@
 import re
 import shlex
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from os import cpu_count
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from rillet.deploy.boards import Board
 from rillet.deploy.c_text import render
 from rillet.deploy.device_model import DeviceModel
-from rillet.deploy.sources import CORE, needed_files, public_functions
+from rillet.deploy.sources import CORE, public_functions
 
 # As CMake builds an export under MinSizeRel with interprocedural optimisation.
 FLAGS = "-std=c11 -Os -flto -ffp-contract=off -ffreestanding -ffunction-sections -fdata-sections"
@@ -24,19 +25,38 @@ _HARNESS = Path(__file__).with_name("harness")
 
 # What every exported model's firmware calls.
 _USUAL_CALLS = ("rillet_adopt", "rillet_predict", "rillet_learn")
+_SIGNAL_CALLS = ("rillet_signal_start", "rillet_signal_push")
 
-# These follow the structs of harness.c.
-_RESULT = np.dtype([("label", "<u4"), ("probabilities_digest", "<u4"), ("instructions", "<u4")])
+# These follow harness.c.
+_TEACH, _SAVE, _REBOOT = range(3)
+_RESULT = np.dtype(
+    [
+        (name, "<u4")
+        for name in (
+            *("label", "probabilities_digest", "instructions"),
+            *("window_digest", "window_instructions"),
+        )
+    ]
+)
 _SUMMARY = np.dtype([("stack_bytes", "<u4"), ("known_answer", "<u4")])
 
 
 @dataclass(frozen=True)
 class Lessons:
-    """Rows as the core takes them. The values are float32 or float64."""
+    """Rows as the core takes them. The values are float32 or float64.
+
+    With ``samples``, those go to the board in their place: for each row, all since the row before.
+    """
 
     values: NDArray[np.floating]
     labels: NDArray[np.float64]
     weights: NDArray[np.float64]
+    samples: Sequence[NDArray[np.void]] = ()
+
+
+def sample_type(channels: int) -> np.dtype[np.void]:
+    """As harness.c has it."""
+    return np.dtype([("label", "<u2"), ("starts", "<u2"), ("values", "<f4", (channels,))])
 
 
 @dataclass(frozen=True)
@@ -44,6 +64,7 @@ class Reply:
     results: NDArray[np.void]
     stack_bytes: int
     known_answer: int
+    ring: bytes
     image: bytes
 
 
@@ -54,38 +75,54 @@ class Firmware:
         self._board, self._folder, self._learner = board, folder, device.symbol
         self._flags = shlex.split(f"{FLAGS} {board.flags}")
         self._flags += [] if device.vocabulary.categories else ["-DRILLET_NO_CATEGORIES"]
+        has_front_end, self._ring_bytes = bool(device.front_end), device.vocabulary.front_end_bytes
+        signal_calls = _SIGNAL_CALLS * has_front_end
         config = '#include "rillet.h"\n' + render("config.c.jinja", device=device, name="model")
         (folder / "config.c").write_text(config, encoding="ascii")
-        core = [path for path in needed_files(device.symbol) if path.suffix == ".c"]
+        core = [path for path in device.core_files() if path.suffix == ".c"]
         own = [folder / "config.c", _HARNESS / "harness.c", _HARNESS / board.support]
         places = f"-Wl,--defsym=BOARD_FLASH={board.flash},--defsym=BOARD_RAM={board.ram}"
         with ThreadPoolExecutor(cpu_count()) as pool:
             self._core = list(pool.map(self._compile, core))
             # Optimised with the harness, the core could be specialised to its calls.
-            harness = [self._compile(source, "-fno-lto") for source in own]
-            usual = pool.submit(self._sizes, "usual.elf", _USUAL_CALLS)
+            options = ["-fno-lto", *["-DHAS_FRONT_END"] * has_front_end]
+            harness = [self._compile(source, *options) for source in own]
+            usual = pool.submit(
+                self._sizes, "usual.elf", [self._learner, *_USUAL_CALLS, *signal_calls]
+            )
             self._link("harness.elf", *harness, places, "-T", str(_HARNESS / "board.ld"))
         self.flash_bytes = usual.result()[0]
-        self.full_flash_bytes, self.static_ram_bytes = self._sizes("full.elf", public_functions())
+        everything = [self._learner, *public_functions(has_front_end=has_front_end)]
+        self.full_flash_bytes, self.static_ram_bytes = self._sizes("full.elf", everything)
+        self.front_end_flash_bytes = (
+            self._sizes("signal.elf", signal_calls)[0] if has_front_end else 0
+        )
 
-    def teach(self, image: bytes, lessons: Lessons) -> Reply:
+    def teach(self, image: bytes, ring: bytes, lessons: Lessons) -> Reply:
+        """``ring`` is the front end's buffer, if there is one."""
         rows, features = lessons.values.shape
         kind = lessons.values.dtype.newbyteorder("<")
-        packed = np.empty(
-            rows, [("label", "<u4"), ("weight", "<f4"), ("values", kind, (features,))]
-        )
+        fields = [("label", "<u4"), ("weight", "<f4"), ("samples", "<u4")]
+        values = [] if lessons.samples else [("values", kind, (features,))]
+        packed = np.zeros(rows, [*fields, *values])
         packed["label"], packed["weight"] = lessons.labels, lessons.weights
-        packed["values"] = lessons.values
-        return self._run(image, packed.tobytes(), rows, kind.itemsize, tries_the_rest=False)
+        if lessons.samples:
+            packed["samples"] = list(map(len, lessons.samples))
+            parts = chain.from_iterable(zip(packed, lessons.samples, strict=True))
+            sent = b"".join(part.tobytes() for part in parts)
+        else:
+            packed["values"] = lessons.values
+            sent = packed.tobytes()
+        return self._run(image, ring + sent, rows, kind.itemsize, _TEACH)
 
-    def try_the_rest(self, image: bytes) -> Reply:
-        """Checkpoint, shrink and run the self-test."""
-        return self._run(image, b"", 0, 4, tries_the_rest=True)
+    def reboot(self, image: bytes) -> Reply:
+        """Save a checkpoint, and load it in a new emulator. Then shrink, and run the self-test."""
+        saved = self._run(image, bytes(self._ring_bytes), 0, 4, _SAVE)
+        loaded = self._run(saved.image, bytes(self._ring_bytes), 0, 4, _REBOOT)
+        return replace(loaded, stack_bytes=max(saved.stack_bytes, loaded.stack_bytes))
 
-    def _run(
-        self, image: bytes, lessons: bytes, rows: int, value_bytes: int, *, tries_the_rest: bool
-    ) -> Reply:
-        request = np.array([len(image), rows, value_bytes, tries_the_rest], "<u4").tobytes()
+    def _run(self, image: bytes, lessons: bytes, rows: int, value_bytes: int, errand: int) -> Reply:
+        request = np.array([len(image), rows, value_bytes, errand], "<u4").tobytes()
         (self._folder / "request").write_bytes(request + image + lessons)
         (self._folder / "reply").write_bytes(b"")
         self._call(*self._board.emulator_command("harness.elf"))
@@ -93,14 +130,16 @@ class Firmware:
         if len(reply) <= rows * _RESULT.itemsize + _SUMMARY.itemsize:
             raise self._failure(f"{self._board.emulator} stopped before the board had answered")
         results = np.frombuffer(reply, _RESULT, rows)
-        summary = np.frombuffer(reply, _SUMMARY, 1, results.nbytes)
+        summary = np.frombuffer(reply, _SUMMARY, 1, len(reply) - _SUMMARY.itemsize)
         stack_bytes, known_answer = summary.item()
-        return Reply(results, stack_bytes, known_answer, reply[results.nbytes + summary.nbytes :])
+        rest = reply[results.nbytes : -summary.nbytes]
+        ring, image = rest[: self._ring_bytes], rest[self._ring_bytes :]
+        return Reply(results, stack_bytes, known_answer, ring, image)
 
-    def _sizes(self, program: str, calls: Iterable[str]) -> tuple[int, int]:
+    def _sizes(self, program: str, calls: Sequence[str]) -> tuple[int, int]:
         """The flash and static RAM that these functions take, with the compiler's helpers."""
         roots = [f"-Wl,--require-defined={name}" for name in calls]
-        self._link(program, *roots, f"-Wl,--entry={self._learner}")
+        self._link(program, *roots, f"-Wl,--entry={calls[0]}")
         sizes = re.findall(r"\d+", self._call(self._board.tool("size"), program))
         if len(sizes) < 3:
             raise self._failure(f"{self._board.tool('size')} gave no sizes")

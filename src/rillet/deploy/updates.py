@@ -114,6 +114,9 @@ def _obstacles(device: DeviceModel, earlier: _Earlier) -> Iterator[str]:
     )
     for option in (name for name in now if before[name] != now[name]):
         yield f"{option} was {before[option]!r}, and is now {now[option]!r}. Keep it."
+    if vocabulary_of(old).schema.front_end != device.front_end:
+        yield "its front end had other channels, or another window or hop. Keep those."
+        return
     for change in _changed_names(vocabulary_of(old), device.vocabulary):
         yield (
             f"{change}. Names may only be appended, so start from a copy of the earlier "

@@ -22,6 +22,7 @@ from rillet.rows.columns import Columns
 from rillet.running.loop import usable_cores
 from rillet.running.schedule import checked_delay
 from rillet.streams.matching import with_stored
+from rillet.streams.reader import Reader
 from rillet.streams.stream import reader_of
 from rillet.text import some_of
 
@@ -117,11 +118,13 @@ def evaluate(
         raise OptionError(
             "learn=False scores the model as it is. Leave out delay, time, label_time and budget."
         )
-    if not learn and isinstance(model, Model) and model.schema is not None:
-        stored, options = runner_of(model).stored_columns(), replace(options, purpose=Purpose.TEST)
-        options = with_stored(options, stored, model.schema, "the model")
+    if isinstance(model, Model) and model.schema and (model.schema.front_end or not learn):
+        options = replace(options, purpose=Purpose.SCORE if learn else Purpose.TEST)
+        options = with_stored(options, runner_of(model).stored_columns(), model.schema, "the model")
     with ExitStack() as to_close:
         split = split_of(reader_of(stream, options), test, seed, to_close)
+        if isinstance(model, Model) and learn and split.whole.schema.front_end:
+            _adopt_front_end(model, split.whole, budget)
         run = Run(
             model,
             split.whole.task,
@@ -130,6 +133,7 @@ def evaluate(
             watts=watts,
             on_progress=on_progress,
             on_failure=on_failure,
+            front_end=split.whole.schema.front_end,
         )
         evaluation = Evaluation(
             split, [run], delay=delay if learn else None, jobs=usable_cores(), retained=True
@@ -141,6 +145,15 @@ def evaluate(
         warnings.warn(refusal, RilletWarning, stacklevel=2)
     _warn_of_foreign_labels(model, result)
     return result
+
+
+def _adopt_front_end(model: Model, reader: Reader, budget: Budget | EllipsisType) -> None:
+    """A window's row alone would give the model the features, but not what made them."""
+    if model.schema is None:
+        if budget is not ...:
+            model.set_budget(budget)
+        runner_of(model).adopt(reader.schema)
+        runner_of(model).columns = reader.columns
 
 
 def _warn_of_foreign_labels(model: Learner, result: Result) -> None:

@@ -50,6 +50,8 @@ class StreamSummary:
         Those of its values that they have, unless the column has over 10,000.
     unlabelled_rows : int
         Rows skipped for lack of a label. Counts and row numbers in results leave them out.
+    window, hop : int or None
+        If the rows are windows of a signal: their length and their spacing, in samples.
     description : str
         How the columns were read.
     drifts : tuple of Drift
@@ -70,6 +72,8 @@ class StreamSummary:
     holdout_by: str | None = None
     held_out_values: tuple[Hashable, ...] | None = None
     unlabelled_rows: int = 0
+    window: int | None = None
+    hop: int | None = None
     description: str = ""
     drifts: tuple[Drift, ...] = ()
 
@@ -82,8 +86,11 @@ class StreamSummary:
 
 def summary_of(reader: Reader, baselines: Baselines, rows: int) -> StreamSummary:
     """Of the reader's first rows, which the baselines have counted."""
+    front_end = reader.schema.front_end
     return StreamSummary(
         name=reader.name,
+        window=front_end.window if front_end else None,
+        hop=front_end.hop if front_end else None,
         rows=rows,
         features=len(reader.schema.features),
         unlabelled_rows=reader.tally.unlabelled_rows,

@@ -14,6 +14,7 @@ from rillet.energy import DEFAULT_WATTS, Meter
 from rillet.errors import BudgetError
 from rillet.evaluation.result import Progress, Result, StreamSummary
 from rillet.evaluation.trace import Latency, TraceRecorder
+from rillet.front_end import FrontEnd
 from rillet.running.runner import Outcome, Runner, Status, Step, Want
 from rillet.streams.reader import Reader
 from rillet.tasks import Scorer, Task
@@ -43,10 +44,11 @@ class Run(Runner):
         watts: float = DEFAULT_WATTS,
         on_progress: Callback | None = None,
         on_failure: Callback | None = None,
+        front_end: FrontEnd | None = None,
         **named: Any,
     ) -> None:
         self.error: BudgetError | None = None
-        self.model, self.runner = model, as_runner(model, task, budget, on_full)
+        self.model, self.runner = model, as_runner(model, task, budget, on_full, front_end)
         self.is_native, self.is_fully_timed = self.runner.is_native, self.runner.is_fully_timed
         # The core keeps to its thread, where a library in Python may start others.
         clock = thread_time if self.is_native else process_time
@@ -185,6 +187,7 @@ def start_run(plan: "Plan", reader: Reader, watts: float = DEFAULT_WATTS) -> Run
             "seed": plan.seed,
             "budget": plan.budget_bytes,
             "on_full": plan.on_full,
+            "front_end": reader.schema.front_end,
         }
     )
     try:

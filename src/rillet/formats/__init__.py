@@ -2,11 +2,12 @@
 
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from operator import itemgetter
+from pathlib import Path
 from types import MappingProxyType
 from typing import Self
 
@@ -76,7 +77,17 @@ class ReadOptions:
     @property
     def serves_model(self) -> bool:
         """Whether the model fixes the features, and the label's column may be absent."""
-        return self.purpose is not Purpose.SCORE and self.stored.features is not None
+        is_fixed = self.purpose is not Purpose.SCORE or self.stored.front_end is not None
+        return is_fixed and self.stored.features is not None
+
+    @property
+    def is_windowed(self) -> bool:
+        """Whether the source's rows are samples. All of those are needed, labelled or not."""
+        return self.columns.window is not None or self.stored.front_end is not None
+
+    @property
+    def label_from(self) -> str | None:
+        return self.columns.label_from or (None if self.columns.target else self.stored.label_from)
 
     @property
     def spare_features(self) -> int:
@@ -93,6 +104,8 @@ class ReadOptions:
     def column_names(self, count: int) -> tuple[str, ...]:
         """For columns that come by position, with the label among them."""
         as_before = self.stored.names_as_before(count) if self.serves_model else None
+        if not as_before and self.columns.label_from:
+            return self.columns.names_for_columns(count + 1)[:count]
         return as_before or self.columns.names_for_columns(count)
 
 
@@ -162,6 +175,10 @@ class Source(ABC):
         Whether the columns' order means too little for the last to be a new model's label.
     unseen_keys
         Columns that are expected, but that no row has had so far.
+    files, folder
+        The absolute paths of the files that it reads, and of their folder if that was named.
+    sample_rate, is_16_bit
+        Of a sound file.
     """
 
     sample: Table
@@ -178,6 +195,10 @@ class Source(ABC):
     needs_target: bool = False
     unseen_keys: tuple[str, ...] = ()
     opening: Opening | None = None
+    files: Sequence[Path] = ()
+    folder: Path | None = None
+    sample_rate: int | None = None
+    is_16_bit: bool = False
 
     @abstractmethod
     def pieces(self) -> Iterator[Piece]:

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from rillet.errors import StreamError
 
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 PARQUET_MAGIC = b"PAR1\x15"
+SOUND_MAGIC = re.compile(rb"(?:RIF[FX]|RF64)....WAVE|fLaC[\0\x80]", re.DOTALL)
 WORKBOOK_PART = "xl/workbook.xml"
 # What unpacking raises for a file that is not whole, or that claims a huge dictionary.
 DAMAGE = (
@@ -71,6 +73,10 @@ def check_is_not_binary(content: bytes) -> None:
         raise StreamError(
             "Parquet and workbooks cannot be read from a pipe or an archive. "
             "Name the unpacked file instead."
+        )
+    if SOUND_MAGIC.match(content):
+        raise StreamError(
+            "a sound file cannot be read from a pipe or an archive. Name the unpacked file instead."
         )
     if content.startswith(_OLD_OFFICE_MAGIC):
         raise StreamError(

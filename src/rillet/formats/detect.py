@@ -1,5 +1,6 @@
 """Files and pipes, whose content tells their format. Importing this loads PyArrow."""
 
+import os
 import re
 import zipfile
 from contextlib import suppress
@@ -8,7 +9,13 @@ from pathlib import Path
 from rillet.errors import NoRows, StreamError
 from rillet.formats import ReadOptions, Source
 from rillet.formats.arff import ARFF_START, DATA_LINE, ArffSource
-from rillet.formats.compression import PARQUET_MAGIC, WORKBOOK_PART, ZIP_DAMAGE, ZIP_MAGIC
+from rillet.formats.compression import (
+    PARQUET_MAGIC,
+    SOUND_MAGIC,
+    WORKBOOK_PART,
+    ZIP_DAMAGE,
+    ZIP_MAGIC,
+)
 from rillet.formats.csv import CsvSource, shows_header
 from rillet.formats.jsonl import JSON_DOCUMENT, JSON_START, JsonLinesSource
 from rillet.formats.pairs import PairsSource, has_pairs
@@ -24,9 +31,22 @@ _LIBSVM = re.compile(
 
 
 def open_file(path: Path | None, options: ReadOptions) -> Source:
-    """A file, or standard input if the path is None."""
-    path = path and path.absolute()
+    """A file or a folder, or standard input if the path is None."""
+    if path and path.is_dir():
+        from rillet.formats.folder import FolderSource
+
+        return FolderSource(Path(os.path.abspath(path)), options, _open_one)  # noqa: PTH100
+    source = _open_one(path and path.absolute(), options)
+    source.files = [Path(os.path.abspath(path))] if path and not source.is_pipe else []  # noqa: PTH100
+    return source
+
+
+def _open_one(path: Path | None, options: ReadOptions) -> Source:
     magic = _first_bytes(path) if path else b""
+    if path and SOUND_MAGIC.match(magic):
+        from rillet.formats.wav import WavSource
+
+        return WavSource(path, options)
     if path and magic.startswith(PARQUET_MAGIC):
         from rillet.formats.parquet import ParquetSource
 
@@ -47,7 +67,7 @@ def _first_bytes(path: Path) -> bytes:
     with suppress(OSError):  # The text reader says what is wrong.
         if path.is_file():
             with path.open("rb") as file:
-                return file.read(8)
+                return file.read(12)
     return b""
 
 

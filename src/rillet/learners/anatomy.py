@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from rillet._native.core import Core
+from rillet.front_end import front_end_facts
 from rillet.learners.trees import NaiveBayes
 from rillet.model.metadata import columns_dict
 from rillet.model.model import Model, runner_of
@@ -23,6 +24,7 @@ def describe_model(model: Model) -> dict[str, Any]:
         core, vocabulary = (state.engine, state.vocabulary) if state else (None, None)
         # Naive Bayes is stored as a leaf, but its majority class says nothing of what it predicts.
         nodes = core.nodes() if isinstance(core, Core) and not isinstance(model, NaiveBayes) else []
+        front_end = vocabulary.schema.front_end if vocabulary else None
         return {
             "learner": model.name,
             "options": model.options,
@@ -32,7 +34,9 @@ def describe_model(model: Model) -> dict[str, Any]:
             "rows_read": model.rows_read,
             "rows_refused": model.rows_refused,
             **asdict(model.resource_usage()),
-            "parts": core.parts() if core else {},
+            "parts": (core.parts() if core else {})
+            | ({"front end": front_end.nbytes} if front_end else {}),
+            "front_end": front_end and front_end_facts(front_end),
             "frozen": model.frozen,
             "exhausted_at_row": model.exhausted_at_row,
             "budget_events": list(map(asdict, model.budget_events)),

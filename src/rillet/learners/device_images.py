@@ -143,8 +143,9 @@ def _from_image(
             runner.snapshot(),
             schema=vocabulary.schema,
             names=LearnedNames.of(vocabulary),
-            budget_bytes=core.budget(),
-            image=core.image(),
+            budget_bytes=(size := core.budget()) and size + vocabulary.front_end_bytes,
+            image=core.image() + bytes(vocabulary.front_end_bytes),
+            pending=None,
             rows_refused=refused,
             lineage=None,
         )

@@ -31,7 +31,7 @@ class NativeRunner(ModelRunner[Core]):
     def config(self, vocabulary: Vocabulary) -> Config:
         return Config(
             self.name,
-            self.budget,
+            self.engine_budget(vocabulary),
             self.on_full == "freeze",
             self.seed,
             vocabulary.known_categories(),

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,11 @@ from numpy.typing import NDArray
 
 from rillet import checks
 from rillet.errors import OptionError, StreamError
+from rillet.front_end import FrontEnd
 from rillet.limits import SAMPLE_ROWS
 from rillet.model.vocabulary import as_row
 from rillet.rows.batch import Batch, Targets
-from rillet.rows.cells import flatten
+from rillet.rows.cells import flatten, to_number
 from rillet.rows.encoder import encode_weights
 from rillet.rows.frames import encode_table, to_column, to_table
 from rillet.rows.hidden_numbers import check_categories
@@ -20,6 +22,7 @@ from rillet.rows.spellings import Spellings
 from rillet.schema import Feature, Schema, infer_features, positional_names
 from rillet.tasks import Task
 from rillet.tasks.classification import CLASSIFICATION
+from rillet.text import counted, some_of
 
 
 def checked_weight(weight: Any) -> float:
@@ -76,6 +79,28 @@ def to_batch(
         column = to_column(weights, "weights", table.rows)
         batch = replace(batch, weights=encode_weights(table, column, "weights"))
     return batch
+
+
+def sample_values(sample: Any, front_end: FrontEnd) -> list[float]:
+    """A dict may lack some channels, and may have other keys, such as a time."""
+    channels = front_end.channels
+    values = [sample] if sample is None or isinstance(sample, Real) else as_row(sample)
+    if isinstance(values, Mapping):
+        if values and values.keys().isdisjoint(channels):
+            raise StreamError(
+                f"The sample has none of the channels ({some_of(channels)}). Use those names, with "
+                "None where a value is missing."
+            )
+        values = [values.get(name) for name in channels]
+    if len(values) != len(channels):
+        raise StreamError(
+            f"The sample has {counted(len(values), 'value')}, but the model has "
+            f"{counted(len(channels), 'channel')}. Give one for each, with NaN where it is missing."
+        )
+    try:
+        return list(map(to_number, values))
+    except ValueError as error:
+        raise StreamError(f"A sample's value {error}. Give NaN where it is missing.") from None
 
 
 def schema_of_row(x: Any) -> Schema:

@@ -14,8 +14,9 @@ from rillet.files import FilePath, naming_model_file, replace_file
 from rillet.limits import MAX_BUDGET
 from rillet.model.metadata import decode, encode
 from rillet.model.snapshot import Snapshot
+from rillet.schema import Schema
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _MAGIC = b"\x89RILLET\n"
 # Magic, format version, and the lengths of the image and of the metadata.
@@ -55,11 +56,17 @@ def write_model(path: FilePath, snapshot: Snapshot, **how: Any) -> None:
         )
 
 
+def version_for(schema: Schema | None) -> int:
+    """The oldest that holds the model. Its readers would pass over a front end unawares."""
+    return 2 if schema and schema.front_end else 1
+
+
 def pack(snapshot: Snapshot, altered: set[str]) -> list[bytes]:
     """The file, in pieces so that the image is not copied. ``altered`` is as for `encode`."""
     metadata, image = encode(snapshot, altered), snapshot.image
     metadata += b" " * (-len(metadata) % _IMAGE_ALIGNMENT)
-    pieces = [_HEAD.pack(_MAGIC, FORMAT_VERSION, len(image), len(metadata)), metadata, image]
+    head = _HEAD.pack(_MAGIC, version_for(snapshot.schema), len(image), len(metadata))
+    pieces = [head, metadata, image]
     return [*pieces, _checksum(pieces)]
 
 

@@ -5,21 +5,24 @@ import json
 import struct
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import starmap
 from numbers import Integral
 from types import NoneType
 from typing import Any
 
 from rillet.errors import DamagedModel, ModelFileError, StreamError
-from rillet.limits import MAX_BOOKMARKS, MAX_USER_DATA_BYTES, MAX_USER_DATA_DEPTH
+from rillet.limits import MAX_BOOKMARKS, MAX_SIGNAL_WINDOW, MAX_USER_DATA_BYTES, MAX_USER_DATA_DEPTH
 from rillet.model.labels import decode_label, encode_label
 from rillet.model.snapshot import LearnedNames, Lineage, Origin, Snapshot
-from rillet.rows.bookmarks import KEPT, Bookmark, History
+from rillet.rows.bookmarks import KEPT, Bookmark, FileMark, History
 from rillet.rows.cells import canonical
-from rillet.rows.columns import Columns
+from rillet.rows.columns import LABEL_SOURCES, Columns
+from rillet.rows.windows import Pending
 from rillet.schema import Schema
 
 _COUNT_LIMIT = 2**64
 _CHECKSUMS = struct.Struct(f"<{4 + 3 * KEPT}Q")
+_FILE = struct.Struct("<IIQ")
 _SCALARS = (NoneType, bool, int, float, str)
 
 
@@ -60,6 +63,7 @@ def encode(snapshot: Snapshot, altered: set[str]) -> bytes:
             "bookmarks": list(map(_bookmark_dict, bookmarks)),
             "fed": snapshot.history.is_fed,
             "rows_refused": snapshot.rows_refused,
+            "pending": snapshot.pending and _pending_dict(snapshot.pending),
             "columns": snapshot.columns and columns_dict(snapshot.columns),
             "export": snapshot.lineage and _lineage_dict(snapshot.lineage),
             "user_data": _copy_user_data(snapshot.user_data),
@@ -86,10 +90,11 @@ def decode(metadata: bytes, image: bytes) -> Snapshot:
         schema=_schema(record.get("schema", dict, NoneType)),
         names=_names(_Record(record.get("names", dict))),
         image=image,
+        pending=_pending(record.optional("pending", dict)),
         rows_refused=record.count("rows_refused"),
         columns=_columns(record.get("columns", dict, NoneType)),
         history=_history(record),
-        lineage=_lineage(record.get("export", dict, NoneType)) if record.has("export") else None,
+        lineage=_lineage(record.optional("export", dict)),
         rows_read=record.count("rows_read"),
         user_data=user_data,
         release=record.get("release", str),
@@ -117,6 +122,16 @@ class _Record:
 
     def has(self, key: str) -> bool:
         return key in self._values
+
+    def optional(self, key: str, kind: type) -> Any:
+        """None for a value that is null, or that release 0.1.0 did not write."""
+        return self.get(key, kind, NoneType) if self.has(key) else None
+
+    def binary(self, key: str) -> bytes:
+        try:
+            return base64.b64decode(self.optional(key, str) or "")
+        except ValueError:
+            raise _invalid(key) from None
 
     def optional_names(self, key: str) -> list[str]:
         """For a list that release 0.1.0 did not write."""
@@ -173,8 +188,10 @@ def _map_labels(schema: dict[str, Any], convert: Callable[[Any], Any]) -> dict[s
     def converted(labels: Any) -> Any:
         return list(map(convert, labels)) if isinstance(labels, list) else labels
 
-    features = {name: converted(kind) for name, kind in schema["features"].items()}
-    return schema | {"features": features, "classes": converted(schema["classes"])}
+    schema = schema | {"classes": converted(schema["classes"])}
+    if "features" in schema:
+        schema["features"] = {name: converted(kind) for name, kind in schema["features"].items()}
+    return schema
 
 
 def _schema(values: dict[str, Any] | None) -> Schema | None:
@@ -182,11 +199,14 @@ def _schema(values: dict[str, Any] | None) -> Schema | None:
         return None
     record = _Record(values)
     stored = {
-        "features": record.collection("features", dict, str, list),
         "target": record.get("target", str, NoneType),
         "classes": record.get("classes", list, NoneType),
         "spare_features": record.count("spare_features"),
     }
+    if record.has("front_end"):
+        stored["front_end"] = record.get("front_end", dict)
+    else:
+        stored["features"] = record.collection("features", dict, str, list)
     try:
         return Schema.from_dict(_map_labels(stored, decode_label))
     except StreamError:
@@ -204,6 +224,18 @@ def _names(record: _Record) -> LearnedNames:
     )
 
 
+def _pending_dict(pending: Pending) -> dict[str, Any]:
+    return pending._asdict() | {"ring": base64.b64encode(pending.ring).decode()}
+
+
+def _pending(values: dict[str, Any] | None) -> Pending | None:
+    if values is None:
+        return None
+    record = _Record(values)
+    label, run = record.optional("label", str), record.count("run", MAX_SIGNAL_WINDOW + 1)
+    return Pending(record.binary("ring"), label, run, record.get("recording", str))
+
+
 def _bookmark_dict(bookmark: Bookmark) -> dict[str, Any]:
     lists = (bookmark.blocks, bookmark.tail, bookmark.sample)
     # Filled up with zeros, so that the file keeps its size.
@@ -218,6 +250,7 @@ def _bookmark_dict(bookmark: Bookmark) -> dict[str, Any]:
         "pipe": bookmark.is_pipe,
         "cut": bookmark.is_cut,
         "checksums": None if bookmark.opening else base64.b64encode(checksums).decode(),
+        "files": base64.b64encode(b"".join(starmap(_FILE.pack, bookmark.files))).decode(),
     }
 
 
@@ -229,10 +262,9 @@ def _bookmark(record: _Record) -> Bookmark:
     if opening:
         return bare
     try:
-        first_run, checksum, head, total, *words = _CHECKSUMS.unpack(
-            base64.b64decode(record.get("checksums", str))
-        )
-    except (ValueError, struct.error):
+        first_run, checksum, head, total, *words = _CHECKSUMS.unpack(record.binary("checksums"))
+        files = tuple(starmap(FileMark, _FILE.iter_unpack(record.binary("files"))))
+    except struct.error:
         raise _invalid("checksums") from None
     return replace(
         bare,
@@ -243,6 +275,7 @@ def _bookmark(record: _Record) -> Bookmark:
         blocks=tuple(words[: rows // bare.block_rows]),
         tail=tuple(words[KEPT : KEPT + min(rows, KEPT)]),
         sample=tuple(filter(None, words[2 * KEPT :])),
+        files=files,
     )
 
 
@@ -283,6 +316,8 @@ def columns_dict(columns: Columns) -> dict[str, Any]:
         "dates": list(columns.dates),
         "notations": dict(columns.notations),
         "order": list(columns.order),
+        "recording": columns.recording,
+        "label_from": columns.label_from,
     }
 
 
@@ -290,7 +325,11 @@ def _columns(values: dict[str, Any] | None) -> Columns | None:
     if values is None:
         return None
     record = _Record(values)
+    if (label_from := record.optional("label_from", str)) not in (None, *LABEL_SOURCES):
+        raise _invalid("label_from")
     return Columns(
+        recording=record.optional("recording", str),
+        label_from=label_from,
         description=record.get("description", str),
         header=record.get("header", bool),
         weight=record.get("weight", str, NoneType),

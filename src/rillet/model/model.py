@@ -26,12 +26,14 @@ from rillet.model.arguments import (
     as_array,
     checked_schema,
     checked_weight,
+    sample_values,
     schema_of_row,
 )
 from rillet.model.container import write_model
 from rillet.model.runner import ModelRunner
 from rillet.model.snapshot import Snapshot
 from rillet.model.vocabulary import NewNames
+from rillet.rows.windows import Window
 from rillet.running.runner import Want
 from rillet.schema import Schema
 
@@ -224,6 +226,30 @@ class Model(Declaring):
                     with runner.warning_of_unfit_classes():
                         runner.note_refusals([y])
 
+    def push(self, sample: Any, label: Any = None) -> Window | None:
+        """Give a raw sample to the model's `FrontEnd`: a dict, or a value for each channel.
+
+        If that completes a window, it returns the pair ``(x, y)``. Pass ``x`` to `predict_one` or
+        `learn_one`. ``y`` is the label if all the window's samples had it, and otherwise None.
+        Nothing is learned here. Saving keeps the samples that wait for their window.
+
+        >>> import rillet
+        >>> model = rillet.Braid(schema=rillet.Schema(rillet.FrontEnd(["ax"], window=16)))
+        >>> for n in range(32):
+        ...     if (window := model.push([n % 4], "shaking")) and window.y is not None:
+        ...         model.learn_one(window.x, window.y)
+        >>> model.rows_learned
+        3
+        """
+        with self._runner.lock.to_change():
+            windows = self._runner.windows()
+            return windows.push(sample_values(sample, windows.front_end), label)
+
+    def new_recording(self) -> None:
+        """Drop the samples that were pushed, so that no window spans a pause in them."""
+        with self._runner.lock.to_change():
+            self._runner.set_pending(None)
+
     def predict_many(self, X: Any) -> NDArray[Any]:
         """The label for each row of a 2-D array, a data frame or a list of dicts."""
         return as_array(self._runner.predict_rows(X).predictions)
@@ -271,9 +297,11 @@ class Model(Declaring):
         return self._runner.resource_usage()
 
     def state_bytes(self) -> bytes:
-        """All that was learned. A native learner's is the image that a device runs."""
-        with self._runner.lock:
-            return state.engine.image() if (state := self._runner.state) else b""
+        """All that was learned. A native learner's is the image that a device runs.
+
+        A front end's bytes follow it, blank, as they are when a device starts.
+        """
+        return self._runner.image()
 
     def save(self, path: FilePath) -> None:
         """Write the file that `rillet.load` reads, replacing any earlier one in a single step.

@@ -20,8 +20,9 @@ from rillet.model.snapshot import LearnedNames, Snapshot
 from rillet.model.vocabulary import NewNames, Vocabulary
 from rillet.rows.batch import Batch
 from rillet.rows.cells import canonical
-from rillet.rows.columns import Columns
+from rillet.rows.columns import Columns, inputs_of
 from rillet.rows.spellings import Spellings
+from rillet.rows.windows import Pending, Windows
 from rillet.running.runner import Outcome, Runner, Status, Step, Want
 from rillet.schema import Feature, Schema
 from rillet.text import counted
@@ -92,12 +93,20 @@ class ModelRunner(Runner, Generic[E]):
         self.given_options = snapshot.options
         self.lock = ModelLock()
         self.state: State[E] | None = None
+        self._windows: Windows | None = None
         self.resume(snapshot)
 
     @property
     def budget(self) -> int | None:
+        """For the engine and any front end together."""
         with self.lock:
-            return self.state.engine.budget() if self.state else self._starting_budget
+            if not self.state:
+                return self._starting_budget
+            size = self.state.engine.budget()
+            return size and size + self.state.vocabulary.front_end_bytes
+
+    def engine_budget(self, vocabulary: Vocabulary) -> int | None:
+        return _less_front_end(self.budget, vocabulary)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -118,7 +127,35 @@ class ModelRunner(Runner, Generic[E]):
                 return ResourceUsage(self.budget, 0)
             usage, metadata = self.state.engine.usage(), self.state.vocabulary.metadata_bytes()
             sizes = usage["used_bytes"], usage["initial_bytes"], usage["peak_bytes"]
-            return ResourceUsage(self.budget, *sizes, metadata)
+            share = self.state.vocabulary.front_end_bytes
+            used, initial, peak = (size + share for size in sizes)
+            return ResourceUsage(self.budget, used, initial, peak, metadata)
+
+    def image(self) -> bytes:
+        """The engine's, and then the front end's as it is before a recording."""
+        with self.lock:
+            state = self.state
+            return state.engine.image() + bytes(state.vocabulary.front_end_bytes) if state else b""
+
+    def windows(self) -> Windows:
+        """The model's own front end. The caller holds the lock."""
+        front_end = self.state and self.state.vocabulary.schema.front_end
+        if not front_end:
+            raise StreamError(
+                "The model has no front end, so it takes rows and not samples. Build it with "
+                "schema=rillet.Schema(rillet.FrontEnd(channels, window))."
+            )
+        self._windows = self._windows or Windows(front_end)
+        return self._windows
+
+    def pending(self) -> Pending | None:
+        with self.lock:
+            return self._windows.pending() if self._windows else None
+
+    def set_pending(self, pending: Pending | None) -> None:
+        """None starts a new recording."""
+        front_end = self.state and self.state.vocabulary.schema.front_end
+        self._windows = Windows(front_end, pending) if front_end and pending else None
 
     def status(self) -> Status:
         with self.lock:
@@ -147,7 +184,7 @@ class ModelRunner(Runner, Generic[E]):
             vocabulary = self.state.vocabulary
             classes = min(len(self.unfit_classes | vocabulary.label_codes.keys()), MAX_CLASSES)
             listed = Vocabulary(replace(vocabulary.schema, classes=tuple(range(classes))))
-            required = self._minimum_bytes(listed)
+            required = self._minimum_bytes(listed) + listed.front_end_bytes
             return required if required > (self.budget or MAX_BUDGET) else None
 
     def unfit_warning(self) -> str:
@@ -173,10 +210,12 @@ class ModelRunner(Runner, Generic[E]):
         if not self.state:
             return Columns()
         vocabulary = self.state.vocabulary
+        schema = vocabulary.schema
         return replace(
             self.columns or Columns(),
-            target=vocabulary.schema.target,
-            features=vocabulary.features(),
+            target=schema.target,
+            front_end=schema.front_end,
+            features=inputs_of(schema) if schema.front_end else vocabulary.features(),
             classes=tuple(vocabulary.labels.values()),
             categories=LearnedNames.of(vocabulary).categories,
             spare_features=vocabulary.width - len(vocabulary.positions),
@@ -236,10 +275,12 @@ class ModelRunner(Runner, Generic[E]):
         with self.lock.to_change():
             if not self.state:
                 self._starting_budget = size
-            elif size is not None and size < (least := self.state.engine.least_budget()):
-                raise self._too_small(size, least, self.state.vocabulary)
-            else:
-                self.state.engine.set_budget(size)
+                return
+            engine, vocabulary = self.state.engine, self.state.vocabulary
+            least = engine.least_budget() + vocabulary.front_end_bytes
+            if size is not None and size < least:
+                raise self._too_small(size, least, vocabulary)
+            engine.set_budget(_less_front_end(size, vocabulary))
 
     def extend(
         self, classes: Iterable[Hashable], categories: Mapping[str, Iterable[Hashable]]
@@ -267,7 +308,8 @@ class ModelRunner(Runner, Generic[E]):
                 snapshot,
                 schema=vocabulary.schema,
                 names=LearnedNames.of(vocabulary),
-                image=engine.image(),
+                image=self.image(),
+                pending=self.pending(),
                 rows_refused=engine.rows_refused,
                 lineage=self.lineage,
             )
@@ -287,11 +329,14 @@ class ModelRunner(Runner, Generic[E]):
         self.unfit_classes: set[str | None] = set()
         if snapshot.schema is not None:
             vocabulary = snapshot.names.added_to(snapshot.schema)
-            engine = self._engine_from(snapshot, vocabulary)
+            image = snapshot.image[: max(len(snapshot.image) - vocabulary.front_end_bytes, 0)]
+            own = replace(snapshot, image=image, budget_bytes=self.engine_budget(vocabulary))
+            engine = self._engine_from(own, vocabulary)
             engine.rows_refused = snapshot.rows_refused
             self.state = State(engine, vocabulary)
         elif snapshot.image or snapshot.names != LearnedNames():
             raise DamagedModel("it has no schema")
+        self.set_pending(snapshot.pending)
 
     def _features(self) -> tuple[Feature, ...] | None:
         return self.state.vocabulary.features() if self.state else None
@@ -310,19 +355,20 @@ class ModelRunner(Runner, Generic[E]):
                 self.state = None
 
     def _run_and_note(self, state: State[E], step: Step, want: Want) -> Outcome:
-        if step.learned is None:
-            return self._run(state, step, want)
-        if state.vocabulary.unsettled:
+        if step.learned is not None and state.vocabulary.unsettled:
             state.vocabulary.settle_by_batch(step.learned)
         refused, outcome = state.engine.rows_refused, self._run(state, step, want)
-        if state.engine.rows_refused > refused:
+        if share := state.vocabulary.front_end_bytes:
+            outcome.used_bytes += share
+        if step.learned is not None and state.engine.rows_refused > refused:
             targets = step.learned.targets
             taught = np.unique(targets.values[step.learned.teaches]).tolist()
             self.note_refusals(targets.classes[code] for code in taught)
         return outcome
 
     def _check_fits(self, vocabulary: Vocabulary) -> None:
-        required, budget = self._minimum_bytes(vocabulary), self.budget
+        required = self._minimum_bytes(vocabulary) + vocabulary.front_end_bytes
+        budget = self.budget
         if required > (MAX_BUDGET if budget is None else budget):
             raise self._too_small(budget, required, vocabulary)
 
@@ -338,11 +384,19 @@ class ModelRunner(Runner, Generic[E]):
         given_sizes = [
             name for name in self._costly_options() if (self.given_options.get(name) or 1) > 1
         ]
-        ways += [f"lower {name}" for name in given_sizes] or ["leave out some features"]
+        shares, fewer = "", "leave out some features"
+        if front_end := vocabulary.schema.front_end:
+            fewer = "use a shorter --window or fewer channels"
+            shares = (
+                f": {front_end.nbytes} for the front end, with a window of {front_end.window} and "
+                f"{counted(len(front_end.channels), 'channel')}, and "
+                f"{required - front_end.nbytes} for the learner"
+            )
+        ways += [f"lower {name}" for name in given_sizes] or [fewer]
         return BudgetError(
             f"{given} is too small for {what} {vocabulary.width} features and "
-            f"{max(len(vocabulary.labels), 2)} classes, which needs a minimum of {required} bytes. "
-            f"{' or '.join(ways).capitalize()}.",
+            f"{max(len(vocabulary.labels), 2)} classes, which needs a minimum of {required} bytes"
+            f"{shares}. {' or '.join(ways).capitalize()}.",
             required,
         )
 
@@ -369,3 +423,7 @@ class ModelRunner(Runner, Generic[E]):
 
     @abstractmethod
     def _run(self, state: State[E], step: Step, want: Want) -> Outcome: ...
+
+
+def _less_front_end(budget: int | None, vocabulary: Vocabulary) -> int | None:
+    return budget and max(budget - vocabulary.front_end_bytes, 0)

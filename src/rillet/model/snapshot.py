@@ -13,6 +13,7 @@ from rillet.limits import CATEGORY_BUCKETS, MAX_CLASSES, NAMED_CATEGORIES
 from rillet.model.vocabulary import Vocabulary
 from rillet.rows.bookmarks import History
 from rillet.rows.columns import Columns
+from rillet.rows.windows import Pending
 from rillet.schema import Feature, Schema, is_too_long
 
 
@@ -103,6 +104,10 @@ class Snapshot:
     ----------
     options
         As given, so None where the budget chooses.
+    image
+        The engine's, and then as many zeros as the front end takes.
+    pending
+        The samples in the front end.
     columns, history, lineage, rows_read, user_data, release
         What is kept beside the model, and has no effect on it.
     """
@@ -115,6 +120,7 @@ class Snapshot:
     schema: Schema | None = None
     names: LearnedNames = field(default_factory=LearnedNames)
     image: bytes = b""
+    pending: Pending | None = None
     rows_refused: int = 0
     columns: Columns | None = None
     history: History = field(default_factory=History)

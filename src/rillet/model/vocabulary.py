@@ -93,6 +93,7 @@ class Vocabulary:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
         self.width = len(schema.features) + schema.spare_features
+        self.front_end_bytes = schema.front_end.nbytes if schema.front_end else 0
         self.positions = {feature.name: j for j, feature in enumerate(schema.features)}
         self.categories = {
             j: Categories(feature)
@@ -160,6 +161,8 @@ class Vocabulary:
         """A checksum of what each position and code stands for by now."""
         categories = [[j, each.named, list(each.codes)] for j, each in self.categories.items()]
         meanings = [self.width, list(self.positions), categories, list(self.label_codes)]
+        if front_end := self.schema.front_end:
+            meanings.append([front_end.window, front_end.hop, front_end.compact])
         return zlib.crc32(json.dumps(meanings).encode())
 
     def known_categories(self) -> NDArray[np.uint16]:

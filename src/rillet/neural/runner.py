@@ -45,8 +45,8 @@ class SegmentRunner(ModelRunner["SegmentEngine"]):
     def _new_engine(self, vocabulary: Vocabulary) -> "SegmentEngine":
         from rillet.neural.engine import SegmentEngine
 
-        freezes = self.on_full == "freeze"
-        return SegmentEngine(self.given_options, self.budget, freezes, self.seed, vocabulary)
+        budget, freezes = self.engine_budget(vocabulary), self.on_full == "freeze"
+        return SegmentEngine(self.given_options, budget, freezes, self.seed, vocabulary)
 
     def _engine_from(self, snapshot: Snapshot, vocabulary: Vocabulary) -> "SegmentEngine":
         engine = self.start(vocabulary.schema).engine

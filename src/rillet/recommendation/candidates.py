@@ -71,9 +71,7 @@ def lack_of_room(plan: Plan, schema: Schema, classes: int) -> BudgetError | None
     """Why the plan's budget cannot hold this many classes, or the schema's own list."""
     listed = schema.classes or range(max(classes, 2))
     try:
-        model_of(
-            plan, Schema(schema.features, classes=listed, spare_features=schema.spare_features)
-        )
+        model_of(plan, replace(schema, classes=tuple(listed)))
     except BudgetError as error:
         return error
     return None

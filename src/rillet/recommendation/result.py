@@ -1,12 +1,19 @@
 """What a recommendation found."""
 
+from collections.abc import Hashable
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from rillet.errors import BudgetError
 from rillet.evaluation.result import Comparison, Result, Scores, StreamSummary, loss_of
+from rillet.front_end import FrontEnd, front_end_facts
 from rillet.learners.spec import Plan
+from rillet.recommendation.chain import Chain
+from rillet.recommendation.windows import WindowChoice
 from rillet.tasks import Metric
 from rillet.tasks.classification import ACCURACY, METRICS
 from rillet.tasks.classification.retention import Loss, forgotten_classes, recalls
@@ -191,6 +198,9 @@ class Recommendation:
         Why the winner cannot hold the classes of the held-out rows too. There is then no curve.
     saved
         The winner's result on the rows of the model that is saved.
+    front_end, windows, chain, examples
+        For a signal: its front end, any choice of window, the cost on a board, and a window of
+        each class's samples.
     """
 
     final: Comparison
@@ -210,6 +220,10 @@ class Recommendation:
     outgrown: str | None = None
     curve: Curve | None = None
     saved: Comparison | None = None
+    front_end: FrontEnd | None = None
+    windows: WindowChoice | None = None
+    chain: Chain | None = None
+    examples: dict[Hashable, NDArray[np.float64]] = field(default_factory=dict)
 
     @property
     def stream(self) -> StreamSummary:
@@ -304,6 +318,9 @@ class Recommendation:
             "test_stream": test_stream and test_stream.to_dict(),
             "leaders": [leader.to_dict(ranking) for leader in self.leaders],
             "curve": self.curve and self.curve.to_dict(),
+            "front_end": self.front_end and front_end_facts(self.front_end),
+            "windows": self.windows and [each.to_dict() for each in self.windows.scores],
+            "chain": self.chain and asdict(self.chain),
             "race": {
                 "rows": self.stream.rows,
                 "within_noise": self.within_noise and self.within_noise.to_dict(),

@@ -1,6 +1,6 @@
 """The stages of a recommendation: the sample, the race, training the winner, and the curve."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,17 +9,21 @@ from rillet.evaluation.held_out import Split
 from rillet.evaluation.prequential import Evaluation
 from rillet.evaluation.result import Comparison, StreamSummary
 from rillet.evaluation.run import Run
+from rillet.learners.registry import DEFAULT_LEARNER
 from rillet.learners.spec import Plan
 from rillet.model.model import Model
 from rillet.recommendation.candidates import SECOND, enter, lack_of_room, model_of
+from rillet.recommendation.chain import chain_of, examples_of
 from rillet.recommendation.race import run_race
-from rillet.recommendation.result import Curve, Point, Ranking, Recommendation
+from rillet.recommendation.result import CLOSE_ENOUGH, Curve, Point, Ranking, Recommendation
 from rillet.recommendation.sample import Sample
 from rillet.recommendation.stretches import has_drift
 from rillet.recommendation.trial import Trials
+from rillet.recommendation.windows import WindowChoice, with_each_window
 from rillet.running.loop import RowCount, usable_cores
 from rillet.running.stopping import StopSignals
 from rillet.streams.reader import Reader
+from rillet.streams.window_reader import WindowReader
 
 # Only a file is read further unasked, so that an endless stream gets an answer too.
 MOST_ROWS = 1_000_000
@@ -30,20 +34,23 @@ _LEAST_SAMPLE_ROWS = 1_000
 _SAMPLE_VALUES = 2**23
 _FEWEST_ROWS = 4
 
+_WINDOW_WORK = 1 * SECOND
 _CURVE_WORK = 12 * SECOND
 # Doubling up to 128 KiB, where a device counts each one, and then in fours.
 _CURVE_SIZES = tuple(2**power for power in (*range(8, 18), *range(19, 32, 2)))
 
 
-def row_limit(reader: Reader) -> int | None:
-    """For a stream that may not end."""
+def row_limit(reader: Reader, hop: int | None = None) -> int | None:
+    """For a stream that may not end. ``hop`` is for other windows of it than its own."""
     if reader.can_repeat and not (reader.opening and reader.opening.generator):
         return None
-    return min(MOST_ROWS, max(_MOST_VALUES // len(reader.schema.features), _LEAST_SAMPLE_ROWS))
+    read = (hop or reader.hop) * len(reader.samples.schema.features)
+    values = max(len(reader.schema.features), read)
+    return min(MOST_ROWS, max(_MOST_VALUES // values, _LEAST_SAMPLE_ROWS))
 
 
 class Recommender:
-    """Call `run`, then perhaps `train_winner`, then `measure_budgets`.
+    """Call `run`, then perhaps `train_winner`, then `measure`. `choose_window` may come first.
 
     ``found`` is good whenever ``stop`` is heard. ``progress`` is given the rows of each pass.
 
@@ -73,6 +80,34 @@ class Recommender:
         self._plans, self._delay = plans, delay
         self._stop, self._progress = stop, progress
 
+    def choose_window(
+        self, reader: WindowReader, hop: int | None, split_of: Callable[[Reader], Split]
+    ) -> WindowReader:
+        """By the default learner's score, or the first's. The reader's samples can repeat."""
+        plan = next((e for e in self._plans if e.learner == DEFAULT_LEARNER), self._plans[0])
+        ranking = self.found.ranking
+
+        def score(windows: WindowReader) -> tuple[float, Mapping[str, int]]:
+            windows.told = None
+            with self._stop.waiting():
+                split = split_of(windows)
+                sample = self._sample(split.learned)
+                test = self._sample(split.held_out) if split.held_out else None
+            if error := lack_of_room(plan, windows.schema, len(sample.support)):
+                raise error
+            self._check(sample)
+            trials = self._trials_of(split, sample, test)
+            rows = trials.rows_for([plan], _WINDOW_WORK, thorough=True)
+            (result,) = trials.run([plan], rows, thorough=True).comparison.runs
+            if (found := ranking.of(result)) is None:
+                raise StreamError(f"{reader.name}: its windows are too few to score. Give more.")
+            return found, sample.support
+
+        choice = WindowChoice(ranking.metric, CLOSE_ENOUGH)
+        choice.try_windows(with_each_window(reader, hop), score)
+        self.found.windows, window = choice, choice.chosen.window
+        return next(e for e in with_each_window(reader, hop) if e.front_end.window == window)
+
     def run(self, split: Split, limit: int | None) -> None:
         """``limit`` is the `row_limit` that the stream was given, if any."""
         found = self.found
@@ -89,8 +124,9 @@ class Recommender:
         self._check(sample)
         with self._stop.waiting():
             found.drifts = test is None and has_drift(sample)
-        self._trials = Trials(
-            split, sample, test, found.drifts, self._delay, found.metric, self._stop, self._progress
+        self._trials, found.front_end = (
+            self._trials_of(split, sample, test),
+            split.whole.schema.front_end,
         )
 
         race = run_race(self._trials, entries, found.ranking)
@@ -113,14 +149,23 @@ class Recommender:
         )
         self.training.run(RowCount(self._progress))
 
-    def measure_budgets(self) -> None:
+    def measure(self) -> None:
+        """The winner in smaller budgets and, for a signal, on a board."""
         plan, sample, test = self.found.leaders[0].plan, self._trials.sample, self._trials.test
         classes = len(sample.support | (test.support if test else {}))
         if error := lack_of_room(plan, sample.reader.schema, classes):
             self.found.outgrown = str(error)
         else:
             self.found.curve = self._curve(plan, classes)
+        if isinstance(reader := self._trials.split.whole, WindowReader):
+            with self._stop.waiting():
+                self.found.examples = examples_of(reader, sample)
+                self.found.chain = chain_of(plan, reader, sample)
         self.found.complete = True
+
+    def _trials_of(self, split: Split, sample: Sample, test: Sample | None) -> Trials:
+        drifts, metric = self.found.drifts, self.found.metric
+        return Trials(split, sample, test, drifts, self._delay, metric, self._stop, self._progress)
 
     def _sample(self, reader: Reader) -> Sample:
         rows = min(_SAMPLE_VALUES // len(reader.schema.features), _MOST_SAMPLE_ROWS)

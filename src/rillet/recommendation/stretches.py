@@ -1,7 +1,7 @@
 """Which rows to hold out, where the user has not said."""
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,11 +33,12 @@ _BLOCKS_OF_A_STRETCH, _FEWEST_PROBED = 8, 40
 _LEAST_HARM, _STANDARD_ERRORS = 0.15, 3
 
 
-def turns_of(rows: Batch, *, thorough: bool, drifts: bool) -> list[Turn]:
+def turns_of(rows: Batch, *, thorough: bool, drifts: bool, window: int = 1) -> list[Turn]:
     """Each fifth of the rows or, unless ``thorough``, one that is drawn from all over the stream.
 
     Where it drifts, early rows are outdated. Its latest stretches are then held out in their
-    place, each after the rows before it.
+    place, each after the rows before it. No row is learned that shares samples of its ``window``
+    with one that is held out.
     """
     labels = rows.targets.values
     if drifts:
@@ -50,7 +51,15 @@ def turns_of(rows: Batch, *, thorough: bool, drifts: bool) -> list[Turn]:
         wanted = range(ONE_IN) if thorough else [ONE_IN - 1]
         masks = [(fifths != turn, fifths == turn) for turn in wanted]
     turns = ((np.flatnonzero(learned), np.flatnonzero(held)) for learned, held in masks)
-    return [turn for turn in turns if all(map(len, turn))]
+    ends = np.asarray(rows.positions)
+
+    def apart(learned: NDArray[np.intp], held: NDArray[np.intp]) -> Turn:
+        if window == 1:
+            return learned, held
+        before = np.searchsorted(ends[held], ends[learned] - window, side="right")
+        return learned[before == np.searchsorted(ends[held], ends[learned] + window)], held
+
+    return [turn for turn in starmap(apart, turns) if all(map(len, turn))]
 
 
 def places_of_rows(labels: NDArray[np.int32], stretches: int) -> NDArray[np.float64]:

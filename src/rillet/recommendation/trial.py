@@ -68,8 +68,10 @@ class Trials:
     def run(self, plans: Sequence[Plan], rows: int, *, thorough: bool) -> Trial:
         """A quick trial has one pass. A thorough one learns all the rows, and then takes turns."""
         learned = batch = self.sample.about(rows)
-        turns = [] if self.test else turns_of(batch, thorough=thorough, drifts=self.drifts)
-        first = None
+        turns, first, front_end = [], None, self.sample.reader.schema.front_end
+        if not self.test:
+            window = front_end.window if front_end else 1
+            turns = turns_of(batch, thorough=thorough, drifts=self.drifts, window=window)
         if self.test:
             first = self.test.about(rows)
         elif turns and not thorough:

@@ -13,6 +13,7 @@ from rillet.deploy.devices import Device
 from rillet.recommendation.result import CLOSE_ENOUGH, Curve, Point, RankBy, Recommendation
 from rillet.report import cautions, classes, retention, summary
 from rillet.report.run_tables import run_cells
+from rillet.report.signals import chain_sentences
 from rillet.report.summary import entry_name
 from rillet.tasks import Metric
 from rillet.tasks.classification import ACCURACY
@@ -62,6 +63,7 @@ class Advice:
             return "Interrupted before a winner was scored. To use fewer rows, give --max-rows."
         winner, metric = found.leaders[0], found.metric
         name, size = entry_name(winner.plan), format_size(found.budget_bytes)
+        name += f" on windows of {found.front_end.window}" if found.front_end else ""
         choice = f"In {size}, use {name}"
         if not found.works_without_labels:
             choice = f"In {size}, the best is {name}, but it {cautions.failure(found)}"
@@ -84,6 +86,8 @@ class Advice:
                 f"The model gets {share * 100:.2g}% of the {self.device.name}'s "
                 f"{format_size(self.device.ram_bytes)} of RAM."
             )
+        if found.front_end:
+            sentences.append("Each row is a window, and the budget includes the front end.")
         settings = text.counted(len(found.placings), "setting")
         learners = text.counted(len({each.plan.learner for each in found.placings}), "learner")
         lower = ", where lower is better" * found.metric.lower_is_better
@@ -139,7 +143,9 @@ class Advice:
         results = {entry_name(each.plan): each.result for each in found.leaders}
         results |= {"The saved model": found.saved.runs[0]} if found.saved else {}
         refused = {name: (r.rows_refused, r.bytes_for_all_classes) for name, r in results.items()}
-        sentences = summary.row_warnings(found.stream.unlabelled_rows, refused)
+        sentences = summary.row_warnings(
+            found.stream.unlabelled_rows, refused, window=found.stream.window
+        )
         if found.has_test and found.leaders:
             sentences += summary.held_out_warnings(found.leaders[0].result)
         return sentences + summary.identifier_warnings(found.stream)
@@ -167,7 +173,9 @@ class Advice:
         sentences = self._saved_model()
         if self._is_unusable:
             return [*sentences, cautions.ways_out(self.found)]
-        if self.device and (boards := self.footprints.get(self.found.leaders[0].plan.learner)):
+        if self.found.chain:
+            sentences += chain_sentences(self.found.chain)
+        elif self.device and (boards := self.footprints.get(self.found.leaders[0].plan.learner)):
             flash = [board["full_flash_bytes"] for board in boards.values()]
             stack = max(board["stack_bytes"] for board in boards.values())
             sentences.append(

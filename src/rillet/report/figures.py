@@ -17,7 +17,7 @@ from matplotlib.ticker import (
     NullLocator,
     PercentFormatter,
 )
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from rillet.budget import format_size
 from rillet.evaluation.result import Result, StreamSummary
@@ -30,6 +30,8 @@ from rillet.text import duration
 BAND_KEY = (
     "Lines and points are means. Bands and whiskers reach from the lowest seed to the highest."
 )
+
+MOST_CHANNELS = 8
 
 DRIFT_COLOUR = "#d4a72c"
 BUDGET_COLOUR = "#cf222e"
@@ -115,6 +117,25 @@ def budget_figure(curve: Curve, inches: float) -> Figure:
     else:
         axes.set_ylim(low - room, high + room)
     return figure
+
+
+def signal_figures(examples: Sequence[NDArray[np.float64]]) -> list[Figure]:
+    """A window each, on one scale, with the first channels in the `run_colours`."""
+    shown = [np.where(abs(each) < 1e30, each, np.nan)[:, :MOST_CHANNELS] for each in examples]
+    values = np.concatenate(shown)
+    values = values[~np.isnan(values)]
+    figures = []
+    for samples in shown:
+        figures.append(figure := Figure(figsize=(3.6, 1.7)))
+        axes = figure.add_axes((0.17, 0.15, 0.8, 0.78))
+        for channel, colour in zip(samples.T, _RUN_COLOURS, strict=False):
+            axes.plot(channel, color=colour, linewidth=0.9)
+        if len(values):
+            axes.update_datalim([(0, values.min()), (0, values.max())])
+            axes.autoscale_view()
+        axes.set_xlim(0, len(samples) - 1)
+        axes.yaxis.set_major_locator(MaxNLocator(4))
+    return figures
 
 
 def _panels(

@@ -55,11 +55,20 @@ def _overview(facts: Facts) -> Iterator[str]:
         "Budget": format_size(facts["budget_bytes"]),
         "Used": f"{used}, with a peak of {peak}",
         "Ran full": full,
+        "Front end": facts["front_end"] and _front_end(facts["front_end"]),
         "Columns": facts["columns"] and text.name(facts["columns"]["description"], _LONGEST_NOTE),
         "User data": user_data and text.name(user_data, _LONGEST_NOTE),
         "Saved by": f"rillet {text.name(facts['release'])}, format {facts['format_version']}",
     }
     return (f"{heading:<10} {said}" for heading, said in fields.items() if said)
+
+
+def _front_end(facts: Facts) -> str:
+    rate = f" at {facts['sample_rate']:,} Hz" if facts["sample_rate"] else ""
+    return (
+        f"{_some(facts['channels'], _MOST_CLASSES)}{rate}; window {facts['window']}, hop "
+        f"{facts['hop']}; samples kept as {'16 bits' if facts['compact'] else 'floats'}"
+    )
 
 
 def _parts(facts: Facts) -> list[str]:
@@ -104,16 +113,28 @@ def _some(names: Sequence[object], most: int) -> str:
 
 def emulation_lines(report: Mapping[str, Any]) -> Iterator[str]:
     instructions = report["instructions_per_row"]
-    worst = f", {instructions['max']:,} at worst (row {instructions['max_at_row'] or 0:,})"
+    row = "window" if report["front_end"] else "row"
+    worst = f", {instructions['max']:,} at worst ({row} {instructions['max_at_row'] or 0:,})"
+    rebooted = "the same" if report["survives_reboot"] else "ANOTHER"
     facts = {
         "Identical": _verdict(report),
+        "Reboot": f"its checkpoint gave back {rebooted} image",
         "Flash": f"{report['flash_bytes']:,} bytes to adopt, predict and learn; "
         f"{report['full_flash_bytes']:,} for the whole API; the image is extra",
         "RAM": f"{report['budget_bytes']:,} bytes of arena and {report['static_ram_bytes']:,} more",
         "Stack": f"{report['stack_bytes']:,} bytes",
-        "Instructions": f"{instructions['mean']:,.0f} a row{worst}" if report["rows"] else "no row",
+        "Instructions": f"{instructions['mean']:,.0f} a {row}{worst}"
+        if report["rows"]
+        else "no row",
     }
-    yield f"{report['learner']} on {report['board']}: {report['rows']:,} rows of {report['values']}"
+    rows = f"rows of {report['values']}"
+    if front_end := report["front_end"]:
+        rows = "windows from raw samples"
+        facts["Front end"] = (
+            f"{front_end['flash_bytes']:,} bytes of that flash, {front_end['ram_bytes']:,} of the "
+            f"arena, and {front_end['instructions_per_window']['mean']:,.0f} of the instructions"
+        )
+    yield f"{report['learner']} on {report['board']}: {report['rows']:,} {rows}"
     for title, fact in facts.items():
         yield f"  {title:<14}{fact}"
     yield "These are emulated instructions, not cycles on silicon."
@@ -124,4 +145,5 @@ def _verdict(report: Mapping[str, Any]) -> str:
         return "yes: every prediction and the final image are the host's"
     if report["first_different_row"]:
         return f"NO: the predictions first differ at row {report['first_different_row']:,}"
-    return "NO: the self-test failed" if report["same_image"] else "NO: the final image differs"
+    is_same = report["same_image"] and report["survives_reboot"]
+    return "NO: the self-test failed" if is_same else "NO: the final image differs"

@@ -10,7 +10,7 @@ from rillet import text
 from rillet.evaluation.result import Comparison, Result, StreamSummary
 from rillet.evaluation.segments.result import SegmentComparison
 from rillet.report import advice as wording
-from rillet.report import cautions, classes, figures, run_tables, summary
+from rillet.report import cautions, classes, figures, run_tables, signals, summary
 from rillet.report.exports import Drawing, export_style, files_of, with_legend
 from rillet.report.svg import INK, figure_style, inline_svg
 
@@ -103,6 +103,10 @@ def _render_advice(advice: wording.Advice) -> str:
                 screen: inline_svg(figures.budget_figure(found.curve, inches))
                 for screen, inches in _OVERVIEW_INCHES.items()
             }
+    with figure_style():
+        drawn = figures.signal_figures([*found.examples.values()]) if found.examples else []
+        examples = list(zip(found.examples, map(inline_svg, drawn), strict=True))
+    channels = found.front_end.channels[: figures.MOST_CHANNELS] if found.front_end else ()
     return render(
         "recommendation.html",
         found.stream,
@@ -111,6 +115,9 @@ def _render_advice(advice: wording.Advice) -> str:
         charts=charts,
         wording=wording,
         cautions=cautions,
+        signals=signals,
+        examples=examples,
+        channels=zip(channels, figures.run_colours(len(channels)), strict=True),
     )
 
 

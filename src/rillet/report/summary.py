@@ -140,7 +140,8 @@ def input_warnings(comparison: Comparison) -> list[str]:
         "rows was predicted. Lower it, or give a longer stream."
     ]
     unlearned = stream.delay and stream.delay + 1 >= stream.rows > 0
-    sentences = row_warnings(stream.unlabelled_rows, refused) + (too_late if unlearned else [])
+    sentences = row_warnings(stream.unlabelled_rows, refused, window=stream.window)
+    sentences += too_late if unlearned else []
     if stream.classes == 1 and stream.rows + stream.unlabelled_rows >= _ROWS_TO_DOUBT_A_LABEL:
         sentences.append(f"Every label is the same. {_WHICH_LABEL}")
     if stream.label_time is not None and 1 < stream.rows <= 2 * stream.mean_delay + 1:
@@ -174,10 +175,14 @@ def identifier_warnings(stream: StreamSummary) -> list[str]:
     ]
 
 
-def row_warnings(unlabelled: int, refused_by: dict[str, tuple[int, int | None]]) -> list[str]:
+def row_warnings(
+    unlabelled: int, refused_by: dict[str, tuple[int, int | None]], *, window: object = None
+) -> list[str]:
     """A sentence on each kind of row that was skipped or not learned, as for `refused_rows`."""
     sentences = []
-    if unlabelled:
+    if unlabelled and window:
+        sentences.append(f"Skipped {text.counted(unlabelled, 'window')} without a single label.")
+    elif unlabelled:
         sentences.append(f"Skipped {text.counted(unlabelled, 'row')} without a label.")
     sentences += [refused_rows(name, *each) for name, each in refused_by.items() if each[0]]
     return sentences

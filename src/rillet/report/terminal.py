@@ -16,7 +16,7 @@ from rillet.evaluation.result import Comparison
 from rillet.evaluation.segments.result import SegmentComparison
 from rillet.recommendation.result import Curve
 from rillet.report import advice as wording
-from rillet.report import cautions, classes, run_tables, summary
+from rillet.report import cautions, classes, run_tables, signals, summary
 from rillet.report.segments import wording as segments
 from rillet.tasks.classification.confusion import Confusion
 from rillet.text import printable, whole
@@ -149,6 +149,11 @@ def _print_advice(advice: wording.Advice) -> None:
     console.print(advice.key())
     if notes := cautions.notes(found):
         console.print("", *notes, sep="\n")
+    if found.windows:
+        console.print()
+        cells = signals.window_cells(found.windows), []
+        _print_table(signals.WINDOW_HEADINGS, *cells, console.width)
+        console.print(signals.window_verdict(found.windows, wording.margin(found.metric)))
     if found.curve:
         console.print(f"\n{advice.curve_title(found.curve)}", style="bold")
         console.print(*_curve_lines(found.curve, console.width), sep="\n", soft_wrap=True)

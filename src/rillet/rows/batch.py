@@ -48,6 +48,17 @@ class Targets:
     def __getitem__(self, rows: slice | NDArray[np.intp]) -> "Targets":
         return Targets(self.values[rows], self.classes)
 
+    def only(self, kept: NDArray[np.bool_]) -> "Targets":
+        """With no target in the other rows."""
+        return Targets(
+            np.where(kept, self.values, -1 if self.are_classes else np.nan), self.classes
+        )
+
+    def present(self) -> list[Hashable]:
+        """The classes that some row has."""
+        counts = np.bincount(self.values + 1)[1:] if self.are_classes else ()
+        return [self.classes[code] for code in np.flatnonzero(counts).tolist()]
+
     def tolist(self) -> list[Any]:
         """As the user has them, with None for a row that has none."""
         if not self.are_classes:
@@ -80,6 +91,8 @@ class Batch:
         Each row's value in the column by which rows are held out.
     times
         For each row, when it is to be predicted and when its label arrives.
+    recordings
+        For samples: a new recording starts wherever any of these changes.
     """
 
     features: tuple[Feature, ...]
@@ -91,6 +104,7 @@ class Batch:
     kept: Sequence[Column] = ()
     groups: Targets | None = None
     times: NDArray[np.float64] | None = None
+    recordings: Sequence[Targets] = ()
 
     def __len__(self) -> int:
         return len(self.values)
@@ -129,6 +143,7 @@ class Batch:
             kept,
             None if self.groups is None else self.groups[rows],
             None if self.times is None else self.times[rows],
+            [each[rows] for each in self.recordings],
         )
 
     def dicts(self) -> Iterator[dict[str, Any]]:

@@ -1,11 +1,14 @@
 """What a model remembers of the rows that it has passed, in a fixed number of bytes."""
 
+import os
 import threading
+import zlib
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +27,22 @@ MODULUS = 1 << 64
 
 _ROWS_HASHED_TOGETHER = 256
 _ROWS_SUMMED_TOGETHER = 4096
+
+
+class FileMark(NamedTuple):
+    """The first rows of a folder's file.
+
+    That is a checksum of its path, the upper half of their least hash, and the sum of their hashes.
+    """
+
+    name: int
+    least: int = 2**32 - 1
+    total: int = 0
+
+    def extended(self, hashes: Hashes) -> "FileMark":
+        whole = hashes[:, 0]
+        least = int((whole[whole != 0] >> np.uint64(32)).min(initial=self.least))
+        return FileMark(self.name, least, (self.total + int(whole.sum(dtype=np.uint64))) % MODULUS)
 
 
 @dataclass(frozen=True)
@@ -48,6 +67,8 @@ class Bookmark:
         The hashes of the last rows.
     sample
         The least hashes of the labelled rows' features and label; odd if that row came again.
+    files
+        Those of a folder, which is known by them, since it gains files anywhere in its order.
     """
 
     rows: int = 0
@@ -62,6 +83,7 @@ class Bookmark:
     blocks: tuple[int, ...] = ()
     tail: tuple[int, ...] = ()
     sample: tuple[int, ...] = ()
+    files: tuple[FileMark, ...] = ()
 
     @property
     def block_rows(self) -> int:
@@ -142,6 +164,10 @@ class Trail:
         self._hashes = deque[Hashes]()
         self._added = self._hashed = 0
         self._cut_end: int | None = None
+        self._files: list[FileMark] = []
+        # The latest file to be added, and those not yet reached with their first positions.
+        self._file: Path | None = None
+        self._coming_files = deque[tuple[int, Path]]()
 
     def add(self, piece: Table | BadRow) -> None:
         with self._lock:
@@ -149,6 +175,10 @@ class Trail:
                 self._hash()
                 self._hashes.append(bad_row_hashes())
             else:
+                if piece.file and piece.file != self._file:
+                    self._file = piece.file
+                    self._coming_files.append((self._added, piece.file))
+                    self._hash()
                 self._tables.append(piece)
             self._added += piece.rows if isinstance(piece, Table) else 1
             if piece.is_cut if isinstance(piece, Table) else isinstance(piece, CutRow):
@@ -159,28 +189,40 @@ class Trail:
     def reach(self, position: int) -> None:
         """No earlier position will be asked for."""
         if self._first + position - self._bookmark.rows >= _ROWS_SUMMED_TOGETHER:
-            self.bookmark(position)
+            with self._lock:
+                self._advance(position)
 
     def bookmark(self, position: int) -> Bookmark:
         """After so many of the pass's rows, or as many as were reached before."""
         with self._lock:
-            self._hash()
-            passed, wanted = [], self._first + position - self._bookmark.rows
-            while wanted > 0 and self._hashes:
-                hashes = self._hashes.popleft()
-                if len(hashes) > wanted:
-                    self._hashes.appendleft(hashes[wanted:])
-                passed.append(hashes[:wanted])
-                wanted -= len(hashes)
-            if passed:
-                extended = self._bookmark.extended(np.concatenate(passed))
-                self._bookmark = replace(extended, is_cut=position == self._cut_end)
-            return self._bookmark
+            self._advance(position)
+            return replace(self._bookmark, files=tuple(self._files))
+
+    def _advance(self, position: int) -> None:
+        self._hash()
+        passed, reached = [], self._bookmark.rows - self._first
+        while reached < position and self._hashes:
+            hashes = self._hashes.popleft()
+            if len(hashes) > position - reached:
+                self._hashes.appendleft(hashes[position - reached :])
+            passed.append(hashes := hashes[: position - reached])
+            if self._coming_files and self._coming_files[0][0] == reached:
+                self._files.append(FileMark(name_checksum(self._coming_files.popleft()[1])))
+            if self._files:
+                self._files[-1] = self._files[-1].extended(hashes)
+            reached += len(hashes)
+        if passed:
+            extended = self._bookmark.extended(np.concatenate(passed))
+            self._bookmark = replace(extended, is_cut=position == self._cut_end)
 
     def _hash(self) -> None:
         if self._tables:
             self._hashes.append(self._hash_rows(joined_tables(self._tables)))
         self._tables, self._hashed = [], self._added
+
+
+def name_checksum(path: str | Path) -> int:
+    return zlib.crc32(os.fsencode(path))
 
 
 def block_rows(rows: int) -> int:

@@ -8,9 +8,13 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Self
 
+from rillet import checks
 from rillet.errors import OptionError, StreamError
+from rillet.front_end import FrontEnd, checked_window
 from rillet.schema import Feature, Schema, positional_names
 from rillet.text import counted, some_of
+
+LABEL_SOURCES = ("file", "folder")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,15 +29,24 @@ class Columns:
         Columns to pass through, which are then no features.
     holdout_by, time, label_time
         Columns that say which rows are learned, and when. The first and last are among ``ignore``.
+    recording
+        The column within whose values each window lies. It is among ``ignore``.
+    label_from
+        "file" or "folder", if the label is that one's name.
+    window, hop
+        As asked for.
+    front_end
+        That of a schema or a model, or the one that was made for the window.
     features
-        Those of a schema or a model; None where any free column is one.
+        Those of a schema or a model; None where any free column is one. With a window, they are
+        its channels.
     classes
         A schema's closed list, or those that a model has met.
     categories
         Those that a model has met beyond its schema's, by the feature's name.
     spare_features
         How many new names may still become features.
-    dates, notations, order, description
+    dates, notations, order, remarks, description
         As found by reading. ``notations`` describes each unusual way of writing numbers or dates.
         ``order`` has the header's names, unless they are just the features and then the label.
     """
@@ -47,6 +60,11 @@ class Columns:
     holdout_by: str | None = None
     time: str | None = None
     label_time: str | None = None
+    recording: str | None = None
+    label_from: str | None = None
+    window: int | None = None
+    hop: int | None = None
+    front_end: FrontEnd | None = None
     features: tuple[Feature, ...] | None = None
     classes: tuple[Hashable, ...] = ()
     categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -54,6 +72,7 @@ class Columns:
     dates: tuple[str, ...] = ()
     notations: Mapping[str, str] = field(default_factory=dict)
     order: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
     description: str = ""
 
     @classmethod
@@ -70,6 +89,10 @@ class Columns:
         holdout_by: object = None,
         time: object = None,
         label_time: object = None,
+        recording: object = None,
+        label_from: object = None,
+        window: int | None = None,
+        hop: int | None = None,
     ) -> Self:
         """From the options of `open_stream`, a command or a study file."""
         if isinstance(schema, str | os.PathLike):
@@ -81,9 +104,19 @@ class Columns:
                 "--time and --label-time go together. The first names the column that says when a "
                 "row comes, and the second the one that says when its label does."
             )
-        no_features = [str(name) for name in (holdout_by, label_time) if name is not None]
+        if label_from is not None:
+            label_from = checks.choice("label_from", str(label_from).lower(), LABEL_SOURCES)
+            if target is not None:
+                raise OptionError("--target and --label-from both say what the label is. Give one.")
+        elif target is None and schema:
+            target = schema.target
+        front_end = schema.front_end if schema else None
+        _check_window(window, hop, front_end)
+        no_features = [
+            str(name) for name in (holdout_by, label_time, recording) if name is not None
+        ]
         return cls(
-            target=(schema.target if schema else None) if target is None else str(target),
+            target=_name(target),
             header=header,
             ignore=(*_names(ignore), *no_features),
             nominal=_names(nominal),
@@ -92,7 +125,12 @@ class Columns:
             holdout_by=_name(holdout_by),
             time=_name(time),
             label_time=_name(label_time),
-            features=schema.features if schema else None,
+            recording=_name(recording),
+            label_from=_name(label_from),
+            window=front_end.window if front_end else window,
+            hop=front_end.hop if front_end else hop,
+            front_end=front_end,
+            features=inputs_of(schema) if schema else None,
             classes=schema.classes or () if schema else (),
             spare_features=schema.spare_features if schema else 0,
         )
@@ -170,14 +208,23 @@ class Columns:
                 kinds.append(f"{len(names):,} {kind} ({some_of(names)})")
 
         parts = [f"{counted(len(features), 'feature')}: {', '.join(kinds)}"]
-        parts.append(f"label: {some_of([self.target or 'none'])}")
+        if front_end := self.front_end:
+            parts = [
+                f"{counted(len(front_end.feature_names), 'feature')} of "
+                f"{counted(len(front_end.channels), 'channel')} ({some_of(front_end.channels, 6)})"
+                f", in windows of {front_end.window} samples with a hop of {front_end.hop}"
+            ]
+        label = f"the {self.label_from}'s name" if self.label_from else self.target
+        parts.append(f"label: {some_of([label or 'none'])}")
+        if self.recording is not None:
+            parts.append(f"recording: {some_of([self.recording])}")
         if self.weight is not None:
             parts.append(f"weight: {some_of([self.weight])}")
-        if self.ignore:
-            parts.append(f"ignored: {some_of(self.ignore)}")
-        if remarks := [*remarks, *sorted(set(self.notations.values()))]:
-            parts.append(f"read with {', '.join(remarks)}")
-        return replace(self, description="; ".join(parts))
+        if ignored := [name for name in self.ignore if name != self.recording]:
+            parts.append(f"ignored: {some_of(ignored)}")
+        if oddities := [*remarks, *sorted(set(self.notations.values()))]:
+            parts.append(f"read with {', '.join(oddities)}")
+        return replace(self, remarks=tuple(remarks), description="; ".join(parts))
 
 
 class Finder:
@@ -231,6 +278,21 @@ class Finder:
             else f"Choose from {some_of(self.names, 12)}."
         )
         raise StreamError(f"there is no column {name!r}, which {named_by} names. {hint}")
+
+
+def inputs_of(schema: Schema) -> tuple[Feature, ...]:
+    """The columns that a stream must supply: the features, or else the front end's channels."""
+    return tuple(map(Feature, schema.front_end.channels)) if schema.front_end else schema.features
+
+
+def _check_window(window: int | None, hop: int | None, own: FrontEnd | None) -> None:
+    if own and (window not in (None, own.window) or hop not in (None, own.hop)):
+        raise OptionError(
+            f"The schema has a window of {own.window} and a hop of {own.hop}. Leave out --window "
+            "and --hop."
+        )
+    if window is not None:
+        checked_window(window, hop)
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:

@@ -119,13 +119,15 @@ def encode_weights(
     return weights
 
 
-def encode_times(table: Table, notations: Sequence[tuple[int, Notation]]) -> NDArray[np.float64]:
-    """A column of times, checked, for each of these positions."""
+def encode_times(
+    table: Table, notations: Sequence[tuple[int, Notation]], wanted: NDArray[np.bool_]
+) -> NDArray[np.float64]:
+    """A column of times for each of these positions, checked in the wanted rows."""
     times = np.empty((table.rows, len(notations)))
     faults: dict[int, tuple[str, str]] = {}
     for index, (position, notation) in enumerate(notations):
         times[:, index], unread = to_numbers(table.columns[position], notation)
-        for row in np.flatnonzero(~np.isfinite(times[:, index])).tolist():
+        for row in np.flatnonzero(wanted & ~np.isfinite(times[:, index])).tolist():
             found = unread.get(row)
             what = f"{reprlib.repr(found.value)} is no time" if found else "the time is missing"
             cause = f"{what}. Give each labelled row a number or a date here, or remove its label."

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
+from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -48,6 +49,10 @@ class Table:
         Whether the source is a text file, which has only words for a missing value.
     is_cut
         Whether the last row's line has no end, so that more of it may be written yet.
+    file
+        The one that the rows are from, if the source is a folder.
+    added
+        The columns that only tell which file that is.
     """
 
     names: tuple[str, ...]
@@ -57,6 +62,8 @@ class Table:
     declared: dict[str, Feature] = field(default_factory=dict)
     from_text: bool = False
     is_cut: bool = False
+    file: Path | None = None
+    added: tuple[str, ...] = ()
 
     def slice(self, start: int, stop: int) -> "Table":
         stop = min(stop, self.rows)

@@ -26,10 +26,12 @@ class BadRows(Sink):
         Counts of rows.
     is_live : bool
         Whether rows may be slow to come.
+    hop : int
+        A bad row is one sample, and a good one is a window that stands for so many.
     """
 
     def __init__(self, warn: Callable[[str], None]) -> None:
-        self.good = self.bad = 0
+        self.good, self.bad, self.hop = 0, 0, 1
         self.is_live, self._untold_since = False, 0.0
         self._warn, self._balance = warn, 0
         self._untold: list[str] = []
@@ -46,7 +48,7 @@ class BadRows(Sink):
             self._untold.append(self._latest)
         else:
             self.good += len(step)
-            self._balance = min(self._balance + len(step), _MOST_CREDIT)
+            self._balance = min(self._balance + len(step) * self.hop, _MOST_CREDIT)
         if -self._balance >= (_MOST_LIVE_EXCESS if self.is_live else _MOST_EXCESS):
             raise self._too_many()
         is_overdue = self._untold and time.monotonic() > self._untold_since + _MOST_SECONDS_UNTOLD
@@ -55,7 +57,7 @@ class BadRows(Sink):
         return nullcontext()
 
     def note_end(self) -> None:
-        if self.bad > max(self.good, 1):
+        if self.bad > max(self.good * self.hop, self.hop):
             raise self._too_many()
 
     def tell_the_rest(self) -> None:
@@ -65,6 +67,7 @@ class BadRows(Sink):
 
     def _too_many(self) -> MostlyBadRows:
         self._untold = []
-        rows = f"{self.bad:,} of {counted(self.good + self.bad, 'row')}"
-        which = rows if self.bad > self.good else "Most of the latest rows"
+        good = self.good * self.hop
+        rows = f"{self.bad:,} of {counted(good + self.bad, 'row')}"
+        which = rows if self.bad > good else "Most of the latest rows"
         return MostlyBadRows(f"{which} cannot be read, such as {self._latest}")

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -33,8 +34,10 @@ class Checkpoints(Sink):
         self.is_new = not self._has_a_file
 
     def most_rows(self, coming: Batch) -> int:
-        rows_read = self._place.rows_before + int(coming.positions[0])
-        return self._every_rows - rows_read % self._every_rows
+        first = int(coming.positions[0])
+        rows_read = self._place.rows_before + first
+        last = first + self._every - 1 - rows_read % self._every
+        return 1 if self._is_due(first + 1) else bisect_left(coming.positions, last) + 1
 
     @contextmanager
     def around(self, step: Step) -> Iterator[None]:
@@ -49,8 +52,11 @@ class Checkpoints(Sink):
             elif step.bad_row:
                 self._position = step.bad_row.position + 1
             self._note_change()
-            at_a_multiple = (self._place.rows_before + self._position) % self._every_rows == 0
-            if at_a_multiple or not self._has_a_file or self._seconds_until_due() <= 0:
+            if (
+                self._is_due(self._position)
+                or not self._has_a_file
+                or self._seconds_until_due() <= 0
+            ):
                 self._save()
 
     @contextmanager
@@ -94,6 +100,15 @@ class Checkpoints(Sink):
             self._is_sound = False
             if self.is_new and self._has_a_file:
                 self._path.resolve().unlink(missing_ok=True)
+
+    @property
+    def _every(self) -> int:
+        """In positions, which count a signal's samples."""
+        return self._every_rows * self._place.hop
+
+    def _is_due(self, position: int) -> bool:
+        """Whether the row that ends here has reached a multiple."""
+        return (self._place.rows_before + position) % self._every < self._place.hop
 
     def _watch(self, ended: threading.Event) -> None:
         wait = self._every_seconds

@@ -57,7 +57,7 @@ def find_overlap(
 
     The name speaks for its latest bookmark, unless the file was seen to take another's place.
     """
-    usable = {index: each for index, each in enumerate(bookmarks) if each.tail}
+    usable = {index: each for index, each in enumerate(bookmarks) if each.tail and not each.files}
     named = [index for index, each in usable.items() if each.name == name and not is_rotated]
     # An idle stream is so like any other that only a recent one is worth a doubt.
     recent = () if is_rotated else (*named[-1:], len(bookmarks) - 1)

@@ -5,8 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice, takewhile
 
+import numpy as np
+
 from rillet.errors import StreamError
 from rillet.formats import Purpose, ReadOptions, Source
+from rillet.front_end import FrontEnd
+from rillet.limits import MAX_CHANNELS
 from rillet.rows.batch import Batch, Positions, Targets
 from rillet.rows.columns import Columns, Finder
 from rillet.rows.encoder import BadValues, encode_features, encode_times, encode_weights
@@ -24,6 +28,7 @@ from rillet.rows.notation import PLAIN, Notation
 from rillet.rows.spellings import Spellings
 from rillet.rows.table import Table, object_column, to_codes
 from rillet.schema import Feature, Kind, Schema, check_feature_limit
+from rillet.streams.channels import are_16_bit, is_named_as_time, is_time
 from rillet.text import some_of
 
 # As pandas names an index that it has read from a file.
@@ -50,6 +55,8 @@ class Layout:
         All this by name, for the user and for a model file.
     unknown : list of str
         Columns that are left out because the model which they serve has no room for them.
+    front_end : FrontEnd or None
+        If the rows are samples. The features are then its channels.
     inferred : list of int
         The features whose kind was taken from the sample.
     doubt_of_label : str or None
@@ -67,7 +74,11 @@ class Layout:
         self._finder = finder = Finder(sample.names)
         self._kept = finder.find_all(given.keep, "--keep")
         self._scheduling = {flag: finder.find(n, flag) for flag, n in given.scheduling.items()}
-        self._ignored = set(finder.find_all(given.ignore, "--ignore"))
+        self._recording = min(finder.present([stored.recording]), default=None)
+        if given.recording is not None:
+            self._recording = finder.find(given.recording, "--recording")
+        self._added = set(finder.present(sample.added))
+        self._ignored = {*finder.find_all(given.ignore, "--ignore"), *self._added}
         self._nominal = set(finder.find_all(given.nominal, "--nominal"))
         self.weight = None if given.weight is None else finder.find(given.weight, "--weight")
         self._listed = self._listed_features()
@@ -97,6 +108,7 @@ class Layout:
                 f"{sample.names[groups]!r}. To confirm or change that, give --target."
             )
         self.features = self._fixed_features(sample, free)
+        self.front_end = self._find_channels(source, sample) if options.is_windowed else None
         self.schema = Schema(
             self.features.values(),
             target=stored.target if self.target is None else sample.names[self.target],
@@ -152,6 +164,7 @@ class Layout:
         table, stored = table.widened(self.names), self._options.stored
         others = self._finder.present(stored.ignore).keys() if stored.features else self._ignored
         others = {*others, *([] if self.weight is None else [self.weight])} - self._row_numbers
+        others -= self._added
         features = {p: each.name for p, each in self._features_of(table).items()}
         return row_hashes(
             table,
@@ -189,8 +202,8 @@ class Layout:
         """Raises BadValues. A row without a target needs no weight."""
         features, learned = self._features_of(table), self._options.stored.categories
         batch = encode_features(table, features, self._notations, learned, self._spellings)
-        weights = None
-        if self.target is not None and (known := targets.known).any():
+        weights, known = None, targets.known
+        if self.target is not None and known.any():
             self._options.task.check(table, targets, table.names[self.target])
             if (p := self.weight) is not None and self._options.purpose is not Purpose.TEST:
                 notation = self._notations.get(p, PLAIN)
@@ -199,9 +212,10 @@ class Layout:
         groups = None
         if (p := self._scheduling.get("--holdout-by")) is not None:
             groups = Targets(*to_codes(table.columns[p], from_text=table.from_text))
-        times = encode_times(table, self._time_notations) if self._time_notations else None
+        times = encode_times(table, self._time_notations, known) if self._time_notations else None
+        recordings = self._recordings(table, groups) if self._options.is_windowed else ()
         parts = batch.features, batch.values, batch.categories, targets, weights
-        return Batch(*parts, positions, kept, groups, times)
+        return Batch(*parts, positions, kept, groups, times, recordings)
 
     def fault_of(self, table: Table) -> str | None:
         """Why the first of these rows that cannot be encoded cannot, if there is one."""
@@ -214,6 +228,51 @@ class Layout:
     def _features_of(self, table: Table) -> dict[int, Feature]:
         late_columns = range(len(self.names), len(table.names))
         return self.features | {p: Feature(table.names[p]) for p in late_columns}
+
+    def _recordings(self, table: Table, groups: Targets | None) -> list[Targets]:
+        """A window that spanned two groups would give away some of the held-out one."""
+        found = [] if groups is None else [groups]
+        if self._recording is not None:
+            column = table.columns[self._recording]
+            found.append(Targets(*to_codes(column, from_text=table.from_text)))
+        if table.file:
+            found.append(Targets(np.zeros(table.rows, np.int32), [str(table.file)]))
+        return found
+
+    def _find_channels(self, source: Source, sample: Table) -> FrontEnd | None:
+        """Leave only those among the features. None if there is none yet."""
+        given, stored = self._options.columns, self._options.stored
+        if fixed := stored.front_end or given.front_end:
+            if source.sample_rate and fixed.sample_rate not in (None, source.sample_rate):
+                raise StreamError(
+                    f"it has {source.sample_rate} samples a second, but the model is for "
+                    f"{fixed.sample_rate}. Resample it."
+                )
+            return fixed
+        numeric = [p for p, each in self.features.items() if each.kind == "numeric"]
+        found = self._settled_notations(source, sample, numeric)
+        cells = {p: (sample.columns[p], found.get(p, PLAIN)) for p in numeric}
+        if given.features is None and not source.sample_rate:
+            times = [p for p in numeric if is_time(self.names[p], *cells[p], is_first=p == 0)]
+            # If all look alike, they are ramps.
+            ramps = [p for p in times if not is_named_as_time(self.names[p])]
+            numeric = [p for p in numeric if p not in times] or ramps
+        if not numeric:
+            return None
+        self.features = {p: Feature(self.features[p].name) for p in numeric}
+        if len(numeric) > MAX_CHANNELS:
+            raise StreamError(
+                f"{len(numeric):,} numeric columns are over the limit of {MAX_CHANNELS} channels. "
+                "Leave some out with --ignore or, if each row is a whole window, drop --window."
+            )
+        assert given.window is not None
+        return FrontEnd(
+            [each.name for each in self.features.values()],
+            given.window,
+            given.hop,
+            compact=source.is_16_bit or are_16_bit([cells[p] for p in numeric]),
+            sample_rate=source.sample_rate,
+        )
 
     def _index_columns(self, source: Source) -> set[int]:
         """pandas and R write an index without a name, and row numbers can give the label away."""
@@ -297,6 +356,9 @@ class Layout:
             }
         check_feature_limit(len(free), "Leave some out, with --ignore or --schema.")
         nominal = self._nominal | {p for p, each in known.items() if each.kind != "numeric"}
+        if self._options.is_windowed:  # However a time is spelled, it is no channel.
+            named = (p for p in free if is_named_as_time(sample.names[p]))
+            nominal |= {p for p in named if not holds_numbers(sample.columns[p], from_text=True)}
         self.inferred = [
             p for p in free if p not in nominal and sample.names[p] not in sample.declared
         ]
@@ -321,22 +383,27 @@ class Layout:
         names, notations, header = sample.names, self._notations, self._options.header
         usual_order = (*(each.name for each in self.features.values()), self.schema.target)
         scheduling = {flag: names[p] for flag, p in self._scheduling.items()}
+        own = tuple(name for name in names if name not in sample.added)
+        is_named = self._recording is not None and self._recording not in self._added
         return Columns(
             target=self.schema.target,
             header=header,
-            ignore=tuple(names[p] for p in sorted(self._ignored)),
+            ignore=tuple(names[p] for p in sorted(self._ignored - self._added)),
             weight=None if self.weight is None else names[self.weight],
             nominal=(str(self.schema.target),) if self.target_is_certain else (),
             keep=tuple(names[p] for p in self._kept),
             holdout_by=scheduling.get("--holdout-by"),
             time=scheduling.get("--time"),
             label_time=scheduling.get("--label-time"),
+            recording=names[self._recording or 0] if is_named else None,
+            label_from=self._options.label_from,
+            front_end=self.front_end,
             features=tuple(self.features.values()),
             dates=tuple(
                 names[p] for p in numeric if holds_dates(sample.columns[p], notations.get(p))
             ),
             notations={names[p]: n.description for p, n in notations.items() if n.description},
-            order=tuple(names) if header and tuple(names) != usual_order else (),
+            order=own if header and own != usual_order else (),
         )
 
 

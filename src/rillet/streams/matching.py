@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rillet.errors import OptionError
 from rillet.formats import Purpose, ReadOptions, naming
-from rillet.rows.columns import Columns, Finder
+from rillet.rows.columns import Columns, Finder, inputs_of
 from rillet.schema import Schema, positional_names
 from rillet.streams.layout import no_feature_in_common
 from rillet.streams.reader import Reader
@@ -35,6 +35,13 @@ def refuse(conflicts: Iterator[Conflict], model_name: str) -> None:
         )
 
 
+def window_conflicts(given: Columns, stored: Columns) -> Iterator[Conflict]:
+    for name, value in {"window": given.window, "hop": given.hop}.items():
+        own = getattr(stored.front_end, name, None)
+        if value not in (None, own):
+            yield f"--{name} {value}", f"has a {name} of {own}" if own else "has no window"
+
+
 def _role_conflicts(given: Columns, stored: Columns, schema: Schema) -> Iterator[Conflict]:
     """Where the options give a column another role than it has in a model of this schema."""
     features, finder = stored.features or (), Finder(stored.feature_names)
@@ -42,7 +49,8 @@ def _role_conflicts(given: Columns, stored: Columns, schema: Schema) -> Iterator
     def is_same(name: str, known: str | None) -> bool:
         return known is not None and bool(Finder([known]).present([name]))
 
-    label, weight = given.target, given.weight
+    yield from window_conflicts(given, stored)
+    label, weight = None if stored.label_from else given.target, given.weight
     if label is not None and stored.target is not None and not is_same(label, stored.target):
         yield f"--target {label}", f"has the label {stored.target!r}"
     # A model that was trained in Python has read no columns, and so has no description.
@@ -51,6 +59,7 @@ def _role_conflicts(given: Columns, stored: Columns, schema: Schema) -> Iterator
         yield f"--weight {weight}", f"has {had}"
     for flag, names in {
         "--holdout-by": [given.holdout_by],
+        "--recording": [given.recording],
         "--ignore": given.ignore,
         "--keep": given.keep,
         "--weight": [weight],
@@ -68,7 +77,7 @@ def _role_conflicts(given: Columns, stored: Columns, schema: Schema) -> Iterator
         set_aside = {*stored.ignore, stored.weight}
         kinds = {each.name: each.kind for each in given.features if each.name not in set_aside}
         kinds |= {name: "nominal" for name in given.nominal if kinds.get(name) == "numeric"}
-        own = {each.name: each.kind for each in schema.features}, schema.classes or ()
+        own = {each.name: each.kind for each in inputs_of(schema)}, schema.classes or ()
         if (kinds, given.classes) != own or given.spare_features != schema.spare_features:
             yield "--schema", "has another schema"
 
@@ -82,7 +91,7 @@ def _beyond_stored(given: Columns, stored: Columns) -> Columns:
         name for name in given.ignore if name not in stored.ignore and not known.inside(name)
     )
     given = replace(given, ignore=ignore, features=None, classes=(), spare_features=0)
-    if stored.target is None:
+    if stored.target is None or stored.label_from:
         return given
     return replace(given, target=None, nominal=())
 
@@ -93,6 +102,7 @@ def column_warnings(reader: Reader, options: ReadOptions) -> Iterator[str]:
     Raises StreamError if it has none of the model's features.
     """
     with naming(reader.name):
+        reader = reader.samples if options.stored.front_end else reader
         if isinstance(reader, TableReader) and options.serves_model:
             yield from _served_warnings(reader, options)
             return

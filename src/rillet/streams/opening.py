@@ -10,7 +10,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from rillet.errors import OptionError, RilletWarning, StreamError
+from rillet.errors import OptionError, RilletWarning, StreamError, WrongColumns
 from rillet.files import expanded
 from rillet.formats import Purpose, ReadOptions, Source, naming
 from rillet.formats.memory import IterableSource, TableSource, is_table_and_labels
@@ -20,17 +20,21 @@ from rillet.rows.columns import Columns, Finder, unused_name
 from rillet.rows.frames import is_frame
 from rillet.rows.table import CodedColumn, Column, Table, count_from
 from rillet.schema import Feature, Schema
-from rillet.streams.matching import column_warnings
+from rillet.streams.matching import column_warnings, refuse, window_conflicts
 from rillet.streams.named import CATALOGUE, GENERATED, GeneratedReader
 from rillet.streams.published import require_copies
 from rillet.streams.reader import Reader
 from rillet.streams.table_reader import TableReader
+from rillet.streams.window_reader import WindowReader
+from rillet.text import some_of
 
 
 def open_reader(source: Any, options: ReadOptions, seed: int = 1) -> Reader:
     """``seed`` is for a generated stream."""
     if options.max_rows is not None:
         options = replace(options, max_rows=_count("max_rows", options.max_rows, least=1))
+    if options.columns.hop is not None and not options.is_windowed:
+        raise OptionError("--hop is the step from one window to the next. Give --window too.")
     if isinstance(source, str) and source in CATALOGUE and not Path(source).is_file():
         if source in GENERATED:
             source = GeneratedReader(source, _count("seed", seed, least=0))
@@ -39,22 +43,24 @@ def open_reader(source: Any, options: ReadOptions, seed: int = 1) -> Reader:
     if isinstance(source, Reader):
         return _with_options(source, options).limited(options.max_rows)
     with naming(name := _name_of(source)):
-        opened = _source(source, options)
-        has_target = options.columns.target or options.stored.target
+        opened = _source(source, _for_samples(options))
+        has_target = options.columns.target or options.stored.target or options.label_from
         if options.purpose is Purpose.LEARN and opened.needs_target and not has_target:
             opened.close()
             raise OptionError(
                 f"{name} has keys in no fixed order, so there is no last column to take as the "
                 "label. Name the label with --target."
             )
-        return TableReader(name, opened, options).limited(options.max_rows)
+        reader = _reader_of(name, opened, options)
+    reader.origin = reader.samples.origin = source, options
+    return reader.limited(options.max_rows)
 
 
 def open_test(source: Any, options: ReadOptions, seed: int = 1) -> Reader:
     """Rows on which to score a model, whose columns ``options`` has stored."""
     reader = open_reader(source, options, seed)
     try:
-        if isinstance(reader, TableReader) and reader.layout.target is None:
+        if isinstance(reader.samples, TableReader) and reader.samples.layout.target is None:
             label = repr(options.stored.target) if options.stored.target else "the label"
             raise StreamError(
                 f"{reader.name} has no column for {label}, so there is nothing to score against. "
@@ -68,6 +74,51 @@ def open_test(source: Any, options: ReadOptions, seed: int = 1) -> Reader:
     return reader
 
 
+def _for_samples(options: ReadOptions) -> ReadOptions:
+    """A limit counts windows."""
+    return replace(options, max_rows=None) if options.is_windowed else options
+
+
+def _reader_of(name: str, source: Source, options: ReadOptions) -> Reader:
+    try:
+        reader = TableReader(name, source, _for_samples(options))
+    except StreamError as error:
+        is_about_label = isinstance(error, WrongColumns) or "no features" in str(error)
+        if source.folder and is_about_label and not options.label_from:
+            error.args = (f"{error} If each file is of one class, give --label-from.",)
+        raise
+    if not options.is_windowed:
+        return reader
+    if (front_end := reader.layout.front_end) is None:
+        reader.close()
+        raise StreamError(
+            f"--window needs a numeric column beside the label and the time, but there are only "
+            f"{some_of(reader.layout.names, 12)}. Check --target and --ignore."
+        )
+    return WindowReader(reader, front_end, is_scored=options.purpose.is_scored)
+
+
+def _reopened(reader: Reader, options: ReadOptions) -> Reader:
+    """Its batches lack the unlabelled samples and the files' names, so its source is read anew."""
+    if (own := reader.columns.front_end) and options.stored.front_end:
+        refuse(
+            window_conflicts(Columns(window=own.window, hop=own.hop), options.stored), "the model"
+        )
+    if not (reader.origin and reader.can_repeat):
+        front_end = options.stored.front_end
+        if options.columns == Columns() and front_end and isinstance(reader, WindowReader):
+            return reader.over(reader.samples, front_end).limited(options.max_rows)
+        raise OptionError(f"{reader.name} is open already. Give these options to open_stream.")
+    source, before = reader.origin
+    given = {
+        name: value for name, value in vars(options.columns).items() if value and name != "header"
+    }
+    given["ignore"] = before.columns.ignore + options.columns.ignore
+    again = open_reader(source, replace(options, columns=replace(before.columns, **given)))
+    again.name = reader.name
+    return again.limited(reader.max_rows)
+
+
 def _with_options(reader: Reader, options: ReadOptions) -> Reader:
     """The reader itself, unless its columns are to have other roles."""
     own, stored = reader.columns, options.stored
@@ -76,8 +127,16 @@ def _with_options(reader: Reader, options: ReadOptions) -> Reader:
         stored.target,
         stored.weight,
     )
-    if options.columns == Columns() and (suits_model or own.scheduling or not options.serves_model):
+    suits_model = suits_model or bool(own.scheduling) or not options.serves_model
+    if options.columns == Columns() and suits_model and stored.front_end in (None, own.front_end):
         return reader
+    is_of_samples = own.front_end and (stored.front_end or stored.features is None)
+    is_of_files = (
+        isinstance(reader, TableReader) and reader.source.folder and options.columns.holdout_by
+    )
+    can_reopen = reader.origin and reader.can_repeat
+    if is_of_samples or (can_reopen and (options.is_windowed or is_of_files)):
+        return _reopened(reader, options)
     if (wanted := options.columns.scheduling) and (
         own.scheduling or Finder(own.ignore).present(wanted.values())
     ):
@@ -86,12 +145,15 @@ def _with_options(reader: Reader, options: ReadOptions) -> Reader:
             "and label_time to open_stream, and not to evaluate."
         )
     with naming(reader.name):
-        source, given = _ReaderSource(reader.limited(options.max_rows)), options.columns
+        source, given = (
+            _ReaderSource(reader.limited(_for_samples(options).max_rows)),
+            options.columns,
+        )
         given = replace(
             given, target=given.target or source.label, weight=given.weight or source.weight
         )
-        recast = TableReader(reader.name, source, replace(options, columns=given))
-    recast.drifts = reader.drifts
+        recast = _reader_of(reader.name, source, replace(options, columns=given))
+    recast.drifts = () if options.is_windowed else reader.drifts
     # A new model of a built-in stream whose features stand as they are knows its classes.
     if options.purpose is Purpose.LEARN and recast.schema == Schema(
         reader.schema.features, target=reader.schema.target

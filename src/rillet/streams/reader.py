@@ -3,10 +3,9 @@
 import os
 import sys
 import warnings
-import zlib
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
@@ -16,12 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet.errors import BadRow, RilletWarning, StreamError
-from rillet.formats import Opening, naming
+from rillet.formats import Opening, ReadOptions, naming
 from rillet.rows.batch import Batch
-from rillet.rows.bookmarks import Bookmark, Trail
+from rillet.rows.bookmarks import Bookmark, Trail, name_checksum
 from rillet.rows.cells import canonical
 from rillet.rows.columns import Columns
 from rillet.rows.hashing import Hashes
+from rillet.rows.windows import Pending
 from rillet.schema import Schema
 from rillet.tasks import Task
 from rillet.tasks.classification import CLASSIFICATION
@@ -37,15 +37,24 @@ class Drift:
 
 @dataclass
 class Tally:
-    """How far one pass has got, and how many of those rows it has skipped for lack of a label."""
+    """How far one pass has got, and how many of those rows it has skipped for lack of a label.
+
+    Of a signal, ``rows_passed`` counts samples. ``inner_samples`` of them end no window.
+    """
 
     rows_passed: int = 0
     unlabelled_rows: int = 0
+    inner_samples: int = 0
     trail: Trail | None = None
 
     @property
     def rows_given(self) -> int:
-        return self.rows_passed - self.unlabelled_rows
+        return self.rows_passed - self.inner_samples - self.unlabelled_rows
+
+    def advance(self, position: int, windows: int = 0) -> None:
+        """To a later sample, past so many windows."""
+        self.inner_samples += position - self.rows_passed - windows
+        self.rows_passed = position
 
 
 class Reader(ABC):
@@ -67,6 +76,10 @@ class Reader(ABC):
         Whether a pass waits at the end of a file, after `follow`.
     leaves_trail
         Whether a pass that is given a tally notes its rows there, for `bookmark`.
+    origin
+        The source that it was opened from, and how.
+    pending
+        The samples that a signal goes on from.
     """
 
     task: Task = CLASSIFICATION
@@ -74,6 +87,8 @@ class Reader(ABC):
     rows: int | None = None
     max_rows: int | None = None
     opening: Opening | None = None
+    origin: tuple[object, ReadOptions] | None = None
+    pending: Pending | None = None
     can_read_ahead = can_repeat = is_pipe = is_followed = leaves_trail = False
 
     def __init__(self, name: str, schema: Schema, columns: Columns | None = None) -> None:
@@ -89,9 +104,19 @@ class Reader(ABC):
         """That of the latest pass to begin."""
         return self._latest[0]
 
+    @property
+    def hop(self) -> int:
+        """How many positions a row usually takes."""
+        return self.schema.front_end.hop if self.schema.front_end else 1
+
+    @property
+    def samples(self) -> "Reader":
+        """The reader of the source's own rows, which is this one unless its rows are windows."""
+        return self
+
     def read(
         self, passed: Sequence[range] = (), tally: Tally | None = None
-    ) -> Iterator[Batch | BadRow]:
+    ) -> Generator[Batch | BadRow, None, None]:
         """The rows but those in the rising spans ``passed``, in bounded, non-empty batches."""
         if tally and self.leaves_trail:
             tally.trail = self.trail(self.blank_bookmark())
@@ -142,8 +167,8 @@ class Reader(ABC):
         path = self.name
         with suppress(OSError, ValueError):  # It may be on another drive.
             path = os.path.relpath(path)
-        name = zlib.crc32(os.fsencode(path))
-        return Bookmark(0, name, self.opening.generator if self.opening else None, self.is_pipe)
+        generator = self.opening.generator if self.opening else None
+        return Bookmark(0, name_checksum(path), generator, self.is_pipe)
 
     def trail(self, start: Bookmark) -> Trail | None:
         """For a tally. None if the stream is known by its name."""
@@ -159,9 +184,16 @@ class Reader(ABC):
         """How many of the first rows repeat the header, which release 0.1.0 counted as rows."""
         return 0
 
-    def row_hashes(self, most_rows: int | None) -> Iterator[Hashes]:
-        """Of a file's rows, as far as they can be read, in a pass of their own."""
+    def pending_at(self, position: int) -> Pending | None:
+        """For a pipe of samples: those that wait for their window at the latest step's end."""
+        return None
+
+    def file_hashes(self, most_rows: int | None) -> Iterator[tuple[str, Hashes]]:
+        """Of each file's rows, with its path, as far as they can be read, in a pass of its own."""
         return iter(())
+
+    def row_hashes(self, most_rows: int | None) -> Iterator[Hashes]:
+        return (hashes for _, hashes in self.file_hashes(most_rows))
 
     def names(self, wanted_by: str) -> tuple[list[Hashable], dict[str, list[Hashable]]]:
         """All the classes, and each feature's categories: the schema's, then those that appear.

@@ -52,13 +52,15 @@ class Settling:
                     break
         self.lay_out()
 
-    def look_ahead(self, pieces: Iterator[Piece]) -> Iterator[Piece]:
-        """For a pipe whose rows are in no hurry. Gives all its pieces."""
+    def look_ahead(self, pieces: Iterator[Piece], least_rows: int) -> Iterator[Piece]:
+        """For a pipe whose rows are in no hurry, or of which so many are needed anyway.
+
+        Gives all its pieces.
+        """
         taken: list[Piece] = []
-        failure = None
+        failure, least_rows = None, least_rows or self.wants_more()  # The first is there already.
         try:
-            # The first piece is there already.
-            while self.wants_more() and (not taken or self._source.has_more()):
+            while self._position < least_rows or (self.wants_more() and self._source.has_more()):
                 if (piece := next(pieces, None)) is None:
                     break
                 taken.append(piece)

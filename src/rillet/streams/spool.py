@@ -10,6 +10,7 @@ from typing import IO
 from rillet.rows.batch import Batch
 from rillet.rows.bookmarks import Bookmark
 from rillet.streams.reader import Reader, Tally
+from rillet.streams.window_reader import WindowReader
 
 _BYTES_IN_MEMORY = 1 << 24
 
@@ -18,6 +19,9 @@ def repeatable(reader: Reader, to_close: ExitStack) -> Reader:
     """The reader itself, if it is."""
     if reader.can_repeat:
         return reader
+    if isinstance(reader, WindowReader):  # Its samples may be wanted too, or in other windows.
+        reader.samples.leaves_trail = reader.leaves_trail
+        return reader.over(repeatable(reader.samples, to_close), reader.front_end)
     spool = to_close.enter_context(SpooledTemporaryFile(_BYTES_IN_MEMORY))  # noqa: SIM115
     return _SpooledReader(reader, spool)
 

@@ -78,15 +78,20 @@ def open_stream(
     holdout_by: str | None = None,
     time: str | None = None,
     label_time: str | None = None,
+    window: int | None = None,
+    hop: int | None = None,
+    recording: str | None = None,
+    label_from: str | None = None,
 ) -> Stream:
     """Open labelled rows, to be read in constant memory.
 
     Parameters
     ----------
     source
-        The path of a CSV, JSON Lines, ARFF, Parquet or Excel file; ``"-"`` for
-        standard input; a name from ``rillet streams list``; a data frame; an
-        ``(X, y)`` pair; an iterable of ``(x, y)`` pairs or of dicts; or a `Stream`.
+        The path of a CSV, JSON Lines, ARFF, Parquet, Excel or WAV file, or of a
+        folder of them; ``"-"`` for standard input; a name from ``rillet streams
+        list``; a data frame; an ``(X, y)`` pair; an iterable of ``(x, y)`` pairs
+        or of dicts; or a `Stream`.
     target
         The label's column. The default is the last one.
     header
@@ -105,6 +110,15 @@ def open_stream(
         Seeds a generated stream.
     holdout_by, time, label_time
         For `evaluate`, which describes them. Iterating gives every row in order.
+    window, hop
+        Read the source's rows as samples of a signal. The stream's rows are then the
+        features of each window whose samples share a label, as `FrontEnd` gives them.
+        Build a model with ``schema=stream.schema``, or train it with `evaluate`, so
+        that the front end is part of it.
+    recording
+        A column of which no window spans two values. Nor does one span two files.
+    label_from : {"file", "folder"}
+        The label is each file's name up to its first dot, or its folder's name.
 
     Raises
     ------
@@ -130,6 +144,10 @@ def open_stream(
         holdout_by=holdout_by,
         time=time,
         label_time=label_time,
+        window=window,
+        hop=hop,
+        recording=recording,
+        label_from=label_from,
     )
     reader = reader_of(source, ReadOptions(columns, max_rows=max_rows), seed)
     return source if isinstance(source, Stream) and reader is reader_of(source) else Stream(reader)

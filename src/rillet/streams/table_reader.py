@@ -5,11 +5,12 @@ import warnings
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from difflib import get_close_matches
 
 import numpy as np
 
-from rillet.errors import BadRow, CutRow, RilletWarning, StreamError, WrongColumns
+from rillet.errors import BadRow, CutRow, NoRows, RilletWarning, StreamError, WrongColumns
 from rillet.formats import Piece, Purpose, ReadOptions, Source, naming
 from rillet.formats.repeated_headers import rows_but_headers, without_headers
 from rillet.limits import SAMPLE_ROWS
@@ -18,6 +19,7 @@ from rillet.rows.bookmarks import Bookmark, Trail
 from rillet.rows.encoder import BadValues
 from rillet.rows.hashing import Hashes, bad_row_hashes
 from rillet.rows.table import Table
+from rillet.streams.name_columns import NameColumns
 from rillet.streams.reader import Reader, Tally, outside
 from rillet.streams.settling import Settling
 from rillet.tasks import TargetChecks
@@ -40,12 +42,23 @@ class TableReader(Reader):
         self.source, self._options, self.task, self.name = source, options, options.task, name
         self._ahead: Iterator[Piece] | None = None
         try:
-            first = without_headers(source, source.sample)
-            settling = Settling(source, first if first.rows else source.sample, options)
+            self._named = named = NameColumns(source, options)
+            if options.label_from and not named.label:  # A column has the label.
+                stored = replace(options.stored, label_from=None)
+                self._options = options = replace(options, stored=stored)
+            first = named.added_to(without_headers(source, source.sample))
+            sample = first if first.rows else named.added_to(source.sample)
+            settling = Settling(source, sample, options)
+            # Channels are chosen once, and no answer is due before a window is full.
+            wanted = 0 if options.serves_model else min(options.columns.window or 0, SAMPLE_ROWS)
             if source.can_repeat and not options.follows:
                 settling.look_through(self._pieces())
-            elif source.is_pipe and options.purpose is Purpose.SCORE:
-                self._ahead = settling.look_ahead(self._pieces())
+            elif source.can_repeat and first.rows < wanted:
+                raise NoRows(f"it has no window of {wanted} samples yet. Add rows.")
+            elif not source.can_repeat and (
+                wanted or (source.is_pipe and options.purpose is Purpose.SCORE)
+            ):
+                self._ahead = settling.look_ahead(self._pieces(), wanted)
             self.layout = layout = settling.layout
             self.first_targets = layout.targets(first)
             self._check_targets(self.first_targets)
@@ -53,14 +66,15 @@ class TableReader(Reader):
             source.close()
             raise
         is_live = options.purpose is Purpose.LEARN and (source.is_pipe or options.follows)
-        self._settling = settling if is_live else None
+        self._settling = settling if is_live and not options.is_windowed else None
         source.sample = Table(source.sample.names, (), 0)  # A wide sample is large.
         super().__init__(name, layout.schema, layout.columns)
         self.can_read_ahead, self.is_pipe = source.can_read_ahead, source.is_pipe
         if layout.doubt_of_label and options.purpose is Purpose.SCORE:
             warnings.warn(f"{name}: {layout.doubt_of_label}", RilletWarning, stacklevel=2)
         self.opening, self.can_repeat = source.opening, source.can_repeat
-        self.rows = None if layout.target is None else source.labelled_rows(layout.target)
+        if layout.target is not None and not options.is_windowed:
+            self.rows = source.labelled_rows(layout.target)
 
     def share_done(self, rows_used: int) -> float | None:
         shares = super().share_done(rows_used), None if self.rows else self.source.progress()
@@ -75,12 +89,14 @@ class TableReader(Reader):
     def trail(self, start: Bookmark) -> Trail | None:
         return None if start.opening else Trail(lambda table: self.layout.hashes(table), start)
 
-    def row_hashes(self, most_rows: int | None) -> Iterator[Hashes]:
+    def file_hashes(self, most_rows: int | None) -> Iterator[tuple[str, Hashes]]:
         left = 0 if self.blank_bookmark().opening else most_rows or sys.maxsize
+        file = str(self.source.files[0]) if self.source.files else self.name
         with suppress(StreamError):  # It is raised if that row is reached.
             for piece in self._pieces() if left else ():
                 hashes = self.layout.hashes(piece) if isinstance(piece, Table) else bad_row_hashes()
-                yield hashes
+                file = str(piece.file) if isinstance(piece, Table) and piece.file else file
+                yield file, hashes
                 if (left := left - len(hashes)) <= 0:
                     return
 
@@ -102,7 +118,7 @@ class TableReader(Reader):
             if isinstance(piece, BadRow):
                 yield piece
             else:
-                yield from rows_but_headers(self.source, piece)
+                yield from map(self._named.added_to, rows_but_headers(self.source, piece))
 
     def _check_targets(self, sample: Targets) -> TargetChecks:
         layout, known = self.layout, self._options.stored.classes
@@ -156,7 +172,7 @@ class TableReader(Reader):
         is_scored = self._options.purpose.is_scored
         self._check_keys(is_end=is_end, is_first=tally.rows_passed < SAMPLE_ROWS)
         checks.finish(is_whole=is_scored and is_end)
-        if is_scored and not tally.rows_given:
+        if is_scored and not tally.rows_given and not self._options.is_windowed:
             way_out = "nothing to learn. Choose the label's column with --target"
             if self._options.purpose is Purpose.TEST:
                 way_out = "nothing to score against. Fill it in, or use rillet predict"
@@ -204,8 +220,8 @@ class TableReader(Reader):
 
         ``is_first`` is for the one check that is made after the sample's rows.
         """
-        given, unseen = self._options.columns, self.source.unseen_keys
-        if not unseen:
+        given = self._options.columns
+        if not (unseen := [key for key in self.source.unseen_keys if key not in self._named]):
             return
         seen = [each.name for each in self.layout.features.values() if each.name not in unseen]
         named = {"--target": [given.target], "--weight": [given.weight], "--keep": given.keep}
@@ -225,7 +241,7 @@ class TableReader(Reader):
     def _wanted(self, table: Table, tally: Tally) -> tuple[Table, Targets, Positions]:
         """The rows that the purpose wants, up to the limit. No others are encoded or judged."""
         first, targets = tally.rows_passed - table.rows, self.layout.targets(table)
-        is_scored = self._options.purpose.is_scored
+        is_scored = self._options.purpose.is_scored and not self._options.is_windowed
         rows = np.flatnonzero(targets.known) if is_scored else np.arange(table.rows)
         if len(rows) >= (left := self._rows_left(first - tally.unlabelled_rows)):
             rows = rows[:left]

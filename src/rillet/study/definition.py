@@ -82,6 +82,10 @@ class StreamChoice(_Table):
     ignore: Listed[str] = []
     nominal: Listed[str] = []
     weight: str | None = None
+    window: int | None = None
+    hop: int | None = None
+    recording: str | None = None
+    label_from: str | None = None
     schema_file: str | None = Field(None, alias="schema")
     drifts: Listed[Annotated[DriftChoice, _table_with("row")]] = []
 

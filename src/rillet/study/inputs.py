@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -17,11 +18,13 @@ from rillet.streams.named import CATALOGUE, GENERATED, as_catalogued
 from rillet.streams.opening import open_reader
 from rillet.streams.published import PUBLISHED, find_copy, require_copies
 from rillet.streams.reader import Drift, Reader
+from rillet.streams.table_reader import TableReader
 from rillet.study.definition import Definition, StreamChoice, blaming, refuse_repeats
 from rillet.study.jobs import Generated, Parsed, generator_hash, write_parsed
 from rillet.study.plan import PlannedStream
 
 _COLUMN_KEYS = {"target", "header", "ignore", "nominal", "weight"}
+_COLUMN_KEYS |= {"window", "hop", "recording", "label_from"}
 
 
 @dataclass(frozen=True)
@@ -130,13 +133,17 @@ class StudyInputs:
         path = self._beside_file(choice.source)
         if not path.exists() and self._data and (self._data / choice.source).exists():
             path = self._data / choice.source
-        if path.exists() and not path.is_file():
-            raise OptionError(f"{path} is not a file. Name a file of rows.")
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            raise OptionError(f"{path} is not a file. Name a file of rows, or a folder of them.")
         options = ReadOptions(Columns.given(**columns))
-        open_reader(path, options)
+        files = cast(TableReader, open_reader(path, options).samples).source.files
         reading = {k: v.to_dict() if k == "schema" else v for k, v in sorted(columns.items())}
+        data_hash = repr(reading)
+        for file in files:
+            name = f"{file.parent.name}/{file.name}" if choice.label_from else ""
+            data_hash = _file_hash(file, data_hash + name)
         return named(
-            _file_hash(path, repr(reading)),
+            data_hash,
             choice.max_rows,
             lambda rows: open_reader(path, options).limited(rows),
         )

@@ -1,7 +1,8 @@
 /* Adopts an image, teaches it rows and reports what that gave and cost, through files on the host.
  *
- * "request" is a request, the image, then a lesson and the values for each row.
- * "reply" is a result for each row, a summary, then the image.
+ * "request" is a request, the image, the front end's buffer, then a lesson and the values for each
+ * row. With a front end, the lesson is followed by the samples up to its window's end instead.
+ * "reply" is a result for each row, the front end's buffer, the image, then a summary.
  */
 #include "board.h"
 #include "rillet.h"
@@ -22,18 +23,31 @@ enum {
     FAILED = 2
 };
 
+enum {
+    TEACH,
+    SAVE,  /* The reply has the two slots in place of the image. */
+    REBOOT /* The request has. The rest of the API is tried too. */
+};
+
 typedef struct {
     uint32_t image_bytes, rows, value_bytes;
-    uint32_t tries_the_rest; /* Of the API, which spoils the image. */
+    uint32_t errand;
 } request;
 
 typedef struct {
     uint32_t label;
     float weight;
+    uint32_t samples;
 } lesson;
 
 typedef struct {
+    uint16_t label, starts;
+    float values[];
+} sample;
+
+typedef struct {
     uint32_t label, probabilities_digest, instructions;
+    uint32_t window_digest, window_instructions;
 } result;
 
 typedef struct {
@@ -48,9 +62,13 @@ typedef struct {
     void *values, *scratch;
     float *probabilities;
     uint8_t *slots;
+    rillet_signal signal;
+    void *ring;
+    uint32_t ring_bytes;
 } bench;
 
 extern const rillet_config model_config;
+extern const rillet_signal_config model_signal_config;
 
 void harness_exit(int status)
 {
@@ -74,7 +92,7 @@ static intptr_t open_file(const char *name, uintptr_t length, uintptr_t mode)
 static void transfer(uintptr_t operation, intptr_t file, void *bytes, uintptr_t length)
 {
     uintptr_t arguments[] = {(uintptr_t)file, (uintptr_t)bytes, length};
-    require(board_ask_host(operation, arguments) == 0);
+    require(!length || board_ask_host(operation, arguments) == 0);
 }
 
 static inline __attribute__((always_inline)) void paint_stack(void)
@@ -108,6 +126,44 @@ static uint32_t digest_of(const float *probabilities, size_t classes)
     return digest;
 }
 
+#ifdef HAS_FRONT_END
+static void start_signal(bench *b)
+{
+    require(rillet_signal_start(&b->signal, &model_signal_config, b->ring, b->ring_bytes) ==
+            RILLET_OK);
+}
+
+/* A window's work is that of its last hop, since windows overlap and some are not learned. */
+static inline __attribute__((always_inline)) const void *read_row(bench *b, const lesson *given,
+                                                                  uint32_t idle, result *got)
+{
+    sample *next = b->values;
+    size_t channels = model_signal_config.channels;
+    rillet_status status = RILLET_OK;
+    for (uint32_t left = given->samples; left; left--) {
+        transfer(READ, b->in, next, sizeof *next + channels * sizeof(float));
+        if (next->starts) {
+            start_signal(b);
+        }
+        uint32_t ticks = board_ticks();
+        status = rillet_signal_push(&b->signal, next->values, channels, next->label);
+        ticks = board_ticks() - ticks;
+        got->window_instructions +=
+            left <= model_signal_config.hop ? board_instructions(ticks - idle) : 0u;
+    }
+    bool is_due = status == RILLET_WINDOW_READY && b->signal.label == next->label;
+    got->window_digest = digest_of(b->signal.features, model_config.features) + !is_due;
+    return b->signal.features;
+}
+#else
+static const void *read_row(bench *b, const lesson *given, uint32_t idle, result *got)
+{
+    (void)given, (void)idle, (void)got;
+    transfer(READ, b->in, b->values, model_config.features * b->asked.value_bytes);
+    return b->values;
+}
+#endif
+
 static __attribute__((noinline)) void teach_rows(bench *b)
 {
     size_t features = model_config.features;
@@ -123,12 +179,13 @@ static __attribute__((noinline)) void teach_rows(bench *b)
         result got;
         uint32_t apart[2] = {0, 0};
         transfer(READ, b->in, &given, sizeof given);
-        transfer(READ, b->in, b->values, features * b->asked.value_bytes);
+        got.window_digest = got.window_instructions = 0;
+        const void *values = read_row(b, &given, idle, &got);
         rillet_get_usage(&b->model, &usage);
         if (i % PREDICTION_ROWS == 0 && narrow) {
-            require(rillet_predict(&b->model, b->values, features, &prediction) >= 0);
+            require(rillet_predict(&b->model, values, features, &prediction) >= 0);
             apart[0] = digest_of(b->probabilities, usage.classes);
-            require(rillet_predict_image(model_config.learner, b->model.buffer, b->values, features,
+            require(rillet_predict_image(model_config.learner, b->model.buffer, values, features,
                                          &prediction, b->scratch,
                                          RILLET_SCRATCH_BYTES(features, usage.classes)) >= 0);
             apart[1] = digest_of(b->probabilities, usage.classes);
@@ -136,8 +193,8 @@ static __attribute__((noinline)) void teach_rows(bench *b)
         uint16_t label = (uint16_t)given.label;
         uint32_t ticks = board_ticks();
         rillet_status status =
-            narrow ? rillet_learn(&b->model, b->values, features, label, given.weight, &prediction)
-                   : rillet_learn_doubles(&b->model, b->values, features, label, given.weight,
+            narrow ? rillet_learn(&b->model, values, features, label, given.weight, &prediction)
+                   : rillet_learn_doubles(&b->model, values, features, label, given.weight,
                                           &prediction);
         ticks = board_ticks() - ticks;
         got.label = prediction.label;
@@ -171,16 +228,27 @@ static bool write_slot(void *slots, unsigned slot, uint32_t offset, const void *
 }
 
 /* The calls that no row makes have their stack measured too. */
-static __attribute__((noinline)) void try_the_rest(bench *b)
+static __attribute__((noinline)) void use_slots(bench *b)
 {
     rillet_storage storage = {read_slot, write_slot, NULL, b->slots,
                               RILLET_SLOT_BYTES(model_config.budget)};
     paint_stack();
-    require(rillet_save_checkpoint(&b->model, &model_config, &storage) == RILLET_OK &&
-            rillet_load_checkpoint(&b->model, &model_config, &storage) == RILLET_OK &&
-            rillet_set_budget(&b->model, rillet_least_budget(&b->model)) == RILLET_OK &&
+    require((b->asked.errand == SAVE
+                 ? rillet_save_checkpoint(&b->model, &model_config, &storage)
+                 : rillet_load_checkpoint(&b->model, &model_config, &storage)) == RILLET_OK);
+    note_stack(b);
+}
+
+/* This spoils the image. */
+static __attribute__((noinline)) void try_the_rest(bench *b)
+{
+    paint_stack();
+    require(rillet_set_budget(&b->model, rillet_least_budget(&b->model)) == RILLET_OK &&
             rillet_known_answer(&b->model, &model_config, b->values, &b->found.known_answer) ==
                 RILLET_OK);
+#ifdef HAS_FRONT_END
+    b->found.known_answer ^= rillet_signal_known_answer(&b->signal, b->values);
+#endif
     note_stack(b);
 }
 
@@ -200,16 +268,30 @@ int harness(void)
     b.values = take(&memory, model_config.features * sizeof(double));
     b.probabilities = take(&memory, RILLET_MAX_CLASSES * sizeof(float));
     b.scratch = take(&memory, RILLET_SCRATCH_BYTES(model_config.features, RILLET_MAX_CLASSES));
+#ifdef HAS_FRONT_END
+    b.ring_bytes = rillet_signal_bytes(&model_signal_config);
+    b.ring = take(&memory, b.ring_bytes);
+    start_signal(&b);
+#endif
     b.slots = memory;
     b.in = open_file("request", sizeof "request" - 1u, READ_BINARY);
     b.out = open_file("reply", sizeof "reply" - 1u, WRITE_BINARY);
     transfer(READ, b.in, &b.asked, sizeof b.asked);
-    transfer(READ, b.in, b.model.buffer, b.asked.image_bytes);
-    teach_rows(&b);
-    if (b.asked.tries_the_rest) {
+    uint32_t errand = b.asked.errand, slots_bytes = 2u * RILLET_SLOT_BYTES(model_config.budget);
+    transfer(READ, b.in, errand == REBOOT ? b.slots : b.model.buffer, b.asked.image_bytes);
+    transfer(READ, b.in, b.ring, b.ring_bytes);
+    if (errand != REBOOT) {
+        teach_rows(&b);
+    }
+    if (errand != TEACH) {
+        use_slots(&b);
+    }
+    transfer(WRITE, b.out, b.ring, b.ring_bytes);
+    transfer(WRITE, b.out, errand == SAVE ? b.slots : b.model.buffer,
+             errand == SAVE ? slots_bytes : rillet_used_bytes(&b.model));
+    if (errand == REBOOT) {
         try_the_rest(&b);
     }
     transfer(WRITE, b.out, &b.found, sizeof b.found);
-    transfer(WRITE, b.out, b.model.buffer, rillet_used_bytes(&b.model));
     return 0;
 }

@@ -15,6 +15,10 @@ typedef struct {
     rillet_status (*self_test)(void *buffer, size_t bytes);
     const uint8_t *names; /* JSON, as in a saved file. */
     size_t names_bytes;
+    size_t budget; /* With the front end's share. The last two are NULL if there is none. */
+    rillet_status (*start_signal)(rillet_signal *signal, void *buffer, size_t bytes);
+    rillet_status (*push)(rillet_signal *signal, const float *sample, size_t channels,
+                          uint16_t label);
 } rillet_mp_export;
 
 /* Canonical texts in the order of their codes, and the dict from each to its code. */
@@ -33,6 +37,9 @@ typedef struct {
     mp_obj_t labels;
     double *row;
     mp_obj_t rows_refused;
+    rillet_signal signal;
+    mp_obj_t last_label; /* Of a sample. */
+    bool label_parity;
     bool has_warned_of_feature, has_warned_of_class;
 } rillet_mp_model;
 
@@ -47,6 +54,8 @@ mp_obj_t rillet_mp_self_test(const rillet_mp_export *exported);
 rillet_mp_model *rillet_mp_new_model(const rillet_mp_export *exported, mp_obj_t saved);
 
 mp_obj_t rillet_mp_save(mp_obj_t self, mp_obj_t path);
+mp_obj_t rillet_mp_push(size_t count, const mp_obj_t *positional, mp_map_t *keywords);
+mp_obj_t rillet_mp_new_recording(mp_obj_t self);
 
 /* Raise the exception for a negative status. */
 void rillet_mp_check(rillet_status status);

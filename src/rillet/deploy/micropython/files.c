@@ -203,7 +203,7 @@ mp_obj_t rillet_mp_load(const rillet_mp_export *exported, mp_obj_t path)
             nlr_raise(failure);
         }
         if (t.model) {
-            m_del(uint8_t, t.model->model.buffer, t.model->model.capacity);
+            m_del(uint8_t, t.model->model.buffer, t.model->exported->budget);
         }
         reason = reason == mp_const_none || (is_absence(reason) && !is_absence(failure)) ? failure
                                                                                          : reason;

@@ -1,5 +1,6 @@
 /* The Model type, whose methods are named as the host's are. */
 #include <float.h>
+#include <string.h>
 
 #include "binding.h"
 #include "py/mperrno.h"
@@ -40,22 +41,25 @@ rillet_mp_model *rillet_mp_new_model(const rillet_mp_export *exported, mp_obj_t 
     self->exported = exported;
     self->config = *exported->config;
     self->model.capacity = self->config.budget;
-    self->model.buffer = m_new(uint8_t, self->config.budget);
+    self->model.buffer = m_new(uint8_t, exported->budget);
     self->row = m_new(double, self->config.features);
     rillet_mp_read_names(self, saved);
+    if (exported->push) {
+        rillet_mp_new_recording(MP_OBJ_FROM_PTR(self));
+    }
     return self;
 }
 
 mp_obj_t rillet_mp_start(const rillet_mp_export *exported)
 {
     rillet_mp_model *self = rillet_mp_new_model(exported, mp_const_none);
-    rillet_mp_check(exported->start(&self->model, self->model.buffer, self->model.capacity));
+    rillet_mp_check(exported->start(&self->model, self->model.buffer, exported->budget));
     return MP_OBJ_FROM_PTR(self);
 }
 
 mp_obj_t rillet_mp_self_test(const rillet_mp_export *exported)
 {
-    size_t bytes = exported->config->budget;
+    size_t bytes = exported->budget;
     uint8_t *buffer = m_new(uint8_t, bytes);
     rillet_status status = exported->self_test(buffer, bytes);
     m_del(uint8_t, buffer, bytes);
@@ -149,11 +153,19 @@ static MP_DEFINE_CONST_FUN_OBJ_KW(learn_one_method, 1, learn_one);
 static mp_obj_t state_bytes(mp_obj_t model)
 {
     const rillet_mp_model *self = MP_OBJ_TO_PTR(model);
-    return mp_obj_new_bytes(self->model.buffer, rillet_used_bytes(&self->model));
+    size_t used = rillet_used_bytes(&self->model);
+    size_t front_end = self->exported->budget - self->exported->config->budget;
+    vstr_t bytes;
+    vstr_init_len(&bytes, used + front_end);
+    memcpy(bytes.buf, self->model.buffer, used);
+    memset(bytes.buf + used, 0, front_end);
+    return mp_obj_new_bytes_from_vstr(&bytes);
 }
 static MP_DEFINE_CONST_FUN_OBJ_1(state_bytes_method, state_bytes);
 
 static MP_DEFINE_CONST_FUN_OBJ_2(save_method, rillet_mp_save);
+static MP_DEFINE_CONST_FUN_OBJ_KW(push_method, 1, rillet_mp_push);
+static MP_DEFINE_CONST_FUN_OBJ_1(new_recording_method, rillet_mp_new_recording);
 
 static void attribute(mp_obj_t model, qstr name, mp_obj_t *result)
 {
@@ -181,6 +193,8 @@ static const mp_rom_map_elem_t method_table[] = {
     {MP_ROM_QSTR(MP_QSTR_learn_one), MP_ROM_PTR(&learn_one_method)},
     {MP_ROM_QSTR(MP_QSTR_predict_one), MP_ROM_PTR(&predict_one_method)},
     {MP_ROM_QSTR(MP_QSTR_predict_proba_one), MP_ROM_PTR(&predict_proba_one_method)},
+    {MP_ROM_QSTR(MP_QSTR_push), MP_ROM_PTR(&push_method)},
+    {MP_ROM_QSTR(MP_QSTR_new_recording), MP_ROM_PTR(&new_recording_method)},
     {MP_ROM_QSTR(MP_QSTR_save), MP_ROM_PTR(&save_method)},
     {MP_ROM_QSTR(MP_QSTR_state_bytes), MP_ROM_PTR(&state_bytes_method)},
 };

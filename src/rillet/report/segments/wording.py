@@ -139,7 +139,7 @@ def notes(found: SegmentComparison) -> list[str]:
 
 
 def warnings(found: SegmentComparison) -> list[str]:
-    sentences = summary.row_warnings(found.stream.unlabelled_rows, {})
+    sentences = summary.row_warnings(found.stream.unlabelled_rows, {}, window=found.stream.window)
     if found.skipped_rows and found.segments:
         sentences.append(
             f"Skipped the last {text.counted(found.skipped_rows, 'row')}: a last segment needs "
