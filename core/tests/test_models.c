@@ -92,8 +92,21 @@ static void run_stream(const rillet_learner *learner)
     free(pair[1].buffer);
 }
 
+static void run_signals(void)
+{
+    static uint32_t buffer[1u << 15];
+    float sample[3];
+    for (uint16_t window = 16, i = 0; window <= RILLET_SIGNAL_MAX_WINDOW; window *= 2u, i++) {
+        rillet_signal_config config = {3, window, window / 3u, i % 2u};
+        rillet_signal signal;
+        CHECK(rillet_signal_start(&signal, &config, buffer, sizeof buffer) == RILLET_OK);
+        hash = hash * 31u + rillet_signal_known_answer(&signal, sample);
+    }
+}
+
 int main(int count, char **arguments)
 {
+    run_signals();
     for (int seed = 0; seed < (count > 1 ? atoi(arguments[1]) : 20 * LEARNER_COUNT); seed++) {
         rl_random_seed(&generator, (uint32_t)seed);
         run_stream(LEARNERS[seed % LEARNER_COUNT]);

@@ -48,7 +48,7 @@ def test_a_board_makes_the_host_s_windows_from_raw_samples(board, compact, tmp_p
     report = emulate(model, rillet.open_stream(tmp_path, schema=model.schema), board)
 
     assert report["identical"], report
-    assert (report["rows"], report["ram_bytes"]) == (32, 8003)
+    assert (report["rows"], report["ram_bytes"]) == (13 + 9 + 11, 8003)
     own = report["front_end"]
     assert own["instructions_per_window"]["mean"] < report["instructions_per_row"]["mean"]
     if run(boards.BOARDS[board].tool("gcc"), "-dumpversion").startswith(b"12.2"):

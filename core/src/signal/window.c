@@ -30,11 +30,6 @@ static float moments(const rillet_signal *signal, const rl_extent *extent, float
     int32_t exponent = unit_of(extent);
     features[RL_MINIMUM] = rl_flush(extent->least);
     features[RL_MAXIMUM] = rl_flush(extent->most);
-    if (exponent < LEAST_EXPONENT) {
-        features[RL_LOG_STD] = 0.5f * LN_FLOOR;
-        features[RL_SKEW] = 0.0f;
-        return 0.0f;
-    }
     float scale = rl_power_of_two(-exponent), share = 1.0f / (float)signal->window;
     float *x = signal->scratch, *end = x + signal->window;
     for (float *each = x; exponent && each != end; each++) {
@@ -51,6 +46,12 @@ static float moments(const rillet_signal *signal, const rl_extent *extent, float
         }
     } while ((x += 4) != end);
     second *= share;
+    /* Only a damaged ring can fail the other two without being flat. */
+    if (exponent < LEAST_EXPONENT || !(second > 0x1p-60f) || !rl_is_finite(fourth)) {
+        features[RL_LOG_STD] = 0.5f * LN_FLOOR;
+        features[RL_SKEW] = 0.0f;
+        return 0.0f;
+    }
     float per_deviation = rl_inverse_root(second);
     features[RL_LOG_STD] = (0.5f * rl_log2(second) + (float)exponent) * RL_LN_2;
     features[RL_SKEW] = rl_flush(third * share / second * per_deviation);

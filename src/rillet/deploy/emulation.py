@@ -79,7 +79,7 @@ class _Samples:
     def _add(self, batch: Batch, samples: Samples) -> None:
         packed = np.empty(len(batch), self._type)
         # The front end has only to tell each run of a label from the one before.
-        runs = self._runs + np.cumsum(samples.runs == 1)
+        runs = self._runs + np.cumsum(samples.changes)
         packed["label"], self._runs = np.where(batch.targets.known, runs % 2, _NO_LABEL), runs[-1]
         with np.errstate(over="ignore"):
             packed["starts"], packed["values"] = samples.starts, samples.values

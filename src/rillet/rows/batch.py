@@ -126,7 +126,9 @@ class Batch:
 
     def take(self, rows: NDArray[np.intp]) -> "Batch":
         """A copy of any of the rows, without what was to pass through."""
-        positions = _array(self.positions)[rows] if len(self.positions) else range(0)
+        positions = self.positions
+        if len(positions):
+            positions = rows + positions.start if isinstance(positions, range) else positions[rows]
         part = self._part(rows, positions, ())
         lists = *part.categories.values(), part.groups.classes if part.groups else ()
         # A few rows that are held for long must not keep all of a batch's IDs alive.

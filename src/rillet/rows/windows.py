@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -35,11 +35,11 @@ class Pending(NamedTuple):
 
 
 class Samples(NamedTuple):
-    """As the core is given them, with those that start a recording, and each label's run so far."""
+    """As the core is given them, with those that start a recording or change the label."""
 
     values: NDArray[np.float64]
     starts: NDArray[np.bool_]
-    runs: NDArray[np.intp]
+    changes: NDArray[np.bool_]
 
 
 class Windows:
@@ -69,15 +69,18 @@ class Windows:
 
     def push_batch(self, batch: Batch) -> tuple[Batch, Samples]:
         """The windows that end in these samples. Each has its last one's position and roles."""
-        window, places = self.front_end.window, np.arange(len(batch))
-        starts, changes = _changes(*batch.recordings, rows=len(batch)), _changes(batch.targets)
+        starts, changes = (
+            _changes(batch.recordings, len(batch)),
+            _changes([batch.targets], len(batch)),
+        )
         starts[0] = _recording_at(batch, 0) != self._recording
         changes[0] = _text_at(batch.targets, 0) != self._label
-        runs = places + 1 - np.maximum.accumulate(np.where(changes, places, -self._run))
-        values = channel_values(batch, self.front_end)
+        values, window = channel_values(batch, self.front_end), self.front_end.window
         ends, rows = self._ring.push_many(values, starts.view(np.uint8))
-        self._label, self._run = _text_at(batch.targets, -1), min(int(runs[-1]), window)
-        self._recording = _recording_at(batch, -1)
+        firsts = np.append(-self._run, np.flatnonzero(changes))
+        runs = ends + 1 - firsts[np.searchsorted(firsts, ends, side="right") - 1]
+        self._run = min(len(batch) - int(firsts[-1]), window)
+        self._label, self._recording = _text_at(batch.targets, -1), _recording_at(batch, -1)
 
         last = replace(batch, recordings=()).take(ends)
         windows = replace(
@@ -85,10 +88,10 @@ class Windows:
             features=self._features,
             values=rows,
             categories={},
-            targets=last.targets.only(runs[ends] >= window),
+            targets=last.targets.only(runs >= window),
             kept=[column.take(ends) for column in batch.kept] if len(ends) else (),
         )
-        return windows, Samples(values, starts, runs)
+        return windows, Samples(values, starts, changes)
 
 
 def channel_values(batch: Batch, front_end: FrontEnd) -> NDArray[np.float64]:
@@ -103,8 +106,8 @@ def channel_values(batch: Batch, front_end: FrontEnd) -> NDArray[np.float64]:
     return values
 
 
-def _changes(*columns: Targets, rows: int = 0) -> NDArray[np.bool_]:
-    changes = np.zeros(rows or len(columns[0].values), np.bool_)
+def _changes(columns: Sequence[Targets], rows: int) -> NDArray[np.bool_]:
+    changes = np.zeros(rows, np.bool_)
     for each in columns:
         changes[1:] |= each.values[1:] != each.values[:-1]
     return changes

@@ -150,7 +150,8 @@ class _Unused:
     """The recordings and classes that are too short for a window, which would go unnoticed."""
 
     def __init__(self, window: int) -> None:
-        self._window, self._length, self._short, self._longest_run = window, 0, 0, 0
+        self._window, self._short, self._longest_run = window, 0, 0
+        self._length = self._run = 0  # Of the latest recording, and of its latest label.
         self._has_windows = False
         self._classes: dict[str | None, Hashable] = {}
         self._taught: set[str | None] = set()
@@ -160,14 +161,13 @@ class _Unused:
         *ended, self._length = np.diff([-self._length, *starts, len(piece)]).tolist()
         self._short += sum(0 < length < self._window for length in ended)
         self._has_windows |= len(windows) > 0
-        if not self._taught:
-            own = np.arange(len(piece)) + self._length - len(piece) + 1
-            for start, stop in zip([0, *starts], starts, strict=False):
-                own[start:stop] = np.arange(stop - start) + 1
-            runs = np.minimum(samples.runs, own)[piece.targets.known]
-            self._longest_run = max(self._longest_run, int(runs.max(initial=0)))
+        firsts = np.append(0, np.flatnonzero(samples.starts | samples.changes))
+        runs, labels = np.diff(firsts, append=len(piece)), piece.targets[firsts]
+        runs[0] += self._run if runs[0] else 0
+        self._run = int(runs[-1])
+        self._longest_run = int(runs[labels.known].max(initial=self._longest_run))
         if len(self._classes) < MAX_CLASSES:
-            self._classes |= {canonical(each): each for each in piece.targets.present()}
+            self._classes |= {canonical(each): each for each in labels.present()}
             self._taught.update(map(canonical, windows.targets.present()))
 
     def cause(self, target: str | None) -> str:
