@@ -69,12 +69,14 @@ class FrontEnd:
         sample_rate: int | None = None,
     ) -> None:
         window, hop = checked_window(window, hop)
+        if sample_rate is not None:
+            sample_rate = checks.whole("sample_rate", sample_rate, 1, 2**32 - 1)
         vars(self).update(
             channels=_checked_channels(channels),
             window=window,
             hop=hop,
             compact=checks.flag("compact", compact),
-            sample_rate=sample_rate and checks.whole("sample_rate", sample_rate, 1, 2**32 - 1),
+            sample_rate=sample_rate,
         )
 
     @property
@@ -96,22 +98,29 @@ class FrontEnd:
         ``samples`` is an array with a column for each channel, or a data frame that has them by
         name. Window i starts at sample i * hop.
         """
-        if (columns := getattr(samples, "columns", None)) is not None:
-            named = {str(name): name for name in columns}
-            if lacking := [name for name in self.channels if name not in named]:
-                raise StreamError(f"The samples have no column {lacking[0]!r}. Add or rename it.")
-            samples = samples[[named[name] for name in self.channels]]
-        try:
-            values = np.asarray(samples, np.float64)
-        except (TypeError, ValueError) as error:
-            raise StreamError(f"The samples must all be numbers, or NaN: {error}") from None
-        if values.ndim == 1 and len(self.channels) == 1:
-            values = values[:, np.newaxis]
-        if values.shape[1:] != (len(self.channels),):
+        from rillet.rows.frames import is_frame, to_table  # It imports this module.
+        from rillet.rows.table import to_numbers
+
+        if not is_frame(samples) and np.ndim(samples) == 1:
+            samples = np.reshape(samples, (-1, 1))
+        table, columns = to_table(samples), []
+        if not is_frame(samples) and len(table.names) != len(self.channels):
             raise StreamError(
-                f"The samples have the shape {values.shape}. Give a row for each sample, with "
-                f"{len(self.channels)} columns."
+                f"The samples have the shape {table.rows, len(table.names)}. Give a row for each "
+                f"sample, with {len(self.channels)} columns."
             )
+        names = table.names if is_frame(samples) else self.channels
+        named = dict(zip(names, table.columns, strict=True))
+        for name in self.channels:
+            if name not in named:
+                raise StreamError(f"The samples have no column {name!r}. Add or rename it.")
+            numbers, unread = to_numbers(named[name])
+            for row, (value, _) in unread.items():
+                raise StreamError(
+                    f"{table.place(row)}, channel {name!r}: {value!r:.40} is no number."
+                )
+            columns.append(numbers)
+        values = np.column_stack(columns).astype(np.float64)
         starts = np.zeros(len(values), np.uint8)
         return ring_of(self).push_many(np.ascontiguousarray(values), starts)[1].astype(np.float32)
 

@@ -178,20 +178,30 @@ def test_learn_takes_each_recording_once(rillet, takes, tmp_path, window):
     assert learned(takes) == each + (2 if window else 64)
     assert Path("m").stat().st_size < size + 100
     assert learned(shutil.copytree(takes, tmp_path / "copy")) == 0
-    write_take(tmp_path / "copy" / "wave.01.csv", signal("wave", 200, 9))
-    assert learned(tmp_path / "copy") == each
+    (tmp_path / "other").mkdir()
+    write_take(tmp_path / "other" / "wave.01.csv", signal("wave", 200, 9))
+    assert learned(tmp_path / "other") == each
 
 
-def test_an_edited_recording_stops_learn(rillet, takes):
+def test_a_line_that_was_cut_is_learned_once(rillet, takes):
+    whole = (takes / "shake.00.csv").read_text()
+    for text in (whole[: whole.rindex("\n", 0, 2000) - 1], whole, whole.rstrip(), whole.rstrip()):
+        (takes / "shake.00.csv").write_text(text)
+        assert rillet("learn", takes, "--model", "m", *NAMED).status == 0
+    assert load("m").rows_learned == 1200
+
+
+@pytest.mark.parametrize("kept", [np.s_[100:], np.s_[:150], np.r_[:77, 78:200]])
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_an_edited_recording_stops_learn(rillet, takes, kept, is_moved):
     rillet("learn", takes, "--model", "m", *NAMED, "--window", 64)
-    values = signal("wave", 200, 1)
-    values[77, 0] += 1
-    write_take(takes / "wave.01.csv", values)
+    takes = takes.rename("moved") if is_moved else takes
+    write_take(takes / "wave.01.csv", signal("wave", 200, 1)[kept])
     done = rillet("learn", takes, "--model", "m")
     assert (done.status, load("m").rows_learned) == (2, 30)
     assert "wave.01.csv has changed" in done.err
     assert rillet("learn", takes, "--model", "m", "--from-start").status == 0
-    assert (rillet("learn", takes, "--model", "m").status, load("m").rows_learned) == (0, 60)
+    assert "learned 0" in rillet("learn", takes, "--model", "m").err
 
 
 def test_scoring_a_model_on_its_own_folder_is_warned_of(rillet, takes):
@@ -262,3 +272,29 @@ def test_a_study_takes_a_folder(rillet, takes, tmp_path):
     (tmp_path / "s.toml").write_text(study)
     runs = rillet("study", "run", "s.toml", "--dry-run", "--json").json["runs"]
     assert {run["rows"] for run in runs} == {30}
+
+
+@pytest.mark.parametrize("header", ["mic\n", ""])
+def test_a_recording_may_have_one_channel(tmp_path, header):
+    values = signal("wave", 128)[:, :1]
+    (tmp_path / "wave.txt").write_text(header + "".join(lines_of(values)))
+    expected = FrontEnd(1, 64, compact=True).transform(values).tolist()
+    assert windows_of(tmp_path, header=bool(header)) == [(row, "wave") for row in expected]
+
+
+def test_names_that_make_odd_classes_are_told_of(rillet, takes):
+    rillet("learn", takes, "--model", "m", *NAMED, "--window", 64)
+    write_take(Path("session7.csv"), signal("wave", 200, 5))
+    assert "gained: session7" in rillet("learn", "session7.csv", "--model", "m").err
+    for path in takes.iterdir():
+        path.rename(path.with_name(path.name.replace(".", "_", 1)))
+    with pytest.warns(RilletWarning, match="a class of its own"):
+        open_stream(takes, label_from="file")
+
+
+def test_a_list_beside_recordings_in_text_files_is_named(takes):
+    for path in takes.iterdir():
+        path.rename(path.with_suffix(".txt"))
+    (takes / "labels.csv").write_text("file,who\nwave.00.txt,a\n")
+    with pytest.raises(StreamError, match=r"labels\.csv: its columns differ"):
+        windows_of(takes)

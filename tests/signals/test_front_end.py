@@ -112,6 +112,9 @@ def test_a_frame_gives_its_channels_by_name():
     samples, front_end = signal("wave", 40), FrontEnd(CHANNELS, 16)
     frame = pd.DataFrame(samples, columns=CHANNELS).assign(note="x")[["note", "az", "ax", "ay"]]
     assert (front_end.transform(frame) == front_end.transform(samples)).all()
+    samples[5, 0] = np.nan
+    gappy = pd.DataFrame(samples, columns=CHANNELS).astype("Int64")
+    assert (front_end.transform(gappy) == front_end.transform(samples)).all()
     assert front_end.transform(samples[:15]).shape == (0, 42)
     with pytest.raises(rillet.StreamError, match="no column 'ay'"):
         front_end.transform(frame.drop(columns="ay"))

@@ -120,6 +120,15 @@ def test_evaluating_gives_a_new_model_the_front_end_and_the_command_s_bytes(comm
         rillet.evaluate(model, rillet.open_stream("takes", window=32, label_from="file"))
 
 
+@pytest.mark.parametrize("has_target", [True, False])
+def test_a_model_with_its_schema_given_remembers_how_its_stream_was_read(tmp_path, has_target):
+    stream = rillet.open_stream(write_folder(tmp_path / "takes"), window=64, label_from="file")
+    model = rillet.Braid(schema=stream.schema if has_target else Schema(stream.schema.front_end))
+    rillet.evaluate(model, stream)
+    model.save(tmp_path / "m")
+    assert rillet.evaluate(rillet.load(tmp_path / "m"), tmp_path / "takes", learn=False).rows == 30
+
+
 def test_a_learner_from_elsewhere_is_charged_for_the_front_end(tmp_path):
     class Last:
         label = None

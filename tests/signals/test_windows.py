@@ -120,7 +120,11 @@ def test_a_few_bad_samples_are_not_most_of_the_rows(rillet, file):
         ("t", lambda n: str(n // 3)),
         ("when", lambda n: f"2026-03-01T10:{n // 60:02}:{n % 60:02}"),
         ("clock", lambda n: f"10:{n // 60:02}:{n % 60:02}:000"),
-        ("tiempo", lambda n: str(n % 300 * 10)),
+        ("ts", lambda n: str(1_700_000_000 + n // 500)),
+        ("t_s", lambda n: "0.1"),
+        ("t", lambda n: f"00:{n / 50:06.3f}"),
+        ("timestamp", lambda n: str(n // 8 * 160 + n * n % 23)),
+        ("time", lambda n: str(720 - n)),
         ("comment", lambda n: "ok"),
     ],
 )
@@ -135,9 +139,27 @@ def test_time_and_text_are_no_channels(file, tmp_path, name, spell):
 
 def test_channels_that_only_sound_like_time_stay():
     n = np.arange(400)
-    columns = {"rise_time": n % 7, "T": 21 + n // 150 % 2, "flat": 0 * n, "hits": n % 50 == 0}
+    columns = {"rise_time": n % 7, "T": 21 + n // 150 % 2, "hits": n % 50 == 0}
+    columns |= {"OutCurrent": 0 * n, "centimeters": 0 * n, "angle": n * 3.5 % 360, "I": n / 9}
     stream = open_stream(pd.DataFrame(columns).assign(y="a"), window=16)
     assert stream.schema.front_end.channels == tuple(columns)
+
+
+def test_a_column_that_may_be_a_time_or_an_id_is_told_of():
+    frame = pd.DataFrame({"tiempo": np.arange(900) % 300 * 10, "ax": signal("wave", 900)[:, 0]})
+    with pytest.warns(RilletWarning, match="tiempo rises steadily"):
+        assert open_stream(frame.assign(y="a"), window=16).schema.front_end.channels == ("ax",)
+    people = open_stream(frame.assign(who=frame.index // 300, y="a"), window=16, ignore="tiempo")
+    with pytest.warns(RilletWarning, match="the channel who hardly ever changes"):
+        assert len(list(people)) == 111
+
+
+def test_segments_do_not_score_overlap(rillet, tmp_path):
+    noise = np.random.default_rng(0).normal(size=12_000)
+    pd.DataFrame({"x": noise, "y": np.arange(12_000) // 3000 % 2}).to_csv("n.csv", index=False)
+    options = "--window", 128, "--hop", 4, "--learner", "braid", "--json"
+    [run] = rillet("segments", "n.csv", *options).json["runs"]
+    assert run["mean_balanced_accuracy"] < 0.8
 
 
 def test_only_whole_counts_are_kept_compactly():

@@ -36,7 +36,7 @@ from rillet.serving.retaining import Retaining
 from rillet.streams.reader import Reader
 from rillet.streams.table_reader import TableReader
 from rillet.tasks.classification import CLASSIFICATION
-from rillet.text import counted
+from rillet.text import counted, some_of
 
 # A live feed cannot be read again, so what it has taught beyond these is kept whatever follows.
 _FEW_ROWS = 2 * SAMPLE_ROWS
@@ -134,6 +134,7 @@ def learn(
 
         checkpoints = Checkpoints(model, path, checkpoint_every, checkpoint_seconds)
         before, first_row = (model.rows_learned, model.rows_refused), 1 if from_start else from_row
+        known_classes = len(model.classes)
         is_rotated, retaining = False, Retaining(CLASSIFICATION)
         try:
             with suppress(Stopped):
@@ -157,6 +158,7 @@ def learn(
         if model.rows_learned > before[0]:
             for sentence in of_saved_model(retaining.scores(model)):
                 output.tell(sentence)
+        _tell_of_named_classes(model, known_classes)
         if service.rows.bad and (feed.follow or not service.rows.is_live):
             output.tell(
                 "To have a skipped row learned, append a corrected copy. Editing the rows that "
@@ -286,6 +288,15 @@ def _adopt_columns(model: Model, reader: Reader, checkpoints: Checkpoints, feed:
         output.warn(
             "No class is known yet, so all share one probability column. List them in a --schema, "
             "or use --output jsonl."
+        )
+
+
+def _tell_of_named_classes(model: Model, known: int) -> None:
+    """A model remembers --label-from, so any file that it is given names a class."""
+    source = runner_of(model).stored_columns().label_from
+    if source and known and (new := [*map(str, model.classes[known:])]):
+        output.tell(
+            f"The model takes each label from the {source}'s name, and gained: {some_of(new)}."
         )
 
 

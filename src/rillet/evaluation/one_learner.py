@@ -148,12 +148,12 @@ def evaluate(
 
 
 def _adopt_front_end(model: Model, reader: Reader, budget: Budget | EllipsisType) -> None:
-    """A window's row alone would give the model the features, but not what made them."""
-    if model.schema is None:
-        if budget is not ...:
-            model.set_budget(budget)
-        runner_of(model).adopt(reader.schema)
-        runner_of(model).columns = reader.columns
+    """A window's row alone would give the model the features, but not how they were made."""
+    runner = runner_of(model)
+    if model.schema is None and budget is not ...:
+        model.set_budget(budget)
+    if runner.adopt(reader.schema).vocabulary.schema.front_end:
+        runner.columns = runner.columns or reader.columns
 
 
 def _warn_of_foreign_labels(model: Learner, result: Result) -> None:

@@ -43,14 +43,13 @@ class FolderSource(Source):
         self._first: tuple[Path, Source] | None = None
         self._parts: dict[Path, Table] = {}
         listed = files_in(folder)
-        files = [path for path in listed if _ending(path) in _DATA and self._admits(path)]
-        files += [
-            path
-            for path in listed
-            if _ending(path) in _PERHAPS_DATA
-            and not path.name.casefold().startswith(_NOTES)
-            and self._admits(path, if_alike=bool(files))
-        ]
+        sure = [path for path in listed if _ending(path) in _DATA]
+        named = (path for path in listed if not path.name.casefold().startswith(_NOTES))
+        unsure = [path for path in named if _ending(path) in _PERHAPS_DATA]
+        if _bytes_in(unsure) > _bytes_in(sure):  # Then these are the recordings.
+            sure, unsure = [*unsure, *sure], []
+        files = [path for path in sure if self._admits(path)]
+        files += [path for path in unsure if self._admits(path, if_alike=bool(files))]
         if not self._first:
             raise NoRows("the folder has no recordings. Put CSV or WAV files in it.")
         self.files, first = sorted(files, key=lambda path: path.parts), self._first[1]
@@ -86,7 +85,7 @@ class FolderSource(Source):
             if isinstance(error, NoRows) and not if_alike:
                 warnings.warn(f"Left out {self._folder.name}/{error}", RilletWarning, stacklevel=2)
             elif not if_alike or isinstance(error, NoHeader):
-                raise
+                raise type(error)(f"{error} If it is no recording, move it out.") from None
             return False
         with closing(source), self._naming(path):
             first = self._first or (path, source)
@@ -169,6 +168,10 @@ def files_in(folder: Path) -> list[Path]:
     # Opening a pipe could wait for ever. A broken link is left for its reader to refuse.
     kept = (path for path in files if path.is_file() or not path.exists())
     return sorted(kept, key=lambda path: path.parts)
+
+
+def _bytes_in(files: list[Path]) -> int:
+    return sum(path.stat().st_size for path in files if path.exists())
 
 
 def _ending(path: Path) -> str:

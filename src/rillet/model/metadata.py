@@ -22,7 +22,7 @@ from rillet.schema import Schema
 
 _COUNT_LIMIT = 2**64
 _CHECKSUMS = struct.Struct(f"<{4 + 3 * KEPT}Q")
-_FILE = struct.Struct("<IIQ")
+_FILE = struct.Struct("<IIQ?")
 _SCALARS = (NoneType, bool, int, float, str)
 
 

@@ -386,7 +386,7 @@ class ModelRunner(Runner, Generic[E]):
         ]
         shares, fewer = "", "leave out some features"
         if front_end := vocabulary.schema.front_end:
-            fewer = "use a shorter --window or fewer channels"
+            fewer = "train with a shorter window or fewer channels"
             shares = (
                 f": {front_end.nbytes} for the front end, with a window of {front_end.window} and "
                 f"{counted(len(front_end.channels), 'channel')}, and "

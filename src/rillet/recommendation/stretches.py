@@ -1,7 +1,7 @@
 """Which rows to hold out, where the user has not said."""
 
 from dataclasses import replace
-from itertools import pairwise, starmap
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from rillet.model.model import runner_of
 from rillet.recommendation.candidates import SECOND, lack_of_room, model_of, work_per_row
 from rillet.recommendation.sample import Sample
 from rillet.rows.batch import Batch
+from rillet.rows.windows import apart_from
 from rillet.running.runner import Step
 from rillet.streams.holdout import ONE_IN
 from rillet.tasks.classification.labels import LabelIndex, ranks_in_class
@@ -33,7 +34,7 @@ _BLOCKS_OF_A_STRETCH, _FEWEST_PROBED = 8, 40
 _LEAST_HARM, _STANDARD_ERRORS = 0.15, 3
 
 
-def turns_of(rows: Batch, *, thorough: bool, drifts: bool, window: int = 1) -> list[Turn]:
+def turns_of(rows: Batch, *, thorough: bool, drifts: bool, window: int | None = None) -> list[Turn]:
     """Each fifth of the rows or, unless ``thorough``, one that is drawn from all over the stream.
 
     Where it drifts, early rows are outdated. Its latest stretches are then held out in their
@@ -51,15 +52,9 @@ def turns_of(rows: Batch, *, thorough: bool, drifts: bool, window: int = 1) -> l
         wanted = range(ONE_IN) if thorough else [ONE_IN - 1]
         masks = [(fifths != turn, fifths == turn) for turn in wanted]
     turns = ((np.flatnonzero(learned), np.flatnonzero(held)) for learned, held in masks)
-    ends = np.asarray(rows.positions)
-
-    def apart(learned: NDArray[np.intp], held: NDArray[np.intp]) -> Turn:
-        if window == 1:
-            return learned, held
-        before = np.searchsorted(ends[held], ends[learned] - window, side="right")
-        return learned[before == np.searchsorted(ends[held], ends[learned] + window)], held
-
-    return [turn for turn in starmap(apart, turns) if all(map(len, turn))]
+    if window:
+        turns = ((apart_from(held, learned, rows, window), held) for learned, held in turns)
+    return [turn for turn in turns if all(map(len, turn))]
 
 
 def places_of_rows(labels: NDArray[np.int32], stretches: int) -> NDArray[np.float64]:

@@ -70,7 +70,7 @@ class Trials:
         learned = batch = self.sample.about(rows)
         turns, first, front_end = [], None, self.sample.reader.schema.front_end
         if not self.test:
-            window = front_end.window if front_end else 1
+            window = front_end.window if front_end else None
             turns = turns_of(batch, thorough=thorough, drifts=self.drifts, window=window)
         if self.test:
             first = self.test.about(rows)

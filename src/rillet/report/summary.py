@@ -160,8 +160,9 @@ def held_out_warnings(run: Result) -> list[str]:
     taught, stream = (each.label for each in run.per_class), run.test.stream
     sentences = retention.untaught_warnings(taught, run.test) if run.stream.is_learned else []
     if stream.unlabelled_rows:
-        rows = text.counted(stream.unlabelled_rows, "row")
-        sentences.append(f"Skipped {rows} of {stream.name} without a label.")
+        rows = text.counted(stream.unlabelled_rows, "window" if stream.window else "row")
+        label = "a single label" if stream.window else "a label"
+        sentences.append(f"Skipped {rows} of {stream.name} without {label}.")
     return sentences
 
 

@@ -30,19 +30,25 @@ _ROWS_SUMMED_TOGETHER = 4096
 
 
 class FileMark(NamedTuple):
-    """The first rows of a folder's file.
+    """The first rows of a folder's file: checksums of its path and name, and their hashes' sum.
 
-    That is a checksum of its path, the upper half of their least hash, and the sum of their hashes.
+    If it ``is_cut``, one more row was read, whose line had no end and so may yet change.
     """
 
+    path: int
     name: int
-    least: int = 2**32 - 1
     total: int = 0
+    is_cut: bool = False
 
-    def extended(self, hashes: Hashes) -> "FileMark":
-        whole = hashes[:, 0]
-        least = int((whole[whole != 0] >> np.uint64(32)).min(initial=self.least))
-        return FileMark(self.name, least, (self.total + int(whole.sum(dtype=np.uint64))) % MODULUS)
+    @classmethod
+    def of(cls, path: str | Path) -> Self:
+        return cls(name_checksum(path), name_checksum(Path(path).name))
+
+    def extended(self, hashes: Hashes, *, is_cut: bool) -> Self:
+        # Without its only row, nothing would be left to know it by.
+        is_cut = is_cut and bool(self.total or len(hashes) > 1)
+        more = int(hashes[: len(hashes) - is_cut, 0].sum(dtype=np.uint64))
+        return self._replace(total=(self.total + more) % MODULUS, is_cut=is_cut)
 
 
 @dataclass(frozen=True)
@@ -168,6 +174,7 @@ class Trail:
         # The latest file to be added, and those not yet reached with their first positions.
         self._file: Path | None = None
         self._coming_files = deque[tuple[int, Path]]()
+        self._cut_files = set[int]()  # Their ends.
 
     def add(self, piece: Table | BadRow) -> None:
         with self._lock:
@@ -183,6 +190,9 @@ class Trail:
             self._added += piece.rows if isinstance(piece, Table) else 1
             if piece.is_cut if isinstance(piece, Table) else isinstance(piece, CutRow):
                 self._cut_end = self._added
+                if isinstance(piece, Table) and piece.file:
+                    self._cut_files.add(self._added)
+                    self._hash()
             if self._added - self._hashed >= _ROWS_HASHED_TOGETHER:
                 self._hash()
 
@@ -207,10 +217,11 @@ class Trail:
                 self._hashes.appendleft(hashes[position - reached :])
             passed.append(hashes := hashes[: position - reached])
             if self._coming_files and self._coming_files[0][0] == reached:
-                self._files.append(FileMark(name_checksum(self._coming_files.popleft()[1])))
-            if self._files:
-                self._files[-1] = self._files[-1].extended(hashes)
+                self._files.append(FileMark.of(self._coming_files.popleft()[1]))
             reached += len(hashes)
+            if self._files and not self._files[-1].is_cut:
+                is_cut = reached in self._cut_files
+                self._files[-1] = self._files[-1].extended(hashes, is_cut=is_cut)
         if passed:
             extended = self._bookmark.extended(np.concatenate(passed))
             self._bookmark = replace(extended, is_cut=position == self._cut_end)

@@ -137,7 +137,7 @@ def object_column(values: Collection[Any]) -> Column:
 
 def concatenated(parts: Sequence[Column]) -> Column:
     """A new column, which shares no memory with its parts."""
-    if not any(isinstance(part, np.ndarray) for part in parts):
+    if not any(isinstance(part, np.ndarray | CodedColumn) for part in parts):
         import pyarrow as pa
 
         return pa.concat_arrays(parts)

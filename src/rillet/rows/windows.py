@@ -106,6 +106,16 @@ def channel_values(batch: Batch, front_end: FrontEnd) -> NDArray[np.float64]:
     return values
 
 
+def apart_from(
+    held: NDArray[np.intp], others: NDArray[np.intp], windows: Batch, window: int
+) -> NDArray[np.intp]:
+    """Those of the other rows whose windows share no sample with a held-out one."""
+    ends = np.asarray(windows.positions)
+    before = np.searchsorted(ends[held], ends[others] - window, side="right")
+    apart: NDArray[np.intp] = others[before == np.searchsorted(ends[held], ends[others] + window)]
+    return apart
+
+
 def _changes(columns: Sequence[Targets], rows: int) -> NDArray[np.bool_]:
     changes = np.zeros(rows, np.bool_)
     for each in columns:

@@ -85,14 +85,14 @@ class Place:
         overlap, files = self._overlap(name), _known_files(earlier.values(), reader)
         self._known_files = files.passed
         if is_overruled:
-            self._known_files += [(mark, range(0)) for mark, _ in files.edited]
+            self._known_files += [(mark, range(0)) for mark, _ in files.changed]
             self._replaced = dict.fromkeys([*overlap.passed, *overlap.doubted], 0)
             return
         if overlap.doubted:
             raise self._cannot_tell(overlap)
-        if files.edited:
+        if files.changed:
             raise StreamError(
-                f"{files.edited[0][1]} has changed since the model read it, so it cannot tell "
+                f"{files.changed[0][1]} has changed since the model read it, so it cannot tell "
                 "which rows are new. Nothing was learned. If it is a new recording, rename it. If "
                 "it was only mended, move it out of the folder. Or give --from-start to learn "
                 "all again, or another --model to start afresh."

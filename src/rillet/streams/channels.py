@@ -1,4 +1,4 @@
-"""Which of a recording's numeric columns are channels, and whether 16 bits hold their samples."""
+"""Which of a recording's columns are times, and whether 16 bits hold the samples of the others."""
 
 import re
 from collections.abc import Sequence
@@ -7,50 +7,63 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet.rows.kinds import holds_dates
-from rillet.rows.notation import Notation
+from rillet.rows.notation import NOTATIONS, Notation
 from rillet.rows.table import Column, to_numbers
 
-_TIME = re.compile(r"time|stamp|date|epoch|elapsed|millis|micros|second|clock|utc|zeit")
-# These may as well be a temperature or a meter's count.
-_PERHAPS_TIME = re.compile(
-    r"\b(?:t|ts|s|sec|secs|ms|us|ns|ticks?|n|i|index|idx|id|row|samples?|seq|frame|count(?:er)?)\b"
+# Any one word of a name.
+_TIME = re.compile(
+    r"\w*(?:time|stamp)|time(?:stamp\w*|ms|us|ns|s)|date|epoch|elapsed|clock|utc|zeit\w*"
+    r"|millis|micros|(?:milli|micro|nano)?seconds"
 )
+# Every word of a name.
+_COUNTER = re.compile(r"t|ts|s|secs?|ms|us|ns|ticks?|n|nr|no|i|index|idx|id|row|samples?|seq|frame")
+
 # A clock starts again with each recording, and a logger drops a sample now and then.
-_SHARE_ONWARD, _SHARE_STEADY = 0.9, 0.8
-_FEWEST_STEPS, _FEWEST_UNNAMED_STEPS, _FEWEST_UNSTEADY_STEPS = 8, 15, 500
+_SHARE_ONWARD, _SHARE_STEADY, _LEAST_TREND = 0.9, 0.8, 0.9
+_FEWEST_STEPS, _VALUES_READ = 15, 20
 _MOST_STEPS_OF_16_BITS = 0xFFFF
 
 
 def is_named_as_time(name: str) -> bool:
-    return _TIME.search(name.casefold()) is not None
+    """
+    >>> [is_named_as_time(each) for each in ("Time (s)", "t_ms", "centimeters", "OutCurrent", "T")]
+    [True, True, False, False, False]
+    """
+    words = _words(name)
+    # A capital alone is a physical quantity, such as a temperature or a current.
+    is_counter = bool(words) and all(map(_COUNTER.fullmatch, words)) and name not in [*"TINS"]
+    return is_counter or any(map(_TIME.fullmatch, words))
+
+
+def is_time_in_words(name: str, column: Column) -> bool:
+    """Such as 00:01.250, which no notation reads."""
+    first = column[:_VALUES_READ]
+    return is_named_as_time(name) and all(
+        2 * len(to_numbers(first, each)[1]) > len(first) for each in NOTATIONS
+    )
 
 
 def is_time(name: str, column: Column, notation: Notation, *, is_first: bool) -> bool:
-    """Whether it says when each sample came, or counts them. Its name and its values both tell.
+    """Whether it says when each sample came, or counts them.
 
-    >>> from rillet.rows.notation import PLAIN
-    >>> ramp, wave = np.arange(100.0), np.sin(np.arange(100.0))
-    >>> [is_time(*each, PLAIN, is_first=False) for each in [("x", ramp), ("rise_time", wave)]]
-    [True, False]
+    A coarse clock may stand still throughout, and would still tell the recordings apart. So one
+    that is named as such is a time unless it goes up and down. Any other must rise steadily.
     """
     if holds_dates(column, notation):
         return True
     numbers = _finite(column, notation)
     steps = np.diff(numbers)
-    words = re.sub(r"[\W_\d]+|(?<=[a-z])(?=[A-Z])", " ", name).casefold()
-    is_onward = len(steps) < _FEWEST_STEPS or np.mean(steps >= 0) >= _SHARE_ONWARD
-    rises = np.count_nonzero(steps > 0)
-    # A channel that is mostly at rest is onward too, but it falls as often as it rises.
-    is_onward = is_onward and 2 * np.count_nonzero(steps < 0) <= rises + 1
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     if is_named_as_time(name):
-        return bool(is_onward)
-    if _PERHAPS_TIME.search(words) and is_onward and rises >= max(len(steps) / 4, 1):
-        return True
-    if len(steps) < _FEWEST_UNNAMED_STEPS or rises < _SHARE_ONWARD * len(steps):
+        if min(rises, falls) <= min((1 - _SHARE_ONWARD) * len(steps), (max(rises, falls) + 1) / 2):
+            return True
+        return bool(abs(np.corrcoef(numbers, np.arange(len(numbers)))[0, 1]) > _LEAST_TREND)
+    if len(steps) < _FEWEST_STEPS or rises < _SHARE_ONWARD * len(steps):
         return False
     usual = np.median(steps)
-    is_steady = np.mean(abs(steps - usual) <= usual / 2) >= _SHARE_STEADY
-    return bool(is_steady or (is_first and len(steps) >= _FEWEST_UNSTEADY_STEPS))
+    # A logger puts its clock first. Elsewhere, only a count is too even for a sensor.
+    is_steady = abs(steps - usual) <= usual / 2 if is_first else steps == 1
+    return bool(np.mean(is_steady) >= _SHARE_STEADY)
 
 
 def are_16_bit(channels: Sequence[tuple[Column, Notation]]) -> bool:
@@ -63,7 +76,11 @@ def are_16_bit(channels: Sequence[tuple[Column, Notation]]) -> bool:
     return bool(0 < max(ranges) <= _MOST_STEPS_OF_16_BITS)
 
 
+def _words(name: str) -> list[str]:
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).casefold().split()
+
+
 def _finite(column: Column, notation: Notation) -> NDArray[np.float64]:
     numbers = to_numbers(column, notation)[0].astype(np.float64)
-    finite: NDArray[np.float64] = numbers[np.isfinite(numbers)]
+    finite: NDArray[np.float64] = numbers[abs(numbers) < np.finfo(np.float32).max]
     return finite

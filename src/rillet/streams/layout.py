@@ -28,7 +28,7 @@ from rillet.rows.notation import PLAIN, Notation
 from rillet.rows.spellings import Spellings
 from rillet.rows.table import Table, object_column, to_codes
 from rillet.schema import Feature, Kind, Schema, check_feature_limit
-from rillet.streams.channels import are_16_bit, is_named_as_time, is_time
+from rillet.streams.channels import are_16_bit, is_named_as_time, is_time, is_time_in_words
 from rillet.text import some_of
 
 # As pandas names an index that it has read from a file.
@@ -59,6 +59,8 @@ class Layout:
         If the rows are samples. The features are then its channels.
     inferred : list of int
         The features whose kind was taken from the sample.
+    unnamed_times : list of str
+        Columns that are no channels, though only their values say that they are times.
     doubt_of_label : str or None
         A sentence, if a column that is only said to be kept was taken for the label.
     target_is_certain : bool
@@ -70,6 +72,7 @@ class Layout:
         given, stored = options.columns, options.stored
         self._options, self.names, self._semicolons = options, sample.names, source.semicolons
         self.inferred: list[int] = []
+        self.unnamed_times: list[str] = []
         check_names(sample.names)
         self._finder = finder = Finder(sample.names)
         self._kept = finder.find_all(given.keep, "--keep")
@@ -120,6 +123,8 @@ class Layout:
         room = (stored if options.serves_model else given).spare_features
         self.features |= {position: Feature(sample.names[position]) for position in others[:room]}
         self.unknown = [sample.names[p] for p in others[room:]] if options.serves_model else []
+        if options.is_windowed:
+            self.unknown = [name for name in self.unknown if not is_named_as_time(name)]
         self._ignored.update(() if options.serves_model else others[room:])
 
         stated = sample.declared.get(self.schema.target or "")
@@ -254,9 +259,15 @@ class Layout:
         cells = {p: (sample.columns[p], found.get(p, PLAIN)) for p in numeric}
         if given.features is None and not source.sample_rate:
             times = [p for p in numeric if is_time(self.names[p], *cells[p], is_first=p == 0)]
-            # If all look alike, they are ramps.
-            ramps = [p for p in times if not is_named_as_time(self.names[p])]
-            numeric = [p for p in numeric if p not in times] or ramps
+            # If there is nothing else, a channel only starts as a ramp, or at rest.
+            numeric = [p for p in numeric if p not in times] or times[len(times) > 1 :]
+            self.unnamed_times = [
+                self.names[p]
+                for p in times
+                if p not in numeric
+                and not (is_named_as_time(self.names[p]) or holds_dates(*cells[p]))
+                and self._options.header
+            ]
         if not numeric:
             return None
         self.features = {p: Feature(self.features[p].name) for p in numeric}
@@ -357,8 +368,7 @@ class Layout:
         check_feature_limit(len(free), "Leave some out, with --ignore or --schema.")
         nominal = self._nominal | {p for p, each in known.items() if each.kind != "numeric"}
         if self._options.is_windowed:  # However a time is spelled, it is no channel.
-            named = (p for p in free if is_named_as_time(sample.names[p]))
-            nominal |= {p for p in named if not holds_numbers(sample.columns[p], from_text=True)}
+            nominal |= {p for p in free if is_time_in_words(sample.names[p], sample.columns[p])}
         self.inferred = [
             p for p in free if p not in nominal and sample.names[p] not in sample.declared
         ]

@@ -1,21 +1,26 @@
 """Columns that a file's name supplies: its label, and the recording that a row is from."""
 
-from collections.abc import Callable
+import re
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from rillet.errors import StreamError
+from rillet.errors import RilletWarning, StreamError
 from rillet.formats import ReadOptions, Source
 from rillet.rows.columns import Finder
 from rillet.rows.table import CodedColumn, Table
 from rillet.schema import Feature
+from rillet.text import some_of
 
 _LABELS: dict[str, Callable[[Path], str]] = {
     "file": lambda path: path.name.partition(".")[0],
     "folder": lambda path: path.parent.name,
 }
+# As in wave_01, wave-2 and "wave (3)".
+_TAKE = re.compile(r"[\W_]+\d+\)?$")
 
 
 class NameColumns:
@@ -32,8 +37,8 @@ class NameColumns:
         self._file = source.files[0] if source.files else None
         self._values: dict[str, Callable[[Path], str]] = {}
         finder = Finder(name for name in self._own if name not in source.unseen_keys)
-        if source.folder is not None:
-            root = source.folder
+        if self._file is not None:
+            root = source.folder or self._file.parent
             of_files: dict[str, Callable[[Path], str]] = {
                 "recording": lambda path: path.relative_to(root).as_posix(),
                 "folder": lambda path: path.parent.relative_to(root).as_posix(),
@@ -48,6 +53,7 @@ class NameColumns:
             self._values[self.label] = label_of = _LABELS[str(options.label_from)]
             # Listed, a class such as "null" is not taken for a missing one.
             labels = tuple(dict.fromkeys(label_of(path).strip() for path in source.files))
+            _check_labels(labels, source.files, label_of)
             self._declared = {self.label: Feature(self.label, "nominal", labels)}
 
     def __contains__(self, name: str) -> bool:
@@ -93,3 +99,20 @@ class NameColumns:
                 f"{given.label_from}'s name. Leave that option out, or give --ignore {name}."
             )
         return f"{name} from {given.label_from}" if finder.present([name]) else name
+
+
+def _check_labels(
+    labels: Sequence[str], files: Sequence[Path], label_of: Callable[[Path], str]
+) -> None:
+    if "" in labels:
+        blank = next(path for path in files if not label_of(path).strip())
+        raise StreamError(f"the name of {blank.name!r} gives no label. Rename it.")
+    stems = {_TAKE.sub("", label) for label in labels}
+    if len(labels) == len(files) and len(stems) < len(labels) and label_of is _LABELS["file"]:
+        warnings.warn(
+            f"Each file is a class of its own ({some_of(labels)}), since the label is the name up "
+            "to its first dot. If some are takes of one class, name them as in wave.01.csv, or put "
+            "them in a folder and give --label-from folder.",
+            RilletWarning,
+            stacklevel=2,
+        )

@@ -95,7 +95,15 @@ def _reader_of(name: str, source: Source, options: ReadOptions) -> Reader:
             f"--window needs a numeric column beside the label and the time, but there are only "
             f"{some_of(reader.layout.names, 12)}. Check --target and --ignore."
         )
-    return WindowReader(reader, front_end, is_scored=options.purpose.is_scored)
+    if ramps := reader.layout.unnamed_times:
+        warnings.warn(
+            f"{name}: {some_of(ramps)} rises steadily, so it is left out as a time. If it is a "
+            "channel, list the channels in a --schema. Otherwise, give it to --ignore.",
+            RilletWarning,
+            stacklevel=2,
+        )
+    is_new = not (options.serves_model or options.columns.features)
+    return WindowReader(reader, front_end, is_scored=options.purpose.is_scored, is_new=is_new)
 
 
 def _reopened(reader: Reader, options: ReadOptions) -> Reader:

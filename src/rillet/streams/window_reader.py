@@ -2,7 +2,7 @@
 
 import warnings
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -10,16 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet.errors import BadRow, RilletWarning, StreamError
-from rillet.front_end import WINDOWS, FrontEnd
-from rillet.limits import MAX_CLASSES
+from rillet.front_end import FrontEnd
 from rillet.rows.batch import Batch
 from rillet.rows.bookmarks import Bookmark, Trail
-from rillet.rows.cells import canonical
 from rillet.rows.hashing import Hashes
 from rillet.rows.windows import Pending, Samples, Windows
 from rillet.schema import Schema
 from rillet.streams.reader import Reader, Tally
-from rillet.text import counted, some_of
+from rillet.streams.survey import Survey
 
 
 class WindowReader(Reader):
@@ -36,7 +34,11 @@ class WindowReader(Reader):
 
     on_samples: Callable[[Batch, Samples], None] | None = None
 
-    def __init__(self, samples: Reader, front_end: FrontEnd, *, is_scored: bool) -> None:
+    def __init__(
+        self, samples: Reader, front_end: FrontEnd, *, is_scored: bool, is_new: bool
+    ) -> None:
+        """It ``is_new`` unless a model or a schema chose the channels."""
+        self._is_new = is_new
         schema = Schema(front_end, target=samples.schema.target, classes=samples.schema.classes)
         columns = replace(samples.columns, front_end=front_end)
         super().__init__(samples.name, schema, columns.described(columns.remarks))
@@ -54,7 +56,7 @@ class WindowReader(Reader):
 
     def over(self, samples: Reader, front_end: FrontEnd) -> "WindowReader":
         """A reader like this one, of other samples or with another front end."""
-        reader = WindowReader(samples, front_end, is_scored=self._is_scored)
+        reader = WindowReader(samples, front_end, is_scored=self._is_scored, is_new=self._is_new)
         reader.leaves_trail = self.leaves_trail
         return reader.limited(self.max_rows)
 
@@ -88,7 +90,7 @@ class WindowReader(Reader):
         self._samples.close()
 
     def _read(self, passed: Sequence[range], tally: Tally) -> Iterator[Batch | BadRow]:
-        windows, unused = Windows(self.front_end, self.pending), _Unused(self.front_end.window)
+        windows, survey = Windows(self.front_end, self.pending), Survey(self.front_end)
         inner = Tally(trail=tally.trail)
         edges = [edge for span in passed for edge in (span.start, span.stop)]
 
@@ -105,7 +107,7 @@ class WindowReader(Reader):
                         yield piece
                     continue
                 batch, samples = windows.push_batch(piece)
-                unused.add(piece, samples, batch)
+                survey.add(piece, samples, batch)
                 if self.on_samples:
                     self.on_samples(piece, samples)
                 rows = self._wanted(batch, int(piece.positions[-1]) + 1, tally)
@@ -118,8 +120,10 @@ class WindowReader(Reader):
                     return
         self._mark(tally.rows_passed, windows.pending() if self.is_pipe else None)
         if self._is_scored and not tally.rows_given:
-            raise StreamError(unused.cause(self.schema.target))
-        for sentence in unused.warnings(goes_on=self.is_pipe and not self._is_scored):
+            raise StreamError(survey.cause(self.schema.target))
+        for sentence in survey.warnings(
+            goes_on=self.is_pipe and not self._is_scored, is_new=self._is_new
+        ):
             if self.told is not None and sentence not in self.told:
                 self.told.add(sentence)
                 warnings.warn(f"{self.name}: {sentence}", RilletWarning, stacklevel=2)
@@ -144,59 +148,3 @@ def _part(batch: Batch, rows: NDArray[np.intp]) -> Batch:
     if len(rows) == len(batch):
         return batch
     return replace(batch.take(rows), kept=[column.take(rows) for column in batch.kept])
-
-
-class _Unused:
-    """The recordings and classes that are too short for a window, which would go unnoticed."""
-
-    def __init__(self, window: int) -> None:
-        self._window, self._short, self._longest_run = window, 0, 0
-        self._length = self._run = 0  # Of the latest recording, and of its latest label.
-        self._has_windows = False
-        self._classes: dict[str | None, Hashable] = {}
-        self._taught: set[str | None] = set()
-
-    def add(self, piece: Batch, samples: Samples, windows: Batch) -> None:
-        starts = np.flatnonzero(samples.starts)
-        *ended, self._length = np.diff([-self._length, *starts, len(piece)]).tolist()
-        self._short += sum(0 < length < self._window for length in ended)
-        self._has_windows |= len(windows) > 0
-        firsts = np.append(0, np.flatnonzero(samples.starts | samples.changes))
-        runs, labels = np.diff(firsts, append=len(piece)), piece.targets[firsts]
-        runs[0] += self._run if runs[0] else 0
-        self._run = int(runs[-1])
-        self._longest_run = int(runs[labels.known].max(initial=self._longest_run))
-        if len(self._classes) < MAX_CLASSES:
-            self._classes |= {canonical(each): each for each in labels.present()}
-            self._taught.update(map(canonical, windows.targets.present()))
-
-    def cause(self, target: str | None) -> str:
-        if not self._classes:
-            return (
-                f"column {target or 'label'!r} has no label, so there is nothing to score. Choose "
-                "the label with --target or --label-from."
-            )
-        fitting = [each for each in WINDOWS if each <= min(self._longest_run, self._window // 2)]
-        way_out = f"Give --window {fitting[-1]} or less" if fitting else "Check --recording"
-        return (
-            f"no window of {self._window} samples has one label throughout. The longest run of one "
-            f"{target!r} in a recording is {counted(self._longest_run, 'sample')}. {way_out}, or "
-            "choose the label with --target or --label-from."
-        )
-
-    def warnings(self, *, goes_on: bool) -> Iterator[str]:
-        """A signal that ``goes_on`` in the next run may yet fill its window."""
-        if goes_on:
-            return
-        if short := self._short + (0 < self._length < self._window):
-            are = "is" if short == 1 else "are"
-            yield (
-                f"{counted(short, 'recording')} {are} shorter than the window of {self._window} "
-                f"samples, and {are} not used."
-            )
-        untaught = [str(each) for text, each in self._classes.items() if text not in self._taught]
-        if untaught and self._has_windows:
-            yield (
-                f"no window has only the label {some_of(untaught)}, so that is neither learned nor "
-                "scored. A shorter --window may hold it."
-            )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rillet.rows.batch import Batch, joined
+from rillet.rows.windows import apart_from
 from rillet.tasks.classification.labels import stratified
 
 TEST_SHARE = 0.15
@@ -21,11 +22,16 @@ class Segment:
     test: Batch
 
     @classmethod
-    def of(cls, number: int, whole: Batch, seed: int) -> "Segment":
+    def of(cls, number: int, whole: Batch, seed: int, window: int | None = None) -> "Segment":
+        """Of a signal, each class's test rows come together, and share no sample with training."""
         random, count = np.random.default_rng([seed, number]), round(len(whole) * TEST_SHARE)
         tested = stratified(whole.targets.values, count, random)
-        parts = np.flatnonzero(~tested), np.flatnonzero(tested)
-        return cls(number, whole, *map(whole.take, parts))
+        for label in np.unique(whole.targets.values) if window else ():
+            own = whole.targets.values == label
+            tested[own] = np.roll(np.sort(tested[own]), random.integers(own.sum()))
+        train, test = np.flatnonzero(~tested), np.flatnonzero(tested)
+        train = apart_from(test, train, whole, window) if window else train
+        return cls(number, whole, whole.take(train), whole.take(test))
 
 
 def pieces(batches: Iterable[Batch], rows: int) -> Iterator[Batch]:

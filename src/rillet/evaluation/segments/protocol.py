@@ -123,8 +123,18 @@ class SegmentEvaluation:
     def _feed(self, whole: Batch) -> None:
         self._baselines.labels.truths(whole.targets)  # Too many are the stream's fault.
         number, seeds, tests = self._segments + 1, self._protocol.seeds, []
-        for place, seed in enumerate(seeds):
-            segment = Segment.of(number, whole, seed)
+        front_end = self._reader.schema.front_end
+        window = front_end.window if front_end else None
+        segments = [Segment.of(number, whole, seed, window) for seed in seeds]
+        if not all(len(each.train) for each in segments):
+            if number == 1 or len(whole) == self._protocol.segment_rows:
+                raise OptionError(
+                    "Every window of a segment shares samples with its test windows, so none is "
+                    "left to train on. Raise --hop or --segment-rows."
+                )
+            self._skipped_rows += len(whole)
+            return
+        for place, segment in enumerate(segments):
             kept = [each[place] for each in self._kept.values()]
             earlier = Earlier(joined(kept), [*self._kept], [*map(len, kept)]) if kept else None
             for run in self._runs[place :: len(seeds)]:
