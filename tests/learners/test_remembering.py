@@ -85,6 +85,16 @@ def test_classes_taught_in_pairs_are_known_as_if_shuffled(budget, seed):
     assert score(taught(budget, (clouds.rows(y), y)), *unseen) > score(shuffled, *unseen) - 0.03
 
 
+def test_person_after_person_is_known_as_if_shuffled():
+    """Each of 12 people has clouds of their own for 7 classes, and shows each twice."""
+    clouds = Clouds(84, 12, 1.2)
+    order = np.repeat(np.tile(np.arange(84).reshape(12, 7), 2).ravel(), 30)
+    (X, mixed), (unseen, truth) = clouds.mixed(len(order)), clouds.mixed(2000)
+    shuffled = score(taught("30KiB", (X, mixed % 7)), unseen, truth % 7)
+    in_turn = score(taught("30KiB", (clouds.rows(order), order % 7)), unseen, truth % 7)
+    assert in_turn > shuffled - 0.02
+
+
 @pytest.mark.parametrize("first", [True, False])
 def test_a_fault_outlasts_300_000_normal_rows_without_false_alarms(first):
     clouds = Clouds(2, 6, 0)

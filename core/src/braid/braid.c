@@ -160,7 +160,9 @@ static void learn(rl_call *call, const rl_target *target, float weight)
     consult(&braid, &found);
     rl_follow_row(&braid);
     uint16_t twin = RL_NO_SLOT;
+    bool has_turned = false;
     if (braid.plan->store) {
+        has_turned = rl_tally_turns(&braid);
         twin = rl_store_learn(&braid, weight, &found);
         rl_follow_store(&braid);
     }
@@ -180,7 +182,8 @@ static void learn(rl_call *call, const rl_target *target, float weight)
         rl_fill(call->scores, braid.classes, 0.0f);
     }
     bool has_filled = braid.state->held == braid.plan->window && held < braid.plan->window;
-    if ((has_filled && !call->header->options.max_work) || has_outgrown_plan(&braid)) {
+    if (((has_filled || has_turned) && !call->header->options.max_work) ||
+        has_outgrown_plan(&braid)) {
         rl_braid_replan(call, call->header->classes);
     }
 }

@@ -27,9 +27,22 @@
 #define REPEAT_RATE 0.03f
 #define MIXED_REPEATS 0.9f
 
+/* Below this variety a row counts 1 for teaching in turn, unless it is far into its run: one run
+ * must not outweigh a mixed past, whose trees a new plan would drop. A change of label counts
+ * against. */
+#define TURN_VARIETY 0.7f
+#define TURN_ABSENT_ROWS 0.25f /* The least share of all rows whose classes are absent. */
+#define LONG_RUN_ROWS 224u
+#define LONG_RUN_REPEATS 0.999f /* After about as many. A new class does not lower them. */
+#define CHANGE_TURNS 4
+#define MOST_TURNS 1024
+#define LEAST_TURNS -30000
+#define TURNS_LEAD 128 /* Given to a new verdict, so that it does not flicker. */
+
 /* In nats: misses this unlikely show that a class has moved. */
 #define DECISIVE_DOUBT 16.0f
 #define HIT_EVIDENCE 2.0f
+#define RUN_MISS_EVIDENCE 0.2f /* Taken off in a run, whose misses come together. */
 #define LEAST_MISSES 0.05f
 #define MISS_ROWS 256u
 #define WHOLE 65535.0f
@@ -78,6 +91,32 @@ bool rl_labels_are_mixed(const rl_braid *braid)
     return rl_memory_of(braid)->repeats < MIXED_REPEATS;
 }
 
+/* By rows as well as by weight, since a heavy rare class is no sign of turns. */
+static bool is_much_absent(const rl_braid *braid)
+{
+    float excess = 0.0f;
+    for (size_t c = 0; braid->variety < TURN_VARIETY && c < braid->classes; c++) {
+        excess += rl_class_of(braid, c)->rows * (rl_absence(braid, c) - TURN_ABSENT_ROWS);
+    }
+    return excess > 0.0f;
+}
+
+bool rl_tally_turns(const rl_braid *braid)
+{
+    bool before = rl_is_taught_in_turn(braid);
+    const rl_class_record *own = rl_class_of(braid, braid->label);
+    bool early = own->taught < LONG_RUN_ROWS || rl_memory_of(braid)->repeats < LONG_RUN_REPEATS;
+    int32_t turns = (int32_t)braid->plan->turns + (is_much_absent(braid) ? early : -before) -
+                    (own->gap ? CHANGE_TURNS : 0);
+    if ((turns > RL_DECISIVE_TURNS) != before) {
+        turns = before ? -TURNS_LEAD : TURNS_LEAD;
+    }
+    if (turns >= LEAST_TURNS && turns <= MOST_TURNS) {
+        braid->state->plan.turns = (int16_t)turns;
+    }
+    return rl_is_taught_in_turn(braid) != before;
+}
+
 static void follow_weight(const rl_braid *braid, rl_class_record *own, float weight)
 {
     weight = rl_min(weight, HEAVIEST_CLASS * braid->state->usual_weight);
@@ -96,7 +135,11 @@ void rl_count_lesson(const rl_braid *braid, float weight)
     rl_class_record *own = rl_class_of(braid, braid->label);
     float gap = own->taught ? (float)rl_lesser(own->gap + (uint32_t)1, LONGEST_GAP) : 1.0f;
     rl_blend(&memory->repeats, (float)!own->gap, REPEAT_RATE);
-    rl_blend(&own->usual_gap, gap, rl_rate(own->taught, GAP_ROWS));
+    /* The wait for its next turn is no usual gap, or a class would linger after each run. */
+    float usual = rl_is_taught_in_turn(braid) && own->taught
+                      ? rl_min(gap, OVERDUE_GAPS * own->usual_gap)
+                      : gap;
+    rl_blend(&own->usual_gap, usual, rl_rate(own->taught, GAP_ROWS));
     follow_weight(braid, own, weight);
     own->rows += 1.0f - own->rows * gap * (1.0f / REMEMBERED_ROWS);
     own->taught = (uint16_t)(own->taught + (own->taught < UINT16_MAX));
@@ -126,6 +169,7 @@ void rl_note_miss(const rl_braid *braid, bool missed)
     rl_class_record *own = rl_class_of(braid, braid->label);
     float misses = (float)own->misses * (1.0f / WHOLE), rate = rl_rate(own->taught, MISS_ROWS);
     float evidence = missed ? -rl_ln(rl_min(misses + rate + LEAST_MISSES, 1.0f)) : -HIT_EVIDENCE;
+    evidence -= rl_is_taught_in_turn(braid) ? RUN_MISS_EVIDENCE : 0.0f;
     own->doubt = rl_max(own->doubt + evidence, 0.0f);
     rl_blend(&misses, (float)missed, rate);
     own->misses = (uint16_t)(misses * WHOLE);

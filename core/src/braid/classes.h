@@ -54,6 +54,10 @@ float rl_maturity(const rl_braid *braid, size_t label);
  * against the others. */
 bool rl_labels_are_mixed(const rl_braid *braid);
 
+/* Before the lesson is counted: weigh it as evidence that classes are taught in turn. Returns
+ * whether the verdict has changed. */
+bool rl_tally_turns(const rl_braid *braid);
+
 /* Count the lesson's row, of this weight as given. */
 void rl_count_lesson(const rl_braid *braid, float weight);
 

@@ -17,6 +17,7 @@
  */
 #define STORED_WEIGHT 0.75f
 #define ADDITIVE_WEIGHT 0.45f
+#define IN_TURN_ADDITIVE_WEIGHT 0.25f /* It leans to the latest runs. */
 #define LONE_STORED_WEIGHT 1.5f
 
 /* No expert may hold a class less likely than this, in log-odds against its favourite. */
@@ -70,8 +71,9 @@ void rl_mixer_clear(const rl_braid *braid)
 static float lasting_weight(const rl_braid *braid, rl_expert expert, size_t label)
 {
     float maturity = braid->plan->linear ? rl_maturity(braid, label) : 0.0f;
+    float additive = rl_is_taught_in_turn(braid) ? IN_TURN_ADDITIVE_WEIGHT : ADDITIVE_WEIGHT;
     return expert == RL_ADDITIVE
-               ? maturity * ADDITIVE_WEIGHT
+               ? maturity * additive
                : LONE_STORED_WEIGHT + maturity * (STORED_WEIGHT - LONE_STORED_WEIGHT);
 }
 

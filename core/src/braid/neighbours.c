@@ -12,6 +12,9 @@
 
 /* A stored row's vote falls by this much for being twice as far as the nearest. */
 #define OCTAVES_PER_DISTANCE 5.5f
+/* Where classes are taught in turn, by at least this much for the root of the number of features,
+ * since more of those make all distances more alike. */
+#define IN_TURN_OCTAVES 2.6f
 /* For a row that is further than this many usual distances from all, the nearest counts more. */
 #define WIDEST_DISTANCES 1.5f
 #define ROWS_PER_CLOSE_ONE 100u
@@ -77,11 +80,15 @@ static void consult_store(rl_braid *braid, rl_neighbours *near, rl_findings *fou
                            16) +
                    RL_BLUR;
     braid->continuity = rl_continuity(braid, found);
+    float octaves =
+        rl_is_taught_in_turn(braid)
+            ? rl_max(IN_TURN_OCTAVES * rl_root((float)braid->features), OCTAVES_PER_DISTANCE)
+            : OCTAVES_PER_DISTANCE;
     for (size_t k = 0; k < near->count; k++) {
         uint16_t slot = found->slots[k] = (uint16_t)near->keys[k];
         float behind = (float)((near->keys[k] >> 16) - (near->keys[0] >> 16)) / width;
-        float vote = rl_exp2(rl_max(-OCTAVES_PER_DISTANCE * behind, LEAST_EXPONENT)) *
-                     rl_stored_weight(braid, slot);
+        float vote =
+            rl_exp2(rl_max(-octaves * behind, LEAST_EXPONENT)) * rl_stored_weight(braid, slot);
         votes[rl_stored_label(braid, slot)] += vote;
         total += vote;
     }

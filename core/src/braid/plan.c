@@ -26,6 +26,7 @@
 #define METRIC_SHARE 25u
 #define STORE_SHARE 70u
 #define SMALL_STORE_SHARE 42u
+#define IN_TURN_STORE_SHARE 85u
 #define SMALL_HEAP 16384u
 
 /* Of the work: for the additive expert's two parts, the store and each grove. */
@@ -296,7 +297,12 @@ void rl_plan_divide(rl_braid_plan *plan, const rl_call *call, uint16_t classes)
     parts.work_left = header->options.max_work ? header->options.max_work : UINT32_MAX;
     parts.work_left -= rl_lesser(percent(parts.work_left, REVIEW_SHARE), REVIEW_WORK);
     parts.share_of_work = percent(parts.work_left, WORK_SHARE);
-    parts.old_knots = ((const rl_braid_state *)rl_state(call))->plan.knots;
+    const rl_braid_plan *old = &((const rl_braid_state *)rl_state(call))->plan;
+    parts.old_knots = old->knots;
+    plan->turns = old->turns;
+    /* Under a cap on the work, no row could bring the other plan back. */
+    bool in_turn = old->turns > RL_DECISIVE_TURNS && !header->options.max_work;
+    uint32_t stored_rows = searched_rows(&parts, STORED_CODES, STORED_ROWS);
     parts.logits = rl_logits(classes);
     parts.row_bytes = parts.shape.features + rl_label_columns(classes);
     parts.wanted_rows = wanted_rows(call, parts.row_bytes);
@@ -305,14 +311,19 @@ void rl_plan_divide(rl_braid_plan *plan, const rl_call *call, uint16_t classes)
     start_store(&parts);
     parts.free = bytes_left(&parts);
     plan_quantiles(&parts);
+    /* The other parts would know little but the latest runs, so the store comes first. */
+    if (plan->store && in_turn) {
+        lengthen_store(&parts, stored_rows, IN_TURN_STORE_SHARE);
+        parts.free = bytes_left(&parts);
+    }
     plan_curves(&parts);
-    if (plan->store) {
+    if (plan->store && !in_turn) {
         plan_groves(&parts);
     }
     plan->metric = parts.shape.features * (uint32_t)RL_METRIC_BYTES <=
                    percent(bytes_left(&parts), METRIC_SHARE);
     if (plan->store) {
-        lengthen_store(&parts, searched_rows(&parts, STORED_CODES, STORED_ROWS),
+        lengthen_store(&parts, stored_rows,
                        parts.heap > SMALL_HEAP ? STORE_SHARE : SMALL_STORE_SHARE);
     }
     parts.work_left -= rl_lesser(plan->store * parts.row_bytes, parts.share_of_work);

@@ -17,6 +17,9 @@
 #define RL_MOST_NEIGHBOURS 16u
 #define RL_MOST_KNOTS 12u
 
+/* More evidence for teaching in turn than a mixed stream's first rows give. */
+#define RL_DECISIVE_TURNS 24
+
 /* Which of two mixers, tables of rows or metrics. */
 enum {
     RL_RECENT,
@@ -71,7 +74,7 @@ typedef struct {
     uint16_t sample; /* Rows of a node that are searched for a test. */
     uint8_t knots, quantiles;
     uint8_t linear, metric; /* 1 or 0. */
-    uint16_t unused;
+    int16_t turns;          /* The evidence that classes are taught in turn. */
     rl_grove_plan groves[RL_GROVES];
 } rl_braid_plan;
 
@@ -138,6 +141,12 @@ typedef struct {
 static inline uint32_t rl_logits(uint32_t classes)
 {
     return classes > 2u ? classes : 1u;
+}
+
+/* Whether classes come one at a time, in runs. The store then answers nearly alone. */
+static inline bool rl_is_taught_in_turn(const rl_braid *braid)
+{
+    return braid->plan->turns > RL_DECISIVE_TURNS;
 }
 
 static inline bool rl_is_learning(const rl_braid *braid)

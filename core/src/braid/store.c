@@ -19,7 +19,14 @@
 /* In a class with more stored rows than this, one that must go is not worth merging. */
 #define AMPLE_ROWS 64u
 
+/* Where classes are taught in turn, the store clusters their rows: they enter this much more often,
+ * and the lightest of more stored rows is merged to make room. */
+#define IN_TURN_CHANCE 3.0f
+#define IN_TURN_CANDIDATES 6u
+#define CANDIDATES 2u
+
 #define DOUBTED_WEIGHT 0.03f
+#define IN_TURN_DOUBTED_WEIGHT 0.001f /* Its votes are sharper. */
 
 /* A mean of this many rows is lent this much of a row's scatter. */
 #define SMOOTH_COUNT 4u
@@ -29,7 +36,8 @@ float rl_stored_weight(const rl_braid *braid, size_t slot)
 {
     uint16_t label = rl_stored_label(braid, slot);
     float rows = rl_share_of(braid, label) * (float)rl_memory_of(braid)->held;
-    return (rl_stored_counts(braid)[slot] ? rows : rows * DOUBTED_WEIGHT) /
+    float doubted = rl_is_taught_in_turn(braid) ? IN_TURN_DOUBTED_WEIGHT : DOUBTED_WEIGHT;
+    return (rl_stored_counts(braid)[slot] ? rows : rows * doubted) /
            (float)rl_class_of(braid, label)->stored;
 }
 
@@ -79,8 +87,10 @@ static size_t nearest_of_its_class(const rl_braid *braid, size_t slot)
     const uint8_t *rows = rl_store_column(braid, 0);
     size_t nearest = slot, stride = braid->plan->store;
     uint32_t least = UINT32_MAX;
-    for (size_t other = 0; other < rl_memory_of(braid)->held; other++) {
-        if (other != slot && rl_stored_label(braid, other) == rl_stored_label(braid, slot)) {
+    const uint8_t *labels = rl_store_column(braid, braid->features);
+    uint16_t label = rl_stored_label(braid, slot);
+    for (size_t other = 0, held = (size_t)rl_memory_of(braid)->held; other < held; other++) {
+        if (rl_label_at(braid, labels + other, stride) == label && other != slot) {
             uint32_t distance =
                 rl_lasting_distance(braid, rows + slot, stride, rows + other, stride);
             nearest = distance < least ? other : nearest;
@@ -90,14 +100,20 @@ static size_t nearest_of_its_class(const rl_braid *braid, size_t slot)
     return nearest;
 }
 
-/* Free a slot of this class, the lighter of two. A class that must make room for another has
- * not changed, so it `keeps` the row's worth in its nearest. */
+/* Free a slot of this class, the lightest of a few. A class that must make room for another, or is
+ * taught in turn, has not changed, so it `keeps` the row's worth in its nearest. */
 static size_t vacate(const rl_braid *braid, size_t label, bool keeps)
 {
     const uint8_t *counts = rl_stored_counts(braid);
-    size_t slot = any_slot_of(braid, label), other = any_slot_of(braid, label);
-    slot = counts[other] < counts[slot] ? other : slot;
-    if (rl_class_of(braid, label)->stored-- <= AMPLE_ROWS && keeps && counts[slot]) {
+    bool in_turn = rl_is_taught_in_turn(braid);
+    size_t slot = any_slot_of(braid, label);
+    for (size_t left = in_turn ? IN_TURN_CANDIDATES : CANDIDATES; --left;) {
+        size_t other = any_slot_of(braid, label);
+        slot = counts[other] < counts[slot] ? other : slot;
+    }
+    bool worth_merging = rl_class_of(braid, label)->stored-- <= AMPLE_ROWS ||
+                         (in_turn && !braid->call->header->options.max_work);
+    if (worth_merging && keeps && counts[slot]) {
         absorb(braid, nearest_of_its_class(braid, slot), rl_store_column(braid, 0) + slot,
                braid->plan->store, counts[slot]);
     }
@@ -133,10 +149,12 @@ static uint16_t judge_rows(const rl_braid *braid, const rl_findings *found)
     return twin;
 }
 
-static float chance_to_enter(const rl_class_record *own, bool missed, uint16_t twin)
+static float chance_to_enter(const rl_braid *braid, bool missed, uint16_t twin)
 {
+    const rl_class_record *own = rl_class_of(braid, braid->label);
     float least = twin == RL_NO_SLOT ? NEEDED_CHANCE : LEAST_CHANCE;
-    return rl_max((float)own->stored / (float)own->taught, least) * (missed ? 1.0f : KNOWN_CHANCE);
+    return rl_max((float)own->stored / (float)own->taught, least) * (missed ? 1.0f : KNOWN_CHANCE) *
+           (rl_is_taught_in_turn(braid) ? IN_TURN_CHANCE : 1.0f);
 }
 
 uint16_t rl_store_learn(const rl_braid *braid, float weight, const rl_findings *found)
@@ -165,8 +183,8 @@ uint16_t rl_store_learn(const rl_braid *braid, float weight, const rl_findings *
         move_row(braid, (size_t)memory->held++, slot);
     } else if (own->stored + 1u < rl_class_of(braid, largest)->stored) {
         slot = vacate(braid, largest, true);
-    } else if (own->stored > 1u && rl_by_chance(braid, chance_to_enter(own, missed, twin))) {
-        slot = vacate(braid, braid->label, false);
+    } else if (own->stored > 1u && rl_by_chance(braid, chance_to_enter(braid, missed, twin))) {
+        slot = vacate(braid, braid->label, rl_is_taught_in_turn(braid));
     } else {
         if (twin != RL_NO_SLOT || own->stored == 1u) {
             absorb(braid, twin != RL_NO_SLOT ? twin : any_slot_of(braid, braid->label),

@@ -5,7 +5,7 @@ from rillet.budget import format_size
 from rillet.recommendation.chain import BOARD, Chain
 from rillet.recommendation.windows import WindowChoice
 
-WINDOW_HEADINGS = ("Window", "Windows", "Front end", "Score", "")
+WINDOW_HEADINGS = ("Window", "Score", "Windows", "Front end", "")
 
 
 def window_cells(choice: WindowChoice) -> list[dict[str, str]]:

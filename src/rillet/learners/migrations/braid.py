@@ -45,6 +45,7 @@ _STEADY_AGE_PENALTY, _ENOUGH_ROWS = 0.1, 0.9
 _LEAST_WINDOW, _MOST_STORED_ROWS, _STORE_SHARE = 2, 2048, 0.5
 _QUANTILE_BYTES, _KNOWN_ROWS = 5, 20
 _REMEMBERED_ROWS, _LATEST_GAPS, _LONGEST_GAP = 16384, 16, 1024
+_LEAST_TURNS = -30000
 
 
 def migrated(image: bytes) -> bytes:
@@ -81,6 +82,8 @@ def _convert(image: Array, header: Any, old: Any, shape: Shape) -> Array:
     budget = int(header["budget"])
     skewed = braid_scales.has_logarithms(shape.frames(image, STATE_1)[0])
     state = _state(old, shape, UNBOUNDED_BRAID if budget == 2**32 - 1 else budget, skewed)
+    # Layout 1 could learn only from mixed classes, and one run must not cost it its trees.
+    state["turns"] = max(-int(header["rows"]), _LEAST_TURNS)
     new_image = _blank(image, shape, state)
     tables = shape.tables(new_image, state)
     for name in ("linear", "categories", "prior", "metric", "grove 0", "grove 1"):

@@ -49,7 +49,7 @@ STATE_2 = np.dtype(
     _fields("<u4", "budget")
     + _fields("<u2", "classes categories window reach store category_rows sample")
     + _fields("u1", "knots quantiles linear metric")
-    + [("unused", "<u2"), _GROVES, *_fields("<u2", "head held"), ("calm_rows", "<u4")]
+    + [("turns", "<i2"), _GROVES, *_fields("<u2", "head held"), ("calm_rows", "<u4")]
     + _fields("<f4", "recent_errors usual_errors usual_weight age_penalty metric_scale")
     + _fields("<f4", "weight_square age_square metric_square linear_square")
     + [("voices", "<f4", (6, 2))]
