@@ -24,6 +24,7 @@ from rillet.streams.stream import Stream, reader_of
 
 TEST_SUBJECTS = (2, 4, 9, 10, 12, 13, 18, 20, 24)
 SEEDS = range(1, 6)
+LESSONS = 10
 
 
 def _activities() -> tuple[pd.DataFrame, pd.Series, int]:
@@ -84,19 +85,24 @@ def signals(scope: Scope) -> Iterator[Row]:
 def new_person(scope: Scope) -> Iterator[Row]:
     """What ten windows of each activity do for a person that the model has not met."""
     samples, is_test, window = _activities()
-    taught = _opened(samples[~is_test], window, scope.max_rows)
     trained = rillet.Braid(budget="32KiB")
-    rillet.evaluate(trained, taught)
+    rillet.evaluate(trained, _opened(samples[~is_test], window, scope.max_rows))
     for subject, own in samples[is_test].groupby(activity_samples().subject):
         is_first = own.recording == own.recording.iloc[0]
-        (X, y), later = _arrays(_opened(own[is_first], window)), _opened(own[~is_first], window)
-        lessons = np.flatnonzero(pd.Series(y).groupby(y).cumcount() < 10)
-        model = copy.deepcopy(trained)
-        before = rillet.evaluate(model, later, learn=False)
-        model.learn_many(X[lessons], y[lessons])
-        after = rillet.evaluate(model, later, learn=False)
-        scores = {"before": percent(before.accuracy), "after": percent(after.accuracy)}
-        yield {"subject": subject, "taught": len(lessons), "test_windows": after.rows} | scores
+        X, y = _arrays(_opened(own[is_first], window))
+        places = pd.Series(y).groupby(y).cumcount().to_numpy()
+        taught = copy.deepcopy(trained)
+        taught.learn_many(X[places < LESSONS], y[places < LESSONS])
+        # The window after the last lesson shares half its samples.
+        tests = {
+            "same": (X[places > LESSONS], y[places > LESSONS]),
+            "other": _arrays(_opened(own[~is_first], window)),
+        }
+        yield {"subject": subject} | {
+            f"{name}_{when}": percent(np.mean(model.predict_many(rows) == labels))
+            for name, (rows, labels) in tests.items()
+            for when, model in {"before": trained, "after": taught}.items()
+        }
 
 
 @table
