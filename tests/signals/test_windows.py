@@ -145,6 +145,13 @@ def test_channels_that_only_sound_like_time_stay():
     assert stream.schema.front_end.channels == tuple(columns)
 
 
+def test_a_slow_start_in_a_pipe_is_no_time_and_a_time_alone_is_no_signal():
+    rows = ({"slow": np.sin(n / 40), "fast": n % 3, "y": "a"} for n in range(99))
+    assert open_stream(rows, target="y", window=16).schema.front_end.channels == ("slow", "fast")
+    with pytest.raises(StreamError, match="needs a numeric column beside"):
+        open_stream(pd.DataFrame({"time": range(99), "y": "a"}), window=16)
+
+
 def test_a_column_that_may_be_a_time_or_an_id_is_told_of():
     frame = pd.DataFrame({"tiempo": np.arange(900) % 300 * 10, "ax": signal("wave", 900)[:, 0]})
     with pytest.warns(RilletWarning, match="tiempo rises steadily"):

@@ -21,6 +21,8 @@ _COUNTER = re.compile(r"t|ts|s|secs?|ms|us|ns|ticks?|n|nr|no|i|index|idx|id|row|
 # A clock starts again with each recording, and a logger drops a sample now and then.
 _SHARE_ONWARD, _SHARE_STEADY, _LEAST_TREND = 0.9, 0.8, 0.9
 _FEWEST_STEPS, _VALUES_READ = 15, 20
+# As shares of the usual step. In a pipe's first few samples, any slow wave rises about steadily.
+_JITTER, _ROUNDING, _FEWEST_JITTERY_STEPS = 0.5, 1e-4, 100
 _MOST_STEPS_OF_16_BITS = 0xFFFF
 
 
@@ -32,7 +34,11 @@ def is_named_as_time(name: str) -> bool:
     words = _words(name)
     # A capital alone is a physical quantity, such as a temperature or a current.
     is_counter = bool(words) and all(map(_COUNTER.fullmatch, words)) and name not in [*"TINS"]
-    return is_counter or any(map(_TIME.fullmatch, words))
+    return is_counter or has_time_word(name)
+
+
+def has_time_word(name: str) -> bool:
+    return any(map(_TIME.fullmatch, _words(name)))
 
 
 def is_time_in_words(name: str, column: Column) -> bool:
@@ -62,7 +68,8 @@ def is_time(name: str, column: Column, notation: Notation, *, is_first: bool) ->
         return False
     usual = np.median(steps)
     # A logger puts its clock first. Elsewhere, only a count is too even for a sensor.
-    is_steady = abs(steps - usual) <= usual / 2 if is_first else steps == 1
+    jitter = _JITTER if len(steps) >= _FEWEST_JITTERY_STEPS else _ROUNDING
+    is_steady = abs(steps - usual) <= jitter * usual if is_first else steps == 1
     return bool(np.mean(is_steady) >= _SHARE_STEADY)
 
 

@@ -28,7 +28,13 @@ from rillet.rows.notation import PLAIN, Notation
 from rillet.rows.spellings import Spellings
 from rillet.rows.table import Table, object_column, to_codes
 from rillet.schema import Feature, Kind, Schema, check_feature_limit
-from rillet.streams.channels import are_16_bit, is_named_as_time, is_time, is_time_in_words
+from rillet.streams.channels import (
+    are_16_bit,
+    has_time_word,
+    is_named_as_time,
+    is_time,
+    is_time_in_words,
+)
 from rillet.text import some_of
 
 # As pandas names an index that it has read from a file.
@@ -258,9 +264,12 @@ class Layout:
         found = self._settled_notations(source, sample, numeric)
         cells = {p: (sample.columns[p], found.get(p, PLAIN)) for p in numeric}
         if given.features is None and not source.sample_rate:
-            times = [p for p in numeric if is_time(self.names[p], *cells[p], is_first=p == 0)]
-            # If there is nothing else, a channel only starts as a ramp, or at rest.
-            numeric = [p for p in numeric if p not in times] or times[len(times) > 1 :]
+            times = [
+                p for p in numeric if is_time(self.names[p], *cells[p], is_first=p == numeric[0])
+            ]
+            # If there is nothing else, the last may be a channel that starts as a ramp, or at rest.
+            last = [p for p in times[-1:] if not has_time_word(self.names[p])]
+            numeric = [p for p in numeric if p not in times] or last
             self.unnamed_times = [
                 self.names[p]
                 for p in times
