@@ -122,12 +122,20 @@ def test_rows_that_max_rows_cuts_off_are_not_called_all(rillet):
     assert "Check --target and --max-rows" in shown
 
 
-def test_labels_that_only_repeat_are_not_mistaken_for_a_model(rillet):
+@pytest.mark.parametrize(
+    ("options", "verdict"),
+    [
+        (FIELD, "does no better than the commonest class"),
+        (("--budget", "8KiB", "--learner", "arf"), "does not work once labels stop"),
+    ],
+)
+def test_labels_that_only_repeat_are_not_mistaken_for_a_model(rillet, options, verdict):
+    """The forest follows each run's label, and so scores well while it learns."""
     runs = np.random.default_rng(1).integers(0, 3, 60).repeat(50)
     clouds(0 * runs, 1).assign(y=runs).to_csv("s.csv", index=False)
-    shown = rillet("recommend", "s.csv", *FIELD).out
+    shown = rillet("recommend", "s.csv", *options).out
 
-    assert "does not work once labels stop" in shown.splitlines()[0]
+    assert verdict in shown.splitlines()[0]
     assert "rillet export" not in shown
 
 
