@@ -169,6 +169,13 @@ def test_segments_do_not_score_overlap(rillet, tmp_path):
     assert run["mean_balanced_accuracy"] < 0.8
 
 
+@pytest.mark.parametrize("command", ["evaluate", "segments"])
+def test_a_learner_from_elsewhere_pays_for_the_front_end(rillet, file, command):
+    options = "--learner", "river:naive_bayes.GaussianNB", "--budget", 512
+    needed = open_stream(file, window=64).schema.front_end.nbytes
+    assert f"the front end takes {needed}" in rillet(command, file, *WINDOW, *options).err
+
+
 def test_only_whole_counts_are_kept_compactly():
     def is_compact(values):
         return open_stream((values, ["a"] * 200), window=64).schema.front_end.compact

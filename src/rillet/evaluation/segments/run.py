@@ -118,13 +118,14 @@ class CandidateRun:
         return summarised(run) if spent and not self.error else run
 
     def _start(self) -> Runner:
-        plan, task = self.plan, self._reader.task
+        plan, task, front_end = self.plan, self._reader.task, self._reader.schema.front_end
         if self._spec is None:
             assert self._model is not None
-            return as_runner(self._model, task)
+            return as_runner(self._model, task, front_end=front_end)
         if plan.budget_bytes is None and "segment_rows" in self._spec.option_names():
             plan = replace(plan, options={"segment_rows": self._segment_rows} | plan.options)
-        return as_runner(self._spec.build(plan, self._reader), task, plan.budget_bytes)
+        model = self._spec.build(plan, self._reader)
+        return as_runner(model, task, plan.budget_bytes, front_end=front_end)
 
     def _looking_back(
         self, score: SegmentScore, earlier: Earlier, now: list[Score]
