@@ -18,7 +18,7 @@ MAX_SEGMENT_ROWS = 1_000_000
 MIN_SIGNAL_WINDOW = 16
 MAX_SIGNAL_WINDOW = 4_096
 MAX_CHANNELS = 256
-# A folder's files are listed in memory, and a model keeps 17 bytes for each that it has read.
+# A folder's files are listed in memory, and a model file keeps 23 bytes for each that it has read.
 MAX_RECORDINGS = 1_000_000
 
 # A nominal column names this many categories; later ones share the buckets.

@@ -86,11 +86,10 @@ class StreamSummary:
 
 def summary_of(reader: Reader, baselines: Baselines, rows: int) -> StreamSummary:
     """Of the reader's first rows, which the baselines have counted."""
-    front_end = reader.schema.front_end
     return StreamSummary(
         name=reader.name,
-        window=front_end.window if front_end else None,
-        hop=front_end.hop if front_end else None,
+        window=reader.window,
+        hop=reader.hop if reader.window else None,
         rows=rows,
         features=len(reader.schema.features),
         unlabelled_rows=reader.tally.unlabelled_rows,

@@ -124,10 +124,8 @@ class Recommender:
         self._check(sample)
         with self._stop.waiting():
             found.drifts = test is None and has_drift(sample)
-        self._trials, found.front_end = (
-            self._trials_of(split, sample, test),
-            split.whole.schema.front_end,
-        )
+        self._trials = self._trials_of(split, sample, test)
+        found.front_end = split.whole.schema.front_end
 
         race = run_race(self._trials, entries, found.ranking)
         stream = replace(race.final.stream, unlabelled_rows=sample.tally.unlabelled_rows)

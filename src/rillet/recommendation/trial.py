@@ -68,9 +68,8 @@ class Trials:
     def run(self, plans: Sequence[Plan], rows: int, *, thorough: bool) -> Trial:
         """A quick trial has one pass. A thorough one learns all the rows, and then takes turns."""
         learned = batch = self.sample.about(rows)
-        turns, first, front_end = [], None, self.sample.reader.schema.front_end
+        turns, first, window = [], None, self.sample.reader.window
         if not self.test:
-            window = front_end.window if front_end else None
             turns = turns_of(batch, thorough=thorough, drifts=self.drifts, window=window)
         if self.test:
             first = self.test.about(rows)

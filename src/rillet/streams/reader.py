@@ -105,6 +105,11 @@ class Reader(ABC):
         return self._latest[0]
 
     @property
+    def window(self) -> int | None:
+        """The samples in a row, if rows are windows."""
+        return self.schema.front_end.window if self.schema.front_end else None
+
+    @property
     def hop(self) -> int:
         """How many positions a row usually takes."""
         return self.schema.front_end.hop if self.schema.front_end else 1

@@ -123,9 +123,7 @@ class SegmentEvaluation:
     def _feed(self, whole: Batch) -> None:
         self._baselines.labels.truths(whole.targets)  # Too many are the stream's fault.
         number, seeds, tests = self._segments + 1, self._protocol.seeds, []
-        front_end = self._reader.schema.front_end
-        window = front_end.window if front_end else None
-        segments = [Segment.of(number, whole, seed, window) for seed in seeds]
+        segments = [Segment.of(number, whole, seed, self._reader.window) for seed in seeds]
         if not all(len(each.train) for each in segments):
             if number == 1 or len(whole) == self._protocol.segment_rows:
                 raise OptionError(
