@@ -58,6 +58,43 @@ static void search_tile(const rl_braid *braid, const rl_tile *tile, uint32_t *ke
     }
 }
 
+/* Newest first, so that the search can stop once age alone rules a row out. */
+void rl_search(const rl_braid *braid, rl_tile *tile, uint32_t rows, size_t wanted,
+               rl_neighbours *near)
+{
+    for (size_t k = 0; k < RL_MOST_NEIGHBOURS; k++) {
+        near->keys[k] = UINT32_MAX;
+    }
+#ifdef RL_AVX2
+    rl_pairs pairs;
+    bool paired = tile->stride >= RL_LEAST_AVX2_WINDOW && rl_pair_features(braid, tile, &pairs);
+#endif
+    for (tile->age = 0; tile->age < rows; tile->age += (uint32_t)tile->rows) {
+        uint32_t nearest = rl_key_of(tile, 0, 0) >> 16, farthest = near->keys[wanted - 1u] >> 16;
+        if (nearest >= farthest) {
+            break;
+        }
+        tile->limit = farthest - nearest;
+        uint32_t slot = (uint32_t)tile->head + tile->age;
+        tile->slot = (size_t)(slot < tile->stride ? slot : slot - tile->stride);
+        /* Every row of the first tile is within its limit. */
+        uint32_t most = tile->age ? RL_TILE_ROWS : FIRST_TILE_ROWS;
+        tile->rows = (size_t)rl_lesser(
+            rl_lesser(rows - tile->age, (uint32_t)(tile->stride - tile->slot)), most);
+#ifdef RL_AVX2
+        if (paired) {
+            rl_search_tile_avx2(&pairs, tile, near->keys);
+            continue;
+        }
+#endif
+        search_tile(braid, tile, near->keys, wanted);
+    }
+    near->count = 0;
+    while (near->count < wanted && near->keys[near->count] >> 16 < UINT16_MAX) {
+        near->count++;
+    }
+}
+
 /* Old rows are worth their time only if the neighbours have weight, and age counts for little. */
 static uint32_t useful_reach(const rl_braid *braid)
 {
@@ -69,7 +106,6 @@ static uint32_t useful_reach(const rl_braid *braid)
                      reach);
 }
 
-/* Newest first, so that the search can stop once age alone rules a row out. */
 void rl_find_neighbours(const rl_braid *braid, size_t span, rl_neighbours *near)
 {
     const rl_braid_plan *plan = braid->plan;
@@ -77,42 +113,14 @@ void rl_find_neighbours(const rl_braid *braid, size_t span, rl_neighbours *near)
     rl_tile tile;
     tile.table = braid->tables[recent ? RL_WINDOW_TABLE : RL_STORE_TABLE];
     tile.stride = recent ? plan->window : plan->store;
+    tile.head = recent ? braid->state->head : 0u;
     tile.steps = rl_metric_steps(braid, span);
     tile.per_age = recent ? braid->state->age_penalty * braid->state->metric_scale : 0.0f;
     uint32_t rows =
         recent ? rl_lesser(braid->state->held, useful_reach(braid)) : rl_stored_rows(braid);
-    size_t wanted = (size_t)(recent ? rl_within(plan->reach / ROWS_PER_NEIGHBOUR, LEAST_NEIGHBOURS,
-                                                RL_MOST_NEIGHBOURS)
-                                    : rl_within(plan->store / STORED_PER_NEIGHBOUR,
-                                                LEAST_STORED_NEIGHBOURS, RL_MOST_NEIGHBOURS));
-    for (size_t k = 0; k < RL_MOST_NEIGHBOURS; k++) {
-        near->keys[k] = UINT32_MAX;
-    }
-#ifdef RL_AVX2
-    rl_pairs pairs;
-    bool paired = tile.stride >= RL_LEAST_AVX2_WINDOW && rl_pair_features(braid, &tile, &pairs);
-#endif
-    for (tile.age = 0; tile.age < rows; tile.age += (uint32_t)tile.rows) {
-        uint32_t nearest = rl_key_of(&tile, 0, 0) >> 16, farthest = near->keys[wanted - 1u] >> 16;
-        if (nearest >= farthest) {
-            break;
-        }
-        tile.limit = farthest - nearest;
-        tile.slot = recent ? rl_slot(braid, tile.age) : (size_t)tile.age;
-        /* Every row of the first tile is within its limit. */
-        uint32_t most = tile.age ? RL_TILE_ROWS : FIRST_TILE_ROWS;
-        tile.rows = (size_t)rl_lesser(
-            rl_lesser(rows - tile.age, (uint32_t)(tile.stride - tile.slot)), most);
-#ifdef RL_AVX2
-        if (paired) {
-            rl_search_tile_avx2(&pairs, &tile, near->keys);
-            continue;
-        }
-#endif
-        search_tile(braid, &tile, near->keys, wanted);
-    }
-    near->count = 0;
-    while (near->count < wanted && near->keys[near->count] >> 16 < UINT16_MAX) {
-        near->count++;
-    }
+    uint32_t wanted =
+        recent ? rl_within(plan->reach / ROWS_PER_NEIGHBOUR, LEAST_NEIGHBOURS, RL_MOST_NEIGHBOURS)
+               : rl_within(plan->store / STORED_PER_NEIGHBOUR, LEAST_STORED_NEIGHBOURS,
+                           RL_MOST_NEIGHBOURS);
+    rl_search(braid, &tile, rows, (size_t)wanted, near);
 }

@@ -14,14 +14,19 @@
 /* Rows that lie side by side in the window or the store. */
 typedef struct {
     const uint8_t *table, *steps;
-    size_t stride;
+    size_t stride, head; /* The latter is the slot of age 0. */
     uint32_t age; /* Of the first. */
     size_t slot, rows;
     float per_age;  /* Steps for each unit of the age term. */
     uint32_t limit; /* A row whose features are this many steps away is too far. */
 } rl_tile;
 
-/* Fill in the neighbours' keys and count. */
+/* Fill in the keys and count of the nearest among a table's newest `rows`. The caller has set the
+ * tile's table, steps, stride, head and `per_age`. */
+void rl_search(const rl_braid *braid, rl_tile *tile, uint32_t rows, size_t wanted,
+               rl_neighbours *near);
+
+/* The same for the window or the store, by its own metric. */
 void rl_find_neighbours(const rl_braid *braid, size_t span, rl_neighbours *near);
 
 /* A feature's weight in the distance. */
