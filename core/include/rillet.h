@@ -50,6 +50,11 @@ extern "C" {
 /* As a predicted label: the model has learned nothing yet. As a sample's or a window's: none. */
 #define RILLET_NO_LABEL 0xFFFFu
 
+/* The anomaly detector predicts one of these two. It learns rows that have RILLET_NO_LABEL, or
+ * RILLET_NORMAL if they are known to be normal. */
+#define RILLET_NORMAL 0u
+#define RILLET_ALARM 1u
+
 /* The scratch that rillet_predict_image needs. */
 #define RILLET_SCRATCH_BYTES(features, classes)                                                    \
     (48ul * (((features) + 3ul) / 4ul) + 48ul * (((classes) + 3ul) / 4ul) + 64ul)
@@ -69,7 +74,7 @@ extern "C" {
 
 typedef enum {
     RILLET_OK = 0,
-    RILLET_UNTRAINED = 1,     /* There is no prediction yet. */
+    RILLET_UNTRAINED = 1,     /* There is no prediction yet, or a detector is warming up. */
     RILLET_FROZEN = 2,        /* Not learned: the model has stopped for good. */
     RILLET_CLASS_REFUSED = 3, /* Not learned: there is no room for the row's class. */
     RILLET_WINDOW_READY = 4,  /* The sample has completed a window. */
@@ -131,6 +136,9 @@ extern const rillet_learner rillet_compressed_random_forest;
 extern const rillet_learner rillet_streaming_boosted_trees;
 extern const rillet_learner rillet_shrub_ensemble;
 
+/* It has no classes. */
+extern const rillet_learner rillet_anomaly_detector;
+
 /* Leave 0 in the options that a learner has no use for, since an image may keep them too. */
 typedef struct {
     /* Trees */
@@ -159,6 +167,8 @@ typedef struct {
     uint16_t n_components; /* That a tree's projection of the row has; above 0. */
     float idle_activity;   /* A leaf below this share of the mean traffic stops observing; to 1. */
     float busy_activity;   /* A leaf above this multiple of it splits eagerly; from 1. */
+    /* The anomaly detector */
+    float false_alarm_rate; /* From 0.00001 to 0.25; 0 for 0.01. */
 } rillet_options;
 
 /* An earlier configuration whose checkpoints a later one takes over. The later has the same
@@ -207,6 +217,10 @@ typedef struct {
     /* NULL, or room for one value for each class that the model had before the call. */
     float *probabilities;
     size_t capacity; /* How many values that is. */
+    /* From the anomaly detector alone, which has no probabilities. The score is from 0 to 1, and
+     * an alarm above 1 less the false-alarm rate. */
+    float score;
+    float *shares; /* NULL, or `capacity` values: room for each feature's share of the score. */
 } rillet_prediction;
 
 /* Two slots of flash or the like, numbered 0 and 1. A callback returns false if it fails.
@@ -282,6 +296,15 @@ RILLET_API rillet_status rillet_predict(rillet_model *model, const float *values
 RILLET_API rillet_status rillet_learn(rillet_model *model, const float *values, size_t features,
                                       uint16_t label, float weight, rillet_prediction *prediction);
 
+/* For Braid alone: how unlike all that it was taught a row is, from 0 to 1. Above 0.5, the row is
+ * beyond the edge of every class. The other arguments are as for rillet_predict_image and
+ * rillet_predict. Only a program that calls these links their code. */
+RILLET_API rillet_status rillet_novelty_image(const void *image, const float *values,
+                                              size_t features, float *novelty, void *scratch,
+                                              size_t scratch_bytes);
+RILLET_API rillet_status rillet_novelty(rillet_model *model, const float *values, size_t features,
+                                        float *novelty);
+
 /* For values that need more digits than a float has, such as timestamps. Equal values give equal
  * models, whichever type holds them. Only a program that calls these links double arithmetic. */
 RILLET_API rillet_status rillet_predict_image_doubles(const rillet_learner *learner,
@@ -294,6 +317,8 @@ RILLET_API rillet_status rillet_predict_doubles(rillet_model *model, const doubl
 RILLET_API rillet_status rillet_learn_doubles(rillet_model *model, const double *values,
                                               size_t features, uint16_t label, float weight,
                                               rillet_prediction *prediction);
+RILLET_API rillet_status rillet_novelty_doubles(rillet_model *model, const double *values,
+                                                size_t features, float *novelty);
 
 /* The smallest budget that rillet_set_budget accepts now. This and the other functions that
  * return a count give 0 for a model that has not been started. */

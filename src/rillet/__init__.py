@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from rillet.evaluation.result import Result
     from rillet.evaluation.segments.protocol import evaluate_segments
     from rillet.front_end import FrontEnd
+    from rillet.learners.anomaly import AnomalyDetector
     from rillet.learners.braid import Braid
     from rillet.learners.forests import (
         AdaptiveRandomForest,
@@ -52,6 +53,7 @@ __version__ = "0.1.0"
 __all__ = [
     "ADWIN",
     "AdaptiveRandomForest",
+    "AnomalyDetector",
     "Braid",
     "BudgetError",
     "BudgetEvent",
@@ -99,6 +101,7 @@ _MODULES = {
     "evaluation.result": "Result",
     "evaluation.segments.protocol": "evaluate_segments",
     "front_end": "FrontEnd",
+    "learners.anomaly": "AnomalyDetector",
     "learners.braid": "Braid",
     "learners.forests": (
         "AdaptiveRandomForest CompressedRandomForest StreamingBoostedTrees StreamingRandomPatches"

@@ -15,11 +15,12 @@ from rillet.compat.from_capymoa import CapymoaLearner
 from rillet.compat.from_river import RiverLearner
 from rillet.deploy.sources import CORE
 from rillet.errors import OptionError, require
+from rillet.learners.anomaly import AnomalyDetector
 from rillet.learners.braid import Braid
 from rillet.learners.native import NativeLearner
 from rillet.learners.registry import ALL_LEARNERS
 from rillet.learners.spec import ANY_OPTION, LearnerSpec, Plan, source_hash
-from rillet.model.model import Model, option_defaults, runner_of
+from rillet.model.model import Model, option_defaults, runner_of, task_of_class
 from rillet.neural.attenmlp import IDLE_WITHOUT_ATTENTION, AttenMLP
 from rillet.schema import Schema
 from rillet.streams.reader import Reader
@@ -37,6 +38,7 @@ class OwnLearner(LearnerSpec):
     ) -> None:
         self.name, self.model_class, self.fixed = name, model_class, fixed
         self.is_native, self.is_retrained = issubclass(model_class, NativeLearner), is_retrained
+        self.task = task_of_class(model_class)
         self.default_budget = parse_budget(
             inspect.signature(model_class).parameters["budget"].default
         )
@@ -70,7 +72,7 @@ class OwnLearner(LearnerSpec):
         """Raises OptionError for a bad option."""
         runner = runner_of(self.model_class(**options))
         explicit = all(runner.options.get(name, 0) is not None for name in runner.sizes)
-        return explicit and self.is_native and self.model_class is not Braid
+        return explicit and self.is_native and self.model_class not in (Braid, AnomalyDetector)
 
 
 LEARNER_SPECS: dict[str, LearnerSpec] = {

@@ -11,6 +11,8 @@ MAX_SLIDING_WINDOW = 65_535
 MAX_DEPTH = 65_535
 MAX_BRANCH_LENGTH = 8
 MAX_LAMBDA = 16
+LEAST_FALSE_ALARM_RATE = 0.00001
+MOST_FALSE_ALARM_RATE = 0.25
 MAX_UNITS = 16_384
 MAX_SEGMENT_ROWS = 1_000_000
 
@@ -51,6 +53,9 @@ MAX_DELAY = 10_000_000
 
 # A study's runs are all listed in memory.
 MAX_STUDY_RUNS = 1_000_000
+
+# The values that a column may have if it marks the true anomalies. Each has a histogram.
+MAX_ANOMALY_LABELS = 256
 
 # A model knows this many of the streams that it read last.
 MAX_BOOKMARKS = 256

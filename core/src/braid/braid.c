@@ -195,7 +195,7 @@ static void shed(rl_call *call, uint32_t bytes)
 }
 
 const rillet_learner rillet_braid = {
-    .id = 9,
+    .id = RL_BRAID_ID,
     .layout_version = 2,
     .state_bytes = sizeof(rl_braid_state),
     .task = &rl_classification,

@@ -83,14 +83,17 @@ uint16_t rl_most_categories(const rl_screen *screen)
     return (uint16_t)most;
 }
 
-const rl_intake rl_coding = {
-    .frame_bytes = sizeof(rl_code_frame) + sizeof(int8_t),
-    .value_bytes = sizeof(uint8_t),
-    .kind = {0, offsetof(rl_code_frame, anchors), sizeof(rl_code_frame)},
-    .highest_code = {0, offsetof(rl_code_frame, origin), sizeof(rl_code_frame)},
-    .nominal_kind = RL_NOMINAL_FRAME,
-    .init = init,
-    .is_valid = is_valid,
-    .read = read_row,
-    .teach = teach,
-};
+#define CODING(row_bytes, further_bytes)                                                           \
+    {.frame_bytes = sizeof(rl_code_frame) + sizeof(int8_t),                                        \
+     .value_bytes = (row_bytes),                                                                   \
+     .picked_bytes = (further_bytes),                                                              \
+     .kind = {0, offsetof(rl_code_frame, anchors), sizeof(rl_code_frame)},                         \
+     .highest_code = {0, offsetof(rl_code_frame, origin), sizeof(rl_code_frame)},                  \
+     .nominal_kind = RL_NOMINAL_FRAME,                                                             \
+     .init = init,                                                                                 \
+     .is_valid = is_valid,                                                                         \
+     .read = read_row,                                                                             \
+     .teach = teach}
+
+const rl_intake rl_coding = CODING(sizeof(uint8_t), 0);
+const rl_intake rl_roomy_coding = CODING(sizeof(float), 2u * sizeof(float));

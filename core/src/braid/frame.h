@@ -39,6 +39,9 @@ typedef struct {
 
 extern const rl_intake rl_coding;
 
+/* The same with more scratch for each feature: four bytes in `row`, and two floats in `picked`. */
+extern const rl_intake rl_roomy_coding;
+
 static inline rl_code_frame *rl_code_frames(const rl_screen *screen)
 {
     return (rl_code_frame *)(screen + 1);

@@ -3,8 +3,6 @@
  *
  * Each is measured so that 1 is the edge of what was taught. Their fourth powers add up to odds.
  */
-#include "novelty.h"
-
 #include "layout.h"
 #include "scale.h"
 #include "search.h"
@@ -157,7 +155,7 @@ static float number_strangeness(const rl_braid *braid, size_t feature)
     return rl_log2(1.0f + rl_min(gap, WIDEST_GAP) / (1.0f + scarcity * scarcity));
 }
 
-float rl_novelty(const rl_call *call)
+static float novelty_of(const rl_call *call)
 {
     rl_braid braid;
     rl_braid_open(&braid, call);
@@ -176,4 +174,71 @@ float rl_novelty(const rl_call *call)
     }
     float odds = (row * row) * (row * row) + (value * value) * (value * value);
     return odds / (1.0f + odds);
+}
+
+static void predict(const rl_call *call)
+{
+    call->scores[RL_SCORE] = novelty_of(call);
+}
+
+/* Braid's image, read as a detector would read it. */
+static const rillet_learner as_detector = {
+    .id = RL_BRAID_ID,
+    .state_bytes = sizeof(rl_braid_state),
+    .task = &rl_anomaly,
+    .intake = &rl_coding,
+    .predict = predict,
+};
+
+typedef struct {
+    rillet_model model;
+    rillet_prediction prediction;
+} question;
+
+/* The model is only borrowed if it is a Braid. Any other then counts as not started. */
+static void pose(question *asked, const rillet_model *model)
+{
+    rl_zero(asked, sizeof *asked);
+    if (rl_is_started(model) && model->learner->id == RL_BRAID_ID) {
+        asked->model.learner = &as_detector;
+        asked->model.buffer = model->buffer;
+    }
+}
+
+static rillet_status answer(const question *asked, rillet_status status, float *novelty)
+{
+    if (status < 0 || !rl_is_aligned(novelty)) {
+        return status < 0 ? status : RILLET_BAD_ARGUMENT;
+    }
+    *novelty = asked->prediction.score;
+    return RILLET_OK;
+}
+
+rillet_status rillet_novelty_image(const void *image, const float *values, size_t features,
+                                   float *novelty, void *scratch, size_t scratch_bytes)
+{
+    question asked;
+    pose(&asked, NULL);
+    rillet_status status = rillet_predict_image(&as_detector, image, values, features,
+                                                &asked.prediction, scratch, scratch_bytes);
+    return answer(&asked, status, novelty);
+}
+
+rillet_status rillet_novelty(rillet_model *model, const float *values, size_t features,
+                             float *novelty)
+{
+    question asked;
+    pose(&asked, model);
+    rillet_status status = rillet_predict(&asked.model, values, features, &asked.prediction);
+    return answer(&asked, status, novelty);
+}
+
+rillet_status rillet_novelty_doubles(rillet_model *model, const double *values, size_t features,
+                                     float *novelty)
+{
+    question asked;
+    pose(&asked, model);
+    rillet_status status =
+        rillet_predict_doubles(&asked.model, values, features, &asked.prediction);
+    return answer(&asked, status, novelty);
 }

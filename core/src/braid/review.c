@@ -263,3 +263,22 @@ void rl_review_scale(const rl_braid *braid, size_t feature, uint32_t quantiles, 
         adopt(&of);
     }
 }
+
+void rl_move_scale(const rl_braid *braid, size_t feature, float origin, float offset, float gain)
+{
+    review of;
+    of.braid = braid;
+    of.own = RL_LEVELS;
+    rl_scale_open(&of.old, braid, feature);
+    rl_scale_open(&of.new, braid, feature);
+    of.new.origin = origin;
+    of.new.gain = gain;
+    of.new.anchors = 1;
+    of.new.only_offset = offset;
+    rl_scale_round(&of.new);
+    rl_zero(of.counts, sizeof of.counts);
+    /* All the levels of a feature that has been constant stand for its one value. */
+    of.old.gain = of.old.gain > 0.0f ? of.old.gain : RL_MOST_GAIN;
+    recode(&of, rl_column(braid, feature), braid->plan->window);
+    rl_scale_save(&of.new, braid, feature);
+}

@@ -76,6 +76,10 @@ void rl_scale_start(const rl_braid *braid, size_t feature);
  */
 void rl_review_scale(const rl_braid *braid, size_t feature, uint32_t quantiles, bool young);
 
+/* For a learner that has only the window, and follows its features itself: give one a lone anchor
+ * at this offset from a new origin, and recode the window. */
+void rl_move_scale(const rl_braid *braid, size_t feature, float origin, float offset, float gain);
+
 /* Whether a cap on the work leaves the experts no time to learn from this row. It is still kept. */
 bool rl_review_takes_row(const rl_braid *braid);
 

@@ -15,7 +15,7 @@
 typedef struct {
     const uint8_t *table, *steps;
     size_t stride, head; /* The latter is the slot of age 0. */
-    uint32_t age; /* Of the first. */
+    uint32_t age;        /* Of the first. */
     size_t slot, rows;
     float per_age;  /* Steps for each unit of the age term. */
     uint32_t limit; /* A row whose features are this many steps away is too far. */

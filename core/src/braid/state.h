@@ -14,6 +14,8 @@
 #include "../numeric/functions.h"
 #include "frame.h"
 
+#define RL_BRAID_ID 9u
+
 #define RL_MOST_NEIGHBOURS 16u
 #define RL_MOST_KNOTS 12u
 
@@ -94,8 +96,8 @@ typedef struct {
 
 /* In the order that they lie in. Each is a rectangle, of which a new plan keeps the corner. */
 typedef enum {
-    RL_HEAD_TABLE,   /* The class scratch, between the starts of both blocks. */
-    RL_SCORES_TABLE, /* More of it, for the lasting mixer. */
+    RL_HEAD_TABLE,
+    RL_SCORES_TABLE, /* More scratch, for the lasting mixer. */
     RL_LINEAR_TABLE,
     RL_KNOTS_TABLE,
     RL_CATEGORY_TABLE,

@@ -7,6 +7,7 @@
 #include "plan.h"
 #include "scale.h"
 #include "store.h"
+#include "tables.h"
 
 /* Far more than learning can reach, and far less than can overflow. */
 #define LARGEST_SQUARE 0x1p80f
@@ -30,32 +31,6 @@ static bool plan_is_valid(const rl_braid_plan *plan, uint16_t classes)
                  (!grove->trees || (grove->nodes && plan->sample));
     }
     return valid;
-}
-
-static bool is_block(const rl_arena *arena, const rl_ref *link, uint32_t bytes, rl_kind kind)
-{
-    const rl_block *block = rl_at(arena, *link);
-    rl_block wanted;
-    rl_block_shape(&wanted, bytes, kind, 0);
-    return block->shape == wanted.shape && block->owner == rl_ref_of(arena, link);
-}
-
-static bool blocks_are_valid(const rl_call *call, const rl_braid_plan *plan)
-{
-    rl_shape shape;
-    rl_current_shape(call, &shape);
-    const rl_header *header = call->header;
-    uint32_t bytes = rl_plan_bytes(plan, &shape),
-             scratch_bytes = rl_class_scratch_bytes(plan->classes);
-    /* The core's check of a heap is left out of Braid's firmware, so this one must be whole. */
-    const rl_arena *arena = call->arena;
-    return bytes < RL_LARGEST_BLOCK &&
-           rl_is_zero(&arena->hole_bytes, sizeof *arena - offsetof(rl_arena, hole_bytes)) &&
-           call->arena->top - call->arena->start == bytes &&
-           header->class_scratch == call->arena->start &&
-           header->root == call->arena->start + scratch_bytes &&
-           is_block(arena, &header->class_scratch, scratch_bytes, RL_SCRATCH) &&
-           is_block(arena, &header->root, bytes - scratch_bytes, RL_BRAID);
 }
 
 static bool is_within(float value, float least, float most)
@@ -201,8 +176,10 @@ bool rl_braid_is_valid(const rl_call *call)
 {
     const rl_braid_state *state = rl_state(call);
     const rl_braid_plan *plan = &state->plan;
-    if (!plan_is_valid(plan, call->header->classes) || !blocks_are_valid(call, plan) ||
-        !state_is_valid(state)) {
+    rl_shape shape;
+    rl_current_shape(call, &shape);
+    if (!plan_is_valid(plan, call->header->classes) ||
+        !rl_heap_is_tables(call, rl_plan_bytes(plan, &shape)) || !state_is_valid(state)) {
         return false;
     }
     rl_braid braid;

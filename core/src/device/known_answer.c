@@ -63,7 +63,9 @@ rillet_status rillet_known_answer(rillet_model *model, const rillet_config *conf
         prediction.probabilities = config->classes <= MOST_CLASSES ? probabilities : NULL;
         prediction.capacity = MOST_CLASSES;
         prediction.label = 0;
+        prediction.shares = NULL;
         rl_zero(probabilities, sizeof probabilities);
+        label = config->learner->task->admit ? label : RILLET_NO_LABEL;
         status = rillet_learn(model, values, config->features, label, WEIGHT, &prediction);
         crc = rillet_crc32(crc, &prediction.label, sizeof prediction.label);
         crc = rillet_crc32(crc, probabilities, sizeof probabilities);

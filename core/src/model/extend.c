@@ -14,7 +14,8 @@ void rl_config_as_stored(rillet_config *stored, const rillet_config *config,
 rillet_status rl_check_extension(const rillet_model *model, const rillet_config *config,
                                  const rl_header *header)
 {
-    if (config->closed_classes && header->classes > config->classes) {
+    if ((config->closed_classes && header->classes > config->classes) ||
+        (!config->learner->task->admit && config->classes > header->classes)) {
         return RILLET_OTHER_FEATURES;
     }
     uint32_t budget = rl_budget_in_buffer(model, config->budget);

@@ -87,6 +87,7 @@ typedef struct rl_call {
     void *picked;           /* Scratch: one word for each feature, and one lane group more. */
     float *scores;          /* For each class, padded to whole lanes: the model's prediction. */
     float *spare;           /* Scratch of the same size. */
+    float *shares;          /* Set by rl_anomaly: NULL, or the caller's room for each feature. */
     rillet_model *model;
     uint32_t moves; /* Changes whenever a reference that is not pinned may have gone stale. */
     uint32_t patch; /* Fixes the features that new observers get; 0 lets each draw its own. */

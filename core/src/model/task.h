@@ -30,4 +30,13 @@ typedef struct {
 /* Targets are labels, and a learner's scores are in proportion to the classes' probabilities. */
 extern const rl_task rl_classification;
 
+/* There is no target. A learner's scores are these, and it fills the call's `shares`. */
+extern const rl_task rl_anomaly;
+
+enum {
+    RL_SCORE,
+    RL_IS_ALARM,
+    RL_IS_WARM
+};
+
 #endif

@@ -2,6 +2,7 @@
 #ifndef RILLET_ANATOMY_H
 #define RILLET_ANATOMY_H
 
+#include "anomaly/plan.h"
 #include "braid/layout.h"
 #include "trees/tree_state.h"
 
@@ -128,6 +129,21 @@ static void measure_tables(const rillet_model *model, uint32_t bytes[PART_COUNT]
     }
 }
 
+static void measure_detector(const rillet_model *model, uint32_t bytes[PART_COUNT])
+{
+    rl_call call;
+    rillet_model stand_in;
+    rl_scorer scorer;
+    rl_call_begin_reading(&call, &stand_in, model->learner, model->buffer);
+    rl_scorer_open(&scorer, &call);
+    bytes[PART_window] = (uint32_t)(scorer.braid.features + 1u) * scorer.braid.plan->window;
+    bytes[PART_statistics] =
+        (uint32_t)((char *)scorer.braid.tables[RL_WINDOW_TABLE] - (char *)scorer.profiles);
+    bytes[PART_scratch] -= bytes[PART_window] + bytes[PART_statistics];
+    bytes[PART_header] -= (uint32_t)sizeof *scorer.state;
+    bytes[PART_statistics] += (uint32_t)sizeof *scorer.state;
+}
+
 /* The size of each part. They add up to the used bytes. */
 static void measure_parts(const rillet_model *model, uint32_t bytes[PART_COUNT])
 {
@@ -143,6 +159,8 @@ static void measure_parts(const rillet_model *model, uint32_t bytes[PART_COUNT])
     }
     if (model->learner->id == rillet_braid.id) {
         measure_tables(model, bytes);
+    } else if (model->learner->id == rillet_anomaly_detector.id) {
+        measure_detector(model, bytes);
     }
 }
 

@@ -23,6 +23,8 @@ LIMITS = {
     "LEAST_SLIDING_WINDOW": RL_LEAST_SLIDING_WINDOW,
     "MAX_BRANCH_LENGTH": RL_MAX_BRANCH_LENGTH,
     "MAX_LAMBDA": RL_MAX_LAMBDA,
+    "LEAST_FALSE_ALARM_RATE": round(RL_LEAST_FALSE_ALARM_RATE, 9),
+    "MOST_FALSE_ALARM_RATE": RL_MOST_FALSE_ALARM_RATE,
     "NAMED_CATEGORIES": RILLET_NAMED_CATEGORIES,
     "CATEGORY_BUCKETS": RILLET_CATEGORY_BUCKETS,
     "STORAGE_UNIT": RILLET_STORAGE_UNIT,
@@ -68,6 +70,14 @@ cdef c_bool enlarge(rillet_model *model, uint32_t size) noexcept nogil:
 
 cdef inline float narrow_weight(double weight) noexcept nogil:
     return 0 if weight == 0 else <float>min(max(weight, FLT_MIN), FLT_MAX)
+
+
+cdef inline rillet_prediction asking(float *probabilities, size_t capacity) noexcept nogil:
+    return rillet_prediction(0, probabilities, capacity, 0, NULL)
+
+
+cdef inline bint is_refused(int32_t label) noexcept nogil:
+    return <uint32_t>label >= RILLET_MAX_CLASSES and <uint32_t>label != RILLET_NO_LABEL
 
 
 cdef int check(rillet_status status) except -1:
@@ -190,19 +200,31 @@ cdef class Core:
         return &self.row[0]
 
     def predict(self, list values):
-        cdef rillet_prediction prediction = rillet_prediction(0, NULL, 0)
+        cdef rillet_prediction prediction = asking(NULL, 0)
         cdef const double *row = self.stage(values)
         check(rillet_predict_doubles(self.model(), row, len(values), &prediction))
         return -1 if prediction.label == RILLET_NO_LABEL else prediction.label
 
     def predict_proba(self, list values):
-        cdef rillet_prediction prediction = rillet_prediction(0, &self.probabilities[0],
-                                                              RILLET_MAX_CLASSES)
+        cdef rillet_prediction prediction = asking(&self.probabilities[0], RILLET_MAX_CLASSES)
         cdef const double *row = self.stage(values)
         check(rillet_predict_doubles(self.model(), row, len(values), &prediction))
         if prediction.label == RILLET_NO_LABEL:
             return []
         return [self.probabilities[c] for c in range(self.read_usage().classes)]
+
+    def score(self, list values, float[::1] shares=None):
+        cdef rillet_prediction prediction = asking(NULL, 0)
+        cdef const double *row = self.stage(values)
+        if shares is not None:
+            prediction.shares, prediction.capacity = &shares[0], len(shares)
+        check(rillet_predict_doubles(self.model(), row, len(values), &prediction))
+        return prediction.score
+
+    def novelty(self, list values):
+        cdef float novelty
+        check(rillet_novelty_doubles(self.model(), self.stage(values), len(values), &novelty))
+        return novelty
 
     def learn(self, list values, int32_t label, double weight, list names):
         cdef const double *row = self.stage(values)
@@ -216,7 +238,7 @@ cdef class Core:
         cdef rillet_model *model = &self.host.model
         cdef size_t features = self.row.shape[0]
         cdef rillet_status status
-        if <uint32_t>label >= RILLET_MAX_CLASSES:
+        if is_refused(label):
             self.rows_refused += weight > 0
             return rillet_learn_doubles(model, row, features, 0, 0, prediction)
         status = rillet_learn_doubles(model, row, features, label, narrow_weight(weight),

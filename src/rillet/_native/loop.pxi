@@ -18,6 +18,9 @@ cdef class Job:
     cdef int32_t[::1] predictions
     cdef float[:, ::1] probabilities
     cdef float[::1] truth_probability
+    cdef float[::1] scores
+    cdef float[:, ::1] feature_shares
+    cdef float[::1] novelty
     cdef float[::1] nanoseconds
     cdef float[::1] predicting_ns
     cdef int64_t[::1] used_bytes
@@ -43,6 +46,9 @@ cdef class Job:
         self.used_bytes = outcome.used_bytes
         self.ran_full = outcome.ran_full.view(np.uint8)
         self.probabilities = outcome.probabilities
+        self.scores = outcome.scores
+        self.feature_shares = outcome.feature_shares
+        self.novelty = outcome.novelty
         self.inputs = outcome.inputs
         self.learns = learns
         self.tested = tested
@@ -76,7 +82,7 @@ cdef class Job:
 
     cdef void note_inputs(self, Py_ssize_t i, const double *row, int32_t label) noexcept nogil:
         cdef Py_ssize_t features = self.columns.shape[0]
-        cdef bint refused = <uint32_t>label >= RILLET_MAX_CLASSES
+        cdef bint refused = is_refused(label)
         cdef double weight = 1 if self.weights is None else self.weights[i]
         memcpy(&self.inputs[i, 0], row, features * sizeof(double))
         self.inputs[i, features] = 0 if refused else label
@@ -109,8 +115,7 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
     """Advance `position` until `stop`, an error, a row that needs new names, or a while."""
     cdef rillet_model *model = &core.host.model
     cdef rillet_status status = RILLET_OK
-    cdef rillet_prediction prediction = rillet_prediction(0, &core.probabilities[0],
-                                                          RILLET_MAX_CLASSES)
+    cdef rillet_prediction prediction = asking(&core.probabilities[0], RILLET_MAX_CLASSES)
     cdef const double *row
     cdef Py_ssize_t c, start = position[0], i = start
     cdef int32_t label
@@ -124,7 +129,10 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
 
     while i < stop and status >= 0 and last_tick - first_tick < TICKS_PER_VISIT:
         apart = late or (splits and i % ROWS_PER_SPLIT == 0)
-        if apart:
+        if job.feature_shares is not None:
+            prediction.shares = &job.feature_shares[i, 0]
+            prediction.capacity = job.feature_shares.shape[1]
+        if apart or job.novelty is not None:
             # Predicting changes nothing, so it can be repeated if the learned row stops the loop.
             if late:
                 row = job.tested.row_at(i, tested_direct, resolved, &core.row[0])
@@ -132,6 +140,9 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
                 row = job.row_at(i, direct, resolved, &core.row[0])
             if row == NULL:
                 break
+            if job.novelty is not None:
+                status = rillet_novelty_doubles(model, row, core.row.shape[0], &job.novelty[i])
+        if apart and status >= 0:
             status = rillet_predict_doubles(model, row, core.row.shape[0], &prediction)
             if splits:
                 job.predicting_ns[i] = max(clock_ticks(), last_tick) - last_tick
@@ -155,6 +166,8 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
         else:
             job.predictions[i] = prediction.label
             job.truth_probability[i] = core.probabilities[label] if 0 <= label < classes else 0
+        if job.scores is not None:
+            job.scores[i] = prediction.score
         if job.probabilities is not None:
             for c in range(min(classes, job.probabilities.shape[1])):
                 job.probabilities[i, c] = core.probabilities[c]

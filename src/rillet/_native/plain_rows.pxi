@@ -55,26 +55,38 @@ cdef class PlainRows:
         if self.fill(without_array(x)):
             return [self.row[j] for j in range(self.row.shape[0])]
 
-    # These two keep the GIL and run no bytecode, so a model that nobody is inside needs no lock.
+    # These keep the GIL and run no bytecode, so a model that nobody is inside needs no lock.
 
     def predict(self, ModelLock lock not None, engine, x):
         """The label, or None if the call must go the long way."""
-        cdef rillet_prediction found = rillet_prediction(0, NULL, 0)
-        x = without_array(x)
-        if not self.may_skip_lock(lock, engine) or not self.fill(x):
-            return None
-        cdef Core core = <Core>engine
-        check(rillet_predict_doubles(core.model(), &self.row[0], self.row.shape[0], &found))
-        return self.labels.get(found.label)
+        cdef rillet_prediction found = asking(NULL, 0)
+        return self.labels.get(found.label) if self.ask(lock, engine, x, &found) else None
+
+    def score(self, ModelLock lock not None, engine, x):
+        """The same for a detector's score."""
+        cdef rillet_prediction found = asking(NULL, 0)
+        return found.score if self.ask(lock, engine, x, &found) else None
 
     def learn(self, ModelLock lock not None, engine, x, y, double weight):
         """False if the call must go the long way."""
-        x, label = without_array(x), known_code(self.label_codes, y)
-        if not self.may_skip_lock(lock, engine) or label is None or not self.fill(x):
+        label = known_code(self.label_codes, y)
+        return label is not None and self.learn_code(lock, engine, x, label, weight)
+
+    cpdef bint learn_code(self, ModelLock lock, engine, x, int32_t label, double weight) except -1:
+        x = without_array(x)
+        if lock is None or not self.may_skip_lock(lock, engine) or not self.fill(x):
             return False
         cdef Core core = <Core>engine
         core.model()
         check(core.learn_row(&self.row[0], label, weight, NULL))
+        return True
+
+    cdef inline bint ask(self, ModelLock lock, engine, x, rillet_prediction *found) except -1:
+        x = without_array(x)
+        if not self.may_skip_lock(lock, engine) or not self.fill(x):
+            return False
+        cdef Core core = <Core>engine
+        check(rillet_predict_doubles(core.model(), &self.row[0], self.row.shape[0], found))
         return True
 
     cdef inline bint may_skip_lock(self, ModelLock lock, engine) noexcept:

@@ -185,7 +185,9 @@ def emulate(
     board = board_named(board_name)
     model = native(load(path))
     files = OutputFiles([source, stream.schema], save=save, force=force)
-    options = ReadOptions(stream.columns(), runner_of(model).stored_columns(), max_rows)
+    stream.check_model(model, path)
+    runner = runner_of(model)
+    options = ReadOptions(stream.columns(), runner.stored_columns(), max_rows, task=runner.task)
     if model.schema:
         refuse(window_conflicts(options.columns, options.stored), str(path))
 

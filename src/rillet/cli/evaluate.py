@@ -22,14 +22,14 @@ from rillet.evaluation.prequential import Evaluation
 from rillet.evaluation.result import Comparison, StreamSummary
 from rillet.evaluation.run import Run, start_run
 from rillet.formats import Purpose, ReadOptions
-from rillet.model.model import Model
+from rillet.model.model import Model, runner_of
 from rillet.report.retention import untaught_warnings
 from rillet.report.summary import input_warnings, retention_notes
 from rillet.running.loop import RowCount, usable_cores
 from rillet.running.stopping import Stopped, StopSignals
 from rillet.serving.place import note_place, rows_read_before
 from rillet.serving.resuming import load_trained, options_for
-from rillet.streams.opening import open_test
+from rillet.streams.opening import lacks_target, open_test
 from rillet.streams.reader import Reader
 from rillet.text import counted
 
@@ -90,6 +90,7 @@ def evaluate(
 
     \b
     rillet evaluate pump.csv --budget 8KiB --test pump-later.csv
+    rillet evaluate pump.csv --task anomaly --target state
     rillet evaluate sea --max-rows 50000 --learner braid --learner ht
     """
     # What a user's learner prints must not get among the results.
@@ -105,8 +106,12 @@ def evaluate(
         of_labels = {"--delay": protocol.delay, "--time": protocol.time, "--save": save}
         freezes = {"--on-full": on_full is not flags.Policy.ADAPT}
         model = _saved_model(model_path, source, of_learning | of_labels | freezes)
+        stream.check_model(model, model_path)
     with aside:
-        plans = [] if model else flags.plan_runs(learners, budgets, on_full, settings, seeds[0])
+        task = runner_of(model).task if model else stream.task_for(learners)
+        plans = (
+            [] if model else flags.plan_runs(learners, budgets, on_full, settings, seeds[0], task)
+        )
     plans = [replace(plan, seed=seed) for plan in plans for seed in seeds]
     checked_watts(watts)
     if save is not None:
@@ -131,9 +136,19 @@ def evaluate(
                 reader = _opened_for(model, model_path, source, stream, protocol, max_rows)
             else:
                 reader = stream.open(
-                    source, max_rows, to_resume=save is not None, **protocol.roles()
+                    source,
+                    max_rows,
+                    task,
+                    to_resume=save is not None,
+                    has_test=protocol.test is not None,
+                    **protocol.roles(),
                 )
             split = split_of(reader, protocol.test, seeds[0], to_close, stream.stream_seed)
+            if stream.target and all(map(lacks_target, [reader, split.held_out or reader])):
+                raise OptionError(
+                    f"There is no column {stream.target!r}, which --target names, in the rows to "
+                    "be scored. Correct the name, or leave the option out."
+                )
             if model and model_path:
                 for each in filter(None, [reader, None if split.holdout else split.held_out]):
                     _warn_of_known_rows(model, model_path, each)
@@ -145,7 +160,9 @@ def evaluate(
         with progress_bar(split.learned) as show_rows:
             evaluation.run(RowCount(show_rows))
     with aside:
-        nothing = Comparison(False, StreamSummary(name=source, delay=protocol.delay))
+        nothing = Comparison(
+            False, StreamSummary(name=source, task=task.name, delay=protocol.delay), task=task
+        )
         found = evaluation.comparison() if evaluation else nothing
     found = replace(found, is_saved=save is not None, seeds=len(seeds))
     if evaluation and not found.complete:
@@ -165,7 +182,7 @@ def evaluate(
             output.tell(f"No row was read, so {save} is not written.")
 
     warnings = input_warnings(found)
-    if model and found.runs:
+    if model and found.runs and task.needs_labels:
         warnings += untaught_warnings(model.classes, found.runs[0])
     if as_json and save is not None:  # The table says so itself.
         warnings += retention_notes(found)

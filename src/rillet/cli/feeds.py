@@ -17,8 +17,9 @@ from rillet.cli.service import FeedFlags, Service
 from rillet.errors import MostlyBadRows, NoRows, OptionError, WrongColumns
 from rillet.files import expanded, sole_writer
 from rillet.formats import Purpose
+from rillet.learners.anomaly import DetectorRunner
 from rillet.learners.loading import load
-from rillet.learners.registry import DEFAULT_LEARNER
+from rillet.learners.registry import DEFAULT_LEARNERS
 from rillet.limits import SAMPLE_ROWS
 from rillet.model.model import Model, runner_of, save_model
 from rillet.report.retention import of_saved_model
@@ -35,7 +36,6 @@ from rillet.serving.resuming import check_settings, load_trained
 from rillet.serving.retaining import Retaining
 from rillet.streams.reader import Reader
 from rillet.streams.table_reader import TableReader
-from rillet.tasks.classification import CLASSIFICATION
 from rillet.text import counted, some_of
 
 # A live feed cannot be read again, so what it has taught beyond these is kept whatever follows.
@@ -55,7 +55,7 @@ def learn(
         typer.Option(
             metavar="NAME",
             help=f"The learner of a new model: {', '.join(STREAM_LEARNERS)}.  "
-            f"[default: {DEFAULT_LEARNER}]",
+            f"[default: {flags.DEFAULT_LEARNER_HELP}]",
             rich_help_panel=CHOOSING,
         ),
     ] = None,
@@ -102,11 +102,19 @@ def learn(
             metavar="N", min=1, help="Start at row N, whatever the model has read before."
         ),
     ] = None,
+    normal: Annotated[
+        bool,
+        typer.Option(
+            "--normal",
+            help="Tell an anomaly detector that all these rows are normal running, so that it "
+            "learns even a new mode at once.",
+        ),
+    ] = False,
     *,
     feed: FeedFlags,
     stream: flags.StreamFlags,
 ) -> None:
-    """Predict each row as it comes, and learn it if it has a label.
+    """Predict each row as it comes, and learn it if it has a label. An anomaly detector needs none.
 
     The model's file is created if it is missing, and saved as the rows come. Stop at any time,
     and run the same command to go on. From a file, only the rows that the model has not read
@@ -114,6 +122,7 @@ def learn(
 
     \b
     rillet learn monday.jsonl --model orders.rillet --target outcome --keep id
+    rillet learn fan.csv --model fan.rillet --task anomaly
     """
     if not checkpoint_seconds > 0:
         raise OptionError(f"--checkpoint-seconds {checkpoint_seconds:g} must be above 0.")
@@ -123,11 +132,20 @@ def learn(
     check_model_output("--model", path := expanded(path), [source, stream.schema])
     with suppress(Stopped), service.stop.caught(), sole_writer(path):
         if path.exists():
-            model = load(path)
+            model: Model = load(path)
+            stream.check_model(model, path)
             options = flags.options_by_learner({model.name: own_learner(model.name)}, settings)
             check_settings(model, path, learner, on_full, options[model.name], seed)
         else:
-            model = _new_model(learner or DEFAULT_LEARNER, budget, on_full, settings, seed)
+            task = stream.task_for([learner] if learner else None)
+            name = learner or DEFAULT_LEARNERS[task.name]
+            model = _new_model(name, budget, on_full, settings, seed)
+        if isinstance(runner := runner_of(model), DetectorRunner):
+            runner.rows_are_normal = normal
+        elif normal:
+            raise OptionError(
+                "--normal is for an anomaly detector. Give --task anomaly, or leave it out."
+            )
         resized = budget is not None and parse_budget(budget) != runner_of(model).budget
         if resized:
             model.set_budget(budget)
@@ -135,7 +153,7 @@ def learn(
         checkpoints = Checkpoints(model, path, checkpoint_every, checkpoint_seconds)
         before, first_row = (model.rows_learned, model.rows_refused), 1 if from_start else from_row
         known_classes = len(model.classes)
-        is_rotated, retaining = False, Retaining(CLASSIFICATION)
+        is_rotated, retaining = False, Retaining(runner.task)
         try:
             with suppress(Stopped):
                 for reader in service.readers(model, path):
@@ -155,7 +173,7 @@ def learn(
                 output.warn(str(nothing))
             if resized and path.exists():
                 save_model(model, path, has_lock=True)
-        if model.rows_learned > before[0]:
+        if model.rows_learned > before[0] and runner.task.needs_labels:
             for sentence in of_saved_model(retaining.scores(model)):
                 output.tell(sentence)
         _tell_of_named_classes(model, known_classes)
@@ -188,6 +206,7 @@ def predict(
     service = Service(source, feed, stream, Purpose.PREDICT)
     with suppress(Stopped), service.stop.caught():
         model = load_trained(path)
+        stream.check_model(model, path)
         try:
             for reader in service.readers(model, path):
                 answers = service.prepare(model, reader)
@@ -279,12 +298,12 @@ def _adopt_columns(model: Model, reader: Reader, checkpoints: Checkpoints, feed:
         reader.on_new_layout = learn_again
         if doubt := reader.layout.doubt_of_label:
             output.warn(doubt)
-        if reader.is_pipe and not reader.first_targets.known.any():
+        if reader.is_pipe and runner.task.needs_labels and not reader.first_targets.known.any():
             output.warn(
                 f"The first row has no {reader.schema.target!r}. Only rows that have it are "
                 "learned."
             )
-    if feed.proba and feed.form is Format.CSV and not model.classes:
+    if feed.proba and runner.task.needs_labels and feed.form is Format.CSV and not model.classes:
         output.warn(
             "No class is known yet, so all share one probability column. List them in a --schema, "
             "or use --output jsonl."

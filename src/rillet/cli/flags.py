@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, is_dataclass, replace
 from enum import StrEnum
 from functools import wraps
 from pathlib import Path
@@ -18,12 +18,17 @@ from rillet.cli.help import CHOOSING, COST, LABELS, OUTPUT, READING, RECORDINGS
 from rillet.cli.output_files import is_same_file
 from rillet.errors import OptionError
 from rillet.formats import ReadOptions
-from rillet.learners.registry import DEFAULT_LEARNER
+from rillet.learners.registry import DEFAULT_LEARNERS
 from rillet.learners.spec import LearnerSpec, Plan
 from rillet.limits import MAX_DELAY
+from rillet.model.model import Model, runner_of
 from rillet.rows.columns import Columns
+from rillet.streams.matching import refuse
 from rillet.streams.opening import open_reader
 from rillet.streams.reader import Reader
+from rillet.tasks import Task
+from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.registry import TASKS, check_task
 
 _OWN_FLAGS = {"budget": "--budget", "on_full": "--on-full", "seed": "--seed", "schema": "--schema"}
 _WORDS = {"none": None, "null": None, "true": True, "false": False}
@@ -34,11 +39,15 @@ class Policy(StrEnum):
     FREEZE = "freeze"
 
 
+TaskName = StrEnum("TaskName", list(TASKS))  # type: ignore[misc]
+
+
 class LabelSource(StrEnum):
     FILE = "file"
     FOLDER = "folder"
 
 
+DEFAULT_LEARNER_HELP = "braid, or for anomalies anomaly-detector"
 SOURCE_HELP = (
     "The rows: a CSV, JSON Lines, ARFF, Parquet, xlsx or WAV file, a folder of them, - for "
     "standard input, or a name from `rillet streams list`."
@@ -92,7 +101,7 @@ Learners = Annotated[
         help=(
             f"The learner: {', '.join(STREAM_LEARNERS)}. The manual describes each. Other "
             f"people's are named {FORMS}. Repeat it to compare several.  [default: "
-            f"{DEFAULT_LEARNER}]"
+            f"{DEFAULT_LEARNER_HELP}]"
         ),
         rich_help_panel=CHOOSING,
     ),
@@ -206,12 +215,23 @@ Force = Annotated[
 class StreamFlags:
     """How to read a stream."""
 
+    task: Annotated[
+        TaskName | None,
+        typer.Option(
+            "--task",
+            case_sensitive=False,
+            help="What to predict: a class, or whether a row is an anomaly. Anomalies need no "
+            "label.  [default: that of the model or learner, or else classification]",
+            rich_help_panel=CHOOSING,
+        ),
+    ] = None
     target: Annotated[
         str | None,
         typer.Option(
             "--target",
             metavar="COLUMN",
-            help="The column that holds the label.  [default: the last one]",
+            help="The column that holds the label. For anomalies it only scores the run.  "
+            "[default: the last one, or for anomalies none]",
             rich_help_panel=READING,
         ),
     ] = None
@@ -316,11 +336,34 @@ class StreamFlags:
         roles |= more | {"window": None if self.window is None else scalar(self.window)}
         return Columns.given(header=not self.no_header, keep=keep, schema=self.schema, **roles)
 
+    def task_for(self, learners: Sequence[str] | None = None) -> Task:
+        """Raises OptionError unless all these learners have it."""
+        specs = [learner_spec(name) for name in learners or ()]
+        task = TASKS[self.task] if self.task else specs[0].task if specs else CLASSIFICATION
+        for spec in specs:
+            check_task(spec.name, spec.task, task)
+        return task
+
+    def check_model(self, model: Model, path: Path) -> None:
+        if self.task not in (None, model.task):
+            goal = runner_of(model).task.goal
+            refuse(iter([(f"--task {self.task}", f"is made to {goal}")]), str(path))
+
     def open(
-        self, source: str, max_rows: int | None, *, to_resume: bool = False, **more: str | None
+        self,
+        source: str,
+        max_rows: int | None,
+        task: Task = CLASSIFICATION,
+        *,
+        to_resume: bool = False,
+        has_test: bool = False,
+        **more: str | None,
     ) -> Reader:
-        """To score the labelled rows, and perhaps ``to_resume`` after them later."""
-        options = ReadOptions(self.columns(None, **more), max_rows=max_rows)
+        """To score the rows, and perhaps ``to_resume`` after them later."""
+        options = ReadOptions(self.columns(None, **more), max_rows=max_rows, task=task)
+        if has_test and not task.needs_labels:  # Normal running is often recorded without labels.
+            stored, columns = Columns(target=self.target), replace(options.columns, target=None)
+            options = replace(options, stored=stored, columns=columns)
         reader = open_reader(source, options, self.stream_seed)
         reader.leaves_trail = to_resume
         return reader
@@ -414,9 +457,11 @@ def plan_runs(
     policy: Policy,
     settings: Sequence[str] | None,
     seed: int,
+    task: Task = CLASSIFICATION,
 ) -> list[Plan]:
-    """Every learner at every budget, each once."""
-    specs = {spec.name: spec for spec in map(learner_spec, learners or [DEFAULT_LEARNER])}
+    """Every learner at every budget, each once. With none, it is the task's default."""
+    names = learners or [DEFAULT_LEARNERS[task.name]]
+    specs = {spec.name: spec for spec in map(learner_spec, names)}
     sizes = list(dict.fromkeys(map(parse_budget, budgets or [])))
     on_full: OnFull = "freeze" if policy is Policy.FREEZE else "adapt"
     return [

@@ -26,6 +26,7 @@ from rillet.evaluation.segments.candidates import (
 from rillet.evaluation.segments.protocol import Protocol, SegmentEvaluation
 from rillet.evaluation.segments.result import SegmentComparison
 from rillet.report.segments import wording
+from rillet.tasks.classification import CLASSIFICATION
 
 
 @flags.with_flag_groups
@@ -118,6 +119,11 @@ def segments(
         candidates = _candidates(names, budgets or [], settings, training)
     if ablates:
         candidates, ablation = ablated(candidates, _sweeps(sweeps or []))
+    if (task := stream.task_for()) is not CLASSIFICATION:
+        raise OptionError(
+            f"rillet segments trains classifiers on labelled segments, so it cannot {task.goal}. "
+            f"Use rillet evaluate --task {task.name}."
+        )
     files = OutputFiles(
         [source, stream.schema], command="segments", report=report, export=export, force=force
     )

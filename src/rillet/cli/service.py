@@ -48,6 +48,15 @@ class FeedFlags:
     proba: Annotated[
         bool, typer.Option("--proba", help="Add each class's probability.", rich_help_panel=ANSWERS)
     ] = False
+    novelty: Annotated[
+        bool,
+        typer.Option(
+            "--novelty",
+            help="Add how unlike all that Braid was taught the row is, from 0 to 1. Above 0.5, "
+            "it is probably of no known class.",
+            rich_help_panel=ANSWERS,
+        ),
+    ] = False
     form: Annotated[
         Format,
         typer.Option(
@@ -130,8 +139,10 @@ class Service:
     def prepare(self, model: Model, reader: Reader) -> Answers:
         """Raises OptionError, before anything is printed or saved, for answers that cannot be."""
         self.rows.is_live, self.rows.hop = reader.is_pipe or self._flags.follow, reader.hop
-        kept, form, proba = reader.columns.keep, self._flags.form, self._flags.proba
-        return self._answers or Answers(model, kept, form, proba, self._print)
+        kept, given = reader.columns.keep, self._flags
+        return self._answers or Answers(
+            model, kept, given.form, self._print, proba=given.proba, novelty=given.novelty
+        )
 
     def run(self, model: Model, answers: Answers, schedule: Schedule, *sinks: Sink) -> None:
         """To the end, or until `Stopped`."""

@@ -19,6 +19,9 @@ from rillet.rows.cells import canonical
 from rillet.rows.table import object_column
 from rillet.running.runner import Outcome, Runner, Status, Step, Want
 from rillet.tasks import Task
+from rillet.tasks.anomaly import ANOMALY
+from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.registry import check_task, task_named
 
 _MOST_CLOCK_NS = 5_000
 
@@ -46,8 +49,11 @@ class BudgetedLearner(Learner, Protocol):
     def resource_usage(self) -> ResourceUsage: ...
 
 
+AnyLearner = Learner | Model
+
+
 def as_runner(
-    model: Learner | Runner,
+    model: AnyLearner | Runner,
     task: Task,
     budget: Budget | EllipsisType = ...,
     on_full: OnFull | EllipsisType = ...,
@@ -59,7 +65,7 @@ def as_runner(
     """
     if isinstance(model, Runner):
         return model
-    if isinstance(model, type) or not isinstance(model, Learner):
+    if isinstance(model, type) or not isinstance(model, Learner | Model):
         raise OptionError(
             f"model={model!r} is not a learner. Pass an object with predict_one and learn_one "
             "methods, such as rillet.HoeffdingTree()."
@@ -84,6 +90,15 @@ def as_runner(
     return PythonRunner(
         model, task, parse_budget(budget), policy, front_end.nbytes if front_end else 0
     )
+
+
+def task_of(model: object, given: str | None = None) -> Task:
+    """Raises OptionError if one of rillet's models is given another."""
+    task = None if given is None else task_named(given)
+    if isinstance(model, Model):
+        check_task(model.name, runner_of(model).task, task)
+        return runner_of(model).task
+    return task or (ANOMALY if hasattr(model, "score_one") else CLASSIFICATION)
 
 
 def name_of(model: object) -> str:

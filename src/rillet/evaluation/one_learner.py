@@ -8,7 +8,7 @@ from typing import Any
 
 from rillet import checks
 from rillet.budget import Budget, OnFull
-from rillet.compat.python_runner import Learner
+from rillet.compat.python_runner import AnyLearner, task_of
 from rillet.energy import DEFAULT_WATTS, checked_watts
 from rillet.errors import OptionError, RilletWarning
 from rillet.evaluation.held_out import split_of
@@ -28,9 +28,10 @@ from rillet.text import some_of
 
 
 def evaluate(
-    model: Learner,
+    model: AnyLearner,
     stream: Any,
     *,
+    task: str | None = None,
     max_rows: int | None = None,
     delay: int = 0,
     time: str | None = None,
@@ -59,6 +60,10 @@ def evaluate(
         size is measured, and it is frozen once that passes the budget.
     stream
         A stream, or anything that `open_stream` takes.
+    task : {"classification", "anomaly"}, optional
+        By default the model's. One of your own is an anomaly detector if it has
+        ``score_one(x)`` and ``learn_one(x)``. For a detector, only a stream from
+        `open_stream` or labels that come apart from the rows give a target.
     max_rows : int, optional
         Stop after this many labelled rows.
     delay : int, optional
@@ -113,7 +118,7 @@ def evaluate(
     watts = checked_watts(watts)
     seed = checks.whole("seed", seed, 0, 2**32 - 1)
     columns = Columns.given(holdout_by=holdout_by, time=time, label_time=label_time)
-    options = ReadOptions(columns, max_rows=max_rows)
+    options = ReadOptions(columns, max_rows=max_rows, task=task_of(model, task))
     if not learn and (delay or time is not None or budget is not ...):
         raise OptionError(
             "learn=False scores the model as it is. Leave out delay, time, label_time and budget."
@@ -143,7 +148,8 @@ def evaluate(
     if result.bytes_for_all_classes:
         refusal = refused_rows("The model", result.rows_refused, result.bytes_for_all_classes)
         warnings.warn(refusal, RilletWarning, stacklevel=2)
-    _warn_of_foreign_labels(model, result)
+    if options.task.needs_labels:
+        _warn_of_foreign_labels(model, result)
     return result
 
 
@@ -156,7 +162,7 @@ def _adopt_front_end(model: Model, reader: Reader, budget: Budget | EllipsisType
         runner.columns = runner.columns or reader.columns
 
 
-def _warn_of_foreign_labels(model: Learner, result: Result) -> None:
+def _warn_of_foreign_labels(model: AnyLearner, result: Result) -> None:
     taught = [each.label for each in result.per_class]
     if not result.stream.is_learned:
         taught = list(model.classes) if isinstance(model, Model) else taught

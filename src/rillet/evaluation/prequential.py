@@ -90,7 +90,7 @@ class Evaluation(Sink):
         self._warn_of_early_labels()
         if self._split.held_out is not None:
             runners = [run.runner for run in self._fitting()]
-            self._test = HeldOutTest(self._split, len(runners))
+            self._test = HeldOutTest(self._split, len(runners), self._baselines.convention())
             self._test.run(runners, self._split.held_out, *sinks, stop=self._stop, jobs=self._jobs)
         self._complete = True
 
@@ -185,6 +185,11 @@ class Evaluation(Sink):
 
 
 def _schedule(reader: Reader, batches: Iterator[Batch], delay: int | None) -> Schedule:
+    if not reader.task.needs_labels and (delay or reader.columns.time is not None):
+        raise OptionError(
+            "An anomaly detector learns from no label, so none can be late. Leave out --delay, "
+            "--time and --label-time."
+        )
     if reader.columns.time is None or delay is None:
         return Schedule(batches, delay)
     if delay:

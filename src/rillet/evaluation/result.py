@@ -13,9 +13,11 @@ from rillet.rows.cells import json_label
 from rillet.running.runner import SizeMethod
 from rillet.streams.reader import Drift, Reader
 from rillet.tasks import Baselines, BaselineScores, Task
+from rillet.tasks.anomaly.scores import Timeline
 from rillet.tasks.classification import CLASSIFICATION
 from rillet.tasks.classification.confusion import ClassScores, Confusion
 from rillet.tasks.classification.retention import Loss
+from rillet.tasks.registry import TASKS
 from rillet.text import counted
 
 
@@ -27,6 +29,8 @@ class StreamSummary:
     ----------
     name : str
         The stream's.
+    task : str
+        ``"classification"`` or ``"anomaly"``.
     rows, features, classes : int
         Rows scored, feature columns and distinct labels.
     majority_accuracy : float or None
@@ -36,6 +40,10 @@ class StreamSummary:
         The accuracy of repeating the latest label to arrive, from the second row on.
     labels_in_runs : bool
         Whether the label changes under half as often as it would in shuffled rows.
+    anomalies, normal_label
+        For anomalies: how many rows the target marks as such, and the label of the others.
+    unscored_rows : int
+        For anomalies: rows that were learned, but have no label although others do.
     is_learned : bool
         False if the rows were only predicted. The baselines then assume that labels came at once.
     delay : int
@@ -59,12 +67,16 @@ class StreamSummary:
     """
 
     name: str
+    task: str = CLASSIFICATION.name
     rows: int = 0
     features: int = 0
     classes: int = 0
     majority_accuracy: float | None = None
     no_change_accuracy: float | None = None
     labels_in_runs: bool = False
+    anomalies: int | None = None
+    normal_label: Hashable = None
+    unscored_rows: int = 0
     is_learned: bool = True
     delay: int = 0
     label_time: str | None = None
@@ -79,6 +91,7 @@ class StreamSummary:
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {
+            "normal_label": json_label(self.normal_label),
             "held_out_values": self.held_out_values and list(map(json_label, self.held_out_values)),
             "drifts": [asdict(drift) for drift in self.drifts],
         }
@@ -88,6 +101,7 @@ def summary_of(reader: Reader, baselines: Baselines, rows: int) -> StreamSummary
     """Of the reader's first rows, which the baselines have counted."""
     return StreamSummary(
         name=reader.name,
+        task=reader.task.name,
         window=reader.window,
         hop=reader.hop if reader.window else None,
         rows=rows,
@@ -126,7 +140,7 @@ class Scores:
         The mean F1 of the classes that occurred.
     roc_auc, pr_auc : float or None
         The area under the ROC curve, and the average precision, for ``positive_class``.
-        They need exactly two classes, and probabilities.
+        They need exactly two classes, and probabilities. A detector's are for the anomalies.
     positive_class
         The rarer of the two. In a tie, the one whose text sorts last.
     auc_error : dict or None
@@ -138,6 +152,12 @@ class Scores:
     confusion : object or None
         ``counts[i][j]`` rows had ``labels[i]`` and were predicted as ``labels[j]``, and
         ``no_prediction[i]`` more had no prediction. Labels past 256 are counted as one, None.
+    alarms, alarm_rate : int, float or None
+        How many rows a detector raised an alarm on, and their share.
+    false_alarm_rate, recall : float or None
+        The same share among the rows that the target marks as normal, and as anomalies.
+    timeline : Timeline or None
+        A detector's scores and alarms along the stream. It is not in the JSON.
     """
 
     accuracy: float | None = None
@@ -153,6 +173,11 @@ class Scores:
     unanswered_rows: int = 0
     per_class: list[ClassScores] = field(default_factory=list, repr=False)
     confusion: Confusion | None = field(default=None, repr=False)
+    alarms: int | None = None
+    alarm_rate: float | None = None
+    false_alarm_rate: float | None = None
+    recall: float | None = None
+    timeline: Timeline | None = field(default=None, repr=False, compare=False)
     stream: StreamSummary
 
     @property
@@ -162,11 +187,16 @@ class Scores:
     def to_dict(self) -> dict[str, Any]:
         """Ready for ``json.dumps``."""
         values = {each.name: getattr(self, each.name) for each in fields(Scores)}
-        del values["stream"]
+        del values["stream"], values["timeline"]
         values["positive_class"] = json_label(self.positive_class)
         values["per_class"] = [each.to_dict() for each in self.per_class]
         values["confusion"] = self.confusion and self.confusion.to_dict()
-        return {"rows": self.rows} | deepcopy(values)
+        return {"rows": self.rows} | deepcopy(self._of_its_task(values))
+
+    def _of_its_task(self, values: dict[str, Any]) -> dict[str, Any]:
+        foreign = {key for task in TASKS.values() for key in task.keys}
+        foreign.difference_update(TASKS[self.stream.task].keys)
+        return {key: value for key, value in values.items() if key not in foreign}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -245,11 +275,11 @@ class Result(Scores):
     def to_dict(self) -> dict[str, Any]:
         """Everything but the trace, ready for ``json.dumps``."""
         scores = super().to_dict()
-        names = [each.name for each in fields(self) if each.name not in ("stream", "trace")]
-        values = {name: getattr(self, name) for name in names if name not in scores}
+        names = [each.name for each in fields(self) if each not in fields(Scores)]
+        values = {name: getattr(self, name) for name in names if name != "trace"}
         values["test"] = self.test and self.test.to_dict()
         values["forgotten_classes"] = list(map(json_label, self.forgotten_classes))
-        return deepcopy(values) | scores | {"stream": self.stream.to_dict()}
+        return deepcopy(self._of_its_task(values)) | scores | {"stream": self.stream.to_dict()}
 
 
 def loss_of(run: Result) -> Loss:

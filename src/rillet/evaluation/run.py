@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rillet.budget import Budget, OnFull
-from rillet.compat.python_runner import Learner, as_runner, name_of, seed_of
+from rillet.compat.python_runner import AnyLearner, as_runner, name_of, seed_of
 from rillet.energy import DEFAULT_WATTS, Meter
 from rillet.errors import BudgetError
 from rillet.evaluation.result import Progress, Result, StreamSummary
@@ -19,6 +19,7 @@ from rillet.running.runner import Outcome, Runner, Status, Step, Want
 from rillet.streams.reader import Reader
 from rillet.tasks import Scorer, Task
 from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.registry import check_task
 
 if TYPE_CHECKING:
     from rillet.learners.spec import Plan
@@ -36,7 +37,7 @@ class Run(Runner):
 
     def __init__(
         self,
-        model: Learner | Runner,
+        model: AnyLearner | Runner,
         task: Task = CLASSIFICATION,
         *,
         budget: Budget | EllipsisType = ...,
@@ -178,6 +179,7 @@ def start_run(plan: "Plan", reader: Reader, watts: float = DEFAULT_WATTS) -> Run
     from rillet.catalogue import OwnLearner, learner_spec  # `evaluate` needs none of its imports.
 
     spec = learner_spec(plan.learner)
+    check_task(spec.name, spec.task, reader.task)
     # Another library's model knows neither what was asked for nor its budget.
     told: dict[str, Any] = (
         {}

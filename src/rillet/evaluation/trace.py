@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from rillet.running.runner import Outcome
 from rillet.tasks import count_into
+from rillet.tasks.spans import Spans
 
-MAX_POINTS = 1024
 MIN_WINDOW_ROWS = 1024
 
 # A float32's exponent and first five mantissa bits are a logarithm: 32 bins to a doubling.
@@ -27,7 +27,7 @@ class Trace:
     rows
         Rows evaluated up to the point.
     accuracy
-        Over all those rows.
+        Over all those rows. For anomalies, this and the next are the share that were alarms.
     window_accuracy
         Over the latest ``window_rows`` rows. A last point that comes early
         extends the window before it, so that a few rows cannot make a spike.
@@ -56,72 +56,36 @@ class Trace:
         return len(self.rows)
 
 
-def span_of(rows: int) -> int:
-    """The rows from one point to the next, in the trace of so many."""
-    return 1 << max(math.ceil(rows / MAX_POINTS) - 1, 0).bit_length()
-
-
 class TraceRecorder:
-    """Sums rows into equal spans, and joins neighbouring spans when they run out."""
-
     def __init__(self) -> None:
-        self._rows = 0
-        self._span = 1
-        self._scores = np.zeros(MAX_POINTS, np.float64)
-        self._events = np.zeros(MAX_POINTS, np.int64)
-        self._nanoseconds = np.zeros(MAX_POINTS, np.float64)
-        self._used_bytes = np.zeros(MAX_POINTS, np.int64)
-        self._peak_bytes = np.zeros(MAX_POINTS, np.int64)
+        self._spans = Spans()
 
     def update(self, scores: NDArray[Any], outcome: Outcome) -> None:
-        count = len(scores)
-        while self._rows + count > MAX_POINTS * self._span:
-            self._double_span()
-
-        first, filled = divmod(self._rows, self._span)
-        starts = np.arange(-filled, count, self._span)
-        last_rows = np.minimum(starts + self._span, count) - 1
-        starts[0] = 0
-        points = slice(first, first + len(starts))
-        self._scores[points] += np.add.reduceat(
-            scores, starts, dtype=np.result_type(scores, np.int32)
-        )
-        self._events[points] += np.add.reduceat(outcome.ran_full, starts, dtype=np.int32)
-        self._nanoseconds[points] += np.add.reduceat(outcome.nanoseconds, starts, dtype=np.float64)
-        self._used_bytes[points] = outcome.used_bytes[last_rows]
-        peaks = np.maximum.reduceat(outcome.used_bytes, starts)
-        self._peak_bytes[points] = np.maximum(self._peak_bytes[points], peaks)
-        self._rows += count
+        spans = self._spans
+        spans.advance(len(scores))
+        spans.add("scores", scores)
+        spans.add("events", outcome.ran_full)
+        spans.add("nanoseconds", outcome.nanoseconds)
+        spans.add("used", outcome.used_bytes, None)
+        spans.add("peak", outcome.used_bytes, np.maximum)
 
     def trace(self) -> Trace:
-        starts = np.arange(0, self._rows, self._span, dtype=np.int64)
-        rows = np.minimum(starts + self._span, self._rows)
-        points = len(rows)
-        total = self._scores[:points].cumsum()
-        lag = max(1, MIN_WINDOW_ROWS // self._span)
-        window_starts = np.maximum(rows // self._span - lag, 0)
+        spans = self._spans
+        rows, total = spans.ends(), spans["scores"].cumsum()
+        starts = np.arange(0, spans.rows, spans.span, dtype=np.int64)
+        lag = max(1, MIN_WINDOW_ROWS // spans.span)
+        window_starts = np.maximum(rows // spans.span - lag, 0)
         total_before = np.concatenate([[0], total])[window_starts]
         return Trace(
             rows=rows,
             accuracy=total / rows,
             window_accuracy=(total - total_before) / (rows - starts[window_starts]),
-            used_bytes=self._used_bytes[:points].copy(),
-            peak_bytes=self._peak_bytes[:points].copy(),
-            latency_ns=self._nanoseconds[:points] / (rows - starts),
-            budget_events=self._events[:points].copy(),
-            window_rows=lag * self._span,
+            used_bytes=spans["used"].astype(np.int64),
+            peak_bytes=spans["peak"].astype(np.int64),
+            latency_ns=spans["nanoseconds"] / (rows - starts),
+            budget_events=spans["events"].astype(np.int64),
+            window_rows=lag * spans.span,
         )
-
-    def _double_span(self) -> None:
-        half = MAX_POINTS // 2
-        for sums in (self._scores, self._events, self._nanoseconds):
-            sums[:half] = sums[0::2] + sums[1::2]
-            sums[half:] = 0
-        # A joined span whose second half is still empty gets its size from the coming rows.
-        self._used_bytes[:half] = self._used_bytes[1::2]
-        self._peak_bytes[:half] = self._peak_bytes.reshape(half, 2).max(axis=1)
-        self._peak_bytes[half:] = 0
-        self._span *= 2
 
 
 class Latency:

@@ -81,6 +81,10 @@ class ReadOptions:
         return is_fixed and self.stored.features is not None
 
     @property
+    def skips_unlabelled(self) -> bool:
+        return self.purpose.is_scored and self.task.needs_labels
+
+    @property
     def is_windowed(self) -> bool:
         """Whether the source's rows are samples. All of those are needed, labelled or not."""
         return self.columns.window is not None or self.stored.front_end is not None
@@ -104,7 +108,8 @@ class ReadOptions:
     def column_names(self, count: int) -> tuple[str, ...]:
         """For columns that come by position, with the label among them."""
         as_before = self.stored.names_as_before(count) if self.serves_model else None
-        if not as_before and self.columns.label_from:
+        has_no_label = not (self.task.needs_labels or self.columns.target)
+        if not as_before and (self.columns.label_from or has_no_label):
             return self.columns.names_for_columns(count + 1)[:count]
         return as_before or self.columns.names_for_columns(count)
 
@@ -173,6 +178,8 @@ class Source(ABC):
         Whether each row is an object, which shows where it ends.
     needs_target
         Whether the columns' order means too little for the last to be a new model's label.
+    label
+        The column of the labels that came apart from their rows, if any did.
     unseen_keys
         Columns that are expected, but that no row has had so far.
     files, folder
@@ -193,6 +200,7 @@ class Source(ABC):
     characters_read: int = 0
     has_keys: bool = False
     needs_target: bool = False
+    label: str | None = None
     unseen_keys: tuple[str, ...] = ()
     opening: Opening | None = None
     files: Sequence[Path] = ()

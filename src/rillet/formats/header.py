@@ -53,7 +53,8 @@ def find_header(rows: _Rows, options: ReadOptions, unit: str, *, is_pipe: bool =
         number, fields = rows[1]
         return Header(tuple(map(str.strip, fields)), number + 3, remarks=("a TOA5 header",))
     fields_per_row = Counter(len(fields) for _, fields in rows if len(fields) > 1).most_common(1)
-    if not fields_per_row and len(options.stored.feature_names) != 1 and not options.label_from:
+    needs_label = options.task.needs_labels and not options.label_from
+    if not fields_per_row and len(options.stored.feature_names) != 1 and needs_label:
         raise StreamError(
             f"{unit} {rows[0][0]} has only one column, and a feature and a label are needed. "
             "Separate columns with commas, semicolons, tabs, pipes or spaces."

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ _ROWS_PER_TABLE = 1_024
 _SECONDS_PER_TABLE = 0.1
 
 _Row = dict[str, Any]
+_ROW_TYPES = (Mapping, list, tuple, np.ndarray)
 
 
 def is_table_and_labels(source: Any) -> bool:
@@ -31,8 +33,7 @@ def is_table_and_labels(source: Any) -> bool:
     X = source[0]
     if is_frame(X) or hasattr(X, "ndim"):
         return True
-    row_types = (Mapping, list, tuple, np.ndarray)
-    return isinstance(X, list | tuple) and all(isinstance(row, row_types) for row in X[:2])
+    return isinstance(X, list | tuple) and all(isinstance(row, _ROW_TYPES) for row in X[:2])
 
 
 class TableSource(Source):
@@ -49,9 +50,10 @@ class TableSource(Source):
             names = options.column_names(width) if y is None else columns.names_for_features(width)
             table = replace(table, names=names)
         if y is not None:
+            self.label = columns.label_name(table.names, getattr(y, "name", None))
             table = replace(
                 table,
-                names=(*table.names, columns.label_name(table.names, getattr(y, "name", None))),
+                names=(*table.names, self.label),
                 columns=[*table.columns, to_column(y, "y", table.rows)],
             )
         self._table = table
@@ -67,12 +69,12 @@ class TableSource(Source):
 
 
 class IterableSource(Source):
-    """``(x, y)`` pairs, or dicts that hold their label."""
+    """``(x, y)`` pairs, or dicts that hold their label. For a task that needs none, bare rows too."""
 
     def __init__(self, items: Iterable[Any], options: ReadOptions) -> None:
         self._items, self.can_repeat = items, isinstance(items, Sequence)
         self._given, self._max_rows = options.expected, options.max_rows
-        self._label = self._given.target
+        self._label, self._needs_labels = self._given.target, options.task.needs_labels
         self._positional: tuple[str, ...] = ()
 
         rows = self._rows(items)
@@ -138,14 +140,17 @@ class IterableSource(Source):
             yield chunk
 
     def _is_labelled(self, row: _Row) -> bool:
-        return canonical(row.get(self._label or "")) is not None
+        return not self._needs_labels or canonical(row.get(self._label or "")) is not None
 
     def _rows(self, items: Iterable[Any]) -> Iterator[_Row]:
         """Copies, because a generator may change and yield one dict again."""
         for number, item in enumerate(items, 1):
-            if isinstance(item, tuple | list) and len(item) == 2:
+            is_pair = isinstance(item, tuple | list) and len(item) == 2
+            if not self._needs_labels and not (is_pair and isinstance(item[0], _ROW_TYPES)):
+                yield self._features([item] if isinstance(item, Real) else item, number)
+            elif is_pair:
                 row = self._features(item[0], number)
-                self._label = self._label or self._given.label_name(list(row))
+                self.label = self._label = self._label or self._given.label_name(list(row))
                 if self._label in row:
                     raise StreamError(
                         f"row {number} has a feature with the label's name, {self._label!r}. "

@@ -27,6 +27,7 @@ def describe_model(model: Model) -> dict[str, Any]:
         front_end = vocabulary.schema.front_end if vocabulary else None
         return {
             "learner": model.name,
+            "task": model.task,
             "options": model.options,
             "seed": model.seed,
             "on_full": model.on_full,

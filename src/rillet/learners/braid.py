@@ -1,12 +1,17 @@
 """The default learner."""
 
 from dataclasses import InitVar
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rillet.checks import option, whole_from
 from rillet.learners.migrations.braid import migrated
-from rillet.learners.native import NativeLearner, NativeRunner
+from rillet.learners.native import NativeClassifier, NativeRunner
 from rillet.limits import UNBOUNDED_BRAID
 from rillet.model.snapshot import Snapshot
+from rillet.running.runner import Want
 
 
 class _BraidRunner(NativeRunner):
@@ -22,7 +27,7 @@ class _BraidRunner(NativeRunner):
         return migrated(image)
 
 
-class Braid(NativeLearner):
+class Braid(NativeClassifier):
     """A few small experts over recent and stored rows, mixed by how well they have done of late.
 
     Give it a budget and nothing else. It divides the bytes among a window of
@@ -56,3 +61,24 @@ class Braid(NativeLearner):
     _runner_class = _BraidRunner
 
     max_work: InitVar[int | None] = option(default=None, check=whole_from(1, 2**32 - 1))
+
+    def novelty_one(self, x: Any) -> float:
+        """How unlike all that the model was taught a row is, from 0 to 1. It changes nothing.
+
+        Above 0.5, the row is beyond the edge of every class, and its probabilities mean little.
+        A model that has learned nothing gives 1.
+
+        >>> model = Braid()
+        >>> model.learn_many([[n % 7, n % 5] for n in range(200)], [n % 7 > 3 for n in range(200)])
+        >>> model.novelty_one([3, 2]) < 0.5 < model.novelty_one([3, 90])
+        True
+        """
+        with self._runner.lock:
+            if not (state := self._runner.state):
+                return 1.0
+            novelty: float = state.engine.novelty(state.vocabulary.encode_row(x, []))
+        return novelty
+
+    def novelty_many(self, X: Any) -> NDArray[np.float64]:
+        """The novelty of each row of a 2-D array, a data frame or a list of dicts."""
+        return np.asarray(self._runner.predict_rows(X, Want.NOVELTY).novelty, np.float64)

@@ -18,10 +18,10 @@ EXPORTED_FILE = "exported.rillet"
 _BYTES = bytes | bytearray | memoryview
 
 
-def load(path: FilePath | bytes, *, like: Model | FilePath | None = None) -> Model:
+def load(path: FilePath | bytes, *, like: Model | FilePath | None = None) -> Any:
     """Read the model that ``model.save`` wrote. It goes on exactly as the saved one would have.
 
-    No code in the file is run, and all of it is checked before it is used.
+    It is of the class that was saved. No code in the file is run, and all of it is checked first.
 
     Parameters
     ----------

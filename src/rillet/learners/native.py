@@ -10,6 +10,7 @@ import numpy as np
 
 from rillet import checks
 from rillet._native.core import Config, Core, Job
+from rillet.model.classifier import Classifier
 from rillet.model.model import Model, runner_of
 from rillet.model.runner import ModelRunner, State
 from rillet.model.snapshot import Snapshot, check_agreement
@@ -79,8 +80,13 @@ class NativeRunner(ModelRunner[Core]):
         usage = engine.usage()
         return {"n_trees": usage["trees"], "window": usage["window"]}
 
+    def _blank_outcome(self, rows: int, want: Want, vocabulary: Vocabulary) -> Outcome:
+        """With the arrays that the core is to fill."""
+        return Outcome.empty(rows, want)
+
     def _run(self, state: State[Core], step: Step, want: Want) -> Outcome:
-        core, vocabulary, outcome = state.engine, state.vocabulary, Outcome.empty(len(step), want)
+        core, vocabulary = state.engine, state.vocabulary
+        outcome = self._blank_outcome(len(step), want, vocabulary)
         tables, ahead = translations(vocabulary, step, frozen=core.usage()["frozen"])
         if Want.PROBABILITIES in want:
             outcome.probabilities = np.zeros((len(step), tables.most_classes()), np.float32)
@@ -119,9 +125,13 @@ class NativeRunner(ModelRunner[Core]):
 
 
 class NativeLearner(Model):
-    """A classifier whose whole state is one buffer, never larger than its budget."""
+    """A learner whose whole state is one buffer, never larger than its budget."""
 
     _runner_class: ClassVar[type[NativeRunner]] = NativeRunner
+
+
+class NativeClassifier(NativeLearner, Classifier):
+    """One of those that predicts classes."""
 
 
 def native_runner(model: NativeLearner) -> NativeRunner:

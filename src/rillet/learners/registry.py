@@ -1,5 +1,6 @@
 """rillet's own learners, which a model file can hold, by name."""
 
+from rillet.learners.anomaly import AnomalyDetector
 from rillet.learners.braid import Braid
 from rillet.learners.forests import (
     AdaptiveRandomForest,
@@ -7,7 +8,7 @@ from rillet.learners.forests import (
     StreamingBoostedTrees,
     StreamingRandomPatches,
 )
-from rillet.learners.native import NativeLearner
+from rillet.learners.native import NativeClassifier, NativeLearner
 from rillet.learners.shrubs import ShrubEnsemble
 from rillet.learners.trees import (
     ConceptAdaptingTree,
@@ -23,8 +24,8 @@ from rillet.learners.trees import (
 from rillet.model.model import Model
 from rillet.neural import AttenMLP
 
-# The native ones, which keep every promise and run on devices.
-LEARNERS: dict[str, type[NativeLearner]] = {
+# The native classifiers.
+LEARNERS: dict[str, type[NativeClassifier]] = {
     learner.name: learner
     for learner in (
         Braid,
@@ -45,6 +46,15 @@ LEARNERS: dict[str, type[NativeLearner]] = {
     )
 }
 
-ALL_LEARNERS: dict[str, type[Model]] = {**LEARNERS, AttenMLP.name: AttenMLP}
+# Those of every task, which keep every promise and run on devices.
+NATIVE_LEARNERS: dict[str, type[NativeLearner]] = {
+    **LEARNERS,
+    AnomalyDetector.name: AnomalyDetector,
+}
+
+ALL_LEARNERS: dict[str, type[Model]] = {**NATIVE_LEARNERS, AttenMLP.name: AttenMLP}
 
 DEFAULT_LEARNER = "braid"
+
+# By the name of their task.
+DEFAULT_LEARNERS = {"classification": DEFAULT_LEARNER, "anomaly": AnomalyDetector.name}

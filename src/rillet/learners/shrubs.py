@@ -3,11 +3,11 @@
 from dataclasses import InitVar
 
 from rillet.checks import one_of, option, real_from, whole_from
-from rillet.learners.native import LOSSES, NativeLearner
+from rillet.learners.native import LOSSES, NativeClassifier
 from rillet.limits import MAX_TREES, MAX_WINDOW
 
 
-class ShrubEnsemble(NativeLearner):
+class ShrubEnsemble(NativeClassifier):
     """Small trees fitted to the latest rows, kept for as long as they earn a weight.
 
     Each row brings a new tree. Gradient steps on the window's loss then move

@@ -14,6 +14,8 @@ from typing import Any
 
 from rillet.budget import DEFAULT_BUDGET, OnFull, parse_budget
 from rillet.streams.reader import Reader
+from rillet.tasks import Task
+from rillet.tasks.classification import CLASSIFICATION
 
 # Stands among the option names of a class that takes any keyword.
 ANY_OPTION = "**"
@@ -44,6 +46,7 @@ class LearnerSpec(ABC):
     """
 
     name: str
+    task: Task = CLASSIFICATION
     default_budget = parse_budget(DEFAULT_BUDGET)
     takes_budget = is_retrained = is_native = False
 

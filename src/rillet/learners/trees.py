@@ -5,11 +5,11 @@ from typing import Any
 
 from rillet import checks
 from rillet.checks import one_of, option, real_from, whole_from
-from rillet.learners.native import LEAF_PREDICTIONS, VARIANTS, NativeLearner
+from rillet.learners.native import LEAF_PREDICTIONS, VARIANTS, NativeClassifier
 from rillet.limits import LEAST_SLIDING_WINDOW, MAX_BRANCH_LENGTH, MAX_DEPTH, MAX_SLIDING_WINDOW
 
 
-class SplitOptions(NativeLearner):
+class SplitOptions(NativeClassifier):
     """The options of every learner whose leaves split by Hoeffding's bound."""
 
     grace_period: InitVar[int] = option(default=200, check=checks.period)
@@ -270,7 +270,7 @@ class GreenHoeffdingTree(TreeOptions):
     busy_activity: InitVar[float] = option(default=2.0, check=real_from(1, 1e9))
 
 
-class NaiveBayes(NativeLearner):
+class NaiveBayes(NativeClassifier):
     """Naive Bayes, with Gaussians for numeric features and counts for nominal ones.
 
     It grows only with classes and categories. When full, it stops counting new

@@ -1,13 +1,12 @@
 """The face that all of rillet's learners show their users."""
 
 import inspect
-import math
+from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Mapping
 from copy import copy, deepcopy
 from dataclasses import InitVar, replace
 from typing import Any, ClassVar, get_args
 
-import numpy as np
 from numpy.typing import NDArray
 
 from rillet.budget import (
@@ -25,17 +24,14 @@ from rillet.files import FilePath
 from rillet.model.arguments import (
     as_array,
     checked_schema,
-    checked_weight,
     sample_values,
-    schema_of_row,
 )
 from rillet.model.container import write_model
 from rillet.model.runner import ModelRunner
 from rillet.model.snapshot import Snapshot
-from rillet.model.vocabulary import NewNames
 from rillet.rows.windows import Window
-from rillet.running.runner import Want
 from rillet.schema import Schema
+from rillet.tasks import Task
 
 _SETTINGS = ("budget", "on_full", "seed", "schema")
 
@@ -113,6 +109,11 @@ class Model(Declaring):
             raise ModelFileError(f"The pickle cannot be used: {error}") from None
 
     @property
+    def task(self) -> str:
+        """``"classification"`` or ``"anomaly"``."""
+        return self._runner.task.name
+
+    @property
     def options(self) -> dict[str, Any]:
         """The options in force, including those chosen from the budget."""
         return self._runner.options
@@ -171,60 +172,9 @@ class Model(Declaring):
             for each in events
         ]
 
+    @abstractmethod
     def predict_one(self, x: Any) -> Any:
-        """The label for a dict or 1-D array; None if nothing has been learned."""
-        runner = self._runner
-        if state := runner.state:
-            label = state.vocabulary.plain_rows.predict(runner.lock, state.engine, x)
-            if label is not None:
-                return label
-        with runner.lock:
-            if not runner.state:
-                return None
-            engine, vocabulary = runner.state.engine, runner.state.vocabulary
-            return vocabulary.labels.get(engine.predict(vocabulary.encode_row(x, [])))
-
-    def predict_proba_one(self, x: Any) -> dict[Any, float]:
-        """Each class's probability, which is never 0. Empty if nothing has been learned."""
-        with self._runner.lock:
-            if not self._runner.state:
-                return {}
-            engine, vocabulary = self._runner.state.engine, self._runner.state.vocabulary
-            shares = engine.predict_proba(vocabulary.encode_row(x, []))
-        total = sum(shares)
-        return {vocabulary.labels[code]: share / total for code, share in enumerate(shares)}
-
-    def learn_one(self, x: Any, y: Any, weight: float = 1.0) -> None:
-        """Learn a dict or 1-D array, with its label.
-
-        A weight of 0 changes nothing, and a negative or non-finite one is a `StreamError`. Others
-        are held between 2**-40 and 2**40.
-        """
-        if type(weight) is not float or not 0.0 <= weight < math.inf:
-            weight = checked_weight(weight)
-        runner = self._runner
-        state = runner.state
-        if (
-            state
-            and weight
-            and state.vocabulary.plain_rows.learn(runner.lock, state.engine, x, y, weight)
-        ):
-            return
-        with runner.lock.to_change():
-            state = runner.state or runner.start(schema_of_row(x))
-            new_names: NewNames = []
-            row = state.vocabulary.encode_row(x, new_names)
-            label = state.vocabulary.encode_label(y, new_names)
-            if weight > 0:
-                if state.vocabulary.settle_by_row(x):
-                    new_names = []
-                    row = state.vocabulary.encode_row(x, new_names)
-                    label = state.vocabulary.encode_label(y, new_names)
-                runner.state, refused = state, state.engine.rows_refused
-                state.engine.learn(row, label, weight, new_names)
-                if state.engine.rows_refused > refused:
-                    with runner.warning_of_unfit_classes():
-                        runner.note_refusals([y])
+        """The answer for a dict or 1-D array. It changes nothing."""
 
     def push(self, sample: Any, label: Any = None) -> Window | None:
         """Give a raw sample to the model's `FrontEnd`: a dict, or a value for each channel.
@@ -251,24 +201,8 @@ class Model(Declaring):
             self._runner.set_pending(None)
 
     def predict_many(self, X: Any) -> NDArray[Any]:
-        """The label for each row of a 2-D array, a data frame or a list of dicts."""
+        """The answer for each row of a 2-D array, a data frame or a list of dicts."""
         return as_array(self._runner.predict_rows(X).predictions)
-
-    def predict_proba_many(self, X: Any) -> NDArray[np.float64]:
-        """A row of probabilities for each row, with a column for each of `classes`."""
-        outcome = self._runner.predict_rows(X, Want.PROBABILITIES)
-        return outcome.shares(len(outcome.predictions.classes))
-
-    def learn_many(self, X: Any, y: Any, weights: Any = None) -> None:
-        """Learn rows in order, exactly as `learn_one` would, but without the GIL.
-
-        All are checked before any is learned. After Ctrl-C, `rows_learned` says where it stopped.
-        """
-        self._runner.learn_rows(X, y, weights)
-
-    def test_then_train(self, X: Any, y: Any, weights: Any = None) -> NDArray[Any]:
-        """Learn rows in order, and return the prediction made just before each."""
-        return as_array(self._runner.learn_rows(X, y, weights).predictions)
 
     def extend(
         self,
@@ -334,6 +268,10 @@ def save_model(model: Model, path: FilePath, **how: Any) -> None:
 def runner_of(model: Model) -> ModelRunner[Any]:
     """The model's inside, for rillet's other packages."""
     return model._runner  # noqa: SLF001
+
+
+def task_of_class(learner: type[Model]) -> Task:
+    return learner._runner_class.task  # noqa: SLF001
 
 
 def option_defaults(learner: type[Model]) -> dict[str, Any]:

@@ -25,6 +25,8 @@ from rillet.rows.spellings import Spellings
 from rillet.rows.windows import Pending, Windows
 from rillet.running.runner import Outcome, Runner, Status, Step, Want
 from rillet.schema import Feature, Schema
+from rillet.tasks import Task
+from rillet.tasks.classification import CLASSIFICATION
 from rillet.text import counted
 
 if TYPE_CHECKING:
@@ -85,6 +87,7 @@ class ModelRunner(Runner, Generic[E]):
         The options that the budget may choose, and that a user can lower to make the model fit.
     """
 
+    task: ClassVar[Task] = CLASSIFICATION
     sizes: ClassVar[tuple[str, ...]]
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -392,10 +395,11 @@ class ModelRunner(Runner, Generic[E]):
                 f"{counted(len(front_end.channels), 'channel')}, and "
                 f"{required - front_end.nbytes} for the learner"
             )
+        classes = f" and {max(len(vocabulary.labels), 2)} classes" * self.task.needs_labels
         ways += [f"lower {name}" for name in given_sizes] or [fewer]
         return BudgetError(
-            f"{given} is too small for {what} {vocabulary.width} features and "
-            f"{max(len(vocabulary.labels), 2)} classes, which needs a minimum of {required} bytes"
+            f"{given} is too small for {what} {vocabulary.width} features{classes}, which needs a "
+            f"minimum of {required} bytes"
             f"{shares}. {' or '.join(ways).capitalize()}.",
             required,
         )

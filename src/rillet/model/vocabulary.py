@@ -6,6 +6,7 @@ import warnings
 import zlib
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,13 @@ NewNames = list[tuple[dict[Any, Any], Any, Any]]
 REFUSED_CLASS = MAX_CLASSES
 
 _NAMES_TO_JUDGE = 64
+
+
+class CoreLabel(Enum):
+    """What a detector is told of a row. It is given to the core as it is, and has no name."""
+
+    UNKNOWN = 0xFFFF
+    NORMAL = 0
 
 
 def keep_names(names: NewNames) -> None:
@@ -185,6 +193,8 @@ class Vocabulary:
             code := known_code(self.label_codes, label.strip() if isinstance(label, str) else label)
         ) is not None:
             return code
+        if isinstance(label, CoreLabel):
+            return label.value
         text = canonical(label)
         if text is None:
             raise StreamError(f"The label {label!r} is missing. Skip rows that have none.")

@@ -8,7 +8,7 @@ from rillet.budget import Budget
 from rillet.checks import one_of, option, real_from, whole_from
 from rillet.errors import require
 from rillet.limits import MAX_SEGMENT_ROWS, MAX_UNITS, MAX_WINDOW
-from rillet.model.model import Model
+from rillet.model.classifier import Classifier
 from rillet.neural.runner import SegmentRunner
 
 STRATEGIES = ("fifo", "similarity", "gated", "merge")
@@ -24,7 +24,7 @@ def _checked_device(name: str, device: Any) -> str:
     return checked_device(device)
 
 
-class AttenMLP(Model):
+class AttenMLP(Classifier):
     """A two-layer network that attends to the features of its earlier selves.
 
     From Wang, Gunnarsson and Hai, arXiv 2510.04660. Rows wait in a buffer, and the network

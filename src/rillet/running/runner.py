@@ -70,6 +70,8 @@ class Want(Flag):
     # The values are rounded to floats first, as a device has them.
     FLOATS = auto()
     PREDICTING_NS = auto()
+    FEATURE_SHARES = auto()
+    NOVELTY = auto()
 
 
 @dataclass
@@ -88,6 +90,12 @@ class Outcome:
         Whether the row caused a budget event.
     probabilities
         A column for each of the predictions' classes, and perhaps some more.
+    scores
+        An anomaly detector's, from 0 to 1. Its predictions are False or True, for an alarm.
+    feature_shares
+        Each feature's share of that score, in the model's order.
+    novelty
+        Braid's, from before the row was learned.
     inputs
         What the core was given to learn: each row's values, label and weight.
     predicting_ns
@@ -102,6 +110,9 @@ class Outcome:
     used_bytes: NDArray[np.int64]
     ran_full: NDArray[np.bool_]
     probabilities: NDArray[np.float32] | None = None
+    scores: NDArray[np.float32] | None = None
+    feature_shares: NDArray[np.float32] | None = None
+    novelty: NDArray[np.float32] | None = None
     inputs: NDArray[np.float64] | None = None
     predicting_ns: NDArray[np.float32] | None = None
     cpu_ns: float | None = None
@@ -116,6 +127,7 @@ class Outcome:
             used_bytes=np.zeros(rows, np.int64),
             ran_full=np.zeros(rows, np.bool_),
             predicting_ns=np.full(rows, np.nan, np.float32) if splits else None,
+            novelty=np.ones(rows, np.float32) if Want.NOVELTY in want else None,
         )
 
     @property
@@ -130,6 +142,7 @@ class Outcome:
             predictions=self.predictions[rows],
             truth_probability=self.truth_probability[rows],
             probabilities=None if self.probabilities is None else self.probabilities[rows],
+            novelty=None if self.novelty is None else self.novelty[rows],
             nanoseconds=np.add.reduceat(self.nanoseconds, starts),
             predicting_ns=None if self.predicting_ns is None else self.nanoseconds[rows],
             used_bytes=self.used_bytes[np.append(starts[1:], 0) - 1],

@@ -13,6 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet.errors import OptionError
+from rillet.learners.anomaly import AnomalyDetector
+from rillet.learners.braid import Braid
+from rillet.model.classifier import Classifier
 from rillet.model.model import Model, runner_of
 from rillet.rows.batch import Batch, Targets
 from rillet.rows.cells import canonical
@@ -24,6 +27,12 @@ from rillet.text import inert
 
 PREDICTION = "prediction"
 PROBABILITIES = "probabilities"
+SCORE = "score"
+LEADING_FEATURES = "leading_features"
+NOVELTY = "novelty"
+
+# An alarm names up to so many features, each with at least this part of the largest share.
+_MOST_LEADING, _LEADING_PART = 3, 0.25
 
 _DECIMALS = 9
 _MOST_PROBABILITIES = 1 << 19
@@ -43,20 +52,39 @@ class Answers(Sink):
         model: Model,
         kept: Sequence[str],
         output: Format,
-        proba: bool,
         write: Callable[[str], None],
+        *,
+        proba: bool = False,
+        novelty: bool = False,
     ) -> None:
-        self.want = Want.PROBABILITIES if proba else Want.NOTHING
-        self._model, self._write = model, write
-        self._classes = model.classes
+        self._model, self._write, self._classes = model, write, model.classes
+        self.want, further = Want.NOTHING, list[str]()
+        if isinstance(model, AnomalyDetector):
+            self.want, further = Want.FEATURE_SHARES, [SCORE, LEADING_FEATURES]
+        if proba:
+            if not isinstance(model, Classifier):
+                raise OptionError(
+                    f"--proba is for classes, and {model.name} has none. Leave it out."
+                )
+            self.want |= Want.PROBABILITIES
+        if novelty:
+            if not isinstance(model, Braid):
+                raise OptionError(
+                    f"Only braid has --novelty, and this is {model.name}. Leave it out."
+                )
+            self.want, further = self.want | Want.NOVELTY, [NOVELTY]
         kind = _CsvAnswers if output is Format.CSV else _JsonAnswers
-        self._format = kind(kept, self._classes if proba else None)
+        self._format = kind(kept, self._classes if proba else None, further)
         self.header = self._format.header
 
     def most_rows(self, coming: Batch) -> int:
         """Up to the row that may bring a class, so that no answer names one before it came."""
-        if not self.want:
-            return len(coming)
+        if Want.PROBABILITIES not in self.want:
+            return (
+                max(1, min(len(coming), _MOST_PROBABILITIES // coming.values.shape[1]))
+                if self.want
+                else len(coming)
+            )
         self._classes = self._model.classes
         most = min(len(coming), _MOST_PROBABILITIES // max(len(self._classes), 1), MOST_STEP_ROWS)
         state = runner_of(self._model).state
@@ -74,27 +102,59 @@ class Answers(Sink):
     def take(self, step: Step, outcomes: Sequence[Outcome]) -> None:
         if step.tested is None:
             return
-        predictions, shares = outcomes[0].predictions, None
-        if self.want:
+        outcome = outcomes[0]
+        predictions, shares = outcome.predictions, None
+        if Want.PROBABILITIES in self.want:
             predictions = Targets(predictions.values, self._classes)
-            shares = outcomes[0].shares(len(self._classes))
-        self._write(self._format.text(step.tested.kept, predictions, shares))
+            shares = outcome.shares(len(self._classes))
+        further: list[Sequence[Any]] = [
+            each.astype(np.float64).round(_DECIMALS).tolist()
+            for each in (outcome.scores, outcome.novelty)
+            if each is not None
+        ]
+        if Want.FEATURE_SHARES in self.want:
+            further.append(self._format.leading(self._leading_features(outcome)))
+        self._write(self._format.text(step.tested.kept, predictions, shares, further))
+
+    def _leading_features(self, outcome: Outcome) -> list[dict[str, float]]:
+        """For each alarm, by name and with their shares, the largest first."""
+        found: list[dict[str, float]] = [{}] * len(outcome.ran_full)
+        state = runner_of(self._model).state
+        if state is None or outcome.feature_shares is None:
+            return found
+        names = list(state.vocabulary.positions)
+        for row in np.flatnonzero(outcome.predictions.values).tolist():
+            shares = outcome.feature_shares[row, : len(names)]
+            largest = np.argsort(-shares, kind="stable")[:_MOST_LEADING].tolist()
+            found[row] = {
+                names[j]: round(float(shares[j]), 3)
+                for j in largest
+                if shares[j] >= _LEADING_PART * shares[largest[0]]
+            }
+        return found
 
 
 class _CsvAnswers:
     """``classes`` get a probability column each, and all later ones share one more."""
 
-    def __init__(self, kept: Sequence[str], classes: Sequence[Hashable] | None) -> None:
+    def __init__(
+        self, kept: Sequence[str], classes: Sequence[Hashable] | None, further: Sequence[str]
+    ) -> None:
         own = [PREDICTION]
         if classes is not None:
             own += [f"p_{label}" for label in classes]
             own.append(unused_name("p_other", own))
+        own += further
         _check_no_clash(kept, own)
         self._listed = len(classes or ())
         self.header = _as_csv([map(inert, [*kept, *own])])
 
     def text(
-        self, kept: Sequence[Column], predictions: Targets, shares: NDArray[Any] | None
+        self,
+        kept: Sequence[Column],
+        predictions: Targets,
+        shares: NDArray[Any] | None,
+        further: Sequence[Sequence[Any]],
     ) -> str:
         columns = [list(map(inert, _cells(column))) for column in kept]
         columns.append(replace(predictions, classes=[*map(inert, predictions.classes)]).tolist())
@@ -103,19 +163,29 @@ class _CsvAnswers:
             table = np.column_stack([listed, later]).round(_DECIMALS).astype(object)
             table[~predictions.known] = None
             columns += table.T.tolist()
-        return _as_csv(zip(*columns, strict=True))
+        return _as_csv(zip(*columns, *further, strict=True))
+
+    def leading(self, features: list[dict[str, float]]) -> Sequence[Any]:
+        return [inert("; ".join(each)) if each else None for each in features]
 
 
 class _JsonAnswers:
     header = ""
 
-    def __init__(self, kept: Sequence[str], classes: Sequence[Hashable] | None) -> None:
+    def __init__(
+        self, kept: Sequence[str], classes: Sequence[Hashable] | None, further: Sequence[str]
+    ) -> None:
         own = [PREDICTION] if classes is None else [PREDICTION, PROBABILITIES]
+        own += further
         _check_no_clash(kept, own)
         self._keys = [*kept, *own]
 
     def text(
-        self, kept: Sequence[Column], predictions: Targets, shares: NDArray[Any] | None
+        self,
+        kept: Sequence[Column],
+        predictions: Targets,
+        shares: NDArray[Any] | None,
+        further: Sequence[Sequence[Any]],
     ) -> str:
         columns = [list(map(_finite, _cells(column))) for column in kept]
         columns.append(replace(predictions, classes=[*map(_finite, predictions.classes)]).tolist())
@@ -128,8 +198,12 @@ class _JsonAnswers:
                     for label, row in zip(columns[-1], rounded, strict=True)
                 ]
             )
-        rows = (dict(zip(self._keys, row, strict=True)) for row in zip(*columns, strict=True))
+        cells = zip(*columns, *further, strict=True)
+        rows = (dict(zip(self._keys, row, strict=True)) for row in cells)
         return "\n".join(map(_to_json, rows)) + "\n"
+
+    def leading(self, features: list[dict[str, float]]) -> Sequence[Any]:
+        return features
 
 
 def _check_no_clash(kept: Sequence[str], own: Sequence[str]) -> None:

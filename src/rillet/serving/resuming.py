@@ -1,6 +1,7 @@
 """Going on with a model that exists already: the settings that it cannot follow."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -40,12 +41,13 @@ def check_settings(
 
 
 def options_for(model: Model, path: Path, options: ReadOptions) -> ReadOptions:
+    options = replace(options, task=runner_of(model).task)
     return with_stored(options, runner_of(model).stored_columns(), model.schema, str(path))
 
 
 def load_trained(path: Path) -> Model:
     """For a command that only asks it."""
-    model = load(path)
+    model: Model = load(path)
     if model.schema is None:
         raise ModelFileError(f"{path} has no features yet. Train it with rillet learn.")
     return model

@@ -53,7 +53,7 @@ class Holdout:
             ungrouped += len(batch) - int(np.count_nonzero(known))
             texts = [str(canonical(each)) for each in labels.classes] or [""]
             pairs = batch.groups.values.astype(np.int64) * len(texts)
-            pairs += labels.values if labels.are_classes else 0
+            pairs += labels.values.clip(0) if labels.are_classes else 0
             for pair in np.unique(pairs[known]).tolist():
                 value, label = batch.groups.classes[pair // len(texts)], texts[pair % len(texts)]
                 least, value = found.get(text := _text(value), (label, value))

@@ -52,7 +52,7 @@ class Layout:
     names : tuple of str
         Those of the sample's columns.
     target, weight : int or None
-        The target is None only where a model is served.
+        The target is None only where a model is served, or the task needs no labels.
     features : dict
         In the order in which the learner gets them.
     schema : Schema
@@ -97,7 +97,7 @@ class Layout:
         self._follow_stored(sample)
 
         free = [p for p in range(len(sample.names)) if p not in self._ignored and p != self.weight]
-        self.target = self._target(free)
+        self.target = self._target(free, source.label)
         free = [position for position in free if position != self.target]
         if self._row_numbers and not free and not given.spare_features:
             raise StreamError(
@@ -210,15 +210,17 @@ class Layout:
                 del self._late[position]
 
     def encode(self, table: Table, targets: Targets, positions: Positions) -> Batch:
-        """Raises BadValues. A row without a target needs no weight."""
+        """Raises BadValues. A row that is not learned needs no weight."""
         features, learned = self._features_of(table), self._options.stored.categories
         batch = encode_features(table, features, self._notations, learned, self._spellings)
-        weights, known = None, targets.known
+        weights, known, task = None, targets.known, self._options.task
         if self.target is not None and known.any():
-            self._options.task.check(table, targets, table.names[self.target])
-            if (p := self.weight) is not None and self._options.purpose is not Purpose.TEST:
-                notation = self._notations.get(p, PLAIN)
-                weights = encode_weights(table, table.columns[p], table.names[p], notation, known)
+            task.check(table, targets, table.names[self.target])
+        taught = known | (not task.needs_labels)
+        learns = self._options.purpose in (Purpose.SCORE, Purpose.LEARN)
+        if (p := self.weight) is not None and learns and taught.any():
+            notation = self._notations.get(p, PLAIN)
+            weights = encode_weights(table, table.columns[p], table.names[p], notation, taught)
         kept = [table.columns[position] for position in self._kept]
         groups = None
         if (p := self._scheduling.get("--holdout-by")) is not None:
@@ -324,7 +326,7 @@ class Layout:
             )
         # The label may be passed through too.
         labels = set(present([label or stored.target]))
-        if label is None and stored.features is None:
+        if label is None and stored.features is None and self._options.task.needs_labels:
             taken = {*self._ignored, *self._listed, self.weight}
             free = (p for p in reversed(range(len(self.names))) if p not in taken)
             labels = set(islice((p for p in free if not self._is_kept_id(sample, p)), 1))
@@ -335,11 +337,13 @@ class Layout:
         least = max(_FEWEST_IDS, len(column) / _MOST_ROWS_OF_AN_ID)
         return position in self._kept and len(to_codes(column)[1]) >= least
 
-    def _target(self, free: list[int]) -> int | None:
+    def _target(self, free: list[int], given_apart: str | None) -> int | None:
         name, usual = self._options.columns.target, self._options.stored.target
         if name is None and self._finder.present([usual]).keys() & {*free} - {*self._listed}:
             name = usual
         candidates = [p for p in free if p not in self._listed and p not in self._known]
+        if name is None and not self._options.task.needs_labels:
+            return min(self._finder.present([given_apart]).keys() & {*candidates}, default=None)
         if name is None:
             if self._options.serves_model and (usual is not None or not candidates):
                 return None

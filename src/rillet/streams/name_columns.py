@@ -80,7 +80,8 @@ class NameColumns:
     def _label(self, source: Source, options: ReadOptions, finder: Finder) -> str | None:
         given, name = options.columns, options.stored.target or "label"
         if options.label_from is None:
-            if source.sample_rate and not (given.target or options.serves_model):
+            needs_one = options.task.needs_labels and not (given.target or options.serves_model)
+            if source.sample_rate and needs_one:
                 raise StreamError(
                     "WAV files have no labels. To take each from the file's name, as in "
                     "yes.01.wav, give --label-from file. To take it from the folder's, give "

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import replace
 from difflib import get_close_matches
 from itertools import chain
@@ -26,6 +27,7 @@ from rillet.streams.published import require_copies
 from rillet.streams.reader import Reader
 from rillet.streams.table_reader import TableReader
 from rillet.streams.window_reader import WindowReader
+from rillet.tasks import Task
 from rillet.text import some_of
 
 
@@ -41,11 +43,12 @@ def open_reader(source: Any, options: ReadOptions, seed: int = 1) -> Reader:
         else:
             source = require_copies([source])[source].open()
     if isinstance(source, Reader):
-        return _with_options(source, options).limited(options.max_rows)
+        return _with_options(_for_task(source, options.task), options).limited(options.max_rows)
     with naming(name := _name_of(source)):
         opened = _source(source, _for_samples(options))
         has_target = options.columns.target or options.stored.target or options.label_from
-        if options.purpose is Purpose.LEARN and opened.needs_target and not has_target:
+        needs_target = opened.needs_target and options.task.needs_labels
+        if options.purpose is Purpose.LEARN and needs_target and not has_target:
             opened.close()
             raise OptionError(
                 f"{name} has keys in no fixed order, so there is no last column to take as the "
@@ -60,7 +63,7 @@ def open_test(source: Any, options: ReadOptions, seed: int = 1) -> Reader:
     """Rows on which to score a model, whose columns ``options`` has stored."""
     reader = open_reader(source, options, seed)
     try:
-        if isinstance(reader.samples, TableReader) and reader.samples.layout.target is None:
+        if lacks_target(reader) and options.task.needs_labels:
             label = repr(options.stored.target) if options.stored.target else "the label"
             raise StreamError(
                 f"{reader.name} has no column for {label}, so there is nothing to score against. "
@@ -74,6 +77,10 @@ def open_test(source: Any, options: ReadOptions, seed: int = 1) -> Reader:
     return reader
 
 
+def lacks_target(reader: Reader) -> bool:
+    return isinstance(samples := reader.samples, TableReader) and samples.layout.target is None
+
+
 def _for_samples(options: ReadOptions) -> ReadOptions:
     """A limit counts windows."""
     return replace(options, max_rows=None) if options.is_windowed else options
@@ -84,7 +91,12 @@ def _reader_of(name: str, source: Source, options: ReadOptions) -> Reader:
         reader = TableReader(name, source, _for_samples(options))
     except StreamError as error:
         is_about_label = isinstance(error, WrongColumns) or "no features" in str(error)
-        if source.folder and is_about_label and not options.label_from:
+        if (
+            source.folder
+            and is_about_label
+            and not options.label_from
+            and options.task.needs_labels
+        ):
             error.args = (f"{error} If each file is of one class, give --label-from.",)
         raise
     if not options.is_windowed:
@@ -125,6 +137,20 @@ def _reopened(reader: Reader, options: ReadOptions) -> Reader:
     again = open_reader(source, replace(options, columns=replace(before.columns, **given)))
     again.name = reader.name
     return again.limited(reader.max_rows)
+
+
+def _for_task(reader: Reader, task: Task) -> Reader:
+    """A stream's labels stay its target, even for a task that would not have looked for one."""
+    if reader.task is task:
+        return reader
+    if reader.schema.target is None and not reader.task.needs_labels:
+        raise OptionError(
+            f"{reader.name} was opened to {reader.task.goal}, and has no labels with which to "
+            f"{task.goal}. Open it again with task={task.name!r}."
+        )
+    reader = copy(reader)
+    reader.task = task
+    return reader
 
 
 def _with_options(reader: Reader, options: ReadOptions) -> Reader:
@@ -182,8 +208,9 @@ class _ReaderSource(Source):
         # The first pass goes on from here, because the reader may not be able to start again.
         self._started: Iterator[Batch] | None = chain([first], batches)
         names = [feature.name for feature in first.features]
-        self.label = reader.schema.target or unused_name("label", names)
-        self.weight = None if first.weights is None else unused_name("weight", [*names, self.label])
+        label = reader.schema.target or unused_name("label", names)
+        self.label = label if reader.task.needs_labels or first.targets.classes else None
+        self.weight = None if first.weights is None else unused_name("weight", [*names, label])
         self.sample = self._table(first, 1).slice(0, SAMPLE_ROWS)
 
     def pieces(self) -> Iterator[Table]:
@@ -207,16 +234,17 @@ class _ReaderSource(Source):
         for position, categories in batch.categories.items():
             columns[position] = CodedColumn.of(columns[position], categories)
         values, classes = batch.targets.values, batch.targets.classes
-        extra: dict[str, Column] = {
-            self.label: CodedColumn.of(values, classes) if classes else values
-        }
+        extra: dict[str, Column] = {}
+        if self.label is not None:
+            extra[self.label] = CodedColumn.of(values, classes) if classes else values
         if self.weight is not None:
             extra[self.weight] = batch.weights
         # Spare features come last, as they may join later.
         names = [feature.name for feature in batch.features]
         fixed = len(self._reader.schema.features)
         names[fixed:fixed], columns[fixed:fixed] = extra.keys(), extra.values()
-        declared = {each.name: each for each in (*batch.features, Feature(self.label, "nominal"))}
+        labels = [] if self.label is None else [Feature(self.label, "nominal")]
+        declared = {each.name: each for each in (*batch.features, *labels)}
         return Table(tuple(names), columns, len(batch), count_from(first_row), declared)
 
 

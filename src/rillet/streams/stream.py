@@ -9,6 +9,8 @@ from rillet.rows.columns import Columns
 from rillet.schema import Schema
 from rillet.streams.opening import open_reader, open_test
 from rillet.streams.reader import Reader
+from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.registry import task_named
 
 
 class Stream:
@@ -67,6 +69,7 @@ class Stream:
 def open_stream(
     source: Any,
     *,
+    task: str = "classification",
     target: str | None = None,
     header: bool = True,
     ignore: Iterable[str] = (),
@@ -92,8 +95,11 @@ def open_stream(
         folder of them; ``"-"`` for standard input; a name from ``rillet streams
         list``; a data frame; an ``(X, y)`` pair; an iterable of ``(x, y)`` pairs
         or of dicts; or a `Stream`.
+    task : {"classification", "anomaly"}
+        For anomalies every row is given, with None for a label that it lacks, and
+        an iterable may hold bare rows.
     target
-        The label's column. The default is the last one.
+        The label's column. The default is the last one, or for anomalies none.
     header
         Whether a CSV file names its columns. If not, they are x0, x1 and so on.
     ignore
@@ -149,14 +155,16 @@ def open_stream(
         recording=recording,
         label_from=label_from,
     )
-    reader = reader_of(source, ReadOptions(columns, max_rows=max_rows), seed)
+    reader = reader_of(source, ReadOptions(columns, max_rows=max_rows, task=task_named(task)), seed)
     return source if isinstance(source, Stream) and reader is reader_of(source) else Stream(reader)
 
 
 def reader_of(source: Any, options: ReadOptions | None = None, seed: int = 1) -> Reader:
     """For anything that `open_stream` takes."""
-    options = options or ReadOptions()
     if isinstance(source, Stream):
         stream, source = source, source._reader  # noqa: SLF001
         source.name, source.drifts = stream.name, stream.drifts  # Its user may have set them.
+    options = options or ReadOptions(
+        task=source.task if isinstance(source, Reader) else CLASSIFICATION
+    )
     return (open_test if options.purpose is Purpose.TEST else open_reader)(source, options, seed)

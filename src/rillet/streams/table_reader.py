@@ -43,6 +43,7 @@ class TableReader(Reader):
         self._ahead: Iterator[Piece] | None = None
         try:
             self._named = named = NameColumns(source, options)
+            source.label = named.label or source.label
             if options.label_from and not named.label:  # A column has the label.
                 stored = replace(options.stored, label_from=None)
                 self._options = options = replace(options, stored=stored)
@@ -73,7 +74,7 @@ class TableReader(Reader):
         if layout.doubt_of_label and options.purpose is Purpose.SCORE:
             warnings.warn(f"{name}: {layout.doubt_of_label}", RilletWarning, stacklevel=2)
         self.opening, self.can_repeat = source.opening, source.can_repeat
-        if layout.target is not None and not options.is_windowed:
+        if layout.target is not None and not options.is_windowed and self.task.needs_labels:
             self.rows = source.labelled_rows(layout.target)
 
     def share_done(self, rows_used: int) -> float | None:
@@ -169,7 +170,7 @@ class TableReader(Reader):
 
     def _finish(self, tally: Tally, checks: TargetChecks) -> None:
         is_end = self._rows_left(tally.rows_given) > 0
-        is_scored = self._options.purpose.is_scored
+        is_scored = self._options.skips_unlabelled
         self._check_keys(is_end=is_end, is_first=tally.rows_passed < SAMPLE_ROWS)
         checks.finish(is_whole=is_scored and is_end)
         if is_scored and not tally.rows_given and not self._options.is_windowed:
@@ -241,7 +242,7 @@ class TableReader(Reader):
     def _wanted(self, table: Table, tally: Tally) -> tuple[Table, Targets, Positions]:
         """The rows that the purpose wants, up to the limit. No others are encoded or judged."""
         first, targets = tally.rows_passed - table.rows, self.layout.targets(table)
-        is_scored = self._options.purpose.is_scored and not self._options.is_windowed
+        is_scored = self._options.skips_unlabelled and not self._options.is_windowed
         rows = np.flatnonzero(targets.known) if is_scored else np.arange(table.rows)
         if len(rows) >= (left := self._rows_left(first - tally.unlabelled_rows)):
             rows = rows[:left]

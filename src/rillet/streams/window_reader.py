@@ -24,7 +24,8 @@ class WindowReader(Reader):
     """Positions and bookmarks count samples, and a window lies at its last one.
 
     Rows that are passed over go through the front end too, so that later windows fall as they
-    would have in one run. If it ``is_scored``, it gives only the windows that have a label.
+    would have in one run. If it ``is_scored``, it gives only the windows that have a label, unless
+    the task needs none.
 
     Attributes
     ----------
@@ -120,6 +121,11 @@ class WindowReader(Reader):
                     return
         self._mark(tally.rows_passed, windows.pending() if self.is_pipe else None)
         if self._is_scored and not tally.rows_given:
+            if not self.task.needs_labels:
+                raise StreamError(
+                    f"no recording has the {self.front_end.window} samples of a window. Give a "
+                    "shorter --window, or more samples."
+                )
             raise StreamError(survey.cause(self.schema.target))
         for sentence in survey.warnings(
             goes_on=self.is_pipe and not self._is_scored, is_new=self._is_new
@@ -130,7 +136,8 @@ class WindowReader(Reader):
 
     def _wanted(self, batch: Batch, stop: int, tally: Tally) -> NDArray[np.intp]:
         """The windows that the purpose wants, up to the limit, of samples that end at ``stop``."""
-        rows = np.flatnonzero(batch.targets.known) if self._is_scored else np.arange(len(batch))
+        skips = self._is_scored and self.task.needs_labels
+        rows = np.flatnonzero(batch.targets.known) if skips else np.arange(len(batch))
         met = len(batch)
         if len(rows) >= (left := self._rows_left(tally.rows_given)):
             rows = rows[:left]

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from rillet.evaluation.trace import span_of
 from rillet.rows.batch import Batch
 from rillet.running.loop import MOST_STEP_ROWS, Sink
 from rillet.running.runner import Outcome, Runner, Step, Want
 from rillet.study.jobs import Measures
+from rillet.tasks.spans import span_of
 
 # The share of a stream after which growth is counted.
 SETTLED = 0.1

@@ -76,6 +76,9 @@ class Baselines(Protocol):
     def scores_without_labels(self) -> BaselineScores:
         """Of those that need no label to arrive."""
 
+    def convention(self) -> str | None:
+        """The ``positive`` of a later test, if it must read its labels as these were read."""
+
 
 class TargetChecks:
     """Watches a stream's targets go by, and refuses or warns of a column that is not the task's."""
@@ -103,9 +106,27 @@ class Retention:
 
 
 class Task(ABC):
-    """``metrics`` are by name, with the main one first."""
+    """What is to be predicted.
 
+    Attributes
+    ----------
+    name
+        As ``--task`` takes it.
+    goal
+        What its learners do, to follow "to".
+    metrics
+        By name, with the main one first.
+    keys
+        The fields of a `Result` that it fills, and that another task's JSON therefore leaves out.
+    needs_labels
+        If not, every row is learned. A target must then be named, and only scores the run.
+    """
+
+    name: str
+    goal: str
     metrics: Mapping[str, Metric]
+    keys: tuple[str, ...]
+    needs_labels = True
 
     @property
     def main_metric(self) -> Metric:
@@ -136,7 +157,8 @@ class Task(ABC):
 
     @abstractmethod
     def baselines(self, stream_name: str, *, late: bool, positive: str | None = None) -> Baselines:
-        """``positive`` is the canonical text of the class to find, if that is already chosen."""
+        """``positive`` is the canonical text of the class that is set against the others, if
+        that is already chosen: the one to find or, among anomalies, the normal one."""
 
     @abstractmethod
     def scorer(self, baselines: Any) -> Scorer:

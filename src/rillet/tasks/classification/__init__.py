@@ -35,7 +35,12 @@ METRICS = {
 
 
 class Classification(Task):
-    metrics = METRICS
+    name, goal, metrics = "classification", "predict classes", METRICS
+    keys = (
+        *METRICS,
+        *("positive_class", "auc_error", "unanswered_rows", "per_class", "confusion"),
+        *("retained_accuracy", "forgotten_classes", "failure_aware_accuracy"),
+    )
 
     def encode(
         self,

@@ -83,7 +83,8 @@ class LabelChecks(TargetChecks):
         return WrongColumns(
             f"column {self._column!r} looks continuous: it has {len(distinct):,} different values "
             f"{where} ({some_of(list(map(str, distinct)))}), and rillet predicts classes. Choose "
-            "the label with --target or, if these are classes, pass the column to --nominal."
+            "the label with --target or, if these are classes, pass the column to --nominal. If "
+            "there is no label, give --task anomaly."
         )
 
     def _warn_of_a_count(self) -> None:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from rillet.running.runner import Outcome
 from rillet.tasks import count_into
-from rillet.tasks.classification.areas import ProbabilityHistograms
+from rillet.tasks.areas import Histograms, areas
 from rillet.tasks.classification.baselines import ClassBaselines, gain_over
 from rillet.tasks.classification.confusion import ClassScores, ConfusionCounter
 from rillet.tasks.classification.labels import LABEL_IDS, NO_LABEL, Ids
@@ -41,7 +41,7 @@ class ClassScorer:
         self._loss_ticks = 0
         self._has_probabilities = True
         self._confusion = ConfusionCounter()
-        self._histograms = ProbabilityHistograms()
+        self._histograms = Histograms()  # Of the probability that each row gave its own class.
 
     def update(self, truths: Ids, outcome: Outcome) -> NDArray[np.bool_]:
         predictions = self._stream.labels.predictions(outcome.predictions)
@@ -91,12 +91,9 @@ class ClassScorer:
         # A learner that predicts a third label does not share its probability between the two.
         if positive is None or not self._has_probabilities or len(self._confusion.ids) > 2:
             return {}
-        if not self._histograms.has_both_classes:
-            return {}
-        roc, pr = self._histograms.areas(second_is_positive=positive != self._confusion.ids[0])
-        return {
-            "positive_class": self._stream.labels.spelling(positive),
-            "roc_auc": roc.value,
-            "pr_auc": pr.value,
-            "auc_error": {"roc": roc.error, "pr": pr.error},
-        }
+        first, second = self._histograms.rising()
+        positives, negatives = (
+            (first, second) if positive == self._confusion.ids[0] else (second, first)
+        )
+        found = areas(positives[::-1], negatives)
+        return found and found | {"positive_class": self._stream.labels.spelling(positive)}

@@ -1,6 +1,6 @@
 """The areas under the ROC and precision-recall curves of two classes, from fixed histograms."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,34 +24,42 @@ class Area(NamedTuple):
     error: float
 
 
-class ProbabilityHistograms:
-    """For each of two classes, the probabilities that its answered rows gave to it."""
+class Histograms:
+    """For each of a few classes, how often its rows had each value from 0 to 1."""
 
     def __init__(self) -> None:
-        self._counts = np.zeros(4 * (_HALF + 1), np.int64)
+        self._counts = np.zeros((2, 2, _HALF + 1), np.int64)
 
-    @property
-    def has_both_classes(self) -> bool:
-        return bool(self._counts.reshape(2, -1).any(axis=1).all())
-
-    def update(self, is_second: NDArray[np.bool_], truth_probability: NDArray[np.float32]) -> None:
+    def update(self, classes: NDArray[Any], values: NDArray[np.float32]) -> None:
+        """``classes`` count from 0."""
         # fmax, because a learner without probabilities gives NaN.
-        other = 1 - np.fmax(truth_probability, 0).clip(0, 1)
+        other = 1 - np.fmax(values, 0).clip(0, 1)
         own = 1 - other  # Now rounded as coarsely near 0 as near 1.
         distance = np.minimum(own, other) + _OFFSET
         steps = (distance.view(np.int32) >> _DROPPED_BITS) - _FIRST
+        if (lacking := int(classes.max(initial=0)) + 1 - len(self._counts)) > 0:
+            self._counts = np.pad(self._counts, [(0, lacking), (0, 0), (0, 0)])
         # Counted by class, by the nearer end, and by the steps from that end.
-        quarter = is_second * np.int8(2) + (own > other)
-        count_into(self._counts, quarter * np.int32(_HALF + 1) + steps)
+        half = classes * np.int32(2) + (own > other)
+        count_into(self._counts.reshape(-1), half * np.int32(_HALF + 1) + steps)
 
-    def areas(self, second_is_positive: bool) -> tuple[Area, Area]:
-        """Under the ROC curve, and under the precision-recall curve. Both classes need a row."""
-        low, high = self._counts.reshape(2, 2, -1).swapaxes(0, 1).astype(np.float64)
+    def rising(self) -> NDArray[np.float64]:
+        """A row of counts for each class, from the bin of 0 to that of 1."""
+        low, high = self._counts.swapaxes(0, 1).astype(np.float64)
         # Both ends meet in the bin around one half.
-        first, second = np.hstack([low[:, :-1], low[:, -1:] + high[:, -1:], high[:, -2::-1]])
-        positives, negatives = (second, first) if second_is_positive else (first, second)
-        # From the bin that is surest of the positive class.
-        return _roc(positives[::-1], negatives), _average_precision(positives[::-1], negatives)
+        return np.hstack([low[:, :-1], low[:, -1:] + high[:, -1:], high[:, -2::-1]])
+
+
+def areas(positives: NDArray[np.float64], negatives: NDArray[np.float64]) -> dict[str, Any]:
+    """The fields of a `Result`, from counts that start at the bin that is surest of a positive."""
+    if not (positives.any() and negatives.any()):
+        return {}
+    roc, pr = _roc(positives, negatives), _average_precision(positives, negatives)
+    return {
+        "roc_auc": roc.value,
+        "pr_auc": pr.value,
+        "auc_error": {"roc": roc.error, "pr": pr.error},
+    }
 
 
 def _roc(positives: NDArray[np.float64], negatives: NDArray[np.float64]) -> Area:

@@ -1,0 +1,240 @@
+/* What is usual of each feature, and how far a row's values are from that. */
+#include "../braid/scale.h"
+#include "../braid/search.h"
+#include "../braid/window.h"
+#include "parts.h"
+
+/* Beyond this many spreads a deviation grows with the logarithm, and teaches no more. */
+#define LINEAR_SPREADS 3.0f
+#define MOST_SPREADS 0x1p20f
+#define LEAST_SPREAD 0x1p-100f
+
+/* Makes the mean absolute deviation of a Gaussian its standard deviation. */
+#define SPREAD_PER_DISTANCE 1.25f
+
+/* A feature that has been constant is taken to have this share of its value as its spread. */
+#define CONSTANT_SPREAD 0x1p-8f
+#define CONSTANT_SPREADS 8.0f
+
+/* A young feature starts again at a step this much less than its spread: a value was wild. */
+#define WILD_STEPS 64.0f
+
+/* The codes are squeezed over this many spreads, and renewed once they are this far out of date. */
+#define CODED_SPREADS 1.25f
+#define STALE_RATIO 1.3f
+#define STALE_SPREADS 0.5f
+
+/* A category is as far out as this for each factor of e by which it is rarer than the usual one. */
+#define RARITY_SPREADS 0.8f
+#define UNSEEN_ROWS 0.25f
+
+/* A clock may step back by this share of its spread. */
+#define CLOCK_JITTER 0x1p-5f
+
+static float squeezed(float spreads)
+{
+    float size = rl_abs(spreads);
+    if (size <= LINEAR_SPREADS) {
+        return spreads;
+    }
+    size = LINEAR_SPREADS + rl_ln(rl_min(size, MOST_SPREADS) - (LINEAR_SPREADS - 1.0f));
+    return spreads < 0.0f ? -size : size;
+}
+
+static float unsqueezed_size(float deviation)
+{
+    float excess = rl_max(rl_abs(deviation) - LINEAR_SPREADS, 0.0f);
+    return (LINEAR_SPREADS - 1.0f) + 1.0f / rl_exp2(-excess / RL_LN_2);
+}
+
+static uint32_t rows_with_code(const rl_braid *braid, size_t feature)
+{
+    const uint8_t *column = rl_column(braid, feature);
+    uint32_t rows = 0;
+    for (uint32_t age = 0; age < braid->state->held; age++) {
+        rows += column[rl_slot(braid, age)] == braid->codes[feature];
+    }
+    return rows;
+}
+
+static float category_share(const rl_braid *braid, uint32_t rows)
+{
+    return ((float)rows + UNSEEN_ROWS) / ((float)braid->state->held + 1.0f);
+}
+
+/* A category that goes on from the last row, as a month's name does, is no news. */
+static float category_deviation(const rl_scorer *scorer, size_t feature)
+{
+    const rl_braid *braid = &scorer->braid;
+    const rl_profile *profile = &scorer->profiles[feature];
+    float value = rl_read_value(braid->call, feature, 0.0f);
+    if (!rl_is_category(value) || profile->changes == 0.0f) {
+        return RL_MISSING;
+    }
+    uint32_t rows = rows_with_code(braid, feature);
+    if (value == profile->previous) {
+        scorer->steps[feature] = rows ? scorer->steps[feature] : 0u;
+        return 0.0f;
+    }
+    float rarity = profile->mean / category_share(braid, rows);
+    return RARITY_SPREADS * rl_ln(rl_max(rarity, 1.0f));
+}
+
+/* A value too large to learn is still strange. Only NaN is missing. */
+static float number_deviation(const rl_scorer *scorer, size_t feature)
+{
+    const rl_code_frame *frame = &scorer->braid.frames[feature];
+    const rl_profile *profile = &scorer->profiles[feature];
+    float gap = rl_read_value(scorer->braid.call, feature, frame->origin) - profile->mean;
+    if (!(rl_abs(gap) >= 0.0f) || profile->changes == 0.0f || rl_is_clock(frame)) {
+        return RL_MISSING;
+    }
+    if (profile->spread > 0.0f) {
+        float youth = rl_max(RL_YOUNG_CHANGES / profile->changes, 1.0f);
+        return squeezed(rl_flush(gap / (profile->spread * youth)));
+    }
+    float spread = rl_abs(frame->origin) * CONSTANT_SPREAD + LEAST_SPREAD;
+    return squeezed(rl_flush(rl_clamp(gap / spread, CONSTANT_SPREADS)));
+}
+
+uint8_t rl_step_for(const rl_scorer *scorer, size_t feature)
+{
+    const rl_braid *braid = &scorer->braid;
+    bool counts = braid->codes[feature] != RL_MISSING_CODE && feature < RL_STEPS_IN_ALL &&
+                  !rl_is_clock(&braid->frames[feature]);
+    float share = counts ? 1.0f - rl_idleness(rl_activity(scorer, feature)) : 0.0f;
+    return (uint8_t)((float)rl_even_step(braid) * share + 0.5f);
+}
+
+void rl_read_features(rl_scorer *scorer)
+{
+    const rl_braid *braid = &scorer->braid;
+    rl_code_row(braid);
+    float level_squares = 0.0f;
+    for (size_t j = 0; j < braid->features; j++) {
+        scorer->steps[j] = rl_step_for(scorer, j);
+        scorer->deviations[j] = rl_is_nominal(&braid->frames[j]) ? category_deviation(scorer, j)
+                                                                 : number_deviation(scorer, j);
+        if (rl_has_deviation(scorer, j)) {
+            scorer->present += 1.0f;
+            scorer->activity = rl_max(rl_activity(scorer, j), scorer->activity);
+        }
+        level_squares += scorer->profiles[j].level_square;
+    }
+    scorer->timeliness = rl_timeliness(level_squares / (scorer->state->square + RL_TINY));
+}
+
+static void follow_category(const rl_scorer *scorer, size_t feature, float weight)
+{
+    const rl_braid *braid = &scorer->braid;
+    rl_profile *profile = &scorer->profiles[feature];
+    float value = rl_read_value(braid->call, feature, 0.0f);
+    if (!rl_is_category(value)) {
+        return;
+    }
+    braid->frames[feature].origin = rl_max(braid->frames[feature].origin, (float)(uint16_t)value);
+    float share = category_share(braid, rows_with_code(braid, feature));
+    rl_blend(&profile->mean, share, weight / rl_max(scorer->state->rows, 1.0f));
+    if (profile->changes == 0.0f || value != profile->previous) {
+        rl_count_in(&profile->changes, profile->changes < RL_YOUNG_CHANGES ? 1.0f : weight);
+    }
+    profile->previous = value;
+}
+
+/* Its third fall shows that a feature is no clock. */
+static void watch_for_clock(rl_code_frame *frame, const rl_profile *profile, float step)
+{
+    uint32_t rises = frame->history & RL_RISES, falls = frame->history & RL_FALLS;
+    if (step < -CLOCK_JITTER * profile->spread || profile->previous < profile->mean) {
+        falls = rl_lesser(falls + RL_FALL, RL_FALLS);
+        rises = 0;
+    } else if (step > 0.0f && falls < RL_FALLS) {
+        rises = rl_lesser(rises + 1u, RL_RISES);
+    }
+    frame->history = (uint8_t)(rises | falls);
+}
+
+/* Take the row's value for the origin, so that its digits are kept however far the last one was. */
+static void move_to_value(const rl_scorer *scorer, size_t feature, bool is_mean)
+{
+    const rl_braid *braid = &scorer->braid;
+    rl_profile *profile = &scorer->profiles[feature];
+    float origin = rl_read_value(braid->call, feature, 0.0f);
+    origin = rl_abs(origin) < 1.0f / RL_LARGEST_VALUE ? 0.0f : origin;
+    profile->previous = rl_read_value(braid->call, feature, origin);
+    profile->mean =
+        is_mean ? profile->previous : profile->mean + (braid->frames[feature].origin - origin);
+    float gain = profile->spread > 0.0f ? 1.0f / (CODED_SPREADS * profile->spread) : 0.0f;
+    rl_move_scale(braid, feature, origin, profile->previous, gain);
+}
+
+static void renew_frame(const rl_scorer *scorer, size_t feature)
+{
+    const rl_code_frame *frame = &scorer->braid.frames[feature];
+    rl_profile *profile = &scorer->profiles[feature];
+    float width = CODED_SPREADS * profile->spread, ratio = width * rl_frame_gain(frame);
+    float origin = rl_clamp(frame->origin + profile->mean, RL_LARGEST_VALUE);
+    float moved = origin - frame->origin;
+    if (ratio > STALE_RATIO || ratio * STALE_RATIO < 1.0f ||
+        rl_abs(moved) > STALE_SPREADS * profile->spread) {
+        profile->mean -= moved;
+        profile->previous = rl_read_value(scorer->braid.call, feature, origin);
+        rl_move_scale(&scorer->braid, feature, origin, profile->mean, 1.0f / width);
+    }
+}
+
+/* Repeats are passed over, or a sensor that is flat or coarse would have no spread left. */
+static void follow_number(const rl_scorer *scorer, size_t feature, float weight)
+{
+    rl_code_frame *frame = &scorer->braid.frames[feature];
+    rl_profile *profile = &scorer->profiles[feature];
+    float offset = rl_read_value(scorer->braid.call, feature, frame->origin);
+    float step = offset - profile->previous, gap = offset - profile->mean;
+    bool is_first = profile->changes == 0.0f, is_young = profile->changes < RL_YOUNG_CHANGES;
+    if (!(rl_abs(frame->origin + offset) <= RL_LARGEST_VALUE) ||
+        (!is_first && rl_abs(step) < LEAST_SPREAD)) {
+        return;
+    }
+    profile->previous = offset;
+    if (!is_first) {
+        watch_for_clock(frame, profile, step);
+    }
+    if (is_first ||
+        (is_young && (profile->spread == 0.0f || rl_abs(step) * WILD_STEPS < profile->spread))) {
+        profile->changes = is_first ? 1.0f : 2.0f;
+        profile->spread = is_first ? 0.0f : rl_abs(step);
+        move_to_value(scorer, feature, true);
+        return;
+    }
+    /* A value is believed as far out as the level has gone, which takes more than one. */
+    float taught = rl_clamp(gap, profile->spread * unsqueezed_size(profile->level));
+    float rate = rl_count_in(&profile->changes, is_young ? 1.0f : weight);
+    profile->mean += rate * taught;
+    profile->spread += rate * (SPREAD_PER_DISTANCE * rl_abs(taught) - profile->spread);
+    profile->spread = rl_max(profile->spread, LEAST_SPREAD);
+    if (is_young && taught == gap) {
+        move_to_value(scorer, feature, false);
+    } else {
+        renew_frame(scorer, feature);
+    }
+}
+
+void rl_follow_features(const rl_scorer *scorer, float weight)
+{
+    rl_scorer_state *state = scorer->state;
+    float rate = rl_count_in(&state->rows, weight), square = 0.0f;
+    for (size_t j = 0; j < scorer->braid.features; j++) {
+        rl_profile *profile = &scorer->profiles[j];
+        if (rl_has_deviation(scorer, j)) {
+            float gap = scorer->deviations[j] - profile->usual_deviation;
+            profile->level = rl_flush(rl_next_level(scorer, j));
+            float level_gap = profile->level - profile->usual_deviation;
+            rl_blend(&profile->level_square, level_gap * level_gap, rate);
+            rl_blend(&profile->usual_deviation, scorer->deviations[j], rate);
+            square += gap * gap;
+        }
+        (rl_is_nominal(&scorer->braid.frames[j]) ? follow_category : follow_number)(scorer, j,
+                                                                                    weight);
+    }
+    rl_blend(&state->square, square, rate);
+}

@@ -1,0 +1,24 @@
+"""The tasks, by name."""
+
+from rillet import checks
+from rillet.errors import OptionError
+from rillet.tasks import Task
+from rillet.tasks.anomaly import ANOMALY
+from rillet.tasks.classification import CLASSIFICATION
+
+TASKS: dict[str, Task] = {task.name: task for task in (CLASSIFICATION, ANOMALY)}
+
+
+def task_named(name: object) -> Task:
+    """In any letter case."""
+    given = name.strip().lower() if isinstance(name, str) else name
+    return TASKS[checks.choice("task", given, list(TASKS))]
+
+
+def check_task(learner: str, own: Task, wanted: Task | None) -> None:
+    if wanted not in (None, own):
+        assert wanted is not None
+        raise OptionError(
+            f"{learner} is made to {own.goal}, so it cannot {wanted.goal}. Give --task "
+            f"{own.name}, or choose another learner."
+        )
