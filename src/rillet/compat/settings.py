@@ -2,12 +2,13 @@
 
 import inspect
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeGuard
+from typing import Any, TypeGuard, TypeVar, cast
 
 from rillet.errors import OptionError
-from rillet.model.model import Model, option_defaults, runner_of
+from rillet.model.model import Model, option_defaults, runner_of, task_of_class
 
 LearnerClass = type[Model]
+M = TypeVar("M", bound=Model)
 
 
 def settings_of(model: Model) -> dict[str, Any]:
@@ -17,10 +18,7 @@ def settings_of(model: Model) -> dict[str, Any]:
     >>> settings_of(AdaptiveRandomForest(budget="8KiB", n_trees=2))
     {'budget': 8192, 'on_full': 'adapt', 'seed': 1, 'schema': None, 'n_trees': 2}
     """
-    if not isinstance(model, Model):
-        given = f"the class {model.__name__}" if isinstance(model, type) else type(model).__name__
-        raise OptionError(f"An adapter takes a rillet model, such as rillet.Braid(), not {given}.")
-    defaults, runner = option_defaults(type(model)), runner_of(model)
+    runner, defaults = runner_of(checked_model(model)), option_defaults(type(model))
     return {
         "budget": runner.budget,
         "on_full": model.on_full,
@@ -35,6 +33,13 @@ def settings_of(model: Model) -> dict[str, Any]:
     }
 
 
+def checked_model(model: object) -> Model:
+    if not isinstance(model, Model):
+        given = f"the class {model.__name__}" if isinstance(model, type) else type(model).__name__
+        raise OptionError(f"An adapter takes a rillet model, such as rillet.Braid(), not {given}.")
+    return model
+
+
 def check_options(learner: LearnerClass, names: Iterable[str]) -> None:
     if not is_learner(learner):
         raise OptionError(f"learner={learner!r} is not allowed. Give a class such as rillet.Braid.")
@@ -47,6 +52,17 @@ def check_options(learner: LearnerClass, names: Iterable[str]) -> None:
 def build(learner: LearnerClass, settings: Mapping[str, Any]) -> Model:
     check_options(learner, settings)
     return learner(**settings)
+
+
+def build_like(usual: type[M], learner: LearnerClass, settings: Mapping[str, Any]) -> M:
+    """For an adapter that can hold only learners of the ``usual`` one's task."""
+    wanted = task_of_class(usual)
+    if is_learner(learner) and (own := task_of_class(learner)) is not wanted:
+        raise OptionError(
+            f"{learner.__name__} is made to {own.goal}, and this adapter to {wanted.goal}. Give "
+            f"it a learner such as rillet.{usual.__name__}."
+        )
+    return cast(M, build(learner, settings))
 
 
 def feature_names(model: Model) -> tuple[str, ...]:

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet.compat import jvm
-from rillet.compat.settings import LearnerClass, build, feature_names, settings_of
+from rillet.compat.settings import LearnerClass, build_like, feature_names, settings_of
 from rillet.errors import OptionError, StreamError, require
 from rillet.learners.braid import Braid
 from rillet.limits import NAMED_CATEGORIES
-from rillet.model.model import Model, runner_of
+from rillet.model.classifier import Classifier
+from rillet.model.model import runner_of
 from rillet.rows.cells import canonical
 from rillet.schema import Feature, Schema, positional_names
 
@@ -46,10 +47,10 @@ class RilletClassifier(_Classifier):  # type: ignore[misc]
         self._header = _header_of(schema)
         self._labels = list(schema.get_label_values())
         self._label_indices = {canonical(label): j for j, label in enumerate(self._labels)}
-        self._use(build(learner, {**(settings or {}), "seed": random_seed}))
+        self._use(build_like(Braid, learner, {**(settings or {}), "seed": random_seed}))
 
     @classmethod
-    def _around(cls, model: Model, schema: Any) -> Self:
+    def _around(cls, model: Classifier, schema: Any) -> Self:
         settings = settings_of(model)
         classifier = cls(schema, settings.pop("seed"), type(model), settings)
         classifier._use(model)
@@ -82,7 +83,7 @@ class RilletClassifier(_Classifier):  # type: ignore[misc]
                 shares[index] = share
         return shares / total if (total := float(shares.sum())) > 0 else None
 
-    def _use(self, model: Model) -> None:
+    def _use(self, model: Classifier) -> None:
         target, categories = self._header["target"], self._header["categories"]
         names = tuple(name for name in self._header["features"] if name != target)
         if model.schema is None:

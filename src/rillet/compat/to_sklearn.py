@@ -1,9 +1,9 @@
-"""A rillet model as a scikit-learn classifier."""
+"""A rillet model as a scikit-learn estimator."""
 
 import warnings
 from contextlib import suppress
 from copy import deepcopy
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,41 +11,49 @@ from numpy.typing import NDArray
 from rillet.budget import DEFAULT_BUDGET, Budget, OnFull
 from rillet.compat.settings import (
     LearnerClass,
-    build,
+    build_like,
     check_options,
     feature_names,
     is_learner,
     settings_of,
 )
 from rillet.errors import RilletWarning, StreamError, require
+from rillet.learners.anomaly import AnomalyDetector
 from rillet.learners.braid import Braid
+from rillet.model.classifier import Classifier
 from rillet.model.model import Model, option_defaults
 from rillet.rows.cells import canonical
 from rillet.rows.frames import is_frame
 from rillet.schema import Schema, positional_names
+from rillet.text import counted
 
 _base: Any = require("sklearn.base", "sklearn", "as_sklearn")
 _multiclass = require("sklearn.utils.multiclass", "sklearn", "as_sklearn")
 _validation = require("sklearn.utils.validation", "sklearn", "as_sklearn")
 
+# A detector that meets the same rows again and again takes any other for an anomaly. So a table is
+# repeated only until it has made up the second of these, and not at all if it is under the first.
+_LEAST_ROWS = 20
+_WARMING_ROWS = 100
+# Until then, the detector's own threshold misses many outliers that its scores rank well.
+_CAUTIOUS_ROWS = 500
 
-class RilletClassifier(_base.ClassifierMixin, _base.BaseEstimator):  # type: ignore[misc]
+
+class RilletEstimator(_base.BaseEstimator):  # type: ignore[misc]
     """What `rillet.compat.as_sklearn` returns. Its parameters are those of the learner.
 
     Attributes
     ----------
     model_
         The fitted rillet model, to save, export or measure.
-    classes_
-        The labels, sorted. They order the columns of `predict_proba`.
     """
 
+    _usual_learner: ClassVar[LearnerClass]
     model_: Model
-    classes_: NDArray[Any]
 
     def __init__(
         self,
-        learner: LearnerClass = Braid,
+        learner: LearnerClass | None = None,
         *,
         budget: Budget = DEFAULT_BUDGET,
         on_full: OnFull = "adapt",
@@ -62,15 +70,10 @@ class RilletClassifier(_base.ClassifierMixin, _base.BaseEstimator):  # type: ign
 
     @classmethod
     def _around(cls, model: Model) -> Self:
-        classifier = cls(type(model), **settings_of(model))
+        estimator = cls(type(model), **settings_of(model))
         if model.rows_learned:
-            names = feature_names(model)
-            classifier.n_features_in_ = len(names)
-            if names != positional_names(len(names)):
-                classifier.feature_names_in_ = np.array(names, object)
-            classifier.classes_ = np.unique(np.array(model.classes))
-            classifier.model_ = deepcopy(model)
-        return classifier
+            estimator._start_from(model)
+        return estimator
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -82,7 +85,8 @@ class RilletClassifier(_base.ClassifierMixin, _base.BaseEstimator):  # type: ign
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The settings. Only ``deep`` lists the learner's options that were never set."""
-        unset = option_defaults(self.learner) if deep and is_learner(self.learner) else {}
+        learner = self.learner or self._usual_learner
+        unset = option_defaults(learner) if deep and is_learner(learner) else {}
         return {**super().get_params(deep=False), **unset, **self._options}
 
     def set_params(self, **params: Any) -> Self:
@@ -90,16 +94,58 @@ class RilletClassifier(_base.ClassifierMixin, _base.BaseEstimator):  # type: ign
         common = super().get_params(deep=False)
         options = {name: value for name, value in params.items() if name not in common}
         if new := [name for name in options if name not in self._options]:
-            check_options(params.get("learner", self.learner), new)
+            check_options(params.get("learner", self.learner) or self._usual_learner, new)
         for name in common.keys() & params.keys():
             setattr(self, name, params[name])
         self._options = self._options | options
         return self
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Start afresh, and learn the rows once, in order."""
+    def _start_from(self, model: Model) -> None:
+        names = feature_names(model)
+        self.n_features_in_ = len(names)
+        if names != positional_names(len(names)):
+            self.feature_names_in_ = np.array(names, object)
+        self.model_ = deepcopy(model)
+
+    def _forget(self) -> None:
         if self.__sklearn_is_fitted__():
             del self.model_
+
+    def _fresh_model(self) -> Any:
+        settings, usual = self.get_params(deep=False), self._usual_learner
+        return build_like(usual, settings.pop("learner") or usual, settings)
+
+    def _rows(self, X: Any, model: Model, *, reset: bool, **y: Any) -> Any:
+        """A frame with names stays one, so that its text and categories are read as nominal."""
+        if is_frame(X):
+            _validation.validate_data(self, X, reset=reset, skip_check_array=True, **y)
+            if hasattr(self, "feature_names_in_") and _has_names(X):
+                return X
+        has_text = model.schema and any(each.kind != "numeric" for each in model.schema.features)
+        rows = _validation.check_array(
+            X, dtype=None if has_text else "numeric", ensure_all_finite=False, estimator=self
+        )
+        if not is_frame(X):
+            _validation.validate_data(self, rows, reset=reset, skip_check_array=True, **y)
+        return rows
+
+
+class RilletClassifier(_base.ClassifierMixin, RilletEstimator):  # type: ignore[misc]
+    """A rillet classifier in scikit-learn.
+
+    Attributes
+    ----------
+    classes_
+        The labels, sorted. They order the columns of `predict_proba`.
+    """
+
+    _usual_learner = Braid
+    model_: Classifier
+    classes_: NDArray[Any]
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Start afresh, and learn the rows once, in order."""
+        self._forget()
         self.partial_fit(X, y, sample_weight=sample_weight)
         if flush := getattr(self.model_, "flush", None):
             flush()  # No more rows will come to fill AttenMLP's last segment.
@@ -149,28 +195,83 @@ class RilletClassifier(_base.ClassifierMixin, _base.BaseEstimator):  # type: ign
         shares[:, self._columns()] = learned
         return shares
 
-    def _fresh_model(self) -> Model:
-        settings = self.get_params(deep=False)
-        return build(settings.pop("learner"), settings)
-
-    def _rows(self, X: Any, model: Model, *, reset: bool, **y: Any) -> Any:
-        """A frame with names stays one, so that its text and categories are read as nominal."""
-        if is_frame(X):
-            _validation.validate_data(self, X, reset=reset, skip_check_array=True, **y)
-            if hasattr(self, "feature_names_in_") and _has_names(X):
-                return X
-        has_text = model.schema and any(each.kind != "numeric" for each in model.schema.features)
-        rows = _validation.check_array(
-            X, dtype=None if has_text else "numeric", ensure_all_finite=False, estimator=self
-        )
-        if not is_frame(X):
-            _validation.validate_data(self, rows, reset=reset, skip_check_array=True, **y)
-        return rows
+    def _start_from(self, model: Model) -> None:
+        super()._start_from(model)
+        self.classes_ = np.unique(np.array(model.classes))
 
     def _columns(self) -> list[int]:
         """Where each of the model's classes is in `classes_`."""
         columns = {canonical(label): column for column, label in enumerate(self.classes_)}
         return [columns[canonical(label)] for label in self.model_.classes]
+
+
+class RilletOutlierDetector(_base.OutlierMixin, RilletEstimator):  # type: ignore[misc]
+    """A rillet anomaly detector in scikit-learn.
+
+    Attributes
+    ----------
+    offset_
+        A row whose `score_samples` is below this is an outlier.
+    """
+
+    _usual_learner = AnomalyDetector
+    model_: AnomalyDetector
+    offset_: float
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Start afresh, and learn the rows in order. ``y`` is ignored.
+
+        A table of under 100 rows is repeated, to warm the detector up. For one of under 500,
+        ``offset_`` is raised until ``false_alarm_rate`` of its own rows, rounded down, are outliers.
+        """
+        self._forget()
+        rows = self.partial_fit(X).model_.rows_learned
+        if rows < _LEAST_ROWS:
+            warnings.warn(
+                f"{counted(rows, 'row')} cannot show what is normal, so no outlier will be found. "
+                f"Give at least {_LEAST_ROWS}.",
+                RilletWarning,
+                stacklevel=2,
+            )
+        elif rows < _CAUTIOUS_ROWS:
+            for _ in range((_WARMING_ROWS - 1) // rows):
+                self.partial_fit(X)
+            if outliers := int(round(rows * self.model_.options["false_alarm_rate"], 4)):
+                self.offset_ = max(float(np.sort(self.score_samples(X))[outliers]), self.offset_)
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Go on learning, each row once, with the model's own threshold. ``y`` is ignored."""
+        is_first = not self.__sklearn_is_fitted__()
+        model = self._fresh_model() if is_first else self.model_
+        model.learn_many(self._rows(X, model, reset=is_first))
+        if not model.rows_learned:
+            raise StreamError("Nothing was learned. Give at least one row.")
+        self.model_, self.offset_ = model, -model.threshold
+        return self
+
+    def score_samples(self, X: Any) -> NDArray[np.float64]:
+        """The model's scores with their sign turned: from -1, for the strangest, to 0."""
+        _validation.check_is_fitted(self)
+        return -self.model_.score_many(self._rows(X, self.model_, reset=False))
+
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """Negative for an outlier."""
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: Any) -> NDArray[np.int_]:
+        """-1 for a row that raises an alarm, and 1 for any other."""
+        return np.where(self.decision_function(X) < 0, -1, 1)
+
+    def _start_from(self, model: Model) -> None:
+        super()._start_from(model)
+        self.offset_ = -self.model_.threshold
+
+
+BY_TASK: dict[str, type[RilletEstimator]] = {
+    "classification": RilletClassifier,
+    "anomaly": RilletOutlierDetector,
+}
 
 
 def _has_names(frame: Any) -> bool:
