@@ -54,27 +54,30 @@
  * only so many. */
 #define PATIENCE 2048.0f
 #define ROWS_AFTER_SHIFT 256.0f
+#define ADJUSTING_ROWS 128.0f
 
-/* The patience with a feature that wanders grows with the square of the rows, over the first of
- * these. It is over the second if an earlier shift has left less than that share of the rows. */
+/* The patience with a feature that wanders is the square of the rows over the first of these. After
+ * a shift has been accepted it is over the second, for as many rows as the third. */
 #define WANDERING_ROWS 9000.0f
-#define CUT_SHORT_ROWS 65536.0f
-#define LEAST_UNCUT_SHARE 0.65f
+#define RESTLESS_WANDERING_ROWS 0x1p20f
+#define RESTLESS_ROWS 32768.0f
 
 /* A feature whose level has moved this far starts again. But a model that had yet to settle may
  * see the old level again, so it learns some rows on top instead, unless the level is lost. */
 #define MOVED_LEVEL 2.0f
 #define LOST_LEVEL 8.0f
-#define EASY_ROWS 128.0f
 
-/* The rows that led up to a shift were no normal ones, so its rows wear their counts away. */
-#define WORN_UNITS 2.0f
-#define LEAST_WORN 4.0f
-#define UNWORN_SHARE 0.97f
+/* About so many rows were counted as normal before a shift showed. As many like them go again. */
+#define ONSET_ROWS 24.0f
 
 float rl_false_alarm_rate(const rillet_options *options)
 {
     return options->false_alarm_rate == 0.0f ? USUAL_RATE : options->false_alarm_rate;
+}
+
+bool rl_is_adjusting(const rl_scorer *scorer)
+{
+    return scorer->state->restless_rows > RESTLESS_ROWS - ADJUSTING_ROWS;
 }
 
 static float falling(float octaves)
@@ -163,9 +166,8 @@ void rl_sound_alarm(rl_scorer *scorer)
 
     float shift;
     scorer->is_shifted = shift_of(scorer, run, &shift) > 1.0f;
-    shift = scorer->state->shifted_rows < 0.0f
-                ? 1.0f
-                : CHANCE_OF_NO_SHIFT * falling(EDGE_OCTAVES * shift * shift);
+    shift =
+        rl_is_adjusting(scorer) ? 1.0f : CHANCE_OF_NO_SHIFT * falling(EDGE_OCTAVES * shift * shift);
     float own = rl_min(sudden / (1.0f - TIMELY_CAUTION * scorer->timeliness), shift);
     float score =
         own < rate ? 1.0f - rl_min(own, scorer->chance) : (1.0f - rate) * (1.0f - scorer->chance);
@@ -173,28 +175,23 @@ void rl_sound_alarm(rl_scorer *scorer)
     call->scores[RL_IS_ALARM] = score > 1.0f - rate ? 1.0f : 0.0f;
 }
 
-static void fade(float *counts, size_t first, float share)
-{
-    for (size_t b = first; b < RL_HISTOGRAM_BINS; b++) {
-        counts[b] = rl_flush(counts[b] * share);
-    }
-}
-
 static void count_strangeness(const rl_scorer *scorer, float weight)
 {
     float *counts = scorer->state->histogram, place = place_of(scorer->sudden);
     size_t bin = bin_of(place);
     if (scorer->is_shifted) {
-        fade(counts, bin_of(place_of(rl_max(scorer->sudden - WORN_UNITS, LEAST_WORN))),
-             UNWORN_SHARE);
-        return;
+        weight = scorer->state->shifted_rows < ONSET_ROWS && scorer->sudden > OWN_STRANGENESS
+                     ? -weight
+                     : 0.0f;
     }
     float on = rl_min(place - (float)bin, 1.0f);
-    counts[bin] += rl_flush(weight * (1.0f - on));
-    counts[bin + 1u] += rl_flush(weight * on);
+    counts[bin] = rl_flush(rl_max(counts[bin] + weight * (1.0f - on), 0.0f));
+    counts[bin + 1u] = rl_flush(rl_max(counts[bin + 1u] + weight * on, 0.0f));
     float rate = rl_false_alarm_rate(&scorer->braid.call->header->options);
     if (rl_sum(counts, RL_HISTOGRAM_BINS) > rl_max(COUNTED_ALARMS / rate, LEAST_COUNTED_ROWS)) {
-        fade(counts, 0, KEPT_SHARE);
+        for (size_t b = 0; b < RL_HISTOGRAM_BINS; b++) {
+            counts[b] = rl_flush(counts[b] * KEPT_SHARE);
+        }
     }
 }
 
@@ -216,7 +213,7 @@ static bool has_moved(const rl_profile *profile, float distance)
 }
 
 /* A model holds out for no more rows than it has learned. Those of a feature that wanders say less
- * of where it may go, until they are many and no earlier shift has cut them short. */
+ * of where it may go, until they are many. */
 static float patience_of(const rl_scorer *scorer)
 {
     float rows = scorer->state->rows, wander = scorer->timeliness;
@@ -226,8 +223,8 @@ static float patience_of(const rl_scorer *scorer)
                      ? rl_max(rl_timeliness(profile->level_square), wander)
                      : wander;
     }
-    float kept = rows * rl_rate(rl_rows_so_far(&scorer->braid), (uint32_t)RL_MEMORY_ROWS);
-    float known = rows / (kept > LEAST_UNCUT_SHARE ? WANDERING_ROWS : CUT_SHORT_ROWS);
+    float known =
+        rows / (scorer->state->restless_rows > 0.0f ? RESTLESS_WANDERING_ROWS : WANDERING_ROWS);
     return rl_min(rows * rl_min(1.0f - wander + known, 1.0f), PATIENCE);
 }
 
@@ -235,7 +232,8 @@ static void accept_shift(const rl_scorer *scorer)
 {
     rl_scorer_state *state = scorer->state;
     bool was_settled = state->rows >= PATIENCE;
-    state->shifted_rows = was_settled ? 0.0f : -EASY_ROWS;
+    state->shifted_rows = 0.0f;
+    state->restless_rows = RESTLESS_ROWS;
     state->run = state->usual_run.mean;
     float kept = rl_min(ROWS_AFTER_SHIFT / (state->rows + 1.0f), 1.0f);
     state->rows *= kept;
@@ -257,19 +255,19 @@ static void accept_shift(const rl_scorer *scorer)
 float rl_follow_alarm(const rl_scorer *scorer, float weight, bool is_normal)
 {
     rl_scorer_state *state = scorer->state;
+    state->restless_rows = rl_max(state->restless_rows - 1.0f, 0.0f);
+    if (rl_is_adjusting(scorer)) {
+        return weight;
+    }
     if (rl_rows_so_far(&scorer->braid) > UNSETTLED_ROWS) {
         count_strangeness(scorer, weight);
         follow_run(scorer, weight);
     }
-    if (state->shifted_rows < 0.0f) {
-        state->shifted_rows += 1.0f;
-        return weight;
-    }
+    float shifted_rows = state->shifted_rows + (scorer->is_shifted ? 1.0f : -1.0f);
+    state->shifted_rows = rl_max(is_normal ? rl_min(shifted_rows, ONSET_ROWS) : shifted_rows, 0.0f);
     if (is_normal || !scorer->is_shifted) {
-        state->shifted_rows = rl_max(state->shifted_rows - 1.0f, 0.0f);
         return is_normal || scorer->chance >= SUSPECT_CHANCE ? weight : weight * SUSPECT_WEIGHT;
     }
-    state->shifted_rows += 1.0f;
     if (state->shifted_rows > patience_of(scorer)) {
         accept_shift(scorer);
     }

@@ -14,7 +14,6 @@
 
 /* A feature that has been constant is taken to have this share of its value as its spread. */
 #define CONSTANT_SPREAD 0x1p-8f
-#define CONSTANT_SPREADS 8.0f
 
 /* A young feature starts again at a step this much less than its spread: a value was wild. */
 #define WILD_STEPS 64.0f
@@ -28,8 +27,16 @@
 #define RARITY_SPREADS 0.8f
 #define UNSEEN_ROWS 0.25f
 
-/* A clock may step back by this share of its spread. */
+/* A level that creeps away must not teach that it usually wanders so far. */
+#define LEVEL_DEVIATIONS 1.25f
+#define TIMELY_DEVIATIONS 3.0f
+#define YOUNG_LEVEL 20.0f
+
+/* A clock may step back by this share of its spread. Rows that come a little out of order do more
+ * at first, so one is also known by being this far above its mean after so many changes. */
 #define CLOCK_JITTER 0x1p-5f
+#define CLOCK_DEVIATION 1.0f
+#define CLOCK_CHANGES 512.0f
 
 static float squeezed(float spreads)
 {
@@ -94,7 +101,7 @@ static float number_deviation(const rl_scorer *scorer, size_t feature)
         return squeezed(rl_flush(gap / (profile->spread * youth)));
     }
     float spread = rl_abs(frame->origin) * CONSTANT_SPREAD + LEAST_SPREAD;
-    return squeezed(rl_flush(rl_clamp(gap / spread, CONSTANT_SPREADS)));
+    return squeezed(rl_flush(gap / spread));
 }
 
 uint8_t rl_step_for(const rl_scorer *scorer, size_t feature)
@@ -141,14 +148,15 @@ static void follow_category(const rl_scorer *scorer, size_t feature, float weigh
     profile->previous = value;
 }
 
-/* Its third fall shows that a feature is no clock. */
+/* Its third fall shows that a feature is no clock, unless it then outruns its mean for good. */
 static void watch_for_clock(rl_code_frame *frame, const rl_profile *profile, float step)
 {
     uint32_t rises = frame->history & RL_RISES, falls = frame->history & RL_FALLS;
     if (step < -CLOCK_JITTER * profile->spread || profile->previous < profile->mean) {
         falls = rl_lesser(falls + RL_FALL, RL_FALLS);
         rises = 0;
-    } else if (step > 0.0f && falls < RL_FALLS) {
+    } else if (step > 0.0f && (falls < RL_FALLS || (profile->usual_deviation > CLOCK_DEVIATION &&
+                                                    profile->changes > CLOCK_CHANGES))) {
         rises = rl_lesser(rises + 1u, RL_RISES);
     }
     frame->history = (uint8_t)(rises | falls);
@@ -228,7 +236,9 @@ void rl_follow_features(const rl_scorer *scorer, float weight)
         if (rl_has_deviation(scorer, j)) {
             float gap = scorer->deviations[j] - profile->usual_deviation;
             profile->level = rl_flush(rl_next_level(scorer, j));
-            float level_gap = profile->level - profile->usual_deviation;
+            float widest = (LEVEL_DEVIATIONS + TIMELY_DEVIATIONS * scorer->timeliness) *
+                           rl_root(profile->level_square + YOUNG_LEVEL * rate);
+            float level_gap = rl_clamp(profile->level - profile->usual_deviation, widest);
             rl_blend(&profile->level_square, level_gap * level_gap, rate);
             rl_blend(&profile->usual_deviation, scorer->deviations[j], rate);
             square += gap * gap;

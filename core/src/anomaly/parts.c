@@ -13,6 +13,7 @@
 
 /* Added to a part before its logarithm is taken, so that a tiny one is not made much of. */
 #define LEAST_PART 0.5f
+#define LEAST_TAILS 1.5f
 #define LEAST_VARIANCE 0.001f
 #define LEAST_LEVEL_SQUARE 0.01f
 
@@ -26,7 +27,6 @@
 
 /* Early rows were judged by statistics that had yet to settle, so they fade this much faster. */
 #define HASTE 4.0f
-#define SHIFTED_DEVIATIONS 2.0f
 
 float rl_count_in(float *rows, float weight)
 {
@@ -155,7 +155,7 @@ void rl_judge_row(rl_scorer *scorer)
     scorer->sudden = scorer->overall = 0.0f;
     if (scorer->present > 0.0f) {
         verdict joined = {0.0f, 0.0f};
-        float log = rl_ln(tails_part(scorer) + LEAST_PART);
+        float log = rl_ln(tails_part(scorer) + LEAST_TAILS);
         share_out(scorer, hear(scorer, &joined, RL_TAILS, log, 1.0f));
         log = rl_neighbours_part(scorer, false);
         share_out(scorer, hear(scorer, &joined, RL_NEIGHBOURS, log, 1.0f));
@@ -189,8 +189,9 @@ void rl_follow_parts(const rl_scorer *scorer, float weight)
         }
         /* The first rows of a new level say nothing of what it will give once it is known. */
         float gap = scorer->logs[part] - usual->mean;
-        gap =
-            scorer->is_shifted ? rl_clamp(gap, SHIFTED_DEVIATIONS * rl_root(usual->variance)) : gap;
+        gap = scorer->is_shifted || rl_is_adjusting(scorer)
+                  ? rl_clamp(gap, rl_root(usual->variance))
+                  : gap;
         rl_blend(&usual->mean, usual->mean + gap, rate);
         rl_blend(&usual->variance, (1.0f - rate) * gap * gap, rate);
     }

@@ -35,6 +35,9 @@ void rl_sound_alarm(rl_scorer *scorer);
 /* Learn how strange rows usually are. Gives the weight with which to learn all else. */
 float rl_follow_alarm(const rl_scorer *scorer, float weight, bool is_normal);
 
+/* Whether a shift has only just been accepted. Rows then teach freely, but not what is strange. */
+bool rl_is_adjusting(const rl_scorer *scorer);
+
 /* Count a lesson among some `rows`, and give the rate at which it moves their means. */
 float rl_count_in(float *rows, float weight);
 

@@ -194,7 +194,7 @@ static bool state_is_valid(const rl_scorer_state *state)
 {
     bool valid = state->head < state->plan.window && state->held <= state->plan.window &&
                  are_within(&state->rows, 1, 0.0f, RL_MEMORY_ROWS) &&
-                 are_within(&state->shifted_rows, 1, -RL_MEMORY_ROWS, RL_MEMORY_ROWS) &&
+                 are_within(&state->shifted_rows, 2, 0.0f, LARGEST_STATISTIC) &&
                  are_within(&state->log_weight, 1, -64.0f, 64.0f) &&
                  are_within(&state->square, 1, 0.0f, LARGEST_STATISTIC * LARGEST_STATISTIC) &&
                  are_within(&state->run, 1, -LARGEST_STATISTIC, LARGEST_STATISTIC) &&

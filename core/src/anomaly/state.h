@@ -60,7 +60,8 @@ typedef struct {
     rl_scorer_plan plan;
     uint16_t head, held; /* Of the window. */
     float rows;          /* By weight, up to the memory. A shift that is accepted lowers them. */
-    float shifted_rows;  /* For which learning has been held back; below 0 while it may not be. */
+    float shifted_rows;  /* For which learning has been held back. */
+    float restless_rows; /* Counts down from the latest shift to be accepted. */
     float log_weight;    /* The mean of the rows' weights, in octaves. */
     float square;        /* The features' variances, added up. */
     float run;           /* How strange the rows have been of late. */
