@@ -18,6 +18,9 @@
 /* With no store to tell, it is this many levels of each feature. */
 #define STORELESS_LEVELS 72.0f
 
+/* A value is at the edge if it is this share of the usual spacing from any other. */
+#define EDGE_GAP 0.67f
+
 /* With fewer kept rows than this and the number of features, wide gaps come by chance. */
 #define FEW_ROWS 48.0f
 #define WIDEST_GAP 0x1p100f
@@ -152,7 +155,7 @@ static float number_strangeness(const rl_braid *braid, size_t feature)
     /* Values lie a spread apart in the middle, and further in the tails. */
     float gap = rl_abs(offset - nearest) / (1.0f / scale.gain + rl_abs(nearest - middle));
     float scarcity = (FEW_ROWS + (float)braid->features) / (float)kept_rows(braid);
-    return rl_log2(1.0f + rl_min(gap, WIDEST_GAP) / (1.0f + scarcity * scarcity));
+    return rl_log2(1.0f + rl_min(gap, WIDEST_GAP) / EDGE_GAP / (1.0f + scarcity * scarcity));
 }
 
 static float novelty_of(const rl_call *call)
@@ -205,10 +208,16 @@ static void pose(question *asked, const rillet_model *model)
     }
 }
 
+/* With no place for the answer, the call is refused before it has written to its scratch. */
+static rillet_prediction *prediction_for(question *asked, const float *novelty)
+{
+    return rl_is_aligned(novelty) ? &asked->prediction : NULL;
+}
+
 static rillet_status answer(const question *asked, rillet_status status, float *novelty)
 {
-    if (status < 0 || !rl_is_aligned(novelty)) {
-        return status < 0 ? status : RILLET_BAD_ARGUMENT;
+    if (status < 0) {
+        return status;
     }
     *novelty = asked->prediction.score;
     return RILLET_OK;
@@ -219,8 +228,9 @@ rillet_status rillet_novelty_image(const void *image, const float *values, size_
 {
     question asked;
     pose(&asked, NULL);
-    rillet_status status = rillet_predict_image(&as_detector, image, values, features,
-                                                &asked.prediction, scratch, scratch_bytes);
+    rillet_status status =
+        rillet_predict_image(&as_detector, image, values, features, prediction_for(&asked, novelty),
+                             scratch, scratch_bytes);
     return answer(&asked, status, novelty);
 }
 
@@ -229,7 +239,8 @@ rillet_status rillet_novelty(rillet_model *model, const float *values, size_t fe
 {
     question asked;
     pose(&asked, model);
-    rillet_status status = rillet_predict(&asked.model, values, features, &asked.prediction);
+    rillet_status status =
+        rillet_predict(&asked.model, values, features, prediction_for(&asked, novelty));
     return answer(&asked, status, novelty);
 }
 
@@ -239,6 +250,6 @@ rillet_status rillet_novelty_doubles(rillet_model *model, const double *values, 
     question asked;
     pose(&asked, model);
     rillet_status status =
-        rillet_predict_doubles(&asked.model, values, features, &asked.prediction);
+        rillet_predict_doubles(&asked.model, values, features, prediction_for(&asked, novelty));
     return answer(&asked, status, novelty);
 }
