@@ -24,8 +24,12 @@ from rillet.model.model import Model, option_defaults, runner_of, task_of_class
 from rillet.neural.attenmlp import IDLE_WITHOUT_ATTENTION, AttenMLP
 from rillet.schema import Schema
 from rillet.streams.reader import Reader
+from rillet.tasks import Task
+from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.registry import check_task
 
 FORMS = "river:NAME, capymoa:NAME or python:package.module:Class"
+_FORMS_OF_EVERY_TASK = "river:NAME or python:package.module:Class"
 
 
 class OwnLearner(LearnerSpec):
@@ -85,24 +89,45 @@ LEARNER_SPECS: dict[str, LearnerSpec] = {
         *BASELINES.values(),
     )
 }
-STREAM_LEARNERS = [name for name, spec in LEARNER_SPECS.items() if not spec.is_retrained]
-_LIBRARIES: dict[str, Callable[[str], LearnerSpec]] = {
+_LIBRARIES: dict[str, Callable[[str, Task | None], LearnerSpec]] = {
     "river": cache(RiverLearner),
     "capymoa": cache(CapymoaLearner),
-    "python": python_learner,
+    "python": lambda target, _: python_learner(target),
 }
 
 
-def learner_spec(name: str, *, by_segments: bool = False) -> LearnerSpec:
-    """In any letter case. It must learn row by row, unless it is to run ``by_segments``."""
+def learner_names(task: Task | None = None, *, by_segments: bool = False) -> list[str]:
+    """Of one task, or of all."""
+    return [
+        name
+        for name, spec in LEARNER_SPECS.items()
+        if task in (None, spec.task) and (by_segments or not spec.is_retrained)
+    ]
+
+
+STREAM_LEARNERS = learner_names()
+
+
+def learner_spec(name: str, task: Task | None = None, *, by_segments: bool = False) -> LearnerSpec:
+    """In any letter case. It must have the ``task``, if one is given.
+
+    It must learn row by row, unless it is to run ``by_segments``, which only classifiers do.
+    """
     library, colon, rest = (part.strip() for part in name.partition(":"))
+    offered = CLASSIFICATION if by_segments else task
     if colon and library.lower() in _LIBRARIES:
-        return _LIBRARIES[library.lower()](rest)
-    if (spec := LEARNER_SPECS.get(name.strip().lower())) is None:
-        known = ", ".join(LEARNER_SPECS if by_segments else STREAM_LEARNERS)
+        spec = _LIBRARIES[library.lower()](rest, offered)
+    elif (key := name.strip().lower()) in LEARNER_SPECS:
+        spec = LEARNER_SPECS[key]
+    else:
+        known = ", ".join(learner_names(offered, by_segments=by_segments))
+        forms = FORMS if offered in (None, CLASSIFICATION) else _FORMS_OF_EVERY_TASK
         raise OptionError(
-            f"There is no learner {name!r}. Use {known}. Other people's are named {FORMS}."
+            f"There is no learner {name!r}. Use {known}. Other people's are named {forms}."
         )
+    if by_segments:
+        check_segment_task(spec.task, spec.name)
+    check_task(spec.name, spec.task, task)
     if spec.is_retrained and not by_segments:
         raise OptionError(
             f"{spec.name} starts afresh on each segment, so it cannot learn row by row. "
@@ -111,12 +136,21 @@ def learner_spec(name: str, *, by_segments: bool = False) -> LearnerSpec:
     return spec
 
 
+def check_segment_task(task: Task, learner: str | None = None) -> None:
+    if task is not CLASSIFICATION:
+        what = f"run {learner}, which is made to {task.goal}" if learner else task.goal
+        raise OptionError(
+            f"rillet segments trains classifiers on labelled segments, so it cannot {what}. "
+            f"Use rillet evaluate --task {task.name}."
+        )
+
+
 def own_learner(name: str) -> OwnLearner:
     """For a model that is to be kept in a file."""
     if not isinstance(spec := learner_spec(name), OwnLearner):
         raise OptionError(
             f"A model file holds rillet's own models, and {spec.name} is not one. Score it with "
-            f"rillet evaluate and no --save, or use {', '.join(STREAM_LEARNERS)}."
+            f"rillet evaluate and no --save, or use {', '.join(learner_names(spec.task))}."
         )
     return spec
 

@@ -162,6 +162,63 @@ def test_every_native_learner_passes(learner):
     assert rillet.check_learner(learner, promises=promises) is None
 
 
+class Distance:
+    """From a fading mean."""
+
+    def __init__(self):
+        self.mean, self.rows = np.zeros(4), 0
+
+    point = Sound.point
+
+    def score_one(self, x):
+        return np.square(self.point(x) - self.mean).sum()
+
+    def learn_one(self, x):
+        self.rows += 1
+        self.mean += 0.05 * (self.point(x) - self.mean)
+
+
+class StuckDistance(Distance):
+    def learn_one(self, x):
+        if self.rows < 100:
+            super().learn_one(x)
+
+
+class RestlessDistance(Distance):
+    def score_one(self, x):
+        self.learn_one(x)
+        return super().score_one(x)
+
+
+class PeekingDistance(Distance):
+    def learn_many(self, X):
+        for x in (X / X.std()).to_dict("records"):
+            self.learn_one(x)
+
+
+class FragileDistance(Distance):
+    point = Fragile.point
+
+
+def test_sound_detectors_pass():
+    assert rillet.check_learner(Distance, rows=100) is None
+    assert rillet.check_learner(rillet.AnomalyDetector(), budget="8KiB") is None
+
+
+@pytest.mark.parametrize(
+    ("toy", "promise", "words"),
+    [
+        (StuckDistance, 3, "anomalies changed places, its ROC AUC"),
+        (RestlessDistance, 5, "predicting changes it"),
+        (PeekingDistance, 6, "learn_many"),
+        (FragileDistance, 7, "nan in one row takes its ROC AUC"),
+    ],
+)
+def test_a_detectors_broken_promise_is_named(toy, promise, words):
+    with pytest.raises(rillet.PromiseError, match=words):
+        rillet.check_learner(toy, promises=[promise], rows=100)
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
@@ -170,6 +227,7 @@ def test_every_native_learner_passes(learner):
         ({"budget": None}, "Give a size"),
         ({"promises": [9]}, "from 1 to 8"),
         ({"promises": 3}, "a list"),
+        ({"learner": Distance, "promises": [8]}, "about classes"),
     ],
 )
 def test_a_bad_argument_is_named(arguments, words):

@@ -60,6 +60,8 @@ def test_a_row_is_predicted_and_then_one_is_learned_if_it_has_a_label(model, tes
 class Distance(Task):
     """A task of numbers, whose one score is traced. It is its own baselines and scorer."""
 
+    name, goal, keys = "distance", "predict numbers", ()
+
     def __init__(self):
         self.metrics = {}
 

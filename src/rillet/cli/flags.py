@@ -113,7 +113,8 @@ Budgets = Annotated[
         metavar="SIZE",
         help=(
             "The most memory that a model may use, such as 8192, 32KiB, 1.5MiB or none. Repeat "
-            f"it to compare several.  [default: {DEFAULT_BUDGET}, but 8MiB for attenmlp]"
+            f"it to compare several.  [default: {DEFAULT_BUDGET}, but 8MiB for attenmlp and "
+            "River's detectors]"
         ),
         rich_help_panel=CHOOSING,
     ),
@@ -338,8 +339,9 @@ class StreamFlags:
 
     def task_for(self, learners: Sequence[str] | None = None) -> Task:
         """Raises OptionError unless all these learners have it."""
-        specs = [learner_spec(name) for name in learners or ()]
-        task = TASKS[self.task] if self.task else specs[0].task if specs else CLASSIFICATION
+        given = TASKS[self.task] if self.task else None
+        specs = [learner_spec(name, given) for name in learners or ()]
+        task = given or (specs[0].task if specs else CLASSIFICATION)
         for spec in specs:
             check_task(spec.name, spec.task, task)
         return task

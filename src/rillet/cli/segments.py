@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from rillet.budget import DEFAULT_BUDGET, parse_budget
-from rillet.catalogue import FORMS, LEARNER_SPECS, learner_spec
+from rillet.catalogue import FORMS, check_segment_task, learner_names, learner_spec
 from rillet.cli import flags, output
 from rillet.cli.help import CHOOSING
 from rillet.cli.output_files import OutputFiles
@@ -28,6 +28,8 @@ from rillet.evaluation.segments.result import SegmentComparison
 from rillet.report.segments import wording
 from rillet.tasks.classification import CLASSIFICATION
 
+_NAMES = ", ".join(learner_names(CLASSIFICATION, by_segments=True))
+
 
 @flags.with_flag_groups
 def segments(
@@ -37,7 +39,7 @@ def segments(
         typer.Option(
             "--learner",
             metavar="NAME",
-            help=f"The learner: {', '.join(LEARNER_SPECS)}. Other people's are named {FORMS}. "
+            help=f"The learner: {_NAMES}. Other people's are named {FORMS}. "
             "paper stands for attenmlp and all its baselines. "
             f"Repeatable.  [default: {', '.join(DEFAULT_NAMES)}]",
             rich_help_panel=CHOOSING,
@@ -110,6 +112,7 @@ def segments(
     \b
     rillet segments sea --max-rows 5000 --learner attenmlp --learner lightgbm
     """
+    check_segment_task(stream.task_for())
     protocol, ablation = Protocol(segment_rows, tuple(seeds), training, look_back, watts), None
     ablates = ablate or bool(sweeps)
     names = spelled_out(learners or (["attenmlp"] if ablates else DEFAULT_NAMES))
@@ -119,11 +122,6 @@ def segments(
         candidates = _candidates(names, budgets or [], settings, training)
     if ablates:
         candidates, ablation = ablated(candidates, _sweeps(sweeps or []))
-    if (task := stream.task_for()) is not CLASSIFICATION:
-        raise OptionError(
-            f"rillet segments trains classifiers on labelled segments, so it cannot {task.goal}. "
-            f"Use rillet evaluate --task {task.name}."
-        )
     files = OutputFiles(
         [source, stream.schema], command="segments", report=report, export=export, force=force
     )

@@ -9,52 +9,61 @@ from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
-from rillet.compat.python_runner import Learner
+from rillet.compat.raw_scores import RATE_OPTION
+from rillet.compat.shapes import METHODS, Detector, Learner, has_own_alarm, tasks_of
 from rillet.errors import OptionError, RilletError
 from rillet.learners.spec import ANY_OPTION, LearnerSpec, Plan, source_hash
 from rillet.model.model import Model
 from rillet.streams.reader import Reader
+from rillet.tasks.anomaly import ANOMALY
 
 
 class ExternalLearner(LearnerSpec):
-    """A class with ``predict_one`` and ``learn_one``. Peers' classes need more, in subclasses."""
+    """A class whose methods tell its task. Peers' classes need more, in subclasses."""
 
     _seed_keyword = "seed"
 
     def __init__(self, name: str, factory: type) -> None:
         self.name = name
         self._factory = factory
+        self.task = next(iter(tasks_of(factory)), self.task)
         wanted = ("set_budget", "enforce_budget", "resource_usage")
         self.takes_budget = all(hasattr(factory, method) for method in wanted)
         self._parameters: Mapping[str, inspect.Parameter] = {}
         with suppress(ValueError):  # One that is built like a dict has no signature.
             self._parameters = inspect.signature(factory).parameters
+        # Then the rate is for the alarm that its runner gives it.
+        self._lacks_alarm = self.task is ANOMALY and not has_own_alarm(factory)
 
     def option_names(self) -> tuple[str, ...]:
         given = {self._seed_keyword, "schema"}
         given |= {"budget", "on_full"} if issubclass(self._factory, Model) else set()
-        return tuple(
+        own = tuple(
             ANY_OPTION if each.kind is each.VAR_KEYWORD else name
             for name, each in self._parameters.items()
             if name not in given and each.kind is not each.VAR_POSITIONAL
         )
+        return (*own, RATE_OPTION) if self._lacks_alarm and RATE_OPTION not in own else own
 
     def version(self) -> str:
         # Stored results of one that was told its budget when frozen are not to be reused.
         return source_hash(self._factory) + "+checked" * self.takes_budget
 
-    def build(self, plan: Plan, reader: Reader) -> Learner:
+    def build(self, plan: Plan, reader: Reader) -> Learner | Detector:
         own = {"budget": plan.budget_bytes, "on_full": plan.on_full}
         own = own if issubclass(self._factory, Model) else {}
-        model: Learner = self._construct(plan, schema=reader.schema, **own)
+        model: Learner | Detector = self._construct(plan, schema=reader.schema, **own)
         return model
 
     def _construct(self, plan: Plan, **offered: Any) -> Any:
         """From the options, and those of the seed and ``offered`` that the class asks for."""
         offered[self._seed_keyword] = plan.seed
         taken = {key: value for key, value in offered.items() if key in self._parameters}
+        options = dict(plan.options)
+        if self._lacks_alarm and RATE_OPTION not in self._parameters:
+            options.pop(RATE_OPTION, None)
         try:
-            return self._factory(**{**taken, **plan.options})
+            return self._factory(**taken | options)
         except RilletError:
             raise
         except Exception as error:  # Others' classes refuse an option in any way.
@@ -83,14 +92,12 @@ def python_learner(target: str) -> ExternalLearner:
             f"{name} cannot be imported: {type(error).__name__}: {error}. Check the name, and "
             "that the module is installed, in the working folder or on PYTHONPATH."
         ) from error
-    if not isinstance(factory, type) or not issubclass(factory, Learner):
-        raise OptionError(
-            f"{name} is not a learner. Name a class with predict_one and learn_one methods."
-        )
+    if not isinstance(factory, type) or not tasks_of(factory):
+        raise OptionError(f"{name} is not a learner. Name a class with {METHODS}.")
     return ExternalLearner(name, factory)
 
 
-def spelled(given: str, known: Mapping[str, str], library: str) -> str:
+def spelled(given: str, known: Mapping[str, str], library: str, kind: str = "classifier") -> str:
     """The class that a name means in any letter case, where ``known`` maps spellings to classes."""
     by_lower_case = {spelling.lower(): name for spelling, name in known.items()}
     if given.lower() in by_lower_case:
@@ -98,4 +105,4 @@ def spelled(given: str, known: Mapping[str, str], library: str) -> str:
     close = get_close_matches(given.lower(), by_lower_case, n=1)
     hint = f"Did you mean {by_lower_case[close[0]]}? " if close else ""
     listed = ", ".join(sorted(set(known.values())))
-    raise OptionError(f"{library} has no classifier {given!r}. {hint}Use one of: {listed}.")
+    raise OptionError(f"{library} has no {kind} {given!r}. {hint}Use one of: {listed}.")

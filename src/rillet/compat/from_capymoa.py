@@ -1,5 +1,6 @@
 """CapyMOA's classifiers, by name."""
 
+import importlib
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from importlib import metadata
@@ -10,12 +11,15 @@ from numpy.typing import NDArray
 
 from rillet.compat import jvm
 from rillet.compat.external import ExternalLearner, spelled
-from rillet.compat.python_runner import Learner
+from rillet.compat.shapes import Learner
 from rillet.errors import OptionError, StreamError
 from rillet.learners.spec import Plan
 from rillet.rows.batch import Batch
 from rillet.rows.cells import canonical
 from rillet.streams.reader import Reader
+from rillet.tasks import Task
+from rillet.tasks.anomaly import ANOMALY
+from rillet.tasks.classification import CLASSIFICATION
 
 _SHORT_NAMES = {
     "ht": "HoeffdingTree",
@@ -34,9 +38,14 @@ _Row = tuple[Any, Any]
 class CapymoaLearner(ExternalLearner):
     _seed_keyword = "random_seed"
 
-    def __init__(self, given: str) -> None:
+    def __init__(self, given: str, task: Task | None = None) -> None:
+        if task is not None and task is not CLASSIFICATION:
+            raise _only_classifiers(given, task)
         module = jvm.classifiers()
-        name = spelled(given, {each: each for each in module.__all__} | _SHORT_NAMES, "CapyMOA")
+        known = {each: each for each in module.__all__} | _SHORT_NAMES
+        if given.lower() not in map(str.lower, known) and given.lower() in _detector_names():
+            raise _only_classifiers(given, ANOMALY)
+        name = spelled(given, known, "CapyMOA")
         try:
             factory = getattr(module, name)
         except ImportError as error:
@@ -50,6 +59,17 @@ class CapymoaLearner(ExternalLearner):
         coder = _Coder(reader, *reader.names(self.name))
         model = self._construct(plan, schema=coder.schema)
         return (_InJava if hasattr(model, "moa_learner") else _InPython)(model, coder)
+
+
+def _detector_names() -> list[str]:
+    return ["hst", *map(str.lower, importlib.import_module("capymoa.anomaly").__all__)]
+
+
+def _only_classifiers(given: str, task: Task) -> OptionError:
+    return OptionError(
+        f"rillet runs only CapyMOA's classifiers, so capymoa:{given} cannot {task.goal} here. "
+        "Use one of rillet's learners or River's."
+    )
 
 
 class _Coder:

@@ -1,64 +1,139 @@
-"""River's classifiers, by name."""
+"""River's classifiers and anomaly detectors, by name."""
 
 import importlib
 from collections.abc import Callable, Hashable, Sequence
 from importlib import metadata
-from typing import Any
+from typing import Any, NamedTuple
 
+from rillet.budget import parse_budget
 from rillet.compat.external import ExternalLearner, spelled
-from rillet.compat.python_runner import Learner
+from rillet.compat.shapes import Detector, Learner, last_step
 from rillet.errors import OptionError, require
 from rillet.learners.spec import Plan
+from rillet.schema import Schema
 from rillet.streams.reader import Reader
+from rillet.tasks import Task
+from rillet.tasks.anomaly import ANOMALY
+from rillet.tasks.classification import CLASSIFICATION
 
-_SHORT_NAMES = {
-    "ht": "tree.HoeffdingTreeClassifier",
-    "hat": "tree.HoeffdingAdaptiveTreeClassifier",
-    "efdt": "tree.ExtremelyFastDecisionTreeClassifier",
-    "arf": "forest.ARFClassifier",
-    "srp": "ensemble.SRPClassifier",
-    "naive-bayes": "naive_bayes.GaussianNB",
+
+class _Family(NamedTuple):
+    """River's learners of one task: what they are called, their base class, and where they are."""
+
+    kind: str
+    base: str
+    modules: str
+    short_names: dict[str, str]
+
+    def classes(self) -> dict[str, type]:
+        base = getattr(importlib.import_module("river.base"), self.base)
+        return {
+            f"{module}.{name}": member
+            for module in self.modules.split()
+            for name, member in vars(importlib.import_module(f"river.{module}")).items()
+            if isinstance(member, type) and issubclass(member, base)
+        }
+
+    def spellings(self) -> dict[str, str]:
+        paths = self.classes()
+        return {each: p for p in paths for each in (p, p.partition(".")[2])} | self.short_names
+
+
+_FAMILIES = {
+    CLASSIFICATION: _Family(
+        "classifier",
+        "Classifier",
+        "dummy ensemble facto forest linear_model naive_bayes neighbors tree",
+        {
+            "ht": "tree.HoeffdingTreeClassifier",
+            "hat": "tree.HoeffdingAdaptiveTreeClassifier",
+            "efdt": "tree.ExtremelyFastDecisionTreeClassifier",
+            "arf": "forest.ARFClassifier",
+            "srp": "ensemble.SRPClassifier",
+            "naive-bayes": "naive_bayes.GaussianNB",
+        },
+    ),
+    ANOMALY: _Family(
+        "unsupervised anomaly detector",
+        "AnomalyDetector",
+        "anomaly",
+        {"hst": "anomaly.HalfSpaceTrees", "lof": "anomaly.LocalOutlierFactor"},
+    ),
 }
-_MODULES = "dummy ensemble facto forest linear_model naive_bayes neighbors tree"
+# Half-space trees are built whole, so the usual budget would freeze them at their first row.
+_DETECTOR_BUDGET = "8MiB"
+# Half-space trees split the range from 0 to 1. LODA's histograms find their own scale.
+_SCALERS = {
+    "HalfSpaceTrees": "MinMaxScaler",
+    "OneClassSVM": "StandardScaler",
+    "LocalOutlierFactor": "StandardScaler",
+}
 
 
 class RiverLearner(ExternalLearner):
-    def __init__(self, given: str) -> None:
-        classifier = require("river.base", "river", f"river:{given}").Classifier
-        classes = {
-            f"{module}.{name}": member
-            for module in _MODULES.split()
-            for name, member in vars(importlib.import_module(f"river.{module}")).items()
-            if isinstance(member, type) and issubclass(member, classifier)
-        }
-        spellings = {each: path for path in classes for each in (path, path.partition(".")[2])}
-        path = spelled(given, spellings | _SHORT_NAMES, "River")
-        super().__init__(f"river:{given}", classes[path])
+    """A name is looked for in every task. If there is none, those of ``task`` are offered."""
+
+    def __init__(self, given: str, task: Task | None = None) -> None:
+        require("river.base", "river", f"river:{given}")
+        families = list(_FAMILIES.values())
+        known = [each for each in families if given.lower() in map(str.lower, each.spellings())]
+        families = known or ([_FAMILIES[task]] if task in _FAMILIES else families)
+        spellings = {key: path for each in families for key, path in each.spellings().items()}
+        path = spelled(given, spellings, "River", " or ".join(each.kind for each in families))
+        super().__init__(f"river:{given}", known[0].classes()[path])
+        if self.task is ANOMALY:
+            self.default_budget = parse_budget(_DETECTOR_BUDGET)
 
     def version(self) -> str:
         return metadata.version("river")
 
-    def build(self, plan: Plan, reader: Reader) -> Learner:
+    def build(self, plan: Plan, reader: Reader) -> Learner | Detector:
         nominal = [each.name for each in reader.schema.features if each.kind != "numeric"]
         model = self._construct(plan, nominal_attributes=nominal or None)
         flagged = [] if "nominal_attributes" in self._parameters else nominal
-        return _Adapter(self.name, model, flagged, reader.schema.classes or ())
+        if self.task is not ANOMALY:
+            return _Classifier(self.name, model, flagged, reader.schema.classes or ())
+        scaler = None if plan.options.get("limits") else _SCALERS.get(self._factory.__name__)
+        if scaler is not None:
+            model = getattr(importlib.import_module("river.preprocessing"), scaler)() | model
+        return _Detector(self.name, model, flagged, reader.schema)
 
 
 class _Adapter:
-    """Gives a model that needs them a flag for each category, and two classes as False and True."""
+    """Gives a model that needs them a flag for each category."""
 
-    def __init__(
-        self, name: str, model: Any, flagged: list[str], classes: Sequence[Hashable]
-    ) -> None:
+    def __init__(self, name: str, model: Any, flagged: list[str]) -> None:
         self._name = name
         self._model = model
         self._flagged = frozenset(flagged)
         self._zeros: dict[str, float] = {}
-        self._pair = None if model._multiclass else list(classes[:2])
 
     def __getstate__(self) -> object:
         return self._model  # All that counts towards the size.
+
+    def _call(self, method: Callable[..., Any], x: dict[str, Any], *y: Hashable) -> Any:
+        if self._flagged:
+            flags = {f"{name}={value}": 1.0 for name, value in x.items() if name in self._flagged}
+            self._zeros |= dict.fromkeys(flags, 0.0)
+            x = {k: v for k, v in x.items() if k not in self._flagged} | self._zeros | flags
+        try:
+            return method(x, *y)
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            # River checks few options, so a bad one shows only here.
+            raise OptionError(
+                f"{self._name} failed: {type(error).__name__}: {error}. Check its options, and "
+                "that it takes such rows."
+            ) from error
+
+
+class _Classifier(_Adapter):
+    """Gives a model for two classes those as False and True."""
+
+    def __init__(
+        self, name: str, model: Any, flagged: list[str], classes: Sequence[Hashable]
+    ) -> None:
+        super().__init__(name, model, flagged)
+        self._pair = None if model._multiclass else list(classes[:2])
 
     def predict_one(self, x: dict[str, Any]) -> Any:
         return self._class_of(self._call(self._model.predict_one, x))
@@ -84,16 +159,27 @@ class _Adapter:
             return label
         return self._pair[int(label)] if label < len(self._pair) else None
 
-    def _call(self, method: Callable[..., Any], x: dict[str, Any], *y: Hashable) -> Any:
-        if self._flagged:
-            flags = {f"{name}={value}": 1.0 for name, value in x.items() if name in self._flagged}
-            self._zeros |= dict.fromkeys(flags, 0.0)
-            x = {k: v for k, v in x.items() if k not in self._flagged} | self._zeros | flags
-        try:
-            return method(x, *y)
-        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-            # River checks few options, so a bad one shows only here.
-            raise OptionError(
-                f"{self._name} failed: {type(error).__name__}: {error}. Check its options, and "
-                "that it takes such rows."
-            ) from error
+
+class _Detector(_Adapter):
+    """Half-space trees and LODA use only the keys of their first row, so it gets all known ones."""
+
+    def __init__(self, name: str, model: Any, flagged: list[str], schema: Schema) -> None:
+        super().__init__(name, model, flagged)
+        self._zeros = {f"{f.name}={each}": 0.0 for f in schema.features for each in f.categories}
+        self._numeric = [each.name for each in schema.features if each.kind == "numeric"]
+        self._has_started = False
+
+    def score_one(self, x: dict[str, Any]) -> Any:
+        return self._call(self._model.score_one, x)
+
+    def learn_one(self, x: dict[str, Any]) -> None:
+        self._call(self._model.learn_one if self._has_started else self._start, x)
+
+    def _start(self, x: dict[str, Any]) -> None:
+        """A scaler turns its first value into 0, and must not see one that was made up."""
+        if (detector := last_step(self._model)) is not self._model:
+            self._model[0].learn_one(x)
+            x = self._model[0].transform_one(x)
+        if row := dict.fromkeys(self._numeric, 0.0) | x:
+            detector.learn_one(row)
+            self._has_started = True

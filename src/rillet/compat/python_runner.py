@@ -1,55 +1,29 @@
 """Running steps through a learner that takes one dict at a time."""
 
-import inspect
-import math
 import warnings
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from time import perf_counter_ns, process_time_ns
 from types import EllipsisType
-from typing import Any, Protocol, get_args, runtime_checkable
+from typing import Any, get_args
 
 from rillet.budget import Budget, OnFull, ResourceUsage, parse_budget
+from rillet.compat.calls import RawRow, calls_for
+from rillet.compat.shapes import METHODS, Budgeted, Detector, Learner, tasks_of, weight_keyword
 from rillet.compat.sizes import OutsideSize, ReportedSize
 from rillet.errors import BudgetError, OptionError, RilletWarning
 from rillet.front_end import FrontEnd
 from rillet.model.model import Model, runner_of
 from rillet.rows.batch import Batch
-from rillet.rows.cells import canonical
-from rillet.rows.table import object_column
 from rillet.running.runner import Outcome, Runner, Status, Step, Want
 from rillet.tasks import Task
-from rillet.tasks.anomaly import ANOMALY
-from rillet.tasks.classification import CLASSIFICATION
-from rillet.tasks.registry import check_task, task_named
+from rillet.tasks.registry import TASKS, check_task, task_named
 
 _MOST_CLOCK_NS = 5_000
 
-_RawRow = tuple[Any, Hashable, float]
 _Inputs = Callable[[Batch], Iterator[Any]]
 
-
-@runtime_checkable
-class Learner(Protocol):
-    """Anything that predicts and learns one dict of raw values at a time."""
-
-    def predict_one(self, x: Any, /) -> Any: ...
-
-    def learn_one(self, x: Any, y: Any, /) -> Any: ...
-
-
-@runtime_checkable
-class BudgetedLearner(Learner, Protocol):
-    """A learner that accepts, reports and enforces a budget."""
-
-    def set_budget(self, budget: Budget, /) -> None: ...
-
-    def enforce_budget(self) -> None: ...
-
-    def resource_usage(self) -> ResourceUsage: ...
-
-
-AnyLearner = Learner | Model
+AnyLearner = Learner | Detector | Model
 
 
 def as_runner(
@@ -58,18 +32,16 @@ def as_runner(
     budget: Budget | EllipsisType = ...,
     on_full: OnFull | EllipsisType = ...,
     front_end: FrontEnd | None = None,
+    options: Mapping[str, Any] | None = None,
 ) -> Runner:
     """Apply the budget and the policy; ``...`` keeps the model's own.
 
     A learner from elsewhere is charged for the stream's ``front_end``, as rillet's own are.
+    It was built with the ``options``, of which some may be for its runner.
     """
     if isinstance(model, Runner):
         return model
-    if isinstance(model, type) or not isinstance(model, Learner | Model):
-        raise OptionError(
-            f"model={model!r} is not a learner. Pass an object with predict_one and learn_one "
-            "methods, such as rillet.HoeffdingTree()."
-        )
+    _own_tasks(model)
     own_policy: OnFull = getattr(model, "on_full", "adapt")
     policy = own_policy if on_full is ... else on_full
     if policy not in get_args(OnFull):
@@ -86,19 +58,27 @@ def as_runner(
         return runner_of(model)
 
     if budget is ...:
-        budget = model.resource_usage().budget_bytes if isinstance(model, BudgetedLearner) else None
-    return PythonRunner(
-        model, task, parse_budget(budget), policy, front_end.nbytes if front_end else 0
-    )
+        budget = model.resource_usage().budget_bytes if isinstance(model, Budgeted) else None
+    share = front_end.nbytes if front_end else 0
+    return PythonRunner(model, task, parse_budget(budget), policy, share, options)
 
 
 def task_of(model: object, given: str | None = None) -> Task:
-    """Raises OptionError if one of rillet's models is given another."""
+    """Raises OptionError if it is no learner, or cannot do the task that is given."""
     task = None if given is None else task_named(given)
-    if isinstance(model, Model):
-        check_task(model.name, runner_of(model).task, task)
-        return runner_of(model).task
-    return task or (ANOMALY if hasattr(model, "score_one") else CLASSIFICATION)
+    own = list(TASKS.values()) if isinstance(model, Runner) else _own_tasks(model)
+    if task not in own:
+        check_task(name_of(model), own[0], task)
+    return task or own[0]
+
+
+def _own_tasks(model: object) -> list[Task]:
+    if isinstance(model, type) or not (own := tasks_of(model)):
+        raise OptionError(
+            f"model={model!r:.60} is not a learner. Pass one of rillet's, such as "
+            f"rillet.HoeffdingTree(), or an object with {METHODS}."
+        )
+    return own
 
 
 def name_of(model: object) -> str:
@@ -112,7 +92,7 @@ def seed_of(model: object) -> int | None:
 
 
 class PythonRunner(Runner):
-    """Holds any `Learner` to a budget from outside.
+    """Holds any `Learner` or `Detector` to a budget from outside.
 
     Each row is predicted. Then, if the model is within its budget, the row is
     learned. If not, the model is told to enforce the budget, or is frozen.
@@ -122,13 +102,15 @@ class PythonRunner(Runner):
 
     def __init__(
         self,
-        model: Learner,
+        model: Learner | Detector,
         task: Task,
         budget_bytes: int | None,
         on_full: OnFull,
         front_end_bytes: int = 0,
+        options: Mapping[str, Any] | None = None,
     ) -> None:
-        self._model, self._task, self._share = model, task, front_end_bytes
+        self._model, self._share = model, front_end_bytes
+        self._calls = calls_for(model, task, options or {})
         if budget_bytes is not None and 0 < front_end_bytes >= budget_bytes:
             raise BudgetError(
                 f"budget={budget_bytes} bytes leaves the learner nothing, since the front end "
@@ -136,7 +118,7 @@ class PythonRunner(Runner):
             )
         own_budget = budget_bytes and budget_bytes - front_end_bytes
         self._gauge: ReportedSize | OutsideSize
-        if isinstance(model, BudgetedLearner):
+        if isinstance(model, Budgeted):
             # Told its budget, it would shed state, which no other frozen learner may.
             model.set_budget(own_budget if on_full == "adapt" else None)
             self._gauge = ReportedSize(model, lambda: model.resource_usage().used_bytes)
@@ -147,8 +129,7 @@ class PythonRunner(Runner):
         self._budget_bytes = budget_bytes
         self._used_bytes = (self._gauge.now() or 0) + front_end_bytes
         self._initial_bytes = self._peak_bytes = self._used_bytes
-        self._gives_probabilities = hasattr(model, "predict_proba_one")
-        self._weight_keyword = _weight_keyword(model)
+        self._weight_keyword = weight_keyword(model)
         self._warned_of_weights = self._frozen = False
         self._policy = on_full
 
@@ -158,7 +139,7 @@ class PythonRunner(Runner):
 
     def status(self) -> Status:
         self._record_size(size := self._gauge.now())
-        if isinstance(self._model, BudgetedLearner):
+        if isinstance(self._model, Budgeted):
             peak = self._model.resource_usage().peak_bytes + self._share
             self._peak_bytes = max(self._peak_bytes, peak)
         return Status(
@@ -172,38 +153,32 @@ class PythonRunner(Runner):
         )
 
     def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome:
-        outcome, predictions = Outcome.empty(len(step), want), []
+        outcome, notes = Outcome.empty(len(step), want), []
         tested, learned = self._raw_rows(step.tested), self._raw_rows(step.learned)
         outcome.cpu_ns = 0
         for row, (before, after) in enumerate(step.lessons()):
             for taught in islice(learned, before):
                 self._learn_row(taught, outcome, row)
             if asked := next(tested, None):
-                predictions.append(self._predict_row(asked, outcome, row))
+                notes.append(self._calls.noted(self._answer(asked, outcome, row), asked, step))
             for taught in [asked] if asked and step.is_prompt else islice(learned, after):
                 self._learn_row(taught, outcome, row)
             outcome.used_bytes[row] = self._used_bytes
-        if predictions:
-            outcome.predictions = self._task.encode(object_column(predictions))
+        if notes:
+            self._calls.fill(outcome, notes)
         return outcome
 
-    def _raw_rows(self, batch: Batch | None) -> Iterator[_RawRow]:
-        """Each row's values, its target, and its weight, which is 0 without a target."""
+    def _raw_rows(self, batch: Batch | None) -> Iterator[RawRow]:
         if batch is not None:
-            weights = batch.teaching_weights().tolist()
-            yield from zip(self._inputs(batch), batch.targets.tolist(), weights, strict=True)
+            yield from self._calls.rows(self._inputs(batch), batch)
 
-    def _predict_row(self, asked: _RawRow, outcome: Outcome, row: int) -> Any:
-        x, y, _ = asked
-        prediction, taken = self._timed(outcome, row, self._model.predict_one, x)
+    def _answer(self, asked: RawRow, outcome: Outcome, row: int) -> Any:
+        answer, taken = self._timed(outcome, row, self._calls.ask, asked.x)
         if outcome.predicting_ns is not None:
             outcome.predicting_ns[row] = taken
-        if self._gives_probabilities and canonical(prediction) is not None:
-            # Not timed: it repeats the prediction's work only for the sake of a score.
-            outcome.truth_probability[row] = self._probability(x, y)
-        return prediction
+        return answer
 
-    def _learn_row(self, taught: _RawRow, outcome: Outcome, row: int) -> None:
+    def _learn_row(self, taught: RawRow, outcome: Outcome, row: int) -> None:
         if self._frozen:
             return
         self._timed(outcome, row, self._learn_or_enforce, *taught)
@@ -225,23 +200,14 @@ class PythonRunner(Runner):
         outcome.cpu_ns = (outcome.cpu_ns or 0) + spent
         return answer, end - start
 
-    def _probability(self, x: Any, y: Hashable) -> float:
-        try:
-            probabilities = self._model.predict_proba_one(x)  # type: ignore[attr-defined]
-        except NotImplementedError:
-            self._gives_probabilities = False
-            return math.nan
-        truth = canonical(y)
-        return math.fsum(p for label, p in probabilities.items() if canonical(label) == truth)
-
-    def _learn_or_enforce(self, x: Any, y: Hashable, weight: float) -> None:
+    def _learn_or_enforce(self, x: Any, target: tuple[Any, ...], weight: float) -> None:
         if self._is_over_budget():
-            if self._on_full == "adapt" and isinstance(self._model, BudgetedLearner):
+            if self._on_full == "adapt" and isinstance(self._model, Budgeted):
                 self._model.enforce_budget()
         elif weight == 1:
-            self._model.learn_one(x, y)
+            self._model.learn_one(x, *target)
         elif weight > 0:
-            self._model.learn_one(x, y, **self._weight_argument(weight))
+            self._model.learn_one(x, *target, **self._weight_argument(weight))
 
     def _weight_argument(self, weight: float) -> dict[str, float]:
         if self._weight_keyword is not None:
@@ -262,11 +228,3 @@ class PythonRunner(Runner):
 
     def _is_over_budget(self) -> bool:
         return self._budget_bytes is not None and self._used_bytes > self._budget_bytes
-
-
-def _weight_keyword(model: Learner) -> str | None:
-    try:
-        parameters = inspect.signature(model.learn_one).parameters
-    except ValueError:  # A compiled method may have no signature.
-        return None
-    return next((name for name in ("weight", "w", "sample_weight") if name in parameters), None)

@@ -222,7 +222,7 @@ class RilletOutlierDetector(_base.OutlierMixin, RilletEstimator):  # type: ignor
         """Start afresh, and learn the rows in order. ``y`` is ignored.
 
         A table of under 100 rows is repeated, to warm the detector up. For one of under 500,
-        ``offset_`` is raised until ``false_alarm_rate`` of its own rows, rounded down, are outliers.
+        ``offset_`` is raised until ``false_alarm_rate`` of its rows, rounded down, are outliers.
         """
         self._forget()
         rows = self.partial_fit(X).model_.rows_learned

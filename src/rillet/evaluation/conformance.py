@@ -10,10 +10,13 @@ import numpy as np
 
 from rillet import checks
 from rillet.budget import Budget, parse_budget
-from rillet.compat.python_runner import BudgetedLearner, Learner
+from rillet.compat.python_runner import AnyLearner
+from rillet.compat.shapes import METHODS, Budgeted, tasks_of
 from rillet.errors import BudgetError, OptionError, PromiseError, require
 from rillet.evaluation.one_learner import evaluate
 from rillet.model.model import Model
+from rillet.tasks.anomaly import ANOMALY
+from rillet.tasks.classification import CLASSIFICATION
 
 Row = tuple[dict[str, Any], bool]
 
@@ -34,16 +37,17 @@ class _Broken(Exception):
 
 
 def check_learner(
-    learner: Learner | Callable[[], Learner],
+    learner: AnyLearner | Callable[[], AnyLearner],
     *,
     budget: Budget = "32KiB",
     promises: Iterable[int] = range(1, 8),
     rows: int = 2000,
     seed: int = 1,
 ) -> None:
-    """Hold a classifier to the promises that rillet's own keep, on generated rows.
+    """Hold a classifier or an anomaly detector to the promises, on generated rows.
 
-    The rows have four numbers and two classes. Passing shows no fault on those, and proves no more.
+    The rows have four numbers and two classes, of which a detector learns one and must find the
+    other. Passing shows no fault on those, and proves no more.
 
     Parameters
     ----------
@@ -52,7 +56,8 @@ def check_learner(
     budget : int or str
         One that the learner can work in, but would outgrow on so many rows if it kept them.
     promises : iterable of int
-        Their numbers. 8, that what was taught is kept, is checked only if it is listed.
+        Their numbers. 8, that what was taught is kept, is for classifiers, and is checked only if
+        it is listed.
     rows : int
         The length of each stream. The learner has ten times as many to adapt in.
     seed : int
@@ -74,16 +79,21 @@ def check_learner(
         raise checks.refusal("promises", promises, "a list of numbers")
     numbers = sorted({checks.whole("promises", each, 1, len(_PROMISES)) for each in promises})
     make = partial(_copy_of, learner) if _is_learner(learner) else learner
-    if not callable(make) or not _is_learner(make()):
+    if not callable(make) or not _is_learner(sample := make()):
         raise OptionError(
-            f"{learner!r:.60} is not a learner. Give an object with predict_one and learn_one "
-            "methods, or something that makes one."
+            f"{learner!r:.60} is not a learner. Give an object with {METHODS}, or something that "
+            "makes one."
+        )
+    if (task := tasks_of(sample)[0]) is not CLASSIFICATION and len(_PROMISES) in numbers:
+        raise OptionError(
+            f"Promise {len(_PROMISES)} is about classes, and this learner is made to {task.goal}. "
+            "Leave it out of promises."
         )
     rows, seed = checks.whole("rows", rows, 100, 10**7), checks.whole("seed", seed, 0, 2**32 - 1)
     broken = {}
     for number in numbers:
         try:
-            _PROMISES[number - 1][1](_Trial(make, size, rows, seed))
+            _PROMISES[number - 1][1](_TRIALS[task](make, size, rows, seed))
         except _Broken as seen:
             broken[number] = str(seen)
         except Exception as error:  # The learner's own, as a rule.
@@ -94,12 +104,14 @@ def check_learner(
 
 
 class _Trial:
-    """One check's rows and models."""
+    """One check's rows and models, for a classifier."""
+
+    measure, change = "accuracy", "the classes changed places"
 
     def __init__(self, make: Callable[[], Any], budget: int, rows: int, seed: int) -> None:
         self.make, self.budget = make, budget
         self._random = np.random.default_rng(seed)
-        self.rows, self.probes = self.draw(rows), self.draw(_PROBES, noise=0)
+        self.rows, self.probes = self.lessons(rows), self.draw(_PROBES, noise=0)
 
     def draw(self, count: int, noise: float = _NOISE, *, flipped: bool = False) -> list[Row]:
         high = self._random.random(count) < 0.5
@@ -109,19 +121,76 @@ class _Trial:
         dicts = (dict(zip(_FEATURES, each, strict=True)) for each in values.tolist())
         return list(zip(dicts, labels, strict=True))
 
+    def lessons(self, count: int, *, flipped: bool = False) -> list[Row]:
+        return self.draw(count, flipped=flipped)
+
     def taught(self, rows: Sequence[Row]) -> Any:
-        if isinstance(model := self.make(), BudgetedLearner):
+        if isinstance(model := self.make(), Budgeted):
             model.set_budget(self.budget)
-        return _teach(model, rows)
+        return self.teach(model, rows)
+
+    def teach(self, model: Any, rows: Iterable[Row]) -> Any:
+        for x, y in rows:
+            model.learn_one(*self.arguments(dict(x), y))
+        return model
+
+    def arguments(self, x: Any, y: Any) -> tuple[Any, ...]:
+        """Those of ``learn_one`` and ``learn_many``."""
+        return x, y
+
+    def ask(self, model: Any, x: dict[str, Any]) -> Any:
+        return model.predict_one(dict(x))
 
     def answers(self, model: Any) -> list[Any]:
         """With the probabilities, if it gives any."""
-        labels = [model.predict_one(dict(x)) for x, _ in self.probes]
+        labels = [self.ask(model, x) for x, _ in self.probes]
         try:
             shares = [model.predict_proba_one(dict(x)) for x, _ in self.probes]
         except (AttributeError, NotImplementedError):
             return labels
         return labels + [repr(float(each.get(y, 0))) for each in shares for y in _LABELS]
+
+    def agree(self, one: Any, other: Any) -> bool:
+        """But for rounding."""
+        return all(self.ask(one, x) == self.ask(other, x) for x, _ in self.probes)
+
+    def merit(self, model: Any, rows: Sequence[Row]) -> float:
+        return sum(bool(self.ask(model, x) == y) for x, y in rows) / len(rows)
+
+
+class _DetectorTrial(_Trial):
+    """It learns rows of one class, and those of the other are the anomalies."""
+
+    measure, change = "ROC AUC", "the normal rows and the anomalies changed places"
+
+    def lessons(self, count: int, *, flipped: bool = False) -> list[Row]:
+        rows: list[Row] = []
+        while len(rows) < count:
+            rows += [(x, y) for x, y in self.draw(count, noise=0, flipped=flipped) if not y]
+        return rows[:count]
+
+    def arguments(self, x: Any, y: Any) -> tuple[Any, ...]:
+        return (x,)
+
+    def ask(self, model: Any, x: dict[str, Any]) -> float:
+        """No score ranks below any other."""
+        score = model.score_one(dict(x))
+        return -math.inf if score is None or math.isnan(score) else float(score)
+
+    def answers(self, model: Any) -> list[Any]:
+        return [self.ask(model, x) for x, _ in self.probes]
+
+    def agree(self, one: Any, other: Any) -> bool:
+        return np.allclose(self.answers(one), self.answers(other), rtol=1e-6, atol=0)
+
+    def merit(self, model: Any, rows: Sequence[Row]) -> float:
+        normal, strange = (
+            np.array([self.ask(model, x) for x, y in rows if y == label]) for label in _LABELS
+        )
+        return float((strange[:, None] > normal).mean() + (strange[:, None] >= normal).mean()) / 2
+
+
+_TRIALS = {CLASSIFICATION: _Trial, ANOMALY: _DetectorTrial}
 
 
 def _copy_of(learner: Any) -> Any:
@@ -136,17 +205,7 @@ def _copy_of(learner: Any) -> Any:
 
 
 def _is_learner(given: object) -> bool:
-    return isinstance(given, Learner) and not isinstance(given, type)
-
-
-def _teach(model: Any, rows: Iterable[Row]) -> Any:
-    for x, y in rows:
-        model.learn_one(dict(x), y)
-    return model
-
-
-def _accuracy(model: Any, rows: Sequence[Row]) -> float:
-    return sum(bool(model.predict_one(dict(x)) == y) for x, y in rows) / len(rows)
+    return not isinstance(given, type) and bool(tasks_of(given))
 
 
 def _require(holds: bool, otherwise: str) -> None:
@@ -157,7 +216,7 @@ def _require(holds: bool, otherwise: str) -> None:
 def _hard_budget(trial: _Trial) -> None:
     result = evaluate(model := trial.make(), trial.rows, budget=trial.budget)
     _require(result.compliant, f"in {trial.budget:,} bytes, {(result.reason or '').lower()}")
-    if isinstance(model, BudgetedLearner):
+    if isinstance(model, Budgeted):
         lower = model.resource_usage().used_bytes * 3 // 4
         try:
             model.set_budget(lower)
@@ -172,7 +231,7 @@ def _hard_budget(trial: _Trial) -> None:
 
 def _true_size(trial: _Trial) -> None:
     result = evaluate(model := trial.make(), trial.rows, budget=trial.budget)
-    if isinstance(model, BudgetedLearner):
+    if isinstance(model, Budgeted):
         _require(result.size_method == "reported", (result.reason or "").lower())
         used = model.resource_usage().used_bytes
         model.set_budget(used)
@@ -184,24 +243,24 @@ def _true_size(trial: _Trial) -> None:
 
 
 def _adapting_when_full(trial: _Trial) -> None:
-    if isinstance(model := trial.taught(trial.rows), BudgetedLearner):
+    if isinstance(model := trial.taught(trial.rows), Budgeted):
         model.set_budget(min(model.resource_usage().used_bytes, trial.budget))
     probes = trial.draw(_PROBES, noise=0, flipped=True)
     for _ in range(_ROUNDS_TO_ADAPT):
-        _teach(model, trial.draw(len(trial.rows), flipped=True))
-        if (accuracy := _accuracy(model, probes)) >= _LEAST_ACCURACY:
+        trial.teach(model, trial.lessons(len(trial.rows), flipped=True))
+        if (accuracy := trial.merit(model, probes)) >= _LEAST_ACCURACY:
             return
     raise _Broken(
-        f"{_ROUNDS_TO_ADAPT * len(trial.rows):,} rows after the classes changed places, "
-        f"its accuracy is {accuracy:.0%}."
+        f"{_ROUNDS_TO_ADAPT * len(trial.rows):,} rows after {trial.change}, "
+        f"its {trial.measure} is {accuracy:.0%}."
     )
 
 
 def _visible_failure(trial: _Trial) -> None:
-    if isinstance(model := trial.make(), BudgetedLearner):
+    if isinstance(model := trial.make(), Budgeted):
         try:
             model.set_budget(1)
-            _teach(model, trial.rows[:10])
+            trial.teach(model, trial.rows[:10])
         except BudgetError as refusal:
             _require(bool(refusal.required_bytes), "its BudgetError has no required_bytes.")
         else:
@@ -214,11 +273,11 @@ def _repeatable(trial: _Trial) -> None:
     _require(again == expected, "two new learners differ after the same rows. Seed it.")
     asked = trial.taught([])
     for x, y in trial.rows:
-        asked.predict_one({name: 1000 * value for name, value in x.items()})
-        asked.learn_one(dict(x), y)
+        trial.ask(asked, {name: 1000 * value for name, value in x.items()})
+        trial.teach(asked, [(x, y)])
     _require(trial.answers(asked) == expected, "predicting changes it.")
     loaded = _copy_of(trial.taught(trial.rows[:half]))
-    resumed = trial.answers(_teach(loaded, trial.rows[half:]))
+    resumed = trial.answers(trial.teach(loaded, trial.rows[half:]))
     _require(resumed == expected, "it goes on differently once its state is copied.")
 
 
@@ -232,12 +291,11 @@ def _no_row_seen_early(trial: _Trial) -> None:
     dicts, labels = [dict(x) for x, _ in rows], [y for _, y in rows]
     batch = (dicts, labels) if isinstance(batched, Model) else _frames(dicts, labels)
     try:
-        batched.learn_many(*batch)
+        batched.learn_many(*trial.arguments(*batch))
     except (AttributeError, NotImplementedError):  # Such as a pipeline whose last step has none.
         return
-    one_by_one = trial.taught(rows)
-    agreeing = _accuracy(batched, [(x, one_by_one.predict_one(dict(x))) for x, _ in trial.probes])
-    _require(agreeing == 1, "learn_many gives other predictions than its rows one by one.")
+    agreeing = trial.agree(batched, trial.taught(rows))
+    _require(agreeing, "learn_many gives other predictions than its rows one by one.")
 
 
 def _frames(dicts: list[dict[str, Any]], labels: list[bool]) -> tuple[Any, Any]:
@@ -247,25 +305,27 @@ def _frames(dicts: list[dict[str, Any]], labels: list[bool]) -> tuple[Any, Any]:
 
 
 def _no_lasting_harm(trial: _Trial) -> None:
-    clean = _accuracy(trial.taught(trial.rows), trial.probes)
+    clean = trial.merit(trial.taught(trial.rows), trial.probes)
     (x, y), early = trial.rows[0], len(trial.rows) // 10
     spoilt = {repr(value): x | {_FEATURES[0]: value} for value in _BAD_VALUES}
     spoilt["a missing value"] = {name: x[name] for name in _FEATURES[1:]}
     for name, bad in spoilt.items():
         model = trial.taught(trial.rows[:early])
         try:
-            model.predict_one(dict(bad))
-            accuracy = _accuracy(_teach(model, [(bad, y), *trial.rows[early:]]), trial.probes)
+            trial.ask(model, bad)
+            accuracy = trial.merit(
+                trial.teach(model, [(bad, y), *trial.rows[early:]]), trial.probes
+            )
         except Exception as error:
             raise _Broken(f"{name} leads to {type(error).__name__}: {error}") from error
-        fall = f"{name} in one row takes its accuracy from {clean:.0%} to {accuracy:.0%}."
+        fall = f"{name} in one row takes its {trial.measure} from {clean:.0%} to {accuracy:.0%}."
         _require(accuracy >= clean - _MOST_HARM, fall)
 
 
 def _keeping_what_was_taught(trial: _Trial) -> None:
     rows = trial.draw(len(trial.rows), noise=0)
-    mixed = _accuracy(trial.taught(rows), trial.probes)
-    in_turn = _accuracy(trial.taught(sorted(rows, key=lambda row: row[1])), trial.probes)
+    mixed = trial.merit(trial.taught(rows), trial.probes)
+    in_turn = trial.merit(trial.taught(sorted(rows, key=lambda row: row[1])), trial.probes)
     fall = f"taught one class at a time it scores {in_turn:.0%}, and {mixed:.0%} if they are mixed."
     _require(in_turn >= mixed - _MOST_HARM, fall)
 

@@ -49,7 +49,8 @@ class Run(Runner):
         **named: Any,
     ) -> None:
         self.error: BudgetError | None = None
-        self.model, self.runner = model, as_runner(model, task, budget, on_full, front_end)
+        self.model = model
+        self.runner = as_runner(model, task, budget, on_full, front_end, named.get("options"))
         self.is_native, self.is_fully_timed = self.runner.is_native, self.runner.is_fully_timed
         # The core keeps to its thread, where a library in Python may start others.
         clock = thread_time if self.is_native else process_time

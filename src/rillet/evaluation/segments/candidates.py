@@ -9,7 +9,7 @@ from typing import Any, Self
 from rillet import checks
 from rillet.baselines.table import BASELINES
 from rillet.catalogue import learners_with
-from rillet.compat.python_runner import Learner
+from rillet.compat.shapes import Learner
 from rillet.errors import OptionError
 from rillet.learners.spec import LearnerSpec, Plan
 from rillet.limits import MAX_UNITS

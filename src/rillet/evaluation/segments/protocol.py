@@ -7,8 +7,9 @@ from typing import Any
 
 from rillet import checks
 from rillet.budget import Budget, parse_budget
-from rillet.catalogue import learner_spec
-from rillet.compat.python_runner import Learner, name_of
+from rillet.catalogue import check_segment_task, learner_spec
+from rillet.compat.python_runner import name_of
+from rillet.compat.shapes import Learner, tasks_of
 from rillet.energy import DEFAULT_WATTS, checked_watts
 from rillet.errors import OptionError, StreamError
 from rillet.evaluation.result import summary_of
@@ -222,6 +223,7 @@ def evaluate_segments(
     if ablate is not False:
         candidates, ablation = ablated(candidates, {} if ablate is True else ablate)
     reader = reader_of(stream, ReadOptions(max_rows=max_rows))
+    check_segment_task(reader.task)
     evaluation = SegmentEvaluation(reader, candidates, settled, ablation)
     evaluation.run()
     return evaluation.comparison()
@@ -239,6 +241,8 @@ def _candidate(learner: Any, budget: int | EllipsisType | None, training: Traini
         return Candidate.named(
             learner_spec(str(name), by_segments=True), dict(options), budget, training
         )
+    if (tasks := tasks_of(learner)) and CLASSIFICATION not in tasks:
+        check_segment_task(tasks[0], name_of(learner))
     if not isinstance(learner, Learner):
         raise OptionError(
             f"{learner!r:.40} is not a learner. Give a name, or an object with predict_one and "
