@@ -21,10 +21,11 @@ clang := clang -O2 -fno-pic
 numeric := $(CC) -Os -fno-pic -DRILLET_NO_CATEGORIES
 rv32imc := riscv64-unknown-elf-gcc -Os -march=rv32imc -mabi=ilp32
 cortex-m0 := arm-none-eabi-gcc -Os -mthumb -mcpu=cortex-m0
+cortex-m4f := arm-none-eabi-gcc -Os -mthumb -mcpu=cortex-m4 -mfpu=fpv4-sp-d16 -mfloat-abi=hard
 avr := avr-gcc -Os -mmcu=atmega2560
 
 COMPARED := plain neon native clang-native clang
-FREESTANDING := host clang numeric rv32imc cortex-m0 avr
+FREESTANDING := host clang numeric rv32imc cortex-m0 cortex-m4f avr
 
 .PHONY: all test fuzz identical freestanding
 .SECONDARY:

@@ -6,7 +6,7 @@
 #define RIDGE 0.02f
 #define LEAST_VARIANCE 0.001f
 
-static float *row_of(const rl_scorer *scorer, size_t feature)
+RL_TINY_INLINE float *row_of(const rl_scorer *scorer, size_t feature)
 {
     return scorer->covariance + feature * (feature + 1u) / 2u;
 }
@@ -29,9 +29,14 @@ static float variance_left(const rl_scorer *scorer, size_t feature)
     return variance;
 }
 
+/* Flushed and clamped. It runs for each pair of features, so the usual case makes no call. */
 static float held(float residual)
 {
-    return rl_flush(rl_clamp(residual, RL_LARGEST_FACTOR));
+    float size = rl_abs(residual);
+    if (size <= RL_LARGEST_FACTOR) {
+        return size < RL_TINY ? 0.0f : residual;
+    }
+    return rl_clamp(residual, RL_LARGEST_FACTOR);
 }
 
 /* The residuals blame whichever feature of a pair comes later. The inverse covariance times the

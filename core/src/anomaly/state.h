@@ -91,13 +91,13 @@ typedef struct {
     bool is_shifted;       /* The stream, whether or not the row shows it. */
 } rl_scorer;
 
-static inline bool rl_has_deviation(const rl_scorer *scorer, size_t feature)
+RL_TINY_INLINE bool rl_has_deviation(const rl_scorer *scorer, size_t feature)
 {
     return scorer->deviations[feature] < RL_MISSING;
 }
 
 /* The level, once it has followed the row. */
-static inline float rl_next_level(const rl_scorer *scorer, size_t feature)
+RL_TINY_INLINE float rl_next_level(const rl_scorer *scorer, size_t feature)
 {
     float level = scorer->profiles[feature].level;
     return level + 0.05f * (scorer->deviations[feature] - level);

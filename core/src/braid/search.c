@@ -13,6 +13,7 @@
 #define LEAST_SHARE 0.125f
 #define LEAST_REACH 512u
 
+#ifndef RL_DSP
 static void add_feature(uint32_t *sums, const uint8_t *column, size_t rows, int code, uint32_t step,
                         bool nominal)
 {
@@ -29,17 +30,6 @@ static void add_feature(uint32_t *sums, const uint8_t *column, size_t rows, int 
     }
 }
 
-static void insert(uint32_t *keys, size_t wanted, uint32_t key)
-{
-    size_t k = wanted - 1u;
-    if (key < keys[k]) {
-        for (; k > 0 && keys[k - 1u] > key; k--) {
-            keys[k] = keys[k - 1u];
-        }
-        keys[k] = key;
-    }
-}
-
 static void search_tile(const rl_braid *braid, const rl_tile *tile, uint32_t *keys, size_t wanted)
 {
     uint32_t sums[RL_TILE_ROWS];
@@ -53,10 +43,11 @@ static void search_tile(const rl_braid *braid, const rl_tile *tile, uint32_t *ke
     }
     for (size_t i = 0; i < tile->rows; i++) {
         if (sums[i] < tile->limit) {
-            insert(keys, wanted, rl_key_of(tile, i, sums[i]));
+            rl_insert_key(keys, wanted, rl_key_of(tile, i, sums[i]));
         }
     }
 }
+#endif
 
 /* Newest first, so that the search can stop once age alone rules a row out. */
 void rl_search(const rl_braid *braid, rl_tile *tile, uint32_t rows, size_t wanted,
@@ -87,7 +78,11 @@ void rl_search(const rl_braid *braid, rl_tile *tile, uint32_t rows, size_t wante
             continue;
         }
 #endif
+#ifdef RL_DSP
+        rl_search_tile_dsp(braid, tile, near->keys, wanted);
+#else
         search_tile(braid, tile, near->keys, wanted);
+#endif
     }
     near->count = 0;
     while (near->count < wanted && near->keys[near->count] >> 16 < UINT16_MAX) {

@@ -4,9 +4,15 @@
 
 #include "metric.h"
 
+#if defined(__ARM_FEATURE_SIMD32) && !defined(RL_PORTABLE) && (defined(__clang__) || __GNUC__ >= 10)
+#define RL_DSP
+#endif
+
 #ifdef RL_AVX2
 #define RL_LEAST_AVX2_WINDOW 32u
 #define RL_TILE_ROWS 128u
+#elif defined(RL_DSP)
+#define RL_TILE_ROWS 96u
 #else
 #define RL_TILE_ROWS 32u
 #endif
@@ -47,6 +53,22 @@ static inline uint32_t rl_key_of(const rl_tile *tile, size_t row, uint32_t dista
     distance += (uint32_t)(tile->per_age * rl_age_term(age));
     return rl_lesser(distance, UINT16_MAX) << 16 | age;
 }
+
+static inline void rl_insert_key(uint32_t *keys, size_t wanted, uint32_t key)
+{
+    size_t k = wanted - 1u;
+    if (key < keys[k]) {
+        for (; k > 0 && keys[k - 1u] > key; k--) {
+            keys[k] = keys[k - 1u];
+        }
+        keys[k] = key;
+    }
+}
+
+#ifdef RL_DSP
+/* Sort a tile's rows in among the keys. Gives the same neighbours as the plain version. */
+void rl_search_tile_dsp(const rl_braid *braid, const rl_tile *tile, uint32_t *keys, size_t wanted);
+#endif
 
 #ifdef RL_AVX2
 /* Rounding may take the steps a little past their sum. */
