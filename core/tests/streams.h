@@ -11,6 +11,7 @@
 
 #define MOST_FEATURES 21
 #define MOST_CLASSES 12
+#define MOST_ANSWERS 80
 #define DRIFT_ROW 1500u
 
 static const rillet_learner *const LEARNERS[] = {
@@ -29,6 +30,7 @@ static const rillet_learner *const LEARNERS[] = {
     &rillet_concept_adapting_tree,
     &rillet_compressed_random_forest,
     &rillet_streaming_boosted_trees,
+    &rillet_anomaly_detector,
 };
 #define LEARNER_COUNT ((int)(sizeof LEARNERS / sizeof *LEARNERS))
 
@@ -57,6 +59,11 @@ typedef struct {
 
 static rl_random generator;
 
+static inline bool has_classes(const rillet_learner *learner)
+{
+    return learner != &rillet_anomaly_detector;
+}
+
 static inline uint32_t below(uint32_t bound)
 {
     return rl_random_below(&generator, bound);
@@ -83,6 +90,9 @@ static inline void choose_options(rillet_config *config)
     options->leaf_prediction = (uint16_t)below(3);
     if (config->learner == &rillet_braid) {
         options->max_work = below(2) ? below(20000) : 0u;
+    }
+    if (config->learner == &rillet_anomaly_detector) {
+        options->false_alarm_rate = below(2) ? (float)ldexp(1, -2 - (int)below(15)) : 0.0f;
     }
     if (config->learner == &rillet_plastic_tree) {
         options->max_depth = (uint16_t)below(9);
@@ -168,11 +178,62 @@ static inline rillet_usage usage_of(const rillet_model *model)
     return usage;
 }
 
-/* A new class must take the next label. */
+/* A new class must take the next label. A detector is told that one class's rows are normal. */
 static inline uint16_t label_for(const rillet_model *model, const stream *rows)
 {
+    if (!has_classes(model->learner)) {
+        return rows->label == 1 ? RILLET_NORMAL : RILLET_NO_LABEL;
+    }
     uint16_t classes = usage_of(model).classes;
     return rows->label < classes ? rows->label : classes;
+}
+
+/* A prediction with room for all that any task gives. */
+typedef struct {
+    rillet_prediction prediction;
+    float probabilities[MOST_ANSWERS], shares[MOST_ANSWERS];
+} answer;
+
+/* It claims only as much room as the model needs. */
+static inline rillet_prediction *blank(answer *made, const rillet_model *model, size_t features)
+{
+    *made = (answer){.prediction = {.probabilities = made->probabilities, .shares = made->shares}};
+    made->prediction.capacity = has_classes(model->learner) ? usage_of(model).classes : features;
+    CHECK(made->prediction.capacity <= MOST_ANSWERS);
+    return &made->prediction;
+}
+
+static inline bool are_same(const answer *one, const answer *other)
+{
+    return one->prediction.label == other->prediction.label &&
+           !memcmp(&one->prediction.score, &other->prediction.score, sizeof(float)) &&
+           !memcmp(one->probabilities, other->probabilities, sizeof one->probabilities) &&
+           !memcmp(one->shares, other->shares, sizeof one->shares);
+}
+
+static inline void check_shares(const float *shares, size_t count, double whole)
+{
+    double total = 0;
+    for (size_t i = 0; i < count; i++) {
+        CHECK(shares[i] >= 0);
+        total += shares[i];
+    }
+    CHECK(fabs(total - whole) < 1e-3);
+}
+
+static inline void check_prediction(const rillet_prediction *prediction, const rillet_model *model,
+                                    const rillet_config *config)
+{
+    if (has_classes(model->learner)) {
+        uint16_t classes = usage_of(model).classes;
+        CHECK(prediction->label < classes || prediction->label == RILLET_NO_LABEL);
+        check_shares(prediction->probabilities, classes, prediction->label != RILLET_NO_LABEL);
+        return;
+    }
+    float rate = config->options.false_alarm_rate ? config->options.false_alarm_rate : 0.01f;
+    CHECK(prediction->score >= 0 && prediction->score <= 1);
+    CHECK(prediction->label == (prediction->score > 1 - rate ? RILLET_ALARM : RILLET_NORMAL));
+    check_shares(prediction->shares, config->features, 1);
 }
 
 static inline void learn_rows(rillet_model *model, stream *rows, uint32_t count)

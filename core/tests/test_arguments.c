@@ -9,7 +9,7 @@ static struct {
     uint32_t buffer[BUDGET / 4u + 1u];
     rillet_model model;
     rillet_prediction prediction;
-    float probabilities[2];
+    float probabilities[2], shares[FEATURES], novelty;
     float scratch[RILLET_SCRATCH_BYTES(FEATURES, 2) / sizeof(float)];
 } now, before;
 
@@ -47,6 +47,7 @@ static void before_starting(rillet_config config)
         REFUSED(rillet_predict(unstarted[i], ROW, FEATURES, prediction), RILLET_BAD_ARGUMENT);
         REFUSED(rillet_set_budget(unstarted[i], BUDGET), RILLET_BAD_ARGUMENT);
         REFUSED(rillet_get_usage(unstarted[i], &usage), RILLET_BAD_ARGUMENT);
+        REFUSED(rillet_novelty(unstarted[i], ROW, FEATURES, &now.novelty), RILLET_BAD_ARGUMENT);
         CHECK(!rillet_used_bytes(unstarted[i]) && !rillet_least_budget(unstarted[i]));
         CHECK(!rillet_event_count(unstarted[i]) && !rillet_get_event(unstarted[i], 0, &event));
     }
@@ -78,23 +79,25 @@ static void with_bad_rows(const rillet_config *config)
     REFUSED(rillet_learn(model, ROW, FEATURES, 0, NAN, prediction), RILLET_BAD_ARGUMENT);
     REFUSED(rillet_learn(model, ROW, FEATURES, 0, INFINITY, prediction), RILLET_BAD_ARGUMENT);
     REFUSED(rillet_learn(model, ROW, FEATURES, 3, 1, prediction), RILLET_BAD_LABEL);
-    REFUSED(rillet_learn(model, ROW, FEATURES, RILLET_NO_LABEL, 1, prediction), RILLET_BAD_LABEL);
+    uint16_t of_another_task = has_classes(learner) ? RILLET_NO_LABEL : RILLET_ALARM;
+    REFUSED(rillet_learn(model, ROW, FEATURES, of_another_task, 1, prediction), RILLET_BAD_LABEL);
     if (config->closed_classes) {
         REFUSED(rillet_learn(model, ROW, FEATURES, 2, 1, prediction), RILLET_BAD_LABEL);
     }
 
     const double *halfway = misaligned(misaligned(DOUBLES));
-    uint32_t answer;
+    uint32_t known;
     REFUSED(rillet_learn_doubles(model, halfway, FEATURES, 0, 1, NULL), RILLET_BAD_ARGUMENT);
-    REFUSED(rillet_known_answer(model, config, misaligned(now.scratch), &answer),
+    REFUSED(rillet_known_answer(model, config, misaligned(now.scratch), &known),
             RILLET_BAD_ARGUMENT);
-    prediction->probabilities = misaligned(now.scratch);
+    rillet_prediction sound = *prediction;
+    prediction->probabilities = prediction->shares = misaligned(now.scratch);
     REFUSED(rillet_learn(model, ROW, FEATURES, 0, 1, prediction), RILLET_BAD_ARGUMENT);
-    prediction->probabilities = now.probabilities;
-    prediction->capacity = 1;
+    *prediction = sound;
+    prediction->capacity--;
     REFUSED(rillet_learn(model, ROW, FEATURES, 0, 1, prediction), RILLET_NO_MEMORY);
     REFUSED(rillet_predict(model, ROW, FEATURES, prediction), RILLET_NO_MEMORY);
-    prediction->capacity = 2;
+    prediction->capacity++;
     REFUSED(rillet_predict_image(learner, image, ROW, FEATURES, prediction, now.scratch,
                                  sizeof now.scratch - 1u),
             RILLET_NO_MEMORY);
@@ -104,6 +107,41 @@ static void with_bad_rows(const rillet_config *config)
                                  sizeof now.scratch),
             RILLET_BAD_ARGUMENT);
     REFUSED(rillet_set_budget(model, BUDGET + 1u), RILLET_NO_MEMORY);
+}
+
+static rillet_status novelty_of_image(const void *image, float *novelty, size_t scratch_bytes)
+{
+    return rillet_novelty_image(image, ROW, FEATURES, novelty, now.scratch, scratch_bytes);
+}
+
+static void asking_for_novelty(bool is_braid)
+{
+    float *novelty = &now.novelty;
+    if (!is_braid) {
+        REFUSED(rillet_novelty(model, ROW, FEATURES, novelty), RILLET_BAD_ARGUMENT);
+        REFUSED(rillet_novelty_doubles(model, DOUBLES, FEATURES, novelty), RILLET_BAD_ARGUMENT);
+        REFUSED(novelty_of_image(now.buffer, novelty, sizeof now.scratch), RILLET_OTHER_CONFIG);
+        return;
+    }
+    float *unusable[] = {NULL, misaligned(novelty)};
+    for (size_t i = 0; i < 2; i++) {
+        REFUSED(rillet_novelty(model, ROW, FEATURES, unusable[i]), RILLET_BAD_ARGUMENT);
+        REFUSED(rillet_novelty(model, unusable[i], FEATURES, novelty), RILLET_BAD_ARGUMENT);
+        REFUSED(novelty_of_image(now.buffer, unusable[i], sizeof now.scratch), RILLET_BAD_ARGUMENT);
+        REFUSED(novelty_of_image(unusable[i], novelty, sizeof now.scratch), RILLET_BAD_ARGUMENT);
+    }
+    REFUSED(rillet_novelty_doubles(model, DOUBLES, FEATURES + 1u, novelty), RILLET_BAD_ARGUMENT);
+    REFUSED(novelty_of_image(now.buffer, novelty, sizeof now.scratch - 1u), RILLET_NO_MEMORY);
+}
+
+static void with_bad_rates(void)
+{
+    const float rates[] = {-0.01f, 1e-6f, 0.26f, INFINITY, NAN};
+    rillet_config config = {&rillet_anomaly_detector, BUDGET, .features = FEATURES};
+    for (size_t i = 0; i < sizeof rates / sizeof *rates; i++) {
+        config.options.false_alarm_rate = rates[i];
+        REFUSED(rillet_init(model, &config), RILLET_BAD_ARGUMENT);
+    }
 }
 
 static void with_other_images(const rillet_config *config)
@@ -144,13 +182,19 @@ int main(void)
                                 .closed_classes = i % 2,
                                 .options = HASTY};
         now.model = (rillet_model){.buffer = now.buffer, .capacity = BUDGET};
-        now.prediction = (rillet_prediction){0, now.probabilities, 2};
+        now.prediction =
+            (rillet_prediction){.probabilities = now.probabilities,
+                                .shares = now.shares,
+                                .capacity = has_classes(config.learner) ? 2 : FEATURES};
         before_starting(config);
         CHECK(rillet_init(model, &config) == RILLET_OK);
         CHECK(rillet_predict(model, ROW, FEATURES, prediction) == RILLET_UNTRAINED);
-        CHECK(rillet_learn(model, ROW, FEATURES, 1, 1, NULL) == RILLET_OK);
+        CHECK(rillet_learn(model, ROW, FEATURES, has_classes(config.learner), 1, NULL) ==
+              RILLET_OK);
         with_bad_rows(&config);
+        asking_for_novelty(config.learner == &rillet_braid);
         with_other_images(&config);
     }
+    with_bad_rates();
     return 0;
 }

@@ -60,10 +60,10 @@ static void check_that_it_stays_valid(uint32_t count)
 
 static void check_a_prediction(void)
 {
-    float shares[2];
-    rillet_prediction prediction = {0, shares, 2};
-    CHECK(adopt() == RILLET_OK && rillet_predict(&model, rows.values, 4, &prediction) >= 0);
-    check_prediction(&prediction, 2);
+    answer made;
+    CHECK(adopt() == RILLET_OK);
+    CHECK(rillet_predict(&model, rows.values, 4, blank(&made, &model, 4)) >= 0);
+    check_prediction(&made.prediction, &model, &rows.config);
 }
 
 static void denormal_weights_give_no_infinite_probability(const rillet_learner *learner)

@@ -1,17 +1,37 @@
 /* Every learner on awkward random streams, with the image checked as it goes.
  *
- * Prints a hash of all the images, which must not depend on how it was compiled.
+ * Prints a hash of all the images, scores and novelties, which must not depend on how it was
+ * compiled.
  */
+#include "../src/anomaly/plan.h"
 #include "../src/trees/tree_state.h"
 #include "streams.h"
 
 static uint32_t hash;
+
+static void hash_bytes(const void *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        hash = hash * 31u + ((const uint8_t *)bytes)[i];
+    }
+}
 
 static void check_finite(const float *values, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         CHECK(values[i] == 0 || isnormal(values[i]));
     }
+}
+
+static void check_statistics(const rl_call *call)
+{
+    rl_scorer scorer;
+    rl_scorer_open(&scorer, call);
+    size_t features = call->screen->features;
+    check_finite(&scorer.state->rows,
+                 (sizeof *scorer.state - offsetof(rl_scorer_state, rows)) / sizeof(float));
+    check_finite((const float *)scorer.profiles, features * sizeof(rl_profile) / sizeof(float));
+    check_finite(scorer.covariance, scorer.covariance ? features * (features + 1u) / 2u : 0u);
 }
 
 static void check_image(rillet_model *model, const rillet_config *config)
@@ -23,6 +43,9 @@ static void check_image(rillet_model *model, const rillet_config *config)
     CHECK(usage.used_bytes <= usage.peak_bytes && usage.peak_bytes <= usage.budget_bytes);
     CHECK(!call.header->pending && !call.arena->pins[0] && !call.arena->pins[1]);
     check_arena(call.arena);
+    if (!has_classes(model->learner)) {
+        check_statistics(&call);
+    }
     RL_EACH_BLOCK (call.arena, ref) {
         const rl_leaf *leaf = rl_at(call.arena, ref);
         if (rl_kind_at(call.arena, ref) != RL_LEAF && rl_kind_at(call.arena, ref) != RL_RECORD) {
@@ -53,18 +76,21 @@ static void change_budget(rillet_model *pair)
 static void learn_both(rillet_model *pair, size_t features, const float *values, uint16_t label)
 {
     double doubles[MOST_FEATURES];
-    float apart[MOST_CLASSES] = {0}, fused[MOST_CLASSES] = {0};
+    answer apart, fused;
     for (size_t j = 0; j < features; j++) {
         doubles[j] = values[j];
     }
     float weight = below(50) ? (float)below(8) / 2 : (float)ldexp(1, (int)below(200) - 100);
-    rillet_prediction first = {0, apart, MOST_CLASSES}, second = {0, fused, MOST_CLASSES};
-    CHECK(rillet_predict(pair, values, features, &first) >= 0);
+    CHECK(rillet_predict(pair, values, features, blank(&apart, pair, features)) >= 0);
     rillet_status status = rillet_learn(pair, values, features, label, weight, NULL);
     CHECK(status >= 0);
-    CHECK(status == rillet_learn_doubles(pair + 1, doubles, features, label, weight, &second));
-    CHECK(first.label == second.label && !memcmp(apart, fused, sizeof apart));
-    check_finite(apart, MOST_CLASSES);
+    CHECK(status == rillet_learn_doubles(pair + 1, doubles, features, label, weight,
+                                         blank(&fused, pair + 1, features)));
+    CHECK(are_same(&apart, &fused));
+    check_finite(apart.probabilities, MOST_CLASSES);
+    check_finite(apart.shares, features);
+    hash_bytes(&apart.prediction.score, sizeof(float));
+    hash_bytes(apart.shares, features * sizeof(float));
 }
 
 static void run_stream(const rillet_learner *learner)
@@ -81,13 +107,16 @@ static void run_stream(const rillet_learner *learner)
             change_budget(pair);
         }
         if (rows.rows % 50 == 0) {
+            float novelty = 0;
+            next_row(&rows);
+            rillet_novelty(pair, rows.values, rows.config.features, &novelty);
+            check_finite(&novelty, 1);
+            hash_bytes(&novelty, sizeof novelty);
             check_image(pair, &rows.config);
             CHECK(!memcmp(pair[0].buffer, pair[1].buffer, rillet_used_bytes(pair)));
         }
     }
-    for (uint32_t i = 0; i < rillet_used_bytes(pair); i++) {
-        hash = hash * 31u + ((const uint8_t *)pair->buffer)[i];
-    }
+    hash_bytes(pair->buffer, rillet_used_bytes(pair));
     free(pair[0].buffer);
     free(pair[1].buffer);
 }

@@ -22,27 +22,33 @@ static void predict_from_flash(const rillet_learner *learner)
     size_t scratch_bytes = RILLET_SCRATCH_BYTES(features, usage.classes);
     void *scratch = malloc(scratch_bytes);
     for (int i = 0; i < 50; i++) {
-        float shares[3][MOST_CLASSES] = {{0}};
         double doubles[MOST_FEATURES];
-        rillet_prediction made[3];
+        answer made[3];
         for (size_t k = 0; k < 3; k++) {
-            made[k] = (rillet_prediction){0, shares[k], usage.classes};
+            blank(made + k, &model, features);
         }
         next_row(&rows);
         for (size_t j = 0; j < features; j++) {
             doubles[j] = rows.values[j];
         }
         memset(scratch, 0xFF, scratch_bytes);
-        rillet_status status = rillet_predict(&model, rows.values, features, made);
+        rillet_status status = rillet_predict(&model, rows.values, features, &made[0].prediction);
         CHECK(status >= 0);
-        CHECK(status == rillet_predict_image(learner, flash, rows.values, features, made + 1,
-                                             scratch, scratch_bytes));
-        CHECK(status == rillet_predict_image_doubles(learner, flash, doubles, features, made + 2,
-                                                     scratch, scratch_bytes));
-        for (size_t k = 1; k < 3; k++) {
-            CHECK(made[k].label == made[0].label && !memcmp(shares[k], shares[0], sizeof *shares));
+        CHECK(status == rillet_predict_image(learner, flash, rows.values, features,
+                                             &made[1].prediction, scratch, scratch_bytes));
+        CHECK(status == rillet_predict_image_doubles(learner, flash, doubles, features,
+                                                     &made[2].prediction, scratch, scratch_bytes));
+        CHECK(are_same(made, made + 1) && are_same(made, made + 2));
+        if (learner == &rillet_braid) {
+            float novelty[3];
+            CHECK(rillet_novelty(&model, rows.values, features, novelty) == RILLET_OK);
+            CHECK(rillet_novelty_doubles(&model, doubles, features, novelty + 1) == RILLET_OK);
+            CHECK(rillet_novelty_image(flash, rows.values, features, novelty + 2, scratch,
+                                       scratch_bytes) == RILLET_OK);
+            CHECK(novelty[0] == novelty[1] && novelty[0] == novelty[2]);
         }
     }
+    CHECK(!memcmp(flash, model.buffer, bytes));
     munmap(flash, bytes);
     free(scratch);
     free(model.buffer);

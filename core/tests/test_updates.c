@@ -75,6 +75,9 @@ static void other_features_are_refused_without_any_fingerprint(const rillet_lear
         other.categories = change < 3 ? kinds[change + 1u] : change == 6 ? NULL : kinds[0];
         other.features = change == 3 ? 3 : change == 6 ? 9 : 2;
         other.classes = change == 4 ? 3 : 2;
+        if (change == 4 && !has_classes(learner)) {
+            continue;
+        }
         other.closed_classes = change != 5;
         CHECK(load(&other) == RILLET_OTHER_FEATURES);
     }
@@ -107,8 +110,9 @@ static void a_successor_goes_on_with_more_classes_and_categories(const rillet_le
     rillet_predecessor earlier[] = {{9, 9, 0}, {0, 0, saved.classes}};
     rillet_config *later = &rows.config, first = rows.config;
     later->model_fingerprint = later->names_fingerprint = later->schema_fingerprint = 1;
-    later->classes = (uint16_t)(saved.classes + 1u + below(6));
-    later->closed_classes = below(2);
+    bool grows = has_classes(learner);
+    later->classes = (uint16_t)(grows ? saved.classes + 1u + below(6) : 0u);
+    later->closed_classes = grows && below(2);
     for (size_t j = 0; j < later->features; j++) {
         rows.categories[j] = (uint16_t)(rows.categories[j] ? 1u + below(40) : 0u);
     }
@@ -133,12 +137,13 @@ static void a_successor_goes_on_with_more_classes_and_categories(const rillet_le
     CHECK(usage.classes == later->classes && usage.budget_bytes == later->budget);
     CHECK(usage.frozen == saved.frozen);
     CHECK(rillet_validate(later, buffer, usage.used_bytes, NULL, 0) == RILLET_OK);
-    float shares[2 * MOST_CLASSES];
-    rillet_prediction prediction = {0, shares, 2 * MOST_CLASSES};
-    CHECK(rillet_predict(&model, rows.values, later->features, &prediction) >= 0);
-    CHECK(rillet_learn(&model, rows.values, later->features, (uint16_t)(later->classes - 1u), 1,
-                       NULL) == (saved.frozen ? RILLET_FROZEN : RILLET_OK));
-    rows.classes = later->classes;
+    answer made;
+    CHECK(rillet_predict(&model, rows.values, later->features,
+                         blank(&made, &model, later->features)) >= 0);
+    uint16_t last = grows ? (uint16_t)(later->classes - 1u) : RILLET_NO_LABEL;
+    CHECK(rillet_learn(&model, rows.values, later->features, last, 1, NULL) ==
+          (saved.frozen ? RILLET_FROZEN : RILLET_OK));
+    rows.classes = grows ? later->classes : rows.classes;
     learn_rows(&model, &rows, 60);
     uint64_t learned = usage_of(&model).rows_learned;
     CHECK(save(later) == RILLET_OK && rows_loaded(later) == learned);

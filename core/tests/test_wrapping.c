@@ -25,7 +25,8 @@ static bool pass_the_end(const rillet_learner *learner)
     stream rows;
     start_stream(&rows, learner);
     rows.config.on_full = RILLET_ADAPT;
-    rows.config.classes = (uint16_t)(rows.classes = 3);
+    rows.classes = 3;
+    rows.config.classes = has_classes(learner) ? 3 : 0;
     rows.config.budget = (uint32_t)rillet_minimum_bytes(&rows.config) + 4000u;
     rillet_model pair[2] = {{.enlarge = move_and_enlarge}, {.enlarge = move_and_enlarge}};
     int32_t hits[2] = {0, 0};
@@ -38,8 +39,8 @@ static bool pass_the_end(const rillet_learner *learner)
                 age(pair + k, k ? 0x40000000u : 0u);
             }
             rillet_prediction prediction = {0};
-            CHECK(rillet_learn(pair + k, rows.values, rows.config.features, rows.label, 1,
-                               &prediction) == RILLET_OK);
+            CHECK(rillet_learn(pair + k, rows.values, rows.config.features, label_for(pair, &rows),
+                               1, &prediction) == RILLET_OK);
             hits[k] += i >= 2u * FIRST_ROWS && prediction.label == rows.label;
         }
     }

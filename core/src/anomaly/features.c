@@ -8,6 +8,7 @@
 #define LINEAR_SPREADS 3.0f
 #define MOST_SPREADS 0x1p20f
 #define LEAST_SPREAD 0x1p-100f
+#define LEAST_NORMAL 0x1p-126f
 
 /* Makes the mean absolute deviation of a Gaussian its standard deviation. */
 #define SPREAD_PER_DISTANCE 1.25f
@@ -227,6 +228,12 @@ static void follow_number(const rl_scorer *scorer, size_t feature, float weight)
     }
 }
 
+/* An offset is in its feature's own unit, so rl_flush would lose those of a small one. */
+static void drop_denormal(float *offset)
+{
+    *offset = rl_abs(*offset) < LEAST_NORMAL ? 0.0f : *offset;
+}
+
 void rl_follow_features(const rl_scorer *scorer, float weight)
 {
     rl_scorer_state *state = scorer->state;
@@ -245,6 +252,8 @@ void rl_follow_features(const rl_scorer *scorer, float weight)
         }
         (rl_is_nominal(&scorer->braid.frames[j]) ? follow_category : follow_number)(scorer, j,
                                                                                     weight);
+        drop_denormal(&profile->mean);
+        drop_denormal(&profile->previous);
     }
     rl_blend(&state->square, square, rate);
 }

@@ -49,7 +49,7 @@ static uint32_t take_budget(uint32_t least)
 static void take_config(void)
 {
     rl_random_seed(&generator, take(2));
-    start_stream(&now.rows, LEARNERS[take(1) % LEARNER_COUNT]);
+    start_stream(&now.rows, fuzzed_learner(take(1)));
     rillet_config *config = &now.rows.config;
     for (uint32_t n = take(1) % 4u; n > 0; n--) {
         uint8_t *option =
@@ -58,7 +58,7 @@ static void take_config(void)
         memcpy(option, &value, sizeof value);
     }
     config->options.extra_steps %= MOST_EXTRA_STEPS; /* More only take longer. */
-    config->classes = (uint16_t)(take(1) % MOST_LABELS);
+    config->classes = (uint16_t)(take(1) % (has_classes(config->learner) ? MOST_LABELS : 4u));
     config->closed_classes = take(1) % 4u == 1;
     now.rows.categories[take(1) % MOST_FEATURES] = (uint16_t)(take(2) % 700u);
     config->seed = take(1);
@@ -81,18 +81,19 @@ static bool is_unchanged(void)
 static void predict(void)
 {
     const rillet_config *config = &now.rows.config;
-    float shares[2][MOST_LABELS * 2u] = {{0}};
-    uint16_t classes = usage_of(&now.model).classes;
-    rillet_prediction inside = {0, shares[0], classes}, outside = {0, shares[1], classes};
-    size_t bytes = RILLET_SCRATCH_BYTES(config->features, classes);
+    answer inside, outside;
+    size_t bytes = RILLET_SCRATCH_BYTES(config->features, usage_of(&now.model).classes);
     void *scratch = malloc(bytes);
     remember();
-    rillet_status status = rillet_predict(&now.model, now.rows.values, config->features, &inside);
+    rillet_status status = rillet_predict(&now.model, now.rows.values, config->features,
+                                          blank(&inside, &now.model, config->features));
+    check_novelty(&now.model, &now.rows);
     CHECK(status >= 0 && is_unchanged());
-    check_prediction(&inside, classes);
-    CHECK(status == rillet_predict_image(config->learner, now.model.buffer, now.rows.values,
-                                         config->features, &outside, scratch, bytes));
-    CHECK(inside.label == outside.label && !memcmp(shares[0], shares[1], sizeof shares[0]));
+    check_prediction(&inside.prediction, &now.model, config);
+    CHECK(status ==
+          rillet_predict_image(config->learner, now.model.buffer, now.rows.values, config->features,
+                               blank(&outside, &now.model, config->features), scratch, bytes));
+    CHECK(are_same(&inside, &outside));
     free(scratch);
 }
 
@@ -110,6 +111,7 @@ static void learn_spelled_row(void)
     }
     size_t features = take(1) == 1 ? take(1) % MOST_FEATURES : now.rows.config.features;
     uint16_t label = (uint16_t)(take(1) % MOST_LABELS);
+    label = has_classes(now.model.learner) || label < 2u ? label : RILLET_NO_LABEL;
     float weight = take(1) % 2u ? take_float() : 1.0f;
     for (uint32_t n = 1u + take(1) % 16u; n > 0; n--) {
         remember();
@@ -200,9 +202,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     memset(now.slots.slots[1], 0, RILLET_STORAGE_UNIT);
     now.model = (rillet_model){.enlarge = enlarge_within_reason};
     take_config();
-    uint32_t answer;
+    uint32_t known;
     rillet_status status =
-        take(1) == 1 ? rillet_known_answer(&now.model, &now.rows.config, now.rows.values, &answer)
+        take(1) == 1 ? rillet_known_answer(&now.model, &now.rows.config, now.rows.values, &known)
                      : rillet_init(&now.model, &now.rows.config);
     while (status == RILLET_OK && now.at < now.end) {
         CALLS[take(1) % (sizeof CALLS / sizeof *CALLS)]();

@@ -7,6 +7,13 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
 
+/* To hunt in one learner, set FUZZED_LEARNER to its position in LEARNERS. */
+static inline const rillet_learner *fuzzed_learner(uint32_t choice)
+{
+    const char *only = getenv("FUZZED_LEARNER");
+    return LEARNERS[(only ? (uint32_t)atoi(only) : choice) % LEARNER_COUNT];
+}
+
 /* Two slots in memory. The power fails once `writes_left` runs out. */
 #define SLOT_BYTES RILLET_SLOT_BYTES(0x10000u)
 typedef struct {
@@ -50,15 +57,13 @@ static inline void check_model(const rillet_model *model, const rillet_config *c
     check_arena(model->buffer);
 }
 
-static inline void check_prediction(const rillet_prediction *prediction, uint16_t classes)
+/* Any other learner than Braid refuses. */
+static inline void check_novelty(rillet_model *model, const stream *rows)
 {
-    CHECK(prediction->label < classes || prediction->label == RILLET_NO_LABEL);
-    double total = 0;
-    for (size_t c = 0; c < classes; c++) {
-        CHECK(prediction->probabilities[c] >= 0);
-        total += prediction->probabilities[c];
-    }
-    CHECK(fabs(total - (prediction->label != RILLET_NO_LABEL)) < 1e-3);
+    float novelty = 0;
+    rillet_status status = rillet_novelty(model, rows->values, rows->config.features, &novelty);
+    CHECK(status == (model->learner == &rillet_braid ? RILLET_OK : RILLET_BAD_ARGUMENT));
+    CHECK(novelty >= 0 && novelty <= 1);
 }
 
 #endif

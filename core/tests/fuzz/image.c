@@ -13,7 +13,7 @@
 static void start_seeded(stream *rows, uint32_t seed)
 {
     rl_random_seed(&generator, seed);
-    start_stream(rows, LEARNERS[seed % LEARNER_COUNT]);
+    start_stream(rows, fuzzed_learner(seed));
 }
 
 /* A stored budget may be anything. */
@@ -39,10 +39,12 @@ static bool learns(rillet_model *model, stream *rows, uint32_t count)
 {
     static float shares[RILLET_MAX_CLASSES];
     for (uint32_t i = 0; i < count; i++) {
-        rillet_prediction prediction = {0, shares, RILLET_MAX_CLASSES};
+        rillet_prediction prediction = {
+            .probabilities = shares, .shares = shares, .capacity = RILLET_MAX_CLASSES};
         next_row(rows);
         CHECK(rillet_predict(model, rows->values, rows->config.features, &prediction) >= 0);
-        check_prediction(&prediction, usage_of(model).classes);
+        check_prediction(&prediction, model, &rows->config);
+        check_novelty(model, rows);
         rillet_status status = rillet_learn(model, rows->values, rows->config.features,
                                             label_for(model, rows), 8, NULL);
         if (status == RILLET_NO_MEMORY) {
