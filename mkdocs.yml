@@ -59,6 +59,7 @@ nav:
       - recommend.md
       - data.md
       - signals.md
+      - anomalies.md
       - models.md
       - feeds.md
       - devices.md

@@ -8,6 +8,7 @@ from inspect import getdoc
 
 from benchmarks import (  # noqa: F401 (each adds its tables)
     accuracy,
+    anomalies,
     boards,
     commands,
     endurance,

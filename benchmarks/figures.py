@@ -134,6 +134,24 @@ def signal_boards() -> Lines:
         yield f"`{row['board']}`", *_commas(row, *own, *chain)
 
 
+def anomalies() -> Lines:
+    yield "Detector", "ROC AUC", "Average precision", "Most false alarms", "Rows a second"
+    for title, learner, budget in (
+        ("rillet's, 8 KiB", "anomaly-detector", 8192),
+        ("rillet's, 128 KiB", "anomaly-detector", 131_072),
+        ("River's half-space trees", "river:hst", ""),
+    ):
+        rows = read("anomalies", learner=learner, budget_bytes=budget)
+        most = max(float(row["false_alarm_rate"]) for row in rows)
+        speed = median(int(row["rows_per_cpu_second"]) for row in rows)
+        yield (
+            title,
+            *_means(rows, ["roc_auc", "pr_auc"]),
+            f"{most:.1f}%",
+            f"{round(speed, -3):,.0f}",
+        )
+
+
 def segments() -> Lines:
     yield "Learner", "INSECTS", "CPU seconds", "Electricity", "CPU seconds"
     for name in ("attenmlp", "mlp-warm", "lightgbm", "braid"):
@@ -145,7 +163,7 @@ SUMMARIES: dict[str, Callable[[], Lines]] = {
     each.__name__: each
     for each in (
         *(untuned, remembering, budgets, delays, speed, feeds),
-        *(boards, max_work, signals, signal_boards, segments),
+        *(boards, max_work, signals, signal_boards, anomalies, segments),
     )
 }
 

@@ -41,11 +41,11 @@ def _bearings() -> tuple[pd.DataFrame, pd.Series, int]:
 RECORDINGS = {"Activities": _activities, "Bearings": _bearings}
 
 
-def _opened(samples: object, window: int | None, max_rows: int | None = None) -> Stream:
+def opened(samples: object, window: int | None, max_rows: int | None = None) -> Stream:
     return rillet.open_stream(samples, window=window, recording="recording", max_rows=max_rows)
 
 
-def _arrays(windows: Stream) -> tuple[np.ndarray, np.ndarray]:
+def as_arrays(windows: Stream) -> tuple[np.ndarray, np.ndarray]:
     rows, labels = zip(*((list(x.values()), y) for x, y in windows), strict=True)
     return np.array(rows), np.array(labels)
 
@@ -58,9 +58,9 @@ def signals(scope: Scope) -> Iterator[Row]:
     for title, load in RECORDINGS.items():
         samples, is_test, window = load()
         taught, test = (
-            _opened(samples[part], window, scope.max_rows) for part in (~is_test, is_test)
+            opened(samples[part], window, scope.max_rows) for part in (~is_test, is_test)
         )
-        known, unknown = _arrays(taught), _arrays(test)
+        known, unknown = as_arrays(taught), as_arrays(test)
         for kib in (16, 32, 128, None):
             scores = []
             for seed in SEEDS:
@@ -86,17 +86,17 @@ def new_person(scope: Scope) -> Iterator[Row]:
     """What ten windows of each activity do for a person that the model has not met."""
     samples, is_test, window = _activities()
     trained = rillet.Braid(budget="32KiB")
-    rillet.evaluate(trained, _opened(samples[~is_test], window, scope.max_rows))
+    rillet.evaluate(trained, opened(samples[~is_test], window, scope.max_rows))
     for subject, own in samples[is_test].groupby(activity_samples().subject):
         is_first = own.recording == own.recording.iloc[0]
-        X, y = _arrays(_opened(own[is_first], window))
+        X, y = as_arrays(opened(own[is_first], window))
         places = pd.Series(y).groupby(y).cumcount().to_numpy()
         taught = copy.deepcopy(trained)
         taught.learn_many(X[places < LESSONS], y[places < LESSONS])
         # The window after the last lesson shares half its samples.
         tests = {
             "same": (X[places > LESSONS], y[places > LESSONS]),
-            "other": _arrays(_opened(own[~is_first], window)),
+            "other": as_arrays(opened(own[~is_first], window)),
         }
         yield {"subject": subject} | {
             f"{name}_{when}": percent(np.mean(model.predict_many(rows) == labels))
@@ -134,7 +134,7 @@ def signal_boards(scope: Scope) -> list[Row]:
 
 def _seconds_on(path: Path, window: int) -> Row:
     """In turns, as the medians of five."""
-    plain, windows = (_opened(path, each) for each in (None, window))
+    plain, windows = (opened(path, each) for each in (None, window))
     works = {
         "read": lambda: deque(reader_of(plain).batches(), maxlen=0),
         "windows": lambda: deque(reader_of(windows).batches(), maxlen=0),

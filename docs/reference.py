@@ -15,16 +15,18 @@ from rillet.cli.app import app
 from rillet.cli.help import commands
 from rillet.evaluation import result, trace
 from rillet.evaluation.segments import result as segments
-from rillet.learners.registry import LEARNERS
+from rillet.learners.registry import NATIVE_LEARNERS
+from rillet.model.classifier import Classifier
 from rillet.model.model import Model
 from rillet.neural import AttenMLP
 from rillet.streams.stream import Stream
+from rillet.tasks.anomaly.scores import Timeline
 
 HEADER = Path(__file__).parents[1] / "core" / "include" / "rillet.h"
 
 # Users are handed these, and never name them.
 RESULTS = (
-    *(result.Scores, result.StreamSummary, trace.Trace, result.Progress),
+    *(result.Scores, result.StreamSummary, trace.Trace, Timeline, result.Progress),
     *(segments.SegmentComparison, segments.SegmentRun, segments.SegmentScore),
 )
 
@@ -35,9 +37,9 @@ def python_reference() -> Iterator[str]:
 
     public = {f"rillet.{name}": getattr(rillet, name) for name in rillet.__all__}
     classes = {name: each for name, each in public.items() if inspect.isclass(each)}
-    native = [f"rillet.{each.__name__}" for each in LEARNERS.values()]
+    native = [f"rillet.{each.__name__}" for each in NATIVE_LEARNERS.values()]
     sections = {
-        "Models": paths(Model),
+        "Models": paths(Model, Classifier),
         "Learners": [*native, "rillet.neural.AttenMLP"],
         "Functions": [name for name in public if name not in classes],
         "Results": ["rillet.Result", *paths(*RESULTS)],
@@ -91,7 +93,9 @@ class DeclaredOptions(griffe.Extension):
     """A learner's constructor is made from its declared options, so its source has none."""
 
     def on_class_members(self, *, cls: griffe.Class, **_: Any) -> None:
-        models = {each.__name__: each for each in (Model, AttenMLP, *LEARNERS.values())}
+        models = {
+            each.__name__: each for each in (Model, Classifier, AttenMLP, *NATIVE_LEARNERS.values())
+        }
         if model := models.get(cls.name):
             keyword = griffe.ParameterKind.keyword_only
             options = (

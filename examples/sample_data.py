@@ -34,6 +34,28 @@ def pump_rows(states: list[str], random: Random) -> str:
     return "\n".join(lines) + "\n"
 
 
+def fan_rows(faults: list[str], random: Random) -> str:
+    """The current and the air flow follow the speed, unless the filter is clogged."""
+    lines = ["speed,current,flow,vibration"]
+    for fault in faults:
+        load = random.uniform(0.5, 1)
+        flow = 900 * load * (0.75 if fault == "clogged" else 1) + random.gauss(0, 15)
+        vibration = random.gauss(4 if fault == "knock" else 1.5, 0.2)
+        current = 3 * load + random.gauss(0, 0.05)
+        lines.append(f"{2000 * load:.0f},{current:.2f},{flow:.0f},{vibration:.2f}")
+    return "\n".join(lines) + "\n"
+
+
+def fan_files(random: Random) -> dict[str, str]:
+    faults = ["none"] * 900 + ["clogged"] * 100
+    faults[1] = "knock"
+    later = zip(fan_rows(faults, random).splitlines(), ["fault", *faults], strict=True)
+    return {
+        "fan.csv": fan_rows(["none"] * 3000, random),
+        "fan-later.csv": "".join(f"{row},{fault}\n" for row, fault in later),
+    }
+
+
 def recording(gesture: str, samples: int, tilt: float, pace: float, random: Random) -> str:
     """An accelerometer on a wrist that is turned by ``tilt`` radians."""
     rate, swings = GESTURES[gesture]
@@ -94,7 +116,7 @@ def write_samples(folder: Path) -> None:
         "monday.jsonl": "".join(monday),
         "tuesday.jsonl": "".join(tuesday),
     }
-    files |= gesture_files(Random(2))
+    files |= gesture_files(Random(2)) | fan_files(Random(3))
     for name, text in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -95,3 +95,30 @@ def two_blobs(rows, features=3, seed=0):
 
 def accuracy(model, X, y, last=None):
     return np.mean((model.test_then_train(X, y) == y)[-(last or len(y)) :])
+
+
+# These four do the same for a learner of any task. A detector is not shown the labels.
+
+
+def teach(model, rows, labels, weights=None):
+    """The answers from just before each row was learned."""
+    if model.task == "anomaly":
+        return model.score_then_train(rows, weights=weights).tolist()
+    return model.test_then_train(rows, labels, weights).tolist()
+
+
+def teach_one(model, x, y, weight=1.0):
+    if model.task == "anomaly":
+        return model.learn_one(x, weight=weight)
+    return model.learn_one(x, y, weight)
+
+
+def answer_one(model, x):
+    return model.score_one(x) if model.task == "anomaly" else model.predict_one(x)
+
+
+def opinions(model, rows):
+    """All that it can say of each row, in numbers."""
+    if model.task == "anomaly":
+        return np.column_stack([model.score_many(rows), model.explain_many(rows)])
+    return model.predict_proba_many(rows)

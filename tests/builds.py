@@ -3,6 +3,8 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
+from awkward import opinions, teach
+
 from rillet._native import core
 
 _WITHOUT_AVX2 = "import sys; sys.modules['rillet._native.avx2'] = None"
@@ -21,11 +23,11 @@ def outcome(make_model, case):
     """All that a new model says and stores, given the case's rows."""
     rows, labels, weights = case.generate()
     model = make_model()
-    predictions = model.test_then_train(rows, labels, weights).tolist()
-    return predictions, model.predict_proba_many(rows[:50]).tobytes(), model.state_bytes()
+    predictions = teach(model, rows, labels, weights)
+    return predictions, opinions(model, rows[:50]).tobytes(), model.state_bytes()
 
 
 def taught(model, case):
     rows, labels, _ = case.generate()
-    model.learn_many(rows, labels)
+    teach(model, rows, labels)
     return model

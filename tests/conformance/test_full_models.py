@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from awkward import Case, cases, hasty, minimum_bytes, policies, slacks
+from awkward import Case, cases, hasty, minimum_bytes, policies, slacks, teach_one
 from hypothesis import given, settings
 
 import rillet
@@ -10,7 +10,7 @@ from rillet.learners.registry import LEARNERS
 
 GROWING = Case(rows=3000, nominal=2, categories=900)
 
-# Braid sizes itself from its budget, so it never runs full.
+# Braid sizes itself from its budget, as the anomaly detector does, so it never runs full.
 GROWERS = {name: each for name, each in LEARNERS.items() if each is not rillet.Braid}
 growers = pytest.mark.parametrize("learner", GROWERS.values(), ids=GROWERS)
 
@@ -29,18 +29,27 @@ def test_it_is_the_unbounded_model_until_it_runs_full(learner, case, slack, on_f
             break
 
 
-def test_a_full_model_goes_on_learning(learner):
+def test_a_full_model_goes_on_learning(classifier):
     random = np.random.default_rng(2)
-    model = learner(budget="6KiB")
+    model = classifier(budget="6KiB")
     for flipped, count in ((False, 8_000), (True, 40_000)):
         x = random.normal(size=count)
         rows = [{"x": value, "id": f"n{i}"} for i, value in enumerate(x.tolist())]
         y = ((x > 0) != flipped).astype(int)
         hits = model.test_then_train(rows, y) == y
-        assert learner is rillet.Braid or model.exhausted_at_row <= 8_000
+        assert classifier is rillet.Braid or model.exhausted_at_row <= 8_000
         assert hits[-2000:].mean() > 0.9
     assert model.rows_learned == 48_000
     assert not model.frozen
+
+
+def test_a_full_detector_goes_on_learning():
+    random = np.random.default_rng(2)
+    model = rillet.AnomalyDetector(budget="2KiB")
+    for sign in (1, -1):
+        x = random.normal(size=20_000)
+        model.learn_many(np.column_stack([x, sign * x + random.normal(0, 0.1, len(x))]))
+        assert model.predict_many([[1, sign], [1, -sign]]).tolist() == [False, True]
 
 
 @growers
@@ -89,14 +98,15 @@ def test_the_named_minimum_is_exact(learner, case):
 def test_without_a_schema_the_first_row_is_refused(learner):
     model = learner(budget=10)
     with pytest.raises(rillet.BudgetError) as refused:
-        model.learn_one({"x": 1}, "a")
+        teach_one(model, {"x": 1}, "a")
     model.set_budget(refused.value.required_bytes)
-    model.learn_one({"x": 1}, "a")
-    assert model.predict_one({"x": 1}) == "a"
+    teach_one(model, {"x": 1}, "a")
+    assert model.rows_learned == 1
+    assert model.predict_one({"x": 1}) == (False if model.task == "anomaly" else "a")
 
 
-def test_a_class_that_cannot_fit_is_counted(learner):
-    model = hasty(learner, Case(nominal=0), 0)
+def test_a_class_that_cannot_fit_is_counted(classifier):
+    model = hasty(classifier, Case(nominal=0), 0)
     row = {"x0": 1.0}
     for label in "abcab":
         model.learn_one(row, label)

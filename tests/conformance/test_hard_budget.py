@@ -1,7 +1,7 @@
 from unittest.mock import patch
 
 import numpy as np
-from awkward import cases, hasty, policies, slacks
+from awkward import cases, hasty, policies, slacks, teach, teach_one
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -22,8 +22,8 @@ def test_nothing_is_written_outside_the_budget(learner, case, slack, on_full):
         guarded = hasty(learner, case, slack, on_full=on_full)
 
     rows = case.generate()
-    guarded.test_then_train(*rows)
-    on_heap.test_then_train(*rows)
+    teach(guarded, *rows)
+    teach(on_heap, *rows)
 
     assert (memory[:GUARD] == 0xA5).all()
     assert (memory[-GUARD:] == 0xA5).all()
@@ -36,7 +36,7 @@ def test_nothing_is_written_outside_the_budget(learner, case, slack, on_full):
 def test_the_peak_bounds_every_row(learner, case, slack, on_full):
     model = hasty(learner, case, slack, on_full=on_full)
     for x, y, weight in zip(*case.generate(), strict=True):
-        model.learn_one(x, y, weight)
+        teach_one(model, x, y, weight)
         usage = model.resource_usage()
         assert usage.initial_bytes <= usage.peak_bytes
         assert usage.used_bytes <= usage.peak_bytes <= usage.budget_bytes
@@ -48,7 +48,7 @@ def test_a_new_budget_holds_at_once(learner, case, new_slacks):
     model = hasty(learner, case, 20_000)
     rows = case.generate()
     for slack in new_slacks:
-        model.learn_many(*rows)
+        teach(model, *rows)
         budget = None if slack is None else runner_of(model).state.engine.least_budget() + slack
         model.set_budget(budget)
         model.enforce_budget()
@@ -57,16 +57,16 @@ def test_a_new_budget_holds_at_once(learner, case, new_slacks):
         assert model.resource_usage().budget_bytes == budget
         assert len(model.state_bytes()) <= (budget or np.inf)
         learned = model.rows_learned
-        model.learn_one(rows[0][0], model.classes[0] if model.classes else "first")
+        teach_one(model, rows[0][0], model.classes[0] if model.classes else "first")
         assert model.rows_learned == learned + 1
         assert model.resource_usage().peak_bytes <= (budget or np.inf)
 
 
-def test_the_default_options_run_in_8_kib(learner):
+def test_the_default_options_run_in_8_kib(classifier):
     random = np.random.default_rng(1)
     y = random.integers(0, 4, 20_000)
     X = random.normal(y[:, None], 1.5, (len(y), 12))
-    model = learner(budget="8KiB")
+    model = classifier(budget="8KiB")
     assert np.mean(model.test_then_train(X, y) == y) > 0.65
     assert model.rows_learned == len(y)
     assert model.resource_usage().peak_bytes <= 8192

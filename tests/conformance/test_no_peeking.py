@@ -1,5 +1,5 @@
 import numpy as np
-from awkward import Case, cases, hasty, slacks
+from awkward import Case, cases, hasty, slacks, teach
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,23 +12,25 @@ def test_later_rows_and_its_own_label_do_not_move_a_prediction(learner, case, sl
     other_rows, other_labels, _ = other.generate()
     row = int(share * len(rows))
 
-    first = hasty(learner, case, slack).test_then_train(rows, labels)
-    second = hasty(learner, case, slack).test_then_train(
-        rows[: row + 1] + other_rows, [*labels[:row], "another", *other_labels]
+    first = teach(hasty(learner, case, slack), rows, labels)
+    second = teach(
+        hasty(learner, case, slack),
+        rows[: row + 1] + other_rows,
+        [*labels[:row], "another", *other_labels],
     )
-    assert first[: row + 1].tolist() == second[: row + 1].tolist()
+    assert first[: row + 1] == second[: row + 1]
 
 
-def test_an_untrained_model_has_no_prediction(learner):
+def test_an_untrained_model_has_no_prediction(classifier):
     row = {"x0": 1.0, "c0": "a"}
-    for model in (learner(), learner(schema=Case().schema)):
+    for model in (classifier(), classifier(schema=Case().schema)):
         assert model.predict_one(row) is None
         assert model.predict_proba_one(row) == {}
         assert model.predict_many([row]).tolist() == [None]
         assert model.predict_proba_many([row]).shape == (1, 0)
 
 
-def test_random_labels_cannot_be_predicted(learner):
+def test_random_labels_cannot_be_predicted(classifier):
     random = np.random.default_rng(3)
     X, y = random.normal(size=(10_000, 4)), random.integers(0, 2, 10_000)
-    assert abs(np.mean(learner().test_then_train(X, y) == y) - 0.5) < 0.02
+    assert abs(np.mean(classifier().test_then_train(X, y) == y) - 0.5) < 0.02

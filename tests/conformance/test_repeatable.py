@@ -2,7 +2,17 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from awkward import cases, hasty, policies, slacks, two_blobs
+from awkward import (
+    answer_one,
+    cases,
+    hasty,
+    opinions,
+    policies,
+    slacks,
+    teach,
+    teach_one,
+    two_blobs,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -21,13 +31,13 @@ def test_batches_of_any_size_equal_single_rows(learner, case, slack, on_full, cu
     single, batched = (hasty(learner, case, slack, on_full=on_full) for _ in range(2))
     expected = []
     for x, y, weight in zip(rows, labels, weights, strict=True):
-        expected.append(single.predict_one(x))
-        single.learn_one(x, y, weight)
+        expected.append(answer_one(single, x))
+        teach_one(single, x, y, weight)
 
     predicted = []
     for start, stop in pairwise(sorted({0, len(rows), *(cut % len(rows) for cut in cuts)})):
         part = slice(start, stop)
-        predicted += batched.test_then_train(rows[part], labels[part], weights[part]).tolist()
+        predicted += teach(batched, rows[part], labels[part], weights[part])
 
     assert predicted == expected
     assert batched.state_bytes() == single.state_bytes()
@@ -40,15 +50,16 @@ def test_batches_of_any_size_equal_single_rows(learner, case, slack, on_full, cu
 def test_predicting_and_weight_zero_change_nothing(learner, case, slack):
     model = hasty(learner, case, slack)
     rows, labels, weights = case.generate()
-    model.learn_many(rows, labels, weights)
+    teach(model, rows, labels, weights)
     before = model.state_bytes(), model.resource_usage(), model.classes
 
     strangers = [{name: 1e9 if name[0] == "x" else "unseen" for name in rows[0]}, *rows[:50]]
     model.predict_many(strangers)
-    model.predict_proba_many(strangers)
-    model.predict_proba_one(strangers[0])
-    model.learn_one(strangers[0], "unseen", weight=0)
-    model.learn_many(strangers, ["unseen"] * len(strangers), [0] * len(strangers))
+    opinions(model, strangers)
+    for question in ("predict_proba_one", "score_one", "explain_one", "novelty_one"):
+        getattr(model, question, model.predict_one)(strangers[0])
+    teach_one(model, strangers[0], "unseen", weight=0)
+    teach(model, strangers, ["unseen"] * len(strangers), [0] * len(strangers))
 
     assert (model.state_bytes(), model.resource_usage(), model.classes) == before
 
@@ -61,13 +72,13 @@ def test_the_form_of_the_rows_does_not_matter(learner):
     images = set()
     for form in forms:
         model = learner(budget="8KiB")
-        model.learn_many(form, y)
+        teach(model, form, y)
         images.add(model.state_bytes())
     model = learner(budget="8KiB")
     rillet.evaluate(model, (X, y))
     assert images == {model.state_bytes()}
 
     renamed = learner(budget="8KiB")
-    renamed.learn_many(frame.add_prefix("other "), y)
+    teach(renamed, frame.add_prefix("other "), y)
     differing = np.frombuffer(renamed.state_bytes(), "u4") != np.frombuffer(images.pop(), "u4")
     assert list(np.flatnonzero(differing) * 4) == [68]  # The schema's fingerprint.

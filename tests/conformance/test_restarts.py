@@ -6,8 +6,9 @@ import pickle
 import random
 from contextlib import suppress
 
+import numpy as np
 import pytest
-from awkward import Case, cases, hasty, policies, slacks
+from awkward import Case, cases, hasty, opinions, policies, slacks, teach
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from modelfiles import facts, put_together, take_apart
@@ -39,9 +40,9 @@ def restart(request, path):
 def assert_they_go_on_alike(original, resumed, *rows):
     before = facts(original)
     assert facts(resumed) == before
-    predicted = resumed.test_then_train(*rows).tolist()
+    predicted = teach(resumed, *rows)
     assert facts(original) == before
-    assert original.test_then_train(*rows).tolist() == predicted
+    assert teach(original, *rows) == predicted
     assert facts(resumed) == facts(original)
 
 
@@ -54,7 +55,7 @@ def test_a_restart_at_any_row_changes_nothing(learner, restart, case, slack, on_
     cut %= case.rows
     model = hasty(learner, case, slack, on_full=on_full, seed=case.seed)
     if cut:
-        model.learn_many(*(part[:cut] for part in rows))
+        teach(model, *(part[:cut] for part in rows))
     before = facts(model)
     resumed = restart(model)
     assert facts(model) == before
@@ -74,9 +75,9 @@ def test_late_features_buckets_and_refused_rows_are_kept(learner, restart):
     rows, labels, _ = Case(nominal=2).generate()
     rows[5]["c1"] = "long" * 300
     model = learner(budget="32KiB", schema=schema)
-    model.learn_many(rows, labels)
+    teach(model, rows, labels)
     model.rows_read, model.user_data = 600, {"site": ["é", 1.5, None]}
-    assert model.rows_refused > 0
+    assert (model.rows_refused > 0) == (model.task == "classification")
     later = [row | {"a": row["x0"]} for row in rows]
     assert_they_go_on_alike(model, restart(model), later, labels)
 
@@ -84,7 +85,7 @@ def test_late_features_buckets_and_refused_rows_are_kept(learner, restart):
 def test_a_restarted_model_shrinks_and_grows_alike(learner, restart):
     rows = Case().generate()
     model = hasty(learner, Case(), 30_000)
-    model.learn_many(*rows)
+    teach(model, *rows)
     for budget in (hasty(learner, Case(), 2000).resource_usage().budget_bytes, "1MiB"):
         resumed = restart(model)
         model.set_budget(budget)
@@ -96,7 +97,7 @@ def test_a_restarted_model_shrinks_and_grows_alike(learner, restart):
 @given(case=cases, slack=slacks | st.none())
 def test_the_parts_add_up_to_the_used_bytes(learner, case, slack):
     model = hasty(learner, case, slack)
-    model.learn_many(*case.generate())
+    teach(model, *case.generate())
     parts = describe_model(model)["parts"]
     assert sum(parts.values()) == len(model.state_bytes())
     assert parts["other"] == 0
@@ -106,7 +107,7 @@ def test_a_damaged_image_is_refused_or_harmless(learner, path):
     case = Case(rows=400, junk=0.02)
     rows = [part[:60] for part in case.generate()]
     model = hasty(learner, case, 3000)
-    model.learn_many(*case.generate())
+    teach(model, *case.generate())
     model.save(path)
     metadata, image = take_apart(path)
     generator, loaded = random.Random(1), 0
@@ -122,9 +123,9 @@ def test_a_damaged_image_is_refused_or_harmless(learner, path):
             described = describe_model(survivor) | {"release": "", "format_version": 1}
             assert json.dumps(described, allow_nan=False)
             assert list(inspection_lines(described, 40))
-            survivor.predict_proba_one(rows[0][0])
-            survivor.test_then_train(*rows)
+            assert np.isfinite(opinions(survivor, rows[0][:1])).all()
+            teach(survivor, *rows)
             survivor.set_budget(least := runner_of(survivor).state.engine.least_budget())
-            survivor.learn_many(*rows)
+            teach(survivor, *rows)
             assert len(survivor.state_bytes()) <= least
     assert 0 < loaded < 120

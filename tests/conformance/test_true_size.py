@@ -1,5 +1,5 @@
 import numpy as np
-from awkward import cases, hasty, policies, slacks
+from awkward import cases, hasty, opinions, policies, slacks, teach
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,18 +10,18 @@ def test_the_used_size_is_a_budget_that_changes_no_prediction(learner, case, sla
     model = hasty(learner, case, slack, on_full=on_full)
     assert len(model.state_bytes()) == model.resource_usage().initial_bytes
     rows, labels, weights = case.generate()
-    model.learn_many(rows, labels, weights)
+    teach(model, rows, labels, weights)
     used = model.resource_usage().used_bytes
     assert len(model.state_bytes()) == used
 
-    before = model.predict_proba_many(rows)
+    before = opinions(model, rows)
     model.set_budget(used)
-    assert np.array_equal(model.predict_proba_many(rows), before)
+    assert np.array_equal(opinions(model, rows), before)
     assert model.resource_usage().used_bytes <= used
 
 
-def test_endless_ids_stop_costing_names(learner):
-    model = learner(budget="16KiB")
+def test_endless_ids_stop_costing_names(classifier):
+    model = classifier(budget="16KiB")
     sizes = []
     for start in range(0, 6000, 2000):
         rows = [{"id": f"user-{i:06}", "x": i % 2} for i in range(start, start + 2000)]

@@ -44,12 +44,12 @@ def test_boosted_trees_heed_the_weight_of_a_rare_class():
 
 @pytest.mark.parametrize("row", [0, 1, 700])
 @pytest.mark.parametrize("wrong", [False, True])
-def test_one_huge_weight_costs_under_a_point(learner, row, wrong):
+def test_one_huge_weight_costs_under_a_point(classifier, row, wrong):
     X, y = two_blobs(2000)
-    clean = accuracy(learner(), X, y, last=1000)
+    clean = accuracy(classifier(), X, y, last=1000)
     taught, weights = y.copy(), np.ones(len(y))
     taught[row], weights[row] = y[row] ^ wrong, 1e9
-    assert np.mean((learner().test_then_train(X, taught, weights) == y)[1000:]) > clean - 0.01
+    assert np.mean((classifier().test_then_train(X, taught, weights) == y)[1000:]) > clean - 0.01
 
 
 @pytest.mark.parametrize("name", ["ht", "efdt", "arf", "srp", "sgbt"])
@@ -72,11 +72,11 @@ def test_weights_may_have_any_unit(unit):
     assert scaled.predict_proba_many(X) == pytest.approx(plain.predict_proba_many(X), abs=0.02)
 
 
-def test_a_burst_of_flipped_labels_is_undone_within_500_rows(learner):
+def test_a_burst_of_flipped_labels_is_undone_within_500_rows(classifier):
     X, y = rare_class(6700, 0.05, 4)
     taught = y[:3700].copy()
     taught[3000:3200] ^= 1
-    model = learner()
+    model = classifier()
     model.learn_many(X[:3700], taught)
     common, rare = recalls(model.predict_many(X[3700:]), y[3700:])
     assert common > 0.98

@@ -148,6 +148,13 @@ def _for_task(reader: Reader, task: Task) -> Reader:
             f"{reader.name} was opened to {reader.task.goal}, and has no labels with which to "
             f"{task.goal}. Open it again with task={task.name!r}."
         )
+    if reader.origin and reader.can_repeat:  # Its batches may lack the rows that have no label.
+        source, before = reader.origin
+        target = None if before.label_from else reader.schema.target
+        columns = replace(before.columns, target=target)
+        again = open_reader(source, replace(before, columns=columns, task=task))
+        again.name, again.drifts = reader.name, reader.drifts
+        return again.limited(reader.max_rows)
     reader = copy(reader)
     reader.task = task
     return reader
