@@ -57,8 +57,14 @@ MAX_STUDY_RUNS = 1_000_000
 # The values that a column may have if it marks the true anomalies. Each has a histogram.
 MAX_ANOMALY_LABELS = 256
 
+# The anomaly detector raises no alarm until it has learned so many rows.
+WARM_UP_ROWS = 64
+
 # A model knows this many of the streams that it read last.
 MAX_BOOKMARKS = 256
 
 # The rows from which a file's or a table's column kinds are settled.
 SAMPLE_ROWS = 1_000
+
+# An alarm names up to so many features, each with at least this part of the largest share.
+MOST_LEADING, LEADING_PART = 3, 0.25

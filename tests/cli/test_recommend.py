@@ -212,7 +212,7 @@ def test_the_last_line_exports_the_saved_winner(rillet, rain, tmp_path):
 
 
 def test_slow_models_race_on_fewer_rows_and_the_saved_one_learns_all(rillet, tmp_path, monkeypatch):
-    for module, name in [(race, "_HEAT_WORK"), (race, "_FINAL_WORK"), (stages, "_CURVE_WORK")]:
+    for module, name in [(race, "_HEAT_WORK"), (race, "_FINAL_WORK"), (stages, "CURVE_WORK")]:
         monkeypatch.setattr(module, name, 500)
     rows = [(a, b, label if i % 9 else "") for i, (a, b, label) in enumerate(stepped(9000))]
     path = write_rows(tmp_path / "long.csv", rows)

@@ -17,7 +17,7 @@ from rillet.cli.output_files import OutputFiles
 from rillet.cli.progress import progress_bar
 from rillet.energy import DEFAULT_WATTS, checked_watts
 from rillet.errors import OptionError
-from rillet.evaluation.held_out import split_of
+from rillet.evaluation.held_out import Split, split_of
 from rillet.evaluation.prequential import Evaluation
 from rillet.evaluation.result import Comparison, StreamSummary
 from rillet.evaluation.run import Run, start_run
@@ -144,11 +144,7 @@ def evaluate(
                     **protocol.roles(),
                 )
             split = split_of(reader, protocol.test, seeds[0], to_close, stream.stream_seed)
-            if stream.target and all(map(lacks_target, [reader, split.held_out or reader])):
-                raise OptionError(
-                    f"There is no column {stream.target!r}, which --target names, in the rows to "
-                    "be scored. Correct the name, or leave the option out."
-                )
+            check_target(stream.target, reader, split)
             if model and model_path:
                 for each in filter(None, [reader, None if split.holdout else split.held_out]):
                     _warn_of_known_rows(model, model_path, each)
@@ -187,6 +183,15 @@ def evaluate(
     if as_json and save is not None:  # The table says so itself.
         warnings += retention_notes(found)
     output.conclude(found, warnings, as_json=as_json, files=files, save=save_model)
+
+
+def check_target(target: str | None, opened: Reader, split: Split) -> None:
+    """A detector's target may be in the test alone."""
+    if target and all(map(lacks_target, [opened, split.held_out or opened])):
+        raise OptionError(
+            f"There is no column {target!r}, which --target names, in the rows to be scored. "
+            "Correct the name, or leave the option out."
+        )
 
 
 def finish_model(model: Model, reader: Reader, evaluation: Evaluation) -> None:

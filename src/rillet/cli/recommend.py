@@ -10,7 +10,7 @@ import typer
 from rillet.budget import parse_budget
 from rillet.catalogue import learner_spec
 from rillet.cli import flags, output
-from rillet.cli.evaluate import finish_model
+from rillet.cli.evaluate import check_target, finish_model
 from rillet.cli.help import CHOOSING
 from rillet.cli.output_files import OutputFiles
 from rillet.cli.progress import progress_bar
@@ -18,15 +18,23 @@ from rillet.deploy.devices import DEVICE_NAMES, Device, device_named, footprints
 from rillet.errors import BudgetError, OptionError
 from rillet.evaluation.held_out import Split, split_of
 from rillet.front_end import WINDOWS
-from rillet.learners.registry import LEARNERS
+from rillet.learners.registry import NATIVE_LEARNERS
+from rillet.recommendation.detection import DetectorRecommender
 from rillet.recommendation.result import RankBy, Ranking
 from rillet.recommendation.stages import Recommender, row_limit
 from rillet.report.advice import Advice
+from rillet.report.detector_advice import DetectorAdvice
 from rillet.running.stopping import Stopped, StopSignals
 from rillet.streams.reader import Reader
 from rillet.streams.spool import repeatable
 from rillet.streams.window_reader import WindowReader
-from rillet.tasks.classification import ACCURACY, CLASSIFICATION, METRICS
+from rillet.tasks.anomaly import ANOMALY
+from rillet.tasks.classification import CLASSIFICATION
+
+_BY_TASK: dict[str, tuple[type[Recommender], type[Advice]]] = {
+    CLASSIFICATION.name: (Recommender, Advice),
+    ANOMALY.name: (DetectorRecommender, DetectorAdvice),
+}
 
 
 @flags.with_flag_groups
@@ -54,16 +62,20 @@ def recommend(
         typer.Option(
             "--learner",
             metavar="NAME",
-            help=f"Try only this learner: {', '.join(LEARNERS)}. Repeatable.  [default: all]",
+            help=f"Try only this learner: {', '.join(NATIVE_LEARNERS)}. Repeatable.  [default: "
+            "all for the task]",
             rich_help_panel=CHOOSING,
         ),
     ] = None,
     metric_name: Annotated[
-        str,
+        str | None,
         typer.Option(
-            "--metric", metavar="SCORE", help=f"The score to rank by: {', '.join(METRICS)}."
+            "--metric",
+            metavar="SCORE",
+            help=f"The score to rank by: {', '.join(CLASSIFICATION.metrics)}. For anomalies: "
+            f"{', '.join(ANOMALY.metrics)}.  [default: the first]",
         ),
-    ] = ACCURACY.name,
+    ] = None,
     rank_by: Annotated[
         RankBy,
         typer.Option(
@@ -93,16 +105,18 @@ def recommend(
     \b
     rillet recommend pump.csv --budget 32KiB --save pump.rillet
     rillet recommend gestures --label-from file --window auto --budget 32KiB
+    rillet recommend pump.csv --task anomaly --target state --budget 8KiB
     """
     size, device = _room(budget, device_name)
-    ranking = Ranking(CLASSIFICATION.metric(metric_name), rank_by)
-    plans = flags.plan_runs(
-        learners or list(LEARNERS), [str(size)], flags.Policy.ADAPT, settings, seed
-    )
+    task = stream.task_for(learners)
+    metric = task.main_metric if metric_name is None else task.metric(metric_name)
+    ranking = Ranking(metric, rank_by, is_default=metric_name is None)
+    native = [name for name in NATIVE_LEARNERS if learner_spec(name).task is task]
+    plans = flags.plan_runs(learners or native, [str(size)], flags.Policy.ADAPT, settings, seed)
     if foreign := [plan.learner for plan in plans if not learner_spec(plan.learner).is_native]:
         raise OptionError(
             f"--learner {foreign[0]} cannot be recommended, because it does not run on devices. "
-            f"Score it with rillet evaluate, or use {', '.join(LEARNERS)}."
+            f"Score it with rillet evaluate, or use {', '.join(native)}."
         )
     files = OutputFiles(
         [source, stream.schema, protocol.test], report=report, save=save, force=force
@@ -110,9 +124,10 @@ def recommend(
     protocol.check(source)
 
     stop, saves = StopSignals(), save is not None
+    recommender_class, advice_class = _BY_TASK[task.name]
     try:
         with progress_bar() as show_rows, stop.caught(), ExitStack() as to_close:
-            recommender = Recommender(plans, source, protocol.delay, ranking, stop, show_rows)
+            recommender = recommender_class(plans, source, protocol.delay, ranking, stop, show_rows)
 
             def limit_of(reader: Reader) -> int | None:
                 return None if max_rows else row_limit(opened, reader.hop)
@@ -120,6 +135,8 @@ def recommend(
             def split_with(test: str | None, reader: Reader) -> Split:
                 reader = reader.limited(limit_of(reader))
                 split = split_of(reader, test, seed, to_close, stream.stream_seed)
+                if test == protocol.test:
+                    check_target(stream.target, opened, split)
                 if split.held_out and not split.holdout:
                     held = split.held_out.limited(row_limit(split.held_out))
                     split = replace(split, held_out=repeatable(held, to_close) if saves else held)
@@ -129,7 +146,14 @@ def recommend(
                 reading = (
                     replace(stream, window=str(WINDOWS[-1])) if stream.chooses_window else stream
                 )
-                opened = reading.open(source, max_rows, to_resume=saves, **protocol.roles())
+                opened = reading.open(
+                    source,
+                    max_rows,
+                    task,
+                    to_resume=saves,
+                    has_test=protocol.test is not None,
+                    **protocol.roles(),
+                )
                 is_read_again = saves or isinstance(opened, WindowReader)
                 reader = opened.limited(None if stream.chooses_window else limit_of(opened))
                 reader = repeatable(reader, to_close) if is_read_again else reader
@@ -158,7 +182,7 @@ def recommend(
     found, winner, training = recommender.found, recommender.winner, recommender.training
     if training and training.rows:
         found.saved = training.comparison()
-    advice = Advice(found, device, footprints(), save)
+    advice = advice_class(found, device, footprints(), save)
 
     def save_model() -> None:
         if winner and training and training.rows:
@@ -167,7 +191,8 @@ def recommend(
             output.tell(f"No winner was trained, so {save} is not written.")
 
     warnings = advice.warnings()
-    if as_json and found.leaders and not found.works_without_labels:  # The text says so itself.
+    # The text says so itself.
+    if as_json and found.leaders and found.works_without_labels is False:
         warnings.append(f"{advice.verdict()}.")
     output.conclude(advice, warnings, as_json=as_json, files=files, save=save_model)
 

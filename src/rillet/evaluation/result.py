@@ -17,7 +17,7 @@ from rillet.tasks.anomaly.scores import Timeline
 from rillet.tasks.classification import CLASSIFICATION
 from rillet.tasks.classification.confusion import ClassScores, Confusion
 from rillet.tasks.classification.retention import Loss
-from rillet.tasks.registry import TASKS
+from rillet.tasks.registry import TASKS, of_task
 from rillet.text import counted
 
 
@@ -194,9 +194,7 @@ class Scores:
         return {"rows": self.rows} | deepcopy(self._of_its_task(values))
 
     def _of_its_task(self, values: dict[str, Any]) -> dict[str, Any]:
-        foreign = {key for task in TASKS.values() for key in task.keys}
-        foreign.difference_update(TASKS[self.stream.task].keys)
-        return {key: value for key, value in values.items() if key not in foreign}
+        return of_task(TASKS[self.stream.task], values)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from rillet._native.core import Core
 from rillet.front_end import front_end_facts
+from rillet.learners.anomaly import AnomalyDetector
 from rillet.learners.trees import NaiveBayes
+from rillet.limits import WARM_UP_ROWS
 from rillet.model.metadata import columns_dict
 from rillet.model.model import Model, runner_of
 from rillet.model.vocabulary import Vocabulary
@@ -29,6 +31,7 @@ def describe_model(model: Model) -> dict[str, Any]:
             "learner": model.name,
             "task": model.task,
             "options": model.options,
+            **(_alarm(model) if isinstance(model, AnomalyDetector) else {}),
             "seed": model.seed,
             "on_full": model.on_full,
             "rows_learned": model.rows_learned,
@@ -49,6 +52,14 @@ def describe_model(model: Model) -> dict[str, Any]:
             "user_data": model.user_data,
             "tree": _tree(nodes, vocabulary) if vocabulary and nodes else None,
         }
+
+
+def _alarm(model: AnomalyDetector) -> dict[str, Any]:
+    return {
+        "false_alarm_rate": model.options["false_alarm_rate"],
+        "threshold": model.threshold,
+        "warming_up": model.rows_learned < WARM_UP_ROWS,
+    }
 
 
 def _shown(label: Hashable) -> Any:

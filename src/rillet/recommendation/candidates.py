@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from rillet.catalogue import own_learner
 from rillet.errors import BudgetError, OptionError
+from rillet.learners.anomaly import AnomalyDetector
 from rillet.learners.braid import Braid
 from rillet.learners.registry import DEFAULT_LEARNER
 from rillet.learners.spec import Plan
@@ -36,6 +37,8 @@ _TREES, _BYTES = 10, 128 * 1024
 _GROWTH_WITH_BYTES = 0.4
 # A single tree with a window counts each row several times, at each node of its path.
 _PASSES_OF_SLIDING_WINDOW = 4
+# The detector searches nearly all of its bytes for each row.
+_BYTES_SEARCHED_PER_UNIT = 8 * 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +102,9 @@ def work_per_row(model: Model) -> float:
     if isinstance(model, Braid):
         share = (model.resource_usage().budget_bytes or _BYTES) / _BYTES
         return _TREES * math.pow(share, _GROWTH_WITH_BYTES) * tree / _VALUES_PER_UNIT
+    if isinstance(model, AnomalyDetector):
+        searched = model.resource_usage().used_bytes / _BYTES_SEARCHED_PER_UNIT
+        return searched + 4 * tree / _VALUES_PER_UNIT
     if isinstance(model, ConceptAdaptingTree):
         return _PASSES_OF_SLIDING_WINDOW * tree / _VALUES_PER_UNIT
     trees: int = options.get("n_trees") or 1

@@ -14,9 +14,10 @@ from rillet.front_end import FrontEnd, front_end_facts
 from rillet.learners.spec import Plan
 from rillet.recommendation.chain import Chain
 from rillet.recommendation.windows import WindowChoice
-from rillet.tasks import Metric
-from rillet.tasks.classification import ACCURACY, METRICS
+from rillet.tasks import Metric, Task
+from rillet.tasks.classification import ACCURACY, CLASSIFICATION, METRICS
 from rillet.tasks.classification.retention import Loss, forgotten_classes, recalls
+from rillet.tasks.registry import of_task
 
 # A smaller budget is enough within this of the best score.
 CLOSE_ENOUGH = 0.01
@@ -30,6 +31,7 @@ _SLIGHT_KAPPA, _CLEAR_RECOVERY = 0.1, 0.2
 _LEADER_KEYS = (
     *("options", "seed", "accuracy", "balanced_accuracy", "kappa", "kappa_temporal", "log_loss"),
     *("macro_f1", "roc_auc", "pr_auc", "positive_class", "auc_error", "per_class", "confusion"),
+    *("recall", "false_alarm_rate", "alarm_rate", "alarms"),
     *("unanswered_rows", "test", "retained_accuracy", "forgotten_classes"),
     *("peak_bytes", "final_bytes", "rows_refused", "rows_per_second"),
 )
@@ -54,10 +56,14 @@ class Standing:
 
 @dataclass(frozen=True)
 class Ranking:
-    """By a metric while learning, on the held-out rows, or as a weighted mean of both."""
+    """By a metric while learning, on the held-out rows, or as a weighted mean of both.
+
+    The metric ``is_default`` if the user named none.
+    """
 
     metric: Metric
     by: RankBy = RankBy.BOTH
+    is_default: bool = False
 
     def learning_weight(self, stream: StreamSummary) -> float:
         """A half, but less as far as repeating the last label explains a score while learning.
@@ -128,8 +134,9 @@ class Leader:
         found = self.result.to_dict()
         scores = {"score": ranking.metric.of(self.result), "ranked_score": ranking.of(self.result)}
         found["test"] = {"score": ranking.metric.of(self.test)} | found["test"]
-        kept = {key: found[key] for key in _LEADER_KEYS}
-        return _names(self.plan) | scores | kept | {"stretch_accuracies": self.stretches}
+        kept = {key: found[key] for key in _LEADER_KEYS if key in found}
+        kept |= {"stretch_accuracies": self.stretches} if ACCURACY.name in found else {}
+        return _names(self.plan) | scores | kept
 
 
 @dataclass(frozen=True)
@@ -146,6 +153,11 @@ class Curve:
     rows: int
     points: tuple[Point, ...]
     metric: Metric
+    task: Task = CLASSIFICATION
+
+    @property
+    def marks(self) -> dict[str, Point]:
+        return {"enough": self.smallest, "best": self.best}
 
     @property
     def best(self) -> Point:
@@ -165,7 +177,7 @@ class Curve:
         return next(point for point in larger if point.balanced_accuracy >= least)
 
     def to_dict(self) -> dict[str, Any]:
-        points = list(map(asdict, self.points))
+        points = [of_task(self.task, asdict(each)) for each in self.points]
         return {"first_row": 1, "last_row": self.rows, "points": points}
 
     def _whole_points(self) -> list[Point]:
@@ -293,13 +305,13 @@ class Recommendation:
         return self.final_loss.is_ruinous and not (self.has_test or self.drifts)
 
     @property
-    def works_without_labels(self) -> bool:
+    def works_without_labels(self) -> bool | None:
         return not (self.loss.is_ruinous or self.is_blind or self.has_forgotten)
 
     def to_dict(self) -> dict[str, Any]:
         stream = self.stream.to_dict() | {"first_row": 1, "drawn_from_rows": self.stream_rows}
         del stream["drifts"]
-        test_stream, ranking = self.final.test_stream, self.ranking
+        test_stream, ranking, task = self.final.test_stream, self.ranking, self.final.task
         return {
             "complete": self.complete,
             "budget_bytes": self.budget_bytes,
@@ -324,7 +336,7 @@ class Recommendation:
             "race": {
                 "rows": self.stream.rows,
                 "within_noise": self.within_noise and self.within_noise.to_dict(),
-                "placings": [placing.to_dict() for placing in self.placings],
+                "placings": [of_task(task, each.to_dict()) for each in self.placings],
                 "unfit": [{"learner": name, "error": str(why)} for name, why in self.unfit.items()],
             },
         }

@@ -19,7 +19,7 @@ _GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 # The first rows of each class are kept too, as far as they fit in this share of the sample.
 _SHARE_FOR_CLASSES = 0.1
 _FEWEST_OF_A_CLASS, _MOST_OF_A_CLASS = 5, 50
-_MOST_PARTS = 256
+MOST_PARTS = 256
 
 _FEWEST_GROUPS, _FEWEST_ROWS_OF_A_GROUP = 4, 20
 
@@ -51,7 +51,7 @@ class Sample:
             if len(kept := self._kept(noted, highest, most_rows)):
                 parts.append(batch.take(kept))
                 notes.append(noted[kept])
-            if sum(map(len, parts)) > 1.5 * most_rows or len(parts) > _MOST_PARTS:
+            if sum(map(len, parts)) > 1.5 * most_rows or len(parts) > MOST_PARTS:
                 highest = min(highest, self._hold(parts, notes, most_rows))
                 parts, notes = [self.rows], [self._notes]
             self.stream_rows += len(batch)
@@ -62,6 +62,11 @@ class Sample:
             str(canonical(labels.spelling(each))): int(self._support[each])
             for each in np.flatnonzero(self._support).tolist()
         }
+
+    @property
+    def positive(self) -> str | None:
+        """As for `Task.baselines`: the stream's rarest class, whichever rows a trial has."""
+        return max(self.support, key=lambda text: (-self.support[text], text))
 
     def about(self, rows: int) -> Batch:
         """So many of those held, or all."""

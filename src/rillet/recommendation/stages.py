@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from rillet.catalogue import learner_spec
 from rillet.errors import BudgetError, OptionError, StreamError
 from rillet.evaluation.held_out import Split
 from rillet.evaluation.prequential import Evaluation
-from rillet.evaluation.result import Comparison, StreamSummary
+from rillet.evaluation.result import Comparison, Result, StreamSummary
 from rillet.evaluation.run import Run
 from rillet.learners.registry import DEFAULT_LEARNER
 from rillet.learners.spec import Plan
@@ -22,6 +23,7 @@ from rillet.recommendation.trial import Trials
 from rillet.recommendation.windows import WindowChoice, with_each_window
 from rillet.running.loop import RowCount, usable_cores
 from rillet.running.stopping import StopSignals
+from rillet.schema import Schema
 from rillet.streams.reader import Reader
 from rillet.streams.window_reader import WindowReader
 
@@ -35,7 +37,7 @@ _SAMPLE_VALUES = 2**23
 _FEWEST_ROWS = 4
 
 _WINDOW_WORK = 1 * SECOND
-_CURVE_WORK = 12 * SECOND
+CURVE_WORK = 12 * SECOND
 # Doubling up to 128 KiB, where a device counts each one, and then in fours.
 _CURVE_SIZES = tuple(2**power for power in (*range(8, 18), *range(19, 32, 2)))
 
@@ -49,6 +51,17 @@ def row_limit(reader: Reader, hop: int | None = None) -> int | None:
     return min(MOST_ROWS, max(_MOST_VALUES // values, _LEAST_SAMPLE_ROWS))
 
 
+def curve_plans(plan: Plan, schema: Schema) -> list[Plan]:
+    """At each budget of the curve that it fits, up to its own."""
+    most, plans = plan.budget_bytes, []
+    assert most is not None
+    for size in (*(size for size in _CURVE_SIZES if size < most), most):
+        with suppress(BudgetError):
+            model_of(sized := replace(plan, budget_bytes=size), schema)
+            plans.append(sized)
+    return plans
+
+
 class Recommender:
     """Call `run`, then perhaps `train_winner`, then `measure`. `choose_window` may come first.
 
@@ -60,6 +73,8 @@ class Recommender:
         The model to save and its pass over the stream, once that has begun.
     """
 
+    _found_class = Recommendation
+
     def __init__(
         self,
         plans: Sequence[Plan],
@@ -70,14 +85,16 @@ class Recommender:
         progress: Callable[[int], None],
     ) -> None:
         assert plans[0].budget_bytes is not None
-        self.found = Recommendation(
-            final=Comparison(False, StreamSummary(name=name, delay=delay)),
+        task = learner_spec(plans[0].learner).task
+        stream = StreamSummary(name=name, task=task.name, delay=delay)
+        self.found = self._found_class(
+            final=Comparison(False, stream, task=task),
             budget_bytes=plans[0].budget_bytes,
             ranking=ranking,
         )
         self.winner: Model | None = None
         self.training: Evaluation | None = None
-        self._plans, self._delay = plans, delay
+        self._plans, self._delay, self._ranking = plans, delay, ranking
         self._stop, self._progress = stop, progress
 
     def choose_window(
@@ -85,25 +102,23 @@ class Recommender:
     ) -> WindowReader:
         """By the default learner's score, or the first's. The reader's samples can repeat."""
         plan = next((e for e in self._plans if e.learner == DEFAULT_LEARNER), self._plans[0])
-        ranking = self.found.ranking
 
         def score(windows: WindowReader) -> tuple[float, Mapping[str, int]]:
             windows.told = None
             with self._stop.waiting():
                 split = split_of(windows)
-                sample = self._sample(split.learned)
-                test = self._sample(split.held_out) if split.held_out else None
+                sample, test = self._samples(split)
             if error := lack_of_room(plan, windows.schema, len(sample.support)):
                 raise error
             self._check(sample)
             trials = self._trials_of(split, sample, test)
             rows = trials.rows_for([plan], _WINDOW_WORK, thorough=True)
             (result,) = trials.run([plan], rows, thorough=True).comparison.runs
-            if (found := ranking.of(result)) is None:
+            if (found := self._window_score(result)) is None:
                 raise StreamError(f"{reader.name}: its windows are too few to score. Give more.")
             return found, sample.support
 
-        choice = WindowChoice(ranking.metric, CLOSE_ENOUGH)
+        choice = WindowChoice(self._ranking.metric, CLOSE_ENOUGH)
         choice.try_windows(with_each_window(reader, hop), score)
         self.found.windows, window = choice, choice.chosen.window
         return next(e for e in with_each_window(reader, hop) if e.front_end.window == window)
@@ -111,12 +126,7 @@ class Recommender:
     def run(self, split: Split, limit: int | None) -> None:
         """``limit`` is the `row_limit` that the stream was given, if any."""
         found = self.found
-        with self._stop.waiting():
-            sample = self._sample(split.learned)
-            test = self._sample(split.held_out) if split.held_out else None
-        found.stream_rows, found.has_test = sample.stream_rows, test is not None
-        found.whole_stream = sample.tally.rows_given != limit
-        found.is_cut = sample.tally.rows_given == split.whole.max_rows
+        sample, test = self._read(split, limit)
         entries, found.unfit = enter(self._plans, split.whole.schema, len(sample.support))
         if not entries:
             nearest = min(found.unfit.values(), key=lambda error: error.required_bytes or 0)
@@ -139,7 +149,7 @@ class Recommender:
         self.winner = model_of(self.found.leaders[0].plan, split.whole.schema)
         self.training = Evaluation(
             Split(split.whole, split.whole, None if split.holdout else split.held_out),
-            [Run(self.winner)],
+            [Run(self.winner, split.whole.task)],
             delay=self._delay,
             jobs=usable_cores(),
             stop=self._stop,
@@ -158,26 +168,46 @@ class Recommender:
         if isinstance(reader := self._trials.split.whole, WindowReader):
             with self._stop.waiting():
                 self.found.examples = examples_of(reader, sample)
-                self.found.chain = chain_of(plan, reader, sample)
+        self._measure_chain()
         self.found.complete = True
+
+    def _measure_chain(self) -> None:
+        if isinstance(reader := self._trials.split.whole, WindowReader):
+            with self._stop.waiting():
+                self.found.chain = chain_of(self.found.leaders[0].plan, reader, self._trials.sample)
+
+    def _window_score(self, result: Result) -> float | None:
+        return self._ranking.of(result)
+
+    def _read(self, split: Split, limit: int | None) -> tuple[Sample, Sample | None]:
+        found = self.found
+        with self._stop.waiting():
+            sample, test = self._samples(split)
+        found.stream_rows, found.has_test = sample.stream_rows, test is not None
+        found.whole_stream = sample.tally.rows_given != limit
+        found.is_cut = sample.tally.rows_given == split.whole.max_rows
+        return sample, test
 
     def _trials_of(self, split: Split, sample: Sample, test: Sample | None) -> Trials:
         drifts, metric = self.found.drifts, self.found.metric
         return Trials(split, sample, test, drifts, self._delay, metric, self._stop, self._progress)
 
-    def _sample(self, reader: Reader) -> Sample:
+    def _samples(self, split: Split) -> tuple[Sample, Sample | None]:
+        learned, held_out = self._sample(split.learned), split.held_out
+        return learned, self._sample(held_out, is_learned=False) if held_out else None
+
+    def _sample(self, reader: Reader, *, is_learned: bool = True) -> Sample:
+        return Sample(reader, self._sample_rows(reader), self._progress)
+
+    def _sample_rows(self, reader: Reader) -> int:
         rows = min(_SAMPLE_VALUES // len(reader.schema.features), _MOST_SAMPLE_ROWS)
-        return Sample(reader, max(rows, _LEAST_SAMPLE_ROWS) + 2 * self._delay, self._progress)
+        return max(rows, _LEAST_SAMPLE_ROWS) + 2 * self._delay
 
     def _curve(self, plan: Plan, classes: int) -> Curve | None:
         """None if its rows, which may be fewer than the race had, leave the metric undefined."""
         schema, most = self._trials.sample.reader.schema, self.found.budget_bytes
-        ranking, plans = self.found.ranking, []
-        for size in (*(size for size in _CURVE_SIZES if size < most), most):
-            with suppress(BudgetError):
-                model_of(sized := replace(plan, budget_bytes=size), schema)
-                plans.append(sized)
-        rows = self._trials.rows_for(plans, _CURVE_WORK, thorough=True)
+        ranking, plans = self.found.ranking, curve_plans(plan, schema)
+        rows = self._trials.rows_for(plans, CURVE_WORK, thorough=True)
         found = self._trials.run(plans, rows, thorough=True).comparison
         if None in map(ranking.of, found.runs):
             return None

@@ -11,7 +11,7 @@ from rillet.evaluation.run import Run
 from rillet.learners.spec import Plan
 from rillet.recommendation.candidates import model_of, work_per_row
 from rillet.recommendation.sample import Sample
-from rillet.recommendation.stretches import turns_of
+from rillet.recommendation.stretches import turns_in_order, turns_of
 from rillet.rows.batch import Batch
 from rillet.running.loop import RowCount, Sink, usable_cores
 from rillet.running.runner import Outcome, Step
@@ -65,12 +65,20 @@ class Trials:
         per_row = passes * sum(work_per_row(model_of(plan, schema)) for plan in plans)
         return max(int(work / per_row), _FEWEST_ROWS) + 2 * self.delay
 
-    def run(self, plans: Sequence[Plan], rows: int, *, thorough: bool) -> Trial:
-        """A quick trial has one pass. A thorough one learns all the rows, and then takes turns."""
+    def run(
+        self, plans: Sequence[Plan], rows: int, *, thorough: bool, watcher: Sink | None = None
+    ) -> Trial:
+        """A quick trial has one pass. A thorough one learns all the rows, and then takes turns.
+
+        The ``watcher`` sees every row that is scored.
+        """
         learned = batch = self.sample.about(rows)
         turns, first, window = [], None, self.sample.reader.window
-        if not self.test:
+        watchers, positive = [watcher] if watcher else [], self.sample.positive
+        if not self.test and self.sample.reader.task.needs_labels:
             turns = turns_of(batch, thorough=thorough, drifts=self.drifts, window=window)
+        elif not self.test:
+            turns = turns_in_order(batch, window)
         if self.test:
             first = self.test.about(rows)
         elif turns and not thorough:
@@ -79,13 +87,14 @@ class Trials:
         runs, evaluation = self._evaluation(plans, learned, self.delay, retained=thorough)
         name = self.metric.name
         learning = _Blocks(len(learned), lambda: [run.scorer.scores().get(name) for run in runs])
-        evaluation.run(RowCount(self.show_rows), *[learning] * thorough)
-        found, test = evaluation.comparison(), HeldOutTest(self.split, len(plans), self.positive)
+        evaluation.run(RowCount(self.show_rows), *[learning] * thorough, *watchers)
+        found, test = evaluation.comparison(), HeldOutTest(self.split, len(plans), positive)
         held_out = _Blocks(held_rows, lambda: list(map(self.metric.of, test.scores())))
 
         def score(runs: Sequence[Run], held: Batch) -> list[Scores]:
             runners, reader = [run.runner for run in runs], MemoryReader(self.sample.reader, held)
-            test.run(runners, reader, *[held_out] * thorough, stop=self.stop, jobs=usable_cores())
+            sinks = [*[held_out] * thorough, *watchers]
+            test.run(runners, reader, *sinks, stop=self.stop, jobs=usable_cores())
             return test.scores()
 
         totals = [score(runs, first)] if first else []
@@ -111,24 +120,18 @@ class Trials:
         ]
         return Trial(found, forms)
 
-    @property
-    def positive(self) -> str:
-        """The stream's rarest class, whichever rows a trial has."""
-        support = self.sample.support
-        return max(support, key=lambda text: (-support[text], text))
-
     def _evaluation(
         self, plans: Sequence[Plan], rows: Batch, delay: int, *, retained: bool
     ) -> tuple[list[Run], Evaluation]:
         reader = MemoryReader(self.sample.reader, rows)
-        runs = [Run(model_of(plan, reader.schema)) for plan in plans]
+        runs = [Run(model_of(plan, reader.schema), reader.task) for plan in plans]
         return runs, Evaluation(
             reader,
             runs,
             delay=delay,
             jobs=usable_cores(),
             stop=self.stop,
-            positive=self.positive,
+            positive=self.sample.positive,
             retained=retained,
         )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from rillet.errors import BudgetError, StreamError
 from rillet.front_end import WINDOWS
 from rillet.streams.window_reader import WindowReader
-from rillet.tasks import Metric
+from rillet.tasks import Metric, Task
 
 # A longer window would score well by leaving out the short recordings, or a brief class.
 _FEWEST_OF_A_CLASS = 3
@@ -66,7 +66,7 @@ class WindowChoice:
                     "does not fit the budget" if is_large else "is too long for the recordings"
                 )
                 return
-            if self.scores and (obstacle := _left_out(self.scores[0], found)):
+            if self.scores and (obstacle := _left_out(self.scores[0], found, reader.task)):
                 self.obstacle = obstacle
                 return
             self.scores.append(found)
@@ -79,10 +79,11 @@ def with_each_window(reader: WindowReader, hop: int | None) -> Iterator[WindowRe
         )
 
 
-def _left_out(shortest: WindowScore, other: WindowScore) -> str | None:
+def _left_out(shortest: WindowScore, other: WindowScore, task: Task) -> str | None:
     for text, rows in shortest.support.items():
-        if other.support.get(text, 0) < min(rows, _FEWEST_OF_A_CLASS):
-            return f"leaves too few windows of the class {text[:40]!r}"
+        if text and other.support.get(text, 0) < min(rows, _FEWEST_OF_A_CLASS):
+            kind = "of the class" if task.needs_labels else "with the label"
+            return f"leaves too few windows {kind} {text[:40]!r}"
     if other.rows * other.hop < _LEAST_SHARE_OF_SAMPLES * shortest.rows * shortest.hop:
         return "is too long for most of the recordings"
     return None

@@ -18,6 +18,9 @@ from rillet.report.summary import entry_name
 from rillet.tasks import Metric
 from rillet.tasks.classification import ACCURACY
 
+# A table's rows, by heading.
+Cells = list[dict[str, str]]
+
 _EVERY_FIFTH = (
     "Held out is from five tests, each on a fifth of those rows that the model had not learned."
 )
@@ -53,7 +56,8 @@ class Advice:
         if trained := self.found.saved:
             run = trained.runs[0].to_dict()
             saved = {"path": str(self.model), "rows": run["rows"], "to_the_end": self._is_whole}
-            saved |= {key: run[key] for key in ("retained_accuracy", "forgotten_classes", "test")}
+            keys = "retained_accuracy", "forgotten_classes", "test"
+            saved |= {key: run[key] for key in keys if key in run}
         device = self.device and self.device.to_dict()
         return self.found.to_dict() | {"device": device, "saved": saved}
 
@@ -62,8 +66,7 @@ class Advice:
         if not found.leaders:
             return "Interrupted before a winner was scored. To use fewer rows, give --max-rows."
         winner, metric = found.leaders[0], found.metric
-        name, size = entry_name(winner.plan), format_size(found.budget_bytes)
-        name += f" on windows of {found.front_end.window}" if found.front_end else ""
+        name, size = self._winner_name, format_size(found.budget_bytes)
         choice = f"In {size}, use {name}"
         if not found.works_without_labels:
             choice = f"In {size}, the best is {name}, but it {cautions.failure(found)}"
@@ -79,15 +82,7 @@ class Advice:
 
     def method(self) -> list[str]:
         """What was run on which rows."""
-        found, sentences = self.found, []
-        if self.device:
-            share = found.budget_bytes / self.device.ram_bytes
-            sentences.append(
-                f"The model gets {share * 100:.2g}% of the {self.device.name}'s "
-                f"{format_size(self.device.ram_bytes)} of RAM."
-            )
-        if found.front_end:
-            sentences.append("Each row is a window, and the budget includes the front end.")
+        found, sentences = self.found, self._room()
         settings = text.counted(len(found.placings), "setting")
         learners = text.counted(len({each.plan.learner for each in found.placings}), "learner")
         lower = ", where lower is better" * found.metric.lower_is_better
@@ -115,16 +110,16 @@ class Advice:
     def headings(self) -> list[str]:
         return ["Learner", "Learning", summary.HELD_OUT, "Retained", "Peak size", "Rows/s"]
 
-    def leader_cells(self) -> list[dict[str, str]]:
+    def leader_cells(self) -> Cells:
         metric = self.found.metric
         return [
-            run_cells([each.result])
+            run_cells([each.result], self.found.final)
             | {"Learner": entry_name(each.plan), "Learning": metric.shown(metric.of(each.result))}
             | {summary.HELD_OUT: metric.shown(metric.of(each.test))}
             for each in self.found.leaders
         ]
 
-    def baseline_cells(self) -> list[dict[str, str]]:
+    def baseline_cells(self) -> Cells:
         metric, held_out = self.found.metric, self.found.final.test_baselines
         return [
             {
@@ -137,6 +132,9 @@ class Advice:
 
     def key(self) -> str:
         return f"Learning and {summary.HELD_OUT} are {self.found.metric.words}. {retention.KEY}"
+
+    def notes(self) -> list[str]:
+        return cautions.notes(self.found)
 
     def warnings(self) -> list[str]:
         found = self.found
@@ -154,10 +152,13 @@ class Advice:
         name = entry_name(self.found.leaders[0].plan)
         return f"{self._rule[0].upper()}{self._rule[1:]}, for {name} by budget"
 
+    def curve_cells(self, curve: Curve) -> Cells:
+        """A table, where the curve has no score to plot."""
+        return []
+
     def curve_verdict(self, curve: Curve) -> str:
         smallest, fair = curve.smallest, curve.smallest_for_rare_classes
-        size = format_size(smallest.budget_bytes)
-        sentences = [f"The smallest budget within {margin(curve.metric)} of the best is {size}."]
+        sentences = [enough(curve)]
         if fair is not smallest:
             sentences.append(
                 f"But it neglects rare classes: balanced accuracy is "
@@ -172,7 +173,7 @@ class Advice:
         """Sentences that lead up to `export_command`."""
         sentences = self._saved_model()
         if self._is_unusable:
-            return [*sentences, cautions.ways_out(self.found)]
+            return [*sentences, self._ways_out()]
         if self.found.chain:
             sentences += chain_sentences(self.found.chain)
         elif self.device and (boards := self.footprints.get(self.found.leaders[0].plan.learner)):
@@ -192,6 +193,26 @@ class Advice:
         command = text.printable(f"rillet export {shlex.quote(path)} --out firmware")
         return None if self._is_unusable else command
 
+    def _room(self) -> list[str]:
+        sentences = []
+        if self.device:
+            share = self.found.budget_bytes / self.device.ram_bytes
+            sentences.append(
+                f"The model gets {share * 100:.2g}% of the {self.device.name}'s "
+                f"{format_size(self.device.ram_bytes)} of RAM."
+            )
+        if self.found.front_end:
+            sentences.append("Each row is a window, and the budget includes the front end.")
+        return sentences
+
+    def _ways_out(self) -> str:
+        return cautions.ways_out(self.found)
+
+    @property
+    def _winner_name(self) -> str:
+        name, front_end = entry_name(self.found.leaders[0].plan), self.found.front_end
+        return f"{name} on windows of {front_end.window}" if front_end else name
+
     @property
     def _rule(self) -> str:
         return _RULES[self.found.ranking.by].format(self.found.metric.words)
@@ -203,13 +224,17 @@ class Advice:
     @property
     def _is_unusable(self) -> bool:
         """Ranking by learning says that labels will keep coming."""
-        return not self.found.works_without_labels and self.found.ranking.by is not RankBy.LEARNING
+        fails = self.found.works_without_labels is False
+        return fails and self.found.ranking.by is not RankBy.LEARNING
 
     def _rows(self, rows: int) -> str:
         found = self.found
         whole = f"{'the first' if found.is_cut else 'all'} {found.stream_rows:,} rows"
         whole += " that are not held out" * bool(found.leaders[0].test.stream.holdout_by)
-        return whole if rows == found.stream_rows else f"{rows:,} rows, in stretches from {whole}"
+        return whole if rows == found.stream_rows else self._some_rows(rows, whole)
+
+    def _some_rows(self, rows: int, whole: str) -> str:
+        return f"{rows:,} rows, in stretches from {whole}"
 
     def _saved_model(self) -> list[str]:
         if (saved := self.found.saved) is None:
@@ -237,11 +262,15 @@ def margin(metric: Metric) -> str:
     return "a point" if metric.is_percentage else f"{CLOSE_ENOUGH:g}"
 
 
+def enough(curve: Curve) -> str:
+    size = format_size(curve.smallest.budget_bytes)
+    return f"The smallest budget within {margin(curve.metric)} of the best is {size}."
+
+
 def point_remark(curve: Curve, point: Point) -> str:
     if not point.holds_all_classes:
         return "drops classes"
-    marks = {"enough": curve.smallest, "best": curve.best}
-    return ", ".join(name for name, marked in marks.items() if marked is point)
+    return ", ".join(name for name, marked in curve.marks.items() if marked is point)
 
 
 def score_limits(curve: Curve) -> tuple[float, float]:

@@ -22,9 +22,10 @@ from numpy.typing import ArrayLike, NDArray
 from rillet.budget import format_size
 from rillet.evaluation.result import Result, StreamSummary
 from rillet.recommendation.result import CLOSE_ENOUGH, Curve
-from rillet.report.advice import point_remark, score_limits
+from rillet.report.advice import point_remark, score_limits, title
 from rillet.report.svg import INK, MUTED
 from rillet.streams.reader import Drift
+from rillet.tasks.registry import TASKS
 from rillet.text import duration
 
 BAND_KEY = (
@@ -71,7 +72,7 @@ def accuracy_figure(
     """The accuracy so far of each group of seeds, with the baselines."""
     runs = [run for group in groups for run in group]
     stream = runs[0].stream
-    figure, (axes,) = _panels(stream, inches, {"Accuracy so far": 2.4 + inches / 12})
+    figure, (axes,) = stacked_panels(stream, inches, {"Accuracy so far": 2.4 + inches / 12})
     for group, colour in zip(groups, colours, strict=True):
         _plot(axes, group, "accuracy", colour, linewidth=1.5)
     _finish_accuracy(axes, stream, _accuracy_limits(stream, [run.trace.accuracy for run in runs]))
@@ -79,11 +80,12 @@ def accuracy_figure(
 
 
 def run_figure(group: Sequence[Result], colour: str, scales: Scales) -> Figure:
-    """One learner's recent accuracy, size and latency over its seeds, one above the other."""
+    """One learner's recent score, size and latency over its seeds, one above the other."""
     run = group[0]
     window = min(run.trace.window_rows, run.stream.rows)
-    heights = {f"Accuracy over the last {window:,} rows": 1.35, "Size": 1.05, "Time per row": 0.85}
-    figure, (accuracy, size, latency) = _panels(run.stream, 4.6, heights)
+    traced = title(TASKS[run.stream.task].traced_metric)
+    heights = {f"{traced} over the last {window:,} rows": 1.35, "Size": 1.05, "Time per row": 0.85}
+    figure, (accuracy, size, latency) = stacked_panels(run.stream, 4.6, heights)
 
     _plot(accuracy, group, "window_accuracy", colour)
     _finish_accuracy(accuracy, run.stream, scales.window_accuracy)
@@ -138,7 +140,7 @@ def signal_figures(examples: Sequence[NDArray[np.float64]]) -> list[Figure]:
     return figures
 
 
-def _panels(
+def stacked_panels(
     stream: StreamSummary, width: float, heights: dict[str, float]
 ) -> tuple[Figure, list[Axes]]:
     """Titled axes that share the stream's rows and drifts. Sizes are in inches.
@@ -150,10 +152,10 @@ def _panels(
     figure = Figure(figsize=(width, total))
     left, span = _AXIS_LABEL_INCHES / width, 1 - (_AXIS_LABEL_INCHES + right_room) / width
     bottom = total
-    for title, height in heights.items():
+    for heading, height in heights.items():
         bottom -= title_room + height
         axes = figure.add_axes((left, bottom / total, span, height / total))
-        figure.text(left, (bottom + height + 0.1) / total, title, fontweight="bold")
+        figure.text(left, (bottom + height + 0.1) / total, heading, fontweight="bold")
         axes.set_xlim(0, stream.rows)
         axes.xaxis.set_major_locator(NullLocator())
         draw_drifts(axes, stream.drifts)

@@ -6,6 +6,7 @@ from typing import Any
 
 from rillet import text
 from rillet.budget import format_size
+from rillet.limits import WARM_UP_ROWS
 from rillet.report import rules
 
 Facts = Mapping[str, Any]
@@ -50,6 +51,7 @@ def _overview(facts: Facts) -> Iterator[str]:
     user_data = facts["user_data"] and json.dumps(facts["user_data"], ensure_ascii=False)
     fields = {
         "Learner": facts["learner"],
+        **(_alarm(facts) if "threshold" in facts else {}),
         "Options": ", ".join(f"{name}={value}" for name, value in settings.items()),
         "Rows": ", ".join(rows),
         "Budget": format_size(facts["budget_bytes"]),
@@ -61,6 +63,18 @@ def _overview(facts: Facts) -> Iterator[str]:
         "Saved by": f"rillet {text.name(facts['release'])}, format {facts['format_version']}",
     }
     return (f"{heading:<10} {said}" for heading, said in fields.items() if said)
+
+
+def _alarm(facts: Facts) -> dict[str, str]:
+    left = text.counted(
+        WARM_UP_ROWS - facts["rows_learned"], "more window" if facts["front_end"] else "more row"
+    )
+    return {
+        "Task": facts["task"],
+        "Alarm": f"at a score above {facts['threshold']:.6g}, for a false-alarm rate of "
+        f"{100 * facts['false_alarm_rate']:.4g}%",
+        "Warm-up": f"no alarm until it has learned {left}" if facts["warming_up"] else "done",
+    }
 
 
 def _front_end(facts: Facts) -> str:

@@ -7,12 +7,13 @@ import jinja2
 from markupsafe import Markup, escape
 
 from rillet import text
-from rillet.evaluation.result import Comparison, Result, StreamSummary
+from rillet.evaluation.result import Comparison, Result, Scores, StreamSummary
 from rillet.evaluation.segments.result import SegmentComparison
 from rillet.report import advice as wording
-from rillet.report import cautions, classes, figures, run_tables, signals, summary
+from rillet.report import classes, figures, run_tables, signals, summary, timelines
 from rillet.report.exports import Drawing, export_style, files_of, with_legend
 from rillet.report.svg import INK, figure_style, inline_svg
+from rillet.tasks.classification import CLASSIFICATION
 
 # A chart's text scales with it, so the page holds one for wide screens and one for phones.
 _OVERVIEW_INCHES = {"wide": 11.5, "narrow": 4.6}
@@ -41,7 +42,7 @@ def exported_files(found: Comparison | SegmentComparison | wording.Advice) -> di
 
 
 def render_page(comparison: Comparison) -> str:
-    overviews, cards = {}, []
+    overviews, cards, histories = {}, [], []
     if charted := _charted(comparison):
         groups, colours = zip(*charted, strict=True)
         scales = figures.Scales.of([run for group in groups for run in group])
@@ -49,7 +50,13 @@ def render_page(comparison: Comparison) -> str:
             overviews = {
                 screen: inline_svg(figures.accuracy_figure(groups, colours, inches))
                 for screen, inches in _OVERVIEW_INCHES.items()
+                if comparison.task is CLASSIFICATION
             }
+            histories = [
+                (run, scores, colour, _for_each_screen(run, scores, colour))
+                for (run, *_), colour in charted
+                for scores in _with_timelines(run)
+            ]
             cards = [
                 (group, colour, inline_svg(figures.run_figure(group, colour, scales)))
                 for group, colour in charted
@@ -62,6 +69,8 @@ def render_page(comparison: Comparison) -> str:
         coloured=zip(comparison.groups, figures.run_colours(len(comparison.groups)), strict=True),
         overviews=overviews,
         cards=cards,
+        histories=histories,
+        timelines=timelines,
         figures=figures,
         run_tables=run_tables,
     )
@@ -76,6 +85,17 @@ def _charted(found: Comparison) -> list[tuple[list[Result], str]]:
     ]
 
 
+def _with_timelines(run: Result) -> list[Scores]:
+    return [each for each in (run, run.test) if each and each.timeline]
+
+
+def _for_each_screen(run: Result, scores: Scores, colour: str) -> dict[str, Markup]:
+    return {
+        screen: inline_svg(timelines.timeline_figure(run, scores, colour, inches))
+        for screen, inches in _OVERVIEW_INCHES.items()
+    }
+
+
 def _rows_traced(run: Result) -> int:
     return int(run.trace.rows.max(initial=0))
 
@@ -86,18 +106,25 @@ def _drawings(found: Comparison) -> Iterator[Drawing]:
     groups, colours = zip(*charted, strict=True)
     scales = figures.Scales.of([run for group in groups for run in group])
     keys = [(summary.run_name(group[0]), colour, "-") for group, colour in charted]
-    baselines = [("majority", INK, ":"), ("no-change", INK, "--")]
-    overview = figures.accuracy_figure(groups, colours, _EXPORT_INCHES)
-    yield Drawing("evaluate-accuracy", "", with_legend(overview, keys + baselines))
+    baselines = []
+    if found.task is CLASSIFICATION:
+        baselines = [("majority", INK, ":"), ("no-change", INK, "--")]
+        overview = figures.accuracy_figure(groups, colours, _EXPORT_INCHES)
+        yield Drawing("evaluate-accuracy", "", with_legend(overview, keys + baselines))
     for number, ((group, colour), key) in enumerate(zip(charted, keys, strict=True), start=1):
         budget = [("budget", figures.BUDGET_COLOUR, "-")] * (group[0].budget_bytes is not None)
         card = with_legend(figures.run_figure(group, colour, scales), [key, *baselines, *budget])
         yield Drawing(f"evaluate-run-{number}", "", card)
+        for scores in _with_timelines(run := group[0]):
+            figure = timelines.timeline_figure(run, scores, colour, _EXPORT_INCHES)
+            legend = timelines.keys_of(run, summary.run_name(run, found.seeds), colour)
+            name = f"evaluate-score-{number}{'-held-out' * (scores is not run)}"
+            yield Drawing(name, "", with_legend(figure, legend))
 
 
 def _render_advice(advice: wording.Advice) -> str:
     found, charts = advice.found, {}
-    if found.curve:
+    if found.curve and not advice.curve_cells(found.curve):
         with figure_style():
             charts = {
                 screen: inline_svg(figures.budget_figure(found.curve, inches))
@@ -106,6 +133,11 @@ def _render_advice(advice: wording.Advice) -> str:
     with figure_style():
         drawn = figures.signal_figures([*found.examples.values()]) if found.examples else []
         examples = list(zip(found.examples, map(inline_svg, drawn), strict=True))
+        histories = [
+            (each.result, scores, _for_each_screen(each.result, scores, *figures.run_colours(1)))
+            for each in found.leaders[:1]
+            for scores in _with_timelines(each.result)
+        ]
     channels = found.front_end.channels[: figures.MOST_CHANNELS] if found.front_end else ()
     return render(
         "recommendation.html",
@@ -114,7 +146,8 @@ def _render_advice(advice: wording.Advice) -> str:
         found=found,
         charts=charts,
         wording=wording,
-        cautions=cautions,
+        timelines=timelines,
+        histories=histories,
         signals=signals,
         examples=examples,
         channels=zip(channels, figures.run_colours(len(channels)), strict=True),

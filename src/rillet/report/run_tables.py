@@ -1,7 +1,6 @@
 """The tables of an evaluation. A row is a learner at a budget, over its seeds."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -12,7 +11,7 @@ from rillet.evaluation.result import Comparison, Result
 from rillet.report import classes, retention, summary
 from rillet.report.summary import HELD_OUT, held_out_rows
 from rillet.report.tables import Column, Table, cells, how_many, settings, setup_table
-from rillet.tasks import Metric, Task
+from rillet.tasks import BaselineScores, Metric, Task
 from rillet.tasks.classification import CLASSIFICATION
 
 Group = Sequence[Result]
@@ -38,18 +37,29 @@ _OF_A_CLASS = (
 _RARE_HEADINGS = (*_NAMES, "Precision", "Recall", "Macro F1", "ROC AUC", "PR AUC")
 
 
+def shown_metrics(found: Comparison) -> list[Metric]:
+    """Those of the main table, the leading one first. A task without labels may lack most."""
+    task = found.task
+    metrics = [each for each in task.metrics.values() if each.is_in_main_table]
+    if task.needs_labels:
+        return metrics
+    defined = [each for each in metrics if any(each.of(run) is not None for run in found.runs)]
+    return defined or [task.traced_metric]
+
+
 def headings(found: Comparison) -> list[str]:
-    main, *scores = (each.heading for each in found.task.metrics.values() if each.is_in_main_table)
-    afterwards = [HELD_OUT] * bool(found.test_stream)
+    main, *scores = (each.heading for each in shown_metrics(found))
+    is_held_out = found.task.needs_labels or main in (e.heading for e in _held_out_columns(found))
+    afterwards = [HELD_OUT] * bool(found.test_stream and is_held_out)
     afterwards += [_RETAINED.heading] * retention.is_shown(found)
     return [*_NAMES, main, *afterwards, *scores, *(each.heading for each in _COSTS)]
 
 
-def run_cells(group: Group, task: Task = CLASSIFICATION) -> dict[str, str]:
+def run_cells(group: Group, among: Comparison) -> dict[str, str]:
     """A row of the main table, by heading. Cells that do not apply are absent."""
     if not (runs := fitting(group)):
-        return _name_cells(group) | {task.main_metric.heading: "no fit"}
-    found = _name_cells(group) | cells(_columns(task), runs)
+        return _name_cells(group) | {shown_metrics(among)[0].heading: "no fit"}
+    found = _name_cells(group) | cells(_columns(among), runs)
     if not (full := sum(run.exhausted_at_row is not None for run in runs)):
         found[_FULL.heading] = "never"
     elif full < len(runs):
@@ -57,10 +67,10 @@ def run_cells(group: Group, task: Task = CLASSIFICATION) -> dict[str, str]:
     return found | {_ENERGY.heading: f"{found[_ENERGY.heading]} {_energy_kind(runs)}"}
 
 
-def card_cells(group: Group) -> dict[str, str]:
+def card_cells(group: Group, task: Task) -> dict[str, str]:
     """The figures beneath a chart, by the names that a run has for them."""
     counts = ("initial_bytes", "peak_bytes", "final_bytes", "budget_events", "exhausted_at_row")
-    shows = {"accuracy": text.percent, "kappa_temporal": text.decimal}
+    shows: dict[str, Callable[[Any], str]] = {e.name: e.shown for e in task.metrics.values()}
     shows |= dict.fromkeys(counts, text.whole)
     times = [Column(name, text.duration, of=itemgetter(name)) for name in group[0].latency_ns]
     found = cells([Column(name, show, of=name) for name, show in shows.items()], group)
@@ -68,11 +78,7 @@ def card_cells(group: Group) -> dict[str, str]:
 
 
 def baseline_cells(found: Comparison) -> list[dict[str, str]]:
-    main = found.task.main_metric
-    return [
-        {"Learner": name} | {heading: main.shown(score) for heading, score in scores.items()}
-        for name, scores in _baselines(found).items()
-    ]
+    return _baseline_cells(_baselines(found), _columns(found))
 
 
 def held_out_table(found: Comparison) -> Shown | None:
@@ -80,7 +86,9 @@ def held_out_table(found: Comparison) -> Shown | None:
         return None
     columns, scored = _held_out_columns(found), [e for e in found.groups if any(r.test for r in e)]
     rows = [_name_cells(group) | cells(columns, group) for group in scored]
-    title = f"After the last label, on {held_out_rows(stream)}:"
+    rows += _baseline_cells(_held_out_baselines(found), columns)
+    when = "After the last label" if found.task.needs_labels else "With no more learning"
+    title = f"{when}, on {held_out_rows(stream)}:"
     return title, [*_NAMES, *(each.heading for each in columns)], rows
 
 
@@ -94,12 +102,15 @@ def rare_class_table(found: Comparison) -> Shown | None:
         f"{text.counted(rarest.rows, 'row')} ({text.percent(rarest.rows / found.stream.rows)}). "
         "Precision and recall are for it."
     )
-    rows = [run_cells(e) | cells(_OF_A_CLASS, [run.per_class[-1] for run in e]) for e in groups]
+    rows = [
+        run_cells(group, found) | cells(_OF_A_CLASS, [run.per_class[-1] for run in group])
+        for group in groups
+    ]
     return title, [*_RARE_HEADINGS[: None if found.stream.classes == 2 else -2]], rows
 
 
 def exported_tables(found: Comparison) -> list[Table]:
-    every = _columns(found.task)
+    every = _columns(found)
     by_heading = {each.heading: each for each in every}
     main = [by_heading[heading] for heading in headings(found)[len(_NAMES) :]]
     names, marks = [*map(Column, _NAMES)], [*map(Column, ("Energy is", "Ran full", "Complies"))]
@@ -137,12 +148,17 @@ def exported_tables(found: Comparison) -> list[Table]:
     tables = [
         Table("evaluate-scores", "Scores", [*names, *main, *marks], scores),
         Table("evaluate-runs", "Each run", [*names, *every, *marks, *of_a_run], runs),
-        Table("evaluate-classes", "Each class", [*names, *of_a_class], by_class),
+        *[Table("evaluate-classes", "Each class", [*names, *of_a_class], by_class)]
+        * (found.task is CLASSIFICATION),
         setup_table("evaluate-setup", found.stream.name, summary.headline(found.stream), notes),
     ]
     if found.test_stream:
         columns = _held_out_columns(found)
         rows = [row(group, columns) for group in found.groups]
+        rows += [
+            [name, None, *(given.get(each.heading) for each in columns)]
+            for name, given in _held_out_baselines(found).items()
+        ]
         tables.append(Table("evaluate-held-out", HELD_OUT, [*names, *columns], rows))
     return tables
 
@@ -151,10 +167,11 @@ def fitting(group: Group) -> list[Result]:
     return [run for run in group if run.error is None]
 
 
-def _columns(task: Task) -> list[Column]:
+def _columns(found: Comparison) -> list[Column]:
+    task, main = found.task, shown_metrics(found)[0]
     scores = [Column(each.heading, each.shown, of=each.name) for each in task.metrics.values()]
-    held_out = replace(scores[0], heading=HELD_OUT, of=partial(_on_the_test, task.main_metric))
-    return [*scores, held_out, _RETAINED, *_COSTS]
+    held_out = Column(HELD_OUT, main.shown, of=partial(_on_the_test, main))
+    return [*scores, held_out, *[_RETAINED] * (_RETAINED.of in task.keys), *_COSTS]
 
 
 def _held_out_columns(found: Comparison) -> list[Column]:
@@ -168,12 +185,32 @@ def _on_the_test(metric: Metric, run: Result) -> float | None:
     return metric.of(run.test) if run.test else None
 
 
-def _baselines(found: Comparison) -> dict[str, dict[str, float | None]]:
-    main, held_out = found.task.main_metric, found.test_baselines
+def _baselines(found: Comparison) -> BaselineScores:
+    """By heading. Those of classes are known by their accuracy alone."""
+    main, held_out = shown_metrics(found)[0], found.test_baselines
+    metrics = [main] if found.task is CLASSIFICATION else shown_metrics(found)
     return {
-        name: {main.heading: scores.get(main.name), HELD_OUT: held_out.get(name, {}).get(main.name)}
+        name: {each.heading: scores[each.name] for each in metrics if each.name in scores}
+        | {main.heading: scores.get(main.name), HELD_OUT: held_out.get(name, {}).get(main.name)}
         for name, scores in found.baselines.items()
     }
+
+
+def _held_out_baselines(found: Comparison) -> BaselineScores:
+    """By heading. For classes, the main table has them."""
+    return {
+        name: {found.task.metrics[metric].heading: score for metric, score in scores.items()}
+        for name, scores in found.test_baselines.items()
+        if found.task is not CLASSIFICATION
+    }
+
+
+def _baseline_cells(baselines: BaselineScores, columns: Sequence[Column]) -> list[dict[str, str]]:
+    return [
+        {"Learner": name}
+        | {e.heading: e.shown(scores[e.heading]) for e in columns if e.heading in scores}
+        for name, scores in baselines.items()
+    ]
 
 
 def _name_cells(group: Group) -> dict[str, str]:

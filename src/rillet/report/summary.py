@@ -15,8 +15,9 @@ from rillet.evaluation.result import (
     refused_rows,
 )
 from rillet.learners.spec import Plan
-from rillet.report import classes, retention
+from rillet.report import anomalies, classes, retention
 from rillet.report.tables import SPREAD_KEY
+from rillet.tasks.anomaly import ANOMALY
 
 HELD_OUT = "Held out"
 
@@ -27,7 +28,10 @@ _WHICH_LABEL = "The label is the last column unless --target names another."
 
 def headline(stream: StreamSummary) -> str:
     rows, features = text.counted(stream.rows, "row"), text.counted(stream.features, "feature")
-    parts = [rows, features, text.counted(stream.classes, "class", "classes")]
+    targets: str | None = text.counted(stream.classes, "class", "classes")
+    if stream.task == ANOMALY.name:
+        targets = anomalies.counted(stream)
+    parts = [rows, features, *filter(None, [targets])]
     if not stream.is_learned:
         parts.append("only predicted")
     elif late := lateness(stream):
@@ -70,12 +74,7 @@ def run_name(run: Result, seeds: int = 1) -> str:
 
 def score_notes(found: Comparison) -> list[str]:
     """What each of the table's scores assumes."""
-    sentences, main = [], found.task.main_metric.heading
-    if found.stream.is_learned and (found.test_stream or retention.is_shown(found)):
-        sentences.append(f"{main} is while learning, and holds {label_assumption(found.stream)}.")
-    if found.test_stream and found.stream.is_learned:
-        sentences.append(f"{HELD_OUT} is on rows that were never learned, after the last label.")
-    sentences += [retention.KEY] * retention.is_shown(found)
+    sentences = anomalies.score_notes(found) if found.task is ANOMALY else _label_notes(found)
     if found.seeds > 1:
         same_rows = " All have the same held-out rows, which the first seed chose."
         by_column = bool(found.test_stream and found.test_stream.holdout_by)
@@ -90,6 +89,15 @@ def score_notes(found: Comparison) -> list[str]:
             "wrong, and are left out of log loss and AUC."
         )
     return sentences
+
+
+def _label_notes(found: Comparison) -> list[str]:
+    sentences, main = [], found.task.main_metric.heading
+    if found.stream.is_learned and (found.test_stream or retention.is_shown(found)):
+        sentences.append(f"{main} is while learning, and holds {label_assumption(found.stream)}.")
+    if found.test_stream and found.stream.is_learned:
+        sentences.append(f"{HELD_OUT} is on rows that were never learned, after the last label.")
+    return sentences + [retention.KEY] * retention.is_shown(found)
 
 
 def retention_notes(found: Comparison) -> list[str]:
@@ -130,6 +138,8 @@ def measured_with() -> str:
 
 
 def input_warnings(comparison: Comparison) -> list[str]:
+    if comparison.task is ANOMALY:
+        return anomalies.input_warnings(comparison)
     refused = {
         run_name(run, comparison.seeds): (run.rows_refused, run.bytes_for_all_classes)
         for run in comparison.runs

@@ -16,13 +16,15 @@ from rillet.evaluation.result import Comparison
 from rillet.evaluation.segments.result import SegmentComparison
 from rillet.recommendation.result import Curve
 from rillet.report import advice as wording
-from rillet.report import cautions, classes, run_tables, signals, summary
+from rillet.report import classes, run_tables, signals, summary
 from rillet.report.segments import wording as segments
 from rillet.tasks.classification.confusion import Confusion
 from rillet.text import printable, whole
 
 # A narrow terminal loses whole columns, in this order, and never a digit.
 _DISPENSABLE = ("Energy", "Log loss", "p99", "Kappa", "Balanced", "Rows/s", "Full at row")
+# Where a target gives a detector's other scores.
+_DISPENSABLE_WHEN_SCORED = ("Alarms", "PR AUC")
 _DISPENSABLE_BY_SEGMENT = (
     "Median",
     "Log loss",
@@ -62,10 +64,11 @@ def print_comparison(comparison: Comparison) -> None:
         return
     console.print(printable(stream.description), end="\n\n")
 
-    task = comparison.task
-    runs = [run_tables.run_cells(group, task) for group in comparison.groups]
+    runs = [run_tables.run_cells(group, comparison) for group in comparison.groups]
     baselines = run_tables.baseline_cells(comparison)
-    shown = _print_table(run_tables.headings(comparison), runs, baselines, console.width)
+    headings = run_tables.headings(comparison)
+    dispensable = _DISPENSABLE + _DISPENSABLE_WHEN_SCORED * ("ROC AUC" in headings)
+    shown = _print_table(headings, runs, baselines, console.width, dispensable)
     if losses := summary.retention_notes(comparison):
         console.print("", *losses, sep="\n", style="bold")
     if rare := run_tables.rare_class_table(comparison):
@@ -147,7 +150,7 @@ def _print_advice(advice: wording.Advice) -> None:
     cells = advice.leader_cells(), advice.baseline_cells()
     _print_table(advice.headings(), *cells, console.width)
     console.print(advice.key())
-    if notes := cautions.notes(found):
+    if notes := advice.notes():
         console.print("", *notes, sep="\n")
     if found.windows:
         console.print()
@@ -156,7 +159,10 @@ def _print_advice(advice: wording.Advice) -> None:
         console.print(signals.window_verdict(found.windows, wording.margin(found.metric)))
     if found.curve:
         console.print(f"\n{advice.curve_title(found.curve)}", style="bold")
-        console.print(*_curve_lines(found.curve, console.width), sep="\n", soft_wrap=True)
+        if points := advice.curve_cells(found.curve):
+            _print_table([*points[0]], points, [], console.width)
+        else:
+            console.print(*_curve_lines(found.curve, console.width), sep="\n", soft_wrap=True)
         console.print(advice.curve_verdict(found.curve))
     console.print("", *advice.next_steps(), sep="\n")
     if command := advice.export_command():

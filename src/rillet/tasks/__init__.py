@@ -132,6 +132,11 @@ class Task(ABC):
     def main_metric(self) -> Metric:
         return next(iter(self.metrics.values()))
 
+    @property
+    def traced_metric(self) -> Metric:
+        """The one that a run's trace follows. Any rows define it."""
+        return self.main_metric
+
     def metric(self, name: str) -> Metric:
         """In any letter case, with hyphens or spaces too."""
         if found := self.metrics.get(name.strip().lower().replace("-", "_").replace(" ", "_")):

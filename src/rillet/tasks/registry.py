@@ -1,5 +1,8 @@
 """The tasks, by name."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from rillet import checks
 from rillet.errors import OptionError
 from rillet.tasks import Task
@@ -13,6 +16,12 @@ def task_named(name: object) -> Task:
     """In any letter case."""
     given = name.strip().lower() if isinstance(name, str) else name
     return TASKS[checks.choice("task", given, list(TASKS))]
+
+
+def of_task(task: Task, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the keys that only other tasks have."""
+    foreign = {key for other in TASKS.values() for key in other.keys}.difference(task.keys)
+    return {key: value for key, value in values.items() if key not in foreign}
 
 
 def check_task(learner: str, own: Task, wanted: Task | None) -> None:

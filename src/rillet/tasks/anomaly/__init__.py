@@ -41,6 +41,10 @@ class Anomaly(Task):
     encode = staticmethod(CLASSIFICATION.encode)
     check = staticmethod(CLASSIFICATION.check)
 
+    @property
+    def traced_metric(self) -> Metric:
+        return METRICS["alarm_rate"]
+
     def baselines(
         self, stream_name: str, *, late: bool, positive: str | None = None
     ) -> TrueAnomalies:
