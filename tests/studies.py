@@ -24,6 +24,21 @@ def run_rillet(*arguments, cwd=None):
     return done.stdout
 
 
+def run_here(file, out, measure=None):
+    """Without a cluster. Gives the queue, once it is empty."""
+    from rillet.study import measuring
+    from rillet.study.running import Study
+    from rillet.study.store import Store
+
+    with (store := Store(out)).held():
+        study = Study(str(file), None, store)
+        queue = study.queue(retry=False)
+        while queue.ready:
+            run = queue.ready.popleft()
+            queue.settle(run, measure(run) if measure else measuring.measure(study._job(run)))
+    return queue
+
+
 def until(condition):
     deadline = time.monotonic() + 120
     while not condition():

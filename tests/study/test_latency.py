@@ -74,6 +74,7 @@ def test_growth_is_a_ratio_for_each_seed():
 
     from rillet.report.study.ageing import growth
     from rillet.report.study.drawing import Palette
+    from rillet.tasks.classification import CLASSIFICATION
 
     def seeded(seed, early, late):
         sizes = np.where(np.arange(100) < 50, early, late)
@@ -83,7 +84,7 @@ def test_growth_is_a_ratio_for_each_seed():
         )
 
     traces = [seeded(1, 10, 100), seeded(2, 1000, 1000), seeded(3, 10, 40)]
-    chapter = growth(SimpleNamespace(trajectories=traces), Palette(["own"]))
+    chapter = growth(SimpleNamespace(trajectories=traces, task=CLASSIFICATION), Palette(["own"]))
 
     assert chapter.tables[0].rows[0][-1] == pytest.approx((4, np.std([10, 1, 4], ddof=1)))
     dots = chapter.drawings[1].figure.axes[0].lines[-2]

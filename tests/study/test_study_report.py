@@ -135,17 +135,16 @@ def test_frozen_models_are_scored_beside_the_baselines_with_the_spread_of_the_se
 
 def test_any_stored_score_ranks_and_chooses(folder):
     from rillet.study.findings import Findings
-    from rillet.study.records import score_named
 
     def ranks(score):
-        standings = Findings(folder, score_named(score)).standings("freeze")
+        standings = Findings(folder, score).standings("freeze")
         return [dict(zip(e.learners, e.ranking.mean_ranks, strict=True)) for e in standings]
 
     small, _, unbounded = ranks("Log loss")
     assert small == {"grows": 2.5, "flat": 1, "large": 2.5}
     assert unbounded == {"grows": 3, "flat": 1, "large": 2}
     assert ranks("retained_accuracy")[-1] == {"grows": 2, "flat": 1}
-    best = Findings(folder, score_named("log_loss")).bests[None, None]["flat"]["0"]
+    best = Findings(folder, "log_loss").bests[None, None]["flat"]["0"]
     assert json.loads(best.options) == {"scale": 1}
 
 

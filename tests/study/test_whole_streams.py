@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from studies import write_study
+from studies import run_here, write_study
 
 from rillet import HoeffdingTree, evaluate
 
@@ -22,21 +22,6 @@ policies = "freeze"
 sweep_rows = 5_000
 options.grace_period = {list(PERIODS)}
 """
-
-
-def run_here(file, out, measure=None):
-    """Without a cluster. Gives the queue, once it is empty."""
-    from rillet.study import measuring
-    from rillet.study.running import Study
-    from rillet.study.store import Store
-
-    with (store := Store(out)).held():
-        study = Study(str(file), None, store)
-        queue = study.queue(retry=False)
-        while queue.ready:
-            run = queue.ready.popleft()
-            queue.settle(run, measure(run) if measure else measuring.measure(study._job(run)))
-    return queue
 
 
 def findings(out):

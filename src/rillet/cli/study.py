@@ -104,20 +104,20 @@ def report(
         Path, typer.Argument(metavar="FOLDER", help="The folder of a study's results.")
     ],
     metric: Annotated[
-        str,
+        str | None,
         typer.Option(
             metavar="NAME",
-            help="The score to rank by, such as balanced_accuracy or retained_accuracy.",
+            help="The score to rank by, such as balanced_accuracy or retained_accuracy.  "
+            "[default: accuracy, or for anomalies roc_auc]",
         ),
-    ] = "accuracy",
+    ] = None,
 ) -> None:
     """Write a report, figures and tables from the results so far."""
     _require_packages()
     from rillet.report.study.writing import write_report
     from rillet.study.findings import Findings
-    from rillet.study.records import score_named
 
-    found = Findings(folder.expanduser(), score_named(metric))
+    found = Findings(folder.expanduser(), metric)
     print(printable(str(write_report(found, folder.expanduser()))))
 
 

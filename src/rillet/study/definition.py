@@ -15,6 +15,7 @@ from pydantic_core import ErrorDetails
 from rillet.budget import OnFull, parse_budget, parse_size
 from rillet.errors import OptionError, RilletError
 from rillet.limits import MAX_DELAY
+from rillet.tasks.registry import task_named
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.toml"))}
 
@@ -42,6 +43,10 @@ def _memory(given: object) -> int | None:
     if (size := parse_size(given) or 0) < _LEAST_MEMORY:
         raise ValueError(f'{given!r} is not a size that a process fits in. Give one such as "3GB".')
     return size
+
+
+def _task(given: object) -> str:
+    return task_named(given).name
 
 
 def _table_with(key: str) -> BeforeValidator:
@@ -104,6 +109,7 @@ class Limits(_Table):
 
 
 class Definition(_Table):
+    task: Annotated[str | None, BeforeValidator(_task)] = None
     streams: Listed[Annotated[StreamChoice, _table_with("source")]]
     learners: Listed[Annotated[LearnerChoice, _table_with("name")]]
     budgets: Budgets = [128 * 1024, None]
@@ -161,6 +167,7 @@ def blaming(file: Path, key: str) -> Iterator[None]:
     except RilletError as error:
         # The keys of a study file are named after the flags that the readers' messages give.
         words = re.sub(r"--(target|ignore|nominal|weight|schema)\b", r"the key \1", str(error))
+        words = re.sub(r"--task (\w+)", r'task = "\1"', words)
         words = words.replace("--no-header", "header = false")
         raise OptionError(f"{file}: {key}{words}") from error
 

@@ -1,20 +1,25 @@
 """What a study's folder shows so far."""
 
-import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rillet.budget import OnFull
 from rillet.errors import OptionError
-from rillet.study.judging import Entry, Verdict, judge, lacks_scores
+from rillet.study.judging import Entry, Verdict, has_scores, judge, lacks_scores, merit_of
 from rillet.study.plan import PlannedStream, RunSpec, Summary, Sweep
-from rillet.study.records import SCORES, answer_from, record_of
+from rillet.study.records import (
+    BASELINES,
+    answer_from,
+    baseline_columns,
+    record_of,
+    score_named,
+    scores_of,
+)
 from rillet.study.standings import Best, Standings, standings_of
 from rillet.study.store import Store
 from rillet.study.trajectories import Trajectory
 from rillet.tasks import Metric
-from rillet.tasks.classification import ACCURACY
 
 # A policy and a budget. Without a budget there is no policy, but on a shortened study's first rows.
 Contest = tuple[OnFull | None, int | None]
@@ -40,13 +45,14 @@ class Coverage:
 
 
 class Findings:
-    """Learners are known by their labels, and ranked by ``metric``."""
+    """Learners are known by their labels, and ranked by ``metric``, or the task's main one."""
 
-    def __init__(self, folder: Path, metric: Metric = ACCURACY) -> None:
-        self._store, self.metric = Store(folder), metric
+    def __init__(self, folder: Path, metric: str | None = None) -> None:
+        self._store = Store(folder)
         if (plan := self._store.plan()) is None:
             raise OptionError(f"{folder} holds no study. Give the --out of `rillet study run`.")
-        self.plan = plan
+        self.plan, self.task = plan, plan.task
+        self.metric = self.task.main_metric if metric is None else score_named(metric, self.task)
         self._results = self._store.summaries()
         self.learners = [learner.label for learner in plan.learners]
         self.budgets = sorted({b for each in plan.learners for b in each.budgets if b is not None})
@@ -74,10 +80,12 @@ class Findings:
         most = self.plan.sweep_rows if policy == "adapt" else None
         return min(stream.rows, most or stream.rows)
 
-    def baselines(self, stream: PlannedStream, policy: OnFull | None) -> list[float | None]:
-        """The accuracy of the majority and no-change rules, on those rows."""
+    def baselines(
+        self, stream: PlannedStream, policy: OnFull | None, metric: Metric
+    ) -> list[float | None]:
+        """The score of each of its `baseline_columns`, on those rows."""
         summary = self._baselines.get((stream.name, self.rows_of(stream, policy)), {})
-        return [summary.get("majority_accuracy"), summary.get("no_change_accuracy")]
+        return [summary.get(each) for each in baseline_columns(self.task, metric).values()]
 
     def standings(self, policy: OnFull) -> list[Standings]:
         """At each budget, and then without one."""
@@ -115,7 +123,7 @@ class Findings:
         if verdict.is_decided and verdict.compliant:
             self.trajectories += [
                 Trajectory.of(sweep.stream, label, self._store.read(run.key))
-                for run in self._best_entry(verdict.compliant, ACCURACY)
+                for run in self._best_entry(verdict.compliant, self.task.main_metric)
             ]
 
     def _answer_for_whole_streams(self, sweep: Sweep) -> None:
@@ -138,7 +146,7 @@ class Findings:
         answered = summary and status == "finished" and summary["answered_by"]
         self.coverage.states[run.learner.label]["answered" if answered else status] += 1
         self.coverage.runs[run.key] = run, summary
-        if summary and summary["majority_accuracy"] is not None:
+        if summary and any(summary[each] is not None for each in BASELINES):
             self._baselines[run.stream.name, run.rows] = summary
 
     def _best(self, verdict: Verdict) -> Best | None:
@@ -158,17 +166,18 @@ class Findings:
         )
 
     def _best_entry(self, entries: list[Entry], metric: Metric) -> Entry:
-        def merit(entry: Entry) -> float:
-            scores = [self._results[run.key][metric.name] for run in entry]
-            return -math.inf if None in scores else sum(map(metric.merit, scores))
-
-        return max(entries, key=merit)
+        return max(entries, key=lambda entry: merit_of(entry, self._results, metric))
 
     def _require_the_metric(self, folder: Path) -> None:
-        scored = [each for _, each in self.coverage.recorded if each["accuracy"] is not None]
-        stored = [name for name in SCORES if any(each[name] is not None for each in scored)]
+        scored = [each for _, each in self.coverage.recorded if has_scores(each)]
+        stored = [
+            name for name in scores_of(self.task) if any(each[name] is not None for each in scored)
+        ]
         if scored and self.metric.name not in stored:
+            why = f", which needs {self.metric.needs.replace('--', '')}" * (
+                not self.task.needs_labels
+            )
             raise OptionError(
-                f"--metric {self.metric.name}: no run in {folder} has that score. "
+                f"--metric {self.metric.name}: no run in {folder} has that score{why}. "
                 f"Use one of: {', '.join(stored)}."
             )

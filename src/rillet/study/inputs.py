@@ -22,6 +22,7 @@ from rillet.streams.table_reader import TableReader
 from rillet.study.definition import Definition, StreamChoice, blaming, refuse_repeats
 from rillet.study.jobs import Generated, Parsed, generator_hash, write_parsed
 from rillet.study.plan import PlannedStream
+from rillet.tasks import Task
 
 _COLUMN_KEYS = {"target", "header", "ignore", "nominal", "weight"}
 _COLUMN_KEYS |= {"window", "hop", "recording", "label_from"}
@@ -42,8 +43,10 @@ class _Found:
 class StudyInputs:
     """Files are parsed into ``folder`` when first needed. Without one, nothing is written."""
 
-    def __init__(self, definition: Definition, file: Path, data: Path | None, folder: Path | None):
-        self._file, self._data, self._folder = file, data, folder
+    def __init__(
+        self, definition: Definition, file: Path, data: Path | None, folder: Path | None, task: Task
+    ):
+        self._file, self._data, self._folder, self._task = file, data, folder, task
         self._choices = [
             each.model_copy(update={"max_rows": each.max_rows or definition.max_rows})
             for each in definition.streams
@@ -135,7 +138,12 @@ class StudyInputs:
             path = self._data / choice.source
         if path.exists() and not (path.is_file() or path.is_dir()):
             raise OptionError(f"{path} is not a file. Name a file of rows, or a folder of them.")
-        options = ReadOptions(Columns.given(**columns))
+        if not (self._task.needs_labels or choice.target or choice.label_from):
+            raise OptionError(
+                "a study ranks its learners by the true anomalies. Name the column that marks "
+                f'them, as in {{ source = "{Path(choice.source).name}", target = "anomaly" }}.'
+            )
+        options = ReadOptions(Columns.given(**columns), task=self._task)
         files = cast(TableReader, open_reader(path, options).samples).source.files
         reading = {k: v.to_dict() if k == "schema" else v for k, v in sorted(columns.items())}
         data_hash = repr(reading)

@@ -18,6 +18,7 @@ from rillet.rows.cells import canonical
 from rillet.schema import Schema
 from rillet.streams.named import GeneratedReader
 from rillet.streams.reader import BatchReader, Reader
+from rillet.tasks.classification import CLASSIFICATION
 
 Status = Literal["finished", "unfit", "timeout", "memory", "crashed", "error"]
 FAILURES: tuple[Status, ...] = ("timeout", "memory", "crashed", "error")
@@ -58,6 +59,7 @@ class RunRequest:
     seconds: float | None
     memory: int | None
     module_folder: str
+    task: str = CLASSIFICATION.name
 
 
 @dataclass(frozen=True)

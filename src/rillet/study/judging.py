@@ -1,13 +1,16 @@
 """Which of a sweep's configurations comply, and which further runs it takes to know.
 
 The paper's rule is over the whole stream. So those that complied on a stream's start are run to
-its end, the most accurate first, until one complies there too. If none does, one is scored frozen.
+its end, the best first, until one complies there too. If none does, one is scored frozen.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from rillet.study.plan import RunSpec, StudyPlan, Summary, Sweep
+from rillet.study.records import SCORES
+from rillet.tasks import Metric
 
 # A configuration's run for each seed.
 Entry = list[RunSpec]
@@ -45,7 +48,7 @@ def judge(plan: StudyPlan, sweep: Sweep, results: Results, *, to_the_end: bool) 
     extends = to_the_end and sweep.is_shortened
     pairs = [(each, [*map(plan.to_the_end, each)] if extends else each) for each in sweep.entries]
     hopeful = [pair for pair in pairs if _complies(pair[0], results)]
-    hopeful.sort(key=lambda pair: -sum(results[run.key]["accuracy"] for run in pair[0]))
+    hopeful.sort(key=lambda pair: -merit_of(pair[0], results, plan.task.main_metric))
     verdict.compliant = [whole for _, whole in hopeful if _complies(whole, results)]
     for place, (_, whole) in enumerate(hopeful):
         is_done = _is_done(whole, results)
@@ -61,10 +64,20 @@ def judge(plan: StudyPlan, sweep: Sweep, results: Results, *, to_the_end: bool) 
     return verdict
 
 
+def merit_of(entry: Entry, results: Results, metric: Metric) -> float:
+    """Over its seeds. Higher is better, and it is lowest without the score."""
+    scores = [results[run.key][metric.name] for run in entry]
+    return -math.inf if None in scores else sum(map(metric.merit, scores))
+
+
 def lacks_scores(run: RunSpec, results: Results) -> bool:
     """As where a trace has shown only that it runs full."""
     summary = results.get(run.key)
-    return summary is None or (summary["status"] == "finished" and summary["accuracy"] is None)
+    return summary is None or (summary["status"] == "finished" and not has_scores(summary))
+
+
+def has_scores(summary: Summary) -> bool:
+    return any(summary[name] is not None for name in SCORES)
 
 
 def _score_frozen(

@@ -11,20 +11,21 @@ from rillet.catalogue import learner_spec
 from rillet.environment import environment, software
 from rillet.errors import BudgetError, RilletError
 from rillet.evaluation.prequential import Evaluation
-from rillet.evaluation.result import Result
+from rillet.evaluation.result import Comparison
 from rillet.evaluation.run import Run, start_run
 from rillet.streams.reader import Reader
 from rillet.study.jobs import Generated, Measures, RunRequest, Unsuitable, failure, generator_hash
 from rillet.study.plan import options_text
-from rillet.study.records import SCORES
+from rillet.study.records import SCORES, baseline_columns, traced_column
 from rillet.study.timing import MedianTimes, SizeChecks
+from rillet.tasks.registry import TASKS
 
 _COPIED = (
-    *(*SCORES, "unanswered_rows", "compliant", "reason"),
+    *(*SCORES, "unanswered_rows", "alarms", "compliant", "reason"),
     *("failure_aware_accuracy", "initial_bytes", "peak_bytes", "final_bytes", "size_method"),
     *("exhausted_at_row", "budget_events", "rows_refused", "seconds", "rows_per_second"),
 )
-_TRACED = ("rows", "window_accuracy", "used_bytes", "peak_bytes")
+_TRACED = ("rows", "used_bytes", "peak_bytes")
 
 
 def measure(job: RunRequest) -> Measures | Unsuitable:
@@ -57,23 +58,29 @@ def _mismatch(job: RunRequest) -> str | None:
 
 
 def _evaluated(job: RunRequest, reader: Reader) -> Measures:
+    reader.task = TASKS[job.task]
     run = start_run(job.plan, reader)
     evaluation = Evaluation(reader, [run], delay=job.delay, retained=True)
     checks = [SizeChecks(run, job.rows)] if isinstance(run, Run) and not run.is_native else []
     # Under a budget, a further check could freeze the model on another row than `evaluate` does.
     evaluation.run(times := MedianTimes(job.rows), *checks * (job.plan.budget_bytes is None))
-    return _columns(evaluation.comparison().runs[0]) | times.columns()
+    return _columns(evaluation.comparison()) | times.columns()
 
 
-def _columns(result: Result) -> Measures:
+def _columns(found: Comparison) -> Measures:
+    (result,), task = found.runs, found.task
     energy, machine = result.energy or {}, environment()
     return {
         "status": "finished",
         "settings": options_text(result.options),
         "processor": machine["processor"],
         "software": software(machine),
-        "majority_accuracy": result.stream.majority_accuracy,
-        "no_change_accuracy": result.stream.no_change_accuracy,
+        **{
+            column: found.baselines.get(name, {}).get(metric.name)
+            for metric in task.metrics.values()
+            for name, column in baseline_columns(task, metric).items()
+        },
+        traced_column(task): result.trace.window_accuracy,
         "joules": energy["joules"],
         "cpu_seconds": energy["cpu_seconds"],
         "energy_kind": energy["kind"],

@@ -12,6 +12,9 @@ from rillet.budget import OnFull
 from rillet.limits import MAX_BUDGET
 from rillet.streams.published import partial_name
 from rillet.streams.reader import Drift
+from rillet.tasks import Task
+from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.registry import TASKS
 
 # What the report and the queue keep of a result. See `store.SUMMARY`.
 Summary = Mapping[str, Any]
@@ -108,6 +111,11 @@ class StudyPlan:
     delay: int
     sweep_rows: int | None
     follow_ups: bool = True
+    task_name: str = CLASSIFICATION.name
+
+    @property
+    def task(self) -> Task:
+        return TASKS[self.task_name]
 
     def sweeps(self) -> Iterator[Sweep]:
         """Each learner's unbounded sweep comes before its others on the same stream."""
@@ -139,7 +147,8 @@ class StudyPlan:
         return self._run(*run[1:5], None, run.learner.on_full(None), run.rows)
 
     def to_dict(self) -> dict[str, Any]:
-        return {key: each for key, each in asdict(self).items() if key != "follow_ups"}
+        implied = {"follow_ups", *["task_name"] * (self.task is CLASSIFICATION)}
+        return {key: each for key, each in asdict(self).items() if key not in implied}
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
@@ -149,6 +158,8 @@ class StudyPlan:
             raise ValueError("one of its lists is empty")
         if any(not 0 <= (b or 0) <= MAX_BUDGET for each in plan.learners for b in each.budgets):
             raise ValueError("a budget is not a size")
+        if plan.task_name not in TASKS:
+            raise ValueError("its task is not known")
         return plan
 
     def _run(

@@ -8,14 +8,14 @@ from rillet.study.definition import Limits
 from rillet.study.jobs import FAILURES, Measures
 from rillet.study.judging import judge, lacks_scores
 from rillet.study.plan import RunSpec, StudyPlan, Summary, Sweep
-from rillet.study.records import Record, answer_from, record_of
+from rillet.study.records import SCORES, Record, answer_from, record_of
 from rillet.study.store import Store
 
 # Starting a process takes about as long as this many rows.
 _START_ROWS = 50_000
 
 
-_JUDGED_BY = ("status", "compliant", "accuracy", "exhausted_at_row", "answered_by", "wall_seconds")
+_JUDGED_BY = ("status", "compliant", *SCORES, "exhausted_at_row", "answered_by", "wall_seconds")
 
 
 def followers(sweeps: list[Sweep]) -> Iterator[tuple[RunSpec, RunSpec | None]]:

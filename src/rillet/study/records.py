@@ -9,8 +9,10 @@ import pyarrow as pa
 from rillet.errors import OptionError
 from rillet.study.jobs import Measures, failure
 from rillet.study.plan import RunSpec
-from rillet.tasks import Metric
-from rillet.tasks.classification import ACCURACY, METRICS
+from rillet.tasks import Metric, Task
+from rillet.tasks.anomaly import ANOMALY
+from rillet.tasks.classification import ACCURACY, CLASSIFICATION
+from rillet.tasks.registry import TASKS
 
 Record = Mapping[str, Any]
 
@@ -18,22 +20,48 @@ Record = Mapping[str, Any]
 HOLE_SHARE = 1 / 16
 # Shrubs also needs room for a new tree that it may then drop, which no peak shows.
 PEAKS_NEEDED = {"shrubs": 2}
-_WHATEVER_THE_BUDGET = ("size_method", "initial_bytes", "majority_accuracy", "no_change_accuracy")
 
-
-# What a study can be ranked by.
-SCORES = METRICS | {
-    "retained_accuracy": replace(
-        ACCURACY, name="retained_accuracy", words="retained accuracy", heading="Retained"
-    )
+_RETAINED = replace(
+    ACCURACY, name="retained_accuracy", words="retained accuracy", heading="Retained"
+)
+# By task and then by metric: the baselines whose scores are stored.
+_BASELINES: dict[str, dict[str, tuple[str, ...]]] = {
+    CLASSIFICATION.name: {"accuracy": ("majority", "no-change")},
+    ANOMALY.name: {"roc_auc": ("chance",), "pr_auc": ("chance",)},
 }
+
+
+def scores_of(task: Task) -> dict[str, Metric]:
+    """What a study can be ranked by."""
+    return {**task.metrics, **({_RETAINED.name: _RETAINED} if _RETAINED.name in task.keys else {})}
+
+
+def baseline_columns(task: Task, metric: Metric) -> dict[str, str]:
+    """By the baseline's name."""
+    names = _BASELINES[task.name].get(metric.name, ())
+    return {name: f"{name.replace('-', '_')}_{metric.name}" for name in names}
+
+
+def traced_column(task: Task) -> str:
+    return f"trace_window_{task.traced_metric.name}"
+
+
+def _baseline_columns_of(task: Task) -> list[str]:
+    return [each for e in task.metrics.values() for each in baseline_columns(task, e).values()]
+
+
+# Of every task.
+SCORES = [*dict.fromkeys(name for task in TASKS.values() for name in scores_of(task))]
+BASELINES = [name for task in TASKS.values() for name in _baseline_columns_of(task)]
+
+_WHATEVER_THE_BUDGET = ("size_method", "initial_bytes", *BASELINES)
 
 
 def _typed(kind: pa.DataType, names: str) -> list[tuple[str, pa.DataType]]:
     return [(name, kind) for name in names.split()]
 
 
-# Every file has all of these, so that any reader can stack the files.
+# Those of every task.
 COLUMNS = pa.schema(
     _typed(pa.string(), "key stream data_hash")
     + _typed(pa.int64(), "rows delay")
@@ -45,7 +73,8 @@ COLUMNS = pa.schema(
     + _typed(pa.float64(), "accuracy failure_aware_accuracy balanced_accuracy kappa")
     + _typed(pa.float64(), "kappa_temporal log_loss majority_accuracy no_change_accuracy")
     + _typed(pa.float64(), "macro_f1 roc_auc pr_auc retained_accuracy")
-    + _typed(pa.int64(), "unanswered_rows")
+    + _typed(pa.float64(), "recall false_alarm_rate alarm_rate chance_roc_auc chance_pr_auc")
+    + _typed(pa.int64(), "unanswered_rows alarms")
     + _typed(pa.string(), "size_method")
     + _typed(pa.int64(), "initial_bytes peak_bytes final_bytes exhausted_at_row")
     + _typed(pa.int64(), "budget_events rows_refused latency_p50_ns latency_p99_ns latency_max_ns")
@@ -54,9 +83,19 @@ COLUMNS = pa.schema(
     + _typed(pa.float64(), "wall_seconds time_limit_seconds")
     + _typed(pa.int64(), "memory_limit_bytes")
     + _typed(pa.list_(pa.int64()), "trace_rows trace_used_bytes trace_peak_bytes")
-    + _typed(pa.list_(pa.float32()), "trace_window_accuracy trace_latency_ns")
-    + _typed(pa.list_(pa.float32()), "trace_predict_ns trace_update_ns")
+    + _typed(pa.list_(pa.float32()), "trace_window_accuracy trace_window_alarm_rate")
+    + _typed(pa.list_(pa.float32()), "trace_latency_ns trace_predict_ns trace_update_ns")
 )
+
+
+def columns_of(task: Task) -> pa.Schema:
+    """Every file of a folder has all of these, so that any reader can stack the files."""
+
+    def own(task: Task) -> set[str]:
+        return {*task.keys, *_baseline_columns_of(task), traced_column(task)}
+
+    foreign = set().union(*map(own, TASKS.values())) - own(task)
+    return pa.schema(column for column in COLUMNS if column.name not in foreign)
 
 
 def record_of(run: RunSpec, delay: int, measures: Measures) -> Record:
@@ -112,10 +151,12 @@ def first_row_over(record: Record, budget: int) -> int | None:
     return next(int(row) for row, peak in points if peak >= level)
 
 
-def score_named(name: str) -> Metric:
+def score_named(name: str, task: Task) -> Metric:
     """In any letter case, with hyphens or spaces too."""
     key = name.strip().lower().replace("-", "_").replace(" ", "_")
     # Every ranking is failure-aware.
-    if found := SCORES.get(key.removeprefix("failure_aware_")):
+    if found := scores_of(task).get(key.removeprefix("failure_aware_")):
         return found
-    raise OptionError(f"--metric {name!r} is not a score. Use one of: {', '.join(SCORES)}.")
+    raise OptionError(
+        f"--metric {name!r} is not a score. Use one of: {', '.join(scores_of(task))}."
+    )

@@ -17,6 +17,8 @@ from rillet.study.plan import Configuration, PlannedLearner, RunSpec, StudyPlan,
 from rillet.study.queue import RunQueue
 from rillet.study.sampling import configurations, own_ranges, ranges_by_label
 from rillet.study.store import Store
+from rillet.tasks import Task
+from rillet.tasks.registry import TASKS, check_task
 
 
 class Study:
@@ -26,16 +28,28 @@ class Study:
         self._file, self._store = locate(name), store
         self._definition = read_definition(self._file)
         self._learners = planned_learners(self._definition, self._file)
+        self._task = _task_of(self._definition, self._file)
         self._inputs = StudyInputs(
-            self._definition, self._file, data, store.parsed if store else None
+            self._definition, self._file, data, store.parsed if store else None, self._task
         )
 
     def plan(self) -> StudyPlan:
         """This reads each file through, unless the store knows it already."""
         wanted, earlier = self._definition, self._store.plan() if self._store else None
+        if self._store and earlier and earlier.task is not self._task:
+            raise OptionError(
+                f"--out {self._store.folder} holds a study whose task is {earlier.task.name}, and "
+                f"this one's is {self._task.name}. Name another folder."
+            )
         streams = self._inputs.planned(earlier.streams if earlier else ())
         return StudyPlan(
-            self._file.stem, streams, self._learners, wanted.seeds, wanted.delay, wanted.sweep_rows
+            self._file.stem,
+            streams,
+            self._learners,
+            wanted.seeds,
+            wanted.delay,
+            wanted.sweep_rows,
+            task_name=self._task.name,
         )
 
     def queue(self, retry: bool) -> RunQueue:
@@ -66,6 +80,7 @@ class Study:
             seconds=limits.time,
             memory=limits.memory,
             module_folder=os.getcwd(),  # noqa: PTH109
+            task=self._task.name,
         )
 
 
@@ -106,6 +121,20 @@ def planned_learners(definition: Definition, file: Path) -> list[PlannedLearner]
             "Lower configurations, or give fewer seeds, budgets or streams."
         )
     return learners
+
+
+def _task_of(definition: Definition, file: Path) -> Task:
+    """The file's, or else that of its first learner."""
+    specs = [learner_spec(each.name) for each in definition.learners]
+    task = TASKS[definition.task] if definition.task else specs[0].task
+    for index, spec in enumerate(specs):
+        with blaming(file, f"learners[{index}]: "):
+            check_task(spec.name, spec.task, task)
+    if definition.delay and not task.needs_labels:
+        raise OptionError(
+            f"{file}: delay: no label is learned to {task.goal}, so none can be late. Leave it out."
+        )
+    return task
 
 
 def _configuration(spec: LearnerSpec, options: dict[str, Any], reuse: bool) -> Configuration:

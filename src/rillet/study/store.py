@@ -16,14 +16,16 @@ import pyarrow.parquet as pq
 from rillet.errors import OptionError
 from rillet.files import replace_file
 from rillet.study.plan import StudyPlan, Summary
-from rillet.study.records import COLUMNS, SCORES, Record
+from rillet.study.records import BASELINES, COLUMNS, SCORES, Record, columns_of
+from rillet.tasks.classification import CLASSIFICATION
 
-FORMAT_VERSION = 2
+# The third adds the task. A study of classes is still written in the second.
+FORMAT_VERSION, _VERSION_WITHOUT_TASK = 3, 2
 
 # What planning and ranking need of every result. An index keeps it, to spare opening each file.
 SUMMARY = (
     *("key", "status", "reason", "answered_by", "compliant", "exhausted_at_row", *SCORES),
-    *("majority_accuracy", "no_change_accuracy", "joules", "energy_kind", "size_method"),
+    *(*BASELINES, "joules", "energy_kind", "size_method"),
     *("settings", "processor", "software"),
     *("wall_seconds", "time_limit_seconds", "memory_limit_bytes"),
 )
@@ -55,6 +57,7 @@ class Store:
         self._index = folder / ".index"
         self._known: dict[str, Summary] = {}
         self._unindexed = 0
+        self._columns = columns_of(CLASSIFICATION)
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -94,13 +97,16 @@ class Store:
         raise OptionError(f"{self._plan} has the later format {version}. Upgrade rillet.")
 
     def save_plan(self, plan: StudyPlan) -> None:
+        """Before any of its results."""
+        self._columns = columns_of(plan.task)
+        version = _VERSION_WITHOUT_TASK if plan.task is CLASSIFICATION else FORMAT_VERSION
         if not (earlier := self.plan()) or not earlier.follow_ups:
             self._add_new_columns()
-        text = json.dumps({"format_version": FORMAT_VERSION, "plan": plan.to_dict()}, indent=1)
+        text = json.dumps({"format_version": version, "plan": plan.to_dict()}, indent=1)
         replace_file(self._plan, [text.encode()])
 
     def save(self, record: Record) -> None:
-        _write(file := self._file(record["key"]), pa.Table.from_pylist([record], COLUMNS))
+        _write(file := self._file(record["key"]), pa.Table.from_pylist([record], self._columns))
         summary = {name: record.get(name) for name in SUMMARY}
         self._known[record["key"]] = summary | {"modified": file.stat().st_mtime_ns}
         self._unindexed += 1
@@ -141,9 +147,9 @@ class Store:
         for key in self.summaries():
             with self._reading(self._file(key)):
                 stored = _read(self._file(key))
-            if set(COLUMNS.names) - set(stored.column_names):
+            if "label" not in stored.column_names:
                 rows = [row | {"label": row["learner"]} for row in stored.to_pylist()]
-                _write(self._file(key), pa.Table.from_pylist(rows, COLUMNS))
+                _write(self._file(key), pa.Table.from_pylist(rows, self._columns))
 
     def _write_index(self) -> None:
         if not self._unindexed:

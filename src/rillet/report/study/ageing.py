@@ -8,7 +8,7 @@ from rillet.evaluation.seeds import Spread, spread
 from rillet.report.exports import Drawing
 from rillet.report.figures import BAND_KEY
 from rillet.report.study import curves
-from rillet.report.study.chapter import NO_TRAJECTORIES, Chapter
+from rillet.report.study.chapter import NO_TRAJECTORIES, Chapter, best_words
 from rillet.report.study.drawing import Palette
 from rillet.report.tables import Column, Table
 from rillet.study.findings import Findings
@@ -29,9 +29,9 @@ def growth(found: Findings, palette: Palette) -> Chapter:
     chapter = Chapter(
         "RQ2: growth over a long stream",
         [
-            "From here on, a learner has its most accurate unbounded configuration on each stream. "
-            "Growth is the final size over the size at 10% of the stream. Each ratio is taken for "
-            "one stream and one seed."
+            f"From here on, a learner has its {best_words(found.task)} unbounded configuration on "
+            "each stream. Growth is the final size over the size at 10% of the stream. Each ratio "
+            "is taken for one stream and one seed."
         ],
     )
     if not (sized := [each for each in found.trajectories if each.size is not None]):

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from rillet import text
 from rillet.report.exports import Drawing
-from rillet.report.study.chapter import BASELINES, Chapter
+from rillet.report.study.chapter import Chapter, baseline_headings
 from rillet.report.study.drawing import WIDTH
 from rillet.report.tables import Column, Table, settings
 from rillet.study.findings import Findings
@@ -40,13 +40,13 @@ def coverage(found: Findings) -> Chapter:
         [
             Column("Stream"),
             *(Column(title, text.whole) for title in ("Rows", "Features", "Known drifts")),
-            *BASELINES,
+            *baseline_headings(found.task, found.task.main_metric),
             *map(Column, ("Extent", "Hash")),
         ],
         [
             [
                 *(each.name, each.rows, each.features, len(each.drifts)),
-                *found.baselines(each, None),
+                *found.baselines(each, None, found.task.main_metric),
                 *("partial" if each.partial else "whole", each.data_hash),
             ]
             for each in plan.streams

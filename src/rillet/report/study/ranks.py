@@ -13,7 +13,7 @@ from rillet.budget import OnFull, format_size
 from rillet.evaluation.seeds import Spread, spread
 from rillet.report.advice import title as title_of
 from rillet.report.exports import Drawing
-from rillet.report.study.chapter import BASELINES, Chapter
+from rillet.report.study.chapter import Chapter, baseline_headings, best_words
 from rillet.report.study.drawing import WIDTH, Palette
 from rillet.report.svg import INK
 from rillet.report.tables import Column, Table, settings
@@ -86,7 +86,7 @@ def score_tables(found: Findings) -> list[Table]:
             scores = {name: spread(best.scores or ()) for name, best in bests.items()}
             place = [stream.label, found.rows_of(stream, policy), policy, format_size(budget)]
             failed = ", ".join(name for name, best in bests.items() if not best.complies)
-            baselines = found.baselines(stream, policy) * (metric is ACCURACY)
+            baselines = found.baselines(stream, policy, metric)
             wide.append([*place, *map(scores.get, found.learners), *baselines, failed])
             long += [
                 [*place, name, scores[name], "yes" if best.complies else "no", _settings(best)]
@@ -98,7 +98,7 @@ def score_tables(found: Findings) -> list[Table]:
     score = Column(title_of(metric), metric.shown)
     details = [Column("Learner"), score, Column("Complies"), Column("Options")]
     return [
-        Table("appendix-accuracy", f"Best {metric.words}", heads + columns, wide, long=True),
+        Table(_named("appendix", found), f"Best {metric.words}", heads + columns, wide, long=True),
         Table("appendix-configurations", "The best configurations", heads + details, long, True),
     ]
 
@@ -109,7 +109,7 @@ def _on_shortening(found: Findings, policy: OnFull) -> str:
         return f"These runs see at most {start}, so this is not the paper's rule."
     chosen = f"Configurations were compared on {start}. Compliance and scores are over all of it"
     if found.plan.follow_ups:
-        return f"{chosen}: the most accurate were run to the end, until one complied."
+        return f"{chosen}: the {best_words(found.task)} were run to the end, until one complied."
     return (
         f"{chosen}. This folder of release 0.1.0 has only the most accurate unbounded one's trace, "
         "so no other counts, and a stream is left out where that does not decide."
@@ -118,7 +118,12 @@ def _on_shortening(found: Findings, policy: OnFull) -> str:
 
 def _score_columns(found: Findings, learners: Sequence[str]) -> list[Column]:
     scores = [Column(each, found.metric.shown) for each in learners]
-    return scores + BASELINES * (found.metric is ACCURACY)
+    return scores + baseline_headings(found.task, found.metric)
+
+
+def _named(chapter: str, found: Findings) -> str:
+    """A table of scores keeps its name, whichever of the task's it has."""
+    return f"{chapter}-{found.task.main_metric.name.replace('_', '-')}"
 
 
 def _contest_order(item: tuple[tuple[OnFull | None, int | None], object]) -> tuple[int, int]:
@@ -147,8 +152,10 @@ def _tables(
     for each in standings:
         budget, ranking, names = format_size(each.budget), each.ranking, each.learners
         by_learner = list(zip(*each.bests, strict=True))
-        by_rule = zip(*(found.baselines(stream, policy) for stream in each.streams), strict=True)
-        baselines = [_mean(values) for values in by_rule if found.metric is ACCURACY]
+        by_rule = zip(
+            *(found.baselines(e, policy, found.metric) for e in each.streams), strict=True
+        )
+        baselines = [_mean(values) for values in by_rule]
         ranks = map(_with_deviation, ranking.mean_ranks, each.ranks_by_seed().tolist())
         mean_ranks.append([*row(each, ranks), ranking.friedman_p])
         aware.append(row(each, map(spread, each.merits.mean(axis=0).tolist())) + baselines)
@@ -171,7 +178,7 @@ def _tables(
         Table(f"{name}-ranks", "Mean rank", heads + rank_columns, mean_ranks),
         Table(f"{name}-compliance", "Streams on which it complies", counts, complying),
         Table(f"{name}-scored", scored_title, scores, scored),
-        *[Table(f"{name}-accuracy", aware_title, scores, aware)] * is_zero_at_worst(found.metric),
+        *[Table(_named(name, found), aware_title, scores, aware)] * is_zero_at_worst(found.metric),
         Table(f"{name}-groups", "Groups", [heads[0], Column("Not told apart")], groups, long=True),
         Table(f"{name}-pairs", "Tests of each pair", pair_columns, pairs, long=True),
     ]
