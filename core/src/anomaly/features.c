@@ -55,14 +55,21 @@ static float unsqueezed_size(float deviation)
     return (LINEAR_SPREADS - 1.0f) + 1.0f / rl_exp2(-excess / RL_LN_2);
 }
 
+static uint32_t count_of(uint8_t code, const uint8_t *codes, uint32_t count)
+{
+    uint32_t found = 0;
+    for (const uint8_t *end = codes + count; codes != end; codes++) {
+        found += *codes == code;
+    }
+    return found;
+}
+
 static uint32_t rows_with_code(const rl_braid *braid, size_t feature)
 {
-    const uint8_t *column = rl_column(braid, feature);
-    uint32_t rows = 0;
-    for (uint32_t age = 0; age < braid->state->held; age++) {
-        rows += column[rl_slot(braid, age)] == braid->codes[feature];
-    }
-    return rows;
+    const uint8_t *column = rl_column(braid, feature), code = braid->codes[feature];
+    uint32_t head = braid->state->head, held = braid->state->held;
+    uint32_t unwrapped = rl_lesser(held, braid->plan->window - head);
+    return count_of(code, column + head, unwrapped) + count_of(code, column, held - unwrapped);
 }
 
 static float category_share(const rl_braid *braid, uint32_t rows)
