@@ -14,6 +14,18 @@ import rillet
 WARNINGS = ("-Wall", "-Wextra", "-Wpedantic", "-Werror")
 STRICT = ("-std=c11", *WARNINGS, "-Wshadow", "-Wconversion")
 
+# Enough of Arduino's core to check a sketch's syntax.
+ARDUINO_STUB = """
+#include <math.h>
+#define F(text) text
+struct Port {
+    void begin(long);
+    template <class T> void print(T) {}
+    template <class T> void println(T) {}
+} extern Serial;
+void delay(long);
+"""
+
 _objects = {}
 
 

@@ -36,7 +36,7 @@ static bool learn_rows(rillet_model *model, uint32_t *crc)
 {
     for (size_t i = 0; i < sizeof ROWS / sizeof *ROWS; i++) {
         float row[MODEL_FEATURES + 1];
-        rillet_prediction prediction = {0, NULL, 0};
+        rillet_prediction prediction = {0};
         memcpy_P(row, ROWS[i], sizeof row);
         uint16_t label = (uint16_t)row[MODEL_FEATURES];
         if (rillet_learn(model, row, MODEL_FEATURES, label, 1, &prediction) < 0) {

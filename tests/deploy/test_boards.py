@@ -29,6 +29,13 @@ def installed(name):
     return board
 
 
+def check_footprint(report):
+    if run(boards.BOARDS[report["board"]].tool("gcc"), "-dumpversion").startswith(b"12.2"):
+        for key, quoted in FOOTPRINTS[report["learner"]][report["board"]].items():
+            tolerance = 0.15 if key == "stack_bytes" else 0.02
+            assert report[key] == pytest.approx(quoted, rel=tolerance), "measure boards again"
+
+
 def awkward_stream(case):
     rows, labels, _ = case.generate()
     return rillet.open_stream(list(zip(rows, labels, strict=True)), schema=case.schema)
@@ -39,7 +46,7 @@ def awkward_stream(case):
     [(learner, board) for board in boards.BOARDS for learner in LEARNERS_ON.get(board, LEARNERS)],
 )
 def test_a_shedding_model_is_identical_on_real_rows(learner, board, data):
-    compiler = installed(board).tool("gcc")
+    installed(board)
     stream = rillet.open_stream(data("electricity.arff.gz"), max_rows=10_000)
     # Naive Bayes runs full only if its categories do not fit.
     slack = 0 if learner == "naive-bayes" else 1500
@@ -50,10 +57,24 @@ def test_a_shedding_model_is_identical_on_real_rows(learner, board, data):
     assert report["rows"] == 10_000
     assert bool(report["exhausted_at_row"]) == (learner != "braid")
     assert report["ram_bytes"] == budget
-    if run(compiler, "-dumpversion").startswith(b"12.2"):
-        for key, quoted in FOOTPRINTS[learner][board].items():
-            tolerance = 0.15 if key == "stack_bytes" else 0.02
-            assert report[key] == pytest.approx(quoted, rel=tolerance), "measure boards again"
+    check_footprint(report)
+
+
+@pytest.mark.parametrize("board", boards.BOARDS)
+def test_a_detector_is_identical_and_within_its_work(board, data):
+    installed(board)
+    path, rows = data("anomaly/skab-valve1.csv.gz"), 6000 if board == "cortex-m4f" else 1500
+    nominal = [] if board == "cortex-m4f" else ["Pressure"]
+    stream = rillet.open_stream(
+        path, task="anomaly", target="anomaly", nominal=nominal, max_rows=rows
+    )
+    report = emulate(rillet.AnomalyDetector(budget="8KiB"), stream, board)
+
+    assert (report["identical"], report["rows"]) == (True, rows), report
+    if nominal:
+        check_footprint(report)
+    else:
+        assert report["instructions_per_row"]["mean"] <= 30_000
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from exported import contents, pump
 import rillet
 from rillet.cli import main
 from rillet.deploy.devices import footprints
-from rillet.learners.registry import LEARNERS
+from rillet.learners.registry import NATIVE_LEARNERS
 
 MANIFEST = ".rillet-export.json"
 
@@ -115,7 +115,7 @@ def test_the_model_is_not_changed(tmp_path):
 
 
 def test_every_learner_has_been_measured_on_the_boards():
-    assert footprints().keys() == {*LEARNERS, "front-end"}, "run python -m benchmarks boards"
+    assert footprints().keys() == {*NATIVE_LEARNERS, "front-end"}, "run python -m benchmarks boards"
 
 
 def test_the_readme_gives_the_sizes(tmp_path):

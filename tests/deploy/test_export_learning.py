@@ -31,7 +31,7 @@ int main(void)
     fwrite(model_image, 1, sizeof model_image, stdout);
     double values[MODEL_FEATURES + 1];
     while (fread(values, sizeof values, 1, stdin)) {
-        rillet_prediction prediction = {0, NULL, 0};
+        rillet_prediction prediction = {0};
         uint16_t label = (uint16_t)values[MODEL_FEATURES];
         if (rillet_learn_doubles(&model, values, MODEL_FEATURES, label, 1, &prediction) < 0)
             return 4;
@@ -77,7 +77,7 @@ int main(void)
     float values[MODEL_FEATURES];
     values[MODEL_FEATURE_HEAT] = 90;
     values[MODEL_FEATURE_VALVE] = MODEL_CATEGORY_VALVE_SHUT;
-    rillet_prediction prediction = {0, NULL, 0};
+    rillet_prediction prediction = {0};
     CHECK(rillet_predict_image(model_config.learner, model_image, values, MODEL_FEATURES,
                                &prediction, scratch, sizeof scratch) == RILLET_OK);
     CHECK(prediction.label == MODEL_CLASS_HOT);

@@ -10,13 +10,14 @@ import warnings
 from pathlib import Path
 
 import filelock
+import numpy as np
 import pytest
 from awkward import Case, hasty
 from exported import need, pump, run
 from recordings import CHANNELS, signal
 
 import rillet
-from rillet import Braid, FrontEnd, NaiveBayes, Schema, load
+from rillet import AnomalyDetector, Braid, FrontEnd, NaiveBayes, Schema, load
 
 pytestmark = pytest.mark.slow
 
@@ -76,6 +77,7 @@ def models():
         "later": later,
         "closed": NaiveBayes(budget=4096, schema=closed),
         "retrained": pump(budget=3000),
+        "watch": AnomalyDetector(budget=5000, schema=CASE.schema, false_alarm_rate=0.05),
         "wrist": Braid(budget=9001, schema=Schema(FrontEnd(CHANNELS, 64, 20, compact=True))),
     }
 
@@ -155,6 +157,44 @@ def test_it_learns_the_host_s_bytes_and_names(name, built, micropython, tmp_path
         with warnings.catch_warnings(action="ignore"):
             model.learn_many(*zip(*rows[-60:], strict=True))
     assert back.state_bytes() == host.state_bytes()
+
+
+def test_a_detector_and_novelty_are_the_host_s(built, micropython, tmp_path):
+    script = """
+import watch, warm, pump
+watch.self_test()
+model, braid, answers = watch.Model(), warm.Model(), []
+for i, (x, _, weight) in enumerate(given):
+    answers.append([model.predict_one(x), model.score_one(x), braid.novelty_one(x)])
+    model.learn_one(x, weight=weight, normal=i < 200)
+model.save("saved")
+result = answers, watch.load("saved").explain_one(x), model.threshold
+result += refusal(model.learn_one, x, "label"), refusal(pump.Model().novelty_one, {})
+"""
+    rows = list(zip(*CASE.generate(), strict=True))[:900]
+    (answers, shares, threshold, labelled, no_novelty), _ = micropython(script, rows, "16m")
+
+    host, braid, expected = *map(models().get, ("watch", "warm")), []
+    for i, (x, _, weight) in enumerate(rows):
+        expected.append([host.predict_one(x), host.score_one(x), braid.novelty_one(x)])
+        host.learn_one(x, weight=weight, normal=i < 200)
+    assert np.array_equal(np.float32(answers), np.float32(expected))
+    assert any(alarm is True for alarm, *_ in answers)
+    assert (shares, threshold) == (
+        pytest.approx(host.explain_one(x)),
+        pytest.approx(host.threshold),
+    )
+    assert labelled.startswith("TypeError")
+    assert "only braid" in no_novelty
+    back = load(tmp_path / "saved", like=built / "modules" / "watch")
+    assert (back.state_bytes(), back.score_one(x)) == (host.state_bytes(), host.score_one(x))
+
+    command = (
+        built / "build" / "micropython",
+        built / "modules" / "watch" / "examples" / "example.py",
+    )
+    assert run(*command, cwd=tmp_path).startswith(b"commissioning")
+    assert run(*command, cwd=tmp_path).startswith(b"score")
 
 
 @pytest.mark.parametrize(("name", "more"), [("later", ["wet"]), ("closed", [])])
@@ -296,6 +336,7 @@ def test_it_compiles_for_a_board_with_single_precision_and_cmake_takes_one_core(
     flags = ["-std=gnu99", "-Wall", "-Werror", "-Wdouble-promotion", "-Wfloat-conversion"]
     flags += ["-fsingle-precision-constant", "-DMICROPY_FLOAT_IMPL=MICROPY_FLOAT_IMPL_FLOAT"]
     ours = (tmp_path / "pump" / "src").rglob("*.c")
+    ours = *ours, *(built / "modules" / "watch").rglob("*micropython_detector.c")
     assert run("cc", "-fsyntax-only", *flags, *(f"-I{each}" for each in folders), *ours) == b""
 
 

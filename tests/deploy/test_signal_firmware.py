@@ -6,27 +6,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from exported import STRICT, build, core_objects, need, pump, run
+from exported import ARDUINO_STUB, STRICT, build, core_objects, need, pump, run
 from recordings import CHANNELS, labelled_lines
 
 import rillet
-from rillet import FrontEnd, Schema
+from rillet import AnomalyDetector, FrontEnd, Schema, evaluate, load, open_stream
 from rillet.deploy import boards
 from rillet.deploy.emulation import emulate
 
 pytestmark = pytest.mark.slow
 
 FOOTPRINTS = json.loads(Path(boards.__file__).with_name("footprints.json").read_text())
-
-ARDUINO = """
-#define F(text) text
-struct Port {
-    void begin(long);
-    template <class T> void print(T) {}
-    template <class T> void println(T) {}
-} extern Serial;
-void delay(long);
-"""
 
 
 def new(front_end, budget=8003):
@@ -56,13 +46,27 @@ def test_a_board_makes_the_host_s_windows_from_raw_samples(board, compact, tmp_p
         assert own["flash_bytes"] == pytest.approx(quoted, rel=0.02), "measure signal-boards again"
 
 
+def test_a_detector_s_board_takes_every_window_and_is_saved(rillet):
+    need(*boards.BOARDS["cortex-m4f"].missing_tools())
+    Path("run.csv").write_text("".join(labelled_lines([("rest", 1500), ("", 70), ("wave", 300)])))
+    host = AnomalyDetector(budget=9000, schema=Schema(FrontEnd(CHANNELS, 32), target="activity"))
+    host.save("new.rillet")
+
+    options = "--target", "activity", "--board", "cortex-m4f", "--save", "board.rillet", "--json"
+    report = json.loads(rillet("emulate", "new.rillet", "run.csv", *options).out)
+
+    assert (report["identical"], report["rows"]) == (True, 115)
+    evaluate(host, open_stream("run.csv", task="anomaly", target="activity", schema=host.schema))
+    assert load("board.rillet").state_bytes() == host.state_bytes()
+
+
 @pytest.mark.parametrize("layout", ["cmake", "arduino"])
 def test_the_example_learns_a_window(layout, tmp_path):
     folder = tmp_path / "out"
     rillet.export(new(FrontEnd(["a x", "*/"], 32)), folder, layout=layout)
     [example] = folder.glob("examples/**/[eK]*.*")
     if layout == "arduino":
-        source = (ARDUINO + example.read_text()).encode()
+        source = (ARDUINO_STUB + example.read_text()).encode()
         run("g++", "-fsyntax-only", "-Werror", "-I", folder / "src", "-x", "c++", "-", stdin=source)
         return
     assert b"learned a window: rillet_status 0" in run(build(folder, example.read_text()))

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from awkward import Case, hasty
+from awkward import Case, hasty, teach_one
 from exported import core_objects, need, run
 
 import rillet
-from rillet.learners.registry import LEARNERS
+from rillet.learners.registry import NATIVE_LEARNERS
 from rillet.model.model import runner_of
 
 pytestmark = pytest.mark.slow
@@ -22,15 +22,16 @@ def learn_on_avr(model, rows, labels, later_budget, folder):
     need("avr-gcc", "simavr")
     rillet.export(model, folder)
     vocabulary, table, predicted = runner_of(model).state.vocabulary, [], []
+    has_classes = model.task == "classification"
     for again in (False, True):
         for row, label in zip(rows, labels, strict=True):
-            values = np.float32(
-                [*vocabulary.encode_row(row, []), vocabulary.encode_label(label, [])]
-            )
+            code = vocabulary.encode_label(label, []) if has_classes else 0xFFFF
+            values = np.float32([*vocabulary.encode_row(row, []), code])
             table += [] if again else [", ".join(map(hex, values.view(np.uint32)))]
             guess = model.predict_one(row)
-            predicted.append(0xFFFF if guess is None else model.classes.index(guess))
-            model.learn_one(row, label)
+            answers = model.classes if has_classes else [False, True]
+            predicted.append(0xFFFF if guess is None else answers.index(guess))
+            teach_one(model, row, label)
         model.set_budget(later_budget)
     (folder / "rows.h").write_text(
         f"#define LATER_BUDGET {later_budget}\n"
@@ -50,15 +51,15 @@ def as_floats(row):
         return {name: float(np.float32(v)) if type(v) is float else v for name, v in row.items()}
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", NATIVE_LEARNERS)
 def test_an_8_bit_processor_computes_the_same(learner, tmp_path):
     case = Case(rows=400, classes=4, categories=20, junk=0.02)
     rows, labels, _ = case.generate()
-    model = hasty(LEARNERS[learner], case, slack=2500)
+    model = hasty(NATIVE_LEARNERS[learner], case, slack=2500)
     later_budget = model.resource_usage().budget_bytes - 1200
     device, host = learn_on_avr(model, list(map(as_floats, rows)), labels, later_budget, tmp_path)
     assert device == host
-    assert model.exhausted_at_row or learner in ("braid", "naive-bayes")
+    assert model.exhausted_at_row or learner in ("braid", "naive-bayes", "anomaly-detector")
 
 
 def test_one_kibibyte_beats_the_majority_on_electricity(data):

@@ -20,7 +20,7 @@ from importlib import metadata
 from pathlib import Path
 
 import rillet
-from rillet.learners.registry import LEARNERS
+from rillet.learners.registry import LEARNERS, NATIVE_LEARNERS
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PACKAGE = Path(rillet.__file__).resolve().parent
@@ -43,10 +43,11 @@ def drifting_rows(count):
 def image_checksums():
     rows = list(drifting_rows(6000))
     checksums = {}
-    for name, learner in LEARNERS.items():
+    for name, learner in NATIVE_LEARNERS.items():
         model = learner(budget="6KiB", seed=1)
         for *values, state in rows:
-            model.learn_one(dict(zip(COLUMNS, values, strict=False)), state)
+            labels = [state] if name in LEARNERS else []
+            model.learn_one(dict(zip(COLUMNS, values, strict=False)), *labels)
         checksums[name] = hashlib.sha256(model.state_bytes()).hexdigest()[:16]
     return checksums
 

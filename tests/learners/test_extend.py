@@ -13,6 +13,9 @@ from hypothesis import given, settings
 import rillet
 from rillet import NaiveBayes, Schema, load
 from rillet.learners.registry import ALL_LEARNERS, LEARNERS
+from rillet.model.classifier import Classifier
+
+CLASSIFIERS = [name for name, each in ALL_LEARNERS.items() if issubclass(each, Classifier)]
 
 
 def blobs(labels, rows=300):
@@ -21,7 +24,7 @@ def blobs(labels, rows=300):
     return X, y
 
 
-@pytest.mark.parametrize("name", ALL_LEARNERS)
+@pytest.mark.parametrize("name", CLASSIFIERS)
 def test_a_closed_list_takes_more_classes_and_keeps_the_old(name, tmp_path):
     if name not in LEARNERS:
         pytest.importorskip("torch", reason="the neural extra is missing")

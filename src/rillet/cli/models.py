@@ -102,7 +102,10 @@ def extend(
         labels = [_typed_like(model.classes, text) for text in classes or ()]
         model.extend(labels, _by_feature(categories or (), features))
         save_model(model, path, has_lock=True)
-    output.tell(f"{path} now has {counted(len(model.classes), 'class', 'classes')}.")
+    if classes:
+        output.tell(f"{path} now has {counted(len(model.classes), 'class', 'classes')}.")
+    else:
+        output.tell(f"{path} now has {', '.join(categories or ())}.")
 
 
 def _typed_like(known: Sequence[Hashable], text: str) -> Hashable:

@@ -74,9 +74,12 @@ def distinct(stems: Sequence[str]) -> list[str]:
     return result
 
 
-def render(template: str, /, **values: Any) -> str:
-    """Nothing is escaped by itself, so users' text must pass through a filter for its language."""
-    return _environment().get_template(template).render(values)
+def render(templates: Sequence[str], /, **values: Any) -> str:
+    """The first of the templates that exists.
+
+    Nothing is escaped by itself, so users' text must pass through a filter for its language.
+    """
+    return _environment().select_template(templates).render(values)
 
 
 def c_number(value: float) -> str:

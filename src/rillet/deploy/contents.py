@@ -13,8 +13,10 @@ from rillet.deploy.constants import channels_of, classes_of, columns_of
 from rillet.deploy.device_model import DeviceModel
 from rillet.deploy.devices import footprint_of
 from rillet.deploy.sources import CORE
+from rillet.deploy.tasks import DEVICE_TASKS
 from rillet.learners.loading import EXPORTED_FILE
 from rillet.learners.name_tables import tables_of
+from rillet.limits import LEADING_PART, MOST_LEADING, WARM_UP_ROWS
 from rillet.model import container
 from rillet.model.model import runner_of
 from rillet.rows.bookmarks import History
@@ -39,7 +41,7 @@ _IN_LAYOUT: dict[Layout, dict[str, str]] = {
     },
     "arduino": {
         "library.properties": "library.properties",
-        "examples/KeepLearning/KeepLearning.ino": "example.ino",
+        "examples/{sketch}/{sketch}.ino": "example.ino",
     },
     "platformio": {
         "library.json": "library.json",
@@ -50,10 +52,9 @@ _IN_LAYOUT: dict[Layout, dict[str, str]] = {
         "micropython.mk": "micropython/micropython.mk",
         "micropython.cmake": "micropython/micropython.cmake",
         "src/{name}_module.c": "micropython/module.c",
-        "examples/example.py": "micropython/example.py",
+        "examples/example.py": "example.py",
     },
 }
-_FOR_SIGNALS = {"example.c": "signal_example.c", "example.ino": "signal_example.ino"}
 _MICROPYTHON = Path(__file__).with_name("micropython")
 _BYTES_PER_LINE = 18
 
@@ -64,9 +65,7 @@ def folder_contents(
     """Each file's content, by its path in the folder."""
     copied, values = _core_files(device, layout), _facts(device, name)
     templates = {
-        path.format(name=name): _FOR_SIGNALS.get(template, template)
-        if device.front_end
-        else template
+        path.format(name=name, sketch=device.task.sketch): _choices(device, template)
         for path, template in (_IN_EVERY_LAYOUT | _IN_LAYOUT[layout]).items()
     }
     sources = [path for path in (*templates, *copied) if path[:4] == "src/" and path[-2:] == ".c"]
@@ -77,9 +76,15 @@ def folder_contents(
         values |= {"table_lines": _byte_lines(text.encode(errors="surrogatepass"))}
     copied[EXPORTED_FILE] = _model_file(device)
     return copied | {
-        path: render(f"export/{template}.jinja", **values).encode()
-        for path, template in templates.items()
+        path: render(choices, **values).encode() for path, choices in templates.items()
     }
+
+
+def _choices(device: DeviceModel, template: str) -> list[str]:
+    """The task's own for a signal comes first, then its plain one, and then the shared one."""
+    folder = f"{device.task.name}/"
+    prefixes = [f"{folder}signal_"] * bool(device.front_end) + [folder, ""]
+    return [f"export/{prefix}{template}.jinja" for prefix in prefixes]
 
 
 def _model_file(device: DeviceModel) -> bytes:
@@ -95,7 +100,8 @@ def _model_file(device: DeviceModel) -> bytes:
 def _core_files(device: DeviceModel, layout: Layout) -> dict[str, bytes]:
     paths = {"LICENSE": CORE / "LICENSE", "src/rillet.h": CORE / "include" / "rillet.h"}
     binding = sorted(_MICROPYTHON.glob("*.[ch]")) if layout == "micropython" else []
-    for path in (*device.core_files(), *binding):
+    other_kinds = {task.kind for task in DEVICE_TASKS.values()} - {device.task.kind}
+    for path in (*device.core_files(), *(each for each in binding if each.stem not in other_kinds)):
         # Archives and many makefiles know an object by its bare name, so that must be unique.
         folder = path.parent.name
         own_name = f"rillet_{folder}_{path.name}" if path.suffix == ".c" else path.name
@@ -115,6 +121,10 @@ def _facts(device: DeviceModel, name: str) -> dict[str, Any]:
         "channels": channels_of(device, prefix),
         "classes": classes_of(device, prefix),
         "closed_classes": device.vocabulary.schema.classes is not None,
+        "has_novelty": "rillet_novelty" in device.functions(),
+        "warm_up_rows": WARM_UP_ROWS,
+        "most_leading": MOST_LEADING,
+        "leading_part": LEADING_PART,
         "image_bytes": len(image),
         "image_checksum": zlib.crc32(image),
         "image_lines": _byte_lines(image),

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from rillet._native.core import Config
 from rillet.budget import Budget
-from rillet.deploy.sources import learner_symbol, needed_files
+from rillet.deploy.sources import learner_symbol, needed_files, public_functions
+from rillet.deploy.tasks import DEVICE_TASKS, DeviceTask
 from rillet.errors import BudgetError, OptionError
 from rillet.front_end import FrontEnd, ring_of
 from rillet.learners.lineage import lineage_of, most_classes
 from rillet.learners.native import NativeLearner, native_runner
-from rillet.learners.registry import LEARNERS
+from rillet.learners.registry import NATIVE_LEARNERS
 from rillet.model.snapshot import Lineage
 from rillet.model.vocabulary import Vocabulary
 from rillet.schema import Schema
@@ -37,6 +38,10 @@ class DeviceModel:
     lineage: Lineage
 
     @property
+    def task(self) -> DeviceTask:
+        return DEVICE_TASKS[self.model.task]
+
+    @property
     def front_end(self) -> FrontEnd | None:
         return self.vocabulary.schema.front_end
 
@@ -50,6 +55,10 @@ class DeviceModel:
         state = native_runner(self.model).state
         assert state is not None
         return state.engine.image()
+
+    def functions(self) -> list[str]:
+        """Those of rillet.h that its firmware can call."""
+        return public_functions(self.symbol, has_front_end=self.front_end is not None)
 
     def core_files(self) -> tuple[Path, ...]:
         return needed_files(self.symbol, has_front_end=self.front_end is not None)
@@ -72,7 +81,7 @@ def native(model: object) -> NativeLearner:
     if not isinstance(model, NativeLearner):
         raise OptionError(
             f"{type(model).__name__} cannot run on a device. Give a model of one of rillet's "
-            f"native learners: {', '.join(LEARNERS)}."
+            f"native learners: {', '.join(NATIVE_LEARNERS)}."
         )
     return model
 
@@ -96,7 +105,7 @@ def for_device(model: object, budget: Budget, schema: Schema | None) -> DeviceMo
         )
     runner = native_runner(model)
     vocabulary = runner.adopt(schema).vocabulary
-    symbol = learner_symbol(LEARNERS[model.name])
+    symbol = learner_symbol(NATIVE_LEARNERS[model.name])
     config = runner.config(vocabulary)
     return DeviceModel(
         model, symbol, budget_bytes, vocabulary, config, lineage or lineage_of(model)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from rillet.budget import Budget, format_size
 from rillet.deploy.boards import RAM_BYTES, Board, board_named
 from rillet.deploy.device_model import DeviceModel, for_device
-from rillet.deploy.firmware import Firmware, Lessons, sample_type
+from rillet.deploy.firmware import PREDICTION_ROWS, Firmware, Lessons, sample_type
 from rillet.errors import BudgetError
 from rillet.formats import naming
 from rillet.learners.device_images import model_from_image
@@ -65,6 +65,7 @@ class _Samples:
 
     def __init__(self, reader: WindowReader) -> None:
         self._type, self._runs = sample_type(len(reader.front_end.channels)), 0
+        self._has_labels = reader.task.needs_labels
         self._waiting = deque[tuple[NDArray[np.intp], NDArray[np.void]]]()
         reader.on_samples = self._add
 
@@ -80,7 +81,8 @@ class _Samples:
         packed = np.empty(len(batch), self._type)
         # The front end has only to tell each run of a label from the one before.
         runs = self._runs + np.cumsum(samples.changes)
-        packed["label"], self._runs = np.where(batch.targets.known, runs % 2, _NO_LABEL), runs[-1]
+        is_labelled = batch.targets.known & self._has_labels
+        packed["label"], self._runs = np.where(is_labelled, runs % 2, _NO_LABEL), runs[-1]
         with np.errstate(over="ignore"):
             packed["starts"], packed["values"] = samples.starts, samples.values
         self._waiting.append((np.asarray(batch.positions), packed))
@@ -94,7 +96,7 @@ class Emulation(Sink):
         doubles = doubles and not device.front_end  # A window's features are floats.
         self._samples: _Samples | None = None
         self._precision = np.dtype(np.float64 if doubles else np.float32)
-        self.want = Want.PROBABILITIES | Want.INPUTS | (Want.NOTHING if doubles else Want.FLOATS)
+        self.want = device.task.compared | Want.INPUTS | (Want.NOTHING if doubles else Want.FLOATS)
         self._firmware = Firmware(device, board, folder)
         model = device.model
         self._refused_before = model.rows_refused
@@ -131,24 +133,16 @@ class Emulation(Sink):
     def take(self, step: Step, outcomes: Sequence[Outcome]) -> None:
         """Teach the board what the host's core was given, and compare their answers."""
         before, host = self._tally, self._device.model
-        inputs, shares, predictions = (
-            outcomes[0].inputs,
-            outcomes[0].probabilities,
-            outcomes[0].predictions,
-        )
+        inputs = outcomes[0].inputs
         assert inputs is not None
-        assert shares is not None
         assert step.tested is not None
         lessons = Lessons(inputs[:, :-2].astype(self._precision), inputs[:, -2], inputs[:, -1])
         if self._samples:
             lessons = replace(lessons, samples=self._samples.up_to(step.tested.positions))
-        labels = np.where(predictions.known, predictions.values, _NO_LABEL)
         reply = self._firmware.teach(before.board_image, before.board_ring, lessons)
         results, of_windows = reply.results, reply.results["window_instructions"]
         counts = results["instructions"] + of_windows
-        differs = (results["label"] != labels) | (
-            results["probabilities_digest"] != _digests(shares)
-        )
+        differs = _answers_differ(results, outcomes[0], has_shares=self._precision == np.float32)
         if self._samples:
             differs |= results["window_digest"] != _digests(step.tested.values.astype(np.float32))
         difference = before.rows + int(differs.argmax()) + 1 if differs.any() else None
@@ -213,6 +207,24 @@ class Emulation(Sink):
     def board_model(self) -> NativeLearner:
         """The board's image, under the names that the host has learned."""
         return model_from_image(self._tally.board_image, self._device.model)
+
+
+def _answers_differ(
+    results: NDArray[np.void], host: Outcome, *, has_shares: bool
+) -> NDArray[np.bool_]:
+    """For each row. A board ``has_shares`` only for the rows of floats that it predicts apart."""
+    labels = np.where(host.predictions.known, host.predictions.values, _NO_LABEL)
+    answers = np.zeros(len(labels), np.uint32)
+    if host.probabilities is not None:
+        answers += _digests(host.probabilities)
+    if host.scores is not None:
+        answers += _digests(host.scores[:, None])
+    differs: NDArray[np.bool_] = results["label"] != labels
+    differs |= results["answer_digest"] != answers
+    if host.feature_shares is not None and has_shares:
+        apart = slice(None, None, PREDICTION_ROWS)
+        differs[apart] |= results["shares_digest"][apart] != _digests(host.feature_shares)[apart]
+    return differs
 
 
 def _digests(rows: NDArray[np.float32]) -> NDArray[np.uint32]:

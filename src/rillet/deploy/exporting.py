@@ -141,7 +141,7 @@ def write_export(
                 f"slot={slot!r} is too small for the model. Give at least {least} bytes.", required
             ) from None
         raise
-    if schema is not None and schema != device.vocabulary.schema:
+    if schema is not None and native(model).schema not in (None, schema):
         raise OptionError(
             "The model already has another schema. Leave this one out. To append classes or "
             "categories, use rillet extend."

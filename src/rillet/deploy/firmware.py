@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from rillet.deploy.boards import Board
 from rillet.deploy.c_text import render
 from rillet.deploy.device_model import DeviceModel
-from rillet.deploy.sources import CORE, public_functions
+from rillet.deploy.sources import CORE
 
 # As CMake builds an export under MinSizeRel with interprocedural optimisation.
 FLAGS = "-std=c11 -Os -flto -ffp-contract=off -ffreestanding -ffunction-sections -fdata-sections"
@@ -28,12 +28,13 @@ _USUAL_CALLS = ("rillet_adopt", "rillet_predict", "rillet_learn")
 _SIGNAL_CALLS = ("rillet_signal_start", "rillet_signal_push")
 
 # These follow harness.c.
+PREDICTION_ROWS = 16
 _TEACH, _SAVE, _REBOOT = range(3)
 _RESULT = np.dtype(
     [
         (name, "<u4")
         for name in (
-            *("label", "probabilities_digest", "instructions"),
+            *("label", "answer_digest", "shares_digest", "instructions"),
             *("window_digest", "window_instructions"),
         )
     ]
@@ -77,7 +78,7 @@ class Firmware:
         self._flags += [] if device.vocabulary.categories else ["-DRILLET_NO_CATEGORIES"]
         has_front_end, self._ring_bytes = bool(device.front_end), device.vocabulary.front_end_bytes
         signal_calls = _SIGNAL_CALLS * has_front_end
-        config = '#include "rillet.h"\n' + render("config.c.jinja", device=device, name="model")
+        config = '#include "rillet.h"\n' + render(["config.c.jinja"], device=device, name="model")
         (folder / "config.c").write_text(config, encoding="ascii")
         core = [path for path in device.core_files() if path.suffix == ".c"]
         own = [folder / "config.c", _HARNESS / "harness.c", _HARNESS / board.support]
@@ -92,7 +93,7 @@ class Firmware:
             )
             self._link("harness.elf", *harness, places, "-T", str(_HARNESS / "board.ld"))
         self.flash_bytes = usual.result()[0]
-        everything = [self._learner, *public_functions(has_front_end=has_front_end)]
+        everything = [self._learner, *device.functions()]
         self.full_flash_bytes, self.static_ram_bytes = self._sizes("full.elf", everything)
         self.front_end_flash_bytes = (
             self._sizes("signal.elf", signal_calls)[0] if has_front_end else 0

@@ -22,20 +22,23 @@ def learner_symbol(learner: type) -> str:
     return "rillet" + re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", learner.__name__)
 
 
-def public_functions(*, has_front_end: bool = False) -> list[str]:
+def public_functions(symbol: str, *, has_front_end: bool = False) -> list[str]:
+    """Those that are of use with this learner."""
+    optional = {"rillet_signal_": has_front_end, "rillet_novelty": symbol == "rillet_braid"}
+    unwanted = tuple(prefix for prefix, is_wanted in optional.items() if not is_wanted)
     names = _FUNCTION.findall(_code(CORE / "include" / "rillet.h"))
-    return [name for name in names if has_front_end or not name.startswith("rillet_signal_")]
+    return [name for name in names if not name.startswith(unwanted)]
 
 
 @cache
 def needed_files(symbol: str, *, has_front_end: bool = False) -> tuple[Path, ...]:
-    """The sources and private headers for one learner and all the public functions."""
+    """The sources and private headers for one learner and all its public functions."""
     homes = {name: path for path in CORE.glob("src/*/*.c") for name in _defined_in(path)}
     macros = {
         name: body for path in CORE.glob("src/*/*.h") for name, body in _MACRO.findall(_code(path))
     }
     files: set[Path] = set()
-    wanted, seen = {symbol, *public_functions(has_front_end=has_front_end)}, set[str]()
+    wanted, seen = {symbol, *public_functions(symbol, has_front_end=has_front_end)}, set[str]()
     while wanted:
         seen.add(name := wanted.pop())
         if name in homes:

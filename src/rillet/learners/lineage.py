@@ -33,10 +33,11 @@ def recorded_lineage(model: NativeLearner) -> Lineage | None:
 def lineage_of(model: NativeLearner) -> Lineage:
     if recorded := recorded_lineage(model):
         return recorded
-    names = vocabulary_of(model).fingerprint()
+    vocabulary = vocabulary_of(model)
+    names = vocabulary.fingerprint()
     # An untrained model is the same one in any budget.
     fingerprint = zlib.crc32(model.state_bytes() if model.rows_learned else b"", names)
-    return Lineage(model.rows_learned, Origin(max(fingerprint, 1), names, len(model.classes)))
+    return Lineage(model.rows_learned, Origin(max(fingerprint, 1), names, len(vocabulary.labels)))
 
 
 def origins_of(model: NativeLearner) -> list[Origin]:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from rillet.errors import OptionError
 from rillet.learners.anomaly import AnomalyDetector
 from rillet.learners.braid import Braid
+from rillet.limits import LEADING_PART, MOST_LEADING
 from rillet.model.classifier import Classifier
 from rillet.model.model import Model, runner_of
 from rillet.rows.batch import Batch, Targets
@@ -30,9 +31,6 @@ PROBABILITIES = "probabilities"
 SCORE = "score"
 LEADING_FEATURES = "leading_features"
 NOVELTY = "novelty"
-
-# An alarm names up to so many features, each with at least this part of the largest share.
-_MOST_LEADING, _LEADING_PART = 3, 0.25
 
 _DECIMALS = 9
 _MOST_PROBABILITIES = 1 << 19
@@ -125,11 +123,11 @@ class Answers(Sink):
         names = list(state.vocabulary.positions)
         for row in np.flatnonzero(outcome.predictions.values).tolist():
             shares = outcome.feature_shares[row, : len(names)]
-            largest = np.argsort(-shares, kind="stable")[:_MOST_LEADING].tolist()
+            largest = np.argsort(-shares, kind="stable")[:MOST_LEADING].tolist()
             found[row] = {
                 names[j]: round(float(shares[j]), 3)
                 for j in largest
-                if shares[j] >= _LEADING_PART * shares[largest[0]]
+                if shares[j] >= LEADING_PART * shares[largest[0]]
             }
         return found
 

@@ -9,7 +9,7 @@
 
 #define PAINT 0xA5C3E1F0u
 
-/* One row of floats in this many is also predicted apart, in both ways. */
+/* One row of floats in this many is also predicted apart, in both ways, with its shares. */
 #define PREDICTION_ROWS 16u
 
 enum {
@@ -46,7 +46,7 @@ typedef struct {
 } sample;
 
 typedef struct {
-    uint32_t label, probabilities_digest, instructions;
+    uint32_t label, answer_digest, shares_digest, instructions;
     uint32_t window_digest, window_instructions;
 } result;
 
@@ -60,7 +60,7 @@ typedef struct {
     summary found;
     rillet_model model;
     void *values, *scratch;
-    float *probabilities;
+    float *probabilities, *shares;
     uint8_t *slots;
     rillet_signal signal;
     void *ring;
@@ -113,17 +113,23 @@ static inline __attribute__((always_inline)) void note_stack(bench *b)
     b->found.stack_bytes = bytes > b->found.stack_bytes ? bytes : b->found.stack_bytes;
 }
 
-static uint32_t digest_of(const float *probabilities, size_t classes)
+static uint32_t digest_of(const float *numbers, size_t count)
 {
     uint32_t digest = 0;
-    for (size_t c = 0; c < classes; c++) {
+    for (size_t i = 0; i < count; i++) {
         union {
             float value;
             uint32_t bits;
-        } both = {.value = probabilities[c]};
-        digest += both.bits * (2u * c + 1u);
+        } both = {.value = numbers[i]};
+        digest += both.bits * (2u * i + 1u);
     }
     return digest;
+}
+
+/* A task leaves the fields of the others at 0, which adds nothing. */
+static uint32_t digest_of_answer(const rillet_prediction *prediction, size_t classes)
+{
+    return digest_of(prediction->probabilities, classes) + digest_of(&prediction->score, 1);
 }
 
 #ifdef HAS_FRONT_END
@@ -168,7 +174,10 @@ static __attribute__((noinline)) void teach_rows(bench *b)
 {
     size_t features = model_config.features;
     bool narrow = b->asked.value_bytes == sizeof(float);
-    rillet_prediction prediction = {0, b->probabilities, RILLET_MAX_CLASSES};
+    rillet_prediction prediction;
+    prediction.probabilities = b->probabilities;
+    prediction.capacity = features > RILLET_MAX_CLASSES ? features : RILLET_MAX_CLASSES;
+    prediction.score = 0.0f;
     uint32_t idle = board_ticks();
     idle = board_ticks() - idle;
     paint_stack();
@@ -179,17 +188,21 @@ static __attribute__((noinline)) void teach_rows(bench *b)
         result got;
         uint32_t apart[2] = {0, 0};
         transfer(READ, b->in, &given, sizeof given);
-        got.window_digest = got.window_instructions = 0;
+        got.shares_digest = got.window_digest = got.window_instructions = 0;
         const void *values = read_row(b, &given, idle, &got);
         rillet_get_usage(&b->model, &usage);
         if (i % PREDICTION_ROWS == 0 && narrow) {
+            prediction.shares = b->shares;
             require(rillet_predict(&b->model, values, features, &prediction) >= 0);
-            apart[0] = digest_of(b->probabilities, usage.classes);
+            apart[0] = digest_of_answer(&prediction, usage.classes);
+            got.shares_digest = digest_of(b->shares, features);
             require(rillet_predict_image(model_config.learner, b->model.buffer, values, features,
                                          &prediction, b->scratch,
                                          RILLET_SCRATCH_BYTES(features, usage.classes)) >= 0);
-            apart[1] = digest_of(b->probabilities, usage.classes);
+            apart[1] = digest_of_answer(&prediction, usage.classes);
+            require(got.shares_digest == digest_of(b->shares, features));
         }
+        prediction.shares = NULL;
         uint16_t label = (uint16_t)given.label;
         uint32_t ticks = board_ticks();
         rillet_status status =
@@ -198,10 +211,10 @@ static __attribute__((noinline)) void teach_rows(bench *b)
                                           &prediction);
         ticks = board_ticks() - ticks;
         got.label = prediction.label;
-        got.probabilities_digest = digest_of(b->probabilities, usage.classes);
+        got.answer_digest = digest_of_answer(&prediction, usage.classes);
         got.instructions = board_instructions(ticks - idle);
         require(status >= 0 && apart[0] == apart[1] &&
-                (i % PREDICTION_ROWS != 0 || !narrow || apart[0] == got.probabilities_digest));
+                (i % PREDICTION_ROWS != 0 || !narrow || apart[0] == got.answer_digest));
         transfer(WRITE, b->out, &got, sizeof got);
     }
     note_stack(b);
@@ -267,6 +280,7 @@ int harness(void)
     b.model.capacity = model_config.budget;
     b.values = take(&memory, model_config.features * sizeof(double));
     b.probabilities = take(&memory, RILLET_MAX_CLASSES * sizeof(float));
+    b.shares = take(&memory, model_config.features * sizeof(float));
     b.scratch = take(&memory, RILLET_SCRATCH_BYTES(model_config.features, RILLET_MAX_CLASSES));
 #ifdef HAS_FRONT_END
     b.ring_bytes = rillet_signal_bytes(&model_signal_config);

@@ -15,10 +15,14 @@ typedef struct {
     rillet_status (*self_test)(void *buffer, size_t bytes);
     const uint8_t *names; /* JSON, as in a saved file. */
     size_t names_bytes;
-    size_t budget; /* With the front end's share. The last two are NULL if there is none. */
+    size_t budget; /* With the front end's share. The next two are NULL if there is none. */
     rillet_status (*start_signal)(rillet_signal *signal, void *buffer, size_t bytes);
     rillet_status (*push)(rillet_signal *signal, const float *sample, size_t channels,
                           uint16_t label);
+    const mp_obj_type_t *type;
+    /* NULL unless the learner has it, so that no other links its code. */
+    rillet_status (*novelty)(rillet_model *model, const double *values, size_t features,
+                             float *novelty);
 } rillet_mp_export;
 
 /* Canonical texts in the order of their codes, and the dict from each to its code. */
@@ -43,7 +47,25 @@ typedef struct {
     bool has_warned_of_feature, has_warned_of_class;
 } rillet_mp_model;
 
-extern const mp_obj_type_t rillet_mp_model_type;
+/* Each is in the file of its name, which only the exports of its task have. */
+extern const mp_obj_type_t rillet_mp_classifier_type, rillet_mp_detector_type;
+
+/* The entries that every type's table of methods has. */
+#define RILLET_MP_SHARED_METHODS                                                                   \
+    {MP_ROM_QSTR(MP_QSTR_push), MP_ROM_PTR(&rillet_mp_push_method)},                               \
+        {MP_ROM_QSTR(MP_QSTR_new_recording), MP_ROM_PTR(&rillet_mp_new_recording_method)},         \
+        {MP_ROM_QSTR(MP_QSTR_save), MP_ROM_PTR(&rillet_mp_save_method)},                           \
+    {                                                                                              \
+        MP_ROM_QSTR(MP_QSTR_state_bytes), MP_ROM_PTR(&rillet_mp_state_bytes_method)                \
+    }
+
+MP_DECLARE_CONST_FUN_OBJ_KW(rillet_mp_push_method);
+MP_DECLARE_CONST_FUN_OBJ_1(rillet_mp_new_recording_method);
+MP_DECLARE_CONST_FUN_OBJ_2(rillet_mp_save_method);
+MP_DECLARE_CONST_FUN_OBJ_1(rillet_mp_state_bytes_method);
+
+/* Look up an attribute that every type has, or else a method. */
+void rillet_mp_attribute(mp_obj_t model, qstr name, mp_obj_t *result);
 
 /* The module's functions. */
 mp_obj_t rillet_mp_start(const rillet_mp_export *exported);
@@ -56,6 +78,20 @@ rillet_mp_model *rillet_mp_new_model(const rillet_mp_export *exported, mp_obj_t 
 mp_obj_t rillet_mp_save(mp_obj_t self, mp_obj_t path);
 mp_obj_t rillet_mp_push(size_t count, const mp_obj_t *positional, mp_map_t *keywords);
 mp_obj_t rillet_mp_new_recording(mp_obj_t self);
+
+/* `room` is NULL, or takes the task's probabilities or shares. */
+rillet_prediction rillet_mp_predict(rillet_mp_model *self, mp_obj_t x, float *room,
+                                    size_t capacity);
+
+/* A dict from each item of the list `keys` to its share, scaled so that they add up to 1. */
+mp_obj_t rillet_mp_shares(mp_obj_t keys, const float *shares);
+
+/* Raises unless it is a finite number, 0 or more. */
+float rillet_mp_weight(mp_obj_t given);
+
+/* Learn `row`, and keep its new names if that succeeds. */
+rillet_status rillet_mp_learn(rillet_mp_model *self, uint16_t label, float weight,
+                              mp_obj_t new_names);
 
 /* Raise the exception for a negative status. */
 void rillet_mp_check(rillet_status status);
