@@ -6,12 +6,12 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 
 import rillet
-from benchmarks.data import at_hand, numbers, stream
+from benchmarks.data import at_hand, numbers, path_of, stream
 from benchmarks.tables import ROOT, Row, Scope, percent, table
 from rillet.deploy.boards import BOARDS
 from rillet.deploy.emulation import emulate
 from rillet.learners.native import NativeLearner
-from rillet.learners.registry import LEARNERS
+from rillet.learners.registry import LEARNERS, NATIVE_LEARNERS
 from rillet.streams.stream import Stream
 
 FOOTPRINTS = ROOT / "src/rillet/deploy/footprints.json"
@@ -26,10 +26,22 @@ def costs(model: NativeLearner, rows: Stream, board: str) -> Row:
     return sizes | {"mean_instructions": round(counts["mean"]), "worst_row": counts["max"]}
 
 
-def on_electricity(learner: str, board: str, categories: bool, max_rows: int | None) -> Row:
-    source = stream if categories else numbers
-    rows = rillet.open_stream(source("Electricity", max_rows))
-    found = costs(LEARNERS[learner](budget="8KiB"), rows, board)
+def pump_readings(categories: bool, max_rows: int | None) -> Stream:
+    """With ``categories`` its pressure, which has few values, is read as one."""
+    path = path_of("anomaly/skab-valve1.csv.gz")
+    nominal = ["Pressure"] * categories
+    return rillet.open_stream(
+        path, task="anomaly", target="anomaly", nominal=nominal, max_rows=max_rows
+    )
+
+
+def on_real_rows(learner: str, board: str, categories: bool, max_rows: int | None) -> Row:
+    """Classifiers learn Electricity, and the detector the eight sensors of a pump."""
+    if learner in LEARNERS:
+        rows = rillet.open_stream((stream if categories else numbers)("Electricity", max_rows))
+    else:
+        rows = pump_readings(categories, max_rows)
+    found = costs(NATIVE_LEARNERS[learner](budget="8KiB"), rows, board)
     return {"learner": learner, "board": board, "categories": categories} | found
 
 
@@ -39,8 +51,8 @@ def boards(scope: Scope) -> list[Row]:
     builds = [("cortex-m4f", False), *((board, True) for board in BOARDS)]
     with ProcessPoolExecutor() as pool:
         runs = [
-            pool.submit(on_electricity, learner, *build, scope.max_rows)
-            for learner, build in product(scope.learners(LEARNERS), builds)
+            pool.submit(on_real_rows, learner, *build, scope.max_rows)
+            for learner, build in product(scope.learners(NATIVE_LEARNERS), builds)
         ]
     rows = [run.result() for run in runs]
     if not scope.is_trial:
