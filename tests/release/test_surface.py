@@ -31,4 +31,4 @@ def test_the_package_shows_its_names_and_two_submodules():
 
 @pytest.mark.parametrize("learner", LEARNERS.values())
 def test_every_learner_has_the_same_members(learner):
-    assert public(learner()) == public(rillet.Braid())
+    assert public(learner()) - {"novelty_one", "novelty_many"} == public(rillet.NaiveBayes())

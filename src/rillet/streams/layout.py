@@ -148,6 +148,9 @@ class Layout:
         found = self._settled_notations(source, sample, times) if times else {}
         self._time_notations = [(p, found.get(p, PLAIN)) for p in times]
         self.columns = self._by_name(sample, numeric).described(source.remarks)
+        if self.target is None and not options.task.needs_labels:  # Only a test may have it.
+            unlabelled = replace(self.columns, target=None).described(source.remarks)
+            self.columns = replace(unlabelled, target=self.columns.target)
         self._late = {p: list[object]() for p, each in self.features.items() if each.is_unsettled}
         self._label_spellings = Spellings(str(self.schema.target), stored.classes, is_label=True)
         self._spellings = {
