@@ -69,7 +69,7 @@ class TableSource(Source):
 
 
 class IterableSource(Source):
-    """``(x, y)`` pairs, or dicts that hold their label. For a task that needs none, bare rows too."""
+    """``(x, y)`` pairs, or dicts that hold their label. Bare rows too, if none is needed."""
 
     def __init__(self, items: Iterable[Any], options: ReadOptions) -> None:
         self._items, self.can_repeat = items, isinstance(items, Sequence)
