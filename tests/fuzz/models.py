@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from inspect import signature
 from pathlib import Path
 
+from awkward import opinions, teach, teach_one
 from fuzz import oracle
 from fuzz.choices import Choices, random_seeds
 from modelfiles import put_together, take_apart
@@ -60,7 +61,7 @@ def _sound(name, variant):
     model = ALL_LEARNERS[name](budget=budget, schema=schema, **options)
     model.user_data["note"] = [1, {"two": None}]
     if variant < 2:
-        model.learn_many(_ROWS, [_LABELS[i % 5] for i in range(len(_ROWS))])
+        teach(model, _ROWS, [_LABELS[i % 5] for i in range(len(_ROWS))])
     with tempfile.TemporaryDirectory() as folder:
         model.save(path := Path(folder, "model.rillet"))
         metadata, image = take_apart(path)
@@ -101,11 +102,11 @@ def _use(model, path, choices):
     if budget is None or budget > _MOST_BYTES or model.options.get("epochs", 0) > _MOST_EPOCHS:
         return
     with suppress(rillet.StreamError, rillet.BudgetError):
-        model.predict_proba_one(_ROWS[0])
-        model.test_then_train(_ROWS[:40], [_LABELS[i % 4] for i in range(40)])
-        model.learn_one({"a": -1e9, "b": "new", "e": 1}, "new")
+        getattr(model, "predict_proba_one", model.predict_one)(_ROWS[0])
+        teach(model, _ROWS[:40], [_LABELS[i % 4] for i in range(40)])
+        teach_one(model, {"a": -1e9, "b": "new", "e": 1}, "new")
         model.set_budget(budget * (1 + choices.below(8)) // 4)
-        model.predict_proba_many(_ROWS[:4])
+        opinions(model, _ROWS[:4])
     usage = model.resource_usage()
     assert len(model.state_bytes()) <= usage.used_bytes <= usage.budget_bytes
     try:
@@ -117,4 +118,5 @@ def _use(model, path, choices):
     if choices.rarely():
         assert oracle.command("inspect", path, *["--json"] * choices.below(2))
         (rows := path.with_name("rows")).write_text('{"a": "1,5", "b": "u", "w": 1, "y": "p"}\n')
-        oracle.command("learn", rows, "--model", path, "--proba")
+        flag = "--normal" if model.task == "anomaly" else "--proba"
+        oracle.command("learn", rows, "--model", path, flag)
