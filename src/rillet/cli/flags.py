@@ -428,6 +428,12 @@ class ProtocolFlags:
             output.warn(f"--test {self.test} is the stream itself, so its rows are not new ones.")
 
 
+def none_unless_given(context: typer.Context, option: typer.CallbackParam, value: Any) -> Any:
+    """The callback of an option whose declared default holds only for classification."""
+    source = context.get_parameter_source(str(option.name))
+    return None if source is None or source.name == "DEFAULT" else value
+
+
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each keyword that is a dataclass, in that keyword's place."""
     signature = inspect.signature(command)

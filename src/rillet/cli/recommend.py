@@ -74,8 +74,10 @@ def recommend(
             metavar="SCORE",
             help=f"The score to rank by: {', '.join(CLASSIFICATION.metrics)}. For anomalies: "
             f"{', '.join(ANOMALY.metrics)}.  [default: the first]",
+            show_default=False,
+            callback=flags.none_unless_given,
         ),
-    ] = None,
+    ] = CLASSIFICATION.main_metric.name,
     rank_by: Annotated[
         RankBy,
         typer.Option(

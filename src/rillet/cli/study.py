@@ -109,8 +109,10 @@ def report(
             metavar="NAME",
             help="The score to rank by, such as balanced_accuracy or retained_accuracy.  "
             "[default: accuracy, or for anomalies roc_auc]",
+            show_default=False,
+            callback=flags.none_unless_given,
         ),
-    ] = None,
+    ] = "accuracy",
 ) -> None:
     """Write a report, figures and tables from the results so far."""
     _require_packages()
