@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import soundfile
 
-from rillet import AnomalyDetector, Schema, load
+from rillet import AnomalyDetector, Braid, OptionError, Schema, evaluate, load
 
 LEARN = ("--task", "anomaly", "--model", "m.rillet")
 
@@ -75,6 +75,40 @@ def test_rows_may_be_vouched_for(rillet, fan):
     assert load("m.rillet").state_bytes() == model.state_bytes()
 
 
+@pytest.fixture
+def commissioned(rillet):
+    """What a detector makes of modes.csv, whose second mode follows the first, as normal rows."""
+    random = np.random.default_rng(0)
+    for name, modes in {"modes": np.arange(1200) // 600, "later": np.arange(400) % 2}.items():
+        readings = (random.normal(size=(len(modes), 2)) + 10 * modes[:, None]).round(3)
+        pd.DataFrame(readings, columns=["amps", "flow"]).to_csv(f"{name}.csv", index=False)
+    model = AnomalyDetector(budget="2KiB")
+    model.learn_many(pd.read_csv("modes.csv"), normal=True)
+    return model
+
+
+@pytest.mark.parametrize("command", ["evaluate", "recommend"])
+def test_a_machine_with_two_modes_is_commissioned_and_tested(rillet, commissioned, command):
+    options = "--task anomaly --budget 2KiB --test later.csv --normal --save m.rillet"
+    done = rillet(command, "modes.csv", *options.split())
+    assert load("m.rillet").state_bytes() == commissioned.state_bytes()
+    alarm_rate = commissioned.predict_many(pd.read_csv("later.csv")).mean()
+    assert alarm_rate < 0.1
+    assert f"{alarm_rate:.2%}" in done.out
+
+
+def test_evaluate_vouches_only_for_its_own_rows(commissioned):
+    evaluate(model := AnomalyDetector(budget="2KiB"), "modes.csv", normal=True)
+    assert model.state_bytes() == commissioned.state_bytes()
+    evaluate(model, strange := pd.read_csv("later.csv") + 50)
+    commissioned.learn_many(strange)
+    assert model.state_bytes() == commissioned.state_bytes()
+    with pytest.raises(OptionError, match="normal=True is for an anomaly detector"):
+        evaluate(Braid(), "sea", normal=True)
+    with pytest.raises(OptionError, match="cannot go with learn=False"):
+        evaluate(model, "modes.csv", normal=True, learn=False)
+
+
 def test_the_target_and_the_weight_are_no_features(rillet, fan):
     weights = np.arange(len(fan)) % 3
     fan.assign(state=fan.index == 700, w=weights).to_csv("marked.csv", index=False)
@@ -116,6 +150,9 @@ def test_sound_needs_no_label(rillet):
         ("segments fan.csv --task anomaly", "cannot find anomalies"),
         ("learn fan.csv --model m.rillet --task classification", "is made to find anomalies"),
         ("learn sea --model new.rillet --normal", "--normal is for an anomaly detector"),
+        ("evaluate sea --normal", "--normal is for an anomaly detector"),
+        ("recommend sea --budget 4KiB --normal", "--normal is for an anomaly detector"),
+        ("evaluate fan.csv --model m.rillet --normal", "--normal is for learning"),
         ("predict fan.csv --model m.rillet --proba", "--proba is for classes"),
         ("predict fan.csv --model m.rillet --novelty", "Only braid has --novelty"),
     ],

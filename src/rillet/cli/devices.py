@@ -29,6 +29,7 @@ from rillet.serving.retaining import Retaining
 from rillet.streams.matching import column_warnings, refuse, window_conflicts
 from rillet.streams.opening import open_reader
 from rillet.streams.reader import Reader
+from rillet.tasks.anomaly import check_normal
 from rillet.text import counted
 
 
@@ -166,6 +167,7 @@ def emulate(
             "firmware does.",
         ),
     ] = False,
+    normal: flags.Normal = False,
     *,
     stream: flags.StreamFlags,
     max_rows: flags.MaxRows = None,
@@ -187,6 +189,7 @@ def emulate(
     files = OutputFiles([source, stream.schema], save=save, force=force)
     stream.check_model(model, path)
     runner = runner_of(model)
+    check_normal(runner.task, normal)
     options = ReadOptions(stream.columns(), runner.stored_columns(), max_rows, task=runner.task)
     if model.schema:
         refuse(window_conflicts(options.columns, options.stored), str(path))
@@ -219,7 +222,7 @@ def emulate(
                 output.print_json({"complete": False, "rows": 0})
             raise typer.Exit(output.INTERRUPTED) from None
         retaining = Retaining(reader.task)
-        report = _run_until_interrupted(emulation, reader, retaining)
+        report = _run_until_interrupted(emulation, reader, retaining, normal=normal)
         if save is not None:  # Wanted even if nothing reads the output any more.
             running.callback(save_learned, identical=report["identical"])
         refused = {"The model": (report["rows_refused"], emulation.bytes_for_all_classes)}
@@ -237,11 +240,13 @@ def emulate(
         raise typer.Exit(output.FAILED)
 
 
-def _run_until_interrupted(emulation: Emulation, reader: Reader, sink: Sink) -> dict[str, Any]:
+def _run_until_interrupted(
+    emulation: Emulation, reader: Reader, sink: Sink, *, normal: bool
+) -> dict[str, Any]:
     complete = True
     try:
         with progress_bar(reader) as show_rows:
-            emulation.run(reader, RowCount(show_rows), sink)
+            emulation.run(reader, RowCount(show_rows), sink, normal=normal)
     except KeyboardInterrupt:
         output.tell(f"Interrupted after {emulation.rows:,} rows.")
         complete = False

@@ -31,6 +31,7 @@ from rillet.serving.place import note_place, rows_read_before
 from rillet.serving.resuming import load_trained, options_for
 from rillet.streams.opening import lacks_target, open_test
 from rillet.streams.reader import Reader
+from rillet.tasks.anomaly import check_normal
 from rillet.text import counted
 
 DEMO_STREAM = "agr-abrupt"
@@ -52,6 +53,7 @@ def evaluate(
     settings: flags.Settings = None,
     given_seeds: flags.Seeds = flags.ONE_SEED,
     watts: flags.Watts = DEFAULT_WATTS,
+    normal: flags.Normal = False,
     *,
     stream: flags.StreamFlags,
     max_rows: flags.MaxRows = None,
@@ -102,6 +104,7 @@ def evaluate(
             "--budget": budgets,
             "--set": settings,
             "A second --seed": seeds[1:],
+            "--normal": normal,
         }
         of_labels = {"--delay": protocol.delay, "--time": protocol.time, "--save": save}
         freezes = {"--on-full": on_full is not flags.Policy.ADAPT}
@@ -114,6 +117,7 @@ def evaluate(
         )
     plans = [replace(plan, seed=seed) for plan in plans for seed in seeds]
     checked_watts(watts)
+    check_normal(task, normal)
     if save is not None:
         if len(plans) > 1:
             raise OptionError(
@@ -151,7 +155,13 @@ def evaluate(
             runs = [start_run(plan, split.whole, watts) for plan in plans]
         runs += [Run(model, reader.task, watts=watts)] if model else []
         evaluation = Evaluation(
-            split, runs, delay=delay, jobs=jobs or usable_cores(), stop=stop, retained=True
+            split,
+            runs,
+            delay=delay,
+            jobs=jobs or usable_cores(),
+            stop=stop,
+            retained=True,
+            normal=normal,
         )
         with progress_bar(split.learned) as show_rows:
             evaluation.run(RowCount(show_rows))

@@ -17,7 +17,6 @@ from rillet.cli.service import FeedFlags, Service
 from rillet.errors import MostlyBadRows, NoRows, OptionError, WrongColumns
 from rillet.files import expanded, sole_writer
 from rillet.formats import Purpose
-from rillet.learners.anomaly import DetectorRunner
 from rillet.learners.loading import load
 from rillet.learners.registry import DEFAULT_LEARNERS
 from rillet.limits import SAMPLE_ROWS
@@ -26,7 +25,7 @@ from rillet.report.retention import of_saved_model
 from rillet.report.summary import row_warnings
 from rillet.rows.batch import Batch
 from rillet.running.loop import Sink
-from rillet.running.runner import Step
+from rillet.running.runner import Step, vouching
 from rillet.running.schedule import Schedule
 from rillet.running.stopping import Stopped
 from rillet.serving.answers import Answers, Format
@@ -36,6 +35,7 @@ from rillet.serving.resuming import check_settings, load_trained
 from rillet.serving.retaining import Retaining
 from rillet.streams.reader import Reader
 from rillet.streams.table_reader import TableReader
+from rillet.tasks.anomaly import check_normal
 from rillet.text import counted, some_of
 
 # A live feed cannot be read again, so what it has taught beyond these is kept whatever follows.
@@ -102,14 +102,7 @@ def learn(
             metavar="N", min=1, help="Start at row N, whatever the model has read before."
         ),
     ] = None,
-    normal: Annotated[
-        bool,
-        typer.Option(
-            "--normal",
-            help="Tell an anomaly detector that all these rows are normal running, so that it "
-            "learns even a new mode at once.",
-        ),
-    ] = False,
+    normal: flags.Normal = False,
     *,
     feed: FeedFlags,
     stream: flags.StreamFlags,
@@ -140,12 +133,8 @@ def learn(
             task = stream.task_for([learner] if learner else None)
             name = learner or DEFAULT_LEARNERS[task.name]
             model = _new_model(name, budget, on_full, settings, seed)
-        if isinstance(runner := runner_of(model), DetectorRunner):
-            runner.rows_are_normal = normal
-        elif normal:
-            raise OptionError(
-                "--normal is for an anomaly detector. Give --task anomaly, or leave it out."
-            )
+        runner = runner_of(model)
+        check_normal(runner.task, normal)
         resized = budget is not None and parse_budget(budget) != runner_of(model).budget
         if resized:
             model.set_budget(budget)
@@ -155,7 +144,7 @@ def learn(
         known_classes = len(model.classes)
         is_rotated, retaining = False, Retaining(runner.task)
         try:
-            with suppress(Stopped):
+            with suppress(Stopped), vouching([runner], normal):
                 for reader in service.readers(model, path):
                     if model.schema is None:
                         _adopt_columns(model, reader, checkpoints, feed)

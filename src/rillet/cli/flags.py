@@ -160,6 +160,14 @@ Seeds = Annotated[
         rich_help_panel=CHOOSING,
     ),
 ]
+Normal = Annotated[
+    bool,
+    typer.Option(
+        "--normal",
+        help="Tell an anomaly detector that all the rows to be learned are normal running, so "
+        "that it learns even a new mode at once.",
+    ),
+]
 Export = Annotated[
     Path | None,
     typer.Option(

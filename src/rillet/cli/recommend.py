@@ -28,7 +28,7 @@ from rillet.running.stopping import Stopped, StopSignals
 from rillet.streams.reader import Reader
 from rillet.streams.spool import repeatable
 from rillet.streams.window_reader import WindowReader
-from rillet.tasks.anomaly import ANOMALY
+from rillet.tasks.anomaly import ANOMALY, check_normal
 from rillet.tasks.classification import CLASSIFICATION
 
 _BY_TASK: dict[str, tuple[type[Recommender], type[Advice]]] = {
@@ -92,6 +92,7 @@ def recommend(
     as_json: flags.AsJson = False,
     settings: flags.Settings = None,
     seed: flags.Seed = 1,
+    normal: flags.Normal = False,
     *,
     protocol: flags.ProtocolFlags,
     stream: flags.StreamFlags,
@@ -111,6 +112,7 @@ def recommend(
     """
     size, device = _room(budget, device_name)
     task = stream.task_for(learners)
+    check_normal(task, normal)
     metric = task.main_metric if metric_name is None else task.metric(metric_name)
     ranking = Ranking(metric, rank_by, is_default=metric_name is None)
     native = [name for name in NATIVE_LEARNERS if learner_spec(name).task is task]
@@ -129,7 +131,9 @@ def recommend(
     recommender_class, advice_class = _BY_TASK[task.name]
     try:
         with progress_bar() as show_rows, stop.caught(), ExitStack() as to_close:
-            recommender = recommender_class(plans, source, protocol.delay, ranking, stop, show_rows)
+            recommender = recommender_class(
+                plans, source, protocol.delay, ranking, stop, show_rows, normal=normal
+            )
 
             def limit_of(reader: Reader) -> int | None:
                 return None if max_rows else row_limit(opened, reader.hop)

@@ -23,7 +23,7 @@ from rillet.model.model import runner_of
 from rillet.rows.batch import Batch, Positions, joined
 from rillet.rows.windows import Samples
 from rillet.running.loop import Loop, Sink
-from rillet.running.runner import Outcome, Step, Want
+from rillet.running.runner import Outcome, Step, Want, vouching
 from rillet.running.schedule import Schedule
 from rillet.streams.reader import Reader, Tally
 from rillet.streams.stream import Stream, reader_of
@@ -116,13 +116,14 @@ class Emulation(Sink):
     def bytes_for_all_classes(self) -> int | None:
         return runner_of(self._device.model).bytes_for_all_classes()
 
-    def run(self, reader: Reader, *sinks: Sink) -> None:
+    def run(self, reader: Reader, *sinks: Sink, normal: bool = False) -> None:
         batches = reader.batches(Tally())
         if isinstance(reader, WindowReader) and self._device.front_end:
             self._samples = _Samples(reader)
         loop = Loop(Schedule(_gathered(batches) if reader.can_repeat else batches), paced=False)
-        with naming(reader.name):
-            loop.run([runner_of(self._device.model)], [self, *sinks])
+        runners = [runner_of(self._device.model)]
+        with naming(reader.name), vouching(runners, normal):
+            loop.run(runners, [self, *sinks])
         self._tally = replace(self._tally, position=reader.tally.rows_passed)
 
     def most_rows(self, coming: Batch) -> int:

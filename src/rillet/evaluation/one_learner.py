@@ -24,6 +24,7 @@ from rillet.running.schedule import checked_delay
 from rillet.streams.matching import with_stored
 from rillet.streams.reader import Reader
 from rillet.streams.stream import reader_of
+from rillet.tasks.anomaly import check_normal
 from rillet.text import some_of
 
 
@@ -40,6 +41,7 @@ def evaluate(
     holdout_by: str | None = None,
     seed: int = 1,
     learn: bool = True,
+    normal: bool = False,
     budget: Budget | EllipsisType = ...,
     on_full: OnFull | EllipsisType = ...,
     watts: float = DEFAULT_WATTS,
@@ -81,6 +83,9 @@ def evaluate(
         Chooses those values.
     learn : bool, optional
         If false, every row is only predicted, and the model stays as it is.
+    normal : bool, optional
+        Tells an anomaly detector that the stream is all normal running, so that it
+        learns even a new mode at once.
     budget : int, str or None, optional
         Replaces the model's own budget. A model that has none runs unbounded.
     on_full : "adapt" or "freeze", optional
@@ -119,6 +124,9 @@ def evaluate(
     seed = checks.whole("seed", seed, 0, 2**32 - 1)
     columns = Columns.given(holdout_by=holdout_by, time=time, label_time=label_time)
     options = ReadOptions(columns, max_rows=max_rows, task=task_of(model, task))
+    check_normal(options.task, checks.flag("normal", normal), "normal=True")
+    if normal and not learn:
+        raise OptionError("normal=True is for learning, so it cannot go with learn=False.")
     if not learn and (delay or time is not None or budget is not ...):
         raise OptionError(
             "learn=False scores the model as it is. Leave out delay, time, label_time and budget."
@@ -141,7 +149,12 @@ def evaluate(
             front_end=split.whole.schema.front_end,
         )
         evaluation = Evaluation(
-            split, [run], delay=delay if learn else None, jobs=usable_cores(), retained=True
+            split,
+            [run],
+            delay=delay if learn else None,
+            jobs=usable_cores(),
+            retained=True,
+            normal=normal,
         )
         evaluation.run()
     result = evaluation.comparison().runs[0]

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 
 from rillet.errors import BudgetError, OptionError, RilletWarning, StreamError
 from rillet.evaluation.held_out import HeldOutTest, Split
@@ -13,7 +14,7 @@ from rillet.evaluation.result import Comparison, StreamSummary, summary_of
 from rillet.evaluation.run import Run, UnfitRun
 from rillet.rows.batch import Batch
 from rillet.running.loop import Loop, Sink
-from rillet.running.runner import Outcome, Step
+from rillet.running.runner import Outcome, Step, vouching
 from rillet.running.schedule import Schedule, read_ahead
 from rillet.running.stopping import StopSignals
 from rillet.running.timed import TimedSchedule
@@ -28,7 +29,7 @@ class Evaluation(Sink):
     A row is learned at its label's time if the reader has those, or else ``delay`` rows after it
     is predicted, or never if that is None. A run that does not fit its budget drops out. Once
     none is left, that is a `BudgetError`. ``positive`` is as for `Task.baselines`. Results have
-    ``retained`` scores only if those are wanted.
+    ``retained`` scores only if those are wanted. With ``normal``, the user vouches for the rows.
 
     Attributes
     ----------
@@ -46,12 +47,14 @@ class Evaluation(Sink):
         stop: StopSignals | None = None,
         positive: str | None = None,
         retained: bool = False,
+        normal: bool = False,
     ) -> None:
         self._split = split = rows if isinstance(rows, Split) else Split(rows, rows)
         reader, self._delay, self._jobs, self._stop = split.learned, delay, jobs, stop
         self._runs, self._live = runs, [run for run in runs if isinstance(run, Run)]
         self._require_a_live_run()
         self._retention = reader.task.retention() if retained else Retention()
+        self._vouching = partial(vouching, [run.runner for run in self._live], normal)
         self._threads = ExitStack()
         self._is_at_end = self._complete = False
         self._test: HeldOutTest | None = None
@@ -80,7 +83,7 @@ class Evaluation(Sink):
 
     def run(self, *sinks: Sink) -> None:
         """To the end of the stream, through the labels that come after it, and then the test."""
-        with self._threads:
+        with self._threads, self._vouching():
             self._read_the_test()
             self._loop.run(self._live, [self, *sinks])
         if not self.rows:
@@ -97,7 +100,8 @@ class Evaluation(Sink):
     def learn_waiting_rows(self) -> None:
         """Take this row for the stream's last, even after a signal, and learn all up to it."""
         self._loop.schedule.end()
-        Loop(self._loop.schedule).run(self._live, [self])
+        with self._vouching():
+            Loop(self._loop.schedule).run(self._live, [self])
 
     def take(self, step: Step, outcomes: Sequence[Outcome]) -> None:
         truths = None

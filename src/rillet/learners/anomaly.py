@@ -25,16 +25,9 @@ _UNKNOWN, _NORMAL = CoreLabel.UNKNOWN.value, CoreLabel.NORMAL.value
 
 
 class DetectorRunner(NativeRunner):
-    """It learns every row of a step, whatever its target.
-
-    Attributes
-    ----------
-    rows_are_normal
-        Whether the user vouches for the steps' rows. It is not saved.
-    """
+    """It learns every row of a step, whatever its target."""
 
     task = ANOMALY
-    rows_are_normal = False
 
     def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome:
         assert step.arrivals is None

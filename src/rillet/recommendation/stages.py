@@ -66,6 +66,7 @@ class Recommender:
     """Call `run`, then perhaps `train_winner`, then `measure`. `choose_window` may come first.
 
     ``found`` is good whenever ``stop`` is heard. ``progress`` is given the rows of each pass.
+    ``normal`` is as for `Evaluation`.
 
     Attributes
     ----------
@@ -83,6 +84,8 @@ class Recommender:
         ranking: Ranking,
         stop: StopSignals,
         progress: Callable[[int], None],
+        *,
+        normal: bool = False,
     ) -> None:
         assert plans[0].budget_bytes is not None
         task = learner_spec(plans[0].learner).task
@@ -95,7 +98,7 @@ class Recommender:
         self.winner: Model | None = None
         self.training: Evaluation | None = None
         self._plans, self._delay, self._ranking = plans, delay, ranking
-        self._stop, self._progress = stop, progress
+        self._stop, self._progress, self._normal = stop, progress, normal
 
     def choose_window(
         self, reader: WindowReader, hop: int | None, split_of: Callable[[Reader], Split]
@@ -154,6 +157,7 @@ class Recommender:
             jobs=usable_cores(),
             stop=self._stop,
             retained=True,
+            normal=self._normal,
         )
         self.training.run(RowCount(self._progress))
 
@@ -190,7 +194,17 @@ class Recommender:
 
     def _trials_of(self, split: Split, sample: Sample, test: Sample | None) -> Trials:
         drifts, metric = self.found.drifts, self.found.metric
-        return Trials(split, sample, test, drifts, self._delay, metric, self._stop, self._progress)
+        return Trials(
+            split,
+            sample,
+            test,
+            drifts,
+            self._delay,
+            metric,
+            self._stop,
+            self._progress,
+            self._normal,
+        )
 
     def _samples(self, split: Split) -> tuple[Sample, Sample | None]:
         learned, held_out = self._sample(split.learned), split.held_out

@@ -57,6 +57,7 @@ class Trials:
     metric: Metric
     stop: StopSignals
     show_rows: Callable[[int], None]
+    normal: bool
 
     def rows_for(self, plans: Sequence[Plan], work: int, *, thorough: bool) -> int:
         """How many rows a trial can afford to learn, and to hold out."""
@@ -133,6 +134,7 @@ class Trials:
             stop=self.stop,
             positive=self.sample.positive,
             retained=retained,
+            normal=self.normal,
         )
 
 

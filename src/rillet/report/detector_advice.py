@@ -135,7 +135,7 @@ class DetectorAdvice(Advice):
             yield (
                 f"Once it stops learning, {text.percent(test.false_alarm_rate)} of the normal rows "
                 f"raise an alarm, though it is set for {100 * setting:.4g}%. Let it go on "
-                "learning, or teach it all kinds of normal running."
+                "learning, or teach it all kinds of normal running, with --normal."
             )
         elif (
             test.false_alarm_rate is None and (test.alarm_rate or 0) > _TIMES_THE_SETTING * setting

@@ -1,7 +1,8 @@
 """What the loop may ask of a learner."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
 from itertools import repeat
@@ -184,10 +185,14 @@ class Runner(ABC):
         Whether a step keeps to one thread and runs without the GIL.
     is_fully_timed
         Whether an outcome's times cover all the work that grows with the rows.
+    rows_are_normal
+        Whether the user vouches for the rows to be learned. It is not saved, and matters only to a
+        detector that would otherwise hold strange rows back.
     """
 
     is_native = False
     is_fully_timed = True
+    rows_are_normal = False
 
     @abstractmethod
     def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome: ...
@@ -198,3 +203,15 @@ class Runner(ABC):
     def train(self, batch: Batch) -> None:
         """Learn these rows as one segment, so that the next prediction profits from all of them."""
         self.run(Step(None, batch))
+
+
+@contextmanager
+def vouching(runners: Sequence[Runner], normal: bool) -> Iterator[None]:
+    """Meanwhile, they take each row that they learn as normal, if ``normal`` says so."""
+    for runner in runners:
+        runner.rows_are_normal = normal
+    try:
+        yield
+    finally:
+        for runner in runners:
+            runner.rows_are_normal = False

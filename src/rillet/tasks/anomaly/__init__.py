@@ -1,5 +1,6 @@
 """Finding the rows that are unlike the others, with no label to learn from."""
 
+from rillet.errors import OptionError
 from rillet.tasks import Metric, Task
 from rillet.tasks.anomaly.scores import AlarmScorer, TrueAnomalies
 from rillet.tasks.classification import CLASSIFICATION
@@ -55,3 +56,12 @@ class Anomaly(Task):
 
 
 ANOMALY = Anomaly()
+
+
+def check_normal(task: Task, normal: bool, option: str = "--normal") -> None:
+    """Only a detector can be told that its rows are normal."""
+    if normal and task is not ANOMALY:
+        raise OptionError(
+            f"{option} is for an anomaly detector, but the task is to {task.goal}. Leave it out, "
+            "or choose the task anomaly."
+        )
