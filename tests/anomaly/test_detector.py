@@ -114,6 +114,7 @@ def test_there_is_no_alarm_while_it_warms_up():
 QUIET = {
     "flat": np.full(len(ROWS), 3.3),
     "one step": 20.0 + (ROWS > 5000),
+    "one step from 0": 1.0 * (ROWS > 5000),
     "a rare flicker": 20.0 + (noise(len(ROWS), 1)[:, 0] > 2.6),
     "a flicker": 0.1 * (noise(len(ROWS), 1)[:, 0] > 1.6),
     "coarse noise": np.round(0.3 * noise(len(ROWS), 1)[:, 0]),
@@ -124,6 +125,11 @@ QUIET = {
     "a time stamp": 1.7e9 + ROWS,
     "time stamps a little out of order": 1.7e9 + ROWS + 2 * noise(len(ROWS), 1)[:, 0],
     "the hour": ROWS % 24,
+    "a countdown": 20_000 - ROWS,
+    "a meter's total": np.cumsum(noise(len(ROWS), 1)[:, 0] > 1),
+    "time stamps with a pause": 1e5 + ROWS + 1e6 * (ROWS // 4000),
+    "a date": 1.7e9 + 86_400 * (ROWS // 5000) ** 8,
+    "the day's number": ROWS // 2500 + np.maximum(ROWS - 9000, 0) // 20,
 }
 
 
@@ -138,6 +144,52 @@ def test_a_flat_or_coarse_sensor_causes_no_storm(kind):
 def test_a_sensor_that_was_flat_is_heard_when_it_jumps():
     model = commissioned(np.column_stack([np.full(2000, 230.0), noise(2000, 2)]))
     assert model.predict_many([[230, 0, 0], [230.1, 0, 0], [260, 0, 0]]).tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize(("usual", "fault"), [(20, 500), (20, 0), (0, 3.3), ("ok", "ERR")])
+def test_a_lasting_fault_of_a_flat_sensor_stays_alarmed(usual, fault):
+    others = noise(9000, 1)[:, 0]
+    rows = [{"flat": fault if row >= 4000 else usual, "x": x} for row, x in enumerate(others)]
+    found = alarms(rows)
+    assert found[4000:5500].mean() > 0.95
+    assert found[6500:].mean() < 0.02
+
+
+def test_a_glitch_leaves_a_flat_sensor_as_keen_as_before():
+    X = np.column_stack([np.full(4000, 20.0), noise(4000, 2)])
+    X[2000, 0] = 1e9
+    assert commissioned(X).predict_one([25, 0, 0])
+
+
+RISING = {
+    "warming up": 60 - 40 * np.exp(-ROWS[:5000] / 500) + 0.1 * noise(5000, 1)[:, 0],
+    "warming up in steps": np.round(60 - 40 * np.exp(-ROWS[:5000] / 500), 1),
+    "a slow wave": 40 + 20 * np.sin(ROWS[:5000] / 2500),
+    "flat and then a ramp": 20 + np.maximum(ROWS[:5000] - 4500, 0) / 50,
+}
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("kind", RISING)
+def test_a_sensor_that_has_risen_is_no_clock(kind, sign):
+    model = commissioned(np.column_stack([sign * RISING[kind], noise(5000, 2, 1)]))
+    assert model.predict_many([[500, 0, 0], [-500, 0, 0]]).all()
+
+
+@pytest.mark.parametrize("features", [200, 600])
+def test_a_spike_is_not_lost_in_a_wide_row(features):
+    model, X = commissioned(noise(1500, features), budget="128KiB"), noise(50, features, 1)
+    X[:, 7] = 8
+    assert model.predict_many(X).mean() > 0.9
+
+
+def test_a_young_model_finds_a_large_spike():
+    assert all(commissioned(noise(300, 3, seed)).predict_one([0, 10, 0]) for seed in range(20))
+
+
+def test_the_last_row_that_was_learned_does_not_excuse_its_category():
+    rows = [{"state": "ok", "x": x} for x in noise(3000, 1)[:, 0]]
+    assert commissioned([*rows, fault := {"state": "ERR", "x": 0}]).predict_one(fault)
 
 
 def test_a_missing_value_is_no_anomaly_and_hides_none():
@@ -181,7 +233,8 @@ def test_categories_that_are_new_or_out_of_place_are_found():
 @pytest.mark.parametrize("name_of", [lambda row: f"month {row // 1000}", "order-{}".format])
 def test_categories_that_keep_being_new_cause_no_storm(name_of):
     rows = [{"name": name_of(row), "x": x} for row, x in enumerate(noise(8000, 1)[:, 0])]
-    assert alarms(rows).mean() < 0.02
+    # The first change cannot be told from a fault, as from "ok" to "error".
+    assert alarms(rows)[1200:].mean() < 0.02
 
 
 @pytest.mark.parametrize("feature", range(6))
@@ -230,7 +283,8 @@ class TestCommissioning:
         model = commissioned(X[:5000], budget="2.5KiB")
         model.set_budget("64KiB")
         assert model.test_then_train(X[5000:]).mean() < 0.02
-        assert model.resource_usage().used_bytes > 8192
+        ample = commissioned(X, budget="64KiB").resource_usage()
+        assert model.resource_usage().used_bytes == ample.used_bytes > 2560
 
 
 def test_light_rows_teach_little_and_one_huge_weight_does_no_harm():

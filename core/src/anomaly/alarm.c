@@ -212,16 +212,17 @@ static bool has_moved(const rl_profile *profile, float distance)
     return rl_abs(profile->level - profile->usual_deviation) > distance;
 }
 
-/* A model holds out for no more rows than it has learned. Those of a feature that wanders say less
- * of where it may go, until they are many. */
+/* A model holds out for no more rows than it has learned. Those of a feature that wanders or is
+ * flat say less of where it may go, until they are many. */
 static float patience_of(const rl_scorer *scorer)
 {
     float rows = scorer->state->rows, wander = scorer->timeliness;
     for (size_t j = 0; j < scorer->braid.features; j++) {
         const rl_profile *profile = &scorer->profiles[j];
-        wander = has_moved(profile, MOVED_LEVEL)
-                     ? rl_max(rl_timeliness(profile->level_square), wander)
-                     : wander;
+        if (has_moved(profile, MOVED_LEVEL)) {
+            wander = rl_max(rl_timeliness(profile->level_square), wander);
+            wander = profile->spread > 0.0f ? wander : 1.0f;
+        }
     }
     float known =
         rows / (scorer->state->restless_rows > 0.0f ? RESTLESS_WANDERING_ROWS : WANDERING_ROWS);
@@ -244,8 +245,10 @@ static void accept_shift(const rl_scorer *scorer)
         rl_profile *profile = &scorer->profiles[j];
         profile->changes =
             rl_min(profile->changes, rl_max(profile->changes * kept, RL_YOUNG_CHANGES));
-        if (has_moved(profile, was_settled ? MOVED_LEVEL : LOST_LEVEL)) {
-            profile->changes = 0.0f;
+        bool has_spread = profile->spread > 0.0f;
+        if (has_moved(profile, was_settled || !has_spread ? MOVED_LEVEL : LOST_LEVEL)) {
+            profile->changes = has_spread ? 0.0f : profile->changes;
+            profile->stall = 0.0f;
             profile->level = profile->usual_deviation;
             scorer->deviations[j] = RL_MISSING;
         }

@@ -54,11 +54,12 @@ static void learn(rl_call *call, const rl_target *target, float weight)
     rl_scorer scorer;
     score(&scorer, call);
     weight = relative_weight(&scorer, weight);
+    bool is_normal = target->label == RILLET_NORMAL;
     if (scorer.present > 0.0f) {
-        weight = rl_follow_alarm(&scorer, weight, target->label == RILLET_NORMAL);
+        weight = rl_follow_alarm(&scorer, weight, is_normal);
         rl_follow_parts(&scorer, weight);
     }
-    rl_follow_features(&scorer, weight);
+    rl_follow_features(&scorer, weight, is_normal);
     remember(&scorer, weight);
     if (scorer.state->plan.budget != call->header->budget) {
         rl_scorer_replan(call, 0);

@@ -33,11 +33,15 @@
 #define TIMELY_DEVIATIONS 3.0f
 #define YOUNG_LEVEL 20.0f
 
-/* A clock may step back by this share of its spread. Rows that come a little out of order do more
- * at first, so one is also known by being this far above its mean after so many changes. */
-#define CLOCK_JITTER 0x1p-5f
-#define CLOCK_DEVIATION 1.0f
-#define CLOCK_CHANGES 512.0f
+/* A feature is flat after so many rows of one value. A glitch divides its rows by the second. */
+#define FLAT_ROWS 64.0f
+#define GLITCH_COST 16.0f
+
+/* A step of 1, or of less than this share of its value, shows only that a flat sensor is coarse. */
+#define COARSE_STEP 0.125f
+
+/* The categories are all known if none has been new in this share of the rows. */
+#define SETTLED_SHARE 0.67f
 
 static float squeezed(float spreads)
 {
@@ -77,7 +81,12 @@ static float category_share(const rl_braid *braid, uint32_t rows)
     return ((float)rows + UNSEEN_ROWS) / ((float)braid->state->held + 1.0f);
 }
 
-/* A category that goes on from the last row, as a month's name does, is no news. */
+static bool has_settled(const rl_braid *braid, const rl_profile *profile)
+{
+    return profile->stall > rl_max(SETTLED_SHARE * (float)rl_rows_so_far(braid), FLAT_ROWS);
+}
+
+/* Where new categories keep coming, as months' names do, one that goes on is no news. */
 static float category_deviation(const rl_scorer *scorer, size_t feature)
 {
     const rl_braid *braid = &scorer->braid;
@@ -87,7 +96,7 @@ static float category_deviation(const rl_scorer *scorer, size_t feature)
         return RL_MISSING;
     }
     uint32_t rows = rows_with_code(braid, feature);
-    if (value == profile->previous) {
+    if (value == profile->previous && profile->lag > 0.0f && !has_settled(braid, profile)) {
         scorer->steps[feature] = rows ? scorer->steps[feature] : 0u;
         return 0.0f;
     }
@@ -139,7 +148,7 @@ void rl_read_features(rl_scorer *scorer)
     scorer->timeliness = rl_timeliness(level_squares / (scorer->state->square + RL_TINY));
 }
 
-static void follow_category(const rl_scorer *scorer, size_t feature, float weight)
+static void follow_category(const rl_scorer *scorer, size_t feature, float weight, bool is_normal)
 {
     const rl_braid *braid = &scorer->braid;
     rl_profile *profile = &scorer->profiles[feature];
@@ -148,26 +157,16 @@ static void follow_category(const rl_scorer *scorer, size_t feature, float weigh
         return;
     }
     braid->frames[feature].origin = rl_max(braid->frames[feature].origin, (float)(uint16_t)value);
-    float share = category_share(braid, rows_with_code(braid, feature));
-    rl_blend(&profile->mean, share, weight / rl_max(scorer->state->rows, 1.0f));
+    uint32_t rows = rows_with_code(braid, feature);
+    rl_blend(&profile->mean, category_share(braid, rows),
+             weight / rl_max(scorer->state->rows, 1.0f));
+    bool is_news = rows == 0 && (is_normal || !has_settled(braid, profile));
+    profile->stall = is_news ? 0.0f : profile->stall + 1.0f;
+    profile->lag = value == profile->previous ? profile->lag + 1.0f : 0.0f;
     if (profile->changes == 0.0f || value != profile->previous) {
         rl_count_in(&profile->changes, profile->changes < RL_YOUNG_CHANGES ? 1.0f : weight);
     }
     profile->previous = value;
-}
-
-/* Its third fall shows that a feature is no clock, unless it then outruns its mean for good. */
-static void watch_for_clock(rl_code_frame *frame, const rl_profile *profile, float step)
-{
-    uint32_t rises = frame->history & RL_RISES, falls = frame->history & RL_FALLS;
-    if (step < -CLOCK_JITTER * profile->spread || profile->previous < profile->mean) {
-        falls = rl_lesser(falls + RL_FALL, RL_FALLS);
-        rises = 0;
-    } else if (step > 0.0f && (falls < RL_FALLS || (profile->usual_deviation > CLOCK_DEVIATION &&
-                                                    profile->changes > CLOCK_CHANGES))) {
-        rises = rl_lesser(rises + 1u, RL_RISES);
-    }
-    frame->history = (uint8_t)(rises | falls);
 }
 
 /* Take the row's value for the origin, so that its digits are kept however far the last one was. */
@@ -199,27 +198,66 @@ static void renew_frame(const rl_scorer *scorer, size_t feature)
     }
 }
 
+/* A flat sensor stays so through a glitch, and while it moves away or is far off: that is a shift.
+ */
+static bool stays_flat(const rl_code_frame *frame, rl_profile *profile, float gap, float step)
+{
+    if (profile->spread > 0.0f || profile->stall < FLAT_ROWS || rl_is_clock(frame)) {
+        return false;
+    }
+    float size = rl_abs(gap), rows_away = profile->lag;
+    profile->lag = size < LEAST_SPREAD ? 0.0f : rows_away + 1.0f;
+    if (size < LEAST_SPREAD) {
+        profile->stall /= rows_away > 0.0f ? GLITCH_COST * rows_away * rows_away : 1.0f;
+        return profile->stall >= FLAT_ROWS;
+    }
+    return size > rl_abs(profile->previous - profile->mean) ||
+           (size != 1.0f && size > rl_max(COARSE_STEP * rl_abs(frame->origin), rl_abs(step)));
+}
+
+static void start_again(const rl_scorer *scorer, size_t feature, float spread)
+{
+    rl_profile *profile = &scorer->profiles[feature];
+    profile->changes = spread > 0.0f ? 2.0f : 1.0f;
+    profile->spread = spread;
+    profile->stall = profile->lag = 0.0f;
+    move_to_value(scorer, feature, true);
+}
+
 /* Repeats are passed over, or a sensor that is flat or coarse would have no spread left. */
-static void follow_number(const rl_scorer *scorer, size_t feature, float weight)
+static void follow_number(const rl_scorer *scorer, size_t feature, float weight, bool is_normal)
 {
     rl_code_frame *frame = &scorer->braid.frames[feature];
     rl_profile *profile = &scorer->profiles[feature];
     float offset = rl_read_value(scorer->braid.call, feature, frame->origin);
     float step = offset - profile->previous, gap = offset - profile->mean;
-    bool is_first = profile->changes == 0.0f, is_young = profile->changes < RL_YOUNG_CHANGES;
-    if (!(rl_abs(frame->origin + offset) <= RL_LARGEST_VALUE) ||
-        (!is_first && rl_abs(step) < LEAST_SPREAD)) {
+    if (!(rl_abs(frame->origin + offset) <= RL_LARGEST_VALUE)) {
+        return;
+    }
+    if (profile->changes == 0.0f) {
+        rl_start_clock(frame, frame->origin + offset);
+        start_again(scorer, feature, 0.0f);
+        return;
+    }
+    step = rl_abs(step) < LEAST_SPREAD ? 0.0f : step;
+    profile->stall += 1.0f;
+    if (profile->spread == 0.0f) {
+        float spread = rl_max(rl_abs(gap), rl_abs(step));
+        if (!is_normal && stays_flat(frame, profile, gap, step)) {
+            profile->previous = offset;
+        } else if (spread >= LEAST_SPREAD) {
+            start_again(scorer, feature, spread);
+        }
+        return;
+    }
+    rl_watch_for_clock(scorer, feature, step);
+    if (step == 0.0f) {
         return;
     }
     profile->previous = offset;
-    if (!is_first) {
-        watch_for_clock(frame, profile, step);
-    }
-    if (is_first ||
-        (is_young && (profile->spread == 0.0f || rl_abs(step) * WILD_STEPS < profile->spread))) {
-        profile->changes = is_first ? 1.0f : 2.0f;
-        profile->spread = is_first ? 0.0f : rl_abs(step);
-        move_to_value(scorer, feature, true);
+    bool is_young = profile->changes < RL_YOUNG_CHANGES;
+    if (is_young && rl_abs(step) * WILD_STEPS < profile->spread) {
+        start_again(scorer, feature, rl_abs(step));
         return;
     }
     /* A value is believed as far out as the level has gone, which takes more than one. */
@@ -241,7 +279,7 @@ static void drop_denormal(float *offset)
     *offset = rl_abs(*offset) < LEAST_NORMAL ? 0.0f : *offset;
 }
 
-void rl_follow_features(const rl_scorer *scorer, float weight)
+void rl_follow_features(const rl_scorer *scorer, float weight, bool is_normal)
 {
     rl_scorer_state *state = scorer->state;
     float rate = rl_count_in(&state->rows, weight), square = 0.0f;
@@ -257,10 +295,11 @@ void rl_follow_features(const rl_scorer *scorer, float weight)
             rl_blend(&profile->usual_deviation, scorer->deviations[j], rate);
             square += gap * gap;
         }
-        (rl_is_nominal(&scorer->braid.frames[j]) ? follow_category : follow_number)(scorer, j,
-                                                                                    weight);
+        (rl_is_nominal(&scorer->braid.frames[j]) ? follow_category
+                                                 : follow_number)(scorer, j, weight, is_normal);
         drop_denormal(&profile->mean);
         drop_denormal(&profile->previous);
+        drop_denormal(&profile->lag);
     }
     rl_blend(&state->square, square, rate);
 }

@@ -20,6 +20,12 @@
 /* Where no feature moves often, the parts have yet to show how much they vary. */
 #define IDLE_VARIANCE 0.5f
 
+/* Of the farthest feature in the tails. */
+#define LEAST_SHARE 0x1p-5f
+
+#define LEAST_SURPRISE 2.5f
+#define SURPRISE_GAIN 5.0f
+
 #define CORRELATIONS_WEIGHT 0.4f
 
 /* A part has its whole weight once it has learned this many rows. */
@@ -40,16 +46,32 @@ float rl_timeliness(float share)
     return rl_unit_clamp((rl_root(share) - 0.22f) * 3.5f);
 }
 
-/* The fourth powers make one far feature count among many usual ones. */
+/* The fourth powers make one far feature count among many usual ones. In a wide row that is not
+ * enough, so the farthest keeps the share that it would have in a narrower one. */
 static float tails_part(const rl_scorer *scorer)
 {
-    float total = 0.0f;
+    float total = 0.0f, most = 0.0f;
     for (size_t j = 0; j < scorer->braid.features; j++) {
         float square = scorer->deviations[j] * scorer->deviations[j];
         total += scorer->scratch[j] =
             rl_has_deviation(scorer, j) ? rl_flush(square * square) : 0.0f;
+        most = rl_max(scorer->scratch[j], most);
     }
+    total += most * rl_max(scorer->present * LEAST_SHARE - 1.0f, 0.0f);
     return rl_root(rl_root(total / scorer->present));
+}
+
+/* The parts hardly see a feature that has no spread, so a new category or a flat sensor's jump
+ * has a say of its own, in the tails' deviations. */
+static float surprise_of(const rl_scorer *scorer)
+{
+    float most = 0.0f;
+    for (size_t j = 0; j < scorer->braid.features; j++) {
+        if (scorer->profiles[j].spread == 0.0f && rl_has_deviation(scorer, j)) {
+            most = rl_max(rl_abs(scorer->deviations[j]), most);
+        }
+    }
+    return SURPRISE_GAIN * (most - LEAST_SURPRISE);
 }
 
 static void blame_neighbours(const rl_scorer *scorer, const rl_neighbours *near)
@@ -120,6 +142,7 @@ static float hear(rl_scorer *scorer, verdict *joined, rl_part part, float log, f
     float idle = rl_idleness(scorer->activity);
     float variance = usual->variance + LEAST_VARIANCE + IDLE_VARIANCE * idle * idle;
     float deviations = (log - usual->mean) * rl_inverse_root(variance);
+    deviations = part == RL_TAILS ? rl_max(surprise_of(scorer), deviations) : deviations;
     float octaves = (rl_clamp(deviations, RL_WIDEST_DEVIATION) - RL_WIDEST_DEVIATION) / RL_LN_2;
     weight *= rl_min((usual->rows + 1.0f) / PART_ROWS, 1.0f);
     float odds = weight * rl_exp2(octaves);

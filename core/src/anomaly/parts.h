@@ -11,7 +11,11 @@ void rl_read_features(rl_scorer *scorer);
 uint8_t rl_step_for(const rl_scorer *scorer, size_t feature);
 
 /* Let the profiles and frames follow the row. */
-void rl_follow_features(const rl_scorer *scorer, float weight);
+void rl_follow_features(const rl_scorer *scorer, float weight, bool is_normal);
+
+/* Take a feature for a clock, or for none, by its first value and by each later step. */
+void rl_start_clock(rl_code_frame *frame, float value);
+void rl_watch_for_clock(const rl_scorer *scorer, size_t feature, float step);
 
 /* Fill `logs`, `sudden` and `overall`, and the call's shares if it has any. */
 void rl_judge_row(rl_scorer *scorer);

@@ -18,10 +18,10 @@
 #define COVARIANCE_PERCENT 60u
 #define MOST_CORRELATED 256u
 
-/* The search reads this many codes in a heap of this size, and more with the root of a larger. */
-#define SEARCHED_CODES 2560.0f
-#define USUAL_HEAP 8192.0f
-#define LEAST_SEARCHED_ROWS 128u
+/* The search reads this many codes, or this many rows. With more, faults would find neighbours too.
+ */
+#define SEARCHED_CODES 2048u
+#define LEAST_SEARCHED_ROWS 200u
 
 /* The window's own rows that show what a shorter one does to the neighbours' part. */
 #define SAMPLED_ROWS 64u
@@ -81,9 +81,7 @@ static void divide(rl_scorer_plan *plan, const rl_call *call)
         plan->has_covariance = 1;
         free -= covariance_bytes;
     }
-    float codes = SEARCHED_CODES * rl_root(rl_max((float)heap / USUAL_HEAP, 1.0f));
-    uint32_t searched =
-        rl_within((uint32_t)(int32_t)codes / (features + 1u), LEAST_SEARCHED_ROWS, MOST_WINDOW);
+    uint32_t searched = rl_greater(SEARCHED_CODES / (features + 1u), LEAST_SEARCHED_ROWS);
     searched = rl_lesser(searched, ROWS_PER_FEATURE * features);
     plan->window = (uint16_t)rl_lesser(LEAST_WINDOW + free / (features + 1u), searched);
 }
@@ -218,7 +216,8 @@ static bool feature_is_valid(const rl_scorer *scorer, size_t feature)
            are_within(&profile->spread, 1, 0.0f, widest) &&
            are_within(&profile->changes, 1, 0.0f, RL_MEMORY_ROWS) &&
            are_within(&profile->usual_deviation, 2, -RL_WIDEST_DEVIATION, RL_WIDEST_DEVIATION) &&
-           are_within(&profile->level_square, 1, 0.0f, LARGEST_STATISTIC) &&
+           are_within(&profile->level_square, 2, 0.0f, LARGEST_STATISTIC) &&
+           are_within(&profile->lag, 1, 0.0f, 4.0f * RL_WIDEST_OFFSET) &&
            (!row || (are_within(row, feature, -RL_LARGEST_FACTOR, RL_LARGEST_FACTOR) &&
                      are_within(row + feature, 1, 0.0f, LARGEST_STATISTIC)));
 }

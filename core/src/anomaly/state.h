@@ -48,6 +48,11 @@ typedef struct {
     float changes;         /* As `rows`, but a value that repeats the last counts for nothing. */
     float usual_deviation; /* Not 0 where values repeat or are skewed. */
     float level, level_square; /* The deviations of late, and its variance about the usual one. */
+    /* Rows since it last went further than ever, or had a new category. */
+    float stall;
+    /* How far it is behind that furthest value. If it has no spread, the rows for which it has been
+     * away from its flat value, or has kept its category. */
+    float lag;
 } rl_profile;
 
 typedef struct {
