@@ -4,6 +4,7 @@ import pickle
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from rillet import AnomalyDetector, Braid, OptionError, RilletWarning, evaluate
@@ -67,13 +68,13 @@ def test_scikit_learns_checks_all_pass():
     assert {"check_outliers_train", "check_outliers_fit_predict"} <= names
 
 
-def test_fit_and_partial_fit_give_the_bare_model():
+def test_partial_fit_gives_the_bare_model():
     model = AnomalyDetector(false_alarm_rate=0.05)
-    whole, parts = as_sklearn(model).fit(SPIKED), as_sklearn(model)
+    whole, parts = as_sklearn(model).partial_fit(SPIKED), as_sklearn(model)
     for part in np.split(SPIKED, [2, 100]):
         parts.partial_fit(part)
     model.learn_many(SPIKED)
-    for fitted in (whole, parts, as_sklearn(model), clone(whole).fit(SPIKED)):
+    for fitted in (whole, parts, as_sklearn(model), clone(whole).partial_fit(SPIKED)):
         assert fitted.model_.state_bytes() == model.state_bytes()
         assert (fitted.score_samples(SPIKED) == -model.score_many(SPIKED)).all()
         assert (fitted.predict(SPIKED) == np.where(model.predict_many(SPIKED), -1, 1)).all()
@@ -84,6 +85,26 @@ def test_a_short_table_finds_outliers_without_taking_every_new_row_for_one(rows)
     fitted = as_sklearn(AnomalyDetector()).fit(X[:rows])
     assert (fitted.predict(SPIKED[IS_SPIKE]) == -1).mean() > 0.9
     assert (fitted.predict(X[rows:]) == -1).mean() < 0.1
+
+
+@pytest.mark.parametrize("rows", [80, 3000])
+@pytest.mark.parametrize("is_frame", [False, True])
+def test_fit_does_not_depend_on_the_order(rows, is_frame):
+    is_second = np.arange(rows) >= rows // 2
+    blobs = X[:rows] + 10 * is_second[:, None]
+    if is_frame:
+        blobs = pd.DataFrame(blobs, columns=list("abc")).assign(mode=np.where(is_second, "x", "y"))
+    forwards, backwards = (as_sklearn(AnomalyDetector()).fit(e) for e in (blobs, blobs[::-1]))
+    assert forwards.model_.state_bytes() == backwards.model_.state_bytes()
+    assert (forwards.predict(blobs)[is_second] == -1).mean() < 0.06
+
+
+@pytest.mark.parametrize(("rows", "strays"), [(20, 1), (50, 1), (50, 3), (150, 3)])
+def test_fit_predict_finds_the_outliers_of_a_short_table(rows, strays):
+    table = np.vstack([X[:rows], 30 + X[-strays:]])
+    found = as_sklearn(AnomalyDetector()).fit_predict(table) == -1
+    assert found[rows:].all()
+    assert found[:rows].sum() <= 2
 
 
 def test_a_tiny_table_is_warned_of():

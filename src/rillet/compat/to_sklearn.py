@@ -20,6 +20,7 @@ from rillet.compat.settings import (
 from rillet.errors import RilletWarning, StreamError, require
 from rillet.learners.anomaly import AnomalyDetector
 from rillet.learners.braid import Braid
+from rillet.model.arguments import to_batch
 from rillet.model.classifier import Classifier
 from rillet.model.model import Model, option_defaults
 from rillet.rows.cells import canonical
@@ -28,6 +29,7 @@ from rillet.schema import Schema, positional_names
 from rillet.text import counted
 
 _base: Any = require("sklearn.base", "sklearn", "as_sklearn")
+_utils = require("sklearn.utils", "sklearn", "as_sklearn")
 _multiclass = require("sklearn.utils.multiclass", "sklearn", "as_sklearn")
 _validation = require("sklearn.utils.validation", "sklearn", "as_sklearn")
 
@@ -37,6 +39,9 @@ _LEAST_ROWS = 20
 _WARMING_ROWS = 100
 # Until then, the detector's own threshold misses many outliers that its scores rank well.
 _CAUTIOUS_ROWS = 500
+# In so few rows, an outlier that is learned hides itself. So one row in so many, the strangest,
+# is scored by a model that learned only the others, and is left out if it scores above this.
+_ROWS_PER_SUSPECT, _STRAY_SCORE = 10, 0.995
 
 
 class RilletEstimator(_base.BaseEstimator):  # type: ignore[misc]
@@ -219,25 +224,34 @@ class RilletOutlierDetector(_base.OutlierMixin, RilletEstimator):  # type: ignor
     offset_: float
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Start afresh, and learn the rows in order. ``y`` is ignored.
+        """Start afresh, and learn the rows in a mixed order, whichever they come in.
 
-        A table of under 100 rows is repeated, to warm the detector up. For one of under 500,
-        ``offset_`` is raised until ``false_alarm_rate`` of its rows, rounded down, are outliers.
+        ``y`` is ignored. For a time series, use `partial_fit`, which keeps the order.
+
+        Of a table of under 500 rows, the plain outliers are not learned, and ``offset_`` is raised
+        until ``false_alarm_rate`` of its rows, rounded down, are outliers. One of under 100 is
+        repeated, to warm the detector up.
         """
         self._forget()
-        rows = self.partial_fit(X).model_.rows_learned
-        if rows < _LEAST_ROWS:
+        model = self._fresh_model()
+        rows = self._rows(X, model, reset=True)
+        order = _mixed_order(rows, model)
+        is_short = _LEAST_ROWS <= len(order) < _CAUTIOUS_ROWS
+        if is_short:
+            model = self._without_strays(rows, order)
+        else:
+            model.learn_many(_take(rows, order))
+        self._adopt(model)
+        if len(order) < _LEAST_ROWS:
             warnings.warn(
-                f"{counted(rows, 'row')} cannot show what is normal, so no outlier will be found. "
-                f"Give at least {_LEAST_ROWS}.",
+                f"{counted(len(order), 'row')} cannot show what is normal, so no outlier will be "
+                f"found. Give at least {_LEAST_ROWS}.",
                 RilletWarning,
                 stacklevel=2,
             )
-        elif rows < _CAUTIOUS_ROWS:
-            for _ in range((_WARMING_ROWS - 1) // rows):
-                self.partial_fit(X)
-            if outliers := int(round(rows * self.model_.options["false_alarm_rate"], 4)):
-                self.offset_ = max(float(np.sort(self.score_samples(X))[outliers]), self.offset_)
+        outliers = int(round(len(order) * model.options["false_alarm_rate"], 4))
+        if is_short and outliers:
+            self.offset_ = max(float(np.sort(-model.score_many(rows))[outliers]), self.offset_)
         return self
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
@@ -245,9 +259,7 @@ class RilletOutlierDetector(_base.OutlierMixin, RilletEstimator):  # type: ignor
         is_first = not self.__sklearn_is_fitted__()
         model = self._fresh_model() if is_first else self.model_
         model.learn_many(self._rows(X, model, reset=is_first))
-        if not model.rows_learned:
-            raise StreamError("Nothing was learned. Give at least one row.")
-        self.model_, self.offset_ = model, -model.threshold
+        self._adopt(model)
         return self
 
     def score_samples(self, X: Any) -> NDArray[np.float64]:
@@ -267,11 +279,42 @@ class RilletOutlierDetector(_base.OutlierMixin, RilletEstimator):  # type: ignor
         super()._start_from(model)
         self.offset_ = -self.model_.threshold
 
+    def _adopt(self, model: AnomalyDetector) -> None:
+        if not model.rows_learned:
+            raise StreamError("Nothing was learned. Give at least one row.")
+        self.model_, self.offset_ = model, -model.threshold
+
+    def _without_strays(self, rows: Any, order: NDArray[np.intp]) -> AnomalyDetector:
+        def taught(places: NDArray[np.intp]) -> AnomalyDetector:
+            model: AnomalyDetector = self._fresh_model()
+            model.learn_many(_take(rows, np.tile(places, 1 + (_WARMING_ROWS - 1) // len(places))))
+            return model
+
+        ranks = np.argsort(-taught(order).score_many(rows)[order], kind="stable")
+        suspects = ranks[: len(order) // _ROWS_PER_SUSPECT]
+        scores = taught(np.delete(order, suspects)).score_many(rows)[order[suspects]]
+        return taught(np.delete(order, suspects[scores > _STRAY_SCORE]))
+
 
 BY_TASK: dict[str, type[RilletEstimator]] = {
     "classification": RilletClassifier,
     "anomaly": RilletOutlierDetector,
 }
+
+
+def _mixed_order(rows: Any, model: Model) -> NDArray[np.intp]:
+    """They are sorted first, so that the order depends only on their values and the seed."""
+    batch = to_batch(rows, features=model.schema.features if model.schema else None)
+    keys = batch.values.T.copy()
+    for column, categories in batch.categories.items():  # Codes go by first appearance.
+        ranks = np.argsort(np.argsort([canonical(each) or "" for each in categories]))
+        known = ~np.isnan(keys[column])
+        keys[column, known] = ranks[keys[column, known].astype(np.intp)]
+    return np.random.default_rng(model.seed).permutation(np.lexsort(keys))
+
+
+def _take(rows: Any, places: NDArray[np.intp]) -> Any:
+    return _utils._safe_indexing(rows, places)  # Public, despite its name.
 
 
 def _has_names(frame: Any) -> bool:
