@@ -130,6 +130,34 @@ def test_only_the_test_needs_the_target(rillet, fan):
     assert "no column 'stat'" in rillet(*command, "--target", "stat").err
 
 
+@pytest.mark.filterwarnings("default:The key 'fault'", "default:.*no row has had")
+@pytest.mark.parametrize("command", [("evaluate", "--json"), ("learn", "--model", "m.rillet")])
+def test_the_target_may_first_appear_late_in_json_lines(rillet, fan, command):
+    rows = fan.to_dict("records")
+    rows[1200]["fault"] = "hot"
+    Path("fan.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    command = *command, "fan.jsonl", "--task", "anomaly", "--target"
+    for slip in ("state", "flows"):
+        refused = rillet(*command, slip)
+        assert (refused.status, f"the key {slip!r}" in refused.err) == (2, True)
+    assert "the key 'state'" in rillet(*command, "state", "--max-rows", "1100").err
+    Path("m.rillet").unlink(missing_ok=True)
+    done = rillet(*command, "fault")
+    assert (done.status, "Warning" in done.err) == (0, False)
+    assert len(answers(done)) == 1500 if "learn" in command else done.json["runs"][0]["recall"] == 1
+
+
+@pytest.mark.parametrize(
+    ("common", "rare", "is_doubted"),
+    [("worn", "Normal", True), (1, 0, True), (0, 1, False), ("ok", "good", False)],
+)
+def test_the_label_that_is_taken_as_normal_is_named(rillet, fan, common, rare, is_doubted):
+    fan[:200].assign(state=[common] * 150 + [rare] * 50).to_csv("marked.csv", index=False)
+    done = rillet("evaluate", "marked.csv", "--task", "anomaly", "--target", "state")
+    assert f"Rows with the label {common} are taken as normal" in done.out
+    assert (f"the label {rare} is taken as an anomaly" in done.err) == is_doubted
+
+
 def test_sound_needs_no_label(rillet):
     random = np.random.default_rng(0)
     for name, pitch in {"hum": 0.3, "again": 0.3, "squeal": 2.0}.items():

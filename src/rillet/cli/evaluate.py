@@ -22,6 +22,7 @@ from rillet.evaluation.prequential import Evaluation
 from rillet.evaluation.result import Comparison, StreamSummary
 from rillet.evaluation.run import Run, start_run
 from rillet.formats import Purpose, ReadOptions
+from rillet.learners.detector_notes import clock_notes, warm_up_warnings
 from rillet.model.model import Model, runner_of
 from rillet.report.retention import untaught_warnings
 from rillet.report.summary import input_warnings, retention_notes
@@ -187,7 +188,10 @@ def evaluate(
         elif save is not None:
             output.tell(f"No row was read, so {save} is not written.")
 
-    warnings = input_warnings(found)
+    if evaluation:
+        for note in clock_notes(*(run.model for run in runs if isinstance(run, Run))):
+            output.tell(note)
+    warnings = input_warnings(found) + warm_up_warnings(model, model_path)
     if model and found.runs and task.needs_labels:
         warnings += untaught_warnings(model.classes, found.runs[0])
     if as_json and save is not None:  # The table says so itself.

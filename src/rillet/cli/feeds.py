@@ -17,6 +17,7 @@ from rillet.cli.service import FeedFlags, Service
 from rillet.errors import MostlyBadRows, NoRows, OptionError, WrongColumns
 from rillet.files import expanded, sole_writer
 from rillet.formats import Purpose
+from rillet.learners.detector_notes import clock_notes, warm_up_warnings
 from rillet.learners.loading import load
 from rillet.learners.registry import DEFAULT_LEARNERS
 from rillet.limits import SAMPLE_ROWS
@@ -196,6 +197,8 @@ def predict(
     with suppress(Stopped), service.stop.caught():
         model = load_trained(path)
         stream.check_model(model, path)
+        for warning in warm_up_warnings(model, path):
+            output.warn(warning)
         try:
             for reader in service.readers(model, path):
                 answers = service.prepare(model, reader)
@@ -313,8 +316,10 @@ def _tell_summary(service: Service, model: Model, path: Path, learned: int, refu
     if not service.is_output_open and not service.gave_up_waiting:
         output.tell("Nothing reads the answers any more, and the last ones were lost.")
     refusals = model.rows_refused - refused, runner_of(model).bytes_for_all_classes()
-    for warning in row_warnings(0, {"The model": refusals}):
+    for warning in row_warnings(0, {"The model": refusals}) + warm_up_warnings(model):
         output.warn(warning)
+    for note in clock_notes(model):
+        output.tell(note)
     skipped = f", skipped {service.rows.bad:,}" if service.rows.bad else ""
     saved = f"{path} has rows_read {model.rows_read}" if path.exists() else "Nothing was saved"
     unit = "window" if model.schema and model.schema.front_end else "row"

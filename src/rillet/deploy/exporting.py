@@ -4,6 +4,7 @@ import keyword
 import math
 import os
 import re
+import warnings
 from pathlib import Path
 from typing import get_args
 
@@ -11,8 +12,9 @@ from rillet import checks
 from rillet.budget import Budget, parse_budget, parse_size
 from rillet.deploy.contents import Layout, folder_contents
 from rillet.deploy.device_model import for_device, native
-from rillet.errors import BudgetError, OptionError
+from rillet.errors import BudgetError, OptionError, RilletWarning
 from rillet.files import FilePath, expanded
+from rillet.learners.detector_notes import clock_notes, spare_budget_notes, warm_up_warnings
 from rillet.learners.loading import load
 from rillet.limits import MAX_BUDGET, STORAGE_UNIT
 from rillet.model.arguments import checked_schema
@@ -149,6 +151,14 @@ def write_export(
     device, on_updates = as_update(device, folder, continues)
     contents = folder_contents(device, name, layout, slot_bytes)
     write_folder(folder, contents, force=force, private_as=file)
+    for sentence in warm_up_warnings(device.model):
+        if device.model.rows_learned:
+            warnings.warn(sentence, RilletWarning, stacklevel=3)
+        else:  # It is meant to be taught on the device.
+            notes.append(sentence)
+    notes += clock_notes(device.model)
+    if budget is None:
+        notes += spare_budget_notes(device.model)
     return notes + on_updates
 
 

@@ -42,6 +42,8 @@ class StreamSummary:
         Whether the label changes under half as often as it would in shuffled rows.
     anomalies, normal_label
         For anomalies: how many rows the target marks as such, and the label of the others.
+    anomaly_labels : tuple
+        The labels that mark those anomalies, the commonest first.
     unscored_rows : int
         For anomalies: rows that were learned, but have no label although others do.
     is_learned : bool
@@ -76,6 +78,7 @@ class StreamSummary:
     labels_in_runs: bool = False
     anomalies: int | None = None
     normal_label: Hashable = None
+    anomaly_labels: tuple[Hashable, ...] = ()
     unscored_rows: int = 0
     is_learned: bool = True
     delay: int = 0
@@ -92,6 +95,7 @@ class StreamSummary:
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {
             "normal_label": json_label(self.normal_label),
+            "anomaly_labels": list(map(json_label, self.anomaly_labels)),
             "held_out_values": self.held_out_values and list(map(json_label, self.held_out_values)),
             "drifts": [asdict(drift) for drift in self.drifts],
         }

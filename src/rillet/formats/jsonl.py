@@ -158,6 +158,8 @@ def _expected(finder: Finder, options: ReadOptions, is_live: bool) -> list[str]:
     given, stored = options.columns, options.stored
     names: list[str | None] = [*stored.feature_names, *given.feature_names]
     names += [*stored.ignore, stored.weight, stored.target]
+    if not options.task.needs_labels:  # Only the anomalies may be marked.
+        names += [given.target]
     if is_live:
         names += [*given.ignore, *given.keep, *given.nominal, given.weight, given.target]
         names += [given.time]

@@ -59,6 +59,7 @@ def _alarm(model: AnomalyDetector) -> dict[str, Any]:
         "false_alarm_rate": model.options["false_alarm_rate"],
         "threshold": model.threshold,
         "warming_up": model.rows_learned < WARM_UP_ROWS,
+        "ignored_features": model.ignored_features,
     }
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import InitVar, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rillet._native.core import Core
 from rillet.checks import flag, option, real_from
 from rillet.errors import StreamError
+from rillet.learners.migrations.braid_layouts import FRAME_2, HEADER, SCREEN_BYTES
 from rillet.learners.native import NativeLearner, NativeRunner
 from rillet.limits import LEAST_FALSE_ALARM_RATE, MOST_FALSE_ALARM_RATE
 from rillet.model.arguments import checked_weight, schema_of_dicts, schema_of_row, to_batch
@@ -22,6 +23,9 @@ from rillet.schema import Schema
 from rillet.tasks.anomaly import ANOMALY
 
 _UNKNOWN, _NORMAL = CoreLabel.UNKNOWN.value, CoreLabel.NORMAL.value
+
+# As `rl_is_clock` reads a frame's history, in core/src/braid/frame.h.
+_RISES, _CLOCK_RISES = 0x0F, 6
 
 
 class DetectorRunner(NativeRunner):
@@ -109,7 +113,6 @@ class AnomalyDetector(NativeLearner):
 
     name = "anomaly-detector"
     _runner_class = DetectorRunner
-    _runner: DetectorRunner
 
     false_alarm_rate: InitVar[float] = option(
         default=0.01, check=real_from(LEAST_FALSE_ALARM_RATE, MOST_FALSE_ALARM_RATE)
@@ -120,9 +123,20 @@ class AnomalyDetector(NativeLearner):
         """A score above this is an alarm. It is 1 less the false-alarm rate."""
         return float(np.float32(1) - np.float32(self._runner.given_options["false_alarm_rate"]))
 
+    @property
+    def ignored_features(self) -> list[str]:
+        """Those that it now takes for clocks: they only rise, only fall, or hold dates."""
+        with self._runner.lock:
+            if not (state := self._runner.state):
+                return []
+            image, names = state.engine.image(), list(state.vocabulary.positions)
+        start = int(np.frombuffer(image, HEADER, 1)["screen"][0]) + SCREEN_BYTES
+        rises = np.frombuffer(image, FRAME_2, len(names), start)["history"] & _RISES
+        return [names[j] for j in np.flatnonzero(rises >= _CLOCK_RISES)]
+
     def score_one(self, x: Any) -> float:
         """How strange a dict or 1-D array is, from 0 to 1. It changes nothing."""
-        runner = self._runner
+        runner = cast(DetectorRunner, self._runner)
         if state := runner.state:
             score = state.vocabulary.plain_rows.score(runner.lock, state.engine, x)
             if score is not None:
@@ -188,7 +202,8 @@ class AnomalyDetector(NativeLearner):
 
         All are checked before any is learned. After Ctrl-C, `rows_learned` says where it stopped.
         """
-        self._runner.learn_unlabelled(X, weights, is_normal=flag("normal", normal))
+        runner = cast(DetectorRunner, self._runner)
+        runner.learn_unlabelled(X, weights, is_normal=flag("normal", normal))
 
     def test_then_train(self, X: Any, *, weights: Any = None) -> NDArray[np.bool_]:
         """Learn rows in order, and return whether each raised an alarm just before."""
@@ -196,8 +211,8 @@ class AnomalyDetector(NativeLearner):
 
     def score_then_train(self, X: Any, *, weights: Any = None) -> NDArray[np.float64]:
         """The same, but return each row's score."""
-        scores = self._runner.learn_unlabelled(X, weights, is_normal=False).scores
-        return np.asarray(scores, np.float64)
+        runner = cast(DetectorRunner, self._runner)
+        return np.asarray(runner.learn_unlabelled(X, weights, is_normal=False).scores, np.float64)
 
 
 def _whole(shares: NDArray[np.float32]) -> NDArray[np.float64]:

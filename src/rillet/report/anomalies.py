@@ -1,10 +1,13 @@
 """What is said of a detector's rows: which of them are anomalies, and what that lets us know."""
 
+from collections.abc import Hashable
+
 from rillet import text
 from rillet.evaluation.result import Comparison, StreamSummary
 from rillet.learners.anomaly import AnomalyDetector
 from rillet.limits import WARM_UP_ROWS
 from rillet.report.classes import label_text
+from rillet.rows.cells import canonical
 
 HOW_TO_SCORE = (
     "To score the alarms, name a column that marks the true anomalies with --target. It is then "
@@ -13,6 +16,7 @@ HOW_TO_SCORE = (
 CHANCE_KEY = "Chance is what random scores would get."
 
 _RATES_KEY = "Recall and False alarms are the shares of anomalies and of normal rows with an alarm."
+_WORDS_FOR_NORMAL = {"0", "false", "no", "none", "normal", "ok", "good", "healthy", "benign"}
 
 
 def counted(stream: StreamSummary) -> str | None:
@@ -31,11 +35,14 @@ def label_notes(stream: StreamSummary, *, held_out: bool = False) -> list[str]:
         return []
     row = "held-out " * held_out + ("window" if stream.window else "row")
     has_normal, label = normal_rows(stream) > 0, label_text(stream.normal_label)
-    normal = "without a label" if stream.normal_label is None else f"with the label {label}"
+    normal = _which_are_normal(stream)
     if not has_normal:
         sentences = [f"No {row} is normal, so there is no AUC or false-alarm rate."]
     elif not stream.anomalies:
-        sentences = [f"No {row} has another label than {label}, so there is no AUC or recall."]
+        sentences = [
+            f"No {row} has another label than {label}, which is taken as normal, so there is no "
+            "AUC or recall."
+        ]
     else:
         share = text.percent(stream.anomalies / (stream.rows - stream.unscored_rows))
         sentences = [
@@ -74,9 +81,31 @@ def input_warnings(found: Comparison) -> list[str]:
             f"{AnomalyDetector.name} raises no alarm until it has learned {WARM_UP_ROWS} {rows}. "
             "Give a longer stream."
         )
+    sentences += _turned_labels(test if test and stream.anomalies is None else stream)
     if test and test.name != stream.name and test.anomalies and not normal_rows(test):
         sentences.append(
             f"No row of {text.printable(test.name)} has the label that is normal in "
             f"{text.printable(stream.name)}. Check that labels are spelled alike."
         )
     return sentences
+
+
+def _which_are_normal(stream: StreamSummary) -> str:
+    label = stream.normal_label
+    return "without a label" if label is None else f"with the label {label_text(label)}"
+
+
+def _turned_labels(stream: StreamSummary) -> list[str]:
+    """A sentence if a label that sounds normal is outnumbered by one that does not."""
+    sound_normal = [each for each in stream.anomaly_labels if _sounds_normal(each)]
+    if not sound_normal or _sounds_normal(stream.normal_label):
+        return []
+    return [
+        f"In {text.printable(stream.name)}, the label {label_text(sound_normal[0])} is taken as an "
+        f"anomaly, and rows {_which_are_normal(stream)} as normal, since those are commonest. "
+        "If that is the wrong way round, give rows that are mostly normal."
+    ]
+
+
+def _sounds_normal(label: Hashable) -> bool:
+    return (canonical(label) or "").casefold() in _WORDS_FOR_NORMAL

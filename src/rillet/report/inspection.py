@@ -6,6 +6,7 @@ from typing import Any
 
 from rillet import text
 from rillet.budget import format_size
+from rillet.learners.detector_notes import clock_sentence
 from rillet.limits import WARM_UP_ROWS
 from rillet.report import rules
 
@@ -74,6 +75,7 @@ def _alarm(facts: Facts) -> dict[str, str]:
         "Alarm": f"at a score above {facts['threshold']:.6g}, for a false-alarm rate of "
         f"{100 * facts['false_alarm_rate']:.4g}%",
         "Warm-up": f"no alarm until it has learned {left}" if facts["warming_up"] else "done",
+        "Clocks": clock_sentence(ignored) if (ignored := facts["ignored_features"]) else "",
     }
 
 

@@ -171,7 +171,7 @@ class TableReader(Reader):
     def _finish(self, tally: Tally, checks: TargetChecks) -> None:
         is_end = self._rows_left(tally.rows_given) > 0
         is_scored = self._options.skips_unlabelled
-        self._check_keys(is_end=is_end, is_first=tally.rows_passed < SAMPLE_ROWS)
+        self._check_keys(is_end=is_end, is_first=tally.rows_passed < SAMPLE_ROWS, is_last=True)
         checks.finish(is_whole=is_scored and is_end)
         if is_scored and not tally.rows_given and not self._options.is_windowed:
             way_out = "nothing to learn. Choose the label's column with --target"
@@ -216,14 +216,16 @@ class TableReader(Reader):
             return CutRow(fault)
         return row
 
-    def _check_keys(self, *, is_end: bool, is_first: bool) -> None:
+    def _check_keys(self, *, is_end: bool, is_first: bool, is_last: bool = False) -> None:
         """A pipe's first rows may lack a key that an option names, but not all of them.
 
-        ``is_first`` is for the one check that is made after the sample's rows.
+        ``is_first`` is for the one check that is made after the sample's rows, and ``is_last`` for
+        that after the pass. A file may give a detector's target on its few anomalies alone.
         """
         given = self._options.columns
         if not (unseen := [key for key in self.source.unseen_keys if key not in self._named]):
             return
+        waits = self.can_repeat and not (self.task.needs_labels or self._options.follows)
         seen = [each.name for each in self.layout.features.values() if each.name not in unseen]
         named = {"--target": [given.target], "--weight": [given.weight], "--keep": given.keep}
         named |= {flag: [name] for flag, name in given.scheduling.items()}
@@ -236,7 +238,7 @@ class TableReader(Reader):
                 doubt = f"no row has had the key {name!r}, which {flag} names. {hint}"
                 if not self._options.serves_model and (close or (is_end and flag == "--target")):
                     raise WrongColumns(doubt)
-                if is_first:
+                if is_last if waits and flag == "--target" else is_first:
                     warnings.warn(f"{self.name}: {doubt}", RilletWarning, stacklevel=2)
 
     def _wanted(self, table: Table, tally: Tally) -> tuple[Table, Targets, Positions]:

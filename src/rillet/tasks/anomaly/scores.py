@@ -87,6 +87,7 @@ class TrueAnomalies:
             "classes": len(self._ids) - 1,
             "anomalies": int(self.support[anomalous].sum()) if normal or anomalous else None,
             "normal_label": self._spellings[normal[0]] if normal else None,
+            "anomaly_labels": tuple(self._spellings[each] for each in anomalous),
             "unscored_rows": int(self.support[_BLANK])
             if len(self._ids) > 1 and not is_blank
             else 0,
