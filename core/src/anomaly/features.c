@@ -61,8 +61,13 @@ static float unsqueezed_size(float deviation)
 
 static uint32_t count_of(uint8_t code, const uint8_t *codes, uint32_t count)
 {
+    const uint8_t *end = codes + count;
     uint32_t found = 0;
-    for (const uint8_t *end = codes + count; codes != end; codes++) {
+#ifdef RL_DSP
+    found = rl_count_code_dsp(code, codes, count / 4u);
+    codes = end - count % 4u;
+#endif
+    for (; codes != end; codes++) {
         found += *codes == code;
     }
     return found;

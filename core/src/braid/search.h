@@ -68,6 +68,9 @@ static inline void rl_insert_key(uint32_t *keys, size_t wanted, uint32_t key)
 #ifdef RL_DSP
 /* Sort a tile's rows in among the keys. Gives the same neighbours as the plain version. */
 void rl_search_tile_dsp(const rl_braid *braid, const rl_tile *tile, uint32_t *keys, size_t wanted);
+
+/* How many of the codes in so many words equal `code`. */
+uint32_t rl_count_code_dsp(uint8_t code, const uint8_t *codes, uint32_t words);
 #endif
 
 #ifdef RL_AVX2

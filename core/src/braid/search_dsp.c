@@ -72,4 +72,13 @@ void rl_search_tile_dsp(const rl_braid *braid, const rl_tile *tile, uint32_t *ke
         }
     }
 }
+
+uint32_t rl_count_code_dsp(uint8_t code, const uint8_t *codes, uint32_t words)
+{
+    uint32_t found = 0;
+    for (const four_codes *word = (const four_codes *)codes; words--; word++) {
+        found = __usada8(__uqsub8(EACH_BYTE, word->codes ^ code * EACH_BYTE), 0, found);
+    }
+    return found;
+}
 #endif
