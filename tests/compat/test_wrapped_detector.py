@@ -87,6 +87,13 @@ def test_a_short_table_finds_outliers_without_taking_every_new_row_for_one(rows)
     assert (fitted.predict(X[rows:]) == -1).mean() < 0.1
 
 
+@pytest.mark.parametrize("rows", [30, 45])
+def test_a_short_wide_table_does_not_know_its_own_rows_alone(rows):
+    tables = np.random.default_rng(2).normal(size=(10, 300, 10))
+    answers = [as_sklearn(AnomalyDetector()).fit(e[:rows]).predict(e[rows:]) for e in tables]
+    assert (np.array(answers) == -1).mean() < 0.1
+
+
 @pytest.mark.parametrize("rows", [80, 3000])
 @pytest.mark.parametrize("is_frame", [False, True])
 def test_fit_does_not_depend_on_the_order(rows, is_frame):
@@ -99,7 +106,7 @@ def test_fit_does_not_depend_on_the_order(rows, is_frame):
     assert (forwards.predict(blobs)[is_second] == -1).mean() < 0.06
 
 
-@pytest.mark.parametrize(("rows", "strays"), [(20, 1), (50, 1), (50, 3), (150, 3)])
+@pytest.mark.parametrize(("rows", "strays"), [(30, 1), (50, 1), (50, 3), (150, 3)])
 def test_fit_predict_finds_the_outliers_of_a_short_table(rows, strays):
     table = np.vstack([X[:rows], 30 + X[-strays:]])
     found = as_sklearn(AnomalyDetector()).fit_predict(table) == -1

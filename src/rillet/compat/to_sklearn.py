@@ -20,6 +20,7 @@ from rillet.compat.settings import (
 from rillet.errors import RilletWarning, StreamError, require
 from rillet.learners.anomaly import AnomalyDetector
 from rillet.learners.braid import Braid
+from rillet.limits import WARM_UP_ROWS
 from rillet.model.arguments import to_batch
 from rillet.model.classifier import Classifier
 from rillet.model.model import Model, option_defaults
@@ -34,14 +35,13 @@ _multiclass = require("sklearn.utils.multiclass", "sklearn", "as_sklearn")
 _validation = require("sklearn.utils.validation", "sklearn", "as_sklearn")
 
 # A detector that meets the same rows again and again takes any other for an anomaly. So a table is
-# repeated only until it has made up the second of these, and not at all if it is under the first.
-_LEAST_ROWS = 20
-_WARMING_ROWS = 100
-# Until then, the detector's own threshold misses many outliers that its scores rank well.
+# repeated only until the warm-up is over, and not at all if it has fewer rows than this.
+_LEAST_ROWS = 30
+# In fewer, the detector's own threshold misses many outliers that its scores rank well.
 _CAUTIOUS_ROWS = 500
 # In so few rows, an outlier that is learned hides itself. So one row in so many, the strangest,
 # is scored by a model that learned only the others, and is left out if it scores above this.
-_ROWS_PER_SUSPECT, _STRAY_SCORE = 10, 0.995
+_ROWS_PER_SUSPECT, _STRAY_SCORE = 10, 0.9995
 
 
 class RilletEstimator(_base.BaseEstimator):  # type: ignore[misc]
@@ -229,7 +229,7 @@ class RilletOutlierDetector(_base.OutlierMixin, RilletEstimator):  # type: ignor
         ``y`` is ignored. For a time series, use `partial_fit`, which keeps the order.
 
         Of a table of under 500 rows, the plain outliers are not learned, and ``offset_`` is raised
-        until ``false_alarm_rate`` of its rows, rounded down, are outliers. One of under 100 is
+        until ``false_alarm_rate`` of its rows, rounded down, are outliers. One of under 64 is
         repeated, to warm the detector up.
         """
         self._forget()
@@ -287,7 +287,7 @@ class RilletOutlierDetector(_base.OutlierMixin, RilletEstimator):  # type: ignor
     def _without_strays(self, rows: Any, order: NDArray[np.intp]) -> AnomalyDetector:
         def taught(places: NDArray[np.intp]) -> AnomalyDetector:
             model: AnomalyDetector = self._fresh_model()
-            model.learn_many(_take(rows, np.tile(places, 1 + (_WARMING_ROWS - 1) // len(places))))
+            model.learn_many(_take(rows, np.resize(places, max(len(places), WARM_UP_ROWS))))
             return model
 
         ranks = np.argsort(-taught(order).score_many(rows)[order], kind="stable")
