@@ -187,6 +187,16 @@ def test_a_young_model_finds_a_large_spike():
     assert all(commissioned(noise(300, 3, seed)).predict_one([0, 10, 0]) for seed in range(20))
 
 
+@pytest.mark.parametrize("features", [1, 4, 30])
+@pytest.mark.parametrize("rows", [65, 100, 150])
+def test_a_huge_spike_is_found_as_soon_as_it_has_warmed_up(rows, features):
+    samples = [noise(rows + 200, features, seed) for seed in range(10)]
+    models = [commissioned(X[:rows]) for X in samples]
+    assert all(model.predict_one(100 * np.eye(features)[0]) for model in models)
+    later = [model.predict_many(X[rows:]) for model, X in zip(models, samples, strict=True)]
+    assert np.mean(later) < 0.02
+
+
 def test_the_last_row_that_was_learned_does_not_excuse_its_category():
     rows = [{"state": "ok", "x": x} for x in noise(3000, 1)[:, 0]]
     assert commissioned([*rows, fault := {"state": "ERR", "x": 0}]).predict_one(fault)

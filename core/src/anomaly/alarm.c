@@ -14,6 +14,11 @@
 #define LEAST_COUNT 0.1f
 #define UNSETTLED_ROWS 32u
 
+/* The chance falls faster beyond a histogram of fewer rows than the first of these, which could
+ * otherwise miss even a huge spike. The second bounds that, most of all for timely rows. */
+#define SHORT_ROWS 500.0f
+#define SHORTEST_ROWS 16.0f
+
 /* Where rows follow on from one another, alarms come in bursts that outrun the histogram. */
 #define TIMELY_CAUTION 0.3f
 
@@ -109,8 +114,10 @@ static float sudden_chance(const rl_scorer *scorer)
         top--;
     }
     float rows = 1.0f + TIMELY_ROWS * scorer->timeliness;
-    float unseen = rows * falling(rl_max(place - (float)top, 0.0f) / BINS_PER_UNIT);
-    return (above + unseen) / (rl_sum(counts, RL_HISTOGRAM_BINS) + rows);
+    float counted = rl_sum(counts, RL_HISTOGRAM_BINS) + rows;
+    float beyond = rl_max(place - (float)top, 0.0f) / BINS_PER_UNIT;
+    float haste = rl_max(SHORT_ROWS / (counted + SHORTEST_ROWS * rows), 1.0f);
+    return (above + rows * falling(beyond * haste)) / counted;
 }
 
 static float next_run(const rl_scorer *scorer)
