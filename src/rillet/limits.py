@@ -13,8 +13,13 @@ MAX_BRANCH_LENGTH = 8
 MAX_LAMBDA = 16
 LEAST_FALSE_ALARM_RATE = 0.00001
 MOST_FALSE_ALARM_RATE = 0.25
+LEAST_COVERAGE = 0.5
+MOST_COVERAGE = 0.999
 MAX_UNITS = 16_384
 MAX_SEGMENT_ROWS = 1_000_000
+
+# A feature or a numeric target that is larger than this in size counts as missing.
+MAX_VALUE = 2.0**110
 
 # A signal's window is a power of two between these.
 MIN_SIGNAL_WINDOW = 16

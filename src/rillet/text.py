@@ -61,10 +61,25 @@ def percent(share: float | None) -> str:
 
 def decimal(value: float | None) -> str:
     """
-    >>> decimal(-0.0004), decimal(-0.004)
-    ('0.000', '-0.004')
+    >>> decimal(-0.0004), decimal(-0.004), decimal(-2e30)
+    ('0.000', '-0.004', '-2e+30')
     """
-    return UNDEFINED if value is None else f"{value:z.3f}"
+    if value is None:
+        return UNDEFINED
+    return f"{value:z.3f}" if abs(value) < 1e6 else f"{value:.3g}"
+
+
+def quantity(value: float | None) -> str:
+    """A number of any size, to at least three digits.
+
+    >>> [quantity(each) for each in (0.002741, 2.5, 99.99, 52195.2, 0, 1.5e-7, 3e12)]
+    ['0.00274', '2.50', '100', '52,195', '0', '1.50e-07', '3.00e+12']
+    """
+    if value is None:
+        return UNDEFINED
+    if not value or 99.95 <= abs(value) < 1e9:
+        return f"{value:z,.0f}"
+    return f"{value:#.3g}"
 
 
 def whole(value: float | None) -> str:

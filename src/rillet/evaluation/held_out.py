@@ -55,11 +55,13 @@ class HeldOutTest(Sink):
     ``positive`` is as for `Task.baselines`.
     """
 
-    def __init__(self, split: Split, count: int, positive: str | None = None) -> None:
+    def __init__(self, split: Split, count: int, positive: Any = None) -> None:
         self.rows = 0
         self._reader, self._holdout = split.held_out or split.whole, split.holdout
         task = self._reader.task
-        self._baselines = task.baselines(self._reader.name, late=False, positive=positive)
+        self._baselines = task.baselines(
+            self._reader.name, late=False, positive=positive, learns=False
+        )
         self._scorers = [task.scorer(self._baselines) for _ in range(count)]
 
     def run(

@@ -67,7 +67,9 @@ class Evaluation(Sink):
             batches = self._threads.enter_context(closing(read_ahead(batches)))
         self._loop = Loop(_schedule(reader, batches, delay), stop, jobs=jobs)
         late = bool(delay) or isinstance(self._loop.schedule, TimedSchedule)
-        self._baselines = reader.task.baselines(reader.name, late=late, positive=positive)
+        self._baselines = reader.task.baselines(
+            reader.name, late=late, positive=positive, learns=delay is not None
+        )
         for run in self._live:
             run.scorer = reader.task.scorer(self._baselines)
 

@@ -18,6 +18,7 @@ from rillet.tasks.classification import CLASSIFICATION
 from rillet.tasks.classification.confusion import ClassScores, Confusion
 from rillet.tasks.classification.retention import Loss
 from rillet.tasks.registry import TASKS, of_task
+from rillet.tasks.regression.scores import SampledRows
 from rillet.text import counted
 
 
@@ -30,7 +31,7 @@ class StreamSummary:
     name : str
         The stream's.
     task : str
-        ``"classification"`` or ``"anomaly"``.
+        ``"classification"``, ``"regression"`` or ``"anomaly"``.
     rows, features, classes : int
         Rows scored, feature columns and distinct labels.
     majority_accuracy : float or None
@@ -45,7 +46,12 @@ class StreamSummary:
     anomaly_labels : tuple
         The labels that mark those anomalies, the commonest first.
     unscored_rows : int
-        For anomalies: rows that were learned, but have no label although others do.
+        For anomalies: rows that were learned, but have no label although others do. For
+        regression: rows that were answered before any label had arrived. Both are among ``rows``.
+    target_mean, target_sd : float or None
+        For regression: the mean and standard deviation of the scored targets.
+    mean_rmse, last_value_rmse : float or None
+        The RMSE of predicting the mean of the labels that have arrived, and the last of them.
     is_learned : bool
         False if the rows were only predicted. The baselines then assume that labels came at once.
     delay : int
@@ -80,6 +86,10 @@ class StreamSummary:
     normal_label: Hashable = None
     anomaly_labels: tuple[Hashable, ...] = ()
     unscored_rows: int = 0
+    target_mean: float | None = None
+    target_sd: float | None = None
+    mean_rmse: float | None = None
+    last_value_rmse: float | None = None
     is_learned: bool = True
     delay: int = 0
     label_time: str | None = None
@@ -137,7 +147,7 @@ class Scores:
         Cohen's kappa, and (accuracy - no_change) / (1 - no_change).
     unanswered_rows : int
         Rows with no prediction. They count as wrong, and are left out of ``log_loss``,
-        ``roc_auc`` and ``pr_auc``.
+        ``roc_auc`` and ``pr_auc``. Until its first answer, a regressor is given the mean's.
     log_loss : float or None
         Mean of -ln p, where p is the probability given to the true label, at least 1e-15.
     macro_f1 : float or None
@@ -162,6 +172,16 @@ class Scores:
         The same share among the rows that the target marks as normal, and as anomalies.
     timeline : Timeline or None
         A detector's scores and alarms along the stream. It is not in the JSON.
+    rmse, mae : float or None
+        A regressor's root mean squared error and mean absolute error, in the target's unit.
+    r2 : float or None
+        1 - its mean squared error over the variance of the targets, unless those are all equal.
+    coverage, interval_width : float or None
+        The share of its finite intervals that held the target, and their mean width.
+    diverged_rows : int
+        Unanswered rows that came after its first answer. Each has the largest error there can be.
+    sampled_rows : SampledRows or None
+        Its answers along the stream, beside the targets. They are not in the JSON.
     """
 
     accuracy: float | None = None
@@ -182,6 +202,13 @@ class Scores:
     false_alarm_rate: float | None = None
     recall: float | None = None
     timeline: Timeline | None = field(default=None, repr=False, compare=False)
+    rmse: float | None = None
+    mae: float | None = None
+    r2: float | None = None
+    coverage: float | None = None
+    interval_width: float | None = None
+    diverged_rows: int = 0
+    sampled_rows: SampledRows | None = field(default=None, repr=False, compare=False)
     stream: StreamSummary
 
     @property
@@ -191,7 +218,7 @@ class Scores:
     def to_dict(self) -> dict[str, Any]:
         """Ready for ``json.dumps``."""
         values = {each.name: getattr(self, each.name) for each in fields(Scores)}
-        del values["stream"], values["timeline"]
+        del values["stream"], values["timeline"], values["sampled_rows"]
         values["positive_class"] = json_label(self.positive_class)
         values["per_class"] = [each.to_dict() for each in self.per_class]
         values["confusion"] = self.confusion and self.confusion.to_dict()

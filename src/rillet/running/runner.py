@@ -95,6 +95,8 @@ class Outcome:
         An anomaly detector's, from 0 to 1. Its predictions are False or True, for an alarm.
     feature_shares
         Each feature's share of that score, in the model's order.
+    intervals
+        A regressor's, as a low and a high end for each row. They are infinite while it cannot say.
     novelty
         Braid's, from before the row was learned.
     inputs
@@ -113,6 +115,7 @@ class Outcome:
     probabilities: NDArray[np.float32] | None = None
     scores: NDArray[np.float32] | None = None
     feature_shares: NDArray[np.float32] | None = None
+    intervals: NDArray[np.float64] | None = None
     novelty: NDArray[np.float32] | None = None
     inputs: NDArray[np.float64] | None = None
     predicting_ns: NDArray[np.float32] | None = None
@@ -143,6 +146,7 @@ class Outcome:
             predictions=self.predictions[rows],
             truth_probability=self.truth_probability[rows],
             probabilities=None if self.probabilities is None else self.probabilities[rows],
+            intervals=None if self.intervals is None else self.intervals[rows],
             novelty=None if self.novelty is None else self.novelty[rows],
             nanoseconds=np.add.reduceat(self.nanoseconds, starts),
             predicting_ns=None if self.predicting_ns is None else self.nanoseconds[rows],

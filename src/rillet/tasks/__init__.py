@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rillet import text
 from rillet.errors import OptionError
 from rillet.rows.batch import Batch, Targets
+from rillet.rows.notation import PLAIN, Notation
 from rillet.rows.spellings import Spellings
 from rillet.rows.table import Column, Table
 from rillet.running.runner import Outcome, Runner, Step
@@ -21,13 +22,17 @@ BaselineScores = dict[str, dict[str, float | None]]
 
 @dataclass(frozen=True)
 class Metric:
-    """``name`` is an attribute of `Result`. ``needs`` is what rows must have to be scored."""
+    """``name`` is an attribute of `Result`. ``needs`` is what rows must have to be scored.
+
+    One that ``has_unit`` is in the target's, and so may be of any size.
+    """
 
     name: str
     words: str
     heading: str
     needs: str = "a row"
     is_percentage: bool = False
+    has_unit: bool = False
     lower_is_better: bool = False
     is_for_two_classes: bool = False
     is_in_main_table: bool = False
@@ -37,6 +42,8 @@ class Metric:
         return score
 
     def shown(self, score: float | None) -> str:
+        if self.has_unit:
+            return text.quantity(score)
         return text.percent(score) if self.is_percentage else text.decimal(score)
 
     def merit(self, score: float | None) -> float:
@@ -53,7 +60,10 @@ class Scorer(Protocol):
     """One learner's running scores, in bounded memory."""
 
     def update(self, truths: Any, outcome: Outcome) -> NDArray[Any]:
-        """``truths`` are as the baselines gave them. Gives each row's share of the main score."""
+        """``truths`` are as the baselines gave them.
+
+        Gives each row's share of the traced score, or NaN for a row that is not scored.
+        """
 
     def scores(self) -> dict[str, Any]:
         """The task's fields of a `Result`. At least one row has been scored."""
@@ -76,8 +86,8 @@ class Baselines(Protocol):
     def scores_without_labels(self) -> BaselineScores:
         """Of those that need no label to arrive."""
 
-    def convention(self) -> str | None:
-        """The ``positive`` of a later test, if it must read its labels as these were read."""
+    def convention(self) -> Any:
+        """The ``positive`` of a later test, if its baselines depend on these rows."""
 
 
 class TargetChecks:
@@ -120,6 +130,8 @@ class Task(ABC):
         The fields of a `Result` that it fills, and that another task's JSON therefore leaves out.
     needs_labels
         If not, every row is learned. A target must then be named, and only scores the run.
+    has_numeric_target
+        If so, its column may be written in any notation that a numeric feature's may.
     """
 
     name: str
@@ -127,6 +139,7 @@ class Task(ABC):
     metrics: Mapping[str, Metric]
     keys: tuple[str, ...]
     needs_labels = True
+    has_numeric_target = False
 
     @property
     def main_metric(self) -> Metric:
@@ -153,6 +166,7 @@ class Task(ABC):
         from_text: bool = False,
         classes: Collection[Hashable] = (),
         spellings: Spellings | None = None,
+        notation: Notation = PLAIN,
     ) -> Targets:
         """From raw targets or predictions. ``classes`` are such even if they look missing."""
 
@@ -161,9 +175,15 @@ class Task(ABC):
         """Raise `BadValues` for the table's rows whose target, in this column, cannot be one."""
 
     @abstractmethod
-    def baselines(self, stream_name: str, *, late: bool, positive: str | None = None) -> Baselines:
+    def baselines(
+        self, stream_name: str, *, late: bool, positive: Any = None, learns: bool = True
+    ) -> Baselines:
         """``positive`` is the canonical text of the class that is set against the others, if
-        that is already chosen: the one to find or, among anomalies, the normal one."""
+        that is already chosen: the one to find or, among anomalies, the normal one. In a test it
+        is the `Baselines.convention` of the rows that were learned.
+
+        Unless the learner ``learns``, steps come as if it did, but no label reaches it.
+        """
 
     @abstractmethod
     def scorer(self, baselines: Any) -> Scorer:

@@ -8,8 +8,9 @@ from rillet.errors import OptionError
 from rillet.tasks import Task
 from rillet.tasks.anomaly import ANOMALY
 from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.regression import REGRESSION
 
-TASKS: dict[str, Task] = {task.name: task for task in (CLASSIFICATION, ANOMALY)}
+TASKS: dict[str, Task] = {task.name: task for task in (CLASSIFICATION, REGRESSION, ANOMALY)}
 
 
 def task_named(name: object) -> Task:

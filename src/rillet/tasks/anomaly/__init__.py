@@ -47,7 +47,7 @@ class Anomaly(Task):
         return METRICS["alarm_rate"]
 
     def baselines(
-        self, stream_name: str, *, late: bool, positive: str | None = None
+        self, stream_name: str, *, late: bool, positive: str | None = None, learns: bool = True
     ) -> TrueAnomalies:
         return TrueAnomalies(stream_name, positive)
 

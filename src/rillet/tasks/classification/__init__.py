@@ -9,6 +9,7 @@ import numpy as np
 from rillet.limits import MAX_NAME_BYTES
 from rillet.rows.batch import Targets
 from rillet.rows.encoder import BadValues
+from rillet.rows.notation import PLAIN, Notation
 from rillet.rows.spellings import Spellings
 from rillet.rows.table import Column, Table, to_codes
 from rillet.schema import is_too_long
@@ -49,6 +50,7 @@ class Classification(Task):
         from_text: bool = False,
         classes: Collection[Hashable] = (),
         spellings: Spellings | None = None,
+        notation: Notation = PLAIN,
     ) -> Targets:
         return Targets(
             *to_codes(column, from_text=from_text, declared=classes, spellings=spellings)
@@ -68,7 +70,7 @@ class Classification(Task):
             raise BadValues(table, rows, fault)
 
     def baselines(
-        self, stream_name: str, *, late: bool, positive: str | None = None
+        self, stream_name: str, *, late: bool, positive: str | None = None, learns: bool = True
     ) -> ClassBaselines:
         return ClassBaselines(stream_name, late, positive)
 
