@@ -265,7 +265,8 @@ def _new_model(
 ) -> Model:
     spec, budgets = own_learner(name), None if budget is None else [budget]
     policy = on_full or flags.Policy.ADAPT
-    (plan,) = flags.plan_runs([spec.name], budgets, policy, settings, 1 if seed is None else seed)
+    seed = 1 if seed is None else seed
+    (plan,) = flags.plan_runs([spec.name], budgets, policy, settings, seed, spec.task)
     return spec.model(plan, None)
 
 

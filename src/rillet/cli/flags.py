@@ -28,7 +28,7 @@ from rillet.streams.opening import open_reader
 from rillet.streams.reader import Reader
 from rillet.tasks import Task
 from rillet.tasks.classification import CLASSIFICATION
-from rillet.tasks.registry import TASKS, check_task
+from rillet.tasks.registry import TASKS
 
 _OWN_FLAGS = {"budget": "--budget", "on_full": "--on-full", "seed": "--seed", "schema": "--schema"}
 _WORDS = {"none": None, "null": None, "true": True, "false": False}
@@ -351,7 +351,7 @@ class StreamFlags:
         specs = [learner_spec(name, given) for name in learners or ()]
         task = given or (specs[0].task if specs else CLASSIFICATION)
         for spec in specs:
-            check_task(spec.name, spec.task, task)
+            learner_spec(spec.name, task)
         return task
 
     def check_model(self, model: Model, path: Path) -> None:
@@ -477,7 +477,7 @@ def plan_runs(
 ) -> list[Plan]:
     """Every learner at every budget, each once. With none, it is the task's default."""
     names = learners or [DEFAULT_LEARNERS[task.name]]
-    specs = {spec.name: spec for spec in map(learner_spec, names)}
+    specs = {spec.name: spec for spec in (learner_spec(name, task) for name in names)}
     sizes = list(dict.fromkeys(map(parse_budget, budgets or [])))
     on_full: OnFull = "freeze" if policy is Policy.FREEZE else "adapt"
     return [

@@ -116,8 +116,9 @@ def recommend(
     metric = task.main_metric if metric_name is None else task.metric(metric_name)
     ranking = Ranking(metric, rank_by, is_default=metric_name is None)
     native = [name for name in NATIVE_LEARNERS if learner_spec(name).task is task]
-    plans = flags.plan_runs(learners or native, [str(size)], flags.Policy.ADAPT, settings, seed)
-    if foreign := [plan.learner for plan in plans if not learner_spec(plan.learner).is_native]:
+    names = learners or native
+    plans = flags.plan_runs(names, [str(size)], flags.Policy.ADAPT, settings, seed, task)
+    if foreign := [plan.learner for plan in plans if plan.learner not in native]:
         raise OptionError(
             f"--learner {foreign[0]} cannot be recommended, because it does not run on devices. "
             f"Score it with rillet evaluate, or use {', '.join(native)}."

@@ -19,7 +19,6 @@ from rillet.running.runner import Outcome, Runner, Status, Step, Want
 from rillet.streams.reader import Reader
 from rillet.tasks import Scorer, Task
 from rillet.tasks.classification import CLASSIFICATION
-from rillet.tasks.registry import check_task
 
 if TYPE_CHECKING:
     from rillet.learners.spec import Plan
@@ -179,8 +178,7 @@ class UnfitRun:
 def start_run(plan: "Plan", reader: Reader, watts: float = DEFAULT_WATTS) -> Run | UnfitRun:
     from rillet.catalogue import OwnLearner, learner_spec  # `evaluate` needs none of its imports.
 
-    spec = learner_spec(plan.learner)
-    check_task(spec.name, spec.task, reader.task)
+    spec = learner_spec(plan.learner, reader.task)
     # Another library's model knows neither what was asked for nor its budget.
     told: dict[str, Any] = (
         {}

@@ -208,7 +208,7 @@ class Reader(ABC):
         classes = _distinct({}, self.schema.classes or ())
         nominal = [each for each in self.schema.features if each.kind != "numeric"]
         categories = {each.name: _distinct({}, each.categories) for each in nominal}
-        if not classes or not all(categories.values()):
+        if not (classes or self.task.has_numeric_target) or not all(categories.values()):
             if not self.can_read_ahead:
                 raise StreamError(
                     f"{self.name}: {wanted_by} needs the classes and categories before the first "

@@ -47,7 +47,7 @@ def measure(job: RunRequest) -> Measures | Unsuitable:
 
 def _mismatch(job: RunRequest) -> str | None:
     try:
-        version = learner_spec(job.plan.learner).version()
+        version = learner_spec(job.plan.learner, TASKS[job.task]).version()
     except RilletError as error:
         return str(error)
     if version != job.version:

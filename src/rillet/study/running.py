@@ -18,7 +18,7 @@ from rillet.study.queue import RunQueue
 from rillet.study.sampling import configurations, own_ranges, ranges_by_label
 from rillet.study.store import Store
 from rillet.tasks import Task
-from rillet.tasks.registry import TASKS, check_task
+from rillet.tasks.registry import TASKS
 
 
 class Study:
@@ -27,8 +27,8 @@ class Study:
     def __init__(self, name: str, data: Path | None, store: Store | None) -> None:
         self._file, self._store = locate(name), store
         self._definition = read_definition(self._file)
-        self._learners = planned_learners(self._definition, self._file)
         self._task = _task_of(self._definition, self._file)
+        self._learners = planned_learners(self._definition, self._file)
         self._inputs = StudyInputs(
             self._definition, self._file, data, store.parsed if store else None, self._task
         )
@@ -85,10 +85,10 @@ class Study:
 
 
 def planned_learners(definition: Definition, file: Path) -> list[PlannedLearner]:
-    specs = []
+    specs, task = [], _task_of(definition, file)
     for index, choice in enumerate(definition.learners):
         with blaming(file, f"learners[{index}]: "):
-            specs.append(learner_spec(choice.name))
+            specs.append(learner_spec(choice.name, task))
     labels = [
         each.label or spec.name for each, spec in zip(definition.learners, specs, strict=True)
     ]
@@ -125,11 +125,9 @@ def planned_learners(definition: Definition, file: Path) -> list[PlannedLearner]
 
 def _task_of(definition: Definition, file: Path) -> Task:
     """The file's, or else that of its first learner."""
-    specs = [learner_spec(each.name) for each in definition.learners]
-    task = TASKS[definition.task] if definition.task else specs[0].task
-    for index, spec in enumerate(specs):
-        with blaming(file, f"learners[{index}]: "):
-            check_task(spec.name, spec.task, task)
+    with blaming(file, "learners[0]: "):
+        first = definition.learners[0].name
+        task = TASKS[definition.task] if definition.task else learner_spec(first).task
     if definition.delay and not task.needs_labels:
         raise OptionError(
             f"{file}: delay: no label is learned to {task.goal}, so none can be late. Leave it out."
