@@ -25,11 +25,12 @@ from rillet.neural.attenmlp import IDLE_WITHOUT_ATTENTION, AttenMLP
 from rillet.schema import Schema
 from rillet.streams.reader import Reader
 from rillet.tasks import Task
+from rillet.tasks.anomaly import ANOMALY
 from rillet.tasks.classification import CLASSIFICATION
 from rillet.tasks.registry import check_task
 
 FORMS = "river:NAME, capymoa:NAME or python:package.module:Class"
-_FORMS_OF_EVERY_TASK = "river:NAME or python:package.module:Class"
+_FORMS_OF_DETECTORS = "river:NAME or python:package.module:Class"
 
 
 class OwnLearner(LearnerSpec):
@@ -92,7 +93,7 @@ LEARNER_SPECS: dict[str, LearnerSpec] = {
 _LIBRARIES: dict[str, Callable[[str, Task | None], LearnerSpec]] = {
     "river": cache(RiverLearner),
     "capymoa": cache(CapymoaLearner),
-    "python": lambda target, _: python_learner(target),
+    "python": python_learner,
 }
 
 
@@ -109,7 +110,8 @@ STREAM_LEARNERS = learner_names()
 
 
 def learner_spec(name: str, task: Task | None = None, *, by_segments: bool = False) -> LearnerSpec:
-    """In any letter case. It must have the ``task``, if one is given.
+    """In any letter case. It must have the ``task``, if one is given, which also settles what a
+    name such as ``river:arf`` means.
 
     It must learn row by row, unless it is to run ``by_segments``, which only classifiers do.
     """
@@ -121,7 +123,7 @@ def learner_spec(name: str, task: Task | None = None, *, by_segments: bool = Fal
         spec = LEARNER_SPECS[key]
     else:
         known = ", ".join(learner_names(offered, by_segments=by_segments))
-        forms = FORMS if offered in (None, CLASSIFICATION) else _FORMS_OF_EVERY_TASK
+        forms = _FORMS_OF_DETECTORS if offered is ANOMALY else FORMS
         raise OptionError(
             f"There is no learner {name!r}. Use {known}. Other people's are named {forms}."
         )

@@ -3,6 +3,8 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -17,6 +19,8 @@ from rillet.rows.table import object_column
 from rillet.running.runner import Outcome, Step
 from rillet.tasks import Task
 from rillet.tasks.anomaly import ANOMALY
+from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.regression import REGRESSION
 
 
 class RawRow(NamedTuple):
@@ -35,6 +39,9 @@ class Calls(ABC):
     def __init__(self, model: Any, task: Task, options: Mapping[str, Any]) -> None:
         self._model, self._task = model, task
 
+    def tested(self, step: Step) -> Batch | None:
+        return step.tested
+
     def rows(self, inputs: Iterable[Any], batch: Batch) -> Iterable[RawRow]:
         return map(RawRow, inputs, zip(batch.targets.tolist()), batch.teaching_weights().tolist())
 
@@ -46,10 +53,19 @@ class Calls(ABC):
     def fill(self, outcome: Outcome, notes: list[Any]) -> None:
         """From what was noted on each row of a step."""
 
+    def _number(self, answer: Any, method: str, wanted: str) -> float:
+        """NaN if it has no answer yet."""
+        try:
+            return math.nan if answer is None else float(answer)
+        except (TypeError, ValueError, OverflowError):
+            raise self._refusal(answer, method, wanted) from None
 
-class PredictorCalls(Calls):
-    """For a learner that predicts the targets which it is taught."""
+    def _refusal(self, answer: Any, method: str, wanted: str) -> OptionError:
+        name = type(self._model).__name__
+        return OptionError(f"{name}.{method} gave {answer!r:.40}. It must give {wanted}.")
 
+
+class ClassifierCalls(Calls):
     def __init__(self, model: Any, task: Task, options: Mapping[str, Any]) -> None:
         super().__init__(model, task, options)
         self.ask = model.predict_one
@@ -75,6 +91,40 @@ class PredictorCalls(Calls):
         return math.fsum(p for label, p in probabilities.items() if canonical(label) == truth)
 
 
+class RegressorCalls(Calls):
+    def __init__(self, model: Any, task: Task, options: Mapping[str, Any]) -> None:
+        super().__init__(model, task, options)
+        self.ask = model.predict_one
+        self._gives_intervals = hasattr(model, "predict_interval_one")
+
+    def tested(self, step: Step) -> Batch | None:
+        """Without the targets that are not yet due, since MOA's own rows would show them."""
+        if step.tested is None or step.is_prompt:
+            return step.tested
+        return replace(step.tested, targets=Targets(np.full(len(step.tested), np.nan)))
+
+    def noted(self, answer: Any, row: RawRow, step: Step) -> tuple[float, float, float]:
+        value = self._number(answer, "predict_one", "a number, or None while it has no answer")
+        # Not timed, as a classifier's probabilities are not.
+        interval = self._model.predict_interval_one(row.x) if self._gives_intervals else None
+        return value, *self._ends(interval)
+
+    def fill(self, outcome: Outcome, notes: list[Any]) -> None:
+        answers = np.array(notes, np.float64)
+        outcome.predictions = Targets(answers[:, 0])
+        outcome.intervals = answers[:, 1:] if self._gives_intervals else None
+
+    def _ends(self, interval: Any) -> tuple[float, float]:
+        if interval is None:
+            return -math.inf, math.inf
+        with suppress(TypeError, ValueError, OverflowError):
+            low, high = map(float, interval)
+            if low <= high:
+                return low, high
+        wanted = "(low, high), or None while it cannot say"
+        raise self._refusal(interval, "predict_interval_one", wanted)
+
+
 class DetectorCalls(Calls):
     """A detector without an alarm gets one from its earlier scores, neither timed nor charged."""
 
@@ -91,7 +141,8 @@ class DetectorCalls(Calls):
         return map(RawRow, inputs, repeat(()), weights)
 
     def noted(self, answer: Any, row: RawRow, step: Step) -> tuple[float, bool]:
-        if math.isnan(score := self._number(answer)):
+        score = self._number(answer, "score_one", "a number, which is higher for a stranger row")
+        if math.isnan(score):
             return -math.inf, False
         if self._filter is not None:
             return score, bool(self._filter.classify(answer))
@@ -109,16 +160,13 @@ class DetectorCalls(Calls):
         outcome.scores = from_0_to_1(scores)
         outcome.predictions = Targets(alarms.astype(np.int32), (False, True))
 
-    def _number(self, answer: Any) -> float:
-        """NaN if it has no score yet."""
-        try:
-            return math.nan if answer is None else float(answer)
-        except (TypeError, ValueError):
-            raise OptionError(
-                f"{type(self._model).__name__}.score_one gave {answer!r:.40}. It must give a "
-                "number, which is higher for a stranger row."
-            ) from None
+
+_BY_TASK: dict[Task, type[Calls]] = {
+    CLASSIFICATION: ClassifierCalls,
+    REGRESSION: RegressorCalls,
+    ANOMALY: DetectorCalls,
+}
 
 
 def calls_for(model: Any, task: Task, options: Mapping[str, Any]) -> Calls:
-    return (DetectorCalls if task is ANOMALY else PredictorCalls)(model, task, options)
+    return _BY_TASK[task](model, task, options)

@@ -15,18 +15,26 @@ from rillet.errors import OptionError, RilletError
 from rillet.learners.spec import ANY_OPTION, LearnerSpec, Plan, source_hash
 from rillet.model.model import Model
 from rillet.streams.reader import Reader
+from rillet.tasks import Task
 from rillet.tasks.anomaly import ANOMALY
+from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.regression import REGRESSION
+
+_KINDS = {
+    CLASSIFICATION: "classifier",
+    REGRESSION: "regressor",
+    ANOMALY: "unsupervised anomaly detector",
+}
 
 
 class ExternalLearner(LearnerSpec):
-    """A class whose methods tell its task. Peers' classes need more, in subclasses."""
+    """A class that is run for one task. Peers' classes need more, in subclasses."""
 
     _seed_keyword = "seed"
 
-    def __init__(self, name: str, factory: type) -> None:
-        self.name = name
+    def __init__(self, name: str, factory: type, task: Task) -> None:
+        self.name, self.task = name, task
         self._factory = factory
-        self.task = next(iter(tasks_of(factory)), self.task)
         wanted = ("set_budget", "enforce_budget", "resource_usage")
         self.takes_budget = all(hasattr(factory, method) for method in wanted)
         self._parameters: Mapping[str, inspect.Parameter] = {}
@@ -74,8 +82,11 @@ class ExternalLearner(LearnerSpec):
             ) from error
 
 
-def python_learner(target: str) -> ExternalLearner:
-    """The class ``package.module:Class``, which may also be in the working folder."""
+def python_learner(target: str, task: Task | None = None) -> ExternalLearner:
+    """The class ``package.module:Class``, which may also be in the working folder.
+
+    It has the ``task`` if its methods allow, and otherwise the likeliest for them.
+    """
     name = f"python:{target}"
     module, _, attribute = target.partition(":")
     if not attribute or module.endswith(".py") or "/" in module:
@@ -92,17 +103,29 @@ def python_learner(target: str) -> ExternalLearner:
             f"{name} cannot be imported: {type(error).__name__}: {error}. Check the name, and "
             "that the module is installed, in the working folder or on PYTHONPATH."
         ) from error
-    if not isinstance(factory, type) or not tasks_of(factory):
+    if not isinstance(factory, type) or not (tasks := tasks_of(factory)):
         raise OptionError(f"{name} is not a learner. Name a class with {METHODS}.")
-    return ExternalLearner(name, factory)
+    return ExternalLearner(name, factory, task if task and task in tasks else tasks[0])
 
 
-def spelled(given: str, known: Mapping[str, str], library: str, kind: str = "classifier") -> str:
-    """The class that a name means in any letter case, where ``known`` maps spellings to classes."""
-    by_lower_case = {spelling.lower(): name for spelling, name in known.items()}
-    if given.lower() in by_lower_case:
-        return by_lower_case[given.lower()]
-    close = get_close_matches(given.lower(), by_lower_case, n=1)
-    hint = f"Did you mean {by_lower_case[close[0]]}? " if close else ""
-    listed = ", ".join(sorted(set(known.values())))
-    raise OptionError(f"{library} has no {kind} {given!r}. {hint}Use one of: {listed}.")
+def spelled(
+    given: str, known: Mapping[Task, Mapping[str, str]], library: str, task: Task | None
+) -> tuple[Task, str]:
+    """The task and class that a name means in any letter case, from each task's spellings.
+
+    It is looked for in ``task`` first, since a short name such as ``arf`` may be in several.
+    """
+    names = {
+        own: {spelling.lower(): name for spelling, name in known[own].items()}
+        for own in sorted(known, key=lambda own: own is not task)
+    }
+    for own, by_spelling in names.items():
+        if given.lower() in by_spelling:
+            return own, by_spelling[given.lower()]
+    tasks = [task] if task and task in known else list(known)
+    offered = {key: name for own in reversed(tasks) for key, name in names[own].items()}
+    close = get_close_matches(given.lower(), offered, n=1)
+    hint = f"Did you mean {offered[close[0]]}? " if close else ""
+    kinds = " or ".join(_KINDS[own] for own in tasks)
+    listed = ", ".join(sorted(set(offered.values())))
+    raise OptionError(f"{library} has no {kinds} {given!r}. {hint}Use one of: {listed}.")

@@ -1,4 +1,4 @@
-"""CapyMOA's classifiers, by name."""
+"""CapyMOA's classifiers and regressors, by name."""
 
 import importlib
 import math
@@ -20,15 +20,19 @@ from rillet.streams.reader import Reader
 from rillet.tasks import Task
 from rillet.tasks.anomaly import ANOMALY
 from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.regression import REGRESSION
 
 _SHORT_NAMES = {
-    "ht": "HoeffdingTree",
-    "hat": "HoeffdingAdaptiveTree",
-    "arf": "AdaptiveRandomForestClassifier",
-    "srp": "StreamingRandomPatches",
-    "sgbt": "StreamingGradientBoostedTrees",
-    "shrubs": "ShrubsClassifier",
-    "naive-bayes": "NaiveBayes",
+    CLASSIFICATION: {
+        "ht": "HoeffdingTree",
+        "hat": "HoeffdingAdaptiveTree",
+        "arf": "AdaptiveRandomForestClassifier",
+        "srp": "StreamingRandomPatches",
+        "sgbt": "StreamingGradientBoostedTrees",
+        "shrubs": "ShrubsClassifier",
+        "naive-bayes": "NaiveBayes",
+    },
+    REGRESSION: {"arf": "AdaptiveRandomForestRegressor", "shrubs": "ShrubsRegressor"},
 }
 
 # A row to predict, and the same to learn, unless its class is not listed.
@@ -39,18 +43,27 @@ class CapymoaLearner(ExternalLearner):
     _seed_keyword = "random_seed"
 
     def __init__(self, given: str, task: Task | None = None) -> None:
-        if task is not None and task is not CLASSIFICATION:
-            raise _only_classifiers(given, task)
-        module = jvm.classifiers()
-        known = {each: each for each in module.__all__} | _SHORT_NAMES
-        if given.lower() not in map(str.lower, known) and given.lower() in _detector_names():
-            raise _only_classifiers(given, ANOMALY)
-        name = spelled(given, known, "CapyMOA")
+        if task is ANOMALY:
+            raise _no_detectors(given)
+        modules = {
+            CLASSIFICATION: jvm.classifiers(),
+            REGRESSION: importlib.import_module("capymoa.regressor"),
+        }
+        known = {
+            own: {each: each for each in module.__all__} | _SHORT_NAMES[own]
+            for own, module in modules.items()
+        }
         try:
-            factory = getattr(module, name)
+            task, name = spelled(given, known, "CapyMOA", task)
+        except OptionError:
+            if given.lower() in _detector_names():
+                raise _no_detectors(given) from None
+            raise
+        try:
+            factory = getattr(modules[task], name)
         except ImportError as error:
             raise OptionError(f"capymoa:{given} cannot be imported: {error}") from error
-        super().__init__(f"capymoa:{given}", factory)
+        super().__init__(f"capymoa:{given}", factory, task)
 
     def version(self) -> str:
         return metadata.version("capymoa")
@@ -58,17 +71,20 @@ class CapymoaLearner(ExternalLearner):
     def build(self, plan: Plan, reader: Reader) -> Learner:
         coder = _Coder(reader, *reader.names(self.name))
         model = self._construct(plan, schema=coder.schema)
-        return (_InJava if hasattr(model, "moa_learner") else _InPython)(model, coder)
+        is_java = hasattr(model, "moa_learner")
+        if self.task is REGRESSION:
+            return (_JavaRegressor if is_java else _PythonRegressor)(model, coder)
+        return (_JavaClassifier if is_java else _PythonClassifier)(model, coder)
 
 
 def _detector_names() -> list[str]:
     return ["hst", *map(str.lower, importlib.import_module("capymoa.anomaly").__all__)]
 
 
-def _only_classifiers(given: str, task: Task) -> OptionError:
+def _no_detectors(given: str) -> OptionError:
     return OptionError(
-        f"rillet runs only CapyMOA's classifiers, so capymoa:{given} cannot {task.goal} here. "
-        "Use one of rillet's learners or River's."
+        f"rillet runs only CapyMOA's classifiers and regressors, so capymoa:{given} cannot "
+        f"{ANOMALY.goal} here. Use one of rillet's learners or River's."
     )
 
 
@@ -82,7 +98,7 @@ class _Coder:
 
         self._stream_name = reader.name
         self.classes = classes
-        self._labels = _codes(classes)
+        self._labels = None if reader.task is REGRESSION else _codes(classes)
         self._columns = {
             each.name: _codes(categories[each.name]) if each.name in categories else None
             for each in reader.schema.features
@@ -97,7 +113,7 @@ class _Coder:
         self.schema = Schema.from_custom(titles, titles[-1], declared)
 
     def values(self, batch: Batch) -> NDArray[np.float64]:
-        """With the label last. Whatever is missing or not listed is NaN."""
+        """With the target last. Whatever is missing or not listed is NaN."""
         values = np.full((len(batch), len(self._columns) + 1), np.nan)
         given = {each.name: column for column, each in enumerate(batch.features)}
         for position, (name, codes) in enumerate(self._columns.items()):
@@ -105,7 +121,8 @@ class _Coder:
                 column = batch.values[:, given[name]]
                 raw = batch.categories.get(given[name], ())
                 values[:, position] = column if codes is None else _recoded(column, raw, codes)
-        values[:, -1] = _recoded(batch.targets.values, batch.targets.classes, self._labels)
+        y, labels = batch.targets, self._labels
+        values[:, -1] = y.values if labels is None else _recoded(y.values, y.classes, labels)
         return values
 
     def unlisted(self, y: Hashable) -> StreamError:
@@ -128,7 +145,7 @@ def _recoded(
 
 
 class _InPython:
-    """A classifier that CapyMOA has written itself."""
+    """A learner that CapyMOA has written itself."""
 
     def __init__(self, model: Any, coder: _Coder) -> None:
         self._model = model
@@ -138,6 +155,8 @@ class _InPython:
         """What counts towards the size. Any Java object in it makes pickling, and so that, fail."""
         return {key: each for key, each in vars(self._model).items() if key != "schema"}
 
+
+class _PythonClassifier(_InPython):
     def library_rows(self, batch: Batch) -> Iterator[_Row]:
         from capymoa.core import Instance, LabeledInstance
 
@@ -161,13 +180,31 @@ class _InPython:
         self._model.train(x[1])
 
 
+class _PythonRegressor(_InPython):
+    _has_started = False
+
+    def library_rows(self, batch: Batch) -> Iterator[_Row]:
+        from capymoa.core import Instance, RegressionInstance
+
+        schema = self._coder.schema
+        for row in self._coder.values(batch):
+            x = row[:-1].copy()
+            yield Instance.from_array(schema, x), RegressionInstance.from_array(schema, x, row[-1])
+
+    def predict_one(self, x: _Row) -> Any:
+        return self._model.predict(x[0]) if self._has_started else None
+
+    def learn_one(self, x: _Row, y: float) -> None:
+        self._model.train(x[1])
+        self._has_started = True
+
+
 class _InJava:
     """MOA's learner, called directly: CapyMOA's own calls take far longer than a tree's work."""
 
     def __init__(self, model: Any, coder: _Coder) -> None:
         self._learner, self._coder = model.moa_learner, coder
         self._vote, self._train = self._learner.getVotesForInstance, self._learner.trainOnInstance
-        self._votes: Sequence[float] = []
 
     def java_bytes(self) -> int:
         return jvm.graph_bytes(self._learner)
@@ -180,6 +217,10 @@ class _InJava:
         for row, label in zip(JArray.of(values), values[:, -1].tolist(), strict=True):
             (instance := make(1.0, row)).setDataset(header)
             yield instance, None if math.isnan(label) else instance
+
+
+class _JavaClassifier(_InJava):
+    _votes: Sequence[float] = ()
 
     def predict_one(self, x: _Row) -> Any:
         classes = self._coder.classes
@@ -197,3 +238,23 @@ class _InJava:
         if x[1] is None:
             raise self._coder.unlisted(y)
         self._train(x[1])
+
+
+class _JavaRegressor(_InJava):
+    _has_started = False
+
+    def library_rows(self, batch: Batch) -> Iterator[_Row]:
+        for asked, taught in super().library_rows(batch):
+            # SOKNL tunes itself on the target of each row that it predicts, unless that weighs 0.
+            if taught is None:
+                asked.setWeight(0.0)
+            yield asked, taught
+
+    def predict_one(self, x: _Row) -> float | None:
+        """None before the first lesson, where MOA's 0 would be scored as a prediction."""
+        votes = memoryview(self._vote(x[0]))
+        return votes[0] if self._has_started and len(votes) else None
+
+    def learn_one(self, x: _Row, y: float) -> None:
+        self._train(x[1])
+        self._has_started = True

@@ -1,4 +1,4 @@
-"""River's classifiers and anomaly detectors, by name."""
+"""River's classifiers, regressors and anomaly detectors, by name."""
 
 import importlib
 from collections.abc import Callable, Hashable, Sequence
@@ -15,12 +15,12 @@ from rillet.streams.reader import Reader
 from rillet.tasks import Task
 from rillet.tasks.anomaly import ANOMALY
 from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.regression import REGRESSION
 
 
 class _Family(NamedTuple):
-    """River's learners of one task: what they are called, their base class, and where they are."""
+    """River's learners of one task: their base class, and where they are."""
 
-    kind: str
     base: str
     modules: str
     short_names: dict[str, str]
@@ -41,7 +41,6 @@ class _Family(NamedTuple):
 
 _FAMILIES = {
     CLASSIFICATION: _Family(
-        "classifier",
         "Classifier",
         "dummy ensemble facto forest linear_model naive_bayes neighbors tree",
         {
@@ -53,8 +52,17 @@ _FAMILIES = {
             "naive-bayes": "naive_bayes.GaussianNB",
         },
     ),
+    REGRESSION: _Family(
+        "Regressor",
+        "ensemble facto forest linear_model neighbors rules tree",
+        {
+            "ht": "tree.HoeffdingTreeRegressor",
+            "hat": "tree.HoeffdingAdaptiveTreeRegressor",
+            "arf": "forest.ARFRegressor",
+            "srp": "ensemble.SRPRegressor",
+        },
+    ),
     ANOMALY: _Family(
-        "unsupervised anomaly detector",
         "AnomalyDetector",
         "anomaly",
         {"hst": "anomaly.HalfSpaceTrees", "lof": "anomaly.LocalOutlierFactor"},
@@ -71,16 +79,11 @@ _SCALERS = {
 
 
 class RiverLearner(ExternalLearner):
-    """A name is looked for in every task. If there is none, those of ``task`` are offered."""
-
     def __init__(self, given: str, task: Task | None = None) -> None:
         require("river.base", "river", f"river:{given}")
-        families = list(_FAMILIES.values())
-        known = [each for each in families if given.lower() in map(str.lower, each.spellings())]
-        families = known or ([_FAMILIES[task]] if task in _FAMILIES else families)
-        spellings = {key: path for each in families for key, path in each.spellings().items()}
-        path = spelled(given, spellings, "River", " or ".join(each.kind for each in families))
-        super().__init__(f"river:{given}", known[0].classes()[path])
+        known = {own: family.spellings() for own, family in _FAMILIES.items()}
+        task, path = spelled(given, known, "River", task)
+        super().__init__(f"river:{given}", _FAMILIES[task].classes()[path], task)
         if self.task is ANOMALY:
             self.default_budget = parse_budget(_DETECTOR_BUDGET)
 
@@ -91,12 +94,18 @@ class RiverLearner(ExternalLearner):
         nominal = [each.name for each in reader.schema.features if each.kind != "numeric"]
         model = self._construct(plan, nominal_attributes=nominal or None)
         flagged = [] if "nominal_attributes" in self._parameters else nominal
-        if self.task is not ANOMALY:
+        if self.task is CLASSIFICATION:
             return _Classifier(self.name, model, flagged, reader.schema.classes or ())
+        if self.task is REGRESSION:
+            return _Regressor(self.name, model, flagged, nominal)
         scaler = None if plan.options.get("limits") else _SCALERS.get(self._factory.__name__)
         if scaler is not None:
-            model = getattr(importlib.import_module("river.preprocessing"), scaler)() | model
+            model = _scaler(scaler) | model
         return _Detector(self.name, model, flagged, reader.schema)
+
+
+def _scaler(name: str) -> Any:
+    return getattr(importlib.import_module("river.preprocessing"), name)()
 
 
 class _Adapter:
@@ -158,6 +167,33 @@ class _Classifier(_Adapter):
         if self._pair is None or label is None:
             return label
         return self._pair[int(label)] if label < len(self._pair) else None
+
+
+class _Regressor(_Adapter):
+    """Standardises the numbers. Even the trees need that, for the linear models in their leaves."""
+
+    def __init__(self, name: str, model: Any, flagged: list[str], nominal: list[str]) -> None:
+        super().__init__(name, model, flagged)
+        self._scaler, self._nominal = _scaler("StandardScaler"), frozenset(nominal)
+        self._has_started = False
+
+    def __getstate__(self) -> object:
+        return self._scaler, self._model
+
+    def predict_one(self, x: dict[str, Any]) -> Any:
+        """None before the first lesson, where River's 0 would be scored as a prediction."""
+        return self._call(self._model.predict_one, self._scaled(x)) if self._has_started else None
+
+    def learn_one(self, x: dict[str, Any], y: float) -> None:
+        self._scaler.learn_one(self._numbers(x))
+        self._call(self._model.learn_one, self._scaled(x), y)
+        self._has_started = True
+
+    def _numbers(self, x: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in x.items() if name not in self._nominal}
+
+    def _scaled(self, x: dict[str, Any]) -> dict[str, Any]:
+        return {**x, **self._scaler.transform_one(self._numbers(x))}
 
 
 class _Detector(_Adapter):

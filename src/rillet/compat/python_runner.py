@@ -154,7 +154,7 @@ class PythonRunner(Runner):
 
     def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome:
         outcome, notes = Outcome.empty(len(step), want), []
-        tested, learned = self._raw_rows(step.tested), self._raw_rows(step.learned)
+        tested, learned = self._raw_rows(self._calls.tested(step)), self._raw_rows(step.learned)
         outcome.cpu_ns = 0
         for row, (before, after) in enumerate(step.lessons()):
             for taught in islice(learned, before):

@@ -9,6 +9,7 @@ from rillet.model.model import Model, task_of_class
 from rillet.tasks import Task
 from rillet.tasks.anomaly import ANOMALY
 from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.regression import REGRESSION
 
 METHODS = "predict_one(x) and learn_one(x, y), or for anomalies score_one(x) and learn_one(x)"
 _WEIGHT_KEYWORDS = ("weight", "w", "sample_weight")
@@ -53,12 +54,12 @@ def tasks_of(learner: Any) -> list[Task]:
     takes_target, needs_target = _use_of_target(learner)
     detects = hasattr(learner, "score_one") and not needs_target
     predicts = hasattr(learner, "predict_one") and (takes_target or not detects)
-    return [CLASSIFICATION] * predicts + [ANOMALY] * detects
+    return _predicted_tasks(learner) * predicts + [ANOMALY] * detects
 
 
 def last_step(learner: Any) -> Any:
     """A River pipeline has the methods of every task, and only its last step tells which work."""
-    while _is_rivers(learner, "Pipeline") and learner.steps:
+    while _is_rivers(learner, "Pipeline") and getattr(learner, "steps", None):
         learner = list(learner.steps.values())[-1]
     return learner
 
@@ -79,15 +80,22 @@ def weight_keyword(learner: Any) -> str | None:
     return None
 
 
+def _predicted_tasks(learner: Any) -> list[Task]:
+    """A classifier and a regressor have the same methods, so few can be told apart."""
+    if hasattr(learner, "predict_interval_one") or _is_rivers(learner, "Regressor"):
+        return [REGRESSION]
+    return [CLASSIFICATION] if _is_rivers(learner, "Classifier") else [CLASSIFICATION, REGRESSION]
+
+
 def _is_rivers(learner: object, name: str) -> bool:
-    """Without importing River."""
-    bases = type(learner).__mro__
+    """Of an object or a class, without importing River."""
+    bases = (learner if isinstance(learner, type) else type(learner)).__mro__
     return any(each.__name__ == name and each.__module__.startswith("river.") for each in bases)
 
 
 def _use_of_target(learner: Any) -> tuple[bool, bool]:
     """Whether ``learn_one`` takes one, and whether it must have one."""
-    if is_filter(learner):
+    if is_filter(learner) and not isinstance(learner, type):
         return (learner._supervised,) * 2
     try:
         parameters = list(inspect.signature(learner.learn_one).parameters.values())
