@@ -103,6 +103,7 @@ class _Coder:
             each.name: _codes(categories[each.name]) if each.name in categories else None
             for each in reader.schema.features
         }
+        self.is_nominal = [codes is not None for codes in self._columns.values()]
         all_codes = [*self._columns.values(), self._labels]
         titles = [f"x{position}" for position in range(len(all_codes))]
         declared = {
@@ -180,25 +181,6 @@ class _PythonClassifier(_InPython):
         self._model.train(x[1])
 
 
-class _PythonRegressor(_InPython):
-    _has_started = False
-
-    def library_rows(self, batch: Batch) -> Iterator[_Row]:
-        from capymoa.core import Instance, RegressionInstance
-
-        schema = self._coder.schema
-        for row in self._coder.values(batch):
-            x = row[:-1].copy()
-            yield Instance.from_array(schema, x), RegressionInstance.from_array(schema, x, row[-1])
-
-    def predict_one(self, x: _Row) -> Any:
-        return self._model.predict(x[0]) if self._has_started else None
-
-    def learn_one(self, x: _Row, y: float) -> None:
-        self._model.train(x[1])
-        self._has_started = True
-
-
 class _InJava:
     """MOA's learner, called directly: CapyMOA's own calls take far longer than a tree's work."""
 
@@ -209,18 +191,23 @@ class _InJava:
     def java_bytes(self) -> int:
         return jvm.graph_bytes(self._learner)
 
-    def library_rows(self, batch: Batch) -> Iterator[_Row]:
+    def _instances(self, values: NDArray[np.float64]) -> Iterator[Any]:
         from jpype import JArray, JClass
 
         make = JClass("com.yahoo.labs.samoa.instances.DenseInstance")
-        header, values = self._coder.schema.get_moa_header(), self._coder.values(batch)
-        for row, label in zip(JArray.of(values), values[:, -1].tolist(), strict=True):
+        header = self._coder.schema.get_moa_header()
+        for row in JArray.of(values):
             (instance := make(1.0, row)).setDataset(header)
-            yield instance, None if math.isnan(label) else instance
+            yield instance
 
 
 class _JavaClassifier(_InJava):
     _votes: Sequence[float] = ()
+
+    def library_rows(self, batch: Batch) -> Iterator[_Row]:
+        values = self._coder.values(batch)
+        for instance, label in zip(self._instances(values), values[:, -1].tolist(), strict=True):
+            yield instance, None if math.isnan(label) else instance
 
     def predict_one(self, x: _Row) -> Any:
         classes = self._coder.classes
@@ -240,21 +227,70 @@ class _JavaClassifier(_InJava):
         self._train(x[1])
 
 
+class _Gaps:
+    """Fills in for missing values, on which CapyMOA's regressors fail.
+
+    A number is the mean of those that were learned, and a category is the latest one.
+    """
+
+    def __init__(self, coder: _Coder) -> None:
+        self._most_counts = np.where(coder.is_nominal, 1, np.inf)
+        self._counts, self._fills = np.zeros((2, len(coder.is_nominal)))
+
+    def filled(self, x: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.where(np.isnan(x), self._fills, x)
+
+    def learn(self, x: NDArray[np.float64]) -> None:
+        self._counts += ~np.isnan(x)
+        self._fills += (self.filled(x) - self._fills) / self._counts.clip(1, self._most_counts)
+
+
+class _PythonRegressor(_InPython):
+    def __init__(self, model: Any, coder: _Coder) -> None:
+        super().__init__(model, coder)
+        self._core, self._gaps = importlib.import_module("capymoa.core"), _Gaps(coder)
+        self._has_started = False
+
+    def library_rows(self, batch: Batch) -> Iterator[NDArray[np.float64]]:
+        return iter(self._coder.values(batch)[:, :-1])
+
+    def predict_one(self, x: NDArray[np.float64]) -> Any:
+        row = self._core.Instance.from_array(self._coder.schema, self._gaps.filled(x))
+        return self._model.predict(row) if self._has_started else None
+
+    def learn_one(self, x: NDArray[np.float64], y: float) -> None:
+        row = self._core.RegressionInstance.from_array(self._coder.schema, self._gaps.filled(x), y)
+        self._model.train(row)
+        self._gaps.learn(x)
+        self._has_started = True
+
+
 class _JavaRegressor(_InJava):
-    _has_started = False
+    """A row is MOA's instance and its features, with the columns that those lack."""
 
-    def library_rows(self, batch: Batch) -> Iterator[_Row]:
-        for asked, taught in super().library_rows(batch):
+    def __init__(self, model: Any, coder: _Coder) -> None:
+        super().__init__(model, coder)
+        self._gaps, self._has_started = _Gaps(coder), False
+
+    def library_rows(self, batch: Batch) -> Iterator[Any]:
+        values = self._coder.values(batch)
+        for instance, row in zip(self._instances(values), values, strict=True):
             # SOKNL tunes itself on the target of each row that it predicts, unless that weighs 0.
-            if taught is None:
-                asked.setWeight(0.0)
-            yield asked, taught
+            if math.isnan(row[-1]):
+                instance.setWeight(0.0)
+            yield instance, row[:-1], np.flatnonzero(np.isnan(row[:-1])).tolist()
 
-    def predict_one(self, x: _Row) -> float | None:
+    def predict_one(self, x: Any) -> float | None:
         """None before the first lesson, where MOA's 0 would be scored as a prediction."""
-        votes = memoryview(self._vote(x[0]))
+        votes = memoryview(self._vote(self._filled(*x)))
         return votes[0] if self._has_started and len(votes) else None
 
-    def learn_one(self, x: _Row, y: float) -> None:
-        self._train(x[1])
+    def learn_one(self, x: Any, y: float) -> None:
+        self._train(self._filled(*x))
+        self._gaps.learn(x[1])
         self._has_started = True
+
+    def _filled(self, instance: Any, features: NDArray[np.float64], missing: list[int]) -> Any:
+        for column in missing:
+            instance.setValue(column, self._gaps.filled(features)[column])
+        return instance

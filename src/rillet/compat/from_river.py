@@ -26,12 +26,13 @@ class _Family(NamedTuple):
     short_names: dict[str, str]
 
     def classes(self) -> dict[str, type]:
-        base = getattr(importlib.import_module("river.base"), self.base)
+        bases = importlib.import_module("river.base")
         return {
             f"{module}.{name}": member
             for module in self.modules.split()
             for name, member in vars(importlib.import_module(f"river.{module}")).items()
-            if isinstance(member, type) and issubclass(member, base)
+            if isinstance(member, type) and issubclass(member, getattr(bases, self.base))
+            if not issubclass(member, bases.MultiTargetRegressor)
         }
 
     def spellings(self) -> dict[str, str]:
@@ -92,12 +93,12 @@ class RiverLearner(ExternalLearner):
 
     def build(self, plan: Plan, reader: Reader) -> Learner | Detector:
         nominal = [each.name for each in reader.schema.features if each.kind != "numeric"]
+        if self.task is REGRESSION:  # Its trees fail on text, even where they are told of it.
+            return _Regressor(self.name, self._construct(plan), nominal)
         model = self._construct(plan, nominal_attributes=nominal or None)
         flagged = [] if "nominal_attributes" in self._parameters else nominal
         if self.task is CLASSIFICATION:
             return _Classifier(self.name, model, flagged, reader.schema.classes or ())
-        if self.task is REGRESSION:
-            return _Regressor(self.name, model, flagged, nominal)
         scaler = None if plan.options.get("limits") else _SCALERS.get(self._factory.__name__)
         if scaler is not None:
             model = _scaler(scaler) | model
@@ -172,9 +173,9 @@ class _Classifier(_Adapter):
 class _Regressor(_Adapter):
     """Standardises the numbers. Even the trees need that, for the linear models in their leaves."""
 
-    def __init__(self, name: str, model: Any, flagged: list[str], nominal: list[str]) -> None:
+    def __init__(self, name: str, model: Any, flagged: list[str]) -> None:
         super().__init__(name, model, flagged)
-        self._scaler, self._nominal = _scaler("StandardScaler"), frozenset(nominal)
+        self._scaler = _scaler("StandardScaler")
         self._has_started = False
 
     def __getstate__(self) -> object:
@@ -190,7 +191,7 @@ class _Regressor(_Adapter):
         self._has_started = True
 
     def _numbers(self, x: dict[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in x.items() if name not in self._nominal}
+        return {name: value for name, value in x.items() if name not in self._flagged}
 
     def _scaled(self, x: dict[str, Any]) -> dict[str, Any]:
         return {**x, **self._scaler.transform_one(self._numbers(x))}
