@@ -20,21 +20,30 @@ from rillet.evaluation.held_out import Split, split_of
 from rillet.front_end import WINDOWS
 from rillet.learners.registry import NATIVE_LEARNERS
 from rillet.recommendation.detection import DetectorRecommender
+from rillet.recommendation.regression import RegressorRecommender
 from rillet.recommendation.result import RankBy, Ranking
 from rillet.recommendation.stages import Recommender, row_limit
 from rillet.report.advice import Advice
 from rillet.report.detector_advice import DetectorAdvice
+from rillet.report.regressor_advice import RegressorAdvice
 from rillet.running.stopping import Stopped, StopSignals
 from rillet.streams.reader import Reader
 from rillet.streams.spool import repeatable
 from rillet.streams.window_reader import WindowReader
+from rillet.tasks import Task
 from rillet.tasks.anomaly import ANOMALY, check_normal
 from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.regression import REGRESSION
 
 _BY_TASK: dict[str, tuple[type[Recommender], type[Advice]]] = {
     CLASSIFICATION.name: (Recommender, Advice),
+    REGRESSION.name: (RegressorRecommender, RegressorAdvice),
     ANOMALY.name: (DetectorRecommender, DetectorAdvice),
 }
+
+
+def _ranks_by(task: Task) -> str:
+    return ", ".join(name for name, metric in task.metrics.items() if metric.can_rank)
 
 
 @flags.with_flag_groups
@@ -72,8 +81,8 @@ def recommend(
         typer.Option(
             "--metric",
             metavar="SCORE",
-            help=f"The score to rank by: {', '.join(CLASSIFICATION.metrics)}. For anomalies: "
-            f"{', '.join(ANOMALY.metrics)}.  [default: the first]",
+            help=f"The score to rank by: {', '.join(CLASSIFICATION.metrics)}. For regression: "
+            f"{_ranks_by(REGRESSION)}. For anomalies: {_ranks_by(ANOMALY)}.  [default: the first]",
             show_default=False,
             callback=flags.none_unless_given,
         ),
@@ -108,12 +117,18 @@ def recommend(
     \b
     rillet recommend pump.csv --budget 32KiB --save pump.rillet
     rillet recommend gestures --label-from file --window auto --budget 32KiB
+    rillet recommend load.csv --task regression --budget 32KiB
     rillet recommend pump.csv --task anomaly --target state --budget 8KiB
     """
     size, device = _room(budget, device_name)
     task = stream.task_for(learners)
     check_normal(task, normal)
     metric = task.main_metric if metric_name is None else task.metric(metric_name)
+    if not metric.can_rank:
+        raise OptionError(
+            f"--metric {metric.name} does not tell by itself which model is better. Use one of: "
+            f"{_ranks_by(task)}."
+        )
     ranking = Ranking(metric, rank_by, is_default=metric_name is None)
     native = [name for name in NATIVE_LEARNERS if learner_spec(name).task is task]
     names = learners or native

@@ -8,6 +8,7 @@ from typing import Any
 from rillet.errors import OptionError
 from rillet.evaluation.result import Scores, StreamSummary, summary_of
 from rillet.formats import Purpose, ReadOptions
+from rillet.rows.batch import Batch
 from rillet.running.loop import Loop, Sink
 from rillet.running.runner import Outcome, Runner, Step
 from rillet.running.schedule import Schedule
@@ -17,6 +18,7 @@ from rillet.streams.reader import Reader
 from rillet.streams.spool import repeatable
 from rillet.streams.stream import reader_of
 from rillet.tasks import BaselineScores
+from rillet.tasks.regression.baselines import ValueBaselines
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,11 @@ class HeldOutTest(Sink):
             self._reader.name, late=False, positive=positive, learns=False
         )
         self._scorers = [task.scorer(self._baselines) for _ in range(count)]
+
+    def follow(self, taught: Batch) -> None:
+        """The next models learned these rows, so a numeric target's baselines know them too."""
+        if isinstance(self._baselines, ValueBaselines):
+            self._baselines.follow(taught)
 
     def run(
         self,

@@ -1,26 +1,17 @@
-"""A recommendation for anomalies. With one learner there is no race, but there may be no label."""
+"""A recommendation for anomalies, for which there may be no label."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from rillet.errors import OptionError, StreamError
-from rillet.evaluation.held_out import Split
 from rillet.evaluation.result import Comparison, Result, Scores
+from rillet.learners.spec import Plan
 from rillet.limits import WARM_UP_ROWS
 from rillet.recommendation.agreement import Agreement
-from rillet.recommendation.candidates import lack_of_room
 from rillet.recommendation.ordered_sample import OrderedSample
-from rillet.recommendation.result import (
-    Curve,
-    Leader,
-    Placing,
-    Point,
-    RankBy,
-    Ranking,
-    Recommendation,
-)
+from rillet.recommendation.result import Curve, Point, RankBy, Ranking, Recommendation
 from rillet.recommendation.sample import Sample
-from rillet.recommendation.stages import CURVE_WORK, Recommender, curve_plans
+from rillet.recommendation.single import SingleRecommender
 from rillet.streams.reader import Reader
 from rillet.tasks.anomaly import ANOMALY
 
@@ -68,18 +59,8 @@ class DetectorCurve(Curve):
     def marks(self) -> dict[str, Point]:
         return super().marks if self.is_scored else {"enough": self.smallest}
 
-    def to_dict(self) -> dict[str, Any]:
-        found = super().to_dict()
-        for point in found["points"]:
-            del point["rows_refused"], point["holds_all_classes"]
-        return found
-
 
 class Detection(Recommendation):
-    """``test_stream_rows`` could have been held out, where the user chose them."""
-
-    test_stream_rows = 0
-
     @property
     def works_without_labels(self) -> bool | None:
         """Whether it beats chance on the held-out rows, if their labels can show that."""
@@ -87,35 +68,13 @@ class Detection(Recommendation):
         return None if roc_auc is None else roc_auc >= LEAST_ROC_AUC
 
 
-class DetectorRecommender(Recommender):
-    """One trial has every budget, and so gives both the winner's scores and the curve."""
-
+class DetectorRecommender(SingleRecommender):
     _found_class = Detection
     _has_scored_a_window = False
-    found: Detection
 
-    def run(self, split: Split, limit: int | None) -> None:
-        found, plan = self.found, self._plans[0]
-        if error := lack_of_room(plan, split.whole.schema, 0):
-            raise error
-        sample, test = self._read(split, limit)
-        self._check(sample)
-        self._trials = trials = self._trials_of(split, sample, test)
-        found.front_end = split.whole.schema.front_end
-        found.test_stream_rows = test.stream_rows if test else 0
-
-        plans, agreement = curve_plans(plan, sample.reader.schema), Agreement()
-        rows = trials.rows_for(plans, CURVE_WORK, thorough=True)
-        final = trials.run(plans, rows, thorough=True, watcher=agreement).comparison
-        winner = final.runs[-1]
-        found.ranking = ranking = self._ranking_for(winner)
-        found.final, found.leaders = final, [Leader(plan, winner, [])]
-        found.placings = [Placing(plan, 1, winner.rows, ranking.standing(winner))]
-        found.curve = _curve_of(final, ranking, agreement)
-
-    def measure(self) -> None:
-        self._measure_chain()
-        self.found.complete = True
+    def _compare(self, plans: Sequence[Plan]) -> None:
+        final = self._trial(plans, agreement := Agreement())
+        self.found.curve = _curve_of(final, self.found.ranking, agreement)
 
     def _window_score(self, result: Result) -> float | None:
         """All windows are ranked by the rule that suits the shortest."""
@@ -135,11 +94,7 @@ class DetectorRecommender(Recommender):
     def _ranking_for(self, result: Result) -> Ranking:
         """What the user left open yields to what the labels allow."""
         asked = self._ranking
-        if result.test is None:
-            raise StreamError(
-                f"{result.stream.name}: its windows overlap too much to hold any out. Give more "
-                "samples, a longer --hop, or --test."
-            )
+        assert result.test is not None
         metrics = [asked.metric, *[ANOMALY.traced_metric] * asked.is_default]
         rules = list(RankBy) if asked.by is RankBy.BOTH else [asked.by]
         for ranking in (replace(asked, metric=e, by=by) for e in metrics for by in rules):
@@ -172,8 +127,6 @@ def _curve_of(final: Comparison, ranking: Ranking, agreement: Agreement) -> Dete
         DetectorPoint(
             **vars(ranking.standing(run)),
             budget_bytes=run.budget_bytes or 0,
-            rows_refused=0,
-            holds_all_classes=True,
             used_bytes=run.peak_bytes,
             alarm_rate=run.alarm_rate,
             test_alarm_rate=run.test.alarm_rate if run.test else None,

@@ -39,7 +39,8 @@ class OrderedSample(Sample):
             self.stream_rows += len(batch)
             show_rows(self.stream_rows)
         self.rows, self.tally, self.support = joined(parts), reader.tally, dict(support)
-        self._normal, self._is_learned = truths.convention(), is_learned
+        self._normal: str | None = truths.convention()
+        self._is_learned = is_learned
 
     @property
     def positive(self) -> str | None:

@@ -13,17 +13,15 @@ from rillet.evaluation.result import Comparison, Result, Scores, StreamSummary, 
 from rillet.front_end import FrontEnd, front_end_facts
 from rillet.learners.spec import Plan
 from rillet.recommendation.chain import Chain
+from rillet.recommendation.margins import CLOSE_ENOUGH, ROUNDING, is_close
 from rillet.recommendation.windows import WindowChoice
 from rillet.tasks import Metric, Task
 from rillet.tasks.classification import ACCURACY, CLASSIFICATION, METRICS
 from rillet.tasks.classification.retention import Loss, forgotten_classes, recalls
 from rillet.tasks.registry import of_task
 
-# A smaller budget is enough within this of the best score.
-CLOSE_ENOUGH = 0.01
-# The output says if it trails by more than this in balanced accuracy, as when it neglects a class.
+# A smaller budget that trails by more than this in balanced accuracy neglects a class.
 _CLOSE_BALANCE = 0.05
-_ROUNDING = 1e-12
 # Of the score while learning, where labels come in long runs.
 _LEAST_WEIGHT = 0.01
 _SLIGHT_KAPPA, _CLEAR_RECOVERY = 0.1, 0.2
@@ -32,6 +30,7 @@ _LEADER_KEYS = (
     *("options", "seed", "accuracy", "balanced_accuracy", "kappa", "kappa_temporal", "log_loss"),
     *("macro_f1", "roc_auc", "pr_auc", "positive_class", "auc_error", "per_class", "confusion"),
     *("recall", "false_alarm_rate", "alarm_rate", "alarms"),
+    *("rmse", "mae", "r2", "coverage", "interval_width"),
     *("unanswered_rows", "test", "retained_accuracy", "forgotten_classes"),
     *("peak_bytes", "final_bytes", "rows_refused", "rows_per_second"),
 )
@@ -142,8 +141,8 @@ class Leader:
 @dataclass(frozen=True)
 class Point(Standing):
     budget_bytes: int
-    rows_refused: int
-    holds_all_classes: bool
+    rows_refused: int = field(default=0, kw_only=True)
+    holds_all_classes: bool = field(default=True, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -165,9 +164,9 @@ class Curve:
 
     @property
     def smallest(self) -> Point:
-        """The first within a point of the best."""
-        best, most = self.best.score, CLOSE_ENOUGH + _ROUNDING  # Exactly a point is within it.
-        return next(e for e in self._whole_points() if self.metric.lead(best, e.score) <= most)
+        """The first that is close to the best."""
+        best = self.best.score
+        return next(e for e in self._whole_points() if is_close(self.metric, best, e.score))
 
     @property
     def smallest_for_rare_classes(self) -> Point:
@@ -178,6 +177,8 @@ class Curve:
 
     def to_dict(self) -> dict[str, Any]:
         points = [of_task(self.task, asdict(each)) for each in self.points]
+        for point in points if self.task is not CLASSIFICATION else ():
+            del point["rows_refused"], point["holds_all_classes"]
         return {"first_row": 1, "last_row": self.rows, "points": points}
 
     def _whole_points(self) -> list[Point]:
@@ -196,8 +197,8 @@ class Recommendation:
         Whether the stream was read as far as was asked, and whether a limit ended it.
     drifts
         Whether its latest stretches were held out, because later rows contradict earlier ones.
-    has_test
-        Whether the user chose the held-out rows.
+    has_test, test_stream_rows
+        Whether the user chose the held-out rows and, if there was no race, how many there are.
     unfit
         Why each learner that took no part does not fit.
     leaders
@@ -224,6 +225,7 @@ class Recommendation:
     is_cut: bool = False
     drifts: bool = False
     has_test: bool = False
+    test_stream_rows: int = 0
     unfit: dict[str, BudgetError] = field(default_factory=dict)
     placings: list[Placing] = field(default_factory=list)
     within_noise: Placing | None = None
@@ -264,7 +266,7 @@ class Recommendation:
         return [
             name
             for name, score in self.baselines.items()
-            if self.metric.lead(score, self.score) > _ROUNDING
+            if self.metric.lead(score, self.score) > ROUNDING * (not self.metric.has_unit)
         ]
 
     @property

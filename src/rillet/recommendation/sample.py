@@ -34,16 +34,17 @@ class Sample:
     stream_rows
         How many there were.
     support
-        The stream's rows of each class, by its canonical text.
+        The stream's rows of each class, by its canonical text. Numeric targets all count as the
+        empty text.
     """
 
     def __init__(self, reader: Reader, most_rows: int, show_rows: Callable[[int], None]) -> None:
-        self.reader, self.stream_rows = reader, 0
+        self.reader, self.stream_rows, is_numeric = reader, 0, reader.task.has_numeric_target
         labels, self._support = LabelIndex(reader.name), np.zeros(LABEL_IDS, np.int64)
         # For each row held: its stretch's priority, the lowest first, and its rank in its class.
         parts, notes, highest = list[Batch](), list[NDArray[np.float64]](), 1.0
         for batch in reader.batches():
-            ids = labels.truths(batch.targets)
+            ids = np.zeros(len(batch), np.intp) if is_numeric else labels.truths(batch.targets)
             stretches = (self.stream_rows + np.arange(len(batch))) // _STRETCH_ROWS
             ranks = self._support[ids] + ranks_in_class(ids)
             count_into(self._support, ids)
@@ -59,13 +60,15 @@ class Sample:
         self._hold(parts, notes, most_rows)
         self.tally = reader.tally
         self.support = {
-            str(canonical(labels.spelling(each))): int(self._support[each])
+            "" if is_numeric else str(canonical(labels.spelling(each))): int(self._support[each])
             for each in np.flatnonzero(self._support).tolist()
         }
 
     @property
     def positive(self) -> str | None:
         """As for `Task.baselines`: the stream's rarest class, whichever rows a trial has."""
+        if self.reader.task.has_numeric_target:
+            return None
         return max(self.support, key=lambda text: (-self.support[text], text))
 
     def about(self, rows: int) -> Batch:

@@ -16,7 +16,7 @@ from rillet.model.model import Model
 from rillet.recommendation.candidates import SECOND, enter, lack_of_room, model_of
 from rillet.recommendation.chain import chain_of, examples_of
 from rillet.recommendation.race import run_race
-from rillet.recommendation.result import CLOSE_ENOUGH, Curve, Point, Ranking, Recommendation
+from rillet.recommendation.result import Curve, Point, Ranking, Recommendation
 from rillet.recommendation.sample import Sample
 from rillet.recommendation.stretches import has_drift
 from rillet.recommendation.trial import Trials
@@ -121,7 +121,7 @@ class Recommender:
                 raise StreamError(f"{reader.name}: its windows are too few to score. Give more.")
             return found, sample.support
 
-        choice = WindowChoice(self._ranking.metric, CLOSE_ENOUGH)
+        choice = WindowChoice(self._ranking.metric)
         choice.try_windows(with_each_window(reader, hop), score)
         self.found.windows, window = choice, choice.chosen.window
         return next(e for e in with_each_window(reader, hop) if e.front_end.window == window)

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from rillet.learners.registry import DEFAULT_LEARNER
 from rillet.learners.spec import Plan
-from rillet.limits import WARM_UP_ROWS
 from rillet.model.model import runner_of
 from rillet.recommendation.candidates import SECOND, lack_of_room, model_of, work_per_row
 from rillet.recommendation.sample import Sample
@@ -58,12 +57,12 @@ def turns_of(rows: Batch, *, thorough: bool, drifts: bool, window: int | None = 
     return [turn for turn in turns if all(map(len, turn))]
 
 
-def turns_in_order(rows: Batch, window: int | None = None) -> list[Turn]:
-    """For a detector: each later fifth, after all the rows before it, if those warm it up."""
+def turns_in_order(rows: Batch, least_learned: int, window: int | None = None) -> list[Turn]:
+    """Each later fifth, after all the rows before it, if there are enough of those."""
     turns = []
     for start, end in pairwise(len(rows) * fifth // ONE_IN for fifth in range(ONE_IN + 1)):
         learned, held = np.arange(start), np.arange(start, end)
-        if start >= WARM_UP_ROWS:
+        if start >= least_learned:
             turns.append((learned, apart_from(learned, held, rows, window) if window else held))
     return [turn for turn in turns if len(turn[1])]
 

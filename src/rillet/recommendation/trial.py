@@ -9,6 +9,7 @@ from rillet.evaluation.prequential import Evaluation
 from rillet.evaluation.result import Comparison, Scores
 from rillet.evaluation.run import Run
 from rillet.learners.spec import Plan
+from rillet.limits import WARM_UP_ROWS
 from rillet.recommendation.candidates import model_of, work_per_row
 from rillet.recommendation.sample import Sample
 from rillet.recommendation.stretches import turns_in_order, turns_of
@@ -19,6 +20,7 @@ from rillet.running.stopping import StopSignals
 from rillet.streams.holdout import ONE_IN
 from rillet.streams.reader import MemoryReader
 from rillet.tasks import Metric
+from rillet.tasks.classification import CLASSIFICATION
 
 # Errors come in runs, so the noise in a lead is told from blocks of rows and not from single ones.
 BLOCKS = 20
@@ -76,10 +78,11 @@ class Trials:
         learned = batch = self.sample.about(rows)
         turns, first, window = [], None, self.sample.reader.window
         watchers, positive = [watcher] if watcher else [], self.sample.positive
-        if not self.test and self.sample.reader.task.needs_labels:
+        task = self.sample.reader.task
+        if not self.test and task is CLASSIFICATION:
             turns = turns_of(batch, thorough=thorough, drifts=self.drifts, window=window)
         elif not self.test:
-            turns = turns_in_order(batch, window)
+            turns = turns_in_order(batch, 1 if task.needs_labels else WARM_UP_ROWS, window)
         if self.test:
             first = self.test.about(rows)
         elif turns and not thorough:
@@ -92,17 +95,18 @@ class Trials:
         found, test = evaluation.comparison(), HeldOutTest(self.split, len(plans), positive)
         held_out = _Blocks(held_rows, lambda: list(map(self.metric.of, test.scores())))
 
-        def score(runs: Sequence[Run], held: Batch) -> list[Scores]:
+        def score(runs: Sequence[Run], taught: Batch, held: Batch) -> list[Scores]:
             runners, reader = [run.runner for run in runs], MemoryReader(self.sample.reader, held)
             sinks = [*[held_out] * thorough, *watchers]
+            test.follow(taught)
             test.run(runners, reader, *sinks, stop=self.stop, jobs=usable_cores())
             return test.scores()
 
-        totals = [score(runs, first)] if first else []
-        for taught, held in turns:
-            others, evaluation = self._evaluation(plans, batch.take(taught), 0, retained=False)
+        totals = [score(runs, learned, first)] if first else []
+        for taught, held in (map(batch.take, turn) for turn in turns):
+            others, evaluation = self._evaluation(plans, taught, 0, retained=False)
             evaluation.run(RowCount(self.show_rows))
-            totals.append(score(others, batch.take(held)))
+            totals.append(score(others, taught, held))
         if not totals:
             return Trial(found)
         found = replace(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from rillet.errors import BudgetError, StreamError
 from rillet.front_end import WINDOWS
+from rillet.recommendation.margins import is_close
 from rillet.streams.window_reader import WindowReader
 from rillet.tasks import Metric, Task
 
@@ -36,15 +37,14 @@ class WindowChoice:
     """The windows that were tried, the shortest first, and why no longer one was."""
 
     metric: Metric
-    margin: float
     scores: list[WindowScore] = field(default_factory=list)
     obstacle: str | None = None
 
     @property
     def chosen(self) -> WindowScore:
-        """The shortest within the margin of the best, since it answers soonest in the least RAM."""
+        """The shortest that is close to the best, since it answers soonest in the least RAM."""
         best = max((each.score for each in self.scores), key=self.metric.merit)
-        return next(e for e in self.scores if self.metric.lead(best, e.score) <= self.margin)
+        return next(e for e in self.scores if is_close(self.metric, best, e.score))
 
     def try_windows(
         self,

@@ -5,12 +5,13 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from rillet import text
 from rillet.budget import format_size
 from rillet.deploy.devices import Device
-from rillet.recommendation.result import CLOSE_ENOUGH, Curve, Point, RankBy, Recommendation
+from rillet.recommendation.margins import CLOSE_ENOUGH, CLOSE_SHARE
+from rillet.recommendation.result import Curve, Point, RankBy, Recommendation
 from rillet.report import cautions, classes, retention, summary
 from rillet.report.run_tables import run_cells
 from rillet.report.signals import chain_sentences
@@ -46,6 +47,7 @@ class Advice:
     device: Device | None
     footprints: Mapping[str, Mapping[str, Mapping[str, int]]]
     model: Path | None = None
+    has_race: ClassVar[bool] = True
 
     @property
     def complete(self) -> bool:
@@ -69,7 +71,8 @@ class Advice:
         name, size = self._winner_name, format_size(found.budget_bytes)
         choice = f"In {size}, use {name}"
         if not found.works_without_labels:
-            choice = f"In {size}, the best is {name}, but it {cautions.failure(found)}"
+            subject = f"the best is {name}, but it" if self.has_race else name
+            choice = f"In {size}, {subject} {self._failure()}"
         learning = (
             f"{cautions.named_score(metric, found.score)} {summary.label_assumption(found.stream)}"
         )
@@ -165,9 +168,7 @@ class Advice:
                 f"{text.percent(smallest.balanced_accuracy)} there, and "
                 f"{text.percent(fair.balanced_accuracy)} in {format_size(fair.budget_bytes)}."
             )
-        if curve.rows < self.found.stream_rows:
-            sentences.append(f"That is on {curve.rows:,} rows, and more may reward more bytes.")
-        return " ".join(sentences)
+        return " ".join([*sentences, *few_rows(curve, self.found)])
 
     def next_steps(self) -> list[str]:
         """Sentences that lead up to `export_command`."""
@@ -204,6 +205,9 @@ class Advice:
         if self.found.front_end:
             sentences.append("Each row is a window, and the budget includes the front end.")
         return sentences
+
+    def _failure(self) -> str:
+        return cautions.failure(self.found)
 
     def _ways_out(self) -> str:
         return cautions.ways_out(self.found)
@@ -259,12 +263,19 @@ def title(metric: Metric) -> str:
 
 
 def margin(metric: Metric) -> str:
+    if metric.has_unit:
+        return f"{CLOSE_SHARE:.0%}"
     return "a point" if metric.is_percentage else f"{CLOSE_ENOUGH:g}"
 
 
 def enough(curve: Curve) -> str:
     size = format_size(curve.smallest.budget_bytes)
     return f"The smallest budget within {margin(curve.metric)} of the best is {size}."
+
+
+def few_rows(curve: Curve, found: Recommendation) -> list[str]:
+    is_part = curve.rows < found.stream_rows
+    return [f"That is on {curve.rows:,} rows, and more may reward more bytes."] * is_part
 
 
 def point_remark(curve: Curve, point: Point) -> str:
@@ -274,7 +285,16 @@ def point_remark(curve: Curve, point: Point) -> str:
 
 
 def score_limits(curve: Curve) -> tuple[float, float]:
-    """Whole hundredths around the points, far enough apart that noise looks like noise."""
+    """Around the points, far enough apart that noise looks like noise."""
+    if curve.metric.has_unit:
+        errors = [point.score for point in curve.points]
+        return min(errors), max(*errors, (1 + 5 * CLOSE_SHARE) * min(errors)) or 1
     scores = [point.score * 100 for point in curve.points]
     high = max(math.ceil(max(scores)), 5)
     return min(math.floor(min(scores)), high - 5) / 100, high / 100
+
+
+def limit_text(metric: Metric, limit: float) -> str:
+    if metric.has_unit:
+        return metric.shown(limit)
+    return f"{limit:.0%}" if metric.is_percentage else f"{limit:.2f}"

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from rillet import text
 from rillet.budget import format_size
-from rillet.evaluation.result import Scores
 from rillet.recommendation.detection import (
     LEAST_ROC_AUC,
     SAME_ALARMS,
@@ -13,17 +12,13 @@ from rillet.recommendation.detection import (
     Detection,
     DetectorCurve,
 )
-from rillet.recommendation.result import CLOSE_ENOUGH, Curve
-from rillet.report import anomalies, cautions, summary
-from rillet.report.advice import Advice, Cells, enough, point_remark
+from rillet.recommendation.result import Curve
+from rillet.report import anomalies, cautions
+from rillet.report.advice import Cells, point_remark
+from rillet.report.single_advice import SingleAdvice
 from rillet.report.summary import HELD_OUT, entry_name
-from rillet.tasks import Metric
 from rillet.tasks.anomaly import ANOMALY
 
-_IN_ORDER = (
-    "Held out is from the later fifths of those rows. Each was only scored, by a model that had "
-    "learned just the rows before it."
-)
 _AGREEMENT_KEY = (
     "The last two figures compare a budget with the largest: the alarms that both raise, of those "
     "that either does, and the correlation of their scores' ranks."
@@ -31,15 +26,15 @@ _AGREEMENT_KEY = (
 
 # With fewer, recall is uncertain by over fifteen points.
 _FEW_ANOMALIES = 30
-_FEW_ROWS = 1_000
 _LOW_RECALL = 0.1
 # Alarms are worth a remark at so many times the rate that was set.
 _TIMES_THE_SETTING = 3
 
 
 @dataclass(frozen=True)
-class DetectorAdvice(Advice):
+class DetectorAdvice(SingleAdvice):
     found: Detection
+    _tested = "scored"
 
     def verdict(self) -> str:
         found = self.found
@@ -57,32 +52,6 @@ class DetectorAdvice(Advice):
             for metric in [ANOMALY.traced_metric if found.metric.of(rows) is None else found.metric]
         )
         return f"{choice}: {', and '.join(scores)}{'' if found.complete else ' (interrupted)'}"
-
-    def method(self) -> list[str]:
-        found, test = self.found, self.found.leaders[0].test.stream
-        learned = f"It learned {self._rows(found.stream.rows)}, in their order."
-        held_out = f"It then only scored {summary.held_out_rows(test)}."
-        if test.rows < found.test_stream_rows:
-            held_out += f" Those are evenly spaced among {found.test_stream_rows:,}."
-        return [*self._room(), learned, held_out if found.has_test else _IN_ORDER]
-
-    def headings(self) -> list[str]:
-        return ["Rows", *(each.heading for each in self._metrics)]
-
-    def leader_cells(self) -> Cells:
-        return [
-            {"Rows": name} | {each.heading: each.shown(each.of(rows)) for each in self._metrics}
-            for name, rows in zip(("Learning", HELD_OUT), self._both, strict=True)
-        ]
-
-    def baseline_cells(self) -> Cells:
-        final = self.found.final
-        return [
-            {"Rows": f"{name}, {rows}"}
-            | {e.heading: e.shown(scores[e.name]) for e in self._metrics if e.name in scores}
-            for rows, own in (("learning", final.baselines), ("held out", final.test_baselines))
-            for name, scores in own.items()
-        ]
 
     def key(self) -> str:
         return " ".join(anomalies.score_notes(self.found.final, tells_protocol=False))
@@ -113,20 +82,14 @@ class DetectorAdvice(Advice):
             if not curve.is_scored
         ]
 
-    def curve_verdict(self, curve: Curve) -> str:
-        found, verdict = self.found, enough(curve)
-        if not self._is_scored:
-            verdict = (
-                f"{_AGREEMENT_KEY} From {format_size(curve.smallest.budget_bytes)} on, they are at "
-                f"least {SAME_ALARMS:.0%} and {SAME_SCORES}. That shows which budgets behave "
-                "alike, and not which finds more faults."
-            )
-        elif curve.metric.lead(curve.best.score, curve.points[-1].score) > CLOSE_ENOUGH:
-            better = format_size(curve.best.budget_bytes).replace(" ", "")
-            verdict += f" Here fewer bytes do better, so run again with --budget {better}."
-        if (used := found.leaders[0].result.peak_bytes or 0) < 0.9 * found.budget_bytes:
-            verdict += f" Of {format_size(found.budget_bytes)}, it uses only {format_size(used)}."
-        return verdict
+    def _what_suffices(self, curve: Curve) -> str:
+        if self._is_scored:
+            return super()._what_suffices(curve)
+        return (
+            f"{_AGREEMENT_KEY} From {format_size(curve.smallest.budget_bytes)} on, they are at "
+            f"least {SAME_ALARMS:.0%} and {SAME_SCORES}. That shows which budgets behave "
+            "alike, and not which finds more faults."
+        )
 
     def _on_alarms(self) -> Iterator[str]:
         run, test = self.found.leaders[0].result, self.found.leaders[0].test
@@ -154,22 +117,10 @@ class DetectorAdvice(Advice):
             yield "While it learns, it does worse than chance. Check which label is the normal one."
 
     def _on_rows(self) -> Iterator[str]:
-        found, test = self.found, self.found.leaders[0].test.stream
-        if not found.whole_stream:
-            yield "Only the first rows were read. For more, give a larger --max-rows."
-        if min(found.stream.rows, test.rows) < _FEW_ROWS:
-            yield "So few rows make the figures uncertain."
-        elif 0 < (test.anomalies or 0) < _FEW_ANOMALIES:
+        yield from super()._on_rows()
+        test = self.found.leaders[0].test.stream
+        if not self._has_few_rows and 0 < (test.anomalies or 0) < _FEW_ANOMALIES:
             yield f"The held-out rows have only {anomalies.counted(test)}, so scores are uncertain."
-
-    @property
-    def _both(self) -> tuple[Scores, Scores]:
-        return self.found.leaders[0].result, self.found.leaders[0].test
-
-    @property
-    def _metrics(self) -> list[Metric]:
-        metrics = ANOMALY.metrics.values()
-        return [each for each in metrics if any(each.of(rows) is not None for rows in self._both)]
 
     @property
     def _is_scored(self) -> bool:
@@ -182,3 +133,6 @@ class DetectorAdvice(Advice):
 
     def _some_rows(self, rows: int, whole: str) -> str:
         return f"the first {rows:,} of {whole}"
+
+    def _some_test_rows(self, whole: int) -> str:
+        return f"Those are evenly spaced among {whole:,}."

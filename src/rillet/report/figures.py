@@ -21,7 +21,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from rillet.budget import format_size
 from rillet.evaluation.result import Result, StreamSummary
-from rillet.recommendation.result import CLOSE_ENOUGH, Curve
+from rillet.recommendation.margins import margin_of
+from rillet.recommendation.result import Curve
 from rillet.report.advice import point_remark, score_limits, title
 from rillet.report.svg import INK, MUTED
 from rillet.streams.reader import Drift
@@ -96,11 +97,11 @@ def run_figure(group: Sequence[Result], colour: str, scales: Scales) -> Figure:
 
 
 def budget_figure(curve: Curve, inches: float) -> Figure:
-    """The score against budget, over a band of what is within a point of the best."""
+    """The score against budget, over a band of what is close to the best."""
     figure = Figure(figsize=(inches, 3.2), layout="constrained")
     axes, best = figure.add_subplot(), curve.best.score
     budgets = [point.budget_bytes for point in curve.points]
-    worse = best + CLOSE_ENOUGH if curve.metric.lower_is_better else best - CLOSE_ENOUGH
+    worse = best - curve.metric.merit(margin_of(curve.metric, best))
     axes.axhspan(worse, best, color=_RUN_COLOURS[2], alpha=0.12, linewidth=0)
     axes.plot(budgets, [each.score for each in curve.points], "o-", color=_RUN_COLOURS[0])
     for point in curve.points:

@@ -196,8 +196,8 @@ def _curve_lines(curve: Curve, room: int) -> list[str]:
         figures = f"{format_size(point.budget_bytes):>10} {score:>8}"
         remark = wording.point_remark(curve, point)
         lines.append(f"{figures}  |{dots + 'o':<{columns}}|  {remark}".rstrip())
-    form = ".0%" if curve.metric.is_percentage else ".2f"
-    return [*lines, f"{'':21}{low:<{columns - 4}{form}}{high:>6{form}}"]
+    left, right = (wording.limit_text(curve.metric, each) for each in (low, high))
+    return [*lines, f"{'':21}{left} {right:>{max(columns + 1 - len(left), 0)}}"]
 
 
 def _print_table(

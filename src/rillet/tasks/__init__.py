@@ -24,7 +24,8 @@ BaselineScores = dict[str, dict[str, float | None]]
 class Metric:
     """``name`` is an attribute of `Result`. ``needs`` is what rows must have to be scored.
 
-    One that ``has_unit`` is in the target's, and so may be of any size.
+    One that ``has_unit`` is in the target's, and so may be of any size. One that says nothing
+    by itself about which learner is better has no ``can_rank``.
     """
 
     name: str
@@ -36,6 +37,7 @@ class Metric:
     lower_is_better: bool = False
     is_for_two_classes: bool = False
     is_in_main_table: bool = False
+    can_rank: bool = True
 
     def of(self, result: object) -> float | None:
         score: float | None = getattr(result, self.name)

@@ -30,9 +30,15 @@ METRICS = {
             _INTERVALS,
             is_percentage=True,
             is_in_main_table=True,
+            can_rank=False,
         ),
         replace(
-            RMSE, name="interval_width", words="interval width", heading="Width", needs=_INTERVALS
+            RMSE,
+            name="interval_width",
+            words="interval width",
+            heading="Width",
+            needs=_INTERVALS,
+            can_rank=False,
         ),
     )
 }

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rillet.rows.batch import Batch
 from rillet.running.runner import Step
 from rillet.tasks import BaselineScores
 from rillet.tasks.regression.sums import Errors, Floats, Moments
@@ -69,6 +70,12 @@ class ValueBaselines:
 
     def convention(self) -> Guesses:
         return self._guesses
+
+    def follow(self, taught: Batch) -> None:
+        """In a test: from now on, guess as if just these rows had been learned."""
+        learning = ValueBaselines(learns=True, earlier=None)
+        learning.update(Step(taught, taught))
+        self._guesses = learning.convention()
 
     def _answer(self, step: Step) -> Floats:
         """The mean's answers to the tested rows, above the last value's."""
