@@ -108,7 +108,7 @@ def report(
         typer.Option(
             metavar="NAME",
             help="The score to rank by, such as balanced_accuracy or retained_accuracy.  "
-            "[default: accuracy, or for anomalies roc_auc]",
+            "[default: accuracy, for regression rmse, for anomalies roc_auc]",
             show_default=False,
             callback=flags.none_unless_given,
         ),

@@ -57,6 +57,11 @@ class StudyInputs:
     def planned(self, earlier: Sequence[PlannedStream] = ()) -> list[PlannedStream]:
         """Longest first, so that no long run is left to go on alone at the end."""
         sources = [_catalogued(choice) for choice in self._choices]
+        if self._task.has_numeric_target and (named := next(filter(None, sources), None)):
+            raise OptionError(
+                f"{self._file}: streams has {named}, whose target is a class. To "
+                f"{self._task.goal}, name files."
+            )
         if self._folder:
             require_copies([name for name in sources if name in PUBLISHED], self._data)
         # Every stream is opened before any is read through, so that a mistake shows at once.

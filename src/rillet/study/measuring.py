@@ -21,7 +21,8 @@ from rillet.study.timing import MedianTimes, SizeChecks
 from rillet.tasks.registry import TASKS
 
 _COPIED = (
-    *(*SCORES, "unanswered_rows", "alarms", "compliant", "reason"),
+    *(*SCORES, "coverage", "interval_width", "unanswered_rows", "alarms", "diverged_rows"),
+    *("compliant", "reason"),
     *("failure_aware_accuracy", "initial_bytes", "peak_bytes", "final_bytes", "size_method"),
     *("exhausted_at_row", "budget_events", "rows_refused", "seconds", "rows_per_second"),
 )

@@ -1,5 +1,6 @@
 """A run's result as a row of a table."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -13,6 +14,7 @@ from rillet.tasks import Metric, Task
 from rillet.tasks.anomaly import ANOMALY
 from rillet.tasks.classification import ACCURACY, CLASSIFICATION
 from rillet.tasks.registry import TASKS
+from rillet.tasks.regression import REGRESSION
 
 Record = Mapping[str, Any]
 
@@ -27,19 +29,21 @@ _RETAINED = replace(
 # By task and then by metric: the baselines whose scores are stored.
 _BASELINES: dict[str, dict[str, tuple[str, ...]]] = {
     CLASSIFICATION.name: {"accuracy": ("majority", "no-change")},
+    REGRESSION.name: dict.fromkeys(("rmse", "mae", "r2"), ("mean", "last value")),
     ANOMALY.name: {"roc_auc": ("chance",), "pr_auc": ("chance",)},
 }
 
 
 def scores_of(task: Task) -> dict[str, Metric]:
     """What a study can be ranked by."""
-    return {**task.metrics, **({_RETAINED.name: _RETAINED} if _RETAINED.name in task.keys else {})}
+    metrics = [*task.metrics.values(), *[_RETAINED] * (_RETAINED.name in task.keys)]
+    return {metric.name: metric for metric in metrics if metric.can_rank}
 
 
 def baseline_columns(task: Task, metric: Metric) -> dict[str, str]:
     """By the baseline's name."""
     names = _BASELINES[task.name].get(metric.name, ())
-    return {name: f"{name.replace('-', '_')}_{metric.name}" for name in names}
+    return {name: f"{re.sub('[- ]', '_', name)}_{metric.name}" for name in names}
 
 
 def traced_column(task: Task) -> str:
@@ -74,7 +78,9 @@ COLUMNS = pa.schema(
     + _typed(pa.float64(), "kappa_temporal log_loss majority_accuracy no_change_accuracy")
     + _typed(pa.float64(), "macro_f1 roc_auc pr_auc retained_accuracy")
     + _typed(pa.float64(), "recall false_alarm_rate alarm_rate chance_roc_auc chance_pr_auc")
-    + _typed(pa.int64(), "unanswered_rows alarms")
+    + _typed(pa.float64(), "rmse mae r2 coverage interval_width mean_rmse mean_mae mean_r2")
+    + _typed(pa.float64(), "last_value_rmse last_value_mae last_value_r2")
+    + _typed(pa.int64(), "unanswered_rows alarms diverged_rows")
     + _typed(pa.string(), "size_method")
     + _typed(pa.int64(), "initial_bytes peak_bytes final_bytes exhausted_at_row")
     + _typed(pa.int64(), "budget_events rows_refused latency_p50_ns latency_p99_ns latency_max_ns")
@@ -84,6 +90,7 @@ COLUMNS = pa.schema(
     + _typed(pa.int64(), "memory_limit_bytes")
     + _typed(pa.list_(pa.int64()), "trace_rows trace_used_bytes trace_peak_bytes")
     + _typed(pa.list_(pa.float32()), "trace_window_accuracy trace_window_alarm_rate")
+    + _typed(pa.list_(pa.float64()), "trace_window_mae")
     + _typed(pa.list_(pa.float32()), "trace_latency_ns trace_predict_ns trace_update_ns")
 )
 
@@ -158,5 +165,5 @@ def score_named(name: str, task: Task) -> Metric:
     if found := scores_of(task).get(key.removeprefix("failure_aware_")):
         return found
     raise OptionError(
-        f"--metric {name!r} is not a score. Use one of: {', '.join(scores_of(task))}."
+        f"--metric {name!r} is not a score to rank by. Use one of: {', '.join(scores_of(task))}."
     )

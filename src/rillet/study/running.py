@@ -15,6 +15,7 @@ from rillet.study.inputs import StudyInputs
 from rillet.study.jobs import RunRequest
 from rillet.study.plan import Configuration, PlannedLearner, RunSpec, StudyPlan, options_text
 from rillet.study.queue import RunQueue
+from rillet.study.records import baseline_columns
 from rillet.study.sampling import configurations, own_ranges, ranges_by_label
 from rillet.study.store import Store
 from rillet.tasks import Task
@@ -94,7 +95,7 @@ def planned_learners(definition: Definition, file: Path) -> list[PlannedLearner]
     ]
     told_apart = [each if each.startswith("python:") else each.lower() for each in labels]
     refuse_repeats(file, "learners", told_apart, "Give each a label of its own.")
-    if taken := {"majority", "no-change"}.intersection(told_apart):
+    if taken := set(baseline_columns(task, task.main_metric)).intersection(told_apart):
         raise OptionError(f"{file}: learners has {min(taken)}, which is a baseline. Relabel it.")
     with blaming(file, ""):
         ranges = ranges_by_label(definition.options, dict(zip(labels, specs, strict=True)))

@@ -1,7 +1,8 @@
 """The learners at one budget, ranked over the streams."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean, geometric_mean
 
 import numpy as np
 
@@ -46,7 +47,14 @@ class Standings:
 
 
 def is_zero_at_worst(metric: Metric) -> bool:
-    return not metric.lower_is_better and not metric.name.startswith("kappa")
+    return not metric.lower_is_better and not metric.name.startswith(("kappa", "r2"))
+
+
+def mean_over_streams(scores: Sequence[float], metric: Metric) -> float:
+    """Geometric for an error, or else the stream with the largest unit would decide."""
+    if not metric.has_unit:
+        return fmean(scores)
+    return geometric_mean(scores) if all(scores) else 0.0
 
 
 def standings_of(
@@ -75,6 +83,14 @@ def standings_of(
     for place in np.ndindex(*merits.shape[:2]):
         if (best := table[place[0]][place[1]]).complies:
             merits[place] = [*map(metric.merit, best.scores or ())]
+    if metric.has_unit:
+        merits = _without_units(-merits)
     lowest = 0 if is_zero_at_worst(metric) else np.fmin.reduce(merits, None, initial=0) - 1
     merits = np.nan_to_num(merits, nan=lowest)
     return Standings(budget, learners, streams, table, merits, rank(merits.mean(axis=2)))
+
+
+def _without_units(errors: Scores) -> Scores:
+    """Merits from each error's ratio to its stream's least, since Wilcoxon's test compares gaps."""
+    logs = np.log(errors.clip(min=np.finfo(float).tiny))
+    return np.asarray(np.fmin.reduce(logs, axis=(1, 2), keepdims=True) - logs)

@@ -17,7 +17,7 @@ from rillet.report.study.chapter import Chapter
 from rillet.report.study.drawing import Palette, panels
 from rillet.report.tables import Column, Table
 from rillet.study.findings import Findings
-from rillet.study.standings import Standings
+from rillet.study.standings import Standings, mean_over_streams
 from rillet.tasks import Metric
 
 
@@ -38,8 +38,9 @@ def energy(found: Findings, palette: Palette, standings: Sequence[Standings]) ->
         f"{title_of(metric)} against energy",
         [
             "The best configurations of the ranking above, for learners that complied on every "
-            f"stream. The score is the mean over the streams, and energy, which is {kinds}, the "
-            "geometric mean. An estimate is CPU time at a fixed power."
+            f"stream. The score is the {'geometric ' * metric.has_unit}mean over the streams, and "
+            f"energy, which is {kinds}, the geometric mean. An estimate is CPU time at a fixed "
+            "power."
         ],
     )
     if points := [point for each in standings for point in _points(each, metric)]:
@@ -72,7 +73,8 @@ def _points(standings: Standings, metric: Metric) -> list[_Point]:
         if all(best.complies and all(best.joules_per_row) for best in bests):
             scores = zip(*(best.scores for best in bests), strict=True)
             joules = zip(*(best.joules_per_row for best in bests), strict=True)
-            costs[learner] = [*map(fmean, scores)], [1e6 * geometric_mean(each) for each in joules]
+            means = [mean_over_streams(each, metric) for each in scores]
+            costs[learner] = means, [1e6 * geometric_mean(each) for each in joules]
     unbeaten = pareto_optimal([(metric.merit(fmean(s)), fmean(j)) for s, j in costs.values()])
     return [
         _Point(format_size(standings.budget), learner, *cost, is_unbeaten)
@@ -85,6 +87,7 @@ def _figure(points: Sequence[_Point], palette: Palette, kinds: str, metric: Metr
     figure, grid = panels(budgets, 3, 2.4)
     joules = [each for point in points for each in point.joules]
     scores = [each for point in points for each in point.scores]
+    room = 0.02 * ((max(scores) or 1) if metric.has_unit else 1)
     for budget, axes in zip(budgets, grid, strict=True):
         own = [each for each in points if each.budget == budget]
         front = sorted((fmean(each.joules), fmean(each.scores)) for each in own if each.is_unbeaten)
@@ -92,7 +95,7 @@ def _figure(points: Sequence[_Point], palette: Palette, kinds: str, metric: Metr
         for point in own:
             draw_point(axes, point.joules, point.scores, **palette.look(point.learner))
         axes.set(xscale="log", xlim=(min(joules) / 2, max(joules) * 2))
-        axes.set_ylim(min(scores) - 0.02, max(scores) + 0.02)
+        axes.set_ylim(min(scores) - room, max(scores) + room)
         axes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_locator=NullLocator())
         axes.xaxis.set_major_locator(
             LogLocator(subs=(1, 3) if max(joules) < 100 * min(joules) else (1,))

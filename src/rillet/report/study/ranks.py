@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from statistics import fmean, stdev
+from statistics import stdev
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -18,8 +18,9 @@ from rillet.report.study.drawing import WIDTH, Palette
 from rillet.report.svg import INK
 from rillet.report.tables import Column, Table, settings
 from rillet.study.findings import Findings
-from rillet.study.standings import Best, Standings, is_zero_at_worst
+from rillet.study.standings import Best, Standings, is_zero_at_worst, mean_over_streams
 from rillet.study.statistics import ALPHA
+from rillet.tasks import Metric
 from rillet.tasks.classification import ACCURACY
 
 _METHOD = (
@@ -155,11 +156,11 @@ def _tables(
         by_rule = zip(
             *(found.baselines(e, policy, found.metric) for e in each.streams), strict=True
         )
-        baselines = [_mean(values) for values in by_rule]
+        baselines = [_mean(values, found.metric) for values in by_rule]
         ranks = map(_with_deviation, ranking.mean_ranks, each.ranks_by_seed().tolist())
         mean_ranks.append([*row(each, ranks), ranking.friedman_p])
         aware.append(row(each, map(spread, each.merits.mean(axis=0).tolist())) + baselines)
-        scored.append(row(each, map(_mean_score, by_learner)) + baselines)
+        scored.append(row(each, (_mean_score(own, found.metric) for own in by_learner)) + baselines)
         complying.append(row(each, (sum(best.complies for best in own) for own in by_learner)))
         groups += [[budget, ", ".join(names[i] for i in group)] for group in ranking.groups]
         for (a, b), plain in ranking.wilcoxon_p.items():
@@ -173,7 +174,8 @@ def _tables(
     scores, words = heads + _score_columns(found, learners), found.metric.words
     counts = heads + [Column(each, text.whole) for each in learners]
     aware_title = f"Mean failure-aware {words}: 0 on a stream where it does not comply"
-    scored_title = f"Mean {words}, with frozen models scored: a dash if some stream has no score"
+    mean = "Geometric mean" if found.metric.has_unit else "Mean"
+    scored_title = f"{mean} {words}, with frozen models scored: a dash if some stream has no score"
     return [
         Table(f"{name}-ranks", "Mean rank", heads + rank_columns, mean_ranks),
         Table(f"{name}-compliance", "Streams on which it complies", counts, complying),
@@ -188,15 +190,16 @@ def _with_deviation(mean_rank: float, by_seed: list[float]) -> Spread | float:
     return Spread(mean_rank, stdev(by_seed)) if len(by_seed) > 1 else mean_rank
 
 
-def _mean_score(bests: Sequence[Best]) -> Spread | float | None:
+def _mean_score(bests: Sequence[Best], metric: Metric) -> Spread | float | None:
     """Over the streams, for each seed."""
     scores = [best.scores for best in bests if best.scores]
-    return spread(map(fmean, zip(*scores, strict=True))) if len(scores) == len(bests) else None
+    by_seed = (mean_over_streams(each, metric) for each in zip(*scores, strict=True))
+    return spread(by_seed) if len(scores) == len(bests) else None
 
 
-def _mean(values: Sequence[float | None]) -> float | None:
+def _mean(values: Sequence[float | None], metric: Metric) -> float | None:
     known = [each for each in values if each is not None]
-    return fmean(known) if len(known) == len(values) else None
+    return mean_over_streams(known, metric) if len(known) == len(values) else None
 
 
 def _diagrams(standings: Sequence[Standings], palette: Palette) -> Figure:
