@@ -25,6 +25,7 @@ from rillet.streams.matching import with_stored
 from rillet.streams.reader import Reader
 from rillet.streams.stream import reader_of
 from rillet.tasks.anomaly import check_normal
+from rillet.tasks.classification import CLASSIFICATION
 from rillet.text import some_of
 
 
@@ -62,10 +63,11 @@ def evaluate(
         size is measured, and it is frozen once that passes the budget.
     stream
         A stream, or anything that `open_stream` takes.
-    task : {"classification", "anomaly"}, optional
+    task : {"classification", "regression", "anomaly"}, optional
         By default the model's. One of your own is an anomaly detector if it has
-        ``score_one(x)`` and ``learn_one(x)``. For a detector, only a stream from
-        `open_stream` or labels that come apart from the rows give a target.
+        ``score_one(x)`` and ``learn_one(x)``, and a regressor if this says so. For
+        a detector, only a stream from `open_stream` or labels that come apart from the
+        rows give a target.
     max_rows : int, optional
         Stop after this many labelled rows.
     delay : int, optional
@@ -104,7 +106,7 @@ def evaluate(
     BudgetError
         If the model cannot fit.
     StreamError
-        If the stream cannot be read, or its target is continuous.
+        If the stream cannot be read, or its target does not suit the task.
 
     Examples
     --------
@@ -161,7 +163,7 @@ def evaluate(
     if result.bytes_for_all_classes:
         refusal = refused_rows("The model", result.rows_refused, result.bytes_for_all_classes)
         warnings.warn(refusal, RilletWarning, stacklevel=2)
-    if options.task.needs_labels:
+    if options.task is CLASSIFICATION:
         _warn_of_foreign_labels(model, result)
     return result
 

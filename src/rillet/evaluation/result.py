@@ -243,6 +243,8 @@ class Result(Scores):
         it was taught. That takes up to 5,000 more predictions, which are not timed.
     forgotten_classes : list
         Those that it had learned, and on that sample seldom finds or even predicts.
+    retained_rmse, retained_r2, retained_coverage : float or None
+        A final regressor's scores, on such a sample drawn evenly.
     compliant : bool
         The model never passed its budget, had room for every class, gave a true account of its
         size, and was still learning at the end.
@@ -283,6 +285,9 @@ class Result(Scores):
     test: Scores | None = None
     retained_accuracy: float | None = None
     forgotten_classes: list[Hashable] = field(default_factory=list)
+    retained_rmse: float | None = None
+    retained_r2: float | None = None
+    retained_coverage: float | None = None
     compliant: bool = False
     reason: str | None = None
     failure_aware_accuracy: float | None = 0.0
@@ -359,7 +364,7 @@ class Progress:
     row : int
         The latest row, counted from 1.
     accuracy, used_bytes, budget_bytes
-        The accuracy so far, the model's size, and its budget.
+        The accuracy so far, the model's size, and its budget. The first is as in `Trace`.
     """
 
     row: int

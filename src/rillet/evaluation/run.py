@@ -57,7 +57,7 @@ class Run(Runner):
         self._named: dict[str, Any] = {"learner": name_of(model), "seed": seed_of(model)} | named
         self._on_progress, self._on_failure = on_progress, on_failure
         self._before = self.status()
-        self._rows = self._budget_events = 0
+        self._rows = self._scored_rows = self._budget_events = 0
         self._total_ns = self._total_score = self._cpu_seconds = 0.0
         self._exhausted_at_row: int | None = None
         self._latency = Latency()
@@ -82,14 +82,15 @@ class Run(Runner):
     def score(self, outcome: Outcome, truths: Any) -> None:
         """Without truths, the rows were learned after the stream's end, and count as its last."""
         if truths is None:
-            scores = np.zeros(len(outcome.ran_full))
+            scores = np.full(len(outcome.ran_full), np.nan)
         else:
             scores = self.scorer.update(truths, outcome)
             self._latency.update(outcome.nanoseconds)
             self._recorder.update(scores, outcome)
-        rows_before, total_before = self._rows, self._total_score
+        rows_before, scored_before, total_before = self._rows, self._scored_rows, self._total_score
         self._rows += 0 if truths is None else len(scores)
-        self._total_score += float(scores.sum())
+        self._scored_rows += int(np.count_nonzero(is_scored := ~np.isnan(scores)))
+        self._total_score += float(np.nansum(scores))
         self._total_ns += outcome.total_ns
         full = np.flatnonzero(outcome.ran_full).tolist()
         self._budget_events += len(full)
@@ -97,11 +98,12 @@ class Run(Runner):
             self._exhausted_at_row = min(rows_before + full[0] + 1, self._rows)
         if not self._on_failure and not self._on_progress:
             return
-        totals = total_before + scores.cumsum()
+        counts = scored_before + is_scored.cumsum()
+        means = (total_before + np.nancumsum(scores)) / np.where(counts, counts, np.nan)
 
         def progress_at(index: int) -> Progress:
             row, budget = min(rows_before + index + 1, self._rows), self._before.usage.budget_bytes
-            return Progress(row, float(totals[index]) / row, int(outcome.used_bytes[index]), budget)
+            return Progress(row, float(means[index]), int(outcome.used_bytes[index]), budget)
 
         if self._on_failure:
             for index in full:

@@ -28,6 +28,7 @@ class Trace:
         Rows evaluated up to the point.
     accuracy
         Over all those rows. For anomalies, this and the next are the share that were alarms.
+        For regression they are the mean absolute error, and NaN until a row is scored.
     window_accuracy
         Over the latest ``window_rows`` rows. A last point that comes early
         extends the window before it, so that a few rows cannot make a spike.
@@ -63,7 +64,9 @@ class TraceRecorder:
     def update(self, scores: NDArray[Any], outcome: Outcome) -> None:
         spans = self._spans
         spans.advance(len(scores))
-        spans.add("scores", scores)
+        is_scored = ~np.isnan(scores)
+        spans.add("scores", np.where(is_scored, scores, 0))
+        spans.add("scored", is_scored)
         spans.add("events", outcome.ran_full)
         spans.add("nanoseconds", outcome.nanoseconds)
         spans.add("used", outcome.used_bytes, None)
@@ -71,21 +74,29 @@ class TraceRecorder:
 
     def trace(self) -> Trace:
         spans = self._spans
-        rows, total = spans.ends(), spans["scores"].cumsum()
+        rows = spans.ends()
         starts = np.arange(0, spans.rows, spans.span, dtype=np.int64)
         lag = max(1, MIN_WINDOW_ROWS // spans.span)
         window_starts = np.maximum(rows // spans.span - lag, 0)
-        total_before = np.concatenate([[0], total])[window_starts]
         return Trace(
             rows=rows,
-            accuracy=total / rows,
-            window_accuracy=(total - total_before) / (rows - starts[window_starts]),
+            accuracy=self._means(0 * window_starts),
+            window_accuracy=self._means(window_starts),
             used_bytes=spans["used"].astype(np.int64),
             peak_bytes=spans["peak"].astype(np.int64),
             latency_ns=spans["nanoseconds"] / (rows - starts),
             budget_events=spans["events"].astype(np.int64),
             window_rows=lag * spans.span,
         )
+
+    def _means(self, firsts: NDArray[np.int64]) -> NDArray[np.float64]:
+        """Up to each point. One huge error would swamp the differences of a running total."""
+        bounds = np.column_stack([firsts, np.arange(len(firsts)) + 1]).ravel()
+        totals, counts = (
+            np.add.reduceat(np.append(self._spans[name], 0), bounds)[::2]
+            for name in ("scores", "scored")
+        )
+        return totals / np.where(counts, counts, np.nan)
 
 
 class Latency:

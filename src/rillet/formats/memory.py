@@ -13,9 +13,9 @@ import numpy as np
 from rillet.errors import StreamError
 from rillet.formats import ReadOptions, Source
 from rillet.limits import SAMPLE_ROWS
-from rillet.rows.cells import canonical, flatten
+from rillet.rows.cells import flatten
 from rillet.rows.frames import DictColumns, is_frame, to_column, to_table
-from rillet.rows.table import Table, count_from, rows_per_table, to_codes
+from rillet.rows.table import Table, count_from, rows_per_table
 from rillet.schema import positional_names
 
 _ROWS_PER_TABLE = 1_024
@@ -56,7 +56,7 @@ class TableSource(Source):
                 names=(*table.names, self.label),
                 columns=[*table.columns, to_column(y, "y", table.rows)],
             )
-        self._table = table
+        self._table, self._task = table, options.task
         self.sample = table.slice(0, SAMPLE_ROWS)
 
     def pieces(self) -> Iterator[Table]:
@@ -65,7 +65,7 @@ class TableSource(Source):
             yield self._table.slice(start, start + step)
 
     def labelled_rows(self, target: int) -> int:
-        return int((to_codes(self._table.columns[target])[0] >= 0).sum())
+        return int(self._task.encode(self._table.columns[target]).known.sum())
 
 
 class IterableSource(Source):
@@ -74,7 +74,7 @@ class IterableSource(Source):
     def __init__(self, items: Iterable[Any], options: ReadOptions) -> None:
         self._items, self.can_repeat = items, isinstance(items, Sequence)
         self._given, self._max_rows = options.expected, options.max_rows
-        self._label, self._needs_labels = self._given.target, options.task.needs_labels
+        self._label, self._task = self._given.target, options.task
         self._positional: tuple[str, ...] = ()
 
         rows = self._rows(items)
@@ -140,13 +140,13 @@ class IterableSource(Source):
             yield chunk
 
     def _is_labelled(self, row: _Row) -> bool:
-        return not self._needs_labels or canonical(row.get(self._label or "")) is not None
+        return not self._task.needs_labels or self._task.is_known(row.get(self._label or ""))
 
     def _rows(self, items: Iterable[Any]) -> Iterator[_Row]:
         """Copies, because a generator may change and yield one dict again."""
         for number, item in enumerate(items, 1):
             is_pair = isinstance(item, tuple | list) and len(item) == 2
-            if not self._needs_labels and not (is_pair and isinstance(item[0], _ROW_TYPES)):
+            if not self._task.needs_labels and not (is_pair and isinstance(item[0], _ROW_TYPES)):
                 yield self._features([item] if isinstance(item, Real) else item, number)
             elif is_pair:
                 row = self._features(item[0], number)

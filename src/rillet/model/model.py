@@ -181,7 +181,8 @@ class Model(Declaring):
 
         If that completes a window, it returns the pair ``(x, y)``. Pass ``x`` to `predict_one` or
         `learn_one`. ``y`` is the label if all the window's samples had it, and otherwise None.
-        Nothing is learned here. Saving keeps the samples that wait for their window.
+        For a regressor it is the latest target among them. Nothing is learned here. Saving keeps
+        the samples that wait for their window.
 
         >>> import rillet
         >>> model = rillet.Braid(schema=rillet.Schema(rillet.FrontEnd(["ax"], window=16)))

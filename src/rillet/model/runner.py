@@ -148,7 +148,7 @@ class ModelRunner(Runner, Generic[E]):
                 "The model has no front end, so it takes rows and not samples. Build it with "
                 "schema=rillet.Schema(rillet.FrontEnd(channels, window))."
             )
-        self._windows = self._windows or Windows(front_end)
+        self._windows = self._windows or Windows(front_end, numeric=self.task.has_numeric_target)
         return self._windows
 
     def pending(self) -> Pending | None:
@@ -158,7 +158,10 @@ class ModelRunner(Runner, Generic[E]):
     def set_pending(self, pending: Pending | None) -> None:
         """None starts a new recording."""
         front_end = self.state and self.state.vocabulary.schema.front_end
-        self._windows = Windows(front_end, pending) if front_end and pending else None
+        numeric = self.task.has_numeric_target
+        self._windows = (
+            Windows(front_end, pending, numeric=numeric) if front_end and pending else None
+        )
 
     def status(self) -> Status:
         with self.lock:

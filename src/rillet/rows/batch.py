@@ -34,8 +34,8 @@ class Targets:
     classes: Sequence[Hashable] = ()
 
     @classmethod
-    def unknown(cls, rows: int) -> Self:
-        return cls(np.full(rows, -1, np.int32))
+    def unknown(cls, rows: int, *, numeric: bool = False) -> Self:
+        return cls(np.full(rows, np.nan) if numeric else np.full(rows, -1, np.int32))
 
     @property
     def are_classes(self) -> bool:

@@ -7,10 +7,10 @@ from itertools import islice, takewhile
 
 import numpy as np
 
-from rillet.errors import StreamError
+from rillet.errors import StreamError, WrongColumns
 from rillet.formats import Purpose, ReadOptions, Source
 from rillet.front_end import FrontEnd
-from rillet.limits import MAX_CHANNELS
+from rillet.limits import MAX_CHANNELS, SAMPLE_ROWS
 from rillet.rows.batch import Batch, Positions, Targets
 from rillet.rows.columns import Columns, Finder
 from rillet.rows.encoder import BadValues, encode_features, encode_times, encode_weights
@@ -24,9 +24,9 @@ from rillet.rows.kinds import (
     settle_notations,
     telling_values,
 )
-from rillet.rows.notation import PLAIN, Notation
+from rillet.rows.notation import PLAIN, YES_AND_NO, Notation
 from rillet.rows.spellings import Spellings
-from rillet.rows.table import Table, object_column, to_codes
+from rillet.rows.table import Table, object_column, to_codes, to_numbers
 from rillet.schema import Feature, Kind, Schema, check_feature_limit
 from rillet.streams.channels import (
     are_16_bit,
@@ -64,7 +64,7 @@ class Layout:
     front_end : FrontEnd or None
         If the rows are samples. The features are then its channels.
     inferred : list of int
-        The features whose kind was taken from the sample.
+        The columns whose kind or notation was taken from the sample.
     unnamed_times : list of str
         Columns that are no channels, though only their values say that they are times.
     doubt_of_label : str or None
@@ -135,14 +135,17 @@ class Layout:
 
         stated = sample.declared.get(self.schema.target or "")
         self._classes = (*(stated.categories if stated else ()), *stored.classes, *given.classes)
-        self.target_is_certain = (
+        self.target_is_certain = not options.task.has_numeric_target and (
             self.schema.target in stored.nominal
             or self.target in self._nominal
             or bool(given.classes)
             or (stated is not None and stated.kind != "numeric")
         )
         numeric = [position for position, each in self.features.items() if each.kind == "numeric"]
-        self._notations = self._settled_notations(source, sample, numeric)
+        self._notations = self._settled_notations(source, sample, numeric + self._numeric_target())
+        if self.target is not None and options.task.has_numeric_target and not options.serves_model:
+            self._check_numeric_target(sample, self.target)
+            self.inferred += self._numeric_target()
         # Apart from the features', since a row's hash must not depend on these options.
         times = [p for flag, p in self._scheduling.items() if flag != "--holdout-by"]
         found = self._settled_notations(source, sample, times) if times else {}
@@ -163,14 +166,15 @@ class Layout:
         return {each.name for each in self.schema.features if each.is_unsettled}
 
     def targets(self, table: Table) -> Targets:
+        task = self._options.task
         if self.target is None or self._options.purpose is Purpose.PREDICT:
-            return Targets.unknown(table.rows)
-        column, task = table.columns[self.target], self._options.task
+            return Targets.unknown(table.rows, numeric=task.has_numeric_target)
         return task.encode(
-            column,
+            table.columns[self.target],
             from_text=table.from_text,
             classes=self._classes,
             spellings=self._label_spellings,
+            notation=self._notations.get(self.target, PLAIN),
         )
 
     def hashes(self, table: Table) -> Hashes:
@@ -240,6 +244,29 @@ class Layout:
         except BadValues as error:
             return str(error)
         return None
+
+    def _numeric_target(self) -> list[int]:
+        """Its position, if it is written as the features are. A file's name is not."""
+        is_written = self._options.task.has_numeric_target and not self._options.label_from
+        return [self.target] if is_written and self.target is not None else []
+
+    def _check_numeric_target(self, sample: Table, position: int) -> None:
+        name, notation = self.names[position], self._notations.get(position, PLAIN)
+        if position in self._nominal or self._options.columns.classes:
+            given = "--nominal" if position in self._nominal else "the schema"
+            raise WrongColumns(
+                f"{given} says that column {name!r} holds classes, but regression predicts a "
+                "number. Leave that out, or give --task classification."
+            )
+        values = telling_values(sample.columns[position], SAMPLE_ROWS, from_text=sample.from_text)
+        _, unread = to_numbers(object_column(values), PLAIN if notation is YES_AND_NO else notation)
+        # One word may be a slip, and is refused with its row.
+        if 1 < len(values) == sum(not each.ambiguity for each in unread.values()):
+            raise WrongColumns(
+                f"column {name!r} holds text ({some_of([*dict.fromkeys(map(str, values))])}), but "
+                "regression predicts a number. If these are classes, give --task classification. "
+                "Otherwise write bare numbers, or choose the label with --target."
+            )
 
     def _features_of(self, table: Table) -> dict[int, Feature]:
         late_columns = range(len(self.names), len(table.names))

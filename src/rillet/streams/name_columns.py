@@ -53,8 +53,11 @@ class NameColumns:
             self._values[self.label] = label_of = _LABELS[str(options.label_from)]
             # Listed, a class such as "null" is not taken for a missing one.
             labels = tuple(dict.fromkeys(label_of(path).strip() for path in source.files))
-            _check_labels(labels, source.files, label_of)
-            self._declared = {self.label: Feature(self.label, "nominal", labels)}
+            if options.task.has_numeric_target:
+                _warn_of_fractions(source.files if options.label_from == "file" else ())
+            else:
+                _check_labels(labels, source.files, label_of)
+                self._declared = {self.label: Feature(self.label, "nominal", labels)}
 
     def __contains__(self, name: str) -> bool:
         return name in self._values
@@ -100,6 +103,17 @@ class NameColumns:
                 f"{given.label_from}'s name. Leave that option out, or give --ignore {name}."
             )
         return f"{name} from {given.label_from}" if finder.present([name]) else name
+
+
+def _warn_of_fractions(files: Sequence[Path]) -> None:
+    """12.5.csv may be the fifth take of 12."""
+    if path := next((each for each in files if re.match(r"[-+]?\d+\.\d", each.name)), None):
+        warnings.warn(
+            f"The target of {path.name!r} is {_LABELS['file'](path)}, its name up to the first "
+            "dot. For targets with fractions, name folders by them and give --label-from folder.",
+            RilletWarning,
+            stacklevel=2,
+        )
 
 
 def _check_labels(

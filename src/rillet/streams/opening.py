@@ -38,6 +38,11 @@ def open_reader(source: Any, options: ReadOptions, seed: int = 1) -> Reader:
     if options.columns.hop is not None and not options.is_windowed:
         raise OptionError("--hop is the step from one window to the next. Give --window too.")
     if isinstance(source, str) and source in CATALOGUE and not Path(source).is_file():
+        if options.task.has_numeric_target:
+            raise OptionError(
+                f"{source} has classes, as all the built-in streams do, so it is not for "
+                "regression. Name a file with a numeric target, or give --task classification."
+            )
         if source in GENERATED:
             source = GeneratedReader(source, _count("seed", seed, least=0))
         else:
@@ -97,7 +102,8 @@ def _reader_of(name: str, source: Source, options: ReadOptions) -> Reader:
             and not options.label_from
             and options.task.needs_labels
         ):
-            error.args = (f"{error} If each file is of one class, give --label-from.",)
+            each = "has one target" if options.task.has_numeric_target else "is of one class"
+            error.args = (f"{error} If each file {each}, give --label-from.",)
         raise
     if not options.is_windowed:
         return reader
@@ -155,6 +161,11 @@ def _for_task(reader: Reader, task: Task) -> Reader:
         again = open_reader(source, replace(before, columns=columns, task=task))
         again.name, again.drifts = reader.name, reader.drifts
         return again.limited(reader.max_rows)
+    if reader.task.has_numeric_target != task.has_numeric_target:
+        raise OptionError(
+            f"{reader.name} was opened to {reader.task.goal}, so its labels cannot be used to "
+            f"{task.goal}. Open it with task={task.name!r}."
+        )
     reader = copy(reader)
     reader.task = task
     return reader

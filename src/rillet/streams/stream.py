@@ -95,9 +95,9 @@ def open_stream(
         folder of them; ``"-"`` for standard input; a name from ``rillet streams
         list``; a data frame; an ``(X, y)`` pair; an iterable of ``(x, y)`` pairs
         or of dicts; or a `Stream`.
-    task : {"classification", "anomaly"}
-        For anomalies every row is given, with None for a label that it lacks, and
-        an iterable may hold bare rows.
+    task : {"classification", "regression", "anomaly"}
+        For regression the labels are floats. For anomalies every row is given, with
+        None for a label that it lacks, and an iterable may hold bare rows.
     target
         The label's column. The default is the last one, or for anomalies none.
     header
@@ -119,6 +119,7 @@ def open_stream(
     window, hop
         Read the source's rows as samples of a signal. The stream's rows are then the
         features of each window whose samples share a label, as `FrontEnd` gives them.
+        For regression, a window has the latest target among its samples.
         Build a model with ``schema=stream.schema``, or train it with `evaluate`, so
         that the front end is part of it.
     recording

@@ -179,7 +179,7 @@ class TableReader(Reader):
                 way_out = "nothing to score against. Fill it in, or use rillet predict"
             raise StreamError(
                 f"column {self.schema.target!r} has no label in {counted(tally.rows_passed, 'row')}"
-                f", so there is {way_out}."
+                f", so there is {way_out}.{self.task.missing_hint}"
             )
 
     def _follow_layout(self, settling: Settling) -> TargetChecks | None:

@@ -64,7 +64,7 @@ class WindowReader(Reader):
     def pending_at(self, position: int) -> Pending | None:
         for first, pending, samples in reversed(self._marks.copy()):
             if first <= position:
-                windows = Windows(self.front_end, pending)
+                windows = self._windows(pending)
                 if samples and (count := int(np.searchsorted(samples.positions, position))):
                     windows.push_batch(samples.slice(0, count))
                 return windows.pending()
@@ -90,8 +90,11 @@ class WindowReader(Reader):
     def close(self) -> None:
         self._samples.close()
 
+    def _windows(self, pending: Pending | None) -> Windows:
+        return Windows(self.front_end, pending, numeric=self.task.has_numeric_target)
+
     def _read(self, passed: Sequence[range], tally: Tally) -> Iterator[Batch | BadRow]:
-        windows, survey = Windows(self.front_end, self.pending), Survey(self.front_end)
+        windows, survey = self._windows(self.pending), Survey(self.front_end)
         inner = Tally(trail=tally.trail)
         edges = [edge for span in passed for edge in (span.start, span.stop)]
 
@@ -121,12 +124,13 @@ class WindowReader(Reader):
                     return
         self._mark(tally.rows_passed, windows.pending() if self.is_pipe else None)
         if self._is_scored and not tally.rows_given:
-            if not self.task.needs_labels:
+            has_no_window = self.task.has_numeric_target and not tally.unlabelled_rows
+            if has_no_window or not self.task.needs_labels:
                 raise StreamError(
                     f"no recording has the {self.front_end.window} samples of a window. Give a "
                     "shorter --window, or more samples."
                 )
-            raise StreamError(survey.cause(self.schema.target))
+            raise StreamError(survey.cause(self.schema.target) + self.task.missing_hint)
         for sentence in survey.warnings(
             goes_on=self.is_pipe and not self._is_scored, is_new=self._is_new
         ):

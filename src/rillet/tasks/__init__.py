@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rillet import text
 from rillet.errors import OptionError
 from rillet.rows.batch import Batch, Targets
+from rillet.rows.cells import canonical
 from rillet.rows.notation import PLAIN, Notation
 from rillet.rows.spellings import Spellings
 from rillet.rows.table import Column, Table
@@ -18,6 +19,8 @@ from rillet.running.runner import Outcome, Runner, Step
 
 # By baseline, and then by the name of a metric.
 BaselineScores = dict[str, dict[str, float | None]]
+
+_MOST_SAMPLED_ROWS, _MOST_SAMPLED_VALUES = 5_000, 2**21
 
 
 @dataclass(frozen=True)
@@ -109,6 +112,12 @@ class TargetChecks:
 class Retention:
     """A sample of the rows that were taught, on which to see what a model has kept."""
 
+    most_parts = 256
+
+    @staticmethod
+    def most_rows(like: Batch) -> int:
+        return min(_MOST_SAMPLED_ROWS, _MOST_SAMPLED_VALUES // max(len(like.features), 1))
+
     def add(self, taught: Batch, predictions: Targets | None = None) -> None:
         """With a model's answers from just before it learned each row, if only one is judged."""
 
@@ -134,6 +143,10 @@ class Task(ABC):
         If not, every row is learned. A target must then be named, and only scores the run.
     has_numeric_target
         If so, its column may be written in any notation that a numeric feature's may.
+    missing_hint
+        What a user may not expect to count as no label, as a further sentence.
+    retained_metric
+        What its `Retention` gives for the tables.
     """
 
     name: str
@@ -142,6 +155,8 @@ class Task(ABC):
     keys: tuple[str, ...]
     needs_labels = True
     has_numeric_target = False
+    missing_hint = ""
+    retained_metric: Metric | None = None
 
     @property
     def main_metric(self) -> Metric:
@@ -159,6 +174,10 @@ class Task(ABC):
         raise OptionError(
             f"--metric {name!r} is not a score. Use one of: {', '.join(self.metrics)}."
         )
+
+    def is_known(self, target: object) -> bool:
+        """Whether one raw target makes its row a labelled one."""
+        return canonical(target) is not None
 
     @abstractmethod
     def encode(

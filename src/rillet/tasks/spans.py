@@ -18,7 +18,7 @@ def span_of(rows: int) -> int:
 class Spans:
     """Joins rows into equal spans, and neighbouring spans when they run out.
 
-    Each series has a name, and is 0 until it first comes. None is negative.
+    Each series has a name, and is 0 until it first comes. None that is joined is negative.
     """
 
     def __init__(self) -> None:

@@ -42,6 +42,7 @@ class Classification(Task):
         *("positive_class", "auc_error", "unanswered_rows", "per_class", "confusion"),
         *("retained_accuracy", "forgotten_classes", "failure_aware_accuracy"),
     )
+    retained_metric = replace(ACCURACY, name="retained_accuracy", heading="Retained")
 
     def encode(
         self,

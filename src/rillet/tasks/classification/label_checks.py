@@ -82,9 +82,9 @@ class LabelChecks(TargetChecks):
     def _refusal(self, distinct: list[Hashable], where: str) -> WrongColumns:
         return WrongColumns(
             f"column {self._column!r} looks continuous: it has {len(distinct):,} different values "
-            f"{where} ({some_of(list(map(str, distinct)))}), and rillet predicts classes. Choose "
-            "the label with --target or, if these are classes, pass the column to --nominal. If "
-            "there is no label, give --task anomaly."
+            f"{where} ({some_of(list(map(str, distinct)))}). To predict it as a number, give "
+            "--task regression. Otherwise choose the label with --target or, if these are classes, "
+            "pass the column to --nominal. If there is no label, give --task anomaly."
         )
 
     def _warn_of_a_count(self) -> None:
@@ -93,8 +93,8 @@ class LabelChecks(TargetChecks):
             warnings.warn(
                 f"{self._stream_name}: column {self._column!r} has {len(self._numbers):,} "
                 "different numbers so far, and each is learned as a class. If it is a count or a "
-                "continuous value, choose the label with --target. If these are classes, pass the "
-                "column to --nominal.",
+                "continuous value, give --task regression, or choose the label with --target. If "
+                "these are classes, pass the column to --nominal.",
                 RilletWarning,
                 stacklevel=2,
             )

@@ -53,8 +53,8 @@ class LabelIndex:
         if len(self._true_ids) > MAX_CLASSES:
             raise StreamError(
                 f"{self._stream_name}: the target has more than {MAX_CLASSES:,} distinct labels, "
-                f"such as {label!r}, so it looks continuous. rillet predicts classes: name the "
-                "column that holds them with --target, or group the values into classes."
+                f"such as {label!r}, so it looks continuous. To predict it as a number, give "
+                "--task regression. Otherwise name the column that holds the classes with --target."
             )
         return label_id
 

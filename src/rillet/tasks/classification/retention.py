@@ -19,9 +19,6 @@ from rillet.tasks.classification.scores import ClassScorer
 
 # The classes share the sample evenly, and each has at least a row.
 _MOST_OF_A_CLASS = 500
-_MOST_ROWS = 5_000
-_MOST_VALUES = 2**21
-_MOST_PARTS = 256
 _FEWEST_TO_JUDGE = 5
 # In balanced accuracy. A smaller fall after the last label is not worth a sentence.
 _LARGE_LOSS = 0.1
@@ -61,7 +58,7 @@ class ClassRetention(Retention):
         self._parts.append(taught.take(rows))
         self._notes.append(np.column_stack([draws[rows], was_right]))
         self._new_rows += len(rows)
-        if self._new_rows > _most_rows(taught) or len(self._parts) > _MOST_PARTS:
+        if self._new_rows > self.most_rows(taught) or len(self._parts) > self.most_parts:
             self._thin()
 
     def scores(self, runner: Runner, learning: Mapping[str, Any] | None = None) -> dict[str, Any]:
@@ -95,7 +92,7 @@ class ClassRetention(Retention):
             return
         rows, notes = joined(self._parts), np.concatenate(self._notes)
         labels, classes = rows.targets.values, rows.targets.classes[:MAX_CLASSES]
-        most = min(max(_most_rows(rows) // len(classes), 1), _MOST_OF_A_CLASS)
+        most = min(max(self.most_rows(rows) // len(classes), 1), _MOST_OF_A_CLASS)
         by_draw = np.argsort(notes[:, 0])
         by_draw = by_draw[labels[by_draw] < MAX_CLASSES]
         ranks = ranks_in_class(labels[by_draw])
@@ -164,10 +161,6 @@ def forgotten_classes(
         # Recall over precision is how often it is predicted, over how often it occurs.
         and (not each.precision or each.recall < each.precision / 2)
     ]
-
-
-def _most_rows(rows: Batch) -> int:
-    return min(_MOST_ROWS, _MOST_VALUES // max(len(rows.features), 1))
 
 
 def _are_same(truths: Targets, predictions: Targets) -> NDArray[np.bool_]:

@@ -4,12 +4,15 @@ from collections.abc import Collection, Hashable
 from dataclasses import replace
 from typing import Any
 
+from rillet.limits import MAX_VALUE
 from rillet.rows.batch import Targets
+from rillet.rows.cells import is_number, to_number
 from rillet.rows.notation import PLAIN, Notation
 from rillet.rows.spellings import Spellings
 from rillet.rows.table import Column
 from rillet.tasks import Metric, Task
 from rillet.tasks.regression.baselines import ValueBaselines
+from rillet.tasks.regression.retention import ValueRetention
 from rillet.tasks.regression.scores import ValueScorer
 from rillet.tasks.regression.targets import read_targets, refuse_text
 
@@ -46,14 +49,23 @@ METRICS = {
 
 class Regression(Task):
     name, goal, metrics = "regression", "predict numbers", METRICS
-    keys = (*METRICS, "unanswered_rows", "diverged_rows")
+    keys = (
+        *METRICS,
+        *("unanswered_rows", "diverged_rows"),
+        *("retained_rmse", "retained_r2", "retained_coverage"),
+    )
     has_numeric_target = True
+    missing_hint = " A number that is infinite or beyond 2**110 (1.3e33) in size counts as missing."
+    retained_metric = replace(RMSE, name="retained_rmse", heading="Retained")
 
     check = staticmethod(refuse_text)
 
     @property
     def traced_metric(self) -> Metric:
         return METRICS["mae"]
+
+    def is_known(self, target: object) -> bool:
+        return not is_number(target) or abs(to_number(target)) <= MAX_VALUE
 
     def encode(
         self,
@@ -73,6 +85,9 @@ class Regression(Task):
 
     def scorer(self, baselines: ValueBaselines) -> ValueScorer:
         return ValueScorer(baselines)
+
+    def retention(self) -> ValueRetention:
+        return ValueRetention()
 
 
 REGRESSION = Regression()

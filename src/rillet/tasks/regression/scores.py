@@ -12,6 +12,9 @@ from rillet.tasks.regression.baselines import Truths, ValueBaselines
 from rillet.tasks.regression.sums import Errors, Floats, running_sum
 from rillet.tasks.spans import Spans
 
+_SAMPLED = "truth", "prediction", "low", "high"
+_LATEST_ROWS = 200
+
 
 @dataclass(frozen=True, eq=False)
 class SampledRows:
@@ -25,6 +28,8 @@ class SampledRows:
         Its target, the answer and the interval's ends. What it lacks is NaN.
     bounded, covered
         How many rows since the previous one had a finite interval, and how many of those held.
+    latest
+        The run's last 200 rows, with a column each for the truth, prediction, low and high.
     """
 
     rows: NDArray[np.int64]
@@ -34,6 +39,7 @@ class SampledRows:
     high: Floats
     bounded: Floats
     covered: Floats
+    latest: Floats
 
 
 def predicted(outcome: Outcome) -> Floats:
@@ -54,6 +60,7 @@ class ValueScorer:
         self._has_answered = False
         self._unanswered = self._diverged = 0
         self._total_width = 0.0
+        self._latest = np.empty((0, len(_SAMPLED)))
 
     def update(self, truths: Truths, outcome: Outcome) -> Floats:
         answers, values = predicted(outcome), truths.values
@@ -72,15 +79,17 @@ class ValueScorer:
         low, high = np.where(is_bounded, ends.T, np.nan)
         self._total_width = float(running_sum(self._total_width, (high - low)[is_bounded])[-1])
         self._spans.advance(len(values))
-        for name, series in dict(truth=values, prediction=answers, low=low, high=high).items():
+        shown = np.array([values, answers, low, high])
+        self._latest = np.vstack([self._latest, shown.T[-_LATEST_ROWS:]])[-_LATEST_ROWS:]
+        for name, series in zip(_SAMPLED, shown, strict=True):
             self._spans.add(name, series, None)
         self._spans.add("bounded", is_bounded)
         self._spans.add("covered", (low <= values) & (values <= high))
         return np.abs(errors)
 
     def scores(self) -> dict[str, Any]:
-        names = "truth", "prediction", "low", "high", "bounded", "covered"
-        sample = SampledRows(self._spans.ends(), *(self._spans[name] for name in names))
+        series = {name: self._spans[name] for name in (*_SAMPLED, "bounded", "covered")}
+        sample = SampledRows(self._spans.ends(), **series, latest=self._latest)
         bounded, has_answers = int(sample.bounded.sum()), self._errors.rows > self._unanswered
         return {
             **(self._errors.scores(self._stream.scored.variance) if has_answers else {}),
