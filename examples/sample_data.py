@@ -56,6 +56,26 @@ def fan_files(random: Random) -> dict[str, str]:
     }
 
 
+def gas_rows(hours: range, random: Random) -> str:
+    """A cheap sensor, whose reading also follows the weather, beside a reference in ppb."""
+    lines = ["reading,temperature,humidity,ozone"]
+    for hour in hours:
+        day, spell = math.sin(2 * math.pi * (hour - 9) / 24), math.sin(hour / 70)
+        ozone = (35 + 15 * day + 10 * spell) * random.lognormvariate(0, 0.2)
+        temperature = 16 + 6 * day + 5 * math.sin(hour / 110) + random.gauss(0, 1)
+        humidity = 60 - 12 * day + random.gauss(0, 8)
+        reading = 200 + 6 * ozone * (1 + (temperature - 16) / 50) + 2 * humidity
+        lines.append(f"{random.gauss(reading, 8):.0f},{temperature:.1f},{humidity:.0f},{ozone:.1f}")
+    return "\n".join(lines) + "\n"
+
+
+def gas_files(random: Random) -> dict[str, str]:
+    return {
+        "gas.csv": gas_rows(range(2000), random),
+        "gas-later.csv": gas_rows(range(2000, 2500), random),
+    }
+
+
 def recording(gesture: str, samples: int, tilt: float, pace: float, random: Random) -> str:
     """An accelerometer on a wrist that is turned by ``tilt`` radians."""
     rate, swings = GESTURES[gesture]
@@ -116,7 +136,7 @@ def write_samples(folder: Path) -> None:
         "monday.jsonl": "".join(monday),
         "tuesday.jsonl": "".join(tuesday),
     }
-    files |= gesture_files(Random(2)) | fan_files(Random(3))
+    files |= gesture_files(Random(2)) | fan_files(Random(3)) | gas_files(Random(4))
     for name, text in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -33,6 +33,7 @@ from rillet.serving.resuming import load_trained, options_for
 from rillet.streams.opening import lacks_target, open_test
 from rillet.streams.reader import Reader
 from rillet.tasks.anomaly import check_normal
+from rillet.tasks.classification import CLASSIFICATION
 from rillet.text import counted
 
 DEMO_STREAM = "agr-abrupt"
@@ -93,6 +94,7 @@ def evaluate(
 
     \b
     rillet evaluate pump.csv --budget 8KiB --test pump-later.csv
+    rillet evaluate gas.csv --task regression --delay 24
     rillet evaluate pump.csv --task anomaly --target state
     rillet evaluate sea --max-rows 50000 --learner braid --learner ht
     """
@@ -192,7 +194,7 @@ def evaluate(
         for note in clock_notes(*(run.model for run in runs if isinstance(run, Run))):
             output.tell(note)
     warnings = input_warnings(found) + warm_up_warnings(model, model_path)
-    if model and found.runs and task.needs_labels:
+    if model and found.runs and task is CLASSIFICATION:
         warnings += untaught_warnings(model.classes, found.runs[0])
     if as_json and save is not None:  # The table says so itself.
         warnings += retention_notes(found)

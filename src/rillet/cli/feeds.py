@@ -116,6 +116,7 @@ def learn(
 
     \b
     rillet learn monday.jsonl --model orders.rillet --target outcome --keep id
+    rillet learn gas.csv --model gas.rillet --task regression
     rillet learn fan.csv --model fan.rillet --task anomaly
     """
     if not checkpoint_seconds > 0:
@@ -166,6 +167,8 @@ def learn(
         if model.rows_learned > before[0] and runner.task.needs_labels:
             for sentence in of_saved_model(retaining.scores(model)):
                 output.tell(sentence)
+        elif service.rows.good and not model.rows_learned and (hint := runner.task.missing_hint):
+            output.warn(f"No row had a label to learn.{hint}")
         _tell_of_named_classes(model, known_classes)
         if service.rows.bad and (feed.follow or not service.rows.is_live):
             output.tell(

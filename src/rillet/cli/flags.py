@@ -47,7 +47,7 @@ class LabelSource(StrEnum):
     FOLDER = "folder"
 
 
-DEFAULT_LEARNER_HELP = "braid, or for anomalies anomaly-detector"
+DEFAULT_LEARNER_HELP = "braid, braid-regressor or anomaly-detector, by the task"
 SOURCE_HELP = (
     "The rows: a CSV, JSON Lines, ARFF, Parquet, xlsx or WAV file, a folder of them, - for "
     "standard input, or a name from `rillet streams list`."
@@ -128,8 +128,8 @@ Settings = Annotated[
     typer.Option(
         "--set",
         metavar="KEY=VALUE",
-        help="Set an option, such as n_trees=5, in every learner that has it. arf.n_trees=5 "
-        "sets it in one, and overrides that. Repeatable.",
+        help="Set an option, such as n_trees=5 or coverage=0.95, in every learner that has it. "
+        "arf.n_trees=5 sets it in one, and overrides that. Repeatable.",
         rich_help_panel=CHOOSING,
     ),
 ]
@@ -229,8 +229,8 @@ class StreamFlags:
         typer.Option(
             "--task",
             case_sensitive=False,
-            help="What to predict: a class, or whether a row is an anomaly. Anomalies need no "
-            "label.  [default: that of the model or learner, or else classification]",
+            help="What to predict: a class, a number, or whether a row is an anomaly. Anomalies "
+            "need no label.  [default: that of the model or learner, or else classification]",
             rich_help_panel=CHOOSING,
         ),
     ] = None

@@ -45,20 +45,21 @@ _RUN_COLOURS = (
 _AXIS_LABEL_INCHES = 0.72
 _EVENT_CELLS = 128
 _UNSETTLED_ROWS = 200
+_MOST_TIMES_THE_BEST = 8
 
 
 @dataclass(frozen=True)
 class Scales:
     """Axis limits that all runs share, so that their charts can be compared."""
 
-    window_accuracy: tuple[float, float]
+    window_score: tuple[float, float]
     latency_ns: tuple[float, float]
 
     @classmethod
     def of(cls, runs: Sequence[Result]) -> "Scales":
         latency = np.concatenate([run.trace.latency_ns for run in runs]).clip(min=1)
         return cls(
-            _accuracy_limits(runs[0].stream, [run.trace.window_accuracy for run in runs]),
+            _score_limits(runs[0].stream, [run.trace.window_accuracy for run in runs]),
             (float(latency.min()) / 2, float(latency.max()) * 2),
         )
 
@@ -70,13 +71,14 @@ def run_colours(count: int) -> list[str]:
 def accuracy_figure(
     groups: Sequence[Sequence[Result]], colours: Sequence[str], inches: float
 ) -> Figure:
-    """The accuracy so far of each group of seeds, with the baselines."""
+    """The traced score so far of each group of seeds, with the baselines."""
     runs = [run for group in groups for run in group]
     stream = runs[0].stream
-    figure, (axes,) = stacked_panels(stream, inches, {"Accuracy so far": 2.4 + inches / 12})
+    heading = f"{title(TASKS[stream.task].traced_metric)} so far"
+    figure, (axes,) = stacked_panels(stream, inches, {heading: 2.4 + inches / 12})
     for group, colour in zip(groups, colours, strict=True):
         _plot(axes, group, "accuracy", colour, linewidth=1.5)
-    _finish_accuracy(axes, stream, _accuracy_limits(stream, [run.trace.accuracy for run in runs]))
+    _finish_accuracy(axes, stream, _score_limits(stream, [run.trace.accuracy for run in runs]))
     return figure
 
 
@@ -89,7 +91,7 @@ def run_figure(group: Sequence[Result], colour: str, scales: Scales) -> Figure:
     figure, (accuracy, size, latency) = stacked_panels(run.stream, 4.6, heights)
 
     _plot(accuracy, group, "window_accuracy", colour)
-    _finish_accuracy(accuracy, run.stream, scales.window_accuracy)
+    _finish_accuracy(accuracy, run.stream, scales.window_score)
     _draw_size(size, group, colour)
     _plot(latency, group, "latency_ns", colour, least=1)
     _finish_latency(latency, scales.latency_ns)
@@ -142,27 +144,34 @@ def signal_figures(examples: Sequence[NDArray[np.float64]]) -> list[Figure]:
 
 
 def stacked_panels(
-    stream: StreamSummary, width: float, heights: dict[str, float]
+    stream: StreamSummary,
+    width: float,
+    heights: dict[str, float],
+    close_up: dict[str, float] | None = None,
 ) -> tuple[Figure, list[Axes]]:
     """Titled axes that share the stream's rows and drifts. Sizes are in inches.
 
+    A ``close_up`` comes last, and has its own row numbers.
     They are placed by hand because a layout engine would double the time to draw them.
     """
     title_room, foot_room, right_room = 0.36, 0.44, 0.22
-    total = sum(heights.values()) + title_room * len(heights) + foot_room
+    groups = [heights, *filter(None, [close_up])]
+    total = sum(sum(each.values()) + title_room * len(each) + foot_room for each in groups)
     figure = Figure(figsize=(width, total))
     left, span = _AXIS_LABEL_INCHES / width, 1 - (_AXIS_LABEL_INCHES + right_room) / width
     bottom = total
-    for heading, height in heights.items():
-        bottom -= title_room + height
-        axes = figure.add_axes((left, bottom / total, span, height / total))
-        figure.text(left, (bottom + height + 0.1) / total, heading, fontweight="bold")
-        axes.set_xlim(0, stream.rows)
-        axes.xaxis.set_major_locator(NullLocator())
-        draw_drifts(axes, stream.drifts)
-    axes.xaxis.set_major_locator(MaxNLocator(int(width * 1.2), steps=[1, 2, 5], integer=True))
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.set_xlabel("Row", color=MUTED)
+    for group in groups:
+        for heading, height in group.items():
+            bottom -= title_room + height
+            axes = figure.add_axes((left, bottom / total, span, height / total))
+            figure.text(left, (bottom + height + 0.1) / total, heading, fontweight="bold")
+            axes.set_xlim(0, stream.rows)
+            axes.xaxis.set_major_locator(NullLocator())
+            draw_drifts(axes, stream.drifts)
+        axes.xaxis.set_major_locator(MaxNLocator(int(width * 1.2), steps=[1, 2, 5], integer=True))
+        axes.xaxis.set_major_formatter(EngFormatter(sep="") if group is heights else "{x:,.0f}")
+        axes.set_xlabel("Row", color=MUTED)
+        bottom -= foot_room
     return figure, figure.axes
 
 
@@ -209,20 +218,40 @@ def draw_drifts(axes: Axes, drifts: Sequence[Drift]) -> None:
     )
 
 
-def _accuracy_limits(stream: StreamSummary, curves: Sequence[np.ndarray]) -> tuple[float, float]:
+def _score_limits(stream: StreamSummary, curves: Sequence[np.ndarray]) -> tuple[float, float]:
     # The first few predictions swing from 0 to 1, and would flatten the rest.
     skipped = min(_UNSETTLED_ROWS, stream.rows // 10) * max(map(len, curves)) // stream.rows
-    settled = np.concatenate([curve[min(skipped, len(curve) - 1) :] for curve in curves])
+    curves = [curve[min(skipped, len(curve) - 1) :] for curve in curves]
+    if TASKS[stream.task].traced_metric.has_unit:
+        return 0, _error_limit([kept for each in curves if len(kept := each[~np.isnan(each)])])
+    settled = np.concatenate(curves)
     baselines = [stream.majority_accuracy, stream.no_change_accuracy]
     values = [settled.min(), settled.max(), *(each for each in baselines if each is not None)]
     return max(min(values) - 0.03, -0.01), min(max(values) + 0.03, 1.01)
+
+
+def _error_limit(curves: Sequence[np.ndarray]) -> float:
+    """A learner that diverges, or one absurd target, would flatten the rest too."""
+    highest = max((each.max() for each in curves), default=0)
+    usual = min((np.quantile(each, 0.25) for each in curves), default=0)
+    return float(1.05 * min(highest, _MOST_TIMES_THE_BEST * usual or highest)) or 1
 
 
 def _finish_accuracy(axes: Axes, stream: StreamSummary, limits: tuple[float, float]) -> None:
     for accuracy, dashes in ((stream.majority_accuracy, ":"), (stream.no_change_accuracy, "--")):
         if accuracy is not None:
             axes.axhline(accuracy, color=INK, linestyle=dashes, linewidth=0.9, zorder=4)
-    _percent_axis(axes, limits)
+    if TASKS[stream.task].traced_metric.has_unit:
+        axes.set_ylim(limits)
+        quantity_axis(axes)
+    else:
+        _percent_axis(axes, limits)
+
+
+def quantity_axis(axes: Axes) -> None:
+    """Matplotlib puts a common factor or offset where the panel's title is."""
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
+    axes.yaxis.get_offset_text().set(x=1, horizontalalignment="right")
 
 
 def _percent_axis(axes: Axes, limits: tuple[float, float]) -> None:

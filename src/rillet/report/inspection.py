@@ -9,6 +9,7 @@ from rillet.budget import format_size
 from rillet.learners.detector_notes import clock_sentence
 from rillet.limits import WARM_UP_ROWS
 from rillet.report import rules
+from rillet.tasks.classification import CLASSIFICATION
 
 Facts = Mapping[str, Any]
 
@@ -52,6 +53,7 @@ def _overview(facts: Facts) -> Iterator[str]:
     user_data = facts["user_data"] and json.dumps(facts["user_data"], ensure_ascii=False)
     fields = {
         "Learner": facts["learner"],
+        "Task": facts["task"] != CLASSIFICATION.name and facts["task"],
         **(_alarm(facts) if "threshold" in facts else {}),
         "Options": ", ".join(f"{name}={value}" for name, value in settings.items()),
         "Rows": ", ".join(rows),
@@ -71,7 +73,6 @@ def _alarm(facts: Facts) -> dict[str, str]:
         WARM_UP_ROWS - facts["rows_learned"], "more window" if facts["front_end"] else "more row"
     )
     return {
-        "Task": facts["task"],
         "Alarm": f"at a score above {facts['threshold']:.6g}, for a false-alarm rate of "
         f"{100 * facts['false_alarm_rate']:.4g}%",
         "Warm-up": f"no alarm until it has learned {left}" if facts["warming_up"] else "done",

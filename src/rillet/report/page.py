@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 
 import jinja2
 from markupsafe import Markup, escape
@@ -10,10 +11,11 @@ from rillet import text
 from rillet.evaluation.result import Comparison, Result, Scores, StreamSummary
 from rillet.evaluation.segments.result import SegmentComparison
 from rillet.report import advice as wording
-from rillet.report import classes, figures, run_tables, signals, summary, timelines
+from rillet.report import classes, figures, predictions, run_tables, signals, summary, timelines
 from rillet.report.exports import Drawing, export_style, files_of, with_legend
 from rillet.report.svg import INK, figure_style, inline_svg
 from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.regression import REGRESSION
 
 # A chart's text scales with it, so the page holds one for wide screens and one for phones.
 _OVERVIEW_INCHES = {"wide": 11.5, "narrow": 4.6}
@@ -50,7 +52,7 @@ def render_page(comparison: Comparison) -> str:
             overviews = {
                 screen: inline_svg(figures.accuracy_figure(groups, colours, inches))
                 for screen, inches in _OVERVIEW_INCHES.items()
-                if comparison.task is CLASSIFICATION
+                if comparison.task.needs_labels
             }
             histories = [
                 (run, scores, colour, _for_each_screen(run, scores, colour))
@@ -70,7 +72,7 @@ def render_page(comparison: Comparison) -> str:
         overviews=overviews,
         cards=cards,
         histories=histories,
-        timelines=timelines,
+        timelines=_timelines(comparison.stream),
         figures=figures,
         run_tables=run_tables,
     )
@@ -86,12 +88,16 @@ def _charted(found: Comparison) -> list[tuple[list[Result], str]]:
 
 
 def _with_timelines(run: Result) -> list[Scores]:
-    return [each for each in (run, run.test) if each and each.timeline]
+    return [each for each in (run, run.test) if each and (each.timeline or each.sampled_rows)]
+
+
+def _timelines(stream: StreamSummary) -> ModuleType:
+    return predictions if stream.task == REGRESSION.name else timelines
 
 
 def _for_each_screen(run: Result, scores: Scores, colour: str) -> dict[str, Markup]:
     return {
-        screen: inline_svg(timelines.timeline_figure(run, scores, colour, inches))
+        screen: inline_svg(_timelines(run.stream).timeline_figure(run, scores, colour, inches))
         for screen, inches in _OVERVIEW_INCHES.items()
     }
 
@@ -106,19 +112,21 @@ def _drawings(found: Comparison) -> Iterator[Drawing]:
     groups, colours = zip(*charted, strict=True)
     scales = figures.Scales.of([run for group in groups for run in group])
     keys = [(summary.run_name(group[0]), colour, "-") for group, colour in charted]
-    baselines = []
-    if found.task is CLASSIFICATION:
-        baselines = [("majority", INK, ":"), ("no-change", INK, "--")]
+    baselines = [("majority", INK, ":"), ("no-change", INK, "--")] * (found.task is CLASSIFICATION)
+    drawer, kind = _timelines(found.stream), "predictions" if found.task is REGRESSION else "score"
+    if found.task.needs_labels:
         overview = figures.accuracy_figure(groups, colours, _EXPORT_INCHES)
-        yield Drawing("evaluate-accuracy", "", with_legend(overview, keys + baselines))
+        yield Drawing(
+            f"evaluate-{found.task.traced_metric.name}", "", with_legend(overview, keys + baselines)
+        )
     for number, ((group, colour), key) in enumerate(zip(charted, keys, strict=True), start=1):
         budget = [("budget", figures.BUDGET_COLOUR, "-")] * (group[0].budget_bytes is not None)
         card = with_legend(figures.run_figure(group, colour, scales), [key, *baselines, *budget])
         yield Drawing(f"evaluate-run-{number}", "", card)
         for scores in _with_timelines(run := group[0]):
-            figure = timelines.timeline_figure(run, scores, colour, _EXPORT_INCHES)
-            legend = timelines.keys_of(run, summary.run_name(run, found.seeds), colour)
-            name = f"evaluate-score-{number}{'-held-out' * (scores is not run)}"
+            figure = drawer.timeline_figure(run, scores, colour, _EXPORT_INCHES)
+            legend = drawer.keys_of(run, summary.run_name(run, found.seeds), colour)
+            name = f"evaluate-{kind}-{number}{'-held-out' * (scores is not run)}"
             yield Drawing(name, "", with_legend(figure, legend))
 
 
@@ -146,7 +154,7 @@ def _render_advice(advice: wording.Advice) -> str:
         found=found,
         charts=charts,
         wording=wording,
-        timelines=timelines,
+        timelines=_timelines(found.stream),
         histories=histories,
         signals=signals,
         examples=examples,

@@ -4,10 +4,12 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from rillet import text
-from rillet.evaluation.result import Comparison, Scores, loss_of
+from rillet.evaluation.result import Comparison, Result, Scores, loss_of
+from rillet.report import regression
 from rillet.report.classes import label_text
 from rillet.rows.cells import canonical
 from rillet.tasks.classification.retention import Loss
+from rillet.tasks.regression import REGRESSION
 
 KEY = (
     "Retained is the final model's balanced accuracy, with no more labels, on a sample of all the "
@@ -19,9 +21,22 @@ _FEWEST_TO_TRUST = 30
 
 def is_shown(found: Comparison) -> bool:
     """Where a model will be used, or its score while learning may owe much to the rows' order."""
-    scored = [run for run in found.runs if run.retained_accuracy is not None]
+    metric = found.task.retained_metric
+    scored = [run for run in found.runs if metric and metric.of(run) is not None]
     is_wanted = found.is_saved or found.stream.labels_in_runs
-    return any(is_wanted or loss_of(run).is_ruinous for run in scored)
+    return any(
+        is_wanted or loss_of(run).is_ruinous or regression.has_large_loss(run) for run in scored
+    )
+
+
+def key(found: Comparison) -> str:
+    return regression.RETAINED_KEY if found.task is REGRESSION else KEY
+
+
+def of_run(name: str, run: Result) -> str | None:
+    if run.stream.task == REGRESSION.name:
+        return regression.meaning(name, vars(run))
+    return meaning(name, loss_of(run))
 
 
 def meaning(name: str, loss: Loss) -> str | None:
@@ -44,15 +59,20 @@ def of_saved_model(scores: dict[str, Any]) -> list[str]:
     """From `Retention.scores` for a model that was judged alone."""
     if not scores:
         return []
-    retained, forgotten = scores["retained_accuracy"], scores["forgotten_classes"]
-    loss = Loss.of(scores["balanced_accuracy"], retained, forgotten, scores["per_class"])
-    figure = (
-        f"With no more labels, the model retains {text.percent(retained)} balanced accuracy on a "
-        "sample of the rows just learned."
-    )
-    if (rows := sum(each.rows for each in scores["per_class"])) < _FEWEST_TO_TRUST:
+    if "retained_rmse" in scores:
+        figure, rows = regression.of_saved_model(scores), scores["rows"]
+        caution = regression.meaning("the model", scores)
+    else:
+        retained, forgotten = scores["retained_accuracy"], scores["forgotten_classes"]
+        loss = Loss.of(scores["balanced_accuracy"], retained, forgotten, scores["per_class"])
+        figure = (
+            f"With no more labels, the model retains {text.percent(retained)} balanced accuracy on "
+            "a sample of the rows just learned."
+        )
+        rows, caution = sum(each.rows for each in scores["per_class"]), meaning("the model", loss)
+    if rows < _FEWEST_TO_TRUST:
         figure += f" With only {text.counted(rows, 'row')}, that says little."
-    return [figure, *filter(None, [meaning("the model", loss)])]
+    return [figure, *filter(None, [caution])]
 
 
 def untaught_warnings(taught: Iterable[Hashable], met: Scores) -> list[str]:

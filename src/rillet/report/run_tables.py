@@ -19,7 +19,6 @@ Group = Sequence[Result]
 Shown = tuple[str, list[str], list[dict[str, str]]]
 
 _NAMES = ("Learner", "Budget")
-_RETAINED = Column("Retained", text.percent, of="retained_accuracy")
 _FULL = Column("Full at row", text.whole, of="exhausted_at_row")
 _ENERGY = Column("Energy", text.joules, "J", lambda run: run.energy["joules"])
 _COSTS = (
@@ -38,12 +37,14 @@ _RARE_HEADINGS = (*_NAMES, "Precision", "Recall", "Macro F1", "ROC AUC", "PR AUC
 
 
 def shown_metrics(found: Comparison) -> list[Metric]:
-    """Those of the main table, the leading one first. A task without labels may lack most."""
+    """Those of the main table, the leading one first. A task without labels may lack most,
+    and a regressor may have no intervals.
+    """
     task = found.task
     metrics = [each for each in task.metrics.values() if each.is_in_main_table]
-    if task.needs_labels:
-        return metrics
     defined = [each for each in metrics if any(each.of(run) is not None for run in found.runs)]
+    if task.needs_labels:
+        return [each for each in metrics if each.can_rank or each in defined]
     return defined or [task.traced_metric]
 
 
@@ -51,7 +52,7 @@ def headings(found: Comparison) -> list[str]:
     main, *scores = (each.heading for each in shown_metrics(found))
     is_held_out = found.task.needs_labels or main in (e.heading for e in _held_out_columns(found))
     afterwards = [HELD_OUT] * bool(found.test_stream and is_held_out)
-    afterwards += [_RETAINED.heading] * retention.is_shown(found)
+    afterwards += [each.heading for each in _retained(found.task) if retention.is_shown(found)]
     return [*_NAMES, main, *afterwards, *scores, *(each.heading for each in _COSTS)]
 
 
@@ -171,7 +172,12 @@ def _columns(found: Comparison) -> list[Column]:
     task, main = found.task, shown_metrics(found)[0]
     scores = [Column(each.heading, each.shown, of=each.name) for each in task.metrics.values()]
     held_out = Column(HELD_OUT, main.shown, of=partial(_on_the_test, main))
-    return [*scores, held_out, *[_RETAINED] * (_RETAINED.of in task.keys), *_COSTS]
+    return [*scores, held_out, *_retained(task), *_COSTS]
+
+
+def _retained(task: Task) -> list[Column]:
+    metric = task.retained_metric
+    return [Column(metric.heading, metric.shown, of=metric.name)] if metric else []
 
 
 def _held_out_columns(found: Comparison) -> list[Column]:

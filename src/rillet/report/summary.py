@@ -11,13 +11,13 @@ from rillet.evaluation.result import (
     Comparison,
     Result,
     StreamSummary,
-    loss_of,
     refused_rows,
 )
 from rillet.learners.spec import Plan
-from rillet.report import anomalies, classes, retention
+from rillet.report import anomalies, classes, regression, retention
 from rillet.report.tables import SPREAD_KEY
 from rillet.tasks.anomaly import ANOMALY
+from rillet.tasks.regression import REGRESSION
 
 HELD_OUT = "Held out"
 
@@ -31,6 +31,8 @@ def headline(stream: StreamSummary) -> str:
     targets: str | None = text.counted(stream.classes, "class", "classes")
     if stream.task == ANOMALY.name:
         targets = anomalies.counted(stream)
+    elif stream.task == REGRESSION.name:
+        targets = regression.target_words(stream)
     parts = [rows, features, *filter(None, [targets])]
     if not stream.is_learned:
         parts.append("only predicted")
@@ -81,6 +83,8 @@ def score_notes(found: Comparison) -> list[str]:
         sentences.append(
             f"Figures are means of {found.seeds} seeds. {SPREAD_KEY}{same_rows * by_column}"
         )
+    if found.task is REGRESSION:
+        return sentences + regression.score_notes(found)
     # A new model's first row goes without saying.
     counts = {run.unanswered_rows for run in found.runs if run.error is None}
     if max(counts, default=0) > 1:
@@ -97,7 +101,7 @@ def _label_notes(found: Comparison) -> list[str]:
         sentences.append(f"{main} is while learning, and holds {label_assumption(found.stream)}.")
     if found.test_stream and found.stream.is_learned:
         sentences.append(f"{HELD_OUT} is on rows that were never learned, after the last label.")
-    return sentences + [retention.KEY] * retention.is_shown(found)
+    return sentences + [retention.key(found)] * retention.is_shown(found)
 
 
 def retention_notes(found: Comparison) -> list[str]:
@@ -106,11 +110,13 @@ def retention_notes(found: Comparison) -> list[str]:
     Of several seeds, it is on the one that has kept least.
     """
     sentences: list[str] = []
-    for group in found.groups if retention.is_shown(found) else ():
-        runs = (run for run in group if run.retained_accuracy is not None)
+    if not (metric := found.task.retained_metric) or not retention.is_shown(found):
+        return sentences
+    for group in found.groups:
+        runs = (run for run in group if metric.of(run) is not None)
         told = (
-            retention.meaning(run_name(run, found.seeds), loss_of(run))
-            for run in sorted(runs, key=lambda run: run.retained_accuracy or 0)
+            retention.of_run(run_name(run, found.seeds), run)
+            for run in sorted(runs, key=lambda run: metric.merit(metric.of(run)))
         )
         sentences += islice(filter(None, told), 1)
     return sentences
@@ -152,7 +158,10 @@ def input_warnings(comparison: Comparison) -> list[str]:
     unlearned = stream.delay and stream.delay + 1 >= stream.rows > 0
     sentences = row_warnings(stream.unlabelled_rows, refused, window=stream.window)
     sentences += too_late if unlearned else []
-    if stream.classes == 1 and stream.rows + stream.unlabelled_rows >= _ROWS_TO_DOUBT_A_LABEL:
+    if comparison.task is REGRESSION:
+        sentences += _unanswered_warnings(comparison)
+    is_constant = stream.classes == 1 or stream.target_sd == 0
+    if is_constant and stream.rows + stream.unlabelled_rows >= _ROWS_TO_DOUBT_A_LABEL:
         sentences.append(f"Every label is the same. {_WHICH_LABEL}")
     if stream.label_time is not None and 1 < stream.rows <= 2 * stream.mean_delay + 1:
         sentences.append(
@@ -162,6 +171,20 @@ def input_warnings(comparison: Comparison) -> list[str]:
     if tested := next((run for run in comparison.runs if run.test), None):
         sentences += held_out_warnings(tested)
     return sentences + identifier_warnings(stream)
+
+
+def _unanswered_warnings(found: Comparison) -> list[str]:
+    """Of each regressor, for the first of its seeds that has one."""
+    sentences: list[str] = []
+    for group in found.groups:
+        told = (
+            regression.unanswered_note(run_name(run, found.seeds) + where, scores)
+            for run in group
+            for where, scores in (("", run), (", on the held-out rows,", run.test))
+            if scores
+        )
+        sentences += islice(filter(None, told), 1)
+    return sentences
 
 
 def held_out_warnings(run: Result) -> list[str]:

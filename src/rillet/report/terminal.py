@@ -25,6 +25,7 @@ from rillet.text import printable, whole
 _DISPENSABLE = ("Energy", "Log loss", "p99", "Kappa", "Balanced", "Rows/s", "Full at row")
 # Where a target gives a detector's other scores.
 _DISPENSABLE_WHEN_SCORED = ("Alarms", "PR AUC")
+_DISPENSABLE_FOR_NUMBERS = ("Width", "MAE")
 _DISPENSABLE_BY_SEGMENT = (
     "Median",
     "Log loss",
@@ -68,6 +69,7 @@ def print_comparison(comparison: Comparison) -> None:
     baselines = run_tables.baseline_cells(comparison)
     headings = run_tables.headings(comparison)
     dispensable = _DISPENSABLE + _DISPENSABLE_WHEN_SCORED * ("ROC AUC" in headings)
+    dispensable += _DISPENSABLE_FOR_NUMBERS
     shown = _print_table(headings, runs, baselines, console.width, dispensable)
     if losses := summary.retention_notes(comparison):
         console.print("", *losses, sep="\n", style="bold")

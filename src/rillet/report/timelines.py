@@ -13,6 +13,8 @@ from rillet.report.exports import Key
 from rillet.report.figures import stacked_panels
 from rillet.report.svg import INK
 
+TITLE = "The score over time"
+DESCRIPTION = "The score and the alarms over the stream"
 KEY = (
     "Scores crowd near 1, so each step of the axis is ten times closer to it. A point covers a "
     "span of rows. The pale area reaches their highest score, and the line is their mean. A bar is "

@@ -31,6 +31,7 @@ PROBABILITIES = "probabilities"
 SCORE = "score"
 LEADING_FEATURES = "leading_features"
 NOVELTY = "novelty"
+INTERVAL = ["low", "high"]
 
 _DECIMALS = 9
 _MOST_PROBABILITIES = 1 << 19
@@ -59,6 +60,9 @@ class Answers(Sink):
         self.want, further = Want.NOTHING, list[str]()
         if isinstance(model, AnomalyDetector):
             self.want, further = Want.FEATURE_SHARES, [SCORE, LEADING_FEATURES]
+        if runner_of(model).task.has_numeric_target:
+            further = INTERVAL
+        self._has_intervals = further is INTERVAL
         if proba:
             if not isinstance(model, Classifier):
                 raise OptionError(
@@ -110,6 +114,8 @@ class Answers(Sink):
             for each in (outcome.scores, outcome.novelty)
             if each is not None
         ]
+        if self._has_intervals:
+            further += _interval_ends(outcome)
         if Want.FEATURE_SHARES in self.want:
             further.append(self._format.leading(self._leading_features(outcome)))
         self._write(self._format.text(step.tested.kept, predictions, shares, further))
@@ -202,6 +208,16 @@ class _JsonAnswers:
 
     def leading(self, features: list[dict[str, float]]) -> Sequence[Any]:
         return features
+
+
+def _interval_ends(outcome: Outcome) -> list[list[float | None]]:
+    """The low ones and the high ones, with None while the model cannot say."""
+    ends = (
+        np.full((len(outcome.ran_full), 2), np.nan)
+        if outcome.intervals is None
+        else outcome.intervals
+    )
+    return [Targets(each).only(np.isfinite(each)).tolist() for each in ends.T]
 
 
 def _check_no_clash(kept: Sequence[str], own: Sequence[str]) -> None:
