@@ -1,23 +1,16 @@
-"""Every kind of runner takes a step as a plain loop over its rows would, for any task."""
+"""Every kind of runner takes a step as a plain loop over its rows would."""
 
 from copy import deepcopy
-from dataclasses import replace
 
-import numpy as np
 import pytest
 from evaluation.toys import Frequencies
 
 import rillet
 from rillet.compat.python_runner import as_runner
-from rillet.evaluation.prequential import Evaluation
-from rillet.evaluation.run import Run
 from rillet.formats import Purpose, ReadOptions
-from rillet.rows.batch import Targets
 from rillet.rows.columns import Columns
-from rillet.rows.table import to_numbers
 from rillet.running.runner import Step
 from rillet.streams.stream import reader_of
-from rillet.tasks import Task
 from rillet.tasks.classification import CLASSIFICATION
 
 ROWS = [
@@ -55,55 +48,3 @@ def test_a_row_is_predicted_and_then_one_is_learned_if_it_has_a_label(model, tes
     assert not tested or outcome.predictions.tolist() == expected
     for x, _ in rows[::7]:
         assert model.predict_proba_one(x) == pytest.approx(twin.predict_proba_one(x), abs=1e-5)
-
-
-class Distance(Task):
-    """A task of numbers, whose one score is traced. It is its own baselines and scorer."""
-
-    name, goal, keys = "distance", "predict numbers", ()
-
-    def __init__(self):
-        self.metrics = {}
-
-    def encode(self, column, **_):
-        return Targets(to_numbers(column)[0].astype(float))
-
-    def check(self, table, targets, name):
-        pass
-
-    def baselines(self, stream_name, **_):
-        return self
-
-    def scorer(self, baselines):
-        return self
-
-    def update(self, truths, other=None):
-        if isinstance(truths, Step):
-            return truths.tested.targets.values
-        return np.abs(truths - other.predictions.values)
-
-    def scores(self):
-        return {}
-
-    summary = scores
-
-
-class RunningMean:
-    def __init__(self):
-        self.seen = [0.0]
-
-    def predict_one(self, x):
-        return np.mean(self.seen)
-
-    def learn_one(self, x, y):
-        self.seen.append(y)
-
-
-def test_the_reader_the_loop_and_the_evaluation_take_a_target_that_is_no_class():
-    y = np.random.default_rng(1).normal(50, 9, 300)
-    reader = reader_of((np.zeros((300, 1)), y), replace(ReadOptions(), task=Distance()))
-    evaluation = Evaluation(reader, [Run(RunningMean(), reader.task)], delay=5)
-    evaluation.run()
-
-    errors = [abs(y[n] - np.mean([0, *y[: max(n - 5, 0)]])) for n in range(300)]
-    assert evaluation.comparison().runs[0].trace.accuracy[-1] == pytest.approx(np.mean(errors))

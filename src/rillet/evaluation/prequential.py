@@ -111,6 +111,8 @@ class Evaluation(Sink):
             # Rows that are not learned have their own baselines, as held-out ones do.
             known = Step(step.tested, step.tested) if self._delay is None else step
             truths = self._baselines.update(known)
+        elif step.learned:
+            self._baselines.learn(step.learned)
         for run, outcome in zip(self._live, outcomes, strict=True):
             if run.error is None:
                 run.score(outcome, truths)

@@ -83,6 +83,9 @@ class Baselines(Protocol):
         Gives the truths in the form that the scorers take.
         """
 
+    def learn(self, batch: Batch) -> None:
+        """Labels that arrive after the last prediction, and so matter only to a later test."""
+
     def summary(self) -> dict[str, Any]:
         """The task's fields of a `StreamSummary`."""
 

@@ -11,7 +11,7 @@ from rillet.errors import WrongColumns
 from rillet.limits import MAX_ANOMALY_LABELS
 from rillet.rows.cells import canonical
 from rillet.running.runner import Outcome, Step
-from rillet.tasks import BaselineScores, count_into
+from rillet.tasks import Baselines, BaselineScores, count_into
 from rillet.tasks.areas import Histograms, areas
 from rillet.tasks.spans import Spans
 
@@ -42,7 +42,7 @@ class Timeline:
     anomalies: NDArray[np.int64]
 
 
-class TrueAnomalies:
+class TrueAnomalies(Baselines):
     """The commonest label is normal, unless ``normal`` is the canonical text of another.
 
     Rows without a label are not scored. But where a few rows have one label and the rest none,

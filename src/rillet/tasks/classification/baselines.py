@@ -7,11 +7,11 @@ import numpy as np
 
 from rillet.rows.cells import canonical
 from rillet.running.runner import Step
-from rillet.tasks import BaselineScores, count_into
+from rillet.tasks import Baselines, BaselineScores, count_into
 from rillet.tasks.classification.labels import LABEL_IDS, NO_LABEL, Ids, LabelIndex, ranks_in_class
 
 
-class ClassBaselines:
+class ClassBaselines(Baselines):
     """Always the commonest class, and always the latest label.
 
     Of two classes the rarer is positive, unless ``positive`` is the canonical text of the other.

@@ -7,7 +7,7 @@ import numpy as np
 
 from rillet.rows.batch import Batch
 from rillet.running.runner import Step
-from rillet.tasks import BaselineScores
+from rillet.tasks import Baselines, BaselineScores
 from rillet.tasks.regression.sums import Errors, Floats, Moments
 
 
@@ -25,7 +25,7 @@ class Truths(NamedTuple):
     means: Floats
 
 
-class ValueBaselines:
+class ValueBaselines(Baselines):
     """The mean of the labels that have arrived, and the last of them.
 
     A row that comes before any label is not scored. If it ``learns`` nothing, every row is, and
@@ -50,6 +50,9 @@ class ValueBaselines:
             errors.add(found[~np.isnan(found)])
         return Truths(values, guesses[0])
 
+    def learn(self, batch: Batch) -> None:
+        self._take(batch)
+
     def summary(self) -> dict[str, Any]:
         found, has_rows = self.scores(), self.scored.count > 0
         return {
@@ -73,18 +76,20 @@ class ValueBaselines:
 
     def follow(self, taught: Batch) -> None:
         """In a test: from now on, guess as if just these rows had been learned."""
-        learning = ValueBaselines(learns=True, earlier=None)
-        learning.update(Step(taught, taught))
-        self._guesses = learning.convention()
+        self._arrived = Moments()
+        self._take(taught)
 
     def _answer(self, step: Step) -> Floats:
         """The mean's answers to the tested rows, above the last value's."""
         rows = len(step.tested or ())
         if step.learned is None or not self._learns:
             return np.repeat(np.array(self._guesses)[:, None], rows, axis=1)
-        teaches = step.learned.teaches
-        labels = step.learned.targets.values[teaches]
+        arrivals = np.arange(rows) if step.arrivals is None else step.arrivals
+        return self._take(step.learned)[:, arrivals]
+
+    def _take(self, batch: Batch) -> Floats:
+        """Gives the guesses before these rows, and after each."""
+        labels = batch.targets.values[batch.teaches]
         guesses = np.array([self._arrived.add(labels), np.append(self._guesses.last, labels)])
         self._guesses = Guesses(*guesses[:, -1].tolist())
-        arrivals = np.arange(rows) if step.arrivals is None else step.arrivals
-        return guesses[:, np.append(0, teaches.cumsum())[arrivals]]
+        return guesses[:, np.append(0, batch.teaches.cumsum())]
