@@ -87,7 +87,7 @@ typedef enum {
     RILLET_OTHER_LAYOUT = -6,      /* The image is from a release with another layout. */
     RILLET_OTHER_CONFIG = -7,      /* The image has another learner or other options. */
     RILLET_OTHER_FEATURES = -8,    /* Its features, categories or classes mean something else. */
-    RILLET_BAD_LABEL = -9,         /* It skips a class, or is outside a closed list. */
+    RILLET_BAD_LABEL = -9,         /* Skips a class, is unlisted, or is another task's. */
     RILLET_NO_CHECKPOINT = -10,    /* Both slots are blank, torn or unreadable. */
     RILLET_STORAGE_FAILED = -11,   /* A callback failed, or what was written did not read back. */
     RILLET_WRONG_ARITHMETIC = -12, /* This build does not compute what the host does. */
@@ -136,7 +136,8 @@ extern const rillet_learner rillet_compressed_random_forest;
 extern const rillet_learner rillet_streaming_boosted_trees;
 extern const rillet_learner rillet_shrub_ensemble;
 
-/* It has no classes. */
+/* These have no classes. */
+extern const rillet_learner rillet_braid_regressor;
 extern const rillet_learner rillet_anomaly_detector;
 
 /* Leave 0 in the options that a learner has no use for, since an image may keep them too. */
@@ -169,6 +170,8 @@ typedef struct {
     float busy_activity;   /* A leaf above this multiple of it splits eagerly; from 1. */
     /* The anomaly detector */
     float false_alarm_rate; /* From 0.00001 to 0.25; 0 for 0.01. */
+    /* The regressor */
+    float coverage; /* The share of targets that intervals hold, from 0.5 to 0.999; 0 for 0.9. */
 } rillet_options;
 
 /* An earlier configuration whose checkpoints a later one takes over. The later has the same
@@ -221,6 +224,9 @@ typedef struct {
      * an alarm above 1 less the false-alarm rate. */
     float score;
     float *shares; /* NULL, or `capacity` values: room for each feature's share of the score. */
+    /* From the regressor alone: the value, and an interval that is infinite for the first rows. */
+    float value, low, high;
+    float rests[3]; /* What each lost in rounding to a float. Add it as a double for more digits. */
 } rillet_prediction;
 
 /* Two slots of flash or the like, numbered 0 and 1. A callback returns false if it fails.
@@ -296,6 +302,12 @@ RILLET_API rillet_status rillet_predict(rillet_model *model, const float *values
 RILLET_API rillet_status rillet_learn(rillet_model *model, const float *values, size_t features,
                                       uint16_t label, float weight, rillet_prediction *prediction);
 
+/* The same for the regressor, whose target is a number. One that is NaN or beyond 2^110 is missing,
+ * and its row is only predicted. */
+RILLET_API rillet_status rillet_learn_value(rillet_model *model, const float *values,
+                                            size_t features, float target, float weight,
+                                            rillet_prediction *prediction);
+
 /* For Braid alone: how unlike all that it was taught a row is, from 0 to 1. Above 0.5, the row is
  * beyond the edge of every class. The other arguments are as for rillet_predict_image and
  * rillet_predict. Only a program that calls these links their code. */
@@ -317,6 +329,9 @@ RILLET_API rillet_status rillet_predict_doubles(rillet_model *model, const doubl
 RILLET_API rillet_status rillet_learn_doubles(rillet_model *model, const double *values,
                                               size_t features, uint16_t label, float weight,
                                               rillet_prediction *prediction);
+RILLET_API rillet_status rillet_learn_value_doubles(rillet_model *model, const double *values,
+                                                    size_t features, double target, float weight,
+                                                    rillet_prediction *prediction);
 RILLET_API rillet_status rillet_novelty_doubles(rillet_model *model, const double *values,
                                                 size_t features, float *novelty);
 

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
         StreamingRandomPatches,
     )
     from rillet.learners.loading import load
+    from rillet.learners.regressor import BraidRegressor
     from rillet.learners.shrubs import ShrubEnsemble
     from rillet.learners.trees import (
         ConceptAdaptingTree,
@@ -55,6 +56,7 @@ __all__ = [
     "AdaptiveRandomForest",
     "AnomalyDetector",
     "Braid",
+    "BraidRegressor",
     "BudgetError",
     "BudgetEvent",
     "CompressedRandomForest",
@@ -107,6 +109,7 @@ _MODULES = {
         "AdaptiveRandomForest CompressedRandomForest StreamingBoostedTrees StreamingRandomPatches"
     ),
     "learners.loading": "load",
+    "learners.regressor": "BraidRegressor",
     "learners.shrubs": "ShrubEnsemble",
     "learners.trees": (
         "ConceptAdaptingTree ExtremelyFastAdaptiveTree ExtremelyFastTree "

@@ -193,8 +193,8 @@ static float scaled_by(float usual_square)
 }
 
 /* `pulls` are the gradient by each neighbour's distance. */
-static void step_weights(const rl_braid *braid, const rl_neighbours *near, const float *pulls,
-                         float step)
+RL_TINY_INLINE void step_weights(const rl_braid *braid, const rl_neighbours *near,
+                                 const float *pulls, float step)
 {
     uint16_t *roots = roots_of(braid, RL_RECENT), slots[RL_MOST_NEIGHBOURS];
     int16_t whole_pulls[RL_MOST_NEIGHBOURS];
@@ -233,9 +233,25 @@ static void step_weights(const rl_braid *braid, const rl_neighbours *near, const
     note_square(braid, &braid->state->metric_square, squares / (float)braid->features);
 }
 
-void rl_metric_learn(const rl_braid *braid, rl_neighbours *near)
+/* Inlined in both callers, so that firmware with one of them pays for no call. */
+RL_TINY_INLINE void descend(const rl_braid *braid, const rl_neighbours *near, float gradient)
 {
     rl_braid_state *state = braid->state;
+    float step = rl_max(LEAST_STEP, FIRST_STEP * rl_step_factor(braid));
+    gradient = rl_flush(gradient * braid->weight);
+    note_square(braid, &state->age_square, gradient * gradient);
+    float change =
+        1.0f + step * rl_clamp(gradient * scaled_by(state->age_square), LARGEST_GRADIENT);
+    state->age_penalty =
+        rl_max(rl_min(state->age_penalty * change, RL_MOST_AGE_PENALTY), RL_LEAST_AGE_PENALTY);
+    if (braid->plan->metric) {
+        step_weights(braid, near, near->shares, step);
+        rl_metric_round(braid, RL_RECENT);
+    }
+}
+
+void rl_metric_learn(const rl_braid *braid, rl_neighbours *near)
+{
     float right = 0.0f, gradient = 0.0f;
     uint32_t agreeing = 0;
     for (size_t k = 0; k < near->count; k++) {
@@ -252,15 +268,14 @@ void rl_metric_learn(const rl_braid *braid, rl_neighbours *near)
         pulls[k] *= (right - (float)(agreeing >> k & 1u)) * inverse;
         gradient += pulls[k] * rl_age_term(near->keys[k] & UINT16_MAX);
     }
-    float step = rl_max(LEAST_STEP, FIRST_STEP * rl_step_factor(braid));
-    gradient = rl_flush(gradient * braid->weight);
-    note_square(braid, &state->age_square, gradient * gradient);
-    float change =
-        1.0f + step * rl_clamp(gradient * scaled_by(state->age_square), LARGEST_GRADIENT);
-    state->age_penalty =
-        rl_max(rl_min(state->age_penalty * change, RL_MOST_AGE_PENALTY), RL_LEAST_AGE_PENALTY);
-    if (braid->plan->metric) {
-        step_weights(braid, near, pulls, step);
-        rl_metric_round(braid, RL_RECENT);
+    descend(braid, near, gradient);
+}
+
+void rl_metric_pull(const rl_braid *braid, const rl_neighbours *near)
+{
+    float gradient = 0.0f;
+    for (size_t k = 0; k < near->count; k++) {
+        gradient += near->shares[k] * rl_age_term(near->keys[k] & UINT16_MAX);
     }
+    descend(braid, near, gradient);
 }

@@ -8,6 +8,7 @@
 #ifndef RL_BRAID_METRIC_H
 #define RL_BRAID_METRIC_H
 
+#include "../numeric/vector.h"
 #include "state.h"
 
 /* The difference between unequal categories. */
@@ -23,6 +24,8 @@
 
 #define RL_LEAST_AGE_PENALTY 0.02f
 #define RL_MOST_AGE_PENALTY 20.0f
+
+#define RL_LEAST_EXPONENT -40.0f
 
 typedef struct {
     size_t count;
@@ -54,6 +57,21 @@ static inline float rl_age_term(uint32_t age)
     return (float)(rl_bits((float)(age + 32u)) - rl_bits(32.0f)) * (RL_LN_2 * 0x1p-23f);
 }
 
+static inline void rl_share_out(const rl_braid *braid, rl_neighbours *near)
+{
+    float octaves_per_step = -1.0f / (RL_LN_2 * braid->state->metric_scale);
+    for (size_t k = 0; k < RL_MOST_NEIGHBOURS; k++) {
+        uint32_t behind = k < near->count ? (near->keys[k] >> 16) - (near->keys[0] >> 16) : 0u;
+        near->shares[k] = rl_max((float)behind * octaves_per_step, RL_LEAST_EXPONENT);
+    }
+    RL_EACH_WIDE (k, near->count) {
+        rl_store(near->shares + k, rl_wide_exp2(rl_load(near->shares + k)));
+    }
+    if (near->count) {
+        rl_scale(near->shares, near->count, 1.0f / rl_sum(near->shares, near->count));
+    }
+}
+
 /* Weigh all features the same. */
 void rl_metric_start(const rl_braid *braid, size_t span);
 
@@ -67,5 +85,9 @@ void rl_metric_round(const rl_braid *braid, size_t span);
 
 /* Bring the neighbours with the lesson's label nearer than the others. Spoils their shares. */
 void rl_metric_learn(const rl_braid *braid, rl_neighbours *near);
+
+/* The same step for any loss. In place of its share each neighbour has the loss's fall for a unit
+ * more of its distance, within 1 either way. */
+void rl_metric_pull(const rl_braid *braid, const rl_neighbours *near);
 
 #endif

@@ -8,7 +8,6 @@
 #define DOUBT 0.05f
 #define STORED_DOUBT 0.04f
 #define MOST_DOUBT 0.7f
-#define LEAST_EXPONENT -40.0f
 
 /* A stored row's vote falls by this much for being twice as far as the nearest. */
 #define OCTAVES_PER_DISTANCE 5.5f
@@ -18,21 +17,6 @@
 /* For a row that is further than this many usual distances from all, the nearest counts more. */
 #define WIDEST_DISTANCES 1.5f
 #define ROWS_PER_CLOSE_ONE 100u
-
-static void share_out(const rl_braid *braid, rl_neighbours *near)
-{
-    float octaves_per_step = -1.0f / (RL_LN_2 * braid->state->metric_scale);
-    for (size_t k = 0; k < RL_MOST_NEIGHBOURS; k++) {
-        uint32_t behind = k < near->count ? (near->keys[k] >> 16) - (near->keys[0] >> 16) : 0u;
-        near->shares[k] = rl_max((float)behind * octaves_per_step, LEAST_EXPONENT);
-    }
-    RL_EACH_WIDE (k, near->count) {
-        rl_store(near->shares + k, rl_wide_exp2(rl_load(near->shares + k)));
-    }
-    if (near->count) {
-        rl_scale(near->shares, near->count, 1.0f / rl_sum(near->shares, near->count));
-    }
-}
 
 static float *blank_votes(const rl_braid *braid)
 {
@@ -45,7 +29,7 @@ static void consult_window(rl_braid *braid, rl_neighbours *near, rl_findings *fo
     rl_find_neighbours(braid, RL_RECENT, near);
     found->age = near->count ? (uint16_t)near->keys[0] : RL_NO_SLOT;
     found->distances[RL_RECENT] = (float)(near->keys[0] >> 16) / braid->state->metric_scale;
-    share_out(braid, near);
+    rl_share_out(braid, near);
     float *votes = blank_votes(braid);
     for (size_t k = 0; k < near->count; k++) {
         votes[rl_label_in(braid, rl_slot(braid, near->keys[k] & UINT16_MAX))] += near->shares[k];
@@ -88,7 +72,7 @@ static void consult_store(rl_braid *braid, rl_neighbours *near, rl_findings *fou
         uint16_t slot = found->slots[k] = (uint16_t)near->keys[k];
         float behind = (float)((near->keys[k] >> 16) - (near->keys[0] >> 16)) / width;
         float vote =
-            rl_exp2(rl_max(-octaves * behind, LEAST_EXPONENT)) * rl_stored_weight(braid, slot);
+            rl_exp2(rl_max(-octaves * behind, RL_LEAST_EXPONENT)) * rl_stored_weight(braid, slot);
         votes[rl_stored_label(braid, slot)] += vote;
         total += vote;
     }

@@ -42,6 +42,13 @@ rillet_status rillet_learn_doubles(rillet_model *model, const double *values, si
                                    uint16_t label, float weight, rillet_prediction *prediction)
 {
     rl_row row = {if_aligned(values), features, subtract};
-    rl_target target = {label, 0.0f};
+    rl_target target = {label, NULL};
     return rl_learn(model, &row, &target, weight, prediction);
+}
+
+rillet_status rillet_learn_value_doubles(rillet_model *model, const double *values, size_t features,
+                                         double target, float weight, rillet_prediction *prediction)
+{
+    rl_row row = {if_aligned(values), features, subtract}, value = {&target, 1, subtract};
+    return rl_learn_value(model, &row, &value, weight, prediction);
 }

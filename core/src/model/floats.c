@@ -30,6 +30,13 @@ rillet_status rillet_learn(rillet_model *model, const float *values, size_t feat
                            uint16_t label, float weight, rillet_prediction *prediction)
 {
     rl_row row = {values, features, subtract};
-    rl_target target = {label, 0.0f};
+    rl_target target = {label, NULL};
     return rl_learn(model, &row, &target, weight, prediction);
+}
+
+rillet_status rillet_learn_value(rillet_model *model, const float *values, size_t features,
+                                 float target, float weight, rillet_prediction *prediction)
+{
+    rl_row row = {values, features, subtract}, value = {&target, 1, subtract};
+    return rl_learn_value(model, &row, &value, weight, prediction);
 }

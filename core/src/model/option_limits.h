@@ -8,6 +8,8 @@
 #define RL_MAX_LAMBDA 16.0f
 #define RL_LEAST_FALSE_ALARM_RATE 1e-5f
 #define RL_MOST_FALSE_ALARM_RATE 0.25f
+#define RL_LEAST_COVERAGE 0.5f
+#define RL_MOST_COVERAGE 0.999f
 
 /* The budget that Braid takes RILLET_UNBOUNDED for. */
 #define RL_UNBOUNDED_BRAID 0x800000ul

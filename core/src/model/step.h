@@ -9,5 +9,7 @@ rillet_status rl_predict_image(const rillet_learner *learner, const void *image,
 rillet_status rl_predict(rillet_model *model, const rl_row *row, rillet_prediction *prediction);
 rillet_status rl_learn(rillet_model *model, const rl_row *row, const rl_target *target,
                        float weight, rillet_prediction *prediction);
+rillet_status rl_learn_value(rillet_model *model, const rl_row *row, const rl_row *value,
+                             float weight, rillet_prediction *prediction);
 
 #endif

@@ -2,14 +2,18 @@
 #ifndef RL_TASK_H
 #define RL_TASK_H
 
+#include "../input/screen.h"
 #include "rillet.h"
 
 struct rl_call;
 
+/* No class has it, so the other tasks refuse it. */
+#define RL_VALUE_LABEL 0xFFFEu
+
 /* What a row should have been answered with. A task refuses a target that lacks its field. */
 typedef struct {
-    uint16_t label; /* A class, or RILLET_NO_LABEL. */
-    float value;    /* A number, if there is no label. */
+    uint16_t label;      /* A class, RILLET_NO_LABEL or RL_VALUE_LABEL. */
+    const rl_row *value; /* With the last: a row of one number. */
 } rl_target;
 
 /* No image holds a task, since the learner's ID implies it. */
@@ -37,6 +41,17 @@ enum {
     RL_SCORE,
     RL_IS_ALARM,
     RL_IS_WARM
+};
+
+/* Targets are numbers. A learner's scores are these, and the first three are from the origin. */
+extern const rl_task rl_regression;
+
+enum {
+    RL_VALUE,
+    RL_LOW,
+    RL_HIGH,
+    RL_ORIGIN,
+    RL_HAS_VALUE
 };
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "anomaly/plan.h"
 #include "braid/layout.h"
+#include "braid/window.h"
+#include "regression/plan.h"
 #include "trees/tree_state.h"
 
 /* The parts of an image, in the order shown. */
@@ -144,6 +146,23 @@ static void measure_detector(const rillet_model *model, uint32_t bytes[PART_COUN
     bytes[PART_statistics] += (uint32_t)sizeof *scorer.state;
 }
 
+static void measure_regressor(const rillet_model *model, uint32_t bytes[PART_COUNT])
+{
+    rl_call call;
+    rillet_model stand_in;
+    rl_regressor view;
+    rl_call_begin_reading(&call, &stand_in, model->learner, model->buffer);
+    rl_regressor_open(&view, &call);
+    char **tables = (char **)view.tables;
+    bytes[PART_metric] = (uint32_t)(tables[RL_FIT] - tables[RL_GATE_WEIGHTS]);
+    bytes[PART_additive] = (uint32_t)(tables[RL_NETWORKS] - tables[RL_FIT]);
+    bytes[PART_network] = (uint32_t)(tables[RL_ROWS] - tables[RL_NETWORKS]);
+    bytes[PART_window] = (uint32_t)rl_row_bytes(&view.braid) * view.state->plan.window;
+    bytes[PART_scratch] -=
+        (uint32_t)(tables[RL_ROWS] - tables[RL_GATE_WEIGHTS]) + bytes[PART_window];
+    bytes[PART_header] -= bytes[PART_statistics] = (uint32_t)sizeof *view.state;
+}
+
 /* The size of each part. They add up to the used bytes. */
 static void measure_parts(const rillet_model *model, uint32_t bytes[PART_COUNT])
 {
@@ -161,6 +180,8 @@ static void measure_parts(const rillet_model *model, uint32_t bytes[PART_COUNT])
         measure_tables(model, bytes);
     } else if (model->learner->id == rillet_anomaly_detector.id) {
         measure_detector(model, bytes);
+    } else if (model->learner->id == rillet_braid_regressor.id) {
+        measure_regressor(model, bytes);
     }
 }
 

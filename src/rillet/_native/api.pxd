@@ -7,6 +7,7 @@ cdef extern from "clock.h" nogil:
 cdef extern from "model/option_limits.h" nogil:
     const uint32_t RL_UNBOUNDED_BRAID, RL_MAX_WINDOW, RL_MAX_BRANCH_LENGTH, RL_LEAST_SLIDING_WINDOW
     const float RL_MAX_LAMBDA, RL_LEAST_FALSE_ALARM_RATE, RL_MOST_FALSE_ALARM_RATE
+    const float RL_LEAST_COVERAGE, RL_MOST_COVERAGE
 
 cdef extern from "rillet.h" nogil:
     ctypedef bint c_bool "bool"
@@ -33,7 +34,7 @@ cdef extern from "rillet.h" nogil:
         uint16_t n_trees, window, variant, n_components
         uint32_t max_work
         float lambda_param, warning_confidence, drift_confidence, step_size
-        float idle_activity, busy_activity, false_alarm_rate
+        float idle_activity, busy_activity, false_alarm_rate, coverage
 
     ctypedef struct rillet_config:
         const rillet_learner *learner
@@ -57,6 +58,8 @@ cdef extern from "rillet.h" nogil:
         size_t capacity
         float score
         float *shares
+        float value, low, high
+        float rests[3]
 
     ctypedef struct rillet_usage:
         uint32_t budget_bytes, used_bytes, initial_bytes, peak_bytes
@@ -78,6 +81,9 @@ cdef extern from "rillet.h" nogil:
                                          rillet_prediction *prediction)
     rillet_status rillet_learn_doubles(rillet_model *model, const double *values, size_t features,
                                        uint16_t label, float weight, rillet_prediction *prediction)
+    rillet_status rillet_learn_value_doubles(rillet_model *model, const double *values,
+                                             size_t features, double target, float weight,
+                                             rillet_prediction *prediction)
     rillet_status rillet_novelty_doubles(rillet_model *model, const double *values, size_t features,
                                          float *novelty)
     uint32_t rillet_least_budget(const rillet_model *model)

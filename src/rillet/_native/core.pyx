@@ -5,7 +5,7 @@ from libc.float cimport FLT_MAX, FLT_MIN
 from libc.math cimport NAN, isnan
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free, realloc
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from .api cimport *
 
@@ -25,6 +25,8 @@ LIMITS = {
     "MAX_LAMBDA": RL_MAX_LAMBDA,
     "LEAST_FALSE_ALARM_RATE": round(RL_LEAST_FALSE_ALARM_RATE, 9),
     "MOST_FALSE_ALARM_RATE": RL_MOST_FALSE_ALARM_RATE,
+    "LEAST_COVERAGE": RL_LEAST_COVERAGE,
+    "MOST_COVERAGE": round(RL_MOST_COVERAGE, 6),
     "NAMED_CATEGORIES": RILLET_NAMED_CATEGORIES,
     "CATEGORY_BUCKETS": RILLET_CATEGORY_BUCKETS,
     "STORAGE_UNIT": RILLET_STORAGE_UNIT,
@@ -73,7 +75,16 @@ cdef inline float narrow_weight(double weight) noexcept nogil:
 
 
 cdef inline rillet_prediction asking(float *probabilities, size_t capacity) noexcept nogil:
-    return rillet_prediction(0, probabilities, capacity, 0, NULL)
+    cdef rillet_prediction prediction
+    memset(&prediction, 0, sizeof(prediction))
+    prediction.probabilities, prediction.capacity = probabilities, capacity
+    return prediction
+
+
+cdef inline (double, double, double) estimate_of(const rillet_prediction *found) noexcept nogil:
+    """A regressor's value and interval, with all their digits."""
+    return (<double>found.value + found.rests[0], <double>found.low + found.rests[1],
+            <double>found.high + found.rests[2])
 
 
 cdef inline bint is_refused(int32_t label) noexcept nogil:
@@ -221,6 +232,11 @@ cdef class Core:
         check(rillet_predict_doubles(self.model(), row, len(values), &prediction))
         return prediction.score
 
+    def estimate(self, list values):
+        cdef rillet_prediction prediction = asking(NULL, 0)
+        check(rillet_predict_doubles(self.model(), self.stage(values), len(values), &prediction))
+        return estimate_of(&prediction)
+
     def novelty(self, list values):
         cdef float novelty
         check(rillet_novelty_doubles(self.model(), self.stage(values), len(values), &novelty))
@@ -245,6 +261,18 @@ cdef class Core:
                                       prediction)
         self.rows_refused += status == RILLET_CLASS_REFUSED
         return status
+
+    def learn_value(self, list values, double target, double weight, list names):
+        cdef const double *row = self.stage(values)
+        cdef uint64_t before = self.read_usage().rows_learned if names else 0
+        cdef rillet_status status = self.learn_target(row, target, weight, NULL)
+        self.keep_names(names, before)
+        check(status)
+
+    cdef rillet_status learn_target(self, const double *row, double target, double weight,
+                                    rillet_prediction *prediction) noexcept nogil:
+        return rillet_learn_value_doubles(&self.host.model, row, self.row.shape[0], target,
+                                          narrow_weight(weight), prediction)
 
     cdef keep_names(self, list names, uint64_t rows_before):
         # No bytecode runs here, so an interrupt cannot part a learned row from its names.

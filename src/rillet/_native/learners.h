@@ -25,6 +25,7 @@ static const struct {
     {"sgbt", &rillet_streaming_boosted_trees},
     {"shrubs", &rillet_shrub_ensemble},
     {"braid", &rillet_braid},
+    {"braid-regressor", &rillet_braid_regressor},
     {"anomaly-detector", &rillet_anomaly_detector},
 };
 

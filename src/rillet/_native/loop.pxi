@@ -15,7 +15,10 @@ cdef class Job:
     cdef const int32_t[::1] labels
     cdef const int32_t[::1] label_codes
     cdef const double[::1] weights
+    cdef const double[::1] targets
     cdef int32_t[::1] predictions
+    cdef double[::1] estimates
+    cdef double[:, ::1] intervals
     cdef float[:, ::1] probabilities
     cdef float[::1] truth_probability
     cdef float[::1] scores
@@ -30,7 +33,7 @@ cdef class Job:
     cdef Job tested
 
     def __cinit__(self, *, values, columns, code_starts, codes, unplaced, labels, label_codes,
-                  weights, bint learns, outcome, Job tested):
+                  weights, targets, bint learns, outcome, Job tested):
         self.values = values
         self.columns = columns
         self.code_starts = code_starts
@@ -39,7 +42,12 @@ cdef class Job:
         self.labels = labels
         self.label_codes = label_codes
         self.weights = weights
-        self.predictions = outcome.predictions.values
+        self.targets = targets
+        self.intervals = outcome.intervals
+        if outcome.intervals is None:
+            self.predictions, self.estimates = outcome.predictions.values, None
+        else:
+            self.predictions, self.estimates = None, outcome.predictions.values
         self.truth_probability = outcome.truth_probability
         self.nanoseconds = outcome.nanoseconds
         self.predicting_ns = outcome.predicting_ns
@@ -86,6 +94,8 @@ cdef class Job:
         cdef double weight = 1 if self.weights is None else self.weights[i]
         memcpy(&self.inputs[i, 0], row, features * sizeof(double))
         self.inputs[i, features] = 0 if refused else label
+        if self.targets is not None:
+            self.inputs[i, features] = self.targets[i]
         self.inputs[i, features + 1] = 0 if refused else narrow_weight(weight)
 
     cdef bint brings_feature(self, const double *source) noexcept nogil:
@@ -126,6 +136,7 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
     cdef uint64_t began = clock_nanoseconds()
     cdef uint64_t first_tick = clock_ticks(), last_tick = first_tick, tick
     cdef float tick_length
+    cdef double weight, value
 
     while i < stop and status >= 0 and last_tick - first_tick < TICKS_PER_VISIT:
         apart = late or (splits and i % ROWS_PER_SPLIT == 0)
@@ -151,8 +162,12 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
             break
         label = job.label_at(i)
         if job.learns and label >= 0:
-            status = core.learn_row(row, label, 1 if job.weights is None else job.weights[i],
-                                    NULL if apart else &prediction)
+            weight = 1 if job.weights is None else job.weights[i]
+            if job.targets is None:
+                status = core.learn_row(row, label, weight, NULL if apart else &prediction)
+            else:
+                status = core.learn_target(row, job.targets[i], weight,
+                                           NULL if apart else &prediction)
             if job.inputs is not None:
                 job.note_inputs(i, row, label)
         elif not apart:
@@ -160,7 +175,10 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
 
         if late:
             label = job.tested.label_at(i)
-        if prediction.label == RILLET_NO_LABEL:
+        if job.estimates is not None:
+            value, job.intervals[i, 0], job.intervals[i, 1] = estimate_of(&prediction)
+            job.estimates[i] = NAN if prediction.label == RILLET_NO_LABEL else value
+        elif prediction.label == RILLET_NO_LABEL:
             job.predictions[i] = -1
             job.truth_probability[i] = NAN
         else:

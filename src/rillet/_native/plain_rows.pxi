@@ -67,23 +67,36 @@ cdef class PlainRows:
         cdef rillet_prediction found = asking(NULL, 0)
         return found.score if self.ask(lock, engine, x, &found) else None
 
+    def estimate(self, ModelLock lock not None, engine, x):
+        """The same for a regressor's value and interval."""
+        cdef rillet_prediction found = asking(NULL, 0)
+        if self.ask(lock, engine, x, &found):
+            return estimate_of(&found)
+
     def learn(self, ModelLock lock not None, engine, x, y, double weight):
         """False if the call must go the long way."""
         label = known_code(self.label_codes, y)
         return label is not None and self.learn_code(lock, engine, x, label, weight)
 
     cpdef bint learn_code(self, ModelLock lock, engine, x, int32_t label, double weight) except -1:
-        x = without_array(x)
-        if lock is None or not self.may_skip_lock(lock, engine) or not self.fill(x):
+        if not self.stage(lock, engine, x):
             return False
-        cdef Core core = <Core>engine
-        core.model()
-        check(core.learn_row(&self.row[0], label, weight, NULL))
+        check((<Core>engine).learn_row(&self.row[0], label, weight, NULL))
         return True
 
-    cdef inline bint ask(self, ModelLock lock, engine, x, rillet_prediction *found) except -1:
+    def learn_value(self, ModelLock lock not None, engine, x, double target, double weight):
+        if not self.stage(lock, engine, x):
+            return False
+        check((<Core>engine).learn_target(&self.row[0], target, weight, NULL))
+        return True
+
+    cdef inline bint stage(self, ModelLock lock, engine, x) except -1:
         x = without_array(x)
-        if not self.may_skip_lock(lock, engine) or not self.fill(x):
+        return (lock is not None and self.may_skip_lock(lock, engine) and self.fill(x)
+                and (<Core>engine).model() != NULL)
+
+    cdef inline bint ask(self, ModelLock lock, engine, x, rillet_prediction *found) except -1:
+        if not self.stage(lock, engine, x):
             return False
         cdef Core core = <Core>engine
         check(rillet_predict_doubles(core.model(), &self.row[0], self.row.shape[0], found))

@@ -16,7 +16,7 @@ from rillet.learners.native import NativeLearner, NativeRunner
 from rillet.limits import LEAST_FALSE_ALARM_RATE, MOST_FALSE_ALARM_RATE
 from rillet.model.arguments import checked_weight, schema_of_dicts, schema_of_row, to_batch
 from rillet.model.runner import State
-from rillet.model.vocabulary import CoreLabel, NewNames, Vocabulary
+from rillet.model.vocabulary import CoreLabel, NewNames
 from rillet.rows.batch import Batch, Targets
 from rillet.running.runner import Outcome, Step, Want
 from rillet.schema import Schema
@@ -62,18 +62,16 @@ class DetectorRunner(NativeRunner):
             raise StreamError("An anomaly detector has no classes. Give only categories.")
         super().extend((), categories)
 
-    def _blank_outcome(self, rows: int, want: Want, vocabulary: Vocabulary) -> Outcome:
+    def _blank_outcome(self, rows: int, want: Want, features: int) -> Outcome:
         outcome = replace(Outcome.empty(rows, want), scores=np.zeros(rows, np.float32))
         if Want.FEATURE_SHARES in want:
-            outcome.feature_shares = np.zeros((rows, vocabulary.width), np.float32)
+            outcome.feature_shares = np.zeros((rows, features), np.float32)
         return outcome
 
     @staticmethod
     def _answered(outcome: Outcome) -> Outcome:
         """A model that has no features yet raises no alarm either."""
         outcome.predictions = Targets(outcome.predictions.values.clip(0), (False, True))
-        if outcome.scores is None:
-            outcome.scores = np.zeros(len(outcome.ran_full), np.float32)
         return outcome
 
 

@@ -7,6 +7,7 @@ from time import thread_time_ns
 from typing import Any, ClassVar, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rillet import checks
 from rillet._native.core import Config, Core, Job
@@ -80,26 +81,24 @@ class NativeRunner(ModelRunner[Core]):
         usage = engine.usage()
         return {"n_trees": usage["trees"], "window": usage["window"]}
 
-    def _blank_outcome(self, rows: int, want: Want, vocabulary: Vocabulary) -> Outcome:
-        """With the arrays that the core is to fill."""
-        return Outcome.empty(rows, want)
-
     def _run(self, state: State[Core], step: Step, want: Want) -> Outcome:
         core, vocabulary = state.engine, state.vocabulary
-        outcome = self._blank_outcome(len(step), want, vocabulary)
+        outcome = self._blank_outcome(len(step), want, vocabulary.width)
         tables, ahead = translations(vocabulary, step, frozen=core.usage()["frozen"])
         if Want.PROBABILITIES in want:
             outcome.probabilities = np.zeros((len(step), tables.most_classes()), np.float32)
         if Want.INPUTS in want:
             outcome.inputs = np.empty((len(step), vocabulary.width + 2))
 
-        def job_of(tables: Translation, tested: Job | None) -> Job:
-            values = tables.batch.values
+        def for_core(values: NDArray[np.float64]) -> NDArray[np.float64]:
             if Want.FLOATS in want:
                 with np.errstate(over="ignore"):
                     values = values.astype(np.float32).astype(np.float64)
+            return np.require(values, np.float64, ["C", "ALIGNED"])
+
+        def job_of(tables: Translation, tested: Job | None) -> Job:
             return Job(
-                values=np.require(values, np.float64, ["C", "ALIGNED"]),
+                values=for_core(tables.batch.values),
                 columns=tables.columns,
                 code_starts=tables.code_starts,
                 codes=tables.codes,
@@ -107,6 +106,7 @@ class NativeRunner(ModelRunner[Core]):
                 labels=tables.batch.targets.values,
                 label_codes=tables.label_codes,
                 weights=tables.batch.weights,
+                targets=None if tables.numbers is None else for_core(tables.numbers),
                 learns=step.learned is not None,
                 outcome=outcome,
                 tested=tested,

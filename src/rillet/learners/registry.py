@@ -9,6 +9,7 @@ from rillet.learners.forests import (
     StreamingRandomPatches,
 )
 from rillet.learners.native import NativeClassifier, NativeLearner
+from rillet.learners.regressor import BraidRegressor
 from rillet.learners.shrubs import ShrubEnsemble
 from rillet.learners.trees import (
     ConceptAdaptingTree,
@@ -49,6 +50,7 @@ LEARNERS: dict[str, type[NativeClassifier]] = {
 # Those of every task, which keep every promise and run on devices.
 NATIVE_LEARNERS: dict[str, type[NativeLearner]] = {
     **LEARNERS,
+    BraidRegressor.name: BraidRegressor,
     AnomalyDetector.name: AnomalyDetector,
 }
 
@@ -57,4 +59,8 @@ ALL_LEARNERS: dict[str, type[Model]] = {**NATIVE_LEARNERS, AttenMLP.name: AttenM
 DEFAULT_LEARNER = "braid"
 
 # By the name of their task.
-DEFAULT_LEARNERS = {"classification": DEFAULT_LEARNER, "anomaly": AnomalyDetector.name}
+DEFAULT_LEARNERS = {
+    "classification": DEFAULT_LEARNER,
+    "regression": BraidRegressor.name,
+    "anomaly": AnomalyDetector.name,
+}

@@ -66,7 +66,7 @@ def to_batch(
     if y is not None:
         labels = to_column(y, "y", table.rows)
         batch = replace(batch, targets=task.encode(labels, classes=classes, spellings=spellings))
-        if not (known := batch.targets.known).all():
+        if batch.targets.are_classes and not (known := batch.targets.known).all():
             raise StreamError(
                 f"{table.place(int(known.argmin()))} has no label in y. "
                 "Give it one, or leave the row out."

@@ -110,7 +110,7 @@ class Model(Declaring):
 
     @property
     def task(self) -> str:
-        """``"classification"`` or ``"anomaly"``."""
+        """``"classification"``, ``"regression"`` or ``"anomaly"``."""
         return self._runner.task.name
 
     @property

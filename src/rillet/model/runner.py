@@ -252,6 +252,7 @@ class ModelRunner(Runner, Generic[E]):
                 features=self._features(),
                 classes=known.labels.values() if known else (),
                 spellings=known.label_spellings if known else Spellings("y"),
+                task=self.task,
             )
             schema = None if self.state else schema_of_dicts(rows, batch)
             return self._run_or_start(Step(batch, batch), Want.NOTHING, schema)
@@ -352,13 +353,17 @@ class ModelRunner(Runner, Generic[E]):
         if self.state:
             return self._run_and_note(self.state, step, want)
         if step.learned is None or not step.learned.teaches.any():
-            return Outcome.empty(len(step), want)
+            return self._blank_outcome(len(step), want, 0)
         self.state = state = self.start(schema or Schema(step.learned.features))
         try:
             return self._run_and_note(state, step, want)
         finally:
             if not state.engine.usage()["rows_learned"]:
                 self.state = None
+
+    def _blank_outcome(self, rows: int, want: Want, features: int) -> Outcome:
+        """With the arrays that the engine is to fill."""
+        return Outcome.empty(rows, want)
 
     def _run_and_note(self, state: State[E], step: Step, want: Want) -> Outcome:
         if step.learned is not None and state.vocabulary.unsettled:
@@ -398,7 +403,7 @@ class ModelRunner(Runner, Generic[E]):
                 f"{counted(len(front_end.channels), 'channel')}, and "
                 f"{required - front_end.nbytes} for the learner"
             )
-        classes = f" and {max(len(vocabulary.labels), 2)} classes" * self.task.needs_labels
+        classes = f" and {max(len(vocabulary.labels), 2)} classes" * (self.task is CLASSIFICATION)
         ways += [f"lower {name}" for name in given_sizes] or [fewer]
         return BudgetError(
             f"{given} is too small for {what} {vocabulary.width} features{classes}, which needs a "

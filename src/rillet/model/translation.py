@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rillet.errors import StreamError
-from rillet.model.vocabulary import REFUSED_CLASS, NewNames, Vocabulary
-from rillet.rows.batch import Batch
+from rillet.model.vocabulary import REFUSED_CLASS, CoreLabel, NewNames, Vocabulary
+from rillet.rows.batch import Batch, Targets
 from rillet.running.runner import Step
 from rillet.schema import positional_names
 
@@ -54,11 +54,17 @@ class Translation:
 
     A name that the model has yet to learn has no entry, which stops an engine's
     loop at its row. That row is then run alone, with provisional entries.
+
+    Numeric targets are kept as ``numbers``, and the batch then only tells which rows have one.
     """
 
     def __init__(self, vocabulary: Vocabulary, batch: Batch, learns: bool) -> None:
         self._vocabulary, self.learns = vocabulary, learns
         self._names = _column_names(vocabulary, batch)
+        self.numbers = None
+        if not batch.targets.are_classes:
+            self.numbers, has_one = batch.targets.values, batch.targets.known.astype(np.int32)
+            batch = replace(batch, targets=Targets(has_one - 1, [CoreLabel.UNKNOWN]))
         self.batch = _with_model_kinds(vocabulary, batch, self._names)
         self.columns = np.full(vocabulary.width, -1, np.int32)
         self._unplaced = []

@@ -30,7 +30,7 @@ _NAMES_TO_JUDGE = 64
 
 
 class CoreLabel(Enum):
-    """What a detector is told of a row. It is given to the core as it is, and has no name."""
+    """The label of a row that has no class. It is given to the core as it is, and has no name."""
 
     UNKNOWN = 0xFFFF
     NORMAL = 0

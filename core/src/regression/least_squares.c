@@ -1,0 +1,109 @@
+#include "least_squares.h"
+
+/* In standard deviations. A row that is further out teaches as one that is this far. */
+#define FAR 8.0f
+#define LEAST_VARIANCE 0.01f
+
+#define LEAST_ROWS 0x1p-20f
+#define LARGEST_WEIGHT 0x1p14f
+#define LARGEST_COVARIANCE (4.0f * RL_LARGEST_TERM * RL_LARGEST_TERM)
+
+static float *row_of(const rl_fit *fit, size_t i)
+{
+    return fit->covariances + i * (i + 1u) / 2u;
+}
+
+/* These run for each pair of inputs, so they make no call. */
+RL_TINY_INLINE float flushed(float value)
+{
+    return rl_abs(value) < RL_TINY ? 0.0f : value;
+}
+
+void rl_fit_open(rl_fit *fit, float *floats, size_t inputs)
+{
+    fit->inputs = inputs;
+    fit->rows = floats;
+    fit->weights = floats + 1;
+    fit->means = fit->weights + inputs;
+    fit->covariances = fit->means + inputs + 1u;
+}
+
+static float reach_square(const rl_fit *fit, size_t i)
+{
+    return FAR * FAR * (row_of(fit, i)[i] + LEAST_VARIANCE);
+}
+
+float rl_fit_predict(const rl_fit *fit, const float *values)
+{
+    float sum = fit->means[fit->inputs];
+    for (size_t i = 0; i < fit->inputs; i++) {
+        float gap = values[i] - fit->means[i], square = 4.0f * reach_square(fit, i);
+        if (gap * gap > square) {
+            gap = rl_clamp(gap, square * rl_inverse_root(square));
+        }
+        sum += fit->weights[i] * gap;
+    }
+    return rl_flush(rl_clamp(sum, 0.25f * RL_LARGEST_TERM));
+}
+
+static void sweep(const rl_fit *fit, float ridge)
+{
+    const float *targets = row_of(fit, fit->inputs);
+    float *weights = fit->weights, variance = targets[fit->inputs] + RL_TINY, left = variance;
+    for (size_t i = 0; i < fit->inputs; i++) {
+        left -= weights[i] * targets[i];
+    }
+    /* A fit that leaves no noise needs no ridge. */
+    float swell = 1.0f + ridge * rl_min(rl_abs(left) * 4.0f / variance, 1.0f);
+    for (size_t i = 0; i < fit->inputs; i++) {
+        const float *entry = row_of(fit, i);
+        float rest = targets[i];
+        for (size_t j = 0; j < i; j++) {
+            rest -= *entry++ * weights[j];
+        }
+        float own = *entry;
+        for (size_t j = i + 1u; j < fit->inputs; j++) {
+            entry += j;
+            rest -= *entry * weights[j];
+        }
+        float weight = rest / (own * swell + RL_TINY);
+        weights[i] = rl_abs(weight) < LARGEST_WEIGHT ? flushed(weight) : 0.0f;
+    }
+}
+
+void rl_fit_learn(const rl_fit *fit, float *values, float weight, float memory, float ridge)
+{
+    float excess = 1.0f;
+    for (size_t i = 0; i <= fit->inputs; i++) {
+        float gap = values[i] = flushed(values[i] - fit->means[i]);
+        if (i < fit->inputs && gap * gap > excess * reach_square(fit, i)) {
+            excess = gap * gap / reach_square(fit, i);
+        }
+    }
+    weight = rl_max(weight / excess, LEAST_ROWS * LEAST_ROWS);
+    *fit->rows = rl_min(*fit->rows, memory) * (1.0f - 1.0f / memory) + weight;
+    float rate = weight / *fit->rows, kept = 1.0f - rate, *entry = fit->covariances;
+    for (size_t i = 0; i <= fit->inputs; i++) {
+        float step = flushed(rate * values[i]);
+        fit->means[i] = flushed(fit->means[i] + step);
+        for (size_t j = 0; j <= i; j++, entry++) {
+            *entry = flushed(kept * (*entry + step * values[j]));
+        }
+    }
+    sweep(fit, ridge / (*fit->rows + 1.0f) + ridge * 0.001f);
+}
+
+void rl_fit_rescale(const rl_fit *fit, size_t which, float shift, float factor)
+{
+    fit->means[which] = rl_flush(rl_clamp((fit->means[which] - shift) * factor, RL_LARGEST_TERM));
+    float *own = row_of(fit, which) + which;
+    *own = rl_flush(*own * factor);
+    for (size_t i = 0; i <= fit->inputs; i++) {
+        float *entry = i < which ? row_of(fit, which) + i : row_of(fit, i) + which;
+        *entry = rl_flush(rl_clamp(*entry * factor, LARGEST_COVARIANCE));
+        if (i < fit->inputs && (i == which || which == fit->inputs)) {
+            float change = i != which ? factor : factor > 0.0f ? 1.0f / factor : 0.0f;
+            fit->weights[i] = rl_flush(rl_clamp(fit->weights[i] * change, LARGEST_WEIGHT));
+        }
+    }
+}
