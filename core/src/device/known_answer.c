@@ -1,5 +1,5 @@
 /* A short run whose every bit depends on how the core was compiled. */
-#include "../model/model.h"
+#include "../model/step.h"
 
 #define ROWS 96u
 #define MOST_CLASSES 3u
@@ -65,8 +65,12 @@ rillet_status rillet_known_answer(rillet_model *model, const rillet_config *conf
         prediction.label = 0;
         prediction.shares = NULL;
         rl_zero(probabilities, sizeof probabilities);
-        label = config->learner->task->admit ? label : RILLET_NO_LABEL;
-        status = rillet_learn(model, values, config->features, label, WEIGHT, &prediction);
+        /* Each task takes its own part of the target. */
+        float number = rl_from_bits(0x3F800000u + ((uint32_t)label << 22) + i * 9973u);
+        rl_row row = {values, config->features, rl_subtract_floats},
+               value = {&number, 1, rl_subtract_floats};
+        rl_target target = {config->learner->task->admit ? label : RILLET_NO_LABEL, &value};
+        status = rl_learn(model, &row, &target, WEIGHT, &prediction);
         crc = rillet_crc32(crc, &prediction.label, sizeof prediction.label);
         crc = rillet_crc32(crc, probabilities, sizeof probabilities);
     }

@@ -4,8 +4,8 @@
 
 /* Subtracting before narrowing keeps the resolution of timestamps. On floats it agrees with
  * a float's subtraction, because a double has more than twice a float's digits. */
-static void subtract(const void *row, size_t first, size_t count, const float *origins,
-                     float *offsets)
+void rl_subtract_doubles(const void *row, size_t first, size_t count, const float *origins,
+                         float *offsets)
 {
     const double *values = (const double *)row + first;
     size_t j = 0;
@@ -17,38 +17,26 @@ static void subtract(const void *row, size_t first, size_t count, const float *o
     }
 }
 
-static const double *if_aligned(const double *values)
-{
-    return (uintptr_t)values % _Alignof(double) == 0 ? values : NULL;
-}
-
 rillet_status rillet_predict_image_doubles(const rillet_learner *learner, const void *image,
                                            const double *values, size_t features,
                                            rillet_prediction *prediction, void *scratch,
                                            size_t scratch_bytes)
 {
-    rl_row row = {if_aligned(values), features, subtract};
+    rl_row row = {rl_if_aligned(values), features, rl_subtract_doubles};
     return rl_predict_image(learner, image, &row, prediction, scratch, scratch_bytes);
 }
 
 rillet_status rillet_predict_doubles(rillet_model *model, const double *values, size_t features,
                                      rillet_prediction *prediction)
 {
-    rl_row row = {if_aligned(values), features, subtract};
+    rl_row row = {rl_if_aligned(values), features, rl_subtract_doubles};
     return rl_predict(model, &row, prediction);
 }
 
 rillet_status rillet_learn_doubles(rillet_model *model, const double *values, size_t features,
                                    uint16_t label, float weight, rillet_prediction *prediction)
 {
-    rl_row row = {if_aligned(values), features, subtract};
+    rl_row row = {rl_if_aligned(values), features, rl_subtract_doubles};
     rl_target target = {label, NULL};
     return rl_learn(model, &row, &target, weight, prediction);
-}
-
-rillet_status rillet_learn_value_doubles(rillet_model *model, const double *values, size_t features,
-                                         double target, float weight, rillet_prediction *prediction)
-{
-    rl_row row = {if_aligned(values), features, subtract}, value = {&target, 1, subtract};
-    return rl_learn_value(model, &row, &value, weight, prediction);
 }

@@ -1,8 +1,8 @@
 /* Rows of floats. */
 #include "step.h"
 
-static void subtract(const void *row, size_t first, size_t count, const float *origins,
-                     float *offsets)
+void rl_subtract_floats(const void *row, size_t first, size_t count, const float *origins,
+                        float *offsets)
 {
     const float *values = (const float *)row + first;
     for (size_t j = 0; j < count; j++) {
@@ -15,28 +15,21 @@ rillet_status rillet_predict_image(const rillet_learner *learner, const void *im
                                    rillet_prediction *prediction, void *scratch,
                                    size_t scratch_bytes)
 {
-    rl_row row = {values, features, subtract};
+    rl_row row = {values, features, rl_subtract_floats};
     return rl_predict_image(learner, image, &row, prediction, scratch, scratch_bytes);
 }
 
 rillet_status rillet_predict(rillet_model *model, const float *values, size_t features,
                              rillet_prediction *prediction)
 {
-    rl_row row = {values, features, subtract};
+    rl_row row = {values, features, rl_subtract_floats};
     return rl_predict(model, &row, prediction);
 }
 
 rillet_status rillet_learn(rillet_model *model, const float *values, size_t features,
                            uint16_t label, float weight, rillet_prediction *prediction)
 {
-    rl_row row = {values, features, subtract};
+    rl_row row = {values, features, rl_subtract_floats};
     rl_target target = {label, NULL};
     return rl_learn(model, &row, &target, weight, prediction);
-}
-
-rillet_status rillet_learn_value(rillet_model *model, const float *values, size_t features,
-                                 float target, float weight, rillet_prediction *prediction)
-{
-    rl_row row = {values, features, subtract}, value = {&target, 1, subtract};
-    return rl_learn_value(model, &row, &value, weight, prediction);
 }

@@ -8,7 +8,7 @@ static rillet_status check(rl_call *call, const rl_target *target,
 {
     (void)prediction;
     call->must_admit = false;
-    return !target || target->label == RL_VALUE_LABEL ? RILLET_OK : RILLET_BAD_LABEL;
+    return !target || target->value ? RILLET_OK : RILLET_BAD_LABEL;
 }
 
 /* A target that flushes denormals would give 0 for them. */
@@ -49,4 +49,11 @@ rillet_status rl_learn_value(rillet_model *model, const rl_row *row, const rl_ro
         weight *= 0.0f;
     }
     return rl_learn(model, row, &target, weight, prediction);
+}
+
+rillet_status rillet_learn_value(rillet_model *model, const float *values, size_t features,
+                                 float target, float weight, rillet_prediction *prediction)
+{
+    rl_row row = {values, features, rl_subtract_floats}, value = {&target, 1, rl_subtract_floats};
+    return rl_learn_value(model, &row, &value, weight, prediction);
 }

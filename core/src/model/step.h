@@ -4,6 +4,17 @@
 
 #include "model.h"
 
+/* The two kinds of a row's `subtract`. */
+void rl_subtract_floats(const void *row, size_t first, size_t count, const float *origins,
+                        float *offsets);
+void rl_subtract_doubles(const void *row, size_t first, size_t count, const float *origins,
+                         float *offsets);
+
+static inline const double *rl_if_aligned(const double *values)
+{
+    return (uintptr_t)values % _Alignof(double) == 0 ? values : NULL;
+}
+
 rillet_status rl_predict_image(const rillet_learner *learner, const void *image, const rl_row *row,
                                rillet_prediction *prediction, void *scratch, size_t scratch_bytes);
 rillet_status rl_predict(rillet_model *model, const rl_row *row, rillet_prediction *prediction);

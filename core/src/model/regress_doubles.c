@@ -1,0 +1,10 @@
+/* Targets that are doubles, apart so that firmware with floats links no double arithmetic. */
+#include "step.h"
+
+rillet_status rillet_learn_value_doubles(rillet_model *model, const double *values, size_t features,
+                                         double target, float weight, rillet_prediction *prediction)
+{
+    rl_row row = {rl_if_aligned(values), features, rl_subtract_doubles},
+           value = {&target, 1, rl_subtract_doubles};
+    return rl_learn_value(model, &row, &value, weight, prediction);
+}
