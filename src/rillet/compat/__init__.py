@@ -18,7 +18,7 @@ _SPARE_FEATURES = 16
 
 
 def as_river(model: Model, *, spare_features: int = _SPARE_FEATURES) -> "to_river.RilletEstimator":
-    """A River classifier or anomaly detector that trains this very model, as it stands.
+    """A River classifier, regressor or anomaly detector that trains this very model, as it stands.
 
     Parameters
     ----------
@@ -37,6 +37,8 @@ def as_river(model: Model, *, spare_features: int = _SPARE_FEATURES) -> "to_rive
 
     There are no mini-batch methods. ``clone`` takes the learner's own arguments, and starts
     afresh. ``mutate({"budget": "8KiB"})`` resizes the running model.
+
+    A regressor's ``predict_one(x, with_interval=True)`` gives the interval, in a pipeline too.
     """
     from rillet.compat.to_river import BY_TASK
 
@@ -44,7 +46,7 @@ def as_river(model: Model, *, spare_features: int = _SPARE_FEATURES) -> "to_rive
 
 
 def as_sklearn(model: Model) -> "to_sklearn.RilletEstimator":
-    """A scikit-learn classifier or outlier detector with the model's settings as its parameters.
+    """A scikit-learn classifier, regressor or outlier detector with the model's settings.
 
     The model given is never changed: what is fitted is the estimator's ``model_``.
     If the model has learned, the estimator starts out fitted with a copy of it.
@@ -57,6 +59,9 @@ def as_sklearn(model: Model) -> "to_sklearn.RilletEstimator":
     ``X`` is a dense array or a data frame, with NaN for a missing value. Text and category columns
     are nominal. Two labels that rillet reads as one, such as "1" and "01", are refused.
     ``partial_fit`` needs no ``classes``, and gives the same model however the rows are split.
+
+    A regressor's ``predict(X, return_interval=True)`` gives the values and their intervals. Its
+    ``fit`` mixes the rows, as a detector's does.
 
     A detector predicts -1 for an alarm and 1 otherwise, and its ``score_samples`` are the model's
     scores with their sign turned. It takes no ``sample_weight``, since a detector's weights do not

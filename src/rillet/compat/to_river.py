@@ -11,6 +11,7 @@ from rillet.compat.settings import LearnerClass, build_like, settings_of
 from rillet.errors import BudgetError, RilletWarning, StreamError, require
 from rillet.learners.anomaly import AnomalyDetector
 from rillet.learners.braid import Braid
+from rillet.learners.regressor import BraidRegressor
 from rillet.limits import MAX_FEATURES
 from rillet.model.arguments import checked_weight
 from rillet.model.classifier import Classifier
@@ -152,6 +153,33 @@ class RilletClassifier(RilletEstimator, _base.Classifier):  # type: ignore[misc]
         return self._call(self.model.predict_proba_one, x)
 
 
+class RilletRegressor(RilletEstimator, _base.Regressor):  # type: ignore[misc]
+    """A rillet regressor in River."""
+
+    _usual_learner = BraidRegressor
+    model: BraidRegressor
+
+    def learn_one(self, x: Row, y: float, w: float = 1.0) -> None:
+        """Learn one row, with the weight ``w``."""
+        self._learn(self.model.learn_one, x, y, weight=w)
+
+    def predict_one(self, x: Row, with_interval: bool = False, **_: Any) -> Any:
+        """The value; 0.0 if nothing has been learned.
+
+        ``with_interval`` gives a `river.conf.Interval` in its place, as River's own conformal
+        regressor does. A pipeline passes that argument on.
+        """
+        if with_interval:
+            return require("river.conf", "river", "as_river").Interval(
+                *self.predict_interval_one(x)
+            )
+        return self._call(self.model.predict_one, x)
+
+    def predict_interval_one(self, x: Row) -> tuple[float, float]:
+        """The interval around the value, as (low, high)."""
+        return self._call(self.model.predict_interval_one, x)
+
+
 class RilletAnomalyDetector(RilletEstimator, _base.AnomalyDetector):  # type: ignore[misc]
     """A rillet anomaly detector in River."""
 
@@ -173,5 +201,6 @@ class RilletAnomalyDetector(RilletEstimator, _base.AnomalyDetector):  # type: ig
 
 BY_TASK: dict[str, type[RilletEstimator]] = {
     "classification": RilletClassifier,
+    "regression": RilletRegressor,
     "anomaly": RilletAnomalyDetector,
 }

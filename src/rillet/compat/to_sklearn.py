@@ -20,6 +20,7 @@ from rillet.compat.settings import (
 from rillet.errors import RilletWarning, StreamError, require
 from rillet.learners.anomaly import AnomalyDetector
 from rillet.learners.braid import Braid
+from rillet.learners.regressor import BraidRegressor
 from rillet.limits import WARM_UP_ROWS
 from rillet.model.arguments import to_batch
 from rillet.model.classifier import Classifier
@@ -210,6 +211,52 @@ class RilletClassifier(_base.ClassifierMixin, RilletEstimator):  # type: ignore[
         return [columns[canonical(label)] for label in self.model_.classes]
 
 
+class RilletRegressor(_base.RegressorMixin, RilletEstimator):  # type: ignore[misc]
+    """A rillet regressor in scikit-learn."""
+
+    _usual_learner = BraidRegressor
+    model_: BraidRegressor
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Start afresh, and learn the rows once in a mixed order, whichever they come in.
+
+        For a time series, use `partial_fit`, which keeps the order.
+        """
+        self._forget()
+        return self._learn(X, y, sample_weight, mixes=True)
+
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Go on learning, each row once, in order."""
+        return self._learn(X, y, sample_weight, mixes=False)
+
+    def predict(self, X: Any, return_interval: bool = False) -> Any:
+        """The value for each row.
+
+        With ``return_interval``, which a pipeline passes on, it is a pair: the values, and a row
+        of low and high for each.
+        """
+        _validation.check_is_fitted(self)
+        values = self.model_.predict_many(rows := self._rows(X, self.model_, reset=False))
+        return (values, self.model_.predict_interval_many(rows)) if return_interval else values
+
+    def _learn(self, X: Any, y: Any, weights: Any, *, mixes: bool) -> Self:
+        is_first = not self.__sklearn_is_fitted__()
+        model = self._fresh_model() if is_first else self.model_
+        rows = self._rows(X, model, reset=is_first, y=y)
+        y = _validation.column_or_1d(y, dtype=np.float64, warn=True)
+        _validation.assert_all_finite(y, input_name="y")
+        weights = np.ones(len(y)) if weights is None else _validation.column_or_1d(weights)
+        _validation.check_consistent_length(rows, y, weights)
+        if mixes:
+            order = _mixed_order(rows, model, y, weights)
+            rows, y, weights = _take(rows, order), y[order], weights[order]
+        model.learn_many(rows, y, weights)
+        if not model.rows_learned:
+            raise StreamError("Nothing was learned. Give a row whose weight is above zero.")
+        self.model_ = model
+        return self
+
+
 class RilletOutlierDetector(_base.OutlierMixin, RilletEstimator):  # type: ignore[misc]
     """A rillet anomaly detector in scikit-learn.
 
@@ -298,11 +345,12 @@ class RilletOutlierDetector(_base.OutlierMixin, RilletEstimator):  # type: ignor
 
 BY_TASK: dict[str, type[RilletEstimator]] = {
     "classification": RilletClassifier,
+    "regression": RilletRegressor,
     "anomaly": RilletOutlierDetector,
 }
 
 
-def _mixed_order(rows: Any, model: Model) -> NDArray[np.intp]:
+def _mixed_order(rows: Any, model: Model, *more_columns: NDArray[Any]) -> NDArray[np.intp]:
     """They are sorted first, so that the order depends only on their values and the seed."""
     batch = to_batch(rows, features=model.schema.features if model.schema else None)
     keys = batch.values.T.copy()
@@ -310,7 +358,7 @@ def _mixed_order(rows: Any, model: Model) -> NDArray[np.intp]:
         ranks = np.argsort(np.argsort([canonical(each) or "" for each in categories]))
         known = ~np.isnan(keys[column])
         keys[column, known] = ranks[keys[column, known].astype(np.intp)]
-    return np.random.default_rng(model.seed).permutation(np.lexsort(keys))
+    return np.random.default_rng(model.seed).permutation(np.lexsort([*more_columns, *keys]))
 
 
 def _take(rows: Any, places: NDArray[np.intp]) -> Any:
