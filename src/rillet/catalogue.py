@@ -19,6 +19,7 @@ from rillet.learners.anomaly import AnomalyDetector
 from rillet.learners.braid import Braid
 from rillet.learners.native import NativeLearner
 from rillet.learners.registry import ALL_LEARNERS
+from rillet.learners.regressor import BraidRegressor
 from rillet.learners.spec import ANY_OPTION, LearnerSpec, Plan, source_hash
 from rillet.model.model import Model, option_defaults, runner_of, task_of_class
 from rillet.neural.attenmlp import IDLE_WITHOUT_ATTENTION, AttenMLP
@@ -31,6 +32,7 @@ from rillet.tasks.registry import check_task
 
 FORMS = "river:NAME, capymoa:NAME or python:package.module:Class"
 _FORMS_OF_DETECTORS = "river:NAME or python:package.module:Class"
+_SIZED_BY_BUDGET = Braid, BraidRegressor, AnomalyDetector
 
 
 class OwnLearner(LearnerSpec):
@@ -77,7 +79,7 @@ class OwnLearner(LearnerSpec):
         """Raises OptionError for a bad option."""
         runner = runner_of(self.model_class(**options))
         explicit = all(runner.options.get(name, 0) is not None for name in runner.sizes)
-        return explicit and self.is_native and self.model_class not in (Braid, AnomalyDetector)
+        return explicit and self.is_native and self.model_class not in _SIZED_BY_BUDGET
 
 
 LEARNER_SPECS: dict[str, LearnerSpec] = {

@@ -9,6 +9,7 @@ from rillet.errors import BudgetError, OptionError
 from rillet.learners.anomaly import AnomalyDetector
 from rillet.learners.braid import Braid
 from rillet.learners.registry import DEFAULT_LEARNER
+from rillet.learners.regressor import BraidRegressor
 from rillet.learners.spec import Plan
 from rillet.learners.trees import ConceptAdaptingTree
 from rillet.model.model import Model
@@ -99,8 +100,10 @@ def work_per_row(model: Model) -> float:
     assert model.schema is not None
     options, features = model.options, len(model.schema.features)
     tree = features + _VALUES_OF_OVERHEAD
+    share = (model.resource_usage().budget_bytes or _BYTES) / _BYTES
+    if isinstance(model, BraidRegressor):  # Twice Braid's, but more bytes than those add none.
+        return 2 * _TREES * math.pow(min(share, 1), _GROWTH_WITH_BYTES) * tree / _VALUES_PER_UNIT
     if isinstance(model, Braid):
-        share = (model.resource_usage().budget_bytes or _BYTES) / _BYTES
         return _TREES * math.pow(share, _GROWTH_WITH_BYTES) * tree / _VALUES_PER_UNIT
     if isinstance(model, AnomalyDetector):
         searched = model.resource_usage().used_bytes / _BYTES_SEARCHED_PER_UNIT

@@ -30,7 +30,8 @@ _LEADER_KEYS = (
     *("options", "seed", "accuracy", "balanced_accuracy", "kappa", "kappa_temporal", "log_loss"),
     *("macro_f1", "roc_auc", "pr_auc", "positive_class", "auc_error", "per_class", "confusion"),
     *("recall", "false_alarm_rate", "alarm_rate", "alarms"),
-    *("rmse", "mae", "r2", "coverage", "interval_width"),
+    *("rmse", "mae", "r2", "coverage", "interval_width", "diverged_rows"),
+    *("retained_rmse", "retained_r2", "retained_coverage"),
     *("unanswered_rows", "test", "retained_accuracy", "forgotten_classes"),
     *("peak_bytes", "final_bytes", "rows_refused", "rows_per_second"),
 )

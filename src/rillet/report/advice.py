@@ -58,8 +58,8 @@ class Advice:
         if trained := self.found.saved:
             run = trained.runs[0].to_dict()
             saved = {"path": str(self.model), "rows": run["rows"], "to_the_end": self._is_whole}
-            keys = "retained_accuracy", "forgotten_classes", "test"
-            saved |= {key: run[key] for key in keys if key in run}
+            keys = "retained_", "forgotten_classes", "test"
+            saved |= {key: each for key, each in run.items() if key.startswith(keys)}
         device = self.device and self.device.to_dict()
         return self.found.to_dict() | {"device": device, "saved": saved}
 
@@ -251,6 +251,11 @@ class Advice:
             sentences[0] += (
                 f" With no more labels, it retains {text.percent(run.retained_accuracy)} balanced "
                 "accuracy on a sample of them."
+            )
+        if run.retained_rmse is not None:
+            sentences[0] += (
+                f" With no more labels, its RMSE on a sample of them is "
+                f"{text.quantity(run.retained_rmse)}."
             )
         if run.test and metric.of(run.test) != metric.of(self.found.leaders[0].test):
             score = cautions.named_score(metric, metric.of(run.test))

@@ -12,7 +12,7 @@ from rillet.study.jobs import Measures, failure
 from rillet.study.plan import RunSpec
 from rillet.tasks import Metric, Task
 from rillet.tasks.anomaly import ANOMALY
-from rillet.tasks.classification import ACCURACY, CLASSIFICATION
+from rillet.tasks.classification import CLASSIFICATION
 from rillet.tasks.registry import TASKS
 from rillet.tasks.regression import REGRESSION
 
@@ -23,9 +23,6 @@ HOLE_SHARE = 1 / 16
 # Shrubs also needs room for a new tree that it may then drop, which no peak shows.
 PEAKS_NEEDED = {"shrubs": 2}
 
-_RETAINED = replace(
-    ACCURACY, name="retained_accuracy", words="retained accuracy", heading="Retained"
-)
 # By task and then by metric: the baselines whose scores are stored.
 _BASELINES: dict[str, dict[str, tuple[str, ...]]] = {
     CLASSIFICATION.name: {"accuracy": ("majority", "no-change")},
@@ -36,7 +33,9 @@ _BASELINES: dict[str, dict[str, tuple[str, ...]]] = {
 
 def scores_of(task: Task) -> dict[str, Metric]:
     """What a study can be ranked by."""
-    metrics = [*task.metrics.values(), *[_RETAINED] * (_RETAINED.name in task.keys)]
+    metrics = [*task.metrics.values()]
+    if retained := task.retained_metric:
+        metrics.append(replace(retained, words=f"retained {retained.words}"))
     return {metric.name: metric for metric in metrics if metric.can_rank}
 
 
@@ -79,7 +78,7 @@ COLUMNS = pa.schema(
     + _typed(pa.float64(), "macro_f1 roc_auc pr_auc retained_accuracy")
     + _typed(pa.float64(), "recall false_alarm_rate alarm_rate chance_roc_auc chance_pr_auc")
     + _typed(pa.float64(), "rmse mae r2 coverage interval_width mean_rmse mean_mae mean_r2")
-    + _typed(pa.float64(), "last_value_rmse last_value_mae last_value_r2")
+    + _typed(pa.float64(), "last_value_rmse last_value_mae last_value_r2 retained_rmse")
     + _typed(pa.int64(), "unanswered_rows alarms diverged_rows")
     + _typed(pa.string(), "size_method")
     + _typed(pa.int64(), "initial_bytes peak_bytes final_bytes exhausted_at_row")
