@@ -85,6 +85,7 @@ class Baselines(Protocol):
 
     def learn(self, batch: Batch) -> None:
         """Labels that arrive after the last prediction, and so matter only to a later test."""
+        return
 
     def summary(self) -> dict[str, Any]:
         """The task's fields of a `StreamSummary`."""
