@@ -249,7 +249,7 @@ def _finish_accuracy(axes: Axes, stream: StreamSummary, limits: tuple[float, flo
 
 
 def quantity_axis(axes: Axes) -> None:
-    """Matplotlib puts a common factor or offset where the panel's title is."""
+    """A common factor or offset goes on the right, clear of the panel's title."""
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
     axes.yaxis.get_offset_text().set(x=1, horizontalalignment="right")
 
