@@ -31,6 +31,7 @@ static const rillet_learner *const LEARNERS[] = {
     &rillet_compressed_random_forest,
     &rillet_streaming_boosted_trees,
     &rillet_anomaly_detector,
+    &rillet_braid_regressor,
 };
 #define LEARNER_COUNT ((int)(sizeof LEARNERS / sizeof *LEARNERS))
 
@@ -55,13 +56,24 @@ typedef struct {
     uint32_t classes, rows;
     float values[MOST_FEATURES];
     uint16_t label;
+    float target, target_unit, target_offset;
 } stream;
 
 static rl_random generator;
 
+static inline bool has_values(const rillet_learner *learner)
+{
+    return learner == &rillet_braid_regressor;
+}
+
+static inline bool has_scores(const rillet_learner *learner)
+{
+    return learner == &rillet_anomaly_detector;
+}
+
 static inline bool has_classes(const rillet_learner *learner)
 {
-    return learner != &rillet_anomaly_detector;
+    return !has_values(learner) && !has_scores(learner);
 }
 
 static inline uint32_t below(uint32_t bound)
@@ -93,6 +105,9 @@ static inline void choose_options(rillet_config *config)
     }
     if (config->learner == &rillet_anomaly_detector) {
         options->false_alarm_rate = below(2) ? (float)ldexp(1, -2 - (int)below(15)) : 0.0f;
+    }
+    if (has_values(config->learner)) {
+        options->coverage = below(2) ? 1 - (float)ldexp(1, -1 - (int)below(9)) : 0.0f;
     }
     if (config->learner == &rillet_plastic_tree) {
         options->max_depth = (uint16_t)below(9);
@@ -142,7 +157,7 @@ static inline void start_stream(stream *rows, const rillet_learner *learner)
     }
     config->budget = (uint32_t)rillet_minimum_bytes(config) + (below(4) ? below(20000) : 0u);
     /* Braid has trees only in a larger budget, and lasting ones in a larger still. */
-    if (learner == &rillet_braid && below(2)) {
+    if ((learner == &rillet_braid || has_values(learner)) && below(2)) {
         config->budget += below(2) ? 30000u : 250000u;
     }
     rows->classes = 1u + below(MOST_CLASSES);
@@ -153,6 +168,19 @@ static inline float odd_value(void)
     const float odd[] = {NAN,   INFINITY, -INFINITY, 3e38f, -1e33f,
                          1e20f, 1e-40f,   1e-30f,    -0.0f, -7.5f};
     return odd[below(sizeof odd / sizeof *odd)];
+}
+
+/* Now and then it takes another unit or offset, or turns constant. */
+static inline void next_target(stream *rows)
+{
+    if (rows->rows == 1 || below(1000) == 0) {
+        rows->target_unit = below(3)   ? 1.0f
+                            : below(5) ? (float)ldexp(1, (int)below(240) - 130)
+                                       : 0.0f;
+        rows->target_offset = below(3) ? 0.0f : (float)ldexp(rows->target_unit + 1, (int)below(30));
+    }
+    float signal = (float)(rows->label + uniform(&generator));
+    rows->target = below(40) ? signal * rows->target_unit + rows->target_offset : odd_value();
 }
 
 static inline void next_row(stream *rows)
@@ -168,6 +196,9 @@ static inline void next_row(stream *rows)
         uint32_t code = j % 2 ? below(700) : (uint32_t)signal % 5u;
         float value = rows->categories[j] ? (float)code : signal * rows->units[j];
         rows->values[j] = below(40) ? value : odd_value();
+    }
+    if (has_values(rows->config.learner)) {
+        next_target(rows);
     }
 }
 
@@ -188,6 +219,27 @@ static inline uint16_t label_for(const rillet_model *model, const stream *rows)
     return rows->label < classes ? rows->label : classes;
 }
 
+/* Teach the stream's latest row, with the target of the model's task. */
+static inline rillet_status teach(rillet_model *model, const stream *rows, float weight,
+                                  rillet_prediction *prediction)
+{
+    size_t features = rows->config.features;
+    return has_values(model->learner)
+               ? rillet_learn_value(model, rows->values, features, rows->target, weight, prediction)
+               : rillet_learn(model, rows->values, features, label_for(model, rows), weight,
+                              prediction);
+}
+
+/* `truth` is a number or a label, as the task has it. */
+static inline rillet_status teach_doubles(rillet_model *model, const double *values,
+                                          size_t features, double truth, float weight,
+                                          rillet_prediction *prediction)
+{
+    return has_values(model->learner)
+               ? rillet_learn_value_doubles(model, values, features, truth, weight, prediction)
+               : rillet_learn_doubles(model, values, features, (uint16_t)truth, weight, prediction);
+}
+
 /* A prediction with room for all that any task gives. */
 typedef struct {
     rillet_prediction prediction;
@@ -203,10 +255,14 @@ static inline rillet_prediction *blank(answer *made, const rillet_model *model, 
     return &made->prediction;
 }
 
+/* From `value` to the last of the `rests`. */
+#define NUMBERS_BYTES (6u * sizeof(float))
+
 static inline bool are_same(const answer *one, const answer *other)
 {
     return one->prediction.label == other->prediction.label &&
            !memcmp(&one->prediction.score, &other->prediction.score, sizeof(float)) &&
+           !memcmp(&one->prediction.value, &other->prediction.value, NUMBERS_BYTES) &&
            !memcmp(one->probabilities, other->probabilities, sizeof one->probabilities) &&
            !memcmp(one->shares, other->shares, sizeof one->shares);
 }
@@ -221,6 +277,17 @@ static inline void check_shares(const float *shares, size_t count, double whole)
     CHECK(fabs(total - whole) < 1e-3);
 }
 
+static inline void check_interval(const rillet_prediction *prediction)
+{
+    const float *rests = prediction->rests;
+    double value = (double)prediction->value + rests[0];
+    CHECK(prediction->label == 0 || (prediction->label == RILLET_NO_LABEL && value == 0));
+    CHECK(isfinite(value) && isfinite(rests[1]) && isfinite(rests[2]));
+    CHECK((double)prediction->low + rests[1] <= value &&
+          value <= (double)prediction->high + rests[2]);
+    CHECK(prediction->low <= prediction->value && prediction->value <= prediction->high);
+}
+
 static inline void check_prediction(const rillet_prediction *prediction, const rillet_model *model,
                                     const rillet_config *config)
 {
@@ -228,6 +295,10 @@ static inline void check_prediction(const rillet_prediction *prediction, const r
         uint16_t classes = usage_of(model).classes;
         CHECK(prediction->label < classes || prediction->label == RILLET_NO_LABEL);
         check_shares(prediction->probabilities, classes, prediction->label != RILLET_NO_LABEL);
+        return;
+    }
+    if (has_values(model->learner)) {
+        check_interval(prediction);
         return;
     }
     float rate = config->options.false_alarm_rate ? config->options.false_alarm_rate : 0.01f;
@@ -240,8 +311,7 @@ static inline void learn_rows(rillet_model *model, stream *rows, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
         next_row(rows);
-        CHECK(rillet_learn(model, rows->values, rows->config.features, label_for(model, rows), 1,
-                           NULL) >= 0);
+        CHECK(teach(model, rows, 1, NULL) >= 0);
     }
 }
 

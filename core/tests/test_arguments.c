@@ -24,10 +24,18 @@ static const float ROW[FEATURES + 1u] = {1, 2, 3, 4};
 static const double DOUBLES[FEATURES + 1u] = {1, 2, 3, 4};
 static rillet_model *const model = &now.model;
 static rillet_prediction *const prediction = &now.prediction;
+static bool regresses;
 
 static void *misaligned(const void *address)
 {
     return (void *)((uintptr_t)address + 2u);
+}
+
+/* By the function of the model's own task, with a truth that it takes. */
+static rillet_status learn(rillet_model *taught, const float *values, size_t count, float weight)
+{
+    return regresses ? rillet_learn_value(taught, values, count, 0, weight, prediction)
+                     : rillet_learn(taught, values, count, 0, weight, prediction);
 }
 
 static void before_starting(rillet_config config)
@@ -43,7 +51,7 @@ static void before_starting(rillet_config config)
     }
     rillet_model *unstarted[] = {NULL, model};
     for (size_t i = 0; i < 2; i++) {
-        REFUSED(rillet_learn(unstarted[i], ROW, FEATURES, 0, 1, NULL), RILLET_BAD_ARGUMENT);
+        REFUSED(learn(unstarted[i], ROW, FEATURES, 1), RILLET_BAD_ARGUMENT);
         REFUSED(rillet_predict(unstarted[i], ROW, FEATURES, prediction), RILLET_BAD_ARGUMENT);
         REFUSED(rillet_set_budget(unstarted[i], BUDGET), RILLET_BAD_ARGUMENT);
         REFUSED(rillet_get_usage(unstarted[i], &usage), RILLET_BAD_ARGUMENT);
@@ -60,24 +68,66 @@ static void before_starting(rillet_config config)
     REFUSED(rillet_init(model, &config), RILLET_BAD_ARGUMENT);
 }
 
+static void with_another_task_s_target(void)
+{
+    if (regresses) {
+        REFUSED(rillet_learn(model, ROW, FEATURES, 0, 1, prediction), RILLET_BAD_LABEL);
+        REFUSED(rillet_learn(model, ROW, FEATURES, RILLET_NO_LABEL, 1, NULL), RILLET_BAD_LABEL);
+        REFUSED(rillet_learn_doubles(model, DOUBLES, FEATURES, 0, 1, NULL), RILLET_BAD_LABEL);
+        return;
+    }
+    for (int is_missing = 0; is_missing < 2; is_missing++) {
+        float target = is_missing ? NAN : 0.0f;
+        REFUSED(rillet_learn_value(model, ROW, FEATURES, target, 1, prediction), RILLET_BAD_LABEL);
+        REFUSED(rillet_learn_value_doubles(model, DOUBLES, FEATURES, target, 1, NULL),
+                RILLET_BAD_LABEL);
+    }
+}
+
+/* That is no mistake, but nothing is learned. */
+static void with_missing_targets(void)
+{
+    const double targets[] = {NAN, INFINITY, -INFINITY, 0x1p111, -0x1p111};
+    CHECK(rillet_predict(model, ROW, FEATURES, prediction) == RILLET_OK);
+    for (size_t i = 0; i < sizeof targets / sizeof *targets; i++) {
+        REFUSED(rillet_learn_value(model, ROW, FEATURES, (float)targets[i], 1, prediction),
+                RILLET_OK);
+        REFUSED(rillet_learn_value_doubles(model, DOUBLES, FEATURES, targets[i] * 0x1p800, 1,
+                                           prediction),
+                RILLET_OK);
+    }
+}
+
+static void with_bad_room(void)
+{
+    rillet_prediction sound = *prediction;
+    prediction->probabilities = prediction->shares = misaligned(now.scratch);
+    REFUSED(rillet_learn(model, ROW, FEATURES, 0, 1, prediction), RILLET_BAD_ARGUMENT);
+    *prediction = sound;
+    prediction->capacity--;
+    REFUSED(rillet_learn(model, ROW, FEATURES, 0, 1, prediction), RILLET_NO_MEMORY);
+    REFUSED(rillet_predict(model, ROW, FEATURES, prediction), RILLET_NO_MEMORY);
+    prediction->capacity++;
+}
+
 static void with_bad_rows(const rillet_config *config)
 {
     const void *image = now.buffer;
     const rillet_learner *learner = config->learner;
     for (size_t count = FEATURES - 1u; count <= FEATURES + 1u; count += 2u) {
-        REFUSED(rillet_learn(model, ROW, count, 0, 1, prediction), RILLET_BAD_ARGUMENT);
-        REFUSED(rillet_learn_doubles(model, DOUBLES, count, 0, 1, NULL), RILLET_BAD_ARGUMENT);
+        REFUSED(learn(model, ROW, count, 1), RILLET_BAD_ARGUMENT);
+        REFUSED(teach_doubles(model, DOUBLES, count, 0, 1, NULL), RILLET_BAD_ARGUMENT);
         REFUSED(rillet_predict(model, ROW, count, prediction), RILLET_BAD_ARGUMENT);
         REFUSED(rillet_predict_image(learner, image, ROW, count, prediction, now.scratch,
                                      sizeof now.scratch),
                 RILLET_BAD_ARGUMENT);
     }
-    REFUSED(rillet_learn(model, NULL, FEATURES, 0, 1, prediction), RILLET_BAD_ARGUMENT);
-    REFUSED(rillet_learn(model, misaligned(ROW), FEATURES, 0, 1, NULL), RILLET_BAD_ARGUMENT);
+    REFUSED(learn(model, NULL, FEATURES, 1), RILLET_BAD_ARGUMENT);
+    REFUSED(learn(model, misaligned(ROW), FEATURES, 1), RILLET_BAD_ARGUMENT);
     REFUSED(rillet_predict(model, ROW, FEATURES, NULL), RILLET_BAD_ARGUMENT);
-    REFUSED(rillet_learn(model, ROW, FEATURES, 0, -1, prediction), RILLET_BAD_ARGUMENT);
-    REFUSED(rillet_learn(model, ROW, FEATURES, 0, NAN, prediction), RILLET_BAD_ARGUMENT);
-    REFUSED(rillet_learn(model, ROW, FEATURES, 0, INFINITY, prediction), RILLET_BAD_ARGUMENT);
+    REFUSED(learn(model, ROW, FEATURES, -1), RILLET_BAD_ARGUMENT);
+    REFUSED(learn(model, ROW, FEATURES, NAN), RILLET_BAD_ARGUMENT);
+    REFUSED(learn(model, ROW, FEATURES, INFINITY), RILLET_BAD_ARGUMENT);
     REFUSED(rillet_learn(model, ROW, FEATURES, 3, 1, prediction), RILLET_BAD_LABEL);
     uint16_t of_another_task = has_classes(learner) ? RILLET_NO_LABEL : RILLET_ALARM;
     REFUSED(rillet_learn(model, ROW, FEATURES, of_another_task, 1, prediction), RILLET_BAD_LABEL);
@@ -87,17 +137,9 @@ static void with_bad_rows(const rillet_config *config)
 
     const double *halfway = misaligned(misaligned(DOUBLES));
     uint32_t known;
-    REFUSED(rillet_learn_doubles(model, halfway, FEATURES, 0, 1, NULL), RILLET_BAD_ARGUMENT);
+    REFUSED(teach_doubles(model, halfway, FEATURES, 0, 1, NULL), RILLET_BAD_ARGUMENT);
     REFUSED(rillet_known_answer(model, config, misaligned(now.scratch), &known),
             RILLET_BAD_ARGUMENT);
-    rillet_prediction sound = *prediction;
-    prediction->probabilities = prediction->shares = misaligned(now.scratch);
-    REFUSED(rillet_learn(model, ROW, FEATURES, 0, 1, prediction), RILLET_BAD_ARGUMENT);
-    *prediction = sound;
-    prediction->capacity--;
-    REFUSED(rillet_learn(model, ROW, FEATURES, 0, 1, prediction), RILLET_NO_MEMORY);
-    REFUSED(rillet_predict(model, ROW, FEATURES, prediction), RILLET_NO_MEMORY);
-    prediction->capacity++;
     REFUSED(rillet_predict_image(learner, image, ROW, FEATURES, prediction, now.scratch,
                                  sizeof now.scratch - 1u),
             RILLET_NO_MEMORY);
@@ -144,6 +186,16 @@ static void with_bad_rates(void)
     }
 }
 
+static void with_bad_coverages(void)
+{
+    const float coverages[] = {-0.9f, 0.49f, 0.9991f, 1, 90, INFINITY, NAN};
+    rillet_config config = {&rillet_braid_regressor, BUDGET, .features = FEATURES};
+    for (size_t i = 0; i < sizeof coverages / sizeof *coverages; i++) {
+        config.options.coverage = coverages[i];
+        REFUSED(rillet_init(model, &config), RILLET_BAD_ARGUMENT);
+    }
+}
+
 static void with_other_images(const rillet_config *config)
 {
     const uint16_t nominal[FEATURES] = {0, 2, 0};
@@ -164,7 +216,7 @@ static void with_other_images(const rillet_config *config)
     CHECK(rillet_adopt(model, config, BUDGET, NULL, 0) == RILLET_OK);
     now.buffer[1]++;
     CHECK(rillet_adopt(model, config, BUDGET, NULL, 0) == RILLET_CORRUPT_IMAGE);
-    REFUSED(rillet_learn(model, ROW, FEATURES, 0, 1, NULL), RILLET_BAD_ARGUMENT);
+    REFUSED(learn(model, ROW, FEATURES, 1), RILLET_BAD_ARGUMENT);
     for (int blank = 0; blank <= 0xFF; blank += 0xFF) {
         memset(now.buffer, blank, sizeof now.buffer);
         REFUSED(rillet_adopt(model, config, BUDGET, NULL, 0), RILLET_CORRUPT_IMAGE);
@@ -186,15 +238,23 @@ int main(void)
             (rillet_prediction){.probabilities = now.probabilities,
                                 .shares = now.shares,
                                 .capacity = has_classes(config.learner) ? 2 : FEATURES};
+        regresses = has_values(config.learner);
         before_starting(config);
         CHECK(rillet_init(model, &config) == RILLET_OK);
         CHECK(rillet_predict(model, ROW, FEATURES, prediction) == RILLET_UNTRAINED);
-        CHECK(rillet_learn(model, ROW, FEATURES, has_classes(config.learner), 1, NULL) ==
+        CHECK(teach_doubles(model, DOUBLES, FEATURES, !has_scores(config.learner), 1, NULL) ==
               RILLET_OK);
         with_bad_rows(&config);
+        with_another_task_s_target();
+        if (regresses) {
+            with_missing_targets();
+        } else {
+            with_bad_room();
+        }
         asking_for_novelty(config.learner == &rillet_braid);
         with_other_images(&config);
     }
     with_bad_rates();
+    with_bad_coverages();
     return 0;
 }

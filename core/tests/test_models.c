@@ -1,7 +1,7 @@
 /* Every learner on awkward random streams, with the image checked as it goes.
  *
- * Prints a hash of all the images, scores and novelties, which must not depend on how it was
- * compiled.
+ * Prints a hash of all the images, scores, values and novelties, which must not depend on how it
+ * was compiled.
  */
 #include "../src/anomaly/plan.h"
 #include "../src/trees/tree_state.h"
@@ -43,7 +43,7 @@ static void check_image(rillet_model *model, const rillet_config *config)
     CHECK(usage.used_bytes <= usage.peak_bytes && usage.peak_bytes <= usage.budget_bytes);
     CHECK(!call.header->pending && !call.arena->pins[0] && !call.arena->pins[1]);
     check_arena(call.arena);
-    if (!has_classes(model->learner)) {
+    if (has_scores(model->learner)) {
         check_statistics(&call);
     }
     RL_EACH_BLOCK (call.arena, ref) {
@@ -73,8 +73,11 @@ static void change_budget(rillet_model *pair)
 }
 
 /* One model gets floats and predicts apart; its twin gets doubles and predicts as it learns. */
-static void learn_both(rillet_model *pair, size_t features, const float *values, uint16_t label)
+static void learn_both(rillet_model *pair, const stream *rows)
 {
+    size_t features = rows->config.features;
+    const float *values = rows->values;
+    double truth = has_values(pair->learner) ? rows->target : label_for(pair, rows);
     double doubles[MOST_FEATURES];
     answer apart, fused;
     for (size_t j = 0; j < features; j++) {
@@ -82,14 +85,18 @@ static void learn_both(rillet_model *pair, size_t features, const float *values,
     }
     float weight = below(50) ? (float)below(8) / 2 : (float)ldexp(1, (int)below(200) - 100);
     CHECK(rillet_predict(pair, values, features, blank(&apart, pair, features)) >= 0);
-    rillet_status status = rillet_learn(pair, values, features, label, weight, NULL);
+    rillet_status status = teach(pair, rows, weight, NULL);
     CHECK(status >= 0);
-    CHECK(status == rillet_learn_doubles(pair + 1, doubles, features, label, weight,
-                                         blank(&fused, pair + 1, features)));
+    CHECK(status == teach_doubles(pair + 1, doubles, features, truth, weight,
+                                  blank(&fused, pair + 1, features)));
     CHECK(are_same(&apart, &fused));
     check_finite(apart.probabilities, MOST_CLASSES);
     check_finite(apart.shares, features);
     hash_bytes(&apart.prediction.score, sizeof(float));
+    if (has_values(pair->learner)) {
+        check_interval(&apart.prediction);
+        hash_bytes(&apart.prediction.value, NUMBERS_BYTES);
+    }
     hash_bytes(apart.shares, features * sizeof(float));
 }
 
@@ -102,7 +109,7 @@ static void run_stream(const rillet_learner *learner)
     CHECK(rillet_init(pair + 1, &rows.config) == RILLET_OK);
     while (rows.rows < 2u * DRIFT_ROW) {
         next_row(&rows);
-        learn_both(pair, rows.config.features, rows.values, label_for(pair, &rows));
+        learn_both(pair, &rows);
         if (below(600) == 0) {
             change_budget(pair);
         }

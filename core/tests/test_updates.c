@@ -140,9 +140,9 @@ static void a_successor_goes_on_with_more_classes_and_categories(const rillet_le
     answer made;
     CHECK(rillet_predict(&model, rows.values, later->features,
                          blank(&made, &model, later->features)) >= 0);
-    uint16_t last = grows ? (uint16_t)(later->classes - 1u) : RILLET_NO_LABEL;
-    CHECK(rillet_learn(&model, rows.values, later->features, last, 1, NULL) ==
-          (saved.frozen ? RILLET_FROZEN : RILLET_OK));
+    rows.label = grows ? (uint16_t)(later->classes - 1u) : 0u;
+    rows.target = 1;
+    CHECK(teach(&model, &rows, 1, NULL) == (saved.frozen ? RILLET_FROZEN : RILLET_OK));
     rows.classes = grows ? later->classes : rows.classes;
     learn_rows(&model, &rows, 60);
     uint64_t learned = usage_of(&model).rows_learned;

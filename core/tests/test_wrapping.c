@@ -13,10 +13,16 @@ static void age(const rillet_model *model, uint32_t end)
     rl_header *header = model->buffer;
     rl_screen *screen = rl_at(&header->arena, header->screen);
     header->rows_learned.low = end - FIRST_ROWS;
-    if (model->learner == &rillet_braid) {
+    if (model->learner == &rillet_braid || has_values(model->learner)) {
         screen->rows = end - FIRST_ROWS;
     }
     header->event_count = end - EVENTS_BEFORE_THE_END + header->event_count % RL_EVENTS_KEPT;
+}
+
+static bool is_right(const rillet_prediction *prediction, const stream *rows)
+{
+    return has_values(rows->config.learner) ? fabsf(prediction->value - rows->target) < 0.5f
+                                            : prediction->label == rows->label;
 }
 
 /* True if the count of events has wrapped too. */
@@ -34,14 +40,14 @@ static bool pass_the_end(const rillet_learner *learner)
     CHECK(rillet_init(pair + 1, &rows.config) == RILLET_OK);
     for (uint32_t i = 0; i < FIRST_ROWS + LAST_ROWS; i++) {
         next_row(&rows);
+        rows.target = rows.label; /* Every row must count, so none is missing. */
         for (size_t k = 0; k < 2; k++) {
             if (i == FIRST_ROWS) {
                 age(pair + k, k ? 0x40000000u : 0u);
             }
             rillet_prediction prediction = {0};
-            CHECK(rillet_learn(pair + k, rows.values, rows.config.features, label_for(pair, &rows),
-                               1, &prediction) == RILLET_OK);
-            hits[k] += i >= 2u * FIRST_ROWS && prediction.label == rows.label;
+            CHECK(teach(pair + k, &rows, 1, &prediction) == RILLET_OK);
+            hits[k] += i >= 2u * FIRST_ROWS && is_right(&prediction, &rows);
         }
     }
     check_model(pair, &rows.config);

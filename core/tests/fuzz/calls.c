@@ -97,6 +97,17 @@ static void predict(void)
     free(scratch);
 }
 
+/* The second term gives a target more digits than a float has, or a larger size. */
+static double take_truth(void)
+{
+    if (has_values(now.model.learner)) {
+        double first = take(1) % 2u ? take_float() : now.rows.target;
+        return first + ldexp(take(1), (int)take(2) % 2000 - 1000);
+    }
+    uint32_t label = take(1) % MOST_LABELS;
+    return has_classes(now.model.learner) || label < 2u ? label : RILLET_NO_LABEL;
+}
+
 static void learn_spelled_row(void)
 {
     double values[MOST_FEATURES];
@@ -110,13 +121,11 @@ static void learn_spelled_row(void)
         values[j] = take(1) % 4u == 1 ? ldexp(values[j], (int)take(2) % 2000 - 1000) : values[j];
     }
     size_t features = take(1) == 1 ? take(1) % MOST_FEATURES : now.rows.config.features;
-    uint16_t label = (uint16_t)(take(1) % MOST_LABELS);
-    label = has_classes(now.model.learner) || label < 2u ? label : RILLET_NO_LABEL;
+    double truth = take_truth();
     float weight = take(1) % 2u ? take_float() : 1.0f;
     for (uint32_t n = 1u + take(1) % 16u; n > 0; n--) {
         remember();
-        rillet_status status =
-            rillet_learn_doubles(&now.model, values, features, label, weight, NULL);
+        rillet_status status = teach_doubles(&now.model, values, features, truth, weight, NULL);
         bool in_part = status == RILLET_NO_MEMORY;
         CHECK(in_part || (status >= 0 && weight != 0) || is_unchanged());
     }
@@ -129,8 +138,7 @@ static void learn_many_rows(void)
         next_row(&now.rows);
         /* The stream drifts later than an input may last. */
         now.rows.label = (uint16_t)((now.rows.label + now.rows.rows / 400u) % now.rows.classes);
-        rillet_learn(&now.model, now.rows.values, now.rows.config.features,
-                     label_for(&now.model, &now.rows), weight, NULL);
+        teach(&now.model, &now.rows, weight, NULL);
     }
 }
 

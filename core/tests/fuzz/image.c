@@ -45,8 +45,7 @@ static bool learns(rillet_model *model, stream *rows, uint32_t count)
         CHECK(rillet_predict(model, rows->values, rows->config.features, &prediction) >= 0);
         check_prediction(&prediction, model, &rows->config);
         check_novelty(model, rows);
-        rillet_status status = rillet_learn(model, rows->values, rows->config.features,
-                                            label_for(model, rows), 8, NULL);
+        rillet_status status = teach(model, rows, 8, NULL);
         if (status == RILLET_NO_MEMORY) {
             return false;
         }
