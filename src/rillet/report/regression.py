@@ -8,7 +8,7 @@ from rillet.evaluation.result import Comparison, Result, Scores, StreamSummary
 
 RETAINED_KEY = (
     "Retained is the final model's RMSE, with no more labels, on a sample of all the rows that it "
-    "was taught. New rows may fare worse."
+    "was taught. It may remember those, so a low figure is no promise for new rows."
 )
 
 _INTERVALS_KEY = (
@@ -80,9 +80,12 @@ def of_saved_model(scores: Mapping[str, Any]) -> str:
     if (coverage := scores["retained_coverage"]) is not None:
         parts.append(f"{text.percent(coverage)} coverage")
     listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    sentence = f"With no more labels, the model has {listed} on a sample of the rows just learned."
+    if (before := scores["rmse"]) is None or before <= scores["retained_rmse"]:
+        return sentence
     return (
-        f"With no more labels, the model has {listed} on a sample of the rows just learned. New "
-        "rows may fare worse."
+        f"{sentence} It may remember those: while each was new, its RMSE was "
+        f"{text.quantity(before)}."
     )
 
 
