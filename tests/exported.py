@@ -1,6 +1,7 @@
 """Building and running exported folders."""
 
 import atexit
+import re
 import shutil
 import subprocess
 import tempfile
@@ -55,6 +56,17 @@ def core_objects(folder, *compiler):
     """The folder's part of the core, compiled by this command."""
     sources = folder / "src"
     return [_object(path, sources, compiler) for path in sorted(sources.glob("rillet/*/*.c"))]
+
+
+def readme_code(folder):
+    [code] = re.findall(r"```c\n(.*?)```", (folder / "README.md").read_text(), re.S)
+    return code
+
+
+def flash_in_a_file():
+    """The C text of the storage callbacks in deploy/firmware.c."""
+    text = (Path(__file__).parent / "deploy" / "firmware.c").read_text().partition("int main")[0]
+    return re.sub(r"static uint32_t buffer.*", "", text)
 
 
 def contents(folder):

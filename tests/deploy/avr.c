@@ -10,6 +10,14 @@
 
 _Static_assert(sizeof(int) == 2 && sizeof(size_t) == 2, "the point of this test");
 
+#ifdef MODEL_COVERAGE
+#define LEARN rillet_learn_value
+#define ANSWER value
+#else
+#define LEARN rillet_learn
+#define ANSWER label
+#endif
+
 static uint8_t buffer[MODEL_BUDGET], slot[MODEL_SLOT_BYTES];
 
 static void print(uint32_t word)
@@ -38,11 +46,10 @@ static bool learn_rows(rillet_model *model, uint32_t *crc)
         float row[MODEL_FEATURES + 1];
         rillet_prediction prediction = {0};
         memcpy_P(row, ROWS[i], sizeof row);
-        uint16_t label = (uint16_t)row[MODEL_FEATURES];
-        if (rillet_learn(model, row, MODEL_FEATURES, label, 1, &prediction) < 0) {
+        if (LEARN(model, row, MODEL_FEATURES, row[MODEL_FEATURES], 1, &prediction) < 0) {
             return false;
         }
-        *crc = rillet_crc32(*crc, &prediction.label, sizeof prediction.label);
+        *crc = rillet_crc32(*crc, &prediction.ANSWER, sizeof prediction.ANSWER);
     }
     return true;
 }

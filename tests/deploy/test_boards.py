@@ -77,6 +77,21 @@ def test_a_detector_is_identical_and_within_its_work(board, data):
         assert report["instructions_per_row"]["mean"] <= 30_000
 
 
+@pytest.mark.parametrize("board", ["cortex-m4f", "cortex-m0"])
+def test_a_regressor_is_identical_and_within_its_work(board, data):
+    installed(board)
+    path, rows = data("regression/metro.csv.gz"), 3000 if board == "cortex-m4f" else 300
+    nominal = [] if board == "cortex-m4f" else ["weekday"]
+    stream = rillet.open_stream(path, task="regression", nominal=nominal, max_rows=rows)
+    report = emulate(rillet.BraidRegressor(budget="8KiB"), stream, board)
+
+    assert (report["identical"], report["rows"]) == (True, rows), report
+    if nominal:
+        check_footprint(report)
+    else:
+        assert report["instructions_per_row"]["mean"] <= 80_000
+
+
 @pytest.mark.parametrize(
     ("learner", "board", "doubles"),
     [("srp", "cortex-m4f", True), ("plastic", "rv32imc", False), ("shrubs", "cortex-m0", True)],

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from awkward import Case, hasty
-from exported import ARDUINO_STUB, build, pump, run
+from exported import ARDUINO_STUB, build, flash_in_a_file, pump, readme_code, run
 
 from rillet import AnomalyDetector, Braid, FrontEnd, Schema, export, load
 from rillet.model.model import runner_of
@@ -84,11 +84,6 @@ int main(void)
 """
 
 
-def readme_code(folder):
-    [code] = re.findall(r"```c\n(.*?)```", (folder / "README.md").read_text(), re.S)
-    return code
-
-
 def test_the_export_scores_explains_and_learns_as_the_host_does(tmp_path, rillet):
     rows, *_ = CASE.generate()
     model, later = hasty(AnomalyDetector, CASE, slack=2501, false_alarm_rate=0.05), rows[300:]
@@ -121,12 +116,10 @@ def test_the_readme_s_commissioning_outlives_a_restart_and_an_update(tmp_path, r
     host = AnomalyDetector(budget=4096, schema=schema)
     host.save("pump.rillet")
     Path("flash.bin").write_bytes(b"\xff" * 32768)
-    flash = Path(__file__).with_name("firmware.c").read_text().partition("int main")[0]
-    flash = re.sub(r"static uint32_t buffer.*", "", flash)
 
     def firmware(version, *options):
         assert rillet("export", "pump.rillet", "--out", version, *options).status == 0
-        return build(tmp_path / version, readme_code(tmp_path / version) + flash + BOOT)
+        return build(tmp_path / version, readme_code(tmp_path / version) + flash_in_a_file() + BOOT)
 
     def boot(program, rows):
         return run(program, stdin=np.float32(rows).tobytes(), cwd=tmp_path).decode().splitlines()

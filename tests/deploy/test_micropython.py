@@ -17,7 +17,7 @@ from exported import need, pump, run
 from recordings import CHANNELS, signal
 
 import rillet
-from rillet import AnomalyDetector, Braid, FrontEnd, NaiveBayes, Schema, load
+from rillet import AnomalyDetector, Braid, BraidRegressor, FrontEnd, NaiveBayes, Schema, load
 
 pytestmark = pytest.mark.slow
 
@@ -78,6 +78,8 @@ def models():
         "closed": NaiveBayes(budget=4096, schema=closed),
         "retrained": pump(budget=3000),
         "watch": AnomalyDetector(budget=5000, schema=CASE.schema, false_alarm_rate=0.05),
+        "gauge": BraidRegressor(budget=5000, schema=CASE.schema, coverage=0.8),
+        "scale": BraidRegressor(budget=9000, schema=Schema(FrontEnd(1, 16, 5))),
         "wrist": Braid(budget=9001, schema=Schema(FrontEnd(CHANNELS, 64, 20, compact=True))),
     }
 
@@ -197,6 +199,50 @@ result += refusal(model.learn_one, x, "label"), refusal(pump.Model().novelty_one
     assert run(*command, cwd=tmp_path).startswith(b"score")
 
 
+def test_a_regressor_is_the_host_s(built, micropython, tmp_path):
+    script = """
+import gauge
+gauge.self_test()
+model, answers = gauge.Model(), []
+for x, y, weight in given:
+    answers.append([model.predict_one(x), model.predict_interval_one(x)])
+    model.learn_one(x, y, weight)
+result = refusal(model.learn_one, {"c0": "new"}, "warm")
+model.save("saved")
+answers = [[struct.pack("<d", each).hex() for each in (y,) + ends] for y, ends in answers]
+result = result, answers
+"""
+    rows, labels, weights = (part[:400] for part in CASE.generate())
+    targets = [10**10 + int(label[-1]) + i % 3 * [1, 0.1][i % 2] for i, label in enumerate(labels)]
+    targets[20:25] = None, math.nan, -math.inf, 1e40, " "
+    lessons = list(zip(rows, targets, weights, strict=True))
+    (refusal, answers), _ = micropython(script, lessons, "16m")
+
+    host, expected = models()["gauge"], []
+    for x, y, weight in lessons:
+        expected.append([host.predict_one(x), host.predict_interval_one(x)])
+        host.learn_one(x, y, weight)
+    assert answers == [
+        [struct.pack("<d", each).hex() for each in (y, *ends)] for y, ends in expected
+    ]
+    assert "target 'y' is numeric, but got 'warm'" in refusal
+    back = load(tmp_path / "saved", like=built / "modules" / "gauge")
+    assert back.state_bytes() == host.state_bytes()
+    assert back.predict_many(rows).tolist() == host.predict_many(rows).tolist()
+
+
+def test_a_window_s_target_is_the_latest_among_its_samples(micropython):
+    script = """
+import scale
+model = scale.Model()
+windows = [model.push([1.0], y) for y in given]
+result = [window[1] for window in windows if window]
+"""
+    targets = {0: 1.5, 17: 2, 19: 3.5, 20: math.nan, 25: 4.5}
+    found, _ = micropython(script, map(targets.get, range(47)))
+    assert found == [1.5, 3.5, 4.5, 4.5, 4.5, 4.5, None]
+
+
 @pytest.mark.parametrize(("name", "more"), [("later", ["wet"]), ("closed", [])])
 def test_an_update_keeps_the_names_that_the_device_learned(
     name, more, built, micropython, tmp_path
@@ -303,7 +349,7 @@ assert (model.rows_learned, model.rows_refused) == (0, 1)
     assert "'haet'" in printed[0]
 
 
-@pytest.mark.parametrize("name", ["pump", "odd"])
+@pytest.mark.parametrize("name", ["pump", "odd", "gauge", "scale"])
 def test_the_example_goes_on_from_its_file(name, built, tmp_path):
     command = built / "build" / "micropython", built / "modules" / name / "examples" / "example.py"
     assert b"starting from the export" in run(*command, cwd=tmp_path)
@@ -337,6 +383,7 @@ def test_it_compiles_for_a_board_with_single_precision_and_cmake_takes_one_core(
     flags += ["-fsingle-precision-constant", "-DMICROPY_FLOAT_IMPL=MICROPY_FLOAT_IMPL_FLOAT"]
     ours = (tmp_path / "pump" / "src").rglob("*.c")
     ours = *ours, *(built / "modules" / "watch").rglob("*micropython_detector.c")
+    ours = *ours, *(built / "modules" / "gauge").rglob("*micropython_regressor.c")
     assert run("cc", "-fsyntax-only", *flags, *(f"-I{each}" for each in folders), *ours) == b""
 
 

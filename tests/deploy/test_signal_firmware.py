@@ -10,7 +10,7 @@ from exported import ARDUINO_STUB, STRICT, build, core_objects, need, pump, run
 from recordings import CHANNELS, labelled_lines
 
 import rillet
-from rillet import AnomalyDetector, FrontEnd, Schema, evaluate, load, open_stream
+from rillet import AnomalyDetector, BraidRegressor, FrontEnd, Schema, evaluate, load, open_stream
 from rillet.deploy import boards
 from rillet.deploy.emulation import emulate
 
@@ -57,6 +57,23 @@ def test_a_detector_s_board_takes_every_window_and_is_saved(rillet):
 
     assert (report["identical"], report["rows"]) == (True, 115)
     evaluate(host, open_stream("run.csv", task="anomaly", target="activity", schema=host.schema))
+    assert load("board.rillet").state_bytes() == host.state_bytes()
+
+
+def test_a_regressor_s_board_keeps_the_digits_of_scarce_targets(rillet):
+    need(*boards.BOARDS["cortex-m4f"].missing_tools())
+    header, *lines = labelled_lines([("rest", 900), ("wave", 900)])
+    targets = [1e9 + i / 700 if i % 50 == 0 else "" for i in range(len(lines))]
+    lines = [f"{line.rpartition(',')[0]},{y}\n" for line, y in zip(lines, targets, strict=True)]
+    Path("run.csv").write_text("".join([header, *lines]))
+    host = BraidRegressor(budget=12000, schema=Schema(FrontEnd(CHANNELS, 32), target="activity"))
+    host.save("new.rillet")
+
+    options = "--board", "cortex-m4f", "--doubles", "--save", "board.rillet", "--json"
+    report = rillet("emulate", "new.rillet", "run.csv", *options).json
+
+    assert (report["identical"], report["rows"]) == (True, 2 * 36 - 1)
+    evaluate(host, open_stream("run.csv", task="regression", schema=host.schema))
     assert load("board.rillet").state_bytes() == host.state_bytes()
 
 

@@ -1,5 +1,6 @@
 """The smallest class of device: an arena of 1 KiB, and an 8-bit processor."""
 
+import math
 import re
 import subprocess
 import zlib
@@ -17,20 +18,28 @@ from rillet.model.model import runner_of
 pytestmark = pytest.mark.slow
 
 
+def as_in_c(model, truth, guess):
+    if model.task == "regression":
+        return truth, np.float32(guess)
+    if model.task == "anomaly":
+        return 0xFFFF, np.uint16(guess)
+    code = runner_of(model).state.vocabulary.encode_label(truth, [])
+    return code, np.uint16(0xFFFF if guess is None else model.classes.index(guess))
+
+
 def learn_on_avr(model, rows, labels, later_budget, folder):
     """Teach the rows twice, with a new budget between, to the model and to its export."""
     need("avr-gcc", "simavr")
     rillet.export(model, folder)
     vocabulary, table, predicted = runner_of(model).state.vocabulary, [], []
-    has_classes = model.task == "classification"
+    if model.task == "regression":
+        labels = [int(label[-1]) + i % 7 / 8 for i, label in enumerate(labels[:-1])] + [math.nan]
     for again in (False, True):
         for row, label in zip(rows, labels, strict=True):
-            code = vocabulary.encode_label(label, []) if has_classes else 0xFFFF
-            values = np.float32([*vocabulary.encode_row(row, []), code])
+            truth, answer = as_in_c(model, label, model.predict_one(row))
+            values = np.float32([*vocabulary.encode_row(row, []), truth])
             table += [] if again else [", ".join(map(hex, values.view(np.uint32)))]
-            guess = model.predict_one(row)
-            answers = model.classes if has_classes else [False, True]
-            predicted.append(0xFFFF if guess is None else answers.index(guess))
+            predicted.append(answer)
             teach_one(model, row, label)
         model.set_budget(later_budget)
     (folder / "rows.h").write_text(
@@ -42,7 +51,7 @@ def learn_on_avr(model, rows, labels, later_budget, folder):
     run(*gcc, "-I.", "-Isrc", *own, *core_objects(folder, *gcc), "-o", "avr.elf", cwd=folder)
     command = ["simavr", "-m", "atmega1284p", "-f", "16000000", folder / "avr.elf"]
     printed = subprocess.run(command, capture_output=True, text=True, timeout=300).stderr
-    host = [zlib.crc32(np.array(predicted, "<u2")), zlib.crc32(model.state_bytes())]
+    host = [zlib.crc32(np.array(predicted)), zlib.crc32(model.state_bytes())]
     return [int(word, 16) for word in re.findall("[0-9a-f]{8}", printed)], host
 
 
@@ -53,13 +62,16 @@ def as_floats(row):
 
 @pytest.mark.parametrize("learner", NATIVE_LEARNERS)
 def test_an_8_bit_processor_computes_the_same(learner, tmp_path):
-    case = Case(rows=400, classes=4, categories=20, junk=0.02)
+    # The regressor's rows take far longer to simulate.
+    case = Case(
+        rows=50 if learner == "braid-regressor" else 400, classes=4, categories=20, junk=0.02
+    )
     rows, labels, _ = case.generate()
     model = hasty(NATIVE_LEARNERS[learner], case, slack=2500)
     later_budget = model.resource_usage().budget_bytes - 1200
     device, host = learn_on_avr(model, list(map(as_floats, rows)), labels, later_budget, tmp_path)
     assert device == host
-    assert model.exhausted_at_row or learner in ("braid", "naive-bayes", "anomaly-detector")
+    assert model.exhausted_at_row or learner.startswith(("braid", "naive-bayes", "anomaly"))
 
 
 def test_one_kibibyte_beats_the_majority_on_electricity(data):

@@ -13,6 +13,7 @@ from rillet.deploy.constants import channels_of, classes_of, columns_of
 from rillet.deploy.device_model import DeviceModel
 from rillet.deploy.devices import footprint_of
 from rillet.deploy.sources import CORE
+from rillet.deploy.targets import target_of
 from rillet.deploy.tasks import DEVICE_TASKS
 from rillet.learners.loading import EXPORTED_FILE
 from rillet.learners.name_tables import tables_of
@@ -111,13 +112,18 @@ def _core_files(device: DeviceModel, layout: Layout) -> dict[str, bytes]:
 
 def _facts(device: DeviceModel, name: str) -> dict[str, Any]:
     image, prefix = device.image(), name.upper()
+    columns, target = columns_of(device, prefix), target_of(device.model)
+    needs_doubles = target.is_fine or any(column.kind == "date" for column in columns)
     return {
         "device": device,
         "name": name,
         "NAME": prefix,
         "release": rillet.__version__,
         "core_checksum": _core_checksum(),
-        "columns": columns_of(device, prefix),
+        "columns": columns,
+        "type": "double" if needs_doubles else "float",
+        "suffix": "_doubles" if needs_doubles else "",
+        "target": target,
         "channels": channels_of(device, prefix),
         "classes": classes_of(device, prefix),
         "closed_classes": device.vocabulary.schema.classes is not None,

@@ -15,6 +15,7 @@ from rillet.budget import Budget, format_size
 from rillet.deploy.boards import RAM_BYTES, Board, board_named
 from rillet.deploy.device_model import DeviceModel, for_device
 from rillet.deploy.firmware import PREDICTION_ROWS, Firmware, Lessons, sample_type
+from rillet.deploy.tasks import DeviceTask
 from rillet.errors import BudgetError
 from rillet.formats import naming
 from rillet.learners.device_images import model_from_image
@@ -63,9 +64,9 @@ class _Tally:
 class _Samples:
     """The raw samples of a signal, until the board has had them."""
 
-    def __init__(self, reader: WindowReader) -> None:
+    def __init__(self, reader: WindowReader, task: DeviceTask) -> None:
         self._type, self._runs = sample_type(len(reader.front_end.channels)), 0
-        self._has_labels = reader.task.needs_labels
+        self._has_labels = reader.task.needs_labels and not task.has_values
         self._waiting = deque[tuple[NDArray[np.intp], NDArray[np.void]]]()
         reader.on_samples = self._add
 
@@ -93,7 +94,8 @@ class Emulation(Sink):
 
     def __init__(self, device: DeviceModel, board: Board, folder: Path, *, doubles: bool) -> None:
         self._device, self._board = device, board
-        doubles = doubles and not device.front_end  # A window's features are floats.
+        # A window's features are floats, but its target need not be.
+        doubles = doubles and (device.task.has_values or not device.front_end)
         self._samples: _Samples | None = None
         self._precision = np.dtype(np.float64 if doubles else np.float32)
         self.want = device.task.compared | Want.INPUTS | (Want.NOTHING if doubles else Want.FLOATS)
@@ -119,7 +121,7 @@ class Emulation(Sink):
     def run(self, reader: Reader, *sinks: Sink, normal: bool = False) -> None:
         batches = reader.batches(Tally())
         if isinstance(reader, WindowReader) and self._device.front_end:
-            self._samples = _Samples(reader)
+            self._samples = _Samples(reader, self._device.task)
         loop = Loop(Schedule(_gathered(batches) if reader.can_repeat else batches), paced=False)
         runners = [runner_of(self._device.model)]
         with naming(reader.name), vouching(runners, normal):
@@ -214,8 +216,12 @@ def _answers_differ(
     results: NDArray[np.void], host: Outcome, *, has_shares: bool
 ) -> NDArray[np.bool_]:
     """For each row. A board ``has_shares`` only for the rows of floats that it predicts apart."""
-    labels = np.where(host.predictions.known, host.predictions.values, _NO_LABEL)
+    known, codes = host.predictions.known, host.predictions.values
+    labels = np.where(known, codes if host.intervals is None else 0, _NO_LABEL)
     answers = np.zeros(len(labels), np.uint32)
+    if host.intervals is not None:
+        numbers = np.column_stack([host.predictions.values, host.intervals])
+        answers += known * _digests(numbers.view(np.float32))
     if host.probabilities is not None:
         answers += _digests(host.probabilities)
     if host.scores is not None:

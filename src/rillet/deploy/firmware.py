@@ -23,8 +23,8 @@ FLAGS = "-std=c11 -Os -flto -ffp-contract=off -ffreestanding -ffunction-sections
 
 _HARNESS = Path(__file__).with_name("harness")
 
-# What every exported model's firmware calls.
-_USUAL_CALLS = ("rillet_adopt", "rillet_predict", "rillet_learn")
+# What every exported model's firmware calls, beside the function that teaches it.
+_USUAL_CALLS = ("rillet_adopt", "rillet_predict")
 _SIGNAL_CALLS = ("rillet_signal_start", "rillet_signal_push")
 
 # These follow harness.c.
@@ -50,7 +50,7 @@ class Lessons:
     """
 
     values: NDArray[np.floating]
-    labels: NDArray[np.float64]
+    targets: NDArray[np.float64]
     weights: NDArray[np.float64]
     samples: Sequence[NDArray[np.void]] = ()
 
@@ -74,6 +74,7 @@ class Firmware:
 
     def __init__(self, device: DeviceModel, board: Board, folder: Path) -> None:
         self._board, self._folder, self._learner = board, folder, device.symbol
+        self._has_values = device.task.has_values
         self._flags = shlex.split(f"{FLAGS} {board.flags}")
         self._flags += [] if device.vocabulary.categories else ["-DRILLET_NO_CATEGORIES"]
         has_front_end, self._ring_bytes = bool(device.front_end), device.vocabulary.front_end_bytes
@@ -87,10 +88,10 @@ class Firmware:
             self._core = list(pool.map(self._compile, core))
             # Optimised with the harness, the core could be specialised to its calls.
             options = ["-fno-lto", *["-DHAS_FRONT_END"] * has_front_end]
+            options += ["-DHAS_VALUES"] * self._has_values
             harness = [self._compile(source, *options) for source in own]
-            usual = pool.submit(
-                self._sizes, "usual.elf", [self._learner, *_USUAL_CALLS, *signal_calls]
-            )
+            calls = [self._learner, *_USUAL_CALLS, device.task.learn, *signal_calls]
+            usual = pool.submit(self._sizes, "usual.elf", calls)
             self._link("harness.elf", *harness, places, "-T", str(_HARNESS / "board.ld"))
         self.flash_bytes = usual.result()[0]
         everything = [self._learner, *device.functions()]
@@ -103,10 +104,14 @@ class Firmware:
         """``ring`` is the front end's buffer, if there is one."""
         rows, features = lessons.values.shape
         kind = lessons.values.dtype.newbyteorder("<")
-        fields = [("label", "<u4"), ("weight", "<f4"), ("samples", "<u4")]
+        fields = [
+            ("target", kind if self._has_values else "<u4"),
+            ("weight", "<f4"),
+            ("samples", "<u4"),
+        ]
         values = [] if lessons.samples else [("values", kind, (features,))]
         packed = np.zeros(rows, [*fields, *values])
-        packed["label"], packed["weight"] = lessons.labels, lessons.weights
+        packed["target"], packed["weight"] = lessons.targets, lessons.weights
         if lessons.samples:
             packed["samples"] = list(map(len, lessons.samples))
             parts = chain.from_iterable(zip(packed, lessons.samples, strict=True))

@@ -24,7 +24,11 @@ def learner_symbol(learner: type) -> str:
 
 def public_functions(symbol: str, *, has_front_end: bool = False) -> list[str]:
     """Those that are of use with this learner."""
-    optional = {"rillet_signal_": has_front_end, "rillet_novelty": symbol == "rillet_braid"}
+    optional = {
+        "rillet_signal_": has_front_end,
+        "rillet_novelty": symbol == "rillet_braid",
+        "rillet_learn_value": symbol == "rillet_braid_regressor",
+    }
     unwanted = tuple(prefix for prefix, is_wanted in optional.items() if not is_wanted)
     names = _FUNCTION.findall(_code(CORE / "include" / "rillet.h"))
     return [name for name in names if not name.startswith(unwanted)]

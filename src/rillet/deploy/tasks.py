@@ -19,18 +19,27 @@ class DeviceTask:
         The name of its Arduino example.
     compared
         What the host must give, beyond its predictions, to be compared with a board.
+    has_values
+        Whether its targets are numbers, and not labels.
     """
 
     name: str
     kind: str
     sketch: str
     compared: Want
+    has_values: bool = False
+
+    @property
+    def learn(self) -> str:
+        """The function of rillet.h that teaches it."""
+        return "rillet_learn_value" if self.has_values else "rillet_learn"
 
 
 DEVICE_TASKS = {
     task.name: task
     for task in (
         DeviceTask("classification", "classifier", "KeepLearning", Want.PROBABILITIES),
+        DeviceTask("regression", "regressor", "KeepLearning", Want.NOTHING, has_values=True),
         DeviceTask("anomaly", "detector", "Commission", Want.FEATURE_SHARES),
     )
 }

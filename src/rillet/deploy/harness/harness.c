@@ -1,7 +1,7 @@
 /* Adopts an image, teaches it rows and reports what that gave and cost, through files on the host.
  *
- * "request" is a request, the image, the front end's buffer, then a lesson and the values for each
- * row. With a front end, the lesson is followed by the samples up to its window's end instead.
+ * "request" is a request, the image, the front end's buffer, then a target, a lesson and the
+ * values for each row. With a front end, the samples up to its window's end replace the values.
  * "reply" is a result for each row, the front end's buffer, the image, then a summary.
  */
 #include "board.h"
@@ -34,8 +34,14 @@ typedef struct {
     uint32_t errand;
 } request;
 
-typedef struct {
+/* A number is as wide as the row's values. */
+typedef union {
     uint32_t label;
+    float narrow;
+    double wide;
+} target;
+
+typedef struct {
     float weight;
     uint32_t samples;
 } lesson;
@@ -126,11 +132,38 @@ static uint32_t digest_of(const float *numbers, size_t count)
     return digest;
 }
 
+#ifdef HAS_VALUES
+/* Of the doubles that the host makes of them. */
+static uint32_t digest_of_answer(const rillet_prediction *prediction, size_t classes)
+{
+    union {
+        double sums[3];
+        float words[6];
+    } both = {.sums = {(double)prediction->value + (double)prediction->rests[0],
+                       (double)prediction->low + (double)prediction->rests[1],
+                       (double)prediction->high + (double)prediction->rests[2]}};
+    (void)classes;
+    return prediction->label == RILLET_NO_LABEL ? 0u : digest_of(both.words, 6);
+}
+
+#define TARGET_BYTES(b) ((b)->asked.value_bytes)
+#define LEARN(model, values, features, truth, ...)                                                 \
+    rillet_learn_value(model, values, features, (truth).narrow, __VA_ARGS__)
+#define LEARN_DOUBLES(model, values, features, truth, ...)                                         \
+    rillet_learn_value_doubles(model, values, features, (truth).wide, __VA_ARGS__)
+#else
 /* A task leaves the fields of the others at 0, which adds nothing. */
 static uint32_t digest_of_answer(const rillet_prediction *prediction, size_t classes)
 {
     return digest_of(prediction->probabilities, classes) + digest_of(&prediction->score, 1);
 }
+
+#define TARGET_BYTES(b) sizeof(uint32_t)
+#define LEARN(model, values, features, truth, ...)                                                 \
+    rillet_learn(model, values, features, (uint16_t)(truth).label, __VA_ARGS__)
+#define LEARN_DOUBLES(model, values, features, truth, ...)                                         \
+    rillet_learn_doubles(model, values, features, (uint16_t)(truth).label, __VA_ARGS__)
+#endif
 
 #ifdef HAS_FRONT_END
 static void start_signal(bench *b)
@@ -159,6 +192,15 @@ static inline __attribute__((always_inline)) const void *read_row(bench *b, cons
     }
     bool is_due = status == RILLET_WINDOW_READY && b->signal.label == next->label;
     got->window_digest = digest_of(b->signal.features, model_config.features) + !is_due;
+#ifdef HAS_VALUES
+    /* A target that is a double can only be given with a row of doubles. */
+    if (b->asked.value_bytes == sizeof(double)) {
+        for (size_t j = 0; j < model_config.features; j++) {
+            ((double *)b->values)[j] = (double)b->signal.features[j];
+        }
+        return b->values;
+    }
+#endif
     return b->signal.features;
 }
 #else
@@ -183,10 +225,12 @@ static __attribute__((noinline)) void teach_rows(bench *b)
     paint_stack();
     require(rillet_adopt(&b->model, &model_config, b->asked.image_bytes, NULL, 0) == RILLET_OK);
     for (uint32_t i = 0; i < b->asked.rows; i++) {
+        target truth;
         lesson given;
         rillet_usage usage;
         result got;
         uint32_t apart[2] = {0, 0};
+        transfer(READ, b->in, &truth, TARGET_BYTES(b));
         transfer(READ, b->in, &given, sizeof given);
         got.shares_digest = got.window_digest = got.window_instructions = 0;
         const void *values = read_row(b, &given, idle, &got);
@@ -203,12 +247,10 @@ static __attribute__((noinline)) void teach_rows(bench *b)
             require(got.shares_digest == digest_of(b->shares, features));
         }
         prediction.shares = NULL;
-        uint16_t label = (uint16_t)given.label;
         uint32_t ticks = board_ticks();
         rillet_status status =
-            narrow ? rillet_learn(&b->model, values, features, label, given.weight, &prediction)
-                   : rillet_learn_doubles(&b->model, values, features, label, given.weight,
-                                          &prediction);
+            narrow ? LEARN(&b->model, values, features, truth, given.weight, &prediction)
+                   : LEARN_DOUBLES(&b->model, values, features, truth, given.weight, &prediction);
         ticks = board_ticks() - ticks;
         got.label = prediction.label;
         got.answer_digest = digest_of_answer(&prediction, usage.classes);

@@ -42,17 +42,19 @@ typedef struct {
     double *row;
     mp_obj_t rows_refused;
     rillet_signal signal;
-    mp_obj_t last_label; /* Of a sample. */
+    mp_obj_t last_label;   /* Of a sample. */
+    uint16_t samples_left; /* Until a regressor's `last_label` has left the window. */
     bool label_parity;
     bool has_warned_of_feature, has_warned_of_class;
 } rillet_mp_model;
 
 /* Each is in the file of its name, which only the exports of its task have. */
-extern const mp_obj_type_t rillet_mp_classifier_type, rillet_mp_detector_type;
+extern const mp_obj_type_t rillet_mp_classifier_type, rillet_mp_detector_type,
+    rillet_mp_regressor_type;
 
 /* The entries that every type's table of methods has. */
-#define RILLET_MP_SHARED_METHODS                                                                   \
-    {MP_ROM_QSTR(MP_QSTR_push), MP_ROM_PTR(&rillet_mp_push_method)},                               \
+#define RILLET_MP_SHARED_METHODS(push)                                                             \
+    {MP_ROM_QSTR(MP_QSTR_push), MP_ROM_PTR(&push)},                                                \
         {MP_ROM_QSTR(MP_QSTR_new_recording), MP_ROM_PTR(&rillet_mp_new_recording_method)},         \
         {MP_ROM_QSTR(MP_QSTR_save), MP_ROM_PTR(&rillet_mp_save_method)},                           \
     {                                                                                              \
@@ -79,6 +81,12 @@ mp_obj_t rillet_mp_save(mp_obj_t self, mp_obj_t path);
 mp_obj_t rillet_mp_push(size_t count, const mp_obj_t *positional, mp_map_t *keywords);
 mp_obj_t rillet_mp_new_recording(mp_obj_t self);
 
+/* The two halves of a push. The first takes the arguments (sample, label). The second gives None,
+ * or a window's row with `last_label` if all its samples had this code. */
+rillet_mp_model *rillet_mp_read_sample(size_t count, const mp_obj_t *positional, mp_map_t *keywords,
+                                       mp_arg_val_t given[2]);
+mp_obj_t rillet_mp_push_sample(rillet_mp_model *self, uint16_t code);
+
 /* `room` is NULL, or takes the task's probabilities or shares. */
 rillet_prediction rillet_mp_predict(rillet_mp_model *self, mp_obj_t x, float *room,
                                     size_t capacity);
@@ -102,13 +110,40 @@ void rillet_mp_read_names(rillet_mp_model *self, mp_obj_t saved);
 /* Fill `row`. Names that it brings are put in the list `new_names`, unless that is None. */
 void rillet_mp_encode_row(rillet_mp_model *self, mp_obj_t x, mp_obj_t new_names);
 
-/* The same for a label. RILLET_NO_LABEL if the model can take no further class. */
+/* NaN if it is missing. If it is no number, the error names it by its `role` and `name`. */
+double rillet_mp_number(const char *role, mp_obj_t name, mp_obj_t value);
+
+/* A label's code, with `new_names` as for a row. RILLET_NO_LABEL if the model can take no further
+ * class. */
 uint16_t rillet_mp_encode_label(rillet_mp_model *self, mp_obj_t y, mp_obj_t new_names);
 
 /* Add a row's names before it is learned, since that can fail for lack of memory. Then none is
  * added. Take them back if the row is not learned after all. */
 void rillet_mp_add_names(mp_obj_t new_names);
 void rillet_mp_take_back_names(mp_obj_t new_names);
+
+/* Take the arguments (x, y, weight). */
+static inline rillet_mp_model *rillet_mp_read_lesson(size_t count, const mp_obj_t *positional,
+                                                     mp_map_t *keywords, mp_arg_val_t given[3])
+{
+    static const mp_arg_t parameters[] = {
+        {MP_QSTR_x, MP_ARG_REQUIRED | MP_ARG_OBJ, {.u_obj = MP_OBJ_NULL}},
+        {MP_QSTR_y, MP_ARG_REQUIRED | MP_ARG_OBJ, {.u_obj = MP_OBJ_NULL}},
+        {MP_QSTR_weight, MP_ARG_OBJ, {.u_rom_obj = MP_ROM_INT(1)}},
+    };
+    mp_arg_parse_all(count - 1u, positional + 1, keywords, MP_ARRAY_SIZE(parameters), parameters,
+                     given);
+    return MP_OBJ_TO_PTR(positional[0]);
+}
+
+/* Keep a row's new names only if it was learned, and raise if that failed. */
+static inline void rillet_mp_end_lesson(rillet_status status, mp_obj_t new_names)
+{
+    if (status != RILLET_OK) {
+        rillet_mp_take_back_names(new_names);
+    }
+    rillet_mp_check(status);
+}
 
 /* The result of `object.method(arguments)`. An argument is left out if it is MP_OBJ_NULL. */
 static inline mp_obj_t rillet_mp_call(mp_obj_t object, qstr method, mp_obj_t first, mp_obj_t second)

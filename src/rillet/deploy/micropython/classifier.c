@@ -37,15 +37,8 @@ static MP_DEFINE_CONST_FUN_OBJ_2(novelty_one_method, novelty_one);
 
 static mp_obj_t learn_one(size_t count, const mp_obj_t *positional, mp_map_t *keywords)
 {
-    static const mp_arg_t parameters[] = {
-        {MP_QSTR_x, MP_ARG_REQUIRED | MP_ARG_OBJ, {.u_obj = MP_OBJ_NULL}},
-        {MP_QSTR_y, MP_ARG_REQUIRED | MP_ARG_OBJ, {.u_obj = MP_OBJ_NULL}},
-        {MP_QSTR_weight, MP_ARG_OBJ, {.u_rom_obj = MP_ROM_INT(1)}},
-    };
-    mp_arg_val_t given[MP_ARRAY_SIZE(parameters)];
-    mp_arg_parse_all(count - 1u, positional + 1, keywords, MP_ARRAY_SIZE(parameters), parameters,
-                     given);
-    rillet_mp_model *self = MP_OBJ_TO_PTR(positional[0]);
+    mp_arg_val_t given[3];
+    rillet_mp_model *self = rillet_mp_read_lesson(count, positional, keywords, given);
     float weight = rillet_mp_weight(given[2].u_obj);
     mp_obj_t new_names = mp_obj_new_list(0, NULL);
     rillet_mp_encode_row(self, given[0].u_obj, new_names);
@@ -82,7 +75,7 @@ static const mp_rom_map_elem_t method_table[] = {
     {MP_ROM_QSTR(MP_QSTR_novelty_one), MP_ROM_PTR(&novelty_one_method)},
     {MP_ROM_QSTR(MP_QSTR_predict_one), MP_ROM_PTR(&predict_one_method)},
     {MP_ROM_QSTR(MP_QSTR_predict_proba_one), MP_ROM_PTR(&predict_proba_one_method)},
-    RILLET_MP_SHARED_METHODS,
+    RILLET_MP_SHARED_METHODS(rillet_mp_push_method),
 };
 static MP_DEFINE_CONST_DICT(methods, method_table);
 

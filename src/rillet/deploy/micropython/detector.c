@@ -62,7 +62,7 @@ static const mp_rom_map_elem_t method_table[] = {
     {MP_ROM_QSTR(MP_QSTR_learn_one), MP_ROM_PTR(&learn_one_method)},
     {MP_ROM_QSTR(MP_QSTR_predict_one), MP_ROM_PTR(&predict_one_method)},
     {MP_ROM_QSTR(MP_QSTR_score_one), MP_ROM_PTR(&score_one_method)},
-    RILLET_MP_SHARED_METHODS,
+    RILLET_MP_SHARED_METHODS(rillet_mp_push_method),
 };
 static MP_DEFINE_CONST_DICT(methods, method_table);
 

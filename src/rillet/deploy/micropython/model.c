@@ -106,10 +106,7 @@ rillet_status rillet_mp_learn(rillet_mp_model *self, uint16_t label, float weigh
     rillet_mp_add_names(new_names);
     rillet_status status =
         rillet_learn_doubles(&self->model, self->row, self->config.features, label, weight, NULL);
-    if (status != RILLET_OK) {
-        rillet_mp_take_back_names(new_names);
-    }
-    rillet_mp_check(status);
+    rillet_mp_end_lesson(status, new_names);
     return status;
 }
 

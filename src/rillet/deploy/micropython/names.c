@@ -199,7 +199,7 @@ static double category_of(const rillet_mp_table *table, mp_obj_t value, mp_obj_t
     return (double)((table ? RILLET_NAMED_CATEGORIES : 0u) + rillet_category_bucket(utf8, length));
 }
 
-static double number_of(mp_obj_t name, mp_obj_t value)
+double rillet_mp_number(const char *role, mp_obj_t name, mp_obj_t value)
 {
     if (mp_obj_is_int(value)) {
         /* In two parts, since a board's floats would round a time stamp to 128 s. */
@@ -219,10 +219,9 @@ static double number_of(mp_obj_t name, mp_obj_t value)
     }
     nlr_buf_t failure;
     if (nlr_push(&failure) != 0) {
-        mp_raise_msg_varg(
-            &mp_type_ValueError,
-            MP_ERROR_TEXT("feature '%s' is numeric, but got '%s': give a number or None"),
-            mp_obj_str_get_str(name), mp_obj_str_get_str(text));
+        mp_raise_msg_varg(&mp_type_ValueError,
+                          MP_ERROR_TEXT("%s '%s' is numeric, but got '%s': give a number or None"),
+                          role, mp_obj_str_get_str(name), mp_obj_str_get_str(text));
     }
     mp_obj_t parsed = mp_call_function_1(MP_OBJ_FROM_PTR(&mp_type_float), text);
     nlr_pop();
@@ -233,7 +232,7 @@ static void put(rillet_mp_model *self, size_t j, mp_obj_t name, mp_obj_t value, 
 {
     const rillet_mp_table *table = self->categories[j].texts ? &self->categories[j] : NULL;
     self->row[j] = table || self->config.categories[j] ? category_of(table, value, new_names)
-                                                       : number_of(name, value);
+                                                       : rillet_mp_number("feature", name, value);
 }
 
 /* A list of words is one category. */
@@ -280,7 +279,7 @@ static void place(rillet_mp_model *self, mp_obj_t unplaced, mp_obj_t new_names)
     for (size_t i = 0; i < rillet_mp_length(names); i++) {
         mp_obj_t name = rillet_mp_item(names, i);
         if (j < self->config.features && !is_too_long(name)) {
-            self->row[j++] = number_of(name, mp_obj_dict_get(unplaced, name));
+            self->row[j++] = rillet_mp_number("feature", name, mp_obj_dict_get(unplaced, name));
             note_new(new_names, self->features.texts, self->features.codes, name);
         } else if (!self->has_warned_of_feature) {
             self->has_warned_of_feature = true;

@@ -21,17 +21,16 @@ mp_obj_t rillet_mp_new_recording(mp_obj_t model)
     return mp_const_none;
 }
 
-mp_obj_t rillet_mp_push(size_t count, const mp_obj_t *positional, mp_map_t *keywords)
+rillet_mp_model *rillet_mp_read_sample(size_t count, const mp_obj_t *positional, mp_map_t *keywords,
+                                       mp_arg_val_t given[2])
 {
     static const mp_arg_t parameters[] = {
         {MP_QSTR_sample, MP_ARG_REQUIRED | MP_ARG_OBJ, {.u_obj = MP_OBJ_NULL}},
         {MP_QSTR_label, MP_ARG_OBJ, {.u_rom_obj = MP_ROM_NONE}},
     };
-    mp_arg_val_t given[MP_ARRAY_SIZE(parameters)];
     mp_arg_parse_all(count - 1u, positional + 1, keywords, MP_ARRAY_SIZE(parameters), parameters,
                      given);
     rillet_mp_model *self = with_front_end(positional[0]);
-    mp_obj_t label = given[1].u_obj;
     size_t channels = self->signal.channels;
     if (mp_obj_is_type(given[0].u_obj, &mp_type_dict) ||
         rillet_mp_length(given[0].u_obj) != channels) {
@@ -42,17 +41,31 @@ mp_obj_t rillet_mp_push(size_t count, const mp_obj_t *positional, mp_map_t *keyw
         mp_obj_t value = rillet_mp_item(given[0].u_obj, j);
         sample[j] = value == mp_const_none ? NAN : (float)mp_obj_get_float(value);
     }
-    /* The core only has to tell one label from the one before. */
-    self->label_parity ^= !mp_obj_equal(label, self->last_label);
-    self->last_label = label;
-    uint16_t code = label == mp_const_none ? RILLET_NO_LABEL : self->label_parity;
-    if (self->exported->push(&self->signal, sample, channels, code) != RILLET_WINDOW_READY) {
+    return self;
+}
+
+mp_obj_t rillet_mp_push_sample(rillet_mp_model *self, uint16_t code)
+{
+    if (self->exported->push(&self->signal, (void *)self->row, self->signal.channels, code) !=
+        RILLET_WINDOW_READY) {
         return mp_const_none;
     }
     mp_obj_t window[2] = {mp_obj_new_list(0, NULL),
-                          self->signal.label == RILLET_NO_LABEL ? mp_const_none : label};
+                          self->signal.label == RILLET_NO_LABEL ? mp_const_none : self->last_label};
     for (size_t j = 0; j < self->config.features; j++) {
         mp_obj_list_append(window[0], mp_obj_new_float((mp_float_t)self->signal.features[j]));
     }
     return mp_obj_new_tuple(2, window);
+}
+
+mp_obj_t rillet_mp_push(size_t count, const mp_obj_t *positional, mp_map_t *keywords)
+{
+    mp_arg_val_t given[2];
+    rillet_mp_model *self = rillet_mp_read_sample(count, positional, keywords, given);
+    mp_obj_t label = given[1].u_obj;
+    /* The core only has to tell one label from the one before. */
+    self->label_parity ^= !mp_obj_equal(label, self->last_label);
+    self->last_label = label;
+    return rillet_mp_push_sample(self,
+                                 label == mp_const_none ? RILLET_NO_LABEL : self->label_parity);
 }
