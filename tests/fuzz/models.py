@@ -25,6 +25,7 @@ _SCHEMAS = [
     rillet.Schema({"a": "numeric", "b": "nominal"}, classes=["p", 1, date(2024, 3, 25), (1, b"")]),
 ]
 _LABELS = ["p", 1, date(2024, 3, 25), (1, b""), float("inf")]
+_NUMBERS = [1.5, -3, 1e9 + 0.25, None, 1e30]
 _ROWS = [{"a": i % 5 + i / 90, "b": "uvw"[i % 3], "c": i, "d": i % 2} for i in range(90)]
 # A model may rightly ask for more, but the fuzzer would only wait for it.
 _MOST_BYTES, _MOST_EPOCHS = 1 << 20, 3
@@ -61,13 +62,17 @@ def _sound(name, variant):
     model = ALL_LEARNERS[name](budget=budget, schema=schema, **options)
     model.user_data["note"] = [1, {"two": None}]
     if variant < 2:
-        teach(model, _ROWS, [_LABELS[i % 5] for i in range(len(_ROWS))])
+        teach(model, _ROWS, _targets(model) * 18)
     with tempfile.TemporaryDirectory() as folder:
         model.save(path := Path(folder, "model.rillet"))
         metadata, image = take_apart(path)
     reading = {"description": "", "header": True, "weight": "w", "ignored": ["e"], "dates": ["a"]}
     metadata |= {"columns": reading | {"notations": {"a": "decimal commas"}}, "bookmark": "1:0"}
     return model, metadata, bytes(image)
+
+
+def _targets(model):
+    return _NUMBERS if model.task == "regression" else _LABELS
 
 
 def _write(path, metadata, image, form, choices):
@@ -103,8 +108,8 @@ def _use(model, path, choices):
         return
     with suppress(rillet.StreamError, rillet.BudgetError):
         getattr(model, "predict_proba_one", model.predict_one)(_ROWS[0])
-        teach(model, _ROWS[:40], [_LABELS[i % 4] for i in range(40)])
-        teach_one(model, {"a": -1e9, "b": "new", "e": 1}, "new")
+        teach(model, _ROWS[:40], _targets(model)[:4] * 10)
+        teach_one(model, {"a": -1e9, "b": "new", "e": 1}, "7")
         model.set_budget(budget * (1 + choices.below(8)) // 4)
         opinions(model, _ROWS[:4])
     usage = model.resource_usage()
@@ -117,6 +122,6 @@ def _use(model, path, choices):
     assert (again.state_bytes(), again.classes) == (model.state_bytes(), model.classes)
     if choices.rarely():
         assert oracle.command("inspect", path, *["--json"] * choices.below(2))
-        (rows := path.with_name("rows")).write_text('{"a": "1,5", "b": "u", "w": 1, "y": "p"}\n')
-        flag = "--normal" if model.task == "anomaly" else "--proba"
-        oracle.command("learn", rows, "--model", path, flag)
+        (rows := path.with_name("rows")).write_text('{"a": "1,5", "b": "u", "w": 1, "y": "1"}\n')
+        flags = {"anomaly": ["--normal"], "classification": ["--proba"]}.get(model.task, [])
+        oracle.command("learn", rows, "--model", path, *flags)

@@ -24,6 +24,7 @@ _OPTIONS = [
     {"ignore": ["b"], "max_rows": 3},
     {"schema": _SCHEMA},
     {"schema": rillet.Schema(2, hashed=["x1"], classes=["p", 1]), "header": False},
+    {"task": "regression", "target": "a"},
 ]
 
 
@@ -64,7 +65,7 @@ def check_agreement(one, other):
 
 def check_learning(stream, options, choices):
     """Batches give the model that single rows do."""
-    learner = choices.one_of(_LEARNERS)
+    learner = rillet.BraidRegressor if "task" in options else choices.one_of(_LEARNERS)
     with suppress(rillet.StreamError, rillet.BudgetError):
         model = learner(budget="8KiB", schema=stream.schema)
         json.dumps(rillet.evaluate(model, stream).to_dict(), allow_nan=False)
@@ -130,7 +131,8 @@ def command(*arguments):
 
 def check_feed(source, options, folder, feeding):
     """Learn, and then predict with the habits that the model took from the rows."""
-    model, flags = folder / "feed.rillet", ["--proba"]
+    model = folder / "feed.rillet"
+    learner, flags = ("braid-regressor", []) if "task" in options else ("ht", ["--proba"])
     model.unlink(missing_ok=True)
     for name, value in options.items():
         if name == "schema":
@@ -139,9 +141,10 @@ def check_feed(source, options, folder, feeding):
             flags += ["--no-header"] if name == "header" else [f"--{name.replace('_', '-')}", each]
     flags += ["--keep", "b"] if "ignore" in options or "weight" in options else []
     with feeding():
-        command("learn", source, "--model", model, "--learner", "ht", *flags)
+        command("learn", source, "--model", model, "--learner", learner, *flags)
     if model.exists():
         rillet.load(model)
+        flags = flags[2:] if "task" in options else flags  # A model knows its task.
         with feeding():
             answers = command("predict", source, "--model", model, "--output", "jsonl", *flags)
         for line in (answers or "").split("\n")[:-1]:
