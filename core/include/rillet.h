@@ -308,6 +308,12 @@ RILLET_API rillet_status rillet_learn_value(rillet_model *model, const float *va
                                             size_t features, float target, float weight,
                                             rillet_prediction *prediction);
 
+/* The same for a target that comes after later rows have been predicted. `low` and `high` are the
+ * interval that its row was given, from which the model learns how much wider late ones must be. */
+RILLET_API rillet_status rillet_learn_late(rillet_model *model, const float *values,
+                                           size_t features, float target, float weight, float low,
+                                           float high);
+
 /* For Braid alone: how unlike all that it was taught a row is, from 0 to 1. Above 0.5, the row is
  * beyond the edge of every class. The other arguments are as for rillet_predict_image and
  * rillet_predict. Only a program that calls these links their code. */
@@ -332,6 +338,9 @@ RILLET_API rillet_status rillet_learn_doubles(rillet_model *model, const double 
 RILLET_API rillet_status rillet_learn_value_doubles(rillet_model *model, const double *values,
                                                     size_t features, double target, float weight,
                                                     rillet_prediction *prediction);
+RILLET_API rillet_status rillet_learn_late_doubles(rillet_model *model, const double *values,
+                                                   size_t features, double target, float weight,
+                                                   double low, double high);
 RILLET_API rillet_status rillet_novelty_doubles(rillet_model *model, const double *values,
                                                 size_t features, float *novelty);
 

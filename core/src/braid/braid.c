@@ -8,22 +8,13 @@
 #include "plan.h"
 #include "scale.h"
 #include "store.h"
+#include "weights.h"
 
 #define FIRST_AGE_PENALTY 0.2f
 
 #define REPLAYED_ROWS 3u
 /* Stored rows are few, so their errors are smaller than a new row's. */
 #define REPLAY_WEIGHT 1.2f
-
-/* A row's weight counts relative to the mean of this many, and within these factors of it. */
-#define WEIGHT_ROWS 16384u
-#define HEAVIEST 64.0f
-#define ROWS_PER_HEAVIER 16u
-#define LIGHTEST 0x1p-20f
-
-/* The mean square of those is the weight of the rows that matter. With this share of it a
- * row is admitted for sure, and with less by chance. */
-#define ADMITTED_SHARE 0.5f
 
 /* The probability of its label from which a row is merged, or on a steady stream left out. */
 #define MERGED_SHARE 0.4f
@@ -106,23 +97,6 @@ static void replay(rl_braid *braid, size_t twin)
     }
 }
 
-static void set_lesson(rl_braid *braid, uint16_t label, float weight)
-{
-    rl_braid_state *state = braid->state;
-    uint32_t rows = rl_rows_so_far(braid);
-    float usual = state->usual_weight, rate = rl_rate(rows, WEIGHT_ROWS);
-    state->usual_weight = usual * (1.0f - rate) + rl_min(weight, HEAVIEST * usual) * rate;
-    /* The first rows may be far from the guess that weights are 1. */
-    float heaviest = rl_min(HEAVIEST, (float)(rows / ROWS_PER_HEAVIER + 1u));
-    braid->label = label;
-    braid->weight = rl_max(rl_min(weight / state->usual_weight, heaviest), LIGHTEST);
-
-    rl_blend(&state->weight_square, braid->weight * braid->weight, rate);
-    float sure = ADMITTED_SHARE * state->weight_square;
-    braid->admitted =
-        braid->weight >= sure || !state->held || rl_by_chance(braid, braid->weight / sure);
-}
-
 /* A full window lasts longer if it spends no slot on a row that it already answers well. */
 static void remember(const rl_braid *braid, uint16_t nearest)
 {
@@ -154,7 +128,8 @@ static void learn(rl_call *call, const rl_target *target, float weight)
     rl_braid braid;
     rl_braid_open(&braid, call);
     uint16_t held = braid.state->held;
-    set_lesson(&braid, target->label, weight);
+    braid.label = target->label;
+    rl_weigh_lesson(&braid, weight);
     rl_findings found;
     braid.weight = rl_review_takes_row(&braid) ? 0.0f : braid.weight;
     consult(&braid, &found);

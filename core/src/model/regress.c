@@ -57,3 +57,11 @@ rillet_status rillet_learn_value(rillet_model *model, const float *values, size_
     rl_row row = {values, features, rl_subtract_floats}, value = {&target, 1, rl_subtract_floats};
     return rl_learn_value(model, &row, &value, weight, prediction);
 }
+
+rillet_status rillet_learn_late(rillet_model *model, const float *values, size_t features,
+                                float target, float weight, float low, float high)
+{
+    float numbers[] = {target, low, high};
+    rl_row row = {values, features, rl_subtract_floats}, value = {numbers, 3, rl_subtract_floats};
+    return rl_learn_value(model, &row, &value, weight, NULL);
+}

@@ -8,3 +8,12 @@ rillet_status rillet_learn_value_doubles(rillet_model *model, const double *valu
            value = {&target, 1, rl_subtract_doubles};
     return rl_learn_value(model, &row, &value, weight, prediction);
 }
+
+rillet_status rillet_learn_late_doubles(rillet_model *model, const double *values, size_t features,
+                                        double target, float weight, double low, double high)
+{
+    double numbers[] = {target, low, high};
+    rl_row row = {rl_if_aligned(values), features, rl_subtract_doubles},
+           value = {numbers, 3, rl_subtract_doubles};
+    return rl_learn_value(model, &row, &value, weight, NULL);
+}

@@ -13,7 +13,7 @@ struct rl_call;
 /* What a row should have been answered with. A task refuses a target that lacks its field. */
 typedef struct {
     uint16_t label;      /* A class, RILLET_NO_LABEL or RL_VALUE_LABEL. */
-    const rl_row *value; /* NULL, or a row of one number. */
+    const rl_row *value; /* NULL, or a number and perhaps the interval that it was given. */
 } rl_target;
 
 /* No image holds a task, since the learner's ID implies it. */

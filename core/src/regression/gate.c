@@ -6,10 +6,6 @@
  */
 #include "parts.h"
 
-/* In octaves of odds: a row continues the newest from the first, and wholly after the second. */
-#define LEAST_ODDS 0.0f
-#define ODDS_SPAN 2.0f
-
 #define MISMATCH 1.5f
 #define LARGEST_WEIGHT 64.0f
 
@@ -33,9 +29,9 @@ static float log_odds(const rl_regressor *model, size_t slot)
     return sum;
 }
 
-float rl_continuation(const rl_regressor *model)
+float rl_odds_of_continuing(const rl_regressor *model)
 {
-    return rl_unit_clamp((log_odds(model, model->state->head) - LEAST_ODDS) / ODDS_SPAN);
+    return log_odds(model, model->state->head);
 }
 
 static void teach(const rl_regressor *model, uint32_t age, float step)

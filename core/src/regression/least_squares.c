@@ -1,12 +1,15 @@
 #include "least_squares.h"
 
+#include "../numeric/vector.h"
+
 /* In standard deviations. A row that is further out teaches as one that is this far. */
 #define FAR 8.0f
 #define LEAST_VARIANCE 0.01f
 
+#define LEAST_RIDGE 0.002f
 #define LEAST_ROWS 0x1p-20f
 #define LARGEST_WEIGHT 0x1p14f
-#define LARGEST_COVARIANCE (4.0f * RL_LARGEST_TERM * RL_LARGEST_TERM)
+#define LARGEST_COVARIANCE (16.0f * RL_LARGEST_TERM * RL_LARGEST_TERM)
 
 static float *row_of(const rl_fit *fit, size_t i)
 {
@@ -33,11 +36,24 @@ static float reach_square(const rl_fit *fit, size_t i)
     return FAR * FAR * (row_of(fit, i)[i] + LEAST_VARIANCE);
 }
 
+static float unexplained(const rl_fit *fit)
+{
+    const float *targets = row_of(fit, fit->inputs);
+    float variance = targets[fit->inputs] + RL_TINY, left = variance;
+    for (size_t i = 0; i < fit->inputs; i++) {
+        left -= fit->weights[i] * targets[i];
+    }
+    /* With few rows for its inputs, a fit explains anything. */
+    float crowding = (float)fit->inputs / (*fit->rows + 0.5f * (float)fit->inputs + RL_TINY);
+    crowding *= crowding;
+    return rl_abs(left) / variance + 1.0f * crowding * crowding;
+}
+
 float rl_fit_predict(const rl_fit *fit, const float *values)
 {
-    float sum = fit->means[fit->inputs];
+    float sum = fit->means[fit->inputs], reach = 1.0f + 0.01f / (unexplained(fit) + 0.001f);
     for (size_t i = 0; i < fit->inputs; i++) {
-        float gap = values[i] - fit->means[i], square = 4.0f * reach_square(fit, i);
+        float gap = values[i] - fit->means[i], square = reach * reach_square(fit, i);
         if (gap * gap > square) {
             gap = rl_clamp(gap, square * rl_inverse_root(square));
         }
@@ -49,12 +65,9 @@ float rl_fit_predict(const rl_fit *fit, const float *values)
 static void sweep(const rl_fit *fit, float ridge)
 {
     const float *targets = row_of(fit, fit->inputs);
-    float *weights = fit->weights, variance = targets[fit->inputs] + RL_TINY, left = variance;
-    for (size_t i = 0; i < fit->inputs; i++) {
-        left -= weights[i] * targets[i];
-    }
+    float *weights = fit->weights;
     /* A fit that leaves no noise needs no ridge. */
-    float swell = 1.0f + ridge * rl_min(rl_abs(left) * 4.0f / variance, 1.0f);
+    float swell = 1.0f + ridge * rl_min(unexplained(fit) * 4.0f, 1.0f);
     for (size_t i = 0; i < fit->inputs; i++) {
         const float *entry = row_of(fit, i);
         float rest = targets[i];
@@ -90,7 +103,7 @@ void rl_fit_learn(const rl_fit *fit, float *values, float weight, float memory, 
             *entry = flushed(kept * (*entry + step * values[j]));
         }
     }
-    sweep(fit, ridge / (*fit->rows + 1.0f) + ridge * 0.001f);
+    sweep(fit, ridge / (*fit->rows + 1.0f) + LEAST_RIDGE);
 }
 
 void rl_fit_rescale(const rl_fit *fit, size_t which, float shift, float factor)
@@ -106,4 +119,16 @@ void rl_fit_rescale(const rl_fit *fit, size_t which, float shift, float factor)
             fit->weights[i] = rl_flush(rl_clamp(fit->weights[i] * change, LARGEST_WEIGHT));
         }
     }
+}
+
+bool rl_fit_is_sound(const rl_fit *fit)
+{
+    bool sound = rl_all_within(fit->rows, 1, 0.0f, RL_LARGEST_TERM) &&
+                 rl_all_within(fit->weights, fit->inputs, -LARGEST_WEIGHT, LARGEST_WEIGHT) &&
+                 rl_all_within(fit->means, fit->inputs + 1u, -RL_LARGEST_TERM, RL_LARGEST_TERM);
+    for (size_t i = 0; i <= fit->inputs; i++) {
+        sound &= rl_all_within(row_of(fit, i), i, -LARGEST_COVARIANCE, LARGEST_COVARIANCE) &&
+                 rl_all_within(row_of(fit, i) + i, 1, 0.0f, LARGEST_COVARIANCE);
+    }
+    return sound;
 }

@@ -28,4 +28,7 @@ void rl_fit_learn(const rl_fit *fit, float *values, float weight, float memory, 
 /* An input, or the target, is from now on given as (value - shift) * factor. */
 void rl_fit_rescale(const rl_fit *fit, size_t which, float shift, float factor);
 
+/* Whether a stored one is safe to use. */
+bool rl_fit_is_sound(const rl_fit *fit);
+
 #endif

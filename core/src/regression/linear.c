@@ -3,8 +3,8 @@
 #include "../braid/scale.h"
 #include "parts.h"
 
-#define MEMORY_ROWS 4000.0f
-#define RIDGE 1.0f
+#define MEMORY_ROWS 16000.0f
+#define RIDGE 0.25f
 
 /* A category's term is the mean of so many rows at most, and of this many more at 0. */
 #define MOST_COUNTED 127u
@@ -20,8 +20,8 @@ void rl_linear_open(rl_fit *fit, const rl_regressor *model)
 size_t rl_category_slot(const rl_regressor *model, size_t nominal_before, uint32_t category,
                         uint32_t slots)
 {
-    uint32_t first = (uint32_t)nominal_before * slots / model->braid.call->header->nominal_features;
-    return (size_t)((first + category) % slots);
+    return (size_t)((nominal_before + category * model->braid.call->header->nominal_features) %
+                    slots);
 }
 
 /* A missing number counts as the mean. */
@@ -32,10 +32,14 @@ static void read_numbers(const rl_regressor *model, const rl_fit *fit)
         if (!rl_is_nominal(&braid->frames[j])) {
             rl_scale_view scale;
             rl_scale_open(&scale, braid, j);
-            float gap = rl_read_value(braid->call, j, scale.origin) - scale.only_offset;
-            model->scratch[i] = braid->codes[j] == RL_MISSING_CODE
-                                    ? fit->means[i]
-                                    : rl_flush(rl_clamp(gap * scale.gain, RL_LARGEST_TERM));
+            model->scratch[i] = fit->means[i];
+            if (braid->codes[j] != RL_MISSING_CODE && scale.gain > 0.0f) {
+                float offset = model->age == RL_NEW_ROW
+                                   ? rl_read_value(braid->call, j, scale.origin)
+                                   : rl_offset_of(&scale, rl_level_of_code(braid->codes[j]));
+                model->scratch[i] =
+                    rl_flush(rl_clamp((offset - scale.only_offset) * scale.gain, RL_LARGEST_TERM));
+            }
             i++;
         }
     }
@@ -51,7 +55,11 @@ static float visit_effects(const rl_regressor *model, float error)
         if (!rl_is_nominal(&braid->frames[j])) {
             continue;
         }
-        float category = rl_read_value(braid->call, j, 0.0f);
+        /* A stored row has only the code, which several categories may share. */
+        float category = model->age == RL_NEW_ROW ? rl_read_value(braid->call, j, 0.0f)
+                         : braid->codes[j] == RL_MISSING_CODE
+                             ? -1.0f
+                             : (float)rl_category_of(braid->codes[j]);
         category = rl_is_category(category) ? category + 1.0f : 0.0f;
         size_t slot = rl_category_slot(model, nominal++, (uint32_t)category, slots);
         float *effect = (float *)model->tables[RL_EFFECTS] + slot;
@@ -81,13 +89,14 @@ void rl_linear_learn(const rl_regressor *model, float target, float weight)
     rl_linear_open(&fit, model);
     read_numbers(model, &fit);
     float effects = visit_effects(model, 0.0f);
-    float error = target - effects - rl_fit_predict(&fit, model->scratch);
-    float usual = 6.0f * rl_max(model->state->expert_errors[RL_LINEAR],
-                                model->state->strands[RL_LASTING].fresh_error);
-    float credence =
-        rl_abs(error) > usual && model->state->rows > 4u ? usual / rl_abs(error) : 1.0f;
-    visit_effects(model, error * credence * rl_min(weight, 1.0f));
+    float opinion = effects + rl_fit_predict(&fit, model->scratch);
+    const rl_errors *errors = &model->state->strands[RL_LATE_STRAND].errors;
+    float error = rl_believed(model, RL_LATE_STRAND, target, opinion,
+                              rl_max(errors->experts[RL_BY_LINEAR], errors->fresh));
+    float credence = (rl_abs(error) + RL_TINY) / (rl_abs(target - opinion) + RL_TINY);
+    visit_effects(model, error * rl_min(weight, 1.0f));
     model->scratch[fit.inputs] = target - effects;
-    float memory = rl_min(MEMORY_ROWS, (float)model->state->rows * 1.0f + 8.0f);
-    rl_fit_learn(&fit, model->scratch, weight * credence * credence, memory, RIDGE);
+    float memory = rl_min(MEMORY_ROWS, (float)model->state->rows * 2.0f + 8.0f);
+    rl_fit_learn(&fit, model->scratch, weight * credence * credence, memory,
+                 RIDGE * (float)fit.inputs);
 }

@@ -1,36 +1,44 @@
-/* The nearest rows of the window, by a metric that each strand learns for itself. The recent one
- * searches the newest rows. The lasting one passes over the very newest, as if they had not come.
- */
+/* The nearest rows of the window, by a metric that each strand learns for itself. The recent strand
+ * searches the newest rows. The others pass over the very newest, as if those had not come yet. */
 #include "../braid/search.h"
 #include "parts.h"
 
 #define NEIGHBOURS 12u
 #define RECENT_ROWS 256u
-#define SEARCHED_ROWS 4096u
-#define HIDDEN_ROWS 64u
+#define LATE_ROWS 4096u
+#define HIDDEN_ROWS 24u
 #define ROWS_PER_HIDDEN 8u
 
-/* A neighbour's target counts as within so many units of the median of the nearest three. */
+/* A rehearsed row's neighbours in time would give it away. */
+#define TWIN_ROWS 4u
+
+#define FIRST_AGE_PENALTY 0.25f
+
+/* A neighbour's target counts as within so many units of what the nearest three agree on. */
 #define FARTHEST 8.0f
 
+/* The errors that teach the metric the most, in the neighbours' usual ones. */
+#define PULLING_ERRORS 4.0f
+
 /* Have Braid's parts see the strand's rows and metric. */
-static void enter(rl_regressor *model, size_t span)
+static void enter(rl_regressor *model, rl_strand_kind kind)
 {
     const rl_regressor_state *state = model->state;
-    const rl_strand *strand = &state->strands[span];
+    const rl_strand *strand = &state->strands[kind];
     rl_braid_state *window = &model->window;
     uint32_t hidden =
-        rl_lesser(rl_lesser(state->rows / ROWS_PER_HIDDEN, state->held / 4u), HIDDEN_ROWS);
-    hidden = span == RL_LASTING ? hidden : 0u;
+        kind == RL_LATE_STRAND ? rl_lesser(state->held / ROWS_PER_HIDDEN, HIDDEN_ROWS) : 0u;
+    uint32_t reach = kind == RL_RECENT_STRAND ? RECENT_ROWS
+                     : kind == RL_LATE_STRAND ? LATE_ROWS
+                                              : UINT16_MAX;
     window->head = (uint16_t)rl_slot(&model->braid, hidden);
-    window->held =
-        (uint16_t)rl_lesser(state->held - hidden, span == RL_LASTING ? SEARCHED_ROWS : RECENT_ROWS);
+    window->held = (uint16_t)rl_lesser(state->held - hidden, reach);
     window->age_penalty = strand->age_penalty;
     window->metric_scale = strand->metric_scale;
     window->age_square = strand->age_square;
     window->metric_square = strand->metric_square;
-    window->calm_rows = (uint32_t)(state->rows * 1.0f);
-    model->braid.tables[RL_RECENT_METRIC_TABLE] = model->tables[RL_METRICS + span];
+    window->calm_rows = state->rows;
+    model->braid.tables[RL_RECENT_METRIC_TABLE] = model->tables[RL_METRICS + kind];
 }
 
 static void leave(rl_regressor *model)
@@ -39,22 +47,23 @@ static void leave(rl_regressor *model)
     model->window.held = model->state->held;
 }
 
-static void keep_metric(rl_regressor *model, size_t span)
+static void keep_metric(rl_regressor *model, rl_strand_kind kind)
 {
-    rl_strand *strand = &model->state->strands[span];
-    strand->age_penalty = model->window.age_penalty;
+    rl_strand *strand = &model->state->strands[kind];
+    strand->age_penalty =
+        kind == RL_LASTING_STRAND ? RL_LEAST_AGE_PENALTY : model->window.age_penalty;
     strand->metric_scale = model->window.metric_scale;
     strand->age_square = model->window.age_square;
     strand->metric_square = model->window.metric_square;
     leave(model);
 }
 
-void rl_strand_metric_start(rl_regressor *model, size_t span)
+void rl_strand_metric_start(rl_regressor *model, rl_strand_kind kind)
 {
-    enter(model, span);
-    model->window.age_penalty = span == RL_RECENT ? 1.0f : 0.2f;
+    enter(model, kind);
+    model->window.age_penalty = FIRST_AGE_PENALTY;
     rl_metric_start(&model->braid, RL_RECENT);
-    keep_metric(model, span);
+    keep_metric(model, kind);
 }
 
 static size_t slot_of(const rl_braid *braid, const rl_neighbours *near, size_t k)
@@ -62,20 +71,39 @@ static size_t slot_of(const rl_braid *braid, const rl_neighbours *near, size_t k
     return rl_slot(braid, near->keys[k] & UINT16_MAX);
 }
 
-/* Gives their weighted mean. One absurd target among them is then harmless. */
+static void search(const rl_regressor *model, rl_strand_kind kind, rl_neighbours *near)
+{
+    const rl_braid *braid = &model->braid;
+    rl_tile tile;
+    tile.table = model->tables[RL_ROWS];
+    tile.stride = braid->plan->window;
+    tile.head = model->window.head;
+    tile.steps = rl_metric_steps(braid, RL_RECENT);
+    tile.per_age =
+        kind == RL_LASTING_STRAND ? 0.0f : model->window.age_penalty * model->window.metric_scale;
+    rl_search(braid, &tile, model->window.held, NEIGHBOURS, near);
+    size_t kept = 0;
+    for (size_t k = 0; k < near->count; k++) {
+        near->keys[kept] = near->keys[k];
+        kept += model->age == RL_NEW_ROW ||
+                (near->keys[k] & UINT16_MAX) + TWIN_ROWS - model->age > 2u * TWIN_ROWS;
+    }
+    near->count = kept;
+    rl_share_out(braid, near);
+}
+
+/* Gives their weighted mean. A far target counts in full only if the nearest three all have one. */
 static float read_targets(const rl_braid *braid, const rl_neighbours *near, float *targets)
 {
+    float agreed = 0.0f, mean = 0.0f;
     for (size_t k = 0; k < near->count; k++) {
         targets[k] = rl_target_in(braid, slot_of(braid, near, k));
+        agreed = k == 0 || (k < 3u && rl_abs(targets[k]) < rl_abs(agreed)) ? targets[k] : agreed;
     }
-    float median = near->count ? targets[0] : 0.0f, mean = 0.0f;
-    if (near->count > 2u) {
-        median = rl_max(rl_min(median, targets[1]), rl_min(rl_max(median, targets[1]), targets[2]));
-    }
-    float widest = FARTHEST + rl_abs(median);
+    float widest = FARTHEST + rl_abs(agreed);
     for (size_t k = 0; k < near->count; k++) {
-        if (rl_abs(targets[k] - median) > widest) {
-            targets[k] = median + rl_clamp(targets[k] - median, widest);
+        if (rl_abs(targets[k] - agreed) > widest) {
+            targets[k] = agreed + rl_clamp(targets[k] - agreed, widest);
         }
         mean += near->shares[k] * targets[k];
     }
@@ -89,16 +117,17 @@ static void read_mean_row(const rl_regressor *model, const rl_neighbours *near)
     uint16_t slots[RL_MOST_NEIGHBOURS], shares[RL_MOST_NEIGHBOURS];
     for (size_t k = 0; k < near->count; k++) {
         slots[k] = (uint16_t)slot_of(braid, near, k);
-        shares[k] = (uint16_t)(near->shares[k] * 32768.0f);
+        shares[k] = (uint16_t)(near->shares[k] * 0x1p15f);
     }
     uint8_t *codes = braid->codes + braid->features;
     for (size_t j = 0; j < braid->features; j++) {
         const uint8_t *column = rl_column(braid, j);
-        uint32_t sum = 16384u;
+        uint32_t sum = 0x4000u;
         for (size_t k = 0; k < near->count; k++) {
             sum += (uint32_t)shares[k] * column[slots[k]];
         }
-        codes[j] = rl_is_nominal(&braid->frames[j]) ? braid->codes[j] : (uint8_t)(sum >> 15);
+        codes[j] = rl_is_nominal(&braid->frames[j]) || !near->count ? braid->codes[j]
+                                                                    : (uint8_t)(sum >> 15);
     }
     rl_network_read(model, codes, 1, model->scratch);
 }
@@ -107,7 +136,7 @@ static void read_mean_row(const rl_regressor *model, const rl_neighbours *near)
 static float usual_step(const rl_regressor *model, const rl_neighbours *near, const float *targets)
 {
     const rl_braid *braid = &model->braid;
-    uint32_t ordered = rl_lesser(rl_ordered_rows(model), model->state->held);
+    uint32_t ordered = rl_ordered_rows(model);
     float step = 0.0f;
     for (size_t k = 0; k < near->count; k++) {
         uint32_t age = (near->keys[k] & UINT16_MAX) + 1u;
@@ -119,53 +148,69 @@ static float usual_step(const rl_regressor *model, const rl_neighbours *near, co
     return step;
 }
 
-void rl_consult_rows(rl_regressor *model, size_t span)
+/* The share of the metric's weight that falls on the row's missing values. */
+static float share_missing(const rl_braid *braid)
+{
+    const uint8_t *steps = rl_metric_steps(braid, RL_RECENT);
+    uint32_t missing = 0, total = 1;
+    for (size_t j = 0; j < braid->features; j++) {
+        uint32_t step = !braid->frames[j].anchors ? 0u : steps ? steps[j] : RL_HEAVIEST_STEP;
+        total += step;
+        missing += braid->codes[j] == RL_MISSING_CODE ? step : 0u;
+    }
+    return (float)missing / (float)total;
+}
+
+void rl_consult_rows(rl_regressor *model, rl_strand_kind kind)
 {
     const rl_braid *braid = &model->braid;
-    rl_answer *answer = &model->answers[span];
+    rl_answer *answer = &model->answers[kind];
     rl_neighbours *near = &answer->near;
-    enter(model, span);
-    rl_tile tile;
-    tile.table = model->tables[RL_ROWS];
-    tile.stride = braid->plan->window;
-    tile.head = model->window.head;
-    tile.steps = rl_metric_steps(braid, RL_RECENT);
-    tile.per_age = model->window.age_penalty * model->window.metric_scale;
-    rl_search(braid, &tile, model->window.held, span == RL_RECENT ? 8u : NEIGHBOURS, near);
-    rl_share_out(braid, near);
-
+    enter(model, kind);
+    search(model, kind, near);
     float targets[RL_MOST_NEIGHBOURS], mean = read_targets(braid, near, targets), scatter = 0.0f;
     for (size_t k = 0; k < near->count; k++) {
         scatter += near->shares[k] * rl_abs(targets[k] - mean);
     }
     answer->signs[RL_SCATTER] = scatter;
-    answer->signs[RL_REMOTENESS] = (float)(near->keys[0] >> 16) / model->window.metric_scale;
-    read_mean_row(model, near);
-    bool recent = span == RL_RECENT;
-    float *opinions = model->opinions;
-    opinions[recent ? RL_NEW_NEIGHBOURS : RL_OLD_NEIGHBOURS] = mean;
-    opinions[recent ? RL_NEW_CORRECTED : RL_OLD_CORRECTED] =
-        mean + opinions[recent ? RL_QUICK_NETWORK : RL_SLOW_NETWORK] -
-        rl_network_opinion(model, span, model->scratch);
-    if (recent) {
-        opinions[RL_USUAL_STEP] =
-            model->state->last_target + 1.0f * usual_step(model, near, targets);
+    answer->signs[RL_GAPS] = share_missing(braid);
+
+    float *opinions = answer->opinions, lag = RL_MISSING;
+    if (kind == RL_RECENT_STRAND) {
+        float step = usual_step(model, near, targets);
+        opinions[RL_BY_USUAL_STEP] = model->state->history.last_target + step;
+        lag = mean - step;
     }
+    read_mean_row(model, near);
+    opinions[RL_BY_NEIGHBOURS] = mean;
+    opinions[RL_BY_CORRECTION] =
+        mean + opinions[RL_BY_NETWORK] - rl_network_opinion(model, model->scratch, lag);
     leave(model);
 }
 
-void rl_strand_metric_learn(rl_regressor *model, size_t span, float target)
+float rl_oldness(const rl_regressor *model)
 {
-    rl_neighbours *near = &model->answers[span].near;
-    enter(model, span);
-    float targets[RL_MOST_NEIGHBOURS], mean = read_targets(&model->braid, near, targets);
-    float usual = 3.0f * model->state->expert_errors[RL_OLD_NEIGHBOURS] + 0x1p-10f;
-    float error = rl_clamp((target - mean) / usual, 1.0f);
+    const rl_neighbours *near = &model->answers[RL_LASTING_STRAND].near;
+    uint32_t ages = 0;
     for (size_t k = 0; k < near->count; k++) {
-        near->shares[k] *= -error * rl_clamp((targets[k] - mean) / (2.0f * usual), 1.0f);
+        ages += near->keys[k] & UINT16_MAX;
+    }
+    return (float)ages / (float)(near->count * model->state->held + 1u);
+}
+
+void rl_strand_metric_learn(rl_regressor *model, rl_strand_kind kind, float target)
+{
+    rl_neighbours *near = &model->answers[kind].near;
+    enter(model, kind);
+    float targets[RL_MOST_NEIGHBOURS], mean = read_targets(&model->braid, near, targets);
+    float usual = model->state->strands[kind].errors.experts[RL_BY_NEIGHBOURS];
+    float per_error = 1.0f / (PULLING_ERRORS * usual + 0x1p-10f);
+    float error = rl_clamp((target - mean) * per_error, 1.0f);
+    for (size_t k = 0; k < near->count; k++) {
+        near->shares[k] *= -error * rl_clamp(0.5f * (targets[k] - mean) * per_error, 1.0f);
     }
     if (near->count > 2u && error != 0.0f) {
         rl_metric_pull(&model->braid, near);
     }
-    keep_metric(model, span);
+    keep_metric(model, kind);
 }

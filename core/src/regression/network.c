@@ -1,38 +1,38 @@
-/* One hidden layer of rectified units, which learns by replaying the window.
- *
- * A table has a row for the output's weights, one for the biases, one for each feature, and then
- * those of the categories. The slow network's weights are a running mean of the quick one's.
- */
+/* One hidden layer of rectified units, which learns by replaying the window. It is trained both
+ * with and without the target of the row before, so it can answer either way. */
 #include "parts.h"
 
+/* The table's rows. Those of the features follow, and then those of the categories. */
 enum {
     OUTPUT_ROW,
     BIAS_ROW,
-    FIRST_FEATURE_ROW
+    LAG_BIAS_ROW,
+    LAG_ROW
 };
 
 #define FIRST_STEP 0.006f
 #define LEAST_STEP 0.001f
+#define STEP_ROWS 1000.0f
 #define USUAL_UNITS 24.0f
 #define SQUARE_ROWS 512u
-#define LARGEST_ERROR 1.0f
-#define LARGEST_WEIGHT 1024.0f
 
-/* The slow network follows in one row of so many. */
-#define BLEND_ROWS 8u
-#define SLOW_ROWS 128u
+#define FEW_REPLAYS 6u
+#define MANY_REPLAYS 12u
+#define LAG_CHANCE 0.5f
+
+#define LARGEST_ERROR 1.0f
+#define LEAST_ERROR 0x1p-20f
+#define LARGEST_INPUT 4.0f
+
+/* The square of a layer that has run away. */
+#define WILD_SQUARE 0x1p30f
 
 /* Until then, the weights are still the random ones. */
 #define YOUNG_ROWS 16u
 
-static float *row_of(const rl_regressor *model, size_t span, size_t row)
+static float *row_of(const rl_regressor *model, size_t row)
 {
-    return (float *)model->tables[RL_NETWORKS + span] + row * model->state->plan.units;
-}
-
-static size_t rows_in(const rl_regressor *model)
-{
-    return FIRST_FEATURE_ROW + model->braid.features + model->state->plan.category_rows;
+    return (float *)model->tables[RL_NETWORK] + row * model->state->plan.units;
 }
 
 static bool has_own_rows(const rl_regressor *model, size_t feature)
@@ -50,7 +50,7 @@ void rl_network_read(const rl_regressor *model, const uint8_t *codes, size_t str
     }
 }
 
-RL_TINY_INLINE void add_row(float *to, const float *from, float factor, size_t units)
+static void add_row(float *restrict to, const float *restrict from, float factor, size_t units)
 {
     for (const float *end = to + units; to != end; to += RL_LANES, from += RL_LANES) {
         RL_UNROLLED
@@ -64,65 +64,78 @@ static float dot(const float *a, const float *b, size_t units)
 {
     rl_wide parts[RL_PARTS];
     rl_fill_parts(parts, 0.0f);
-    RL_UNROLLED
-    RL_EACH_WIDE (k, units) {
-        rl_add_in_turn(parts, false, rl_load(a + k) * rl_load(b + k));
+    for (const float *end = a + units; a != end; a += RL_LANES, b += RL_LANES) {
+        RL_UNROLLED
+        RL_EACH_WIDE (k, RL_LANES) {
+            parts[k] += rl_load(a + k) * rl_load(b + k);
+        }
     }
     return rl_sum_lanes(parts);
 }
 
-/* Add the inputs' rows to `hidden`, or else so much of `hidden` to those rows. */
-static void visit(const rl_regressor *model, size_t span, const float *inputs, float *hidden,
+/* With a step, add so much of `hidden` to an input's row. Without, add that row to `hidden`. */
+RL_TINY_INLINE void use_row(float *row, float *hidden, float input, float step, size_t units)
+{
+    if (step != 0.0f) {
+        add_row(row, hidden, input * step, units);
+    } else {
+        add_row(hidden, row, input, units);
+    }
+}
+
+static void visit(const rl_regressor *model, const float *inputs, float lag, float *hidden,
                   float step)
 {
     size_t units = model->state->plan.units, features = model->braid.features;
-    float *first = row_of(model, span, FIRST_FEATURE_ROW);
+    if (lag < RL_MISSING) {
+        use_row(row_of(model, LAG_BIAS_ROW), hidden, 1.0f, step, units);
+        use_row(row_of(model, LAG_ROW), hidden, rl_clamp(lag, LARGEST_INPUT), step, units);
+    }
+    float *first = row_of(model, RL_NETWORK_ROWS);
     for (size_t j = 0; j < features; j++) {
         bool is_category = has_own_rows(model, j);
-        float *row = first + (is_category ? features + (size_t)inputs[j] : j) * units;
-        float input = is_category ? 1.0f : inputs[j];
-        if (step != 0.0f) {
-            add_row(row, hidden, input * step, units);
-        } else {
-            add_row(hidden, row, input, units);
-        }
+        use_row(first + (is_category ? features + (size_t)inputs[j] : j) * units, hidden,
+                is_category ? 1.0f : inputs[j], step, units);
     }
 }
 
 /* The first unit is always 1, so that its weight is the output's bias. */
-static float forward(const rl_regressor *model, size_t span, const float *inputs, float *hidden)
+static float forward(const rl_regressor *model, const float *inputs, float lag, float *hidden)
 {
     size_t units = model->state->plan.units;
-    rl_copy_lanes(hidden, row_of(model, span, BIAS_ROW), units);
-    visit(model, span, inputs, hidden, 0.0f);
+    rl_copy_lanes(hidden, row_of(model, BIAS_ROW), units);
+    visit(model, inputs, lag, hidden, 0.0f);
     RL_EACH_WIDE (k, units) {
         rl_store(hidden + k, rl_wide_max(rl_load(hidden + k), rl_splat(0.0f)));
     }
     hidden[0] = 1.0f;
-    return dot(hidden, row_of(model, span, OUTPUT_ROW), units);
+    return dot(hidden, row_of(model, OUTPUT_ROW), units);
 }
 
-float rl_network_opinion(const rl_regressor *model, size_t span, const float *inputs)
+float rl_network_opinion(const rl_regressor *model, const float *inputs, float lag)
 {
     float hidden[RL_MOST_UNITS];
     return model->state->plan.units
-               ? rl_flush(rl_clamp(forward(model, span, inputs, hidden), RL_FARTHEST_TARGET))
+               ? rl_flush(rl_clamp(forward(model, inputs, lag, hidden), RL_NETWORK_REACH))
                : 0.0f;
 }
 
+/* Units that join a trained network start silent. */
 void rl_network_start(const rl_regressor *model, size_t first_unit)
 {
-    size_t units = model->state->plan.units;
-    for (size_t row = 0; row < rows_in(model); row++) {
-        float bound = rl_inverse_root((float)(row == OUTPUT_ROW ? units : model->braid.features));
-        bound *= row != OUTPUT_ROW ? 1.0f : first_unit ? 0.0f : 1.0f;
+    size_t units = model->state->plan.units, features = model->braid.features;
+    for (size_t row = 0; row < RL_NETWORK_ROWS + features + model->state->plan.category_rows;
+         row++) {
+        bool is_silent = row == OUTPUT_ROW ? first_unit > 0 : row == LAG_BIAS_ROW || row == LAG_ROW;
+        float bound = rl_inverse_root((float)(row == OUTPUT_ROW ? units + 1u : features));
         for (size_t k = first_unit; k < units; k++) {
-            float draw = (float)rl_draw_below(&model->braid, 65536u) * 0x1p-15f - 1.0f;
-            row_of(model, RL_RECENT, row)[k] = row_of(model, RL_LASTING, row)[k] = draw * bound;
+            float draw = (float)rl_draw_below(&model->braid, UINT16_MAX) * 0x1p-15f - 1.0f;
+            row_of(model, row)[k] = is_silent ? 0.0f : draw * bound;
         }
     }
 }
 
+/* A step is relative to its layer's usual gradient. */
 static float scaled(float *usual_square, float square, float rate)
 {
     rl_blend(usual_square, square, rate);
@@ -134,37 +147,32 @@ static void train(const rl_regressor *model, uint32_t age, float step, float rat
     const rl_braid *braid = &model->braid;
     rl_regressor_state *state = model->state;
     size_t units = state->plan.units, slot = rl_slot(braid, age);
-    float hidden[RL_MOST_UNITS], *inputs = model->scratch;
-    float *outputs = row_of(model, RL_RECENT, OUTPUT_ROW);
+    float hidden[RL_MOST_UNITS], *inputs = model->scratch, *outputs = row_of(model, OUTPUT_ROW);
     rl_network_read(model, rl_column(braid, 0) + slot, state->plan.window, inputs);
-    float error = rl_target_in(braid, slot) - forward(model, RL_RECENT, inputs, hidden);
-    error = rl_clamp(error, LARGEST_ERROR);
-    if (rl_abs(error) < 0x1p-20f) {
+    bool lags = age + 1u < rl_ordered_rows(model) && rl_by_chance(braid, LAG_CHANCE);
+    float lag = lags ? rl_target_in(braid, rl_slot(braid, age + 1u)) : RL_MISSING;
+    float error = rl_target_in(braid, slot) - forward(model, inputs, lag, hidden);
+    float square = dot(hidden, hidden, units), output_square = dot(outputs, outputs, units);
+    if (square + output_square > WILD_SQUARE) {
+        rl_network_start(model, 0);
         return;
     }
-    float square = error * error / (float)units;
-    float output_step = 0.5f * step * error *
-                        scaled(&state->output_square, square * dot(hidden, hidden, units), rate);
+    error = rl_clamp(error, LARGEST_ERROR);
+    if (rl_abs(error) < LEAST_ERROR) {
+        return;
+    }
+    float per_unit = error * error / (float)units;
+    float output_step =
+        0.5f * step * error * scaled(&state->output_square, per_unit * square, rate);
     RL_EACH_WIDE (k, units) {
         rl_wide unit = rl_load(hidden + k), weight = rl_load(outputs + k);
         rl_store(outputs + k, weight + unit * output_step);
         rl_store(hidden + k, rl_select(unit > 0.0f, weight, rl_splat(0.0f)));
     }
     hidden[0] = 0.0f;
-    step *= error * scaled(&state->hidden_square, square * dot(hidden, hidden, units), rate);
-    add_row(row_of(model, RL_RECENT, BIAS_ROW), hidden, step, units);
-    visit(model, RL_RECENT, inputs, hidden, step);
-}
-
-static void follow_slowly(const rl_regressor *model, float rate)
-{
-    float *slow = row_of(model, RL_LASTING, 0), *quick = row_of(model, RL_RECENT, 0);
-    RL_EACH_WIDE (k, rows_in(model) * model->state->plan.units) {
-        rl_wide weight = rl_wide_min(rl_load(quick + k), rl_splat(LARGEST_WEIGHT));
-        weight = rl_wide_flush(rl_wide_max(weight, rl_splat(-LARGEST_WEIGHT)));
-        rl_store(quick + k, weight);
-        rl_store(slow + k, rl_wide_flush(rl_load(slow + k) + (weight - rl_load(slow + k)) * rate));
-    }
+    step *= error * scaled(&state->hidden_square, per_unit * 0.5f * output_square, rate);
+    add_row(row_of(model, BIAS_ROW), hidden, step, units);
+    visit(model, inputs, lag, hidden, step);
 }
 
 void rl_network_learn(const rl_regressor *model)
@@ -173,33 +181,37 @@ void rl_network_learn(const rl_regressor *model)
     if (!state->plan.units) {
         return;
     }
-    float step = FIRST_STEP * rl_inverse_root(1.0f + (float)state->rows / 1000.0f);
+    float step = FIRST_STEP * rl_inverse_root(1.0f + (float)state->rows / STEP_ROWS);
     step = rl_max(step, LEAST_STEP) * rl_root(USUAL_UNITS / (float)state->plan.units);
-    uint32_t replays = state->plan.units > 32u ? 16u : 7u;
+    uint32_t replays = state->plan.window > 1024u ? MANY_REPLAYS : FEW_REPLAYS;
     for (uint32_t i = 0; i <= replays; i++) {
+        /* All but the first are more often young. */
         uint32_t age = rl_draw_below(&model->braid, state->held);
-        age = i == replays ? 0u : i < replays * 0.5f ? age * age / state->held : age;
-        train(model, age, step, rl_rate(state->rows * replays / 4u + i, SQUARE_ROWS));
+        age = i == replays ? 0u : i >= 2u ? age * age / state->held : age;
+        train(model, age, step, rl_rate(state->rows + i, SQUARE_ROWS));
     }
-    uint32_t lag = rl_lesser(state->rows / 8u, SLOW_ROWS);
-    if (lag < BLEND_ROWS || state->rows % BLEND_ROWS == 0) {
-        follow_slowly(model, rl_rate(lag < BLEND_ROWS ? lag : lag / BLEND_ROWS, SLOW_ROWS));
-    }
+}
+
+/* Inputs are held within a few spreads, so no weight may grow when those widen. */
+static void shift_input(const rl_regressor *model, size_t bias_row, size_t row, float shift,
+                        float factor)
+{
+    size_t units = model->state->plan.units;
+    add_row(row_of(model, bias_row), row_of(model, row), rl_clamp(shift, LARGEST_INPUT), units);
+    rl_convert(row_of(model, bias_row), units, 1.0f);
+    rl_convert(row_of(model, row), units, factor > 0.0f ? rl_min(1.0f / factor, 1.0f) : 0.0f);
 }
 
 void rl_network_rescale(const rl_regressor *model, size_t which, float shift, float factor)
 {
-    size_t units = model->state->plan.units;
-    for (size_t span = 0; units && model->state->rows > YOUNG_ROWS && span < RL_SPANS; span++) {
-        bool is_target = which == model->braid.features;
-        float *row = row_of(model, span, is_target ? OUTPUT_ROW : FIRST_FEATURE_ROW + which);
-        if (is_target) {
-            row[0] -= shift;
-        } else {
-            add_row(row_of(model, span, BIAS_ROW), row, rl_clamp(shift, 3.0f), units);
-        }
-        /* Inputs are held within 3 spreads, so no weight has learned of values much further out. */
-        float change = is_target ? factor : factor > 0.0f ? 1.0f / factor : 0.0f;
-        rl_scale(row, units, rl_min(change, 4.0f));
+    if (!model->state->plan.units || model->state->rows <= YOUNG_ROWS) {
+        return;
     }
+    if (which < model->braid.features) {
+        shift_input(model, BIAS_ROW, RL_NETWORK_ROWS + which, shift, factor);
+        return;
+    }
+    shift_input(model, LAG_BIAS_ROW, LAG_ROW, shift, factor);
+    *row_of(model, OUTPUT_ROW) -= rl_clamp(shift, LARGEST_INPUT);
+    rl_convert(row_of(model, OUTPUT_ROW), model->state->plan.units, rl_min(factor, LARGEST_INPUT));
 }

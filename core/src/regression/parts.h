@@ -5,72 +5,102 @@
 #include "../braid/window.h"
 #include "state.h"
 
-/* rows.c: the window. */
+/* rows.c: a target's two bytes in the window. */
 uint16_t rl_target_code(float target);
 float rl_target_of(uint16_t code);
-void rl_set_target(const rl_braid *braid, size_t slot, float target);
 
 static inline float rl_target_in(const rl_braid *braid, size_t slot)
 {
     return rl_target_of(rl_label_in(braid, slot));
 }
 
-/* The newest rows, which lie in order. The others are a sample of all that came before. */
+/* How many of the newest rows lie in order. The others are a sample of all that came before. */
 uint32_t rl_ordered_rows(const rl_regressor *model);
 
 void rl_keep_row(rl_regressor *model, float target);
 
-/* scales.c: let the scales of the features follow the lesson's row, and code it again. */
+/* Keep no more than so many rows: the newest, and a fair part of the others. */
+void rl_thin_rows(rl_regressor *model, uint32_t rows);
+
+/* scales.c: let the features' scales follow the lesson's row, and code it again. */
 void rl_follow_scales(rl_regressor *model);
 
-/* The same for the target's, which is then given in its units. */
+/* The same for the target's scale. Gives the target in the new units. */
 float rl_follow_target(rl_regressor *model, const rl_row *value);
 
 float rl_in_units(const rl_regressor_state *state, const rl_row *value);
 
+/* Multiply values that are in the target's units. */
+void rl_convert(float *values, size_t count, float factor);
+
 /* linear.c */
+void rl_linear_open(rl_fit *fit, const rl_regressor *model);
 float rl_linear_opinion(const rl_regressor *model);
 void rl_linear_learn(const rl_regressor *model, float target, float weight);
-void rl_linear_open(rl_fit *fit, const rl_regressor *model);
 
-/* Of a category's row in a table that has so many for all nominal features. */
+/* A category's place in a table that has so many for all the nominal features. */
 size_t rl_category_slot(const rl_regressor *model, size_t nominal_before, uint32_t category,
                         uint32_t slots);
 
-/* network.c. Its inputs are numbers in spreads, and the codes of categories. */
+/* network.c. Its inputs are numbers in spreads and categories' slots. `lag` is the target of the
+ * row before, or RL_MISSING. */
 void rl_network_read(const rl_regressor *model, const uint8_t *codes, size_t stride, float *inputs);
-float rl_network_opinion(const rl_regressor *model, size_t span, const float *inputs);
+float rl_network_opinion(const rl_regressor *model, const float *inputs, float lag);
 
 /* Give the units from this one on their first weights. */
 void rl_network_start(const rl_regressor *model, size_t first_unit);
 
-/* Train on the newest row, and on some older ones. */
+/* Train on some stored rows, and then on the newest. */
 void rl_network_learn(const rl_regressor *model);
 
-/* As rl_fit_rescale. */
+/* As rl_fit_rescale, for a feature or, after those, the target. */
 void rl_network_rescale(const rl_regressor *model, size_t which, float shift, float factor);
 
-/* neighbours.c: give the opinions that come from a strand's neighbours, and two of its signs. */
-void rl_consult_rows(rl_regressor *model, size_t span);
-void rl_strand_metric_start(rl_regressor *model, size_t span);
-void rl_strand_metric_learn(rl_regressor *model, size_t span, float target);
+/* neighbours.c: give the opinions and signs that come from a strand's neighbours. */
+void rl_consult_rows(rl_regressor *model, rl_strand_kind kind);
 
-/* gate.c: from 0 to 1, how surely the row continues the newest one. */
-float rl_continuation(const rl_regressor *model);
+/* From 0 to 1: how far back in the window the lasting strand's neighbours lie. */
+float rl_oldness(const rl_regressor *model);
+
+void rl_strand_metric_start(rl_regressor *model, rl_strand_kind kind);
+
+/* Spoils the neighbours' shares. */
+void rl_strand_metric_learn(rl_regressor *model, rl_strand_kind kind, float target);
+
+/* gate.c: in octaves, the odds that the row continues the newest one. */
+float rl_odds_of_continuing(const rl_regressor *model);
 void rl_gate_learn(const rl_regressor *model);
 
-/* strands.c: weigh a strand's opinions, and size its interval. */
-void rl_strand_start(rl_regressor *model, size_t span);
-void rl_strand_answer(rl_regressor *model, size_t span);
-void rl_strands_learn(rl_regressor *model, float target, float weight);
-void rl_strands_rescale(rl_regressor *model, float shift, float factor);
+/* strand.c. The answer has its linear and network opinions, and the recent one its anchor. */
+void rl_strand_answer(rl_regressor *model, rl_strand_kind kind);
+void rl_strand_learn(rl_regressor *model, rl_strand_kind kind, float target, float weight);
+void rl_strand_start(rl_regressor *model, rl_strand_kind kind);
+void rl_mixer_open(rl_fit *fit, const rl_regressor *model);
 
-/* How much a row teaches a least-squares fit that has missed it by so much. */
-float rl_credence(const rl_strand *strand, float error);
+/* An error, cut to a few times its usual size beyond what any expert foretold. */
+float rl_believed(const rl_regressor *model, rl_strand_kind kind, float target, float answer,
+                  float usual);
 
+/* intervals.c */
 float rl_coverage(const rillet_options *options);
+float rl_foreseen_error(const rl_strand *strand, const rl_answer *answer);
 
-/* regressor.c: forget all that was learned of the target. */
+/* Learn from a strand's error, which counts for this share of a row. */
+void rl_interval_learn(rl_regressor *model, rl_strand_kind kind, float target, float share);
+
+/* Learn how much wider intervals must be, from the one that a late target was given. */
+void rl_stretch_learn(rl_regressor *model, const rl_row *value);
+
+/* drift.c: forget all that was learned of the target. */
 void rl_start_afresh(rl_regressor *model);
+
+/* Drop the old rows if new targets keep contradicting them. */
+void rl_watch_for_drift(rl_regressor *model, float target);
+
+/* validate.c: whether a stored model's numbers are all safe to compute with. */
+bool rl_regressor_is_sound(const rl_regressor *model);
+
+/* regressor.c: let the lasting strand learn from a stored row. Spoils the codes and answers. */
+void rl_rehearse(rl_regressor *model);
 
 #endif

@@ -6,13 +6,13 @@
 #include "parts.h"
 
 #define LEAST_WINDOW 16u
-#define MOST_WINDOW 32768u
+#define MOST_WINDOW 16384u
 
 /* The shares of the bytes still free that each part may take, in the order that they take them. */
 #define METRICS_PERCENT 25u
 #define LINEAR_PERCENT 50u
-#define EFFECTS_PERCENT 12u
-#define NETWORK_PERCENT 36u
+#define EFFECTS_PERCENT 35u
+#define NETWORK_PERCENT 25u
 
 /* The linear fit's work grows with the square of its inputs. */
 #define MOST_LINEAR 128u
@@ -21,11 +21,6 @@
 #define MOST_EFFECTS 16384u
 #define ROWS_PER_NOMINAL 32u
 #define MOST_CATEGORY_ROWS 1024u
-
-static uint32_t network_rows(const rl_regressor_plan *plan, const rl_shape *shape)
-{
-    return 2u + (uint32_t)shape->features + plan->category_rows;
-}
 
 static uint32_t numbers_in(const rl_shape *shape)
 {
@@ -40,11 +35,11 @@ static uint32_t measure(rl_table_size *tables, const rl_regressor_plan *plan, co
     rl_size_table(&tables[RL_FIT], RL_FIT_FLOATS(inputs), sizeof(float));
     rl_size_table(&tables[RL_EFFECTS], plan->effects, sizeof(float));
     rl_size_table(&tables[RL_EFFECT_COUNTS], plan->effects, sizeof(uint8_t));
-    for (size_t span = 0; span < RL_SPANS; span++) {
-        rl_size_table(&tables[RL_METRICS + span], plan->has_metrics, features * RL_METRIC_BYTES);
-        rl_size_table(&tables[RL_NETWORKS + span], network_rows(plan, shape),
-                      plan->units * (uint32_t)sizeof(float));
+    for (size_t kind = 0; kind < RL_STRANDS; kind++) {
+        rl_size_table(&tables[RL_METRICS + kind], plan->has_metrics, features * RL_METRIC_BYTES);
     }
+    rl_size_table(&tables[RL_NETWORK], RL_NETWORK_ROWS + features + plan->category_rows,
+                  plan->units * (uint32_t)sizeof(float));
     rl_size_table(&tables[RL_ROWS], features + 2u, plan->window);
     return rl_heap_bytes(tables, RL_REGRESSOR_TABLES);
 }
@@ -95,12 +90,22 @@ static void divide(rl_regressor_plan *plan, const rl_call *call, const rl_shape 
     spend(plan, shape, heap, METRICS_PERCENT, &plan->has_metrics, 1, 1);
     spend(plan, shape, heap, LINEAR_PERCENT, &plan->has_linear, 1,
           numbers_in(shape) <= MOST_LINEAR);
-    spend(plan, shape, heap, EFFECTS_PERCENT, &plan->effects, 1,
-          rl_lesser(nominal * (RILLET_CATEGORY_CODES + 1u), MOST_EFFECTS));
     uint32_t rows =
         rl_lesser(rl_lesser(nominal * ROWS_PER_NOMINAL, heap / 400u), MOST_CATEGORY_ROWS);
-    plan->category_rows = (uint16_t)(rows >= 3u * nominal ? rows : 0u);
-    spend(plan, shape, heap, NETWORK_PERCENT, &plan->units, RL_LANES, 64u);
+    plan->category_rows = (uint16_t)(rows >= 3u * nominal && nominal ? rows | 1u : 0u);
+    spend(plan, shape, heap, NETWORK_PERCENT * (plan->has_linear ? 1u : 2u), &plan->units, RL_LANES,
+          RL_MOST_UNITS);
+    /* New categories then take their bytes from the window alone. */
+    for (plan->categories = 8; plan->categories <= rl_most_categories(call->screen);) {
+        plan->categories *= 2u;
+    }
+    spend(plan, shape, heap, EFFECTS_PERCENT, &plan->effects, 1,
+          rl_lesser(nominal * plan->categories, MOST_EFFECTS));
+    /* Where categories must share terms, an odd count has each feature use the others' free ones.
+     */
+    if (plan->effects && plan->effects < nominal * plan->categories) {
+        plan->effects = (uint16_t)((plan->effects - 1u) | 1u);
+    }
     spend(plan, shape, heap, 100, &plan->window, 1, MOST_WINDOW);
 }
 
@@ -111,9 +116,10 @@ void rl_regressor_open(rl_regressor *model, const rl_call *call)
     rl_current_shape(call, &shape);
     rl_table_size extents[RL_REGRESSOR_TABLES];
     measure(extents, &state->plan, &shape);
-    rl_zero(model, offsetof(rl_regressor, state));
+    rl_zero(model, sizeof *model);
     rl_find_tables(call, extents, RL_REGRESSOR_TABLES, model->tables);
     model->state = state;
+    model->age = RL_NEW_ROW;
     model->inputs = call->picked;
     model->scratch = model->inputs + shape.features + 1u;
 
@@ -149,23 +155,30 @@ bool rl_regressor_replan(rl_call *call, uint16_t classes)
     rl_regressor_open(&model, call);
     rl_regressor_state *state = model.state;
     rl_copy_bytes(&old, &state->plan, sizeof old);
+    rl_thin_rows(&model, plan.window);
     rl_window_straighten(&model.braid);
     measure(tables, &old, &shape);
     rl_move_tables(call, tables, wanted, RL_REGRESSOR_TABLES);
     rl_copy_bytes(&state->plan, &plan, sizeof plan);
     state->head = 0;
-    state->held = (uint16_t)rl_lesser(state->held, plan.window);
 
     rl_regressor_open(&model, call);
     if (plan.has_linear != old.has_linear) {
         rl_fill(model.tables[RL_FIT], wanted[RL_FIT].rows, 0.0f);
     }
-    for (size_t span = 0; span < RL_SPANS; span++) {
+    for (rl_strand_kind kind = 0; kind < RL_STRANDS; kind++) {
         if (!old.window || plan.has_metrics != old.has_metrics) {
-            rl_strand_metric_start(&model, span);
+            rl_strand_metric_start(&model, kind);
         }
     }
     rl_network_start(&model, old.units);
+    /* A model that has lost parts must answer soundly even if no more rows come. */
+    bool has_lost = plan.units < old.units || plan.category_rows != old.category_rows ||
+                    plan.window < old.window / 2u || plan.has_linear < old.has_linear;
+    for (uint32_t i = 0; has_lost && state->held && i < 2048u; i++) {
+        rl_network_learn(&model);
+        rl_rehearse(&model);
+    }
     return true;
 }
 
@@ -175,16 +188,13 @@ bool rl_regressor_is_valid(const rl_call *call)
     const rl_regressor_plan *plan = &state->plan;
     rl_shape shape;
     rl_current_shape(call, &shape);
-    bool valid = plan->window >= LEAST_WINDOW && plan->window <= MOST_WINDOW &&
-                 plan->units <= RL_MOST_UNITS && plan->units % RL_LANES == 0 &&
-                 plan->has_metrics <= 1u &&
-                 plan->has_linear <= (numbers_in(&shape) <= MOST_LINEAR) &&
-                 (shape.nominal_features || !(plan->effects | plan->category_rows)) &&
-                 state->head < plan->window && state->held <= plan->window &&
-                 rl_heap_is_tables(call, bytes_of(plan, &shape));
-    for (size_t j = 0; j < shape.features; j++) {
-        const rl_code_frame *frame = &rl_code_frames(call->screen)[j];
-        valid &= rl_is_nominal(frame) || frame->anchors <= 1u;
+    if (plan->window < LEAST_WINDOW || plan->window > MOST_WINDOW || plan->units > RL_MOST_UNITS ||
+        plan->units % RL_LANES || plan->has_metrics > 1u ||
+        plan->has_linear > (numbers_in(&shape) <= MOST_LINEAR) || state->head >= plan->window ||
+        state->held > plan->window || !rl_heap_is_tables(call, bytes_of(plan, &shape))) {
+        return false;
     }
-    return valid;
+    rl_regressor model;
+    rl_regressor_open(&model, call);
+    return rl_regressor_is_sound(&model);
 }

@@ -6,6 +6,7 @@
 /* Codes are even up to 2 units, and from there on by octaves. */
 #define KNEE 2.0f
 #define DROPPED_BITS 12
+#define MOST_STEPS (15u << (23 - DROPPED_BITS))
 
 #define MOST_ORDERED_ROWS 2048u
 
@@ -23,21 +24,21 @@ uint16_t rl_target_code(float target)
 float rl_target_of(uint16_t code)
 {
     int32_t steps = (int32_t)code - ZERO_CODE;
-    uint32_t bits = (uint32_t)(steps < 0 ? -steps : steps) << DROPPED_BITS;
+    uint32_t bits = rl_lesser((uint32_t)(steps < 0 ? -steps : steps), MOST_STEPS) << DROPPED_BITS;
     float size = rl_from_bits(rl_bits(KNEE) + bits) - KNEE;
     return steps < 0 ? -size : size;
 }
 
-void rl_set_target(const rl_braid *braid, size_t slot, float target)
+static uint32_t ordered_part(uint32_t window)
 {
-    uint16_t code = rl_target_code(target);
-    rl_column(braid, braid->features)[slot] = (uint8_t)code;
-    rl_column(braid, braid->features + 1u)[slot] = (uint8_t)(code >> 8);
+    return rl_lesser(window - window / 4u, MOST_ORDERED_ROWS);
 }
 
 uint32_t rl_ordered_rows(const rl_regressor *model)
 {
-    return rl_lesser((uint32_t)(model->state->plan.window * 0.5f), MOST_ORDERED_ROWS);
+    const rl_regressor_state *state = model->state;
+    return state->rows > state->held ? rl_lesser(ordered_part(state->plan.window), state->held)
+                                     : state->held;
 }
 
 static void copy_row(const rl_braid *braid, uint32_t to_age, uint32_t from_age)
@@ -54,8 +55,9 @@ static void copy_row(const rl_braid *braid, uint32_t to_age, uint32_t from_age)
 static void sample(const rl_regressor *model)
 {
     const rl_braid *braid = &model->braid;
-    uint32_t ordered = rl_ordered_rows(model), sampled = braid->plan->window - ordered;
-    uint32_t passed = rl_lesser(model->state->rows - ordered, SAMPLED_ROWS * sampled);
+    uint32_t ordered = ordered_part(braid->plan->window), sampled = braid->plan->window - ordered;
+    uint32_t passed =
+        rl_within(model->state->rows, ordered + 1u, ordered + SAMPLED_ROWS * sampled) - ordered;
     if (rl_by_chance(braid, (float)sampled / (float)passed)) {
         copy_row(braid, ordered + rl_draw_below(braid, sampled), ordered - 1u);
     }
@@ -72,4 +74,14 @@ void rl_keep_row(rl_regressor *model, float target)
     rl_window_add(&model->braid);
     state->head = model->window.head;
     state->held = model->window.held;
+}
+
+void rl_thin_rows(rl_regressor *model, uint32_t rows)
+{
+    uint32_t held = model->state->held, ordered = ordered_part(rows);
+    for (uint32_t age = ordered; rows < held && age < rows; age++) {
+        copy_row(&model->braid, age,
+                 ordered + (age - ordered) * (held - ordered) / (rows - ordered));
+    }
+    model->state->held = model->window.held = (uint16_t)rl_lesser(held, rows);
 }

@@ -21,8 +21,6 @@
 /* After a change by more than this, what was learned cannot be converted. */
 #define WILD_RATIO 256.0f
 
-#define LEAST_UNIT 0x1p-112f
-
 /* Where most values lie, in codes. With `gap_end`, the ends are alike and that is the next code. */
 typedef struct {
     uint16_t codes[SAMPLE];
@@ -125,7 +123,7 @@ static void review_feature(const rl_regressor *model, size_t feature)
     take_sample(&of, model, feature, own);
     ends_of(&of, &low, &high);
     float offset = rl_read_value(braid->call, feature, old.origin) - old.only_offset;
-    float gain = old.gain * 1.0f;
+    float gain = old.gain * 1.4f;
     change to;
     if (!fit(&to, (rl_offset_of(&old, low) - old.only_offset) * gain,
              (rl_offset_of(&old, high) - old.only_offset) * gain,
@@ -137,7 +135,7 @@ static void review_feature(const rl_regressor *model, size_t feature)
                                               : old.origin + centre);
     centre = to.is_on_value ? rl_read_value(braid->call, feature, origin)
                             : centre + (old.origin - origin);
-    rl_move_scale(braid, feature, origin, centre, old.gain / rl_max(to.spread, LEAST_UNIT));
+    rl_move_scale(braid, feature, origin, centre, old.gain / rl_max(to.spread, RL_LEAST_UNIT));
     rl_scale_open(&new, braid, feature);
     float shift = (new.origin - old.origin) + (new.only_offset - old.only_offset);
     convert_feature(model, feature, shift * old.gain, new.gain / old.gain);
@@ -169,7 +167,9 @@ void rl_follow_scales(rl_regressor *model)
                 review_feature(model, j);
             } else {
                 rl_scale_start(braid, j);
-                convert_feature(model, j, 0.0f, 0.0f);
+                if (frame->gain) {
+                    convert_feature(model, j, 0.0f, 0.0f);
+                }
             }
             braid->codes[j] = rl_code_feature(braid, j);
         }
@@ -195,19 +195,38 @@ static void centre_on(rl_regressor_state *state, const rl_row *value)
     state->centre = offset_of(value, state->origin);
 }
 
+void rl_convert(float *values, size_t count, float factor)
+{
+    for (size_t i = 0; i < count; i++) {
+        values[i] = rl_flush(rl_clamp(values[i] * factor, RL_FARTHEST_TARGET));
+    }
+}
+
 static void convert_target(rl_regressor *model, float shift, float factor)
 {
     const rl_braid *braid = &model->braid;
-    for (uint32_t age = 0; age < model->state->held; age++) {
+    rl_regressor_state *state = model->state;
+    for (uint32_t age = 0; age < state->held; age++) {
         size_t slot = rl_slot(braid, age);
-        rl_set_target(braid, slot, (rl_target_in(braid, slot) - shift) * factor);
+        uint16_t code = rl_target_code((rl_target_in(braid, slot) - shift) * factor);
+        rl_column(braid, braid->features)[slot] = (uint8_t)code;
+        rl_column(braid, braid->features + 1u)[slot] = (uint8_t)(code >> 8);
     }
     rl_fit fit;
     rl_linear_open(&fit, model);
     rl_fit_rescale(&fit, fit.inputs, shift, factor);
-    rl_scale(model->tables[RL_EFFECTS], model->state->plan.effects, factor);
+    rl_convert(model->tables[RL_EFFECTS], state->plan.effects, factor);
     rl_network_rescale(model, braid->features, shift, factor);
-    rl_strands_rescale(model, shift, factor);
+    state->history.last_target -= shift;
+    rl_convert((float *)&state->history, sizeof(rl_history) / sizeof(float), factor);
+    for (rl_strand_kind kind = 0; kind < RL_STRANDS; kind++) {
+        rl_convert((float *)&state->strands[kind].errors, sizeof(rl_errors) / sizeof(float),
+                   factor);
+    }
+    rl_mixer_open(&fit, model);
+    for (size_t k = 0; k <= fit.inputs; k++) {
+        rl_fit_rescale(&fit, k, 0.0f, factor);
+    }
 }
 
 static void review_target(rl_regressor *model, const rl_row *value)
@@ -222,7 +241,7 @@ static void review_target(rl_regressor *model, const rl_row *value)
     if (!fit(&to, rl_target_of(low), rl_target_of(high), target, low <= own && own <= high)) {
         return;
     }
-    float unit = rl_min(rl_max(state->unit * to.spread, LEAST_UNIT), RL_LARGEST_VALUE);
+    float unit = rl_min(rl_max(state->unit * to.spread, RL_LEAST_UNIT), RL_LARGEST_VALUE);
     float centre = rl_clamp(state->centre + to.centre * state->unit, 2.0f * RL_LARGEST_VALUE);
     float origin = origin_near(state->origin + centre), factor = state->unit / unit;
     state->centre = centre + (state->origin - origin);
@@ -231,7 +250,8 @@ static void review_target(rl_regressor *model, const rl_row *value)
     if (to.is_on_value) {
         centre_on(state, value);
     }
-    if (factor > WILD_RATIO || (to.is_on_value && state->rows <= YOUNG_ROWS)) {
+    if (factor * rl_max(rl_abs(to.centre), 1.0f) > WILD_RATIO ||
+        (to.is_on_value && state->rows == 2u)) {
         rl_start_afresh(model);
         centre_on(state, value);
     } else {
@@ -248,10 +268,10 @@ float rl_follow_target(rl_regressor *model, const rl_row *value)
     float size = rl_abs(offset_of(value, state->origin) - state->centre);
     if (state->odd_targets < 2u) {
         /* Until a second target has left the centre, the first may have been absurd. */
-        if (size >= LEAST_UNIT && state->odd_targets && size * WILD_RATIO < state->unit) {
+        if (size >= RL_LEAST_UNIT && state->odd_targets && size * WILD_RATIO < state->unit) {
             rl_start_afresh(model);
             centre_on(state, value);
-        } else if (size >= LEAST_UNIT && !state->odd_targets++) {
+        } else if (size >= RL_LEAST_UNIT && !state->odd_targets++) {
             state->unit = size;
         }
     } else if (is_due(model, model->braid.features)) {

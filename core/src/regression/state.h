@@ -1,10 +1,11 @@
-/* The regressor: a linear fit, a small network and neighbours in Braid's window, in two strands.
+/* The regressor: a linear fit, a small network and neighbours in Braid's window, in three strands.
  *
- * The lasting strand hears only what does not hang on the latest targets, so its errors are those
- * of a model whose labels are late. The recent strand adds those targets. It answers only as far as
- * a row's features show that it continues the newest one. Each strand has its own interval.
+ * The late strand hears only what does not hang on the very latest targets. The recent strand adds
+ * those, and answers as far as a row's features show that it continues the newest one. The lasting
+ * strand learns from stored rows of any age, and answers where the late one strays from it further
+ * than it does on new rows: such a row is from a part of the stream that has stopped coming.
  *
- * Inside, a target is in units from a centre, which follow the window's targets.
+ * Each strand has its own metric, weights and interval. Inside, a target is in units from a centre.
  */
 #ifndef RL_REGRESSION_STATE_H
 #define RL_REGRESSION_STATE_H
@@ -12,25 +13,41 @@
 #include "../braid/metric.h"
 #include "least_squares.h"
 
-#define RL_MOST_UNITS 128u
+#define RL_MOST_UNITS 64u
 
-/* No coded target is larger. */
+/* The rows of the network that are not a feature's or a category's. */
+#define RL_NETWORK_ROWS 4u
+
+/* No target or answer is larger, and no opinion or error is larger than the second. */
 #define RL_FARTHEST_TARGET 0x1p16f
+#define RL_FARTHEST_OPINION 0x1p19f
 
-/* What the mixers hear. The lasting one has those before RL_QUICK_NETWORK. */
+/* The network learns too slowly to reach further. */
+#define RL_NETWORK_REACH 16.0f
+
+#define RL_LEAST_UNIT 0x1p-112f
+#define RL_MOST_STRETCH 256.0f
+#define RL_MOST_ROWS 0x1000000ul
+
+typedef enum {
+    RL_LASTING_STRAND,
+    RL_LATE_STRAND,
+    RL_RECENT_STRAND,
+    RL_STRANDS
+} rl_strand_kind;
+
+/* Each strand weighs the plain experts. The recent one has a mixer too, which hears them all. */
 enum {
-    RL_LINEAR,
-    RL_SLOW_NETWORK,
-    RL_OLD_NEIGHBOURS,
+    RL_BY_LINEAR,
+    RL_BY_NETWORK,
+    RL_BY_NEIGHBOURS,
+    RL_BY_CORRECTION, /* The neighbours', moved along the network's slope. */
+    RL_BY_ANCHOR,     /* The mean, or for the recent strand the late answer. */
     RL_PLAIN_EXPERTS,
-    RL_OLD_CORRECTED = RL_PLAIN_EXPERTS,
-    RL_QUICK_NETWORK,
-    RL_NEW_NEIGHBOURS,
-    RL_NEW_CORRECTED,
-    RL_LAST_TARGET,
-    RL_LAST_ERROR,
-    RL_ERROR_TREND,
-    RL_USUAL_STEP,
+    RL_BY_LAST_TARGET = RL_PLAIN_EXPERTS,
+    RL_BY_LAST_ERROR,
+    RL_BY_ERROR_TREND,
+    RL_BY_USUAL_STEP,
     RL_OPINIONS
 };
 
@@ -41,15 +58,22 @@ enum {
     RL_SCATTER,
     RL_DISCORD,
     RL_REMOTENESS,
+    RL_GAPS,
     RL_SIGNS
 };
+
+/* The mean sizes of errors. */
+typedef struct {
+    float usual, fresh;
+    float experts[RL_PLAIN_EXPERTS];
+} rl_errors;
 
 typedef struct {
     float age_penalty, metric_scale, age_square, metric_square; /* As in Braid's state. */
     float usual_distance;
-    float usual_error, fresh_error;
+    rl_errors errors;
     float sign_weights[RL_SIGNS];
-    float quantile; /* The interval's half, in foreseen errors. */
+    float quantile; /* Half of the interval, in foreseen errors. */
 } rl_strand;
 
 typedef struct {
@@ -57,42 +81,59 @@ typedef struct {
     uint16_t window;
     uint16_t units, category_rows; /* Of the network. */
     uint16_t effects;              /* Categories that have a term in the linear expert. */
+    uint16_t categories;           /* The most that any feature may have under this plan. */
     uint16_t has_linear, has_metrics;
+    uint16_t unused;
 } rl_regressor_plan;
 
 typedef struct {
+    float recent, usual;
+} rl_level;
+
+/* All of these are in the target's units, so that they are converted and forgotten together. */
+typedef struct {
+    float last_target;
+    float last_error, error_trend; /* Of the late strand, with their signs. */
+    float calm_error;              /* The size of its errors over a long time. */
+    float usual_straying;          /* Of its answers from the lasting strand's. */
+    rl_level error, conflict; /* For drifts. The latter is with the targets of old neighbours. */
+} rl_history;
+
+typedef struct {
     rl_regressor_plan plan;
-    uint16_t head, held;  /* Of the window. */
-    uint32_t rows;        /* Since the model last started afresh. */
-    uint32_t odd_targets; /* Those off the centre, counted up to 2. */
-    float usual_weight, weight_square;
-    float origin, centre, unit; /* The centre is from the origin. The unit is 0 at first. */
-    float last_target, last_error, error_trend;
-    float expert_errors[RL_PLAIN_EXPERTS];
+    uint16_t head, held;                /* Of the window. */
+    uint32_t rows;                      /* Since the model started, or last met a drift. */
+    uint32_t odd_targets;               /* Those off the centre, counted up to 2. */
+    float usual_weight, weight_square;  /* As in Braid's state. */
+    float origin, centre, unit;         /* The centre is from the origin. The unit is 0 at first. */
     float hidden_square, output_square; /* Of the network's gradients. */
     float gate_bias;
-    float alarm, calm_error;
-    rl_strand strands[RL_SPANS];
-    float recent_mixer[RL_FIT_FLOATS(RL_OPINIONS)], lasting_mixer[RL_FIT_FLOATS(RL_QUICK_NETWORK)];
+    float usual_oldness; /* Of a new row's lasting neighbours. */
+    float stretch;       /* Of every interval, for as long as targets come late. */
+    rl_history history;
+    rl_strand strands[RL_STRANDS];
+    float mixer[RL_FIT_FLOATS(RL_OPINIONS)];
 } rl_regressor_state;
 
 typedef enum {
     RL_GATE_WEIGHTS = 1, /* After the head. */
     RL_METRICS,
-    RL_FIT = RL_METRICS + RL_SPANS,
+    RL_FIT = RL_METRICS + RL_STRANDS,
     RL_EFFECTS,
     RL_EFFECT_COUNTS,
-    RL_NETWORKS,
-    RL_ROWS = RL_NETWORKS + RL_SPANS,
+    RL_NETWORK,
+    RL_ROWS,
     RL_REGRESSOR_TABLES
 } rl_regressor_table;
 
 /* What a strand makes of a row. */
 typedef struct {
     rl_neighbours near;
+    float opinions[RL_OPINIONS], signs[RL_SIGNS];
     float base, value, half_width;
-    float signs[RL_SIGNS];
 } rl_answer;
+
+#define RL_NEW_ROW UINT32_MAX
 
 /* What one call sees of a model, and what it finds of the row. */
 typedef struct {
@@ -104,8 +145,8 @@ typedef struct {
     void *tables[RL_REGRESSOR_TABLES];
     float *inputs, *scratch; /* Each has a float for each feature, and one more. */
 
-    float opinions[RL_OPINIONS];
-    rl_answer answers[RL_SPANS];
+    uint32_t age; /* Of the row, if it is a stored one that is rehearsed; or RL_NEW_ROW. */
+    rl_answer answers[RL_STRANDS];
     float continuity; /* From 0 to 1: the recent strand's share of the answer. */
     float value, half_width;
 } rl_regressor;

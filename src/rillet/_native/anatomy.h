@@ -155,8 +155,8 @@ static void measure_regressor(const rillet_model *model, uint32_t bytes[PART_COU
     rl_regressor_open(&view, &call);
     char **tables = (char **)view.tables;
     bytes[PART_metric] = (uint32_t)(tables[RL_FIT] - tables[RL_GATE_WEIGHTS]);
-    bytes[PART_additive] = (uint32_t)(tables[RL_NETWORKS] - tables[RL_FIT]);
-    bytes[PART_network] = (uint32_t)(tables[RL_ROWS] - tables[RL_NETWORKS]);
+    bytes[PART_additive] = (uint32_t)(tables[RL_NETWORK] - tables[RL_FIT]);
+    bytes[PART_network] = (uint32_t)(tables[RL_ROWS] - tables[RL_NETWORK]);
     bytes[PART_window] = (uint32_t)rl_row_bytes(&view.braid) * view.state->plan.window;
     bytes[PART_scratch] -=
         (uint32_t)(tables[RL_ROWS] - tables[RL_GATE_WEIGHTS]) + bytes[PART_window];

@@ -84,6 +84,9 @@ cdef extern from "rillet.h" nogil:
     rillet_status rillet_learn_value_doubles(rillet_model *model, const double *values,
                                              size_t features, double target, float weight,
                                              rillet_prediction *prediction)
+    rillet_status rillet_learn_late_doubles(rillet_model *model, const double *values,
+                                            size_t features, double target, float weight,
+                                            double low, double high)
     rillet_status rillet_novelty_doubles(rillet_model *model, const double *values, size_t features,
                                          float *novelty)
     uint32_t rillet_least_budget(const rillet_model *model)

@@ -79,7 +79,8 @@ class Job:
     # `code_starts` where its table begins in `codes`; -1 is none. A code of -1
     # stops the loop, and so does a value in a column that `unplaced` lists. The rows of
     # `tested`, if there is one, are predicted in place of the job's own. A row whose label is
-    # negative has none, and is not learned. A regressor learns `targets` in place of labels.
+    # negative has none, and is not learned. A regressor learns `targets` in place of labels,
+    # and `late` is None or their LateTargets.
     def __init__(
         self,
         *,
@@ -92,6 +93,7 @@ class Job:
         label_codes: NDArray[np.int32],
         weights: NDArray[np.float64] | None,
         targets: NDArray[np.float64] | None,
+        late: object,
         learns: bool,
         outcome: object,
         tested: Job | None,
@@ -114,7 +116,13 @@ class Core:
     def score(self, values: list[float], shares: NDArray[np.float32] | None = None) -> float: ...
     def estimate(self, values: list[float]) -> tuple[float, float, float]: ...
     def learn_value(
-        self, values: list[float], target: float, weight: float, names: _Names
+        self,
+        values: list[float],
+        target: float,
+        weight: float,
+        low: float,
+        high: float,
+        names: _Names,
     ) -> None: ...
     def novelty(self, values: list[float]) -> float: ...
     def learn(self, values: list[float], label: int, weight: float, names: _Names) -> None: ...
@@ -180,7 +188,14 @@ class PlainRows:
         self, lock: ModelLock, engine: object, x: object
     ) -> tuple[float, float, float] | None: ...
     def learn_value(
-        self, lock: ModelLock, engine: object, x: object, target: float, weight: float
+        self,
+        lock: ModelLock,
+        engine: object,
+        x: object,
+        target: float,
+        weight: float,
+        low: float,
+        high: float,
     ) -> bool: ...
     def learn_code(
         self, lock: ModelLock, engine: object, x: object, label: int, weight: float

@@ -262,15 +262,21 @@ cdef class Core:
         self.rows_refused += status == RILLET_CLASS_REFUSED
         return status
 
-    def learn_value(self, list values, double target, double weight, list names):
+    def learn_value(self, list values, double target, double weight, double low, double high,
+                    list names):
         cdef const double *row = self.stage(values)
         cdef uint64_t before = self.read_usage().rows_learned if names else 0
-        cdef rillet_status status = self.learn_target(row, target, weight, NULL)
+        cdef rillet_status status = self.learn_target(row, target, weight, low, high, NULL)
         self.keep_names(names, before)
         check(status)
 
     cdef rillet_status learn_target(self, const double *row, double target, double weight,
+                                    double low, double high,
                                     rillet_prediction *prediction) noexcept nogil:
+        """A row with the ends of an interval is late, and leaves the prediction as it is."""
+        if not isnan(low):
+            return rillet_learn_late_doubles(&self.host.model, row, self.row.shape[0], target,
+                                             narrow_weight(weight), low, high)
         return rillet_learn_value_doubles(&self.host.model, row, self.row.shape[0], target,
                                           narrow_weight(weight), prediction)
 

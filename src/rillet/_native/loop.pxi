@@ -16,6 +16,8 @@ cdef class Job:
     cdef const int32_t[::1] label_codes
     cdef const double[::1] weights
     cdef const double[::1] targets
+    cdef const double[:, ::1] given_intervals
+    cdef const int64_t[::1] answered_at
     cdef int32_t[::1] predictions
     cdef double[::1] estimates
     cdef double[:, ::1] intervals
@@ -33,7 +35,7 @@ cdef class Job:
     cdef Job tested
 
     def __cinit__(self, *, values, columns, code_starts, codes, unplaced, labels, label_codes,
-                  weights, targets, bint learns, outcome, Job tested):
+                  weights, targets, late, bint learns, outcome, Job tested):
         self.values = values
         self.columns = columns
         self.code_starts = code_starts
@@ -43,6 +45,8 @@ cdef class Job:
         self.label_codes = label_codes
         self.weights = weights
         self.targets = targets
+        self.given_intervals = late and late.intervals
+        self.answered_at = late and late.answered_at
         self.intervals = outcome.intervals
         if outcome.intervals is None:
             self.predictions, self.estimates = outcome.predictions.values, None
@@ -116,6 +120,14 @@ cdef class Job:
             return source
         return scratch if self.translate(source, scratch) else NULL
 
+    cdef inline (double, double) given_to(self, Py_ssize_t i) noexcept nogil:
+        """A late row's interval, or NaN."""
+        if self.answered_at is None:
+            return NAN, NAN
+        if self.answered_at[i] < 0:
+            return self.given_intervals[i, 0], self.given_intervals[i, 1]
+        return self.intervals[self.answered_at[i], 0], self.intervals[self.answered_at[i], 1]
+
     cdef inline int32_t label_at(self, Py_ssize_t i) noexcept nogil:
         return -1 if self.labels[i] < 0 else self.label_codes[self.labels[i]]
 
@@ -136,7 +148,7 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
     cdef uint64_t began = clock_nanoseconds()
     cdef uint64_t first_tick = clock_ticks(), last_tick = first_tick, tick
     cdef float tick_length
-    cdef double weight, value
+    cdef double weight, value, low, high
 
     while i < stop and status >= 0 and last_tick - first_tick < TICKS_PER_VISIT:
         apart = late or (splits and i % ROWS_PER_SPLIT == 0)
@@ -166,7 +178,8 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
             if job.targets is None:
                 status = core.learn_row(row, label, weight, NULL if apart else &prediction)
             else:
-                status = core.learn_target(row, job.targets[i], weight,
+                low, high = job.given_to(i)
+                status = core.learn_target(row, job.targets[i], weight, low, high,
                                            NULL if apart else &prediction)
             if job.inputs is not None:
                 job.note_inputs(i, row, label)

@@ -84,10 +84,11 @@ cdef class PlainRows:
         check((<Core>engine).learn_row(&self.row[0], label, weight, NULL))
         return True
 
-    def learn_value(self, ModelLock lock not None, engine, x, double target, double weight):
+    def learn_value(self, ModelLock lock not None, engine, x, double target, double weight,
+                    double low, double high):
         if not self.stage(lock, engine, x):
             return False
-        check((<Core>engine).learn_target(&self.row[0], target, weight, NULL))
+        check((<Core>engine).learn_target(&self.row[0], target, weight, low, high, NULL))
         return True
 
     cdef inline bint stage(self, ModelLock lock, engine, x) except -1:

@@ -28,6 +28,7 @@ def public_functions(symbol: str, *, has_front_end: bool = False) -> list[str]:
         "rillet_signal_": has_front_end,
         "rillet_novelty": symbol == "rillet_braid",
         "rillet_learn_value": symbol == "rillet_braid_regressor",
+        "rillet_learn_late": symbol == "rillet_braid_regressor",
     }
     unwanted = tuple(prefix for prefix, is_wanted in optional.items() if not is_wanted)
     names = _FUNCTION.findall(_code(CORE / "include" / "rillet.h"))

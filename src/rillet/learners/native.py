@@ -17,7 +17,7 @@ from rillet.model.runner import ModelRunner, State
 from rillet.model.snapshot import Snapshot, check_agreement
 from rillet.model.translation import Translation, run_translated, translations
 from rillet.model.vocabulary import NewNames, Vocabulary
-from rillet.rows.batch import Targets
+from rillet.rows.batch import LateTargets, Targets
 from rillet.running.runner import Outcome, Step, Want
 
 # The options that the core takes as a word's number.
@@ -106,7 +106,8 @@ class NativeRunner(ModelRunner[Core]):
                 labels=tables.batch.targets.values,
                 label_codes=tables.label_codes,
                 weights=tables.batch.weights,
-                targets=None if tables.numbers is None else for_core(tables.numbers),
+                targets=for_core(tables.numbers.values) if tables.numbers else None,
+                late=tables.numbers if isinstance(tables.numbers, LateTargets) else None,
                 learns=step.learned is not None,
                 outcome=outcome,
                 tested=tested,

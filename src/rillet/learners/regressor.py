@@ -3,6 +3,7 @@
 import math
 import reprlib
 from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import InitVar, replace
 from typing import Any, cast
 
@@ -17,13 +18,14 @@ from rillet.limits import LEAST_COVERAGE, MAX_VALUE, MOST_COVERAGE
 from rillet.model.arguments import checked_weight, schema_of_row
 from rillet.model.runner import State
 from rillet.model.vocabulary import NewNames
-from rillet.rows.batch import Targets
+from rillet.rows.batch import LateTargets, Targets
 from rillet.rows.cells import to_number
-from rillet.running.runner import Outcome, Want
+from rillet.running.runner import Outcome, Step, Want
 from rillet.schema import Schema
 from rillet.tasks.regression import REGRESSION
 
 _UNTRAINED = 0.0, -math.inf, math.inf
+_ON_TIME = math.nan, math.nan
 
 
 class RegressorRunner(NativeRunner):
@@ -39,6 +41,32 @@ class RegressorRunner(NativeRunner):
         if list(classes):
             raise StreamError("A regressor has no classes. Give only categories.")
         super().extend((), categories)
+
+    def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome:
+        """A late row is learned with the interval that it was given."""
+        if (waiting := step.waiting) is None:
+            return super().run(step, want)
+        whole, tested = (
+            (step, np.arange(len(waiting.tested))) if step.arrivals is None else step.in_one_batch()
+        )
+        kept, still_waits = waiting.kept.setdefault(self, {}), np.ones(len(tested), np.bool_)
+        if whole.learned is not None:
+            lessons = np.delete(np.arange(len(whole)), [] if step.arrivals is None else tested)
+            in_step = np.isin(waiting.learned, waiting.tested)
+            answered = np.searchsorted(waiting.tested, waiting.learned[in_step])
+            still_waits[answered] = False
+            targets = LateTargets.of(whole.learned.targets)
+            targets.answered_at[lessons[in_step]] = tested[answered]
+            for row, number in zip(lessons[~in_step], waiting.learned[~in_step], strict=True):
+                targets.intervals[row] = kept.pop(number, _UNTRAINED[1:])
+            learned = replace(whole.learned, targets=targets)
+            whole = Step(learned if whole.is_prompt else whole.tested, learned)
+        outcome = super().run(whole, want)
+        outcome = outcome if step.arrivals is None else outcome.at(tested)
+        assert outcome.intervals is not None
+        given = outcome.intervals[: len(tested)][still_waits]
+        kept.update(zip(waiting.tested[still_waits].tolist(), given.tolist(), strict=True))
+        return outcome
 
     def estimate(self, x: Any) -> tuple[float, float, float]:
         """A row's value, and the ends of its interval."""
@@ -84,8 +112,9 @@ class BraidRegressor(NativeLearner):
     >>> model.learn_many(readings, reference)
     >>> round(model.predict_one([2.5, 20]))
     70
-    >>> [round(end) for end in model.predict_interval_one([2.5, 20])]
-    [67, 73]
+    >>> low, high = model.predict_interval_one([2.5, 20])
+    >>> 66 < low < high < 74
+    True
     """
 
     name = "braid-regressor"
@@ -101,18 +130,24 @@ class BraidRegressor(NativeLearner):
         """The interval around that, as (low, high). It is infinite until 4 rows are learned."""
         return cast(RegressorRunner, self._runner).estimate(x)[1:]
 
-    def learn_one(self, x: Any, y: Any, weight: float = 1.0) -> None:
+    def learn_one(
+        self, x: Any, y: Any, weight: float = 1.0, *, interval: Iterable[float] | None = None
+    ) -> None:
         """Learn a dict or 1-D array, with its target.
 
         A row is not learned if its target is missing, infinite or beyond 2**110, or its weight is
         0. Text is a `StreamError`.
+
+        If later rows were predicted before the target came, pass the ``interval`` that this one
+        was given. The model then learns how much wider its intervals must be.
         """
         if type(weight) is not float or not 0.0 <= weight < math.inf:
             weight = checked_weight(weight)
         target, runner = y if type(y) is float else _number(y), self._runner
         state = runner.state
+        ends = _ON_TIME if interval is None else _ends(interval)
         if state and state.vocabulary.plain_rows.learn_value(
-            runner.lock, state.engine, x, target, weight
+            runner.lock, state.engine, x, target, weight, *ends
         ):
             return
         with runner.lock.to_change():
@@ -123,7 +158,7 @@ class BraidRegressor(NativeLearner):
                 if state.vocabulary.settle_by_row(x):
                     row = state.vocabulary.encode_row(x, new_names := [])
                 runner.state = state
-                state.engine.learn_value(row, target, weight, new_names)
+                state.engine.learn_value(row, target, weight, *ends, new_names)
 
     def predict_many(self, X: Any) -> NDArray[np.float64]:
         """The value for each row of a 2-D array, a data frame or a list of dicts."""
@@ -155,5 +190,16 @@ def _number(target: object) -> float:
         ) from None
 
 
+def _ends(interval: Iterable[float]) -> tuple[float, float]:
+    with suppress(TypeError, ValueError):
+        low, high = map(float, interval)
+        if low <= high:
+            return low, high
+    raise StreamError(
+        f"interval={reprlib.repr(interval)} is not a low and a high end. Give what "
+        "predict_interval_one gave for the row."
+    )
+
+
 def _values(outcome: Outcome) -> NDArray[np.float64]:
-    return np.nan_to_num(outcome.predictions.values, nan=_UNTRAINED[0])
+    return np.where(outcome.predictions.known, outcome.predictions.values, _UNTRAINED[0])

@@ -63,7 +63,7 @@ class Translation:
         self._names = _column_names(vocabulary, batch)
         self.numbers = None
         if not batch.targets.are_classes:
-            self.numbers, has_one = batch.targets.values, batch.targets.known.astype(np.int32)
+            self.numbers, has_one = batch.targets, batch.targets.known.astype(np.int32)
             batch = replace(batch, targets=Targets(has_one - 1, [CoreLabel.UNKNOWN]))
         self.batch = _with_model_kinds(vocabulary, batch, self._names)
         self.columns = np.full(vocabulary.width, -1, np.int32)

@@ -67,6 +67,24 @@ class Targets:
         return labels
 
 
+@dataclass(frozen=True, kw_only=True)
+class LateTargets(Targets):
+    """Numbers, with the interval that each row was given when it was predicted.
+
+    That is in row ``answered_at`` of the same step's outcome or, where this is -1, in
+    ``intervals``. A row that has neither is not late.
+    """
+
+    intervals: NDArray[np.float64]
+    answered_at: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, targets: Targets) -> Self:
+        rows = len(targets.values)
+        blank = np.full((rows, 2), np.nan)
+        return cls(targets.values, intervals=blank, answered_at=np.full(rows, -1, np.int64))
+
+
 @dataclass(frozen=True)
 class Batch:
     """Consecutive rows. Codes index this batch's own lists, so batches share no state.

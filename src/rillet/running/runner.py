@@ -19,6 +19,23 @@ SizeMethod = Literal["reported", "pickled", "java-graph"]
 
 
 @dataclass(frozen=True)
+class Waiting:
+    """What runners keep beside the rows that wait for their labels.
+
+    Attributes
+    ----------
+    kept
+        For each runner, by the number of a row. It lasts as long as the schedule.
+    tested, learned
+        The numbers of the step's rows. The former rise.
+    """
+
+    kept: dict["Runner", dict[int, Any]]
+    tested: NDArray[np.intp]
+    learned: NDArray[np.intp]
+
+
+@dataclass(frozen=True)
 class Step:
     """Predict a row of ``tested``, then learn a row of ``learned``, and so on in turn.
 
@@ -26,13 +43,14 @@ class Step:
     without a target is not learned. A ``bad_row`` is one that could not be read, and comes alone.
 
     With ``arrivals``, the lengths may differ, and so many of ``learned`` come before each row of
-    ``tested``.
+    ``tested``. There is ``waiting`` wherever labels come late.
     """
 
     tested: Batch | None
     learned: Batch | None
     bad_row: BadRow | None = None
     arrivals: NDArray[np.intp] | None = None
+    waiting: Waiting | None = None
 
     def __len__(self) -> int:
         return 1 if self.bad_row else len(self.tested or self.learned or ())

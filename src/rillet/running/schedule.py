@@ -4,12 +4,15 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future
 from threading import Thread
+from typing import Any
+
+import numpy as np
 
 from rillet import checks
 from rillet.errors import BadRow
 from rillet.limits import MAX_DELAY
 from rillet.rows.batch import Batch
-from rillet.running.runner import Step
+from rillet.running.runner import Runner, Step, Waiting
 
 
 def checked_delay(delay: object) -> int:
@@ -36,6 +39,7 @@ class Schedule:
         self._coming: Batch | BadRow | None = None
         self._waiting = deque[Batch]()
         self._unlearned = 0
+        self._kept: dict[Runner, dict[int, Any]] = {}
 
     def peek(self) -> Batch | BadRow | None:
         """The rows that are to be predicted next. This may wait for input."""
@@ -58,7 +62,7 @@ class Schedule:
         coming = self.peek()
         if coming is None:
             rows = min(most_rows, self._unlearned)
-            return Step(None, self._to_learn(rows)) if rows else None
+            return self._late(None, self._to_learn(rows)) if rows else None
         if isinstance(coming, BadRow):
             self._coming = None
             return Step(None, None, coming)
@@ -69,7 +73,14 @@ class Schedule:
         learned = self._to_learn(rows) if self._unlearned == self._delay else None
         rows = len(learned) if learned else min(rows, self._delay - self._unlearned)
         self._unlearned += rows
-        return Step(self._to_predict(coming, rows), learned)
+        return self._late(self._to_predict(coming, rows), learned)
+
+    def _late(self, tested: Batch | None, learned: Batch | None) -> Step:
+        numbers = (
+            np.arange(end - len(rows or ()), end)
+            for rows, end in ((tested, self.rows), (learned, self.rows - self._unlearned))
+        )
+        return Step(tested, learned, waiting=Waiting(self._kept, *numbers))
 
     def _to_predict(self, coming: Batch, rows: int) -> Batch:
         self._coming = rest = coming.slice(rows, len(coming)) if rows < len(coming) else None

@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from rillet.errors import StreamError
+from rillet.errors import BadRow, StreamError
 from rillet.limits import MAX_DELAY
 from rillet.rows.batch import Batch, joined
-from rillet.running.runner import Step
+from rillet.running.runner import Step, Waiting
 from rillet.running.schedule import Schedule
 
 
@@ -38,9 +38,18 @@ class TimedSchedule(Schedule):
         self._runs: list[tuple[float, int, int, Batch]] = []
 
     def take(self, most_rows: int) -> Step | None:
-        if (coming := self.peek()) is None:
-            return self._after_the_end(most_rows)
-        assert isinstance(coming, Batch)
+        coming = self.peek()
+        assert not isinstance(coming, BadRow)
+        step = self._after_the_end(most_rows) if coming is None else self._next(coming, most_rows)
+        if step is None:
+            return None
+        numbers = (
+            np.asarray(rows.positions if rows else (), np.intp)
+            for rows in (step.tested, step.learned)
+        )
+        return replace(step, waiting=Waiting(self._kept, *numbers))
+
+    def _next(self, coming: Batch, most_rows: int) -> Step:
         tested = self._to_predict(coming, min(most_rows, len(coming)))
         times = _times(tested)[:, 0]
         clock = np.maximum.accumulate(np.maximum(times, self._now))

@@ -1,0 +1,161 @@
+/* A strand's answer is its plain experts' weighted mean. The recent one adds a least-squares fit of
+ * what that base misses. */
+#include "parts.h"
+
+#define MIXER_ROWS 1000.0f
+#define MIXER_RIDGE 20.0f
+
+#define LEAST_ERROR 0x1p-22f
+#define LEAST_RATIO 0x1p-8f
+#define FALLING_SHORT 0.1f
+
+/* An error counts as at most so many of the usual ones, once there are some. */
+#define WIDEST_ERRORS 6.0f
+#define TRUSTING_ROWS 4u
+
+#define USUAL_ROWS 200u
+#define EXPERT_ROWS 32u
+#define FRESH_ROWS 10u
+#define SLOWLY_FRESH_ROWS 64u
+
+#define MOST_REMOTENESS 8.0f
+
+void rl_mixer_open(rl_fit *fit, const rl_regressor *model)
+{
+    rl_fit_open(fit, model->state->mixer, RL_OPINIONS);
+}
+
+void rl_strand_start(rl_regressor *model, rl_strand_kind kind)
+{
+    rl_strand *strand = &model->state->strands[kind];
+    rl_zero(&strand->errors, sizeof strand->errors);
+    rl_fill(strand->sign_weights, RL_SIGNS, 0.2f);
+    strand->sign_weights[RL_GAPS] = 1.0f;
+    /* That of a Laplace distribution. */
+    strand->quantile = -rl_ln(1.0f - rl_coverage(&model->braid.call->header->options));
+}
+
+/* The plain experts count by their errors to the power of -4. A far value that the fit or the
+ * neighbours explain is data, so the experts that cannot reach it then count for little. */
+static void weigh_experts(const rl_regressor *model, const rl_strand *strand, rl_answer *answer)
+{
+    const float *errors = strand->errors.experts, *opinions = answer->opinions;
+    float least = RL_FARTHEST_OPINION;
+    for (size_t e = 0; e < RL_PLAIN_EXPERTS; e++) {
+        least = rl_min(least, errors[e] + LEAST_ERROR);
+    }
+    bool is_far = rl_max(rl_abs(opinions[RL_BY_LINEAR]), rl_abs(opinions[RL_BY_NEIGHBOURS])) >
+                  RL_NETWORK_REACH;
+    float roots[RL_PLAIN_EXPERTS], total = 0.0f, base = 0.0f, discord = 0.0f;
+    for (size_t e = 0; e < RL_PLAIN_EXPERTS; e++) {
+        float ratio = least / (errors[e] + LEAST_ERROR);
+        ratio *= is_far && rl_abs(opinions[e]) <= RL_NETWORK_REACH ? FALLING_SHORT : 1.0f;
+        ratio = rl_max(ratio, LEAST_RATIO);
+        roots[e] = e != RL_BY_NETWORK || model->state->plan.units ? ratio * ratio : 0.0f;
+        total += roots[e] * roots[e];
+        base += roots[e] * roots[e] * opinions[e];
+    }
+    answer->base = rl_flush(base / total);
+    for (size_t e = 0; e < RL_PLAIN_EXPERTS; e++) {
+        discord += roots[e] * rl_abs(opinions[e] - answer->base);
+    }
+    answer->signs[RL_DISCORD] = discord;
+}
+
+static void read_terms(const rl_answer *answer, float *terms)
+{
+    for (size_t k = 0; k < RL_OPINIONS; k++) {
+        terms[k] = answer->opinions[k] - answer->base;
+    }
+}
+
+static float mixed(const rl_regressor *model, const rl_answer *answer)
+{
+    rl_fit mixer;
+    rl_mixer_open(&mixer, model);
+    float terms[RL_OPINIONS];
+    read_terms(answer, terms);
+    return answer->base + rl_fit_predict(&mixer, terms);
+}
+
+static void teach_mixer(const rl_regressor *model, float target, float weight)
+{
+    const rl_answer *answer = &model->answers[RL_RECENT_STRAND];
+    rl_fit mixer;
+    rl_mixer_open(&mixer, model);
+    float terms[RL_OPINIONS + 1u];
+    read_terms(answer, terms);
+    terms[RL_OPINIONS] = target - answer->base;
+    float memory = rl_min(MIXER_ROWS, (float)model->state->rows * 1.0f + 8.0f);
+    rl_fit_learn(&mixer, terms, weight, memory, MIXER_RIDGE);
+}
+
+static float distance_of(const rl_strand *strand, const rl_answer *answer)
+{
+    return (float)(answer->near.keys[0] >> 16) / strand->metric_scale;
+}
+
+void rl_strand_answer(rl_regressor *model, rl_strand_kind kind)
+{
+    const rl_strand *strand = &model->state->strands[kind];
+    rl_answer *answer = &model->answers[kind];
+    rl_consult_rows(model, kind);
+    weigh_experts(model, strand, answer);
+    answer->value = rl_clamp(kind == RL_RECENT_STRAND ? mixed(model, answer) : answer->base,
+                             RL_FARTHEST_TARGET);
+
+    float *signs = answer->signs;
+    float remoteness =
+        rl_min(distance_of(strand, answer) / (strand->usual_distance + 0.1f), MOST_REMOTENESS);
+    signs[RL_USUAL_ERROR] = strand->errors.usual;
+    signs[RL_FRESH_ERROR] = strand->errors.fresh;
+    signs[RL_REMOTENESS] = remoteness * rl_root(remoteness) * strand->errors.usual;
+    answer->half_width = strand->quantile * rl_foreseen_error(strand, answer);
+}
+
+float rl_believed(const rl_regressor *model, rl_strand_kind kind, float target, float answer,
+                  float usual)
+{
+    const float *opinions = model->answers[kind].opinions;
+    float widest = WIDEST_ERRORS * usual + LEAST_ERROR, low = answer, high = answer;
+    if (rl_abs(target - answer) <= widest || model->state->rows <= TRUSTING_ROWS) {
+        return target - answer;
+    }
+    for (size_t e = 0; e < RL_PLAIN_EXPERTS; e++) {
+        low = rl_min(low, opinions[e]);
+        high = rl_max(high, opinions[e]);
+    }
+    return rl_min(rl_max(target, low - widest), high + widest) - answer;
+}
+
+static void note_error(float *mean, float error, uint32_t rows, uint32_t longest)
+{
+    rl_blend(mean, rl_min(rl_abs(error), RL_FARTHEST_OPINION), rl_rate(rows / 2u, longest));
+}
+
+void rl_strand_learn(rl_regressor *model, rl_strand_kind kind, float target, float weight)
+{
+    rl_strand *strand = &model->state->strands[kind];
+    rl_errors *errors = &strand->errors;
+    const rl_answer *answer = &model->answers[kind];
+    uint32_t rows = model->state->rows / (kind == RL_LASTING_STRAND ? 4u : 1u);
+    /* The recent strand is judged mainly on the rows that it answers. */
+    float share = kind == RL_RECENT_STRAND ? rl_max(model->continuity, 0.15f) : 1.0f;
+    float usual = rl_max(rl_max(errors->fresh, errors->usual), rl_foreseen_error(strand, answer));
+    float error = rl_believed(model, kind, target, answer->value, usual);
+    if (kind == RL_RECENT_STRAND) {
+        float credence = (rl_abs(error) + RL_TINY) / (rl_abs(target - answer->value) + RL_TINY);
+        teach_mixer(model, target, weight * share * credence * credence);
+    }
+    rl_interval_learn(model, kind, target, share);
+    for (size_t e = 0; e < RL_PLAIN_EXPERTS; e++) {
+        float *own = &errors->experts[e];
+        note_error(own, rl_believed(model, kind, target, answer->opinions[e], rl_max(*own, usual)),
+                   rows, kind == RL_LASTING_STRAND ? USUAL_ROWS : EXPERT_ROWS);
+    }
+    note_error(&errors->usual, error, rows, USUAL_ROWS);
+    note_error(&errors->fresh, error, rows,
+               kind == RL_RECENT_STRAND ? FRESH_ROWS : SLOWLY_FRESH_ROWS);
+    rl_blend(&strand->usual_distance, distance_of(strand, answer), rl_rate(rows / 2u, USUAL_ROWS));
+    rl_strand_metric_learn(model, kind, target);
+}
