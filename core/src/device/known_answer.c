@@ -47,14 +47,14 @@ rillet_status rillet_known_answer(rillet_model *model, const rillet_config *conf
     if (status != RILLET_OK) {
         return status;
     }
-    uint32_t classes = config->classes < MOST_CLASSES ? config->classes : MOST_CLASSES;
+    uint32_t classes = rl_within(config->classes, config->closed_classes ? 1u : 2u, MOST_CLASSES);
     uint32_t crc = probe_arithmetic();
-    classes = classes >= 2u || config->closed_classes ? classes : 2u;
+    rl_row row = {values, config->features, rl_subtract_floats};
     rl_random random;
     rl_random_seed(&random, 1);
     for (uint32_t i = 0; i < ROWS && status >= 0; i++) {
         uint16_t label = (uint16_t)(i < classes ? i : rl_random_below(&random, classes));
-        for (size_t j = 0; j < config->features; j++) {
+        for (size_t j = 0; j < row.features; j++) {
             values[j] =
                 made_up_value(&random, label, config->categories ? config->categories[j] : 0);
         }
@@ -65,14 +65,10 @@ rillet_status rillet_known_answer(rillet_model *model, const rillet_config *conf
         prediction.label = 0;
         prediction.shares = NULL;
         rl_zero(probabilities, sizeof probabilities);
-        /* Each task takes its own part of the target. */
-        float number = rl_from_bits(0x3F800000u + ((uint32_t)label << 22) + i * 9973u);
-        rl_row row = {values, config->features, rl_subtract_floats},
-               value = {&number, 1, rl_subtract_floats};
-        rl_target target = {config->learner->task->admit ? label : RILLET_NO_LABEL, &value};
+        /* Each task takes its own part of the target. A regressor's is the row's first value. */
+        rl_target target = {config->learner->task->admit ? label : RILLET_NO_LABEL, &row};
         status = rl_learn(model, &row, &target, WEIGHT, &prediction);
-        crc = rillet_crc32(crc, &prediction.label, sizeof prediction.label);
-        crc = rillet_crc32(crc, probabilities, sizeof probabilities);
+        crc = rillet_crc32(crc ^ prediction.label, probabilities, sizeof probabilities);
     }
     *answer = rillet_crc32(crc, model->buffer, (size_t)rillet_used_bytes(model));
     return status < 0 ? status : RILLET_OK;

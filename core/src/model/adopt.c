@@ -78,12 +78,13 @@ static bool sizes_are_valid(const rl_header *header, const rillet_config *config
 
 static bool history_is_valid(const rl_header *header)
 {
-    bool valid = header->events_kept <= RL_EVENTS_KEPT &&
-                 header->frozen <= (header->on_full == RILLET_FREEZE);
     for (size_t i = 0; i < RL_EVENTS_KEPT; i++) {
-        valid &= header->events[i].kind <= RILLET_EVENT_CLASS_REFUSED;
+        if (header->events[i].kind > RILLET_EVENT_CLASS_REFUSED) {
+            return false;
+        }
     }
-    return valid;
+    return header->events_kept <= RL_EVENTS_KEPT &&
+           header->frozen <= (header->on_full == RILLET_FREEZE);
 }
 
 bool rl_heap_is_valid(const rl_header *header, bool has_store, uint8_t *scratch,

@@ -38,14 +38,19 @@ static rillet_status report(const rl_call *call, rillet_prediction *prediction)
 
 const rl_task rl_regression = {.check = check, .report = report};
 
-rillet_status rl_learn_value(rillet_model *model, const rl_row *row, const rl_row *value,
-                             float weight, rillet_prediction *prediction)
+bool rl_is_missing(const rl_row *value)
 {
     float origin = 0.0f, number;
     value->subtract(value->values, 0, 1, &origin, &number);
-    rl_target target = {RL_VALUE_LABEL, value};
-    /* True for NaN too. A bad weight stays bad. */
-    if (!(rl_abs(number) <= RL_LARGEST_VALUE) && weight > 0.0f) {
+    return !(rl_abs(number) <= RL_LARGEST_VALUE); /* True for NaN too. */
+}
+
+rillet_status rl_learn_value(rillet_model *model, const rl_row *row, const rl_row *value,
+                             float weight, rillet_prediction *prediction)
+{
+    rl_target target = {value->features > 1u ? RL_LATE_LABEL : RL_VALUE_LABEL, value};
+    /* A bad weight stays bad. */
+    if (rl_is_missing(value) && weight > 0.0f) {
         weight *= 0.0f;
     }
     return rl_learn(model, row, &target, weight, prediction);

@@ -7,13 +7,14 @@
 
 struct rl_call;
 
-/* No class has it, so the other tasks refuse it. */
+/* The labels of a number that is on time or late. No class has them, so other tasks refuse them. */
 #define RL_VALUE_LABEL 0xFFFEu
+#define RL_LATE_LABEL 0xFFFDu
 
 /* What a row should have been answered with. A task refuses a target that lacks its field. */
 typedef struct {
-    uint16_t label;      /* A class, RILLET_NO_LABEL or RL_VALUE_LABEL. */
-    const rl_row *value; /* NULL, or a number and perhaps the interval that it was given. */
+    uint16_t label;      /* A class, RILLET_NO_LABEL or one of those. */
+    const rl_row *value; /* NULL, or a number. A late one is followed by its earlier interval. */
 } rl_target;
 
 /* No image holds a task, since the learner's ID implies it. */
@@ -45,6 +46,8 @@ enum {
 
 /* Targets are numbers. A learner's scores are these, and the first three are from the origin. */
 extern const rl_task rl_regression;
+
+bool rl_is_missing(const rl_row *value);
 
 enum {
     RL_VALUE,

@@ -1,32 +1,49 @@
-/* A drift is told from a new part of the stream by its rows' neighbours: they are old, as near as
- * usual, and keep being wrong. */
+/* A drift shows in errors that stay high. But so does a new part of the stream, which must not cost
+ * the old ones. So the rows must also contradict old neighbours that are just like them. */
 #include "parts.h"
+
+/* The lasting strand judges one new row in so many, and all while the errors are suspicious. */
+#define WATCH_ROWS 8u
+#define USUAL_WATCHES 48u
 
 #define OLD_ROWS 64u
 #define APART_CODES 4u
 
-#define ALARM_ROWS 48.0f
+#define ALARM_ROWS 40.0f
 #define CALM_ROWS 1024u
 #define LEAST_CALM_ROWS 256u
 
-/* In usual conflicts: the most that one row counts for, and the level of an alarm. */
+/* In usual levels. One row counts for at most the first. */
 #define WORST 3.0f
+#define SUSPICIOUS 1.6f
 #define ALARMING 2.1f
-#define LEAST_CONFLICT 0x1p-8f
+#define CONFLICTING 1.3f
+
+#define LEAST_LEVEL 0x1p-10f
+
+/* While a level follows as fast as this, it knows nothing usual, and a row counts in units. */
+#define YOUNG_RATE 0.125f
+#define YOUNG_LEVEL 4.0f
 
 #define KEPT_ROWS 48u
+#define HURRIED_ROWS 0.25f
 
 /* The fit keeps its weights as a start, but the coming rows soon outweigh all its earlier ones. */
 static void hurry(const rl_fit *fit)
 {
-    *fit->rows = rl_min(*fit->rows, 0.25f);
+    *fit->rows = rl_min(*fit->rows, HURRIED_ROWS);
+}
+
+static void hurry_effects(const rl_regressor *model)
+{
+    rl_zero(model->tables[RL_EFFECT_COUNTS], rl_pad_to_lanes(model->state->plan.effects));
 }
 
 void rl_start_afresh(rl_regressor *model)
 {
     rl_regressor_state *state = model->state;
     state->held = model->window.held = 0;
-    state->rows = state->odd_targets = 0;
+    state->rows = state->odd_targets = state->minute_steps = 0;
     state->unit = 0.0f;
     state->stretch = 1.0f;
     rl_zero(&state->history, sizeof state->history);
@@ -34,7 +51,7 @@ void rl_start_afresh(rl_regressor *model)
     rl_linear_open(&fit, model);
     rl_fill(fit.rows, RL_FIT_FLOATS(fit.inputs), 0.0f);
     rl_fill(model->tables[RL_EFFECTS], state->plan.effects, 0.0f);
-    rl_zero(model->tables[RL_EFFECT_COUNTS], (state->plan.effects + 3u) / 4u * 4u);
+    hurry_effects(model);
     rl_zero(state->mixer, sizeof state->mixer);
     rl_network_start(model, 0);
     for (rl_strand_kind kind = 0; kind < RL_STRANDS; kind++) {
@@ -49,7 +66,7 @@ static void drop_the_past(rl_regressor *model)
     rl_fit fit;
     rl_linear_open(&fit, model);
     hurry(&fit);
-    rl_zero(model->tables[RL_EFFECT_COUNTS], (state->plan.effects + 3u) / 4u * 4u);
+    hurry_effects(model);
     rl_mixer_open(&fit, model);
     hurry(&fit);
 }
@@ -73,42 +90,64 @@ static bool lies_apart(const rl_braid *braid, const uint16_t *slots, size_t coun
     return false;
 }
 
-/* Gives the level of late, in usual ones. */
-static float follow(rl_level *level, float value, float share, uint32_t rows, uint32_t calm)
+static void follow(rl_level *level, float value, float rate, float usual_rate)
 {
-    float usual = level->usual + LEAST_CONFLICT;
-    value = rl_min(value, rows > 16u ? WORST * usual : 4.0f);
-    rl_blend(&level->recent, value, share / ALARM_ROWS);
-    rl_blend(&level->usual, value, share * rl_rate(rows / 2u, calm));
-    return level->recent / usual;
+    value =
+        rl_min(value, usual_rate < YOUNG_RATE ? WORST * level->usual + LEAST_LEVEL : YOUNG_LEVEL);
+    rl_blend(&level->recent, value, rate);
+    rl_blend(&level->usual, value, usual_rate);
 }
 
-void rl_watch_for_drift(rl_regressor *model, float target)
+static bool has_risen(const rl_level *level, float factor)
+{
+    return level->recent > factor * level->usual + LEAST_LEVEL;
+}
+
+bool rl_is_watched(const rl_regressor_state *state)
+{
+    return state->rows % WATCH_ROWS == 1u || has_risen(&state->history.error, SUSPICIOUS);
+}
+
+/* Compare the target with those of the row's old neighbours. */
+static void follow_conflict(rl_regressor *model, float target, float rate)
 {
     const rl_braid *braid = &model->braid;
-    rl_regressor_state *state = model->state;
     const rl_neighbours *near = &model->answers[RL_LASTING_STRAND].near;
     uint16_t slots[RL_MOST_NEIGHBOURS];
     size_t count = 0;
     float old = 0.0f, sum = 0.0f;
     for (size_t k = 0; k < near->count; k++) {
         uint32_t age = near->keys[k] & UINT16_MAX;
-        if (age >= rl_lesser(OLD_ROWS, state->held / 4u)) {
+        if (age >= rl_lesser(OLD_ROWS, model->state->held / 4u)) {
             slots[count] = (uint16_t)rl_slot(braid, age);
             old += near->shares[k];
             sum += near->shares[k] * rl_target_in(braid, slots[count++]);
         }
     }
-    rl_blend(&state->usual_oldness, rl_oldness(model), rl_rate(state->rows / 2u, 256u));
-    if (count < 3u || old < 0x1p-8f || lies_apart(braid, slots, count)) {
-        return;
+    if (count > 2u && old > 0x1p-8f && !lies_apart(braid, slots, count)) {
+        follow(&model->state->history.conflict, rl_abs(target - sum / old), old / ALARM_ROWS, rate);
     }
-    float error = rl_abs(target - model->answers[RL_LATE_STRAND].value);
-    float conflict =
-        follow(&state->history.conflict, rl_abs(target - sum / old), old, state->rows, 512u);
-    error = follow(&state->history.error, error, old, state->rows, CALM_ROWS);
-    if (conflict > 1.3f && state->usual_oldness > 0.42f && error > ALARMING &&
-        state->rows > LEAST_CALM_ROWS) {
+}
+
+void rl_watch_for_drift(rl_regressor *model, float target)
+{
+    rl_regressor_state *state = model->state;
+    rl_history *history = &state->history;
+    float late = model->answers[RL_LATE_STRAND].value;
+    if (rl_is_watched(state)) {
+        /* What is usual follows at one pace, however many rows are watched. */
+        float rate = state->rows % WATCH_ROWS == 1u
+                         ? rl_rate(state->rows / (2u * WATCH_ROWS), USUAL_WATCHES)
+                         : 0.0f;
+        rl_blend(&history->usual_straying, rl_abs(late - model->answers[RL_LASTING_STRAND].value),
+                 rate);
+        rl_blend(&state->usual_oldness, rl_oldness(model), rate);
+        follow_conflict(model, target, rate);
+    }
+    follow(&history->error, rl_abs(target - late), 1.0f / ALARM_ROWS,
+           rl_rate(state->rows / 2u, CALM_ROWS));
+    if (has_risen(&history->error, ALARMING) && has_risen(&history->conflict, CONFLICTING) &&
+        state->usual_oldness > RL_EVEN_OLDNESS && state->rows > LEAST_CALM_ROWS) {
         drop_the_past(model);
     }
 }

@@ -4,10 +4,19 @@
 
 /* In standard deviations. A row that is further out teaches as one that is this far. */
 #define FAR 8.0f
-#define LEAST_VARIANCE 0.01f
+#define LEAST_VARIANCE 0.035f
 
+/* A prediction reaches this share of that square, and further by this much over the noise. */
+#define LEAST_REACH 0.75f
+#define REACH_NOISE 0.01f
+#define LEAST_NOISE 0.001f
+
+/* The ridge is whole from this share of noise on. */
+#define MUCH_NOISE 0.25f
 #define LEAST_RIDGE 0.002f
-#define LEAST_ROWS 0x1p-20f
+#define USUAL_WEIGHT 8.0f
+
+#define LEAST_ROWS 0x1p-40f
 #define LARGEST_WEIGHT 0x1p14f
 #define LARGEST_COVARIANCE (16.0f * RL_LARGEST_TERM * RL_LARGEST_TERM)
 
@@ -16,7 +25,7 @@ static float *row_of(const rl_fit *fit, size_t i)
     return fit->covariances + i * (i + 1u) / 2u;
 }
 
-/* These run for each pair of inputs, so they make no call. */
+/* It runs for each pair of inputs, so it makes no call. */
 RL_TINY_INLINE float flushed(float value)
 {
     return rl_abs(value) < RL_TINY ? 0.0f : value;
@@ -36,6 +45,7 @@ static float reach_square(const rl_fit *fit, size_t i)
     return FAR * FAR * (row_of(fit, i)[i] + LEAST_VARIANCE);
 }
 
+/* The noise, as a share of the target's variance. */
 static float unexplained(const rl_fit *fit)
 {
     const float *targets = row_of(fit, fit->inputs);
@@ -46,12 +56,13 @@ static float unexplained(const rl_fit *fit)
     /* With few rows for its inputs, a fit explains anything. */
     float crowding = (float)fit->inputs / (*fit->rows + 0.5f * (float)fit->inputs + RL_TINY);
     crowding *= crowding;
-    return rl_abs(left) / variance + 1.0f * crowding * crowding;
+    return rl_abs(left) / variance + crowding * crowding;
 }
 
 float rl_fit_predict(const rl_fit *fit, const float *values)
 {
-    float sum = fit->means[fit->inputs], reach = 1.0f + 0.01f / (unexplained(fit) + 0.001f);
+    float sum = fit->means[fit->inputs],
+          reach = LEAST_REACH + REACH_NOISE / (unexplained(fit) + LEAST_NOISE);
     for (size_t i = 0; i < fit->inputs; i++) {
         float gap = values[i] - fit->means[i], square = reach * reach_square(fit, i);
         if (gap * gap > square) {
@@ -67,7 +78,12 @@ static void sweep(const rl_fit *fit, float ridge)
     const float *targets = row_of(fit, fit->inputs);
     float *weights = fit->weights;
     /* A fit that leaves no noise needs no ridge. */
-    float swell = 1.0f + ridge * rl_min(unexplained(fit) * 4.0f, 1.0f);
+    float noise = rl_min(unexplained(fit), 1.0f),
+          swell = 1.0f + ridge * rl_min(noise / MUCH_NOISE, 1.0f);
+    /* An input that has hardly moved must not get a huge weight from noise. */
+    float prior =
+        noise * targets[fit->inputs] / (USUAL_WEIGHT * USUAL_WEIGHT * (*fit->rows + 1.0f)) +
+        RL_TINY;
     for (size_t i = 0; i < fit->inputs; i++) {
         const float *entry = row_of(fit, i);
         float rest = targets[i];
@@ -79,7 +95,7 @@ static void sweep(const rl_fit *fit, float ridge)
             entry += j;
             rest -= *entry * weights[j];
         }
-        float weight = rest / (own * swell + RL_TINY);
+        float weight = rest / (own * swell + prior);
         weights[i] = rl_abs(weight) < LARGEST_WEIGHT ? flushed(weight) : 0.0f;
     }
 }
@@ -93,7 +109,7 @@ void rl_fit_learn(const rl_fit *fit, float *values, float weight, float memory, 
             excess = gap * gap / reach_square(fit, i);
         }
     }
-    weight = rl_max(weight / excess, LEAST_ROWS * LEAST_ROWS);
+    weight = rl_max(weight / excess, LEAST_ROWS);
     *fit->rows = rl_min(*fit->rows, memory) * (1.0f - 1.0f / memory) + weight;
     float rate = weight / *fit->rows, kept = 1.0f - rate, *entry = fit->covariances;
     for (size_t i = 0; i <= fit->inputs; i++) {

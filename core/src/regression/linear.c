@@ -4,7 +4,7 @@
 #include "parts.h"
 
 #define MEMORY_ROWS 16000.0f
-#define RIDGE 0.25f
+#define RIDGE 0.25f /* In rows, for each input. */
 
 /* A category's term is the mean of so many rows at most, and of this many more at 0. */
 #define MOST_COUNTED 127u
@@ -96,7 +96,7 @@ void rl_linear_learn(const rl_regressor *model, float target, float weight)
     float credence = (rl_abs(error) + RL_TINY) / (rl_abs(target - opinion) + RL_TINY);
     visit_effects(model, error * rl_min(weight, 1.0f));
     model->scratch[fit.inputs] = target - effects;
-    float memory = rl_min(MEMORY_ROWS, (float)model->state->rows * 2.0f + 8.0f);
+    float memory = rl_fit_memory(model, MEMORY_ROWS);
     rl_fit_learn(&fit, model->scratch, weight * credence * credence, memory,
                  RIDGE * (float)fit.inputs);
 }

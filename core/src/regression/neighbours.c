@@ -1,12 +1,13 @@
 /* The nearest rows of the window, by a metric that each strand learns for itself. The recent strand
- * searches the newest rows. The others pass over the very newest, as if those had not come yet. */
+ * searches the newest rows. The late one passes over the very newest, as if those had not come yet.
+ */
 #include "../braid/search.h"
 #include "parts.h"
 
-#define NEIGHBOURS 12u
-#define RECENT_ROWS 256u
-#define LATE_ROWS 4096u
-#define HIDDEN_ROWS 24u
+#define FEW_NEIGHBOURS 6u
+#define RECENT_ROWS 100u
+#define LATE_ROWS 320u
+#define HIDDEN_ROWS 20u
 #define ROWS_PER_HIDDEN 8u
 
 /* A rehearsed row's neighbours in time would give it away. */
@@ -14,11 +15,11 @@
 
 #define FIRST_AGE_PENALTY 0.25f
 
-/* A neighbour's target counts as within so many units of what the nearest three agree on. */
+/* A neighbour's target counts only within so many units of what the nearest three agree on. */
 #define FARTHEST 8.0f
 
 /* The errors that teach the metric the most, in the neighbours' usual ones. */
-#define PULLING_ERRORS 4.0f
+#define PULLING_ERRORS 2.5f
 
 /* Have Braid's parts see the strand's rows and metric. */
 static void enter(rl_regressor *model, rl_strand_kind kind)
@@ -28,9 +29,9 @@ static void enter(rl_regressor *model, rl_strand_kind kind)
     rl_braid_state *window = &model->window;
     uint32_t hidden =
         kind == RL_LATE_STRAND ? rl_lesser(state->held / ROWS_PER_HIDDEN, HIDDEN_ROWS) : 0u;
-    uint32_t reach = kind == RL_RECENT_STRAND ? RECENT_ROWS
-                     : kind == RL_LATE_STRAND ? LATE_ROWS
-                                              : UINT16_MAX;
+    uint32_t reach = kind == RL_LASTING_STRAND ? state->held
+                     : kind == RL_LATE_STRAND  ? rl_greater(state->plan.window / 3u, LATE_ROWS)
+                                               : rl_greater(state->plan.window / 16u, RECENT_ROWS);
     window->head = (uint16_t)rl_slot(&model->braid, hidden);
     window->held = (uint16_t)rl_lesser(state->held - hidden, reach);
     window->age_penalty = strand->age_penalty;
@@ -81,7 +82,9 @@ static void search(const rl_regressor *model, rl_strand_kind kind, rl_neighbours
     tile.steps = rl_metric_steps(braid, RL_RECENT);
     tile.per_age =
         kind == RL_LASTING_STRAND ? 0.0f : model->window.age_penalty * model->window.metric_scale;
-    rl_search(braid, &tile, model->window.held, NEIGHBOURS, near);
+    rl_search(braid, &tile, model->window.held,
+              model->state->plan.budget > RL_SMALL_BUDGET ? RL_MOST_NEIGHBOURS : FEW_NEIGHBOURS,
+              near);
     size_t kept = 0;
     for (size_t k = 0; k < near->count; k++) {
         near->keys[kept] = near->keys[k];
@@ -92,7 +95,7 @@ static void search(const rl_regressor *model, rl_strand_kind kind, rl_neighbours
     rl_share_out(braid, near);
 }
 
-/* Gives their weighted mean. A far target counts in full only if the nearest three all have one. */
+/* Gives their weighted mean. A far target counts only if the nearest three all have one. */
 static float read_targets(const rl_braid *braid, const rl_neighbours *near, float *targets)
 {
     float agreed = 0.0f, mean = 0.0f;
@@ -102,16 +105,14 @@ static float read_targets(const rl_braid *braid, const rl_neighbours *near, floa
     }
     float widest = FARTHEST + rl_abs(agreed);
     for (size_t k = 0; k < near->count; k++) {
-        if (rl_abs(targets[k] - agreed) > widest) {
-            targets[k] = agreed + rl_clamp(targets[k] - agreed, widest);
-        }
+        targets[k] = rl_abs(targets[k] - agreed) > widest ? agreed : targets[k];
         mean += near->shares[k] * targets[k];
     }
     return rl_flush(mean);
 }
 
-/* The network's inputs for the neighbours' mean row. Its categories are the row's own. */
-static void read_mean_row(const rl_regressor *model, const rl_neighbours *near)
+/* The codes of the neighbours' mean row, in scratch. Its categories are the row's own. */
+static const uint8_t *mean_row(const rl_regressor *model, const rl_neighbours *near)
 {
     const rl_braid *braid = &model->braid;
     uint16_t slots[RL_MOST_NEIGHBOURS], shares[RL_MOST_NEIGHBOURS];
@@ -129,7 +130,7 @@ static void read_mean_row(const rl_regressor *model, const rl_neighbours *near)
         codes[j] = rl_is_nominal(&braid->frames[j]) || !near->count ? braid->codes[j]
                                                                     : (uint8_t)(sum >> 15);
     }
-    rl_network_read(model, codes, 1, model->scratch);
+    return codes;
 }
 
 /* By how much the neighbours' targets differed from those of the rows before them. */
@@ -141,8 +142,8 @@ static float usual_step(const rl_regressor *model, const rl_neighbours *near, co
     for (size_t k = 0; k < near->count; k++) {
         uint32_t age = (near->keys[k] & UINT16_MAX) + 1u;
         if (age < ordered) {
-            float before = rl_target_in(braid, rl_slot(braid, age));
-            step += near->shares[k] * rl_clamp(targets[k] - before, FARTHEST);
+            float own = targets[k] - rl_target_in(braid, rl_slot(braid, age));
+            step += rl_abs(own) < FARTHEST ? near->shares[k] * own : 0.0f;
         }
     }
     return step;
@@ -181,10 +182,9 @@ void rl_consult_rows(rl_regressor *model, rl_strand_kind kind)
         opinions[RL_BY_USUAL_STEP] = model->state->history.last_target + step;
         lag = mean - step;
     }
-    read_mean_row(model, near);
     opinions[RL_BY_NEIGHBOURS] = mean;
     opinions[RL_BY_CORRECTION] =
-        mean + opinions[RL_BY_NETWORK] - rl_network_opinion(model, model->scratch, lag);
+        mean + opinions[RL_BY_NETWORK] - rl_network_opinion(model, mean_row(model, near), lag);
     leave(model);
 }
 

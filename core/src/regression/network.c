@@ -10,17 +10,22 @@ enum {
     LAG_ROW
 };
 
+#define LAG_INPUTS 2u
+
+#define EACH_PART(k) RL_UNROLLED for (size_t k = 0; k < RL_PARTS; k++)
+
 #define FIRST_STEP 0.006f
 #define LEAST_STEP 0.001f
 #define STEP_ROWS 1000.0f
 #define USUAL_UNITS 24.0f
 #define SQUARE_ROWS 512u
 
-#define FEW_REPLAYS 6u
+#define FEW_REPLAYS 3u
 #define MANY_REPLAYS 12u
-#define LAG_CHANCE 0.5f
+#define LAG_CHANCE 0.66f
 
 #define LARGEST_ERROR 1.0f
+#define EASY_ERRORS 0.5f /* A row that is missed by fewer of the usual ones teaches nothing. */
 #define LEAST_ERROR 0x1p-20f
 #define LARGEST_INPUT 4.0f
 
@@ -35,18 +40,15 @@ static float *row_of(const rl_regressor *model, size_t row)
     return (float *)model->tables[RL_NETWORK] + row * model->state->plan.units;
 }
 
-static bool has_own_rows(const rl_regressor *model, size_t feature)
+/* Fill the scratch with an input for each row from LAG_BIAS_ROW on. */
+static void read_inputs(const rl_regressor *model, const uint8_t *codes, size_t stride, float lag)
 {
-    return rl_is_nominal(&model->braid.frames[feature]) && model->state->plan.category_rows;
-}
-
-void rl_network_read(const rl_regressor *model, const uint8_t *codes, size_t stride, float *inputs)
-{
-    for (size_t j = 0, nominal = 0; j < model->braid.features; j++, codes += stride) {
-        inputs[j] = has_own_rows(model, j)
-                        ? (float)rl_category_slot(model, nominal++, rl_category_of(*codes),
-                                                  model->state->plan.category_rows)
-                        : rl_code_value(*codes);
+    float *inputs = model->scratch;
+    bool lags = lag < RL_MISSING, embeds = model->state->plan.category_rows;
+    *inputs++ = lags ? 1.0f : 0.0f;
+    *inputs++ = lags ? rl_clamp(lag, LARGEST_INPUT) : 0.0f;
+    for (size_t j = 0; j < model->braid.features; j++, codes += stride) {
+        inputs[j] = embeds && rl_is_nominal(&model->braid.frames[j]) ? 0.0f : rl_code_value(*codes);
     }
 }
 
@@ -60,63 +62,70 @@ static void add_row(float *restrict to, const float *restrict from, float factor
     }
 }
 
-static float dot(const float *a, const float *b, size_t units)
+/* Add the categories' rows to `hidden`, or with a step, so much of `hidden` to those. */
+static void visit_categories(const rl_regressor *model, const uint8_t *codes, size_t stride,
+                             float *hidden, float step)
 {
-    rl_wide parts[RL_PARTS];
-    rl_fill_parts(parts, 0.0f);
-    for (const float *end = a + units; a != end; a += RL_LANES, b += RL_LANES) {
-        RL_UNROLLED
-        RL_EACH_WIDE (k, RL_LANES) {
-            parts[k] += rl_load(a + k) * rl_load(b + k);
+    const rl_regressor_plan *plan = &model->state->plan;
+    size_t features = model->braid.features;
+    for (size_t j = 0, nominal = 0; plan->category_rows && j < features; j++) {
+        if (rl_is_nominal(&model->braid.frames[j])) {
+            size_t slot = rl_category_slot(model, nominal++, rl_category_of(codes[j * stride]),
+                                           plan->category_rows);
+            float *row = row_of(model, RL_NETWORK_ROWS + features + slot);
+            if (step != 0.0f) {
+                add_row(row, hidden, step, plan->units);
+            } else {
+                add_row(hidden, row, 1.0f, plan->units);
+            }
         }
     }
-    return rl_sum_lanes(parts);
 }
 
-/* With a step, add so much of `hidden` to an input's row. Without, add that row to `hidden`. */
-RL_TINY_INLINE void use_row(float *row, float *hidden, float input, float step, size_t units)
-{
-    if (step != 0.0f) {
-        add_row(row, hidden, input * step, units);
-    } else {
-        add_row(hidden, row, input, units);
-    }
-}
-
-static void visit(const rl_regressor *model, const float *inputs, float lag, float *hidden,
-                  float step)
-{
-    size_t units = model->state->plan.units, features = model->braid.features;
-    if (lag < RL_MISSING) {
-        use_row(row_of(model, LAG_BIAS_ROW), hidden, 1.0f, step, units);
-        use_row(row_of(model, LAG_ROW), hidden, rl_clamp(lag, LARGEST_INPUT), step, units);
-    }
-    float *first = row_of(model, RL_NETWORK_ROWS);
-    for (size_t j = 0; j < features; j++) {
-        bool is_category = has_own_rows(model, j);
-        use_row(first + (is_category ? features + (size_t)inputs[j] : j) * units, hidden,
-                is_category ? 1.0f : inputs[j], step, units);
-    }
-}
-
-/* The first unit is always 1, so that its weight is the output's bias. */
-static float forward(const rl_regressor *model, const float *inputs, float lag, float *hidden)
+/* Gives the output, and leaves the inputs in the scratch. One group of lanes is taken at a time, so
+ * that its sums stay in registers. The first unit is always 1: its weight is the output's bias. */
+static float forward(const rl_regressor *model, const uint8_t *codes, size_t stride, float lag,
+                     float *hidden)
 {
     size_t units = model->state->plan.units;
-    rl_copy_lanes(hidden, row_of(model, BIAS_ROW), units);
-    visit(model, inputs, lag, hidden, 0.0f);
-    RL_EACH_WIDE (k, units) {
-        rl_store(hidden + k, rl_wide_max(rl_load(hidden + k), rl_splat(0.0f)));
+    const float *end = model->scratch + model->braid.features + LAG_INPUTS,
+                *table = row_of(model, 0);
+    read_inputs(model, codes, stride, lag);
+    rl_copy_lanes(hidden, table + BIAS_ROW * units, units);
+    visit_categories(model, codes, stride, hidden, 0.0f);
+    rl_wide output[RL_PARTS], sums[RL_PARTS];
+    rl_fill_parts(output, 0.0f);
+    for (size_t first = 0; first < units; first += RL_LANES) {
+        const float *row = table + LAG_BIAS_ROW * units + first, *input = model->scratch;
+        EACH_PART(k)
+        {
+            sums[k] = rl_load(hidden + first + k);
+        }
+        do {
+            EACH_PART(k)
+            {
+                sums[k] += rl_load(row + k) * *input;
+            }
+            row += units;
+        } while (++input != end);
+        EACH_PART(k)
+        {
+            rl_store(hidden + first + k, rl_wide_max(sums[k], rl_splat(0.0f)));
+        }
+        hidden[0] = 1.0f;
+        EACH_PART(k)
+        {
+            output[k] += rl_load(hidden + first + k) * rl_load(table + first + k);
+        }
     }
-    hidden[0] = 1.0f;
-    return dot(hidden, row_of(model, OUTPUT_ROW), units);
+    return rl_sum_lanes(output);
 }
 
-float rl_network_opinion(const rl_regressor *model, const float *inputs, float lag)
+float rl_network_opinion(const rl_regressor *model, const uint8_t *codes, float lag)
 {
     float hidden[RL_MOST_UNITS];
     return model->state->plan.units
-               ? rl_flush(rl_clamp(forward(model, inputs, lag, hidden), RL_NETWORK_REACH))
+               ? rl_flush(rl_clamp(forward(model, codes, 1, lag, hidden), RL_NETWORK_REACH))
                : 0.0f;
 }
 
@@ -142,23 +151,64 @@ static float scaled(float *usual_square, float square, float rate)
     return rl_rough_inverse_root(*usual_square + 1e-9f);
 }
 
+/* Step the rows of the inputs, by gradients that are in `hidden`. */
+static void descend(const rl_regressor *model, const float *hidden, float step)
+{
+    size_t units = model->state->plan.units;
+    const float *end = model->scratch + model->braid.features + LAG_INPUTS;
+    for (size_t first = 0; first < units; first += RL_LANES) {
+        float *row = row_of(model, BIAS_ROW) + first;
+        const float *input = model->scratch;
+        rl_wide steps[RL_PARTS];
+        EACH_PART(k)
+        {
+            steps[k] = rl_load(hidden + first + k) * step;
+            rl_store(row + k, rl_load(row + k) + steps[k]);
+        }
+        do {
+            float value = *input;
+            row += units;
+            EACH_PART(k)
+            {
+                rl_store(row + k, rl_load(row + k) + steps[k] * value);
+            }
+        } while (++input != end);
+    }
+}
+
+static float square_of(const float *values, size_t units)
+{
+    rl_wide sums[RL_PARTS];
+    rl_fill_parts(sums, 0.0f);
+    for (const float *end = values + units; values != end; values += RL_LANES) {
+        EACH_PART(k)
+        {
+            sums[k] += rl_load(values + k) * rl_load(values + k);
+        }
+    }
+    return rl_sum_lanes(sums);
+}
+
 static void train(const rl_regressor *model, uint32_t age, float step, float rate)
 {
     const rl_braid *braid = &model->braid;
     rl_regressor_state *state = model->state;
     size_t units = state->plan.units, slot = rl_slot(braid, age);
-    float hidden[RL_MOST_UNITS], *inputs = model->scratch, *outputs = row_of(model, OUTPUT_ROW);
-    rl_network_read(model, rl_column(braid, 0) + slot, state->plan.window, inputs);
+    const uint8_t *codes = rl_column(braid, 0) + slot;
+    float hidden[RL_MOST_UNITS], *outputs = row_of(model, OUTPUT_ROW);
     bool lags = age + 1u < rl_ordered_rows(model) && rl_by_chance(braid, LAG_CHANCE);
     float lag = lags ? rl_target_in(braid, rl_slot(braid, age + 1u)) : RL_MISSING;
-    float error = rl_target_in(braid, slot) - forward(model, inputs, lag, hidden);
-    float square = dot(hidden, hidden, units), output_square = dot(outputs, outputs, units);
+    float error =
+        rl_target_in(braid, slot) - forward(model, codes, state->plan.window, lag, hidden);
+    float square = square_of(hidden, units), output_square = square_of(outputs, units);
     if (square + output_square > WILD_SQUARE) {
         rl_network_start(model, 0);
         return;
     }
+    bool is_beyond_reach = rl_abs(error) > RL_NETWORK_REACH;
     error = rl_clamp(error, LARGEST_ERROR);
-    if (rl_abs(error) < LEAST_ERROR) {
+    if (is_beyond_reach ||
+        rl_abs(error) < LEAST_ERROR + EASY_ERRORS * state->strands[RL_LATE_STRAND].errors.usual) {
         return;
     }
     float per_unit = error * error / (float)units;
@@ -171,8 +221,8 @@ static void train(const rl_regressor *model, uint32_t age, float step, float rat
     }
     hidden[0] = 0.0f;
     step *= error * scaled(&state->hidden_square, per_unit * 0.5f * output_square, rate);
-    add_row(row_of(model, BIAS_ROW), hidden, step, units);
-    visit(model, inputs, lag, hidden, step);
+    descend(model, hidden, step);
+    visit_categories(model, codes, state->plan.window, hidden, step);
 }
 
 void rl_network_learn(const rl_regressor *model)
@@ -183,11 +233,11 @@ void rl_network_learn(const rl_regressor *model)
     }
     float step = FIRST_STEP * rl_inverse_root(1.0f + (float)state->rows / STEP_ROWS);
     step = rl_max(step, LEAST_STEP) * rl_root(USUAL_UNITS / (float)state->plan.units);
-    uint32_t replays = state->plan.window > 1024u ? MANY_REPLAYS : FEW_REPLAYS;
+    uint32_t replays = state->plan.budget > RL_SMALL_BUDGET ? MANY_REPLAYS : FEW_REPLAYS;
     for (uint32_t i = 0; i <= replays; i++) {
-        /* All but the first are more often young. */
+        /* Two in three are more often young. */
         uint32_t age = rl_draw_below(&model->braid, state->held);
-        age = i == replays ? 0u : i >= 2u ? age * age / state->held : age;
+        age = i == replays ? 0u : i >= replays / 3u ? age * age / state->held : age;
         train(model, age, step, rl_rate(state->rows + i, SQUARE_ROWS));
     }
 }

@@ -30,8 +30,17 @@ float rl_follow_target(rl_regressor *model, const rl_row *value);
 
 float rl_in_units(const rl_regressor_state *state, const rl_row *value);
 
+/* How far a target is from the last one, as they were given. */
+float rl_target_step(const rl_regressor_state *state, const rl_row *value);
+
 /* Multiply values that are in the target's units. */
 void rl_convert(float *values, size_t count, float factor);
+
+/* A fit's memory is short at first, so that it gets over its first rows. */
+static inline float rl_fit_memory(const rl_regressor *model, float most)
+{
+    return rl_min((float)model->state->rows * 1.5f + 8.0f, most);
+}
 
 /* linear.c */
 void rl_linear_open(rl_fit *fit, const rl_regressor *model);
@@ -42,10 +51,8 @@ void rl_linear_learn(const rl_regressor *model, float target, float weight);
 size_t rl_category_slot(const rl_regressor *model, size_t nominal_before, uint32_t category,
                         uint32_t slots);
 
-/* network.c. Its inputs are numbers in spreads and categories' slots. `lag` is the target of the
- * row before, or RL_MISSING. */
-void rl_network_read(const rl_regressor *model, const uint8_t *codes, size_t stride, float *inputs);
-float rl_network_opinion(const rl_regressor *model, const float *inputs, float lag);
+/* network.c. `lag` is the target of the row before, or RL_MISSING. */
+float rl_network_opinion(const rl_regressor *model, const uint8_t *codes, float lag);
 
 /* Give the units from this one on their first weights. */
 void rl_network_start(const rl_regressor *model, size_t first_unit);
@@ -71,7 +78,7 @@ void rl_strand_metric_learn(rl_regressor *model, rl_strand_kind kind, float targ
 float rl_odds_of_continuing(const rl_regressor *model);
 void rl_gate_learn(const rl_regressor *model);
 
-/* strand.c. The answer has its linear and network opinions, and the recent one its anchor. */
+/* strand.c. The answer already has the opinions that do not come from neighbours. */
 void rl_strand_answer(rl_regressor *model, rl_strand_kind kind);
 void rl_strand_learn(rl_regressor *model, rl_strand_kind kind, float target, float weight);
 void rl_strand_start(rl_regressor *model, rl_strand_kind kind);
@@ -83,16 +90,19 @@ float rl_believed(const rl_regressor *model, rl_strand_kind kind, float target, 
 
 /* intervals.c */
 float rl_coverage(const rillet_options *options);
-float rl_foreseen_error(const rl_strand *strand, const rl_answer *answer);
+void rl_size_interval(const rl_strand *strand, rl_answer *answer);
 
 /* Learn from a strand's error, which counts for this share of a row. */
 void rl_interval_learn(rl_regressor *model, rl_strand_kind kind, float target, float share);
 
 /* Learn how much wider intervals must be, from the one that a late target was given. */
-void rl_stretch_learn(rl_regressor *model, const rl_row *value);
+void rl_stretch_learn(rl_regressor *model, const rl_target *lesson);
 
 /* drift.c: forget all that was learned of the target. */
 void rl_start_afresh(rl_regressor *model);
+
+/* Whether the next function needs the lasting strand's answer. */
+bool rl_is_watched(const rl_regressor_state *state);
 
 /* Drop the old rows if new targets keep contradicting them. */
 void rl_watch_for_drift(rl_regressor *model, float target);
@@ -100,7 +110,11 @@ void rl_watch_for_drift(rl_regressor *model, float target);
 /* validate.c: whether a stored model's numbers are all safe to compute with. */
 bool rl_regressor_is_sound(const rl_regressor *model);
 
-/* regressor.c: let the lasting strand learn from a stored row. Spoils the codes and answers. */
+/* answer.c: set the row's value and half width. If it is to be learned, every strand that learns
+ * from it answers. */
+void rl_consult_strands(rl_regressor *model, bool learns);
+
+/* Let the lasting strand learn from a stored row. Spoils the codes and answers. */
 void rl_rehearse(rl_regressor *model);
 
 #endif

@@ -11,16 +11,18 @@
 /* The shares of the bytes still free that each part may take, in the order that they take them. */
 #define METRICS_PERCENT 25u
 #define LINEAR_PERCENT 50u
+#define NETWORK_PERCENT 22u /* Twice that where there is no linear fit. */
 #define EFFECTS_PERCENT 35u
-#define NETWORK_PERCENT 25u
 
 /* The linear fit's work grows with the square of its inputs. */
 #define MOST_LINEAR 128u
 
-#define EFFECT_BYTES (sizeof(float) + sizeof(uint8_t))
 #define MOST_EFFECTS 16384u
 #define ROWS_PER_NOMINAL 32u
+#define HEAP_PER_CATEGORY_ROW 400u
 #define MOST_CATEGORY_ROWS 1024u
+
+#define RELEARNED_ROWS 2048u
 
 static uint32_t numbers_in(const rl_shape *shape)
 {
@@ -32,6 +34,7 @@ static uint32_t measure(rl_table_size *tables, const rl_regressor_plan *plan, co
     uint32_t features = shape->features, inputs = plan->has_linear ? numbers_in(shape) : 0u;
     rl_measure_head(tables, 0);
     rl_size_table(&tables[RL_GATE_WEIGHTS], features, sizeof(float));
+    rl_size_table(&tables[RL_REVIEWED], features, sizeof(float));
     rl_size_table(&tables[RL_FIT], RL_FIT_FLOATS(inputs), sizeof(float));
     rl_size_table(&tables[RL_EFFECTS], plan->effects, sizeof(float));
     rl_size_table(&tables[RL_EFFECT_COUNTS], plan->effects, sizeof(uint8_t));
@@ -83,15 +86,15 @@ static void spend(rl_regressor_plan *plan, const rl_shape *shape, uint32_t heap,
 static void divide(rl_regressor_plan *plan, const rl_call *call, const rl_shape *shape)
 {
     uint32_t budget = call->header->budget, nominal = shape->nominal_features;
-    uint32_t heap = (budget == RILLET_UNBOUNDED ? RL_UNBOUNDED_BRAID : budget);
+    uint32_t heap = budget == RILLET_UNBOUNDED ? RL_UNBOUNDED_BRAID : budget;
     heap = rl_greater(heap, call->header->minimum_bytes) - call->arena->start;
     plan_least(plan);
     plan->budget = budget;
     spend(plan, shape, heap, METRICS_PERCENT, &plan->has_metrics, 1, 1);
     spend(plan, shape, heap, LINEAR_PERCENT, &plan->has_linear, 1,
           numbers_in(shape) <= MOST_LINEAR);
-    uint32_t rows =
-        rl_lesser(rl_lesser(nominal * ROWS_PER_NOMINAL, heap / 400u), MOST_CATEGORY_ROWS);
+    uint32_t rows = rl_lesser(rl_lesser(nominal * ROWS_PER_NOMINAL, heap / HEAP_PER_CATEGORY_ROW),
+                              MOST_CATEGORY_ROWS);
     plan->category_rows = (uint16_t)(rows >= 3u * nominal && nominal ? rows | 1u : 0u);
     spend(plan, shape, heap, NETWORK_PERCENT * (plan->has_linear ? 1u : 2u), &plan->units, RL_LANES,
           RL_MOST_UNITS);
@@ -101,8 +104,7 @@ static void divide(rl_regressor_plan *plan, const rl_call *call, const rl_shape 
     }
     spend(plan, shape, heap, EFFECTS_PERCENT, &plan->effects, 1,
           rl_lesser(nominal * plan->categories, MOST_EFFECTS));
-    /* Where categories must share terms, an odd count has each feature use the others' free ones.
-     */
+    /* With an odd count, a feature that runs out of terms takes those of the others. */
     if (plan->effects && plan->effects < nominal * plan->categories) {
         plan->effects = (uint16_t)((plan->effects - 1u) | 1u);
     }
@@ -116,12 +118,11 @@ void rl_regressor_open(rl_regressor *model, const rl_call *call)
     rl_current_shape(call, &shape);
     rl_table_size extents[RL_REGRESSOR_TABLES];
     measure(extents, &state->plan, &shape);
-    rl_zero(model, sizeof *model);
+    rl_zero(model, offsetof(rl_regressor, state));
     rl_find_tables(call, extents, RL_REGRESSOR_TABLES, model->tables);
     model->state = state;
     model->age = RL_NEW_ROW;
-    model->inputs = call->picked;
-    model->scratch = model->inputs + shape.features + 1u;
+    model->scratch = call->picked;
 
     model->window.plan.window = state->plan.window;
     model->window.plan.metric = (uint8_t)state->plan.has_metrics;
@@ -175,7 +176,7 @@ bool rl_regressor_replan(rl_call *call, uint16_t classes)
     /* A model that has lost parts must answer soundly even if no more rows come. */
     bool has_lost = plan.units < old.units || plan.category_rows != old.category_rows ||
                     plan.window < old.window / 2u || plan.has_linear < old.has_linear;
-    for (uint32_t i = 0; has_lost && state->held && i < 2048u; i++) {
+    for (uint32_t i = 0; has_lost && state->held && i < RELEARNED_ROWS; i++) {
         rl_network_learn(&model);
         rl_rehearse(&model);
     }

@@ -5,29 +5,50 @@
 #include "parts.h"
 
 #define SAMPLE 48u
+#define LEAST_TRIMMED 4u
 
 /* One scale is reviewed in so many rows, and all of them at the first milestones. */
 #define REVIEW_ROWS 8u
 #define YOUNG_ROWS 8u
 #define LAST_MILESTONE 128u
 
-/* One in so many distinct values lies beyond each end of a spread. */
+/* One in so many values lies beyond each end of the usual ones. */
 #define TAIL_PARTS 6u
 
+/* Half of those values' range, in a feature's spreads. */
+#define HALF_RANGE (1.0f / 1.4f)
+
 /* Recoding upsets the experts, so a scale must be this far out of date. */
-#define STALE_RATIO 1.6f
-#define STALE_SPREADS 1.0f
+#define STALE_RATIO 1.8f
+#define STALE_SHIFT 1.2f
+
+/* In half ranges: a value that is far out, one that its code tells little of, and a step that
+ * shows a scale to be absurd. */
+#define FAR 8.0f
+#define CLOSE 0x1p-6f
+#define MINUTE 0x1p-30f
+#define FEW_CODES 4u
 
 /* After a change by more than this, what was learned cannot be converted. */
 #define WILD_RATIO 256.0f
 
-/* Where most values lie, in codes. With `gap_end`, the ends are alike and that is the next code. */
+/* The target's steps that must be minute in turn. In the first rows, close ones count too. */
+#define MINUTE_STEPS 3u
+#define TRUSTING_ROWS 6u
+
+/* What a review sees of a column. Values are in half ranges from its centre. */
 typedef struct {
     uint16_t codes[SAMPLE];
     size_t count;
-} sample;
+    uint16_t own, ends[2], row_ends[2]; /* Of the distinct values, and of the rows. */
+    float value, earlier, step;         /* The lesson's, the last review's, and their difference. */
+    float low, high, row_low, row_high;
+    /* The new scale. */
+    float centre, spread;
+    bool is_on_value; /* The centre is to be the lesson's very value. */
+} review;
 
-static void add(sample *of, uint16_t code)
+static void add(review *of, uint16_t code)
 {
     size_t k = of->count++;
     for (; k > 0 && of->codes[k - 1u] > code; k--) {
@@ -36,13 +57,20 @@ static void add(sample *of, uint16_t code)
     of->codes[k] = code;
 }
 
-/* The lowest and highest row are left out, since one may be absurd. */
-static void take_sample(sample *of, const rl_regressor *model, size_t column, uint16_t own)
+static void find_ends(const review *of, uint16_t *ends)
+{
+    size_t tail = (of->count + 2u) / TAIL_PARTS;
+    ends[0] = of->codes[tail];
+    ends[1] = of->codes[of->count - 1u - tail];
+}
+
+/* The lowest and the highest row are left out, since one may be absurd. */
+static void take_sample(review *of, const rl_regressor *model, size_t column)
 {
     const rl_braid *braid = &model->braid;
     uint32_t held = model->state->held, rows = rl_lesser(held, SAMPLE - 1u);
     of->count = 0;
-    add(of, own);
+    add(of, of->own);
     for (uint32_t i = 0; i < rows; i++) {
         size_t slot = rl_slot(braid, (i * held + model->state->rows % held) / rows % held);
         if (column == braid->features) {
@@ -51,46 +79,38 @@ static void take_sample(sample *of, const rl_regressor *model, size_t column, ui
             add(of, (uint16_t)rl_level_of_code(rl_column(braid, column)[slot]));
         }
     }
-    size_t trimmed = of->count > 3u, end = of->count - trimmed;
+    find_ends(of, of->row_ends);
+    size_t trimmed = of->count >= LEAST_TRIMMED, end = of->count - trimmed;
     of->count = 0;
     for (size_t k = trimmed; k < end; k++) {
         if (!of->count || of->codes[k] != of->codes[of->count - 1u]) {
             of->codes[of->count++] = of->codes[k];
         }
     }
+    find_ends(of, of->ends);
 }
-
-/* A scale's change. The lesson's value is `own`, and all are in the old scale's spreads. */
-typedef struct {
-    float centre, spread;
-    bool is_on_value; /* The centre is to be the lesson's very value. */
-} change;
 
 /* False if the scale may stay. */
-static bool fit(change *to, float low, float high, float own, bool is_among)
+static bool fit(review *of)
 {
-    to->centre = 0.5f * (low + high);
-    to->spread = 0.5f * (high - low);
-    to->is_on_value = is_among && to->spread * WILD_RATIO < 4.0f;
-    if (to->is_on_value) {
-        /* The codes cannot tell the values apart, but one value and the next can. */
-        bool is_close = rl_abs(own) * WILD_RATIO < 4.0f;
-        to->centre = own;
-        to->spread = is_close ? rl_abs(own) : 1.0f;
-        return own != 0.0f;
+    /* Far values that differ are data, however few codes they have. */
+    if (rl_min(rl_abs(of->value), rl_abs(of->earlier)) > FAR && of->step != 0.0f) {
+        of->low = rl_min(of->low, of->row_low);
+        of->high = rl_max(of->high, of->row_high);
     }
-    return to->spread > 0.0f && (to->spread > STALE_RATIO || to->spread * STALE_RATIO < 1.0f ||
-                                 rl_abs(to->centre) > STALE_SPREADS);
+    of->centre = 0.5f * (of->low + of->high);
+    of->spread = 0.5f * (of->high - of->low);
+    of->is_on_value = of->spread < CLOSE && of->ends[0] <= of->own && of->own <= of->ends[1];
+    if (of->is_on_value) {
+        /* The codes cannot tell the values apart, but one value and the next can. */
+        of->centre = of->value;
+        of->spread = rl_abs(of->value) < CLOSE ? rl_abs(of->value) : 1.0f;
+        return of->value != 0.0f;
+    }
+    return of->spread > 0.0f && (of->spread > STALE_RATIO || of->spread * STALE_RATIO < 1.0f ||
+                                 rl_abs(of->centre) > STALE_SHIFT);
 }
 
-static void ends_of(const sample *of, uint16_t *low, uint16_t *high)
-{
-    size_t tail = (of->count + 2u) / TAIL_PARTS;
-    *low = of->codes[tail];
-    *high = of->codes[of->count - 1u - tail];
-}
-
-/* Split a centre into a float, and what that lacks. */
 static float origin_near(float centre)
 {
     return rl_abs(centre) < 1.0f / RL_LARGEST_VALUE ? 0.0f : rl_clamp(centre, RL_LARGEST_VALUE);
@@ -113,29 +133,43 @@ static void convert_feature(const rl_regressor *model, size_t feature, float shi
     rl_network_rescale(model, feature, shift, factor);
 }
 
-static void review_feature(const rl_regressor *model, size_t feature)
+static float half_ranges(const rl_scale_view *scale, float offset)
+{
+    return rl_clamp((offset - scale->only_offset) * scale->gain / HALF_RANGE, RL_LARGEST_VALUE);
+}
+
+static void review_feature(const rl_regressor *model, size_t feature, float value)
 {
     const rl_braid *braid = &model->braid;
+    float *reviewed = (float *)model->tables[RL_REVIEWED] + feature;
     rl_scale_view old, new;
     rl_scale_open(&old, braid, feature);
-    sample of;
-    uint16_t own = (uint16_t)rl_level_of_code(braid->codes[feature]), low, high;
-    take_sample(&of, model, feature, own);
-    ends_of(&of, &low, &high);
-    float offset = rl_read_value(braid->call, feature, old.origin) - old.only_offset;
-    float gain = old.gain * 1.4f;
-    change to;
-    if (!fit(&to, (rl_offset_of(&old, low) - old.only_offset) * gain,
-             (rl_offset_of(&old, high) - old.only_offset) * gain,
-             own == RL_MIDDLE_LEVEL ? 0.0f : offset * gain, low <= own && own <= high)) {
+    review of;
+    of.own = (uint16_t)rl_level_of_code(braid->codes[feature]);
+    take_sample(&of, model, feature);
+    float offset = rl_read_value(braid->call, feature, old.origin);
+    of.value = of.own == RL_MIDDLE_LEVEL ? 0.0f : half_ranges(&old, offset);
+    of.earlier = half_ranges(&old, *reviewed - old.origin);
+    of.step = rl_abs(value - *reviewed);
+    *reviewed = value;
+    of.low = half_ranges(&old, rl_offset_of(&old, of.ends[0]));
+    of.high = half_ranges(&old, rl_offset_of(&old, of.ends[1]));
+    of.row_low = half_ranges(&old, rl_offset_of(&old, of.row_ends[0]));
+    of.row_high = half_ranges(&old, rl_offset_of(&old, of.row_ends[1]));
+    float gain;
+    if (of.step >= RL_LEAST_UNIT && of.step * old.gain < MINUTE && of.count <= FEW_CODES) {
+        of.is_on_value = true;
+        gain = 1.0f / of.step;
+    } else if (fit(&of)) {
+        gain = old.gain / rl_max(of.spread, RL_LEAST_UNIT);
+    } else {
         return;
     }
-    float centre = old.only_offset + to.centre / gain;
-    float origin = origin_near(to.is_on_value ? rl_read_value(braid->call, feature, 0.0f)
-                                              : old.origin + centre);
-    centre = to.is_on_value ? rl_read_value(braid->call, feature, origin)
+    float centre = of.is_on_value ? 0.0f : old.only_offset + of.centre * HALF_RANGE / old.gain;
+    float origin = origin_near(of.is_on_value ? value : old.origin + centre);
+    centre = of.is_on_value ? rl_read_value(braid->call, feature, origin)
                             : centre + (old.origin - origin);
-    rl_move_scale(braid, feature, origin, centre, old.gain / rl_max(to.spread, RL_LEAST_UNIT));
+    rl_move_scale(braid, feature, origin, centre, rl_max(gain, RL_LEAST_GAIN));
     rl_scale_open(&new, braid, feature);
     float shift = (new.origin - old.origin) + (new.only_offset - old.only_offset);
     convert_feature(model, feature, shift * old.gain, new.gain / old.gain);
@@ -145,9 +179,25 @@ static bool is_due(const rl_regressor *model, size_t column)
 {
     uint32_t rows = model->state->rows, beat = model->braid.call->screen->rows;
     if (rows <= YOUNG_ROWS || (rows <= LAST_MILESTONE && !(rows & (rows - 1u)))) {
-        return true;
+        return rows + 1u >= LEAST_TRIMMED;
     }
     return beat % REVIEW_ROWS == 0 && beat / REVIEW_ROWS % (model->braid.features + 1u) == column;
+}
+
+static void follow_number(const rl_regressor *model, size_t feature, float value)
+{
+    const rl_braid *braid = &model->braid;
+    rl_code_frame *frame = &braid->frames[feature];
+    frame->history = RL_HAS_STRAYED; /* So that no value is too far to have a code. */
+    if (frame->gain) {
+        review_feature(model, feature, value);
+    } else {
+        rl_scale_start(braid, feature);
+        if (frame->gain) {
+            convert_feature(model, feature, 0.0f, 0.0f);
+        }
+    }
+    braid->codes[feature] = rl_code_feature(braid, feature);
 }
 
 void rl_follow_scales(rl_regressor *model)
@@ -155,23 +205,14 @@ void rl_follow_scales(rl_regressor *model)
     const rl_braid *braid = &model->braid;
     for (size_t j = 0; j < braid->features; j++) {
         rl_code_frame *frame = &braid->frames[j];
-        if (rl_is_nominal(frame)) {
-            float value = rl_read_value(braid->call, j, 0.0f);
-            if (rl_is_category(value)) {
-                frame->origin = rl_max(frame->origin, (float)(uint16_t)value);
-            }
-        } else if ((!frame->gain || is_due(model, j)) &&
-                   rl_abs(rl_read_value(braid->call, j, 0.0f)) <= RL_LARGEST_VALUE) {
-            frame->history = RL_HAS_STRAYED;
-            if (frame->gain) {
-                review_feature(model, j);
-            } else {
-                rl_scale_start(braid, j);
-                if (frame->gain) {
-                    convert_feature(model, j, 0.0f, 0.0f);
-                }
-            }
-            braid->codes[j] = rl_code_feature(braid, j);
+        if (frame->gain && !is_due(model, j)) {
+            continue;
+        }
+        float value = rl_read_value(braid->call, j, 0.0f);
+        if (!rl_is_nominal(frame) && rl_abs(value) <= RL_LARGEST_VALUE) {
+            follow_number(model, j, value);
+        } else if (rl_is_nominal(frame) && rl_is_category(value)) {
+            frame->origin = rl_max(frame->origin, (float)(uint16_t)value);
         }
     }
 }
@@ -183,10 +224,21 @@ static float offset_of(const rl_row *value, float origin)
     return offset;
 }
 
+static float in_units(const rl_regressor_state *state, float offset)
+{
+    return state->unit > 0.0f
+               ? rl_flush(rl_clamp((offset - state->centre) / state->unit, RL_FARTHEST_TARGET))
+               : 0.0f;
+}
+
 float rl_in_units(const rl_regressor_state *state, const rl_row *value)
 {
-    float gap = offset_of(value, state->origin) - state->centre;
-    return state->unit > 0.0f ? rl_flush(rl_clamp(gap / state->unit, RL_FARTHEST_TARGET)) : 0.0f;
+    return in_units(state, offset_of(value, state->origin));
+}
+
+float rl_target_step(const rl_regressor_state *state, const rl_row *value)
+{
+    return rl_abs(offset_of(value, state->previous) - state->previous_rest);
 }
 
 static void centre_on(rl_regressor_state *state, const rl_row *value)
@@ -229,53 +281,68 @@ static void convert_target(rl_regressor *model, float shift, float factor)
     }
 }
 
-static void review_target(rl_regressor *model, const rl_row *value)
+static void review_target(rl_regressor *model, const rl_row *value, float earlier, float step)
 {
     rl_regressor_state *state = model->state;
-    float target = rl_in_units(state, value);
-    sample of;
-    uint16_t own = rl_target_code(target), low, high;
-    take_sample(&of, model, model->braid.features, own);
-    ends_of(&of, &low, &high);
-    change to;
-    if (!fit(&to, rl_target_of(low), rl_target_of(high), target, low <= own && own <= high)) {
+    review of;
+    of.value = rl_in_units(state, value);
+    of.earlier = earlier;
+    of.step = step;
+    of.own = rl_target_code(of.value);
+    take_sample(&of, model, model->braid.features);
+    of.low = rl_target_of(of.ends[0]);
+    of.high = rl_target_of(of.ends[1]);
+    of.row_low = rl_target_of(of.row_ends[0]);
+    of.row_high = rl_target_of(of.row_ends[1]);
+    if (!fit(&of)) {
         return;
     }
-    float unit = rl_min(rl_max(state->unit * to.spread, RL_LEAST_UNIT), RL_LARGEST_VALUE);
-    float centre = rl_clamp(state->centre + to.centre * state->unit, 2.0f * RL_LARGEST_VALUE);
+    float unit = rl_min(rl_max(state->unit * of.spread, RL_LEAST_UNIT), RL_LARGEST_VALUE);
+    float centre = rl_clamp(state->centre + of.centre * state->unit, 2.0f * RL_LARGEST_VALUE);
     float origin = origin_near(state->origin + centre), factor = state->unit / unit;
-    state->centre = centre + (state->origin - origin);
+    state->centre = rl_clamp(centre + (state->origin - origin), 2.0f * RL_LARGEST_VALUE);
     state->origin = origin;
     state->unit = unit;
-    if (to.is_on_value) {
+    if (of.is_on_value) {
         centre_on(state, value);
     }
-    if (factor * rl_max(rl_abs(to.centre), 1.0f) > WILD_RATIO ||
-        (to.is_on_value && state->rows == 2u)) {
+    if (factor * rl_max(rl_abs(of.centre), 1.0f) > WILD_RATIO) {
         rl_start_afresh(model);
-        centre_on(state, value);
     } else {
-        convert_target(model, to.centre, factor);
+        convert_target(model, of.centre, factor);
     }
+}
+
+/* Whether the unit came from an absurd target, as steps show that are far smaller. */
+static bool has_absurd_unit(rl_regressor_state *state, float step)
+{
+    bool is_young = state->rows < TRUSTING_ROWS;
+    if (step > 0.0f) {
+        bool is_minute = step < state->unit * (is_young ? CLOSE : MINUTE);
+        state->minute_steps = is_minute ? (uint16_t)(state->minute_steps + 1u) : 0u;
+    }
+    return state->minute_steps >= (state->odd_targets < 2u ? 1u : MINUTE_STEPS) ||
+           (state->rows == 2u && state->odd_targets && step == 0.0f);
 }
 
 float rl_follow_target(rl_regressor *model, const rl_row *value)
 {
     rl_regressor_state *state = model->state;
+    float earlier = in_units(state, state->previous - state->origin);
+    float step = rl_target_step(state, value);
+    state->previous = origin_near(offset_of(value, 0.0f));
+    state->previous_rest = offset_of(value, state->previous);
+    if (has_absurd_unit(state, step)) {
+        rl_start_afresh(model);
+    } else if (state->odd_targets == 2u && is_due(model, model->braid.features)) {
+        review_target(model, value, earlier, step);
+    }
     if (!state->held) {
         centre_on(state, value);
     }
     float size = rl_abs(offset_of(value, state->origin) - state->centre);
-    if (state->odd_targets < 2u) {
-        /* Until a second target has left the centre, the first may have been absurd. */
-        if (size >= RL_LEAST_UNIT && state->odd_targets && size * WILD_RATIO < state->unit) {
-            rl_start_afresh(model);
-            centre_on(state, value);
-        } else if (size >= RL_LEAST_UNIT && !state->odd_targets++) {
-            state->unit = size;
-        }
-    } else if (is_due(model, model->braid.features)) {
-        review_target(model, value);
+    if (state->odd_targets < 2u && size >= RL_LEAST_UNIT && !state->odd_targets++) {
+        state->unit = size;
     }
     return rl_in_units(state, value);
 }

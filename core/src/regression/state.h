@@ -2,8 +2,8 @@
  *
  * The late strand hears only what does not hang on the very latest targets. The recent strand adds
  * those, and answers as far as a row's features show that it continues the newest one. The lasting
- * strand learns from stored rows of any age, and answers where the late one strays from it further
- * than it does on new rows: such a row is from a part of the stream that has stopped coming.
+ * strand learns from stored rows of any age, and answers for a row from a part of the stream that
+ * has stopped coming.
  *
  * Each strand has its own metric, weights and interval. Inside, a target is in units from a centre.
  */
@@ -15,6 +15,12 @@
 
 #define RL_MOST_UNITS 64u
 
+/* A model with no more bytes than this is for a device, and saves work too. */
+#define RL_SMALL_BUDGET 16384u
+
+/* The lasting strand learns from one stored row for so many new ones. */
+#define RL_REHEARSAL_ROWS 8u
+
 /* The rows of the network that are not a feature's or a category's. */
 #define RL_NETWORK_ROWS 4u
 
@@ -25,6 +31,10 @@
 /* The network learns too slowly to reach further. */
 #define RL_NETWORK_REACH 16.0f
 
+/* Neighbours of any age have an oldness of a half, so the features then show no change. */
+#define RL_EVEN_OLDNESS 0.44f
+
+#define RL_WIDEST_ERROR 8.0f /* In foreseen ones. */
 #define RL_LEAST_UNIT 0x1p-112f
 #define RL_MOST_STRETCH 256.0f
 #define RL_MOST_ROWS 0x1000000ul
@@ -82,8 +92,7 @@ typedef struct {
     uint16_t units, category_rows; /* Of the network. */
     uint16_t effects;              /* Categories that have a term in the linear expert. */
     uint16_t categories;           /* The most that any feature may have under this plan. */
-    uint16_t has_linear, has_metrics;
-    uint16_t unused;
+    uint16_t has_linear, has_metrics, padding;
 } rl_regressor_plan;
 
 typedef struct {
@@ -93,9 +102,7 @@ typedef struct {
 /* All of these are in the target's units, so that they are converted and forgotten together. */
 typedef struct {
     float last_target;
-    float last_error, error_trend; /* Of the late strand, with their signs. */
-    float calm_error;              /* The size of its errors over a long time. */
-    float usual_straying;          /* Of its answers from the lasting strand's. */
+    float usual_straying;     /* Of the late strand's answers from the lasting strand's. */
     rl_level error, conflict; /* For drifts. The latter is with the targets of old neighbours. */
 } rl_history;
 
@@ -103,13 +110,16 @@ typedef struct {
     rl_regressor_plan plan;
     uint16_t head, held;                /* Of the window. */
     uint32_t rows;                      /* Since the model started, or last met a drift. */
-    uint32_t odd_targets;               /* Those off the centre, counted up to 2. */
+    uint16_t odd_targets;               /* Those off the centre, counted up to 2. */
+    uint16_t minute_steps;              /* From one target to the next, in turn. */
     float usual_weight, weight_square;  /* As in Braid's state. */
     float origin, centre, unit;         /* The centre is from the origin. The unit is 0 at first. */
+    float previous, previous_rest;      /* The last target, and what a float lacks of it. */
     float hidden_square, output_square; /* Of the network's gradients. */
-    float gate_bias;
-    float usual_oldness; /* Of a new row's lasting neighbours. */
-    float stretch;       /* Of every interval, for as long as targets come late. */
+    float gate_bias, usual_odds;        /* The latter are a new row's, of continuing the newest. */
+    float last_error, error_trend; /* Of the late strand, with their signs and in foreseen ones. */
+    float usual_oldness;           /* Of a new row's lasting neighbours. */
+    float stretch;                 /* Of every interval, for as long as targets come late. */
     rl_history history;
     rl_strand strands[RL_STRANDS];
     float mixer[RL_FIT_FLOATS(RL_OPINIONS)];
@@ -117,6 +127,7 @@ typedef struct {
 
 typedef enum {
     RL_GATE_WEIGHTS = 1, /* After the head. */
+    RL_REVIEWED,         /* Each feature's value when its scale was last reviewed. */
     RL_METRICS,
     RL_FIT = RL_METRICS + RL_STRANDS,
     RL_EFFECTS,
@@ -130,7 +141,7 @@ typedef enum {
 typedef struct {
     rl_neighbours near;
     float opinions[RL_OPINIONS], signs[RL_SIGNS];
-    float base, value, half_width;
+    float base, value, foreseen, half_width; /* The third is the size of its error. */
 } rl_answer;
 
 #define RL_NEW_ROW UINT32_MAX
@@ -143,7 +154,7 @@ typedef struct {
 
     rl_regressor_state *state;
     void *tables[RL_REGRESSOR_TABLES];
-    float *inputs, *scratch; /* Each has a float for each feature, and one more. */
+    float *scratch; /* A float for each feature, and two more. */
 
     uint32_t age; /* Of the row, if it is a stored one that is rehearsed; or RL_NEW_ROW. */
     rl_answer answers[RL_STRANDS];

@@ -9,12 +9,12 @@
 #define LEAST_RATIO 0x1p-8f
 #define FALLING_SHORT 0.1f
 
-/* An error counts as at most so many of the usual ones, once there are some. */
+/* An error counts as at most so many of the usual ones, which at first are a unit or more. */
 #define WIDEST_ERRORS 6.0f
-#define TRUSTING_ROWS 4u
+#define YOUNG_ROWS 8u
 
 #define USUAL_ROWS 200u
-#define EXPERT_ROWS 32u
+#define EXPERT_ROWS 20u
 #define FRESH_ROWS 10u
 #define SLOWLY_FRESH_ROWS 64u
 
@@ -29,7 +29,7 @@ void rl_strand_start(rl_regressor *model, rl_strand_kind kind)
 {
     rl_strand *strand = &model->state->strands[kind];
     rl_zero(&strand->errors, sizeof strand->errors);
-    rl_fill(strand->sign_weights, RL_SIGNS, 0.2f);
+    rl_fill(strand->sign_weights, RL_SIGNS, 1.0f / (RL_SIGNS - 1));
     strand->sign_weights[RL_GAPS] = 1.0f;
     /* That of a Laplace distribution. */
     strand->quantile = -rl_ln(1.0f - rl_coverage(&model->braid.call->header->options));
@@ -86,7 +86,7 @@ static void teach_mixer(const rl_regressor *model, float target, float weight)
     float terms[RL_OPINIONS + 1u];
     read_terms(answer, terms);
     terms[RL_OPINIONS] = target - answer->base;
-    float memory = rl_min(MIXER_ROWS, (float)model->state->rows * 1.0f + 8.0f);
+    float memory = rl_fit_memory(model, MIXER_ROWS);
     rl_fit_learn(&mixer, terms, weight, memory, MIXER_RIDGE);
 }
 
@@ -110,15 +110,16 @@ void rl_strand_answer(rl_regressor *model, rl_strand_kind kind)
     signs[RL_USUAL_ERROR] = strand->errors.usual;
     signs[RL_FRESH_ERROR] = strand->errors.fresh;
     signs[RL_REMOTENESS] = remoteness * rl_root(remoteness) * strand->errors.usual;
-    answer->half_width = strand->quantile * rl_foreseen_error(strand, answer);
+    rl_size_interval(strand, answer);
 }
 
 float rl_believed(const rl_regressor *model, rl_strand_kind kind, float target, float answer,
                   float usual)
 {
     const float *opinions = model->answers[kind].opinions;
+    usual = model->state->rows < YOUNG_ROWS ? rl_max(usual, 1.0f) : usual;
     float widest = WIDEST_ERRORS * usual + LEAST_ERROR, low = answer, high = answer;
-    if (rl_abs(target - answer) <= widest || model->state->rows <= TRUSTING_ROWS) {
+    if (rl_abs(target - answer) <= widest) {
         return target - answer;
     }
     for (size_t e = 0; e < RL_PLAIN_EXPERTS; e++) {
@@ -138,10 +139,10 @@ void rl_strand_learn(rl_regressor *model, rl_strand_kind kind, float target, flo
     rl_strand *strand = &model->state->strands[kind];
     rl_errors *errors = &strand->errors;
     const rl_answer *answer = &model->answers[kind];
-    uint32_t rows = model->state->rows / (kind == RL_LASTING_STRAND ? 4u : 1u);
+    uint32_t rows = model->state->rows / (kind == RL_LASTING_STRAND ? RL_REHEARSAL_ROWS : 1u);
     /* The recent strand is judged mainly on the rows that it answers. */
     float share = kind == RL_RECENT_STRAND ? rl_max(model->continuity, 0.15f) : 1.0f;
-    float usual = rl_max(rl_max(errors->fresh, errors->usual), rl_foreseen_error(strand, answer));
+    float usual = rl_max(rl_max(errors->fresh, errors->usual), answer->foreseen);
     float error = rl_believed(model, kind, target, answer->value, usual);
     if (kind == RL_RECENT_STRAND) {
         float credence = (rl_abs(error) + RL_TINY) / (rl_abs(target - answer->value) + RL_TINY);
@@ -157,5 +158,8 @@ void rl_strand_learn(rl_regressor *model, rl_strand_kind kind, float target, flo
     note_error(&errors->fresh, error, rows,
                kind == RL_RECENT_STRAND ? FRESH_ROWS : SLOWLY_FRESH_ROWS);
     rl_blend(&strand->usual_distance, distance_of(strand, answer), rl_rate(rows / 2u, USUAL_ROWS));
-    rl_strand_metric_learn(model, kind, target);
+    /* The two that learn every row take turns. */
+    if (kind == RL_LASTING_STRAND || (rows + kind) % 2u == 0) {
+        rl_strand_metric_learn(model, kind, target);
+    }
 }

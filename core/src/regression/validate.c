@@ -32,10 +32,9 @@ static bool strand_is_sound(const rl_strand *strand)
 
 static bool history_is_sound(const rl_history *history)
 {
-    size_t sizes = (sizeof *history - offsetof(rl_history, calm_error)) / sizeof(float);
+    size_t sizes = (sizeof *history - offsetof(rl_history, usual_straying)) / sizeof(float);
     return are_within(&history->last_target, 1, RL_FARTHEST_TARGET) &&
-           are_within(&history->last_error, 2, 2.0f * RL_FARTHEST_TARGET) &&
-           are_sizes(&history->calm_error, sizes, RL_FARTHEST_OPINION);
+           are_sizes(&history->usual_straying, sizes, RL_FARTHEST_OPINION);
 }
 
 static bool state_is_sound(const rl_regressor_state *state)
@@ -47,8 +46,10 @@ static bool state_is_sound(const rl_regressor_state *state)
         are_sizes(&state->weight_square, 1, LARGEST_WEIGHT) &&
         are_within(&state->origin, 2, 4.0f * RL_LARGEST_VALUE) &&
         (state->unit == 0.0f || is_between(state->unit, RL_LEAST_UNIT, 16.0f * RL_LARGEST_VALUE)) &&
+        are_within(&state->previous, 2, RL_LARGEST_VALUE) &&
         are_sizes(&state->hidden_square, 2, LARGEST_SQUARE) &&
-        are_within(&state->gate_bias, 1, LARGEST_WEIGHT) &&
+        are_within(&state->gate_bias, 2, LARGEST_WEIGHT) &&
+        are_within(&state->last_error, 2, RL_WIDEST_ERROR) &&
         are_sizes(&state->usual_oldness, 2, RL_MOST_STRETCH) && history_is_sound(&state->history);
     for (size_t kind = 0; kind < RL_STRANDS; kind++) {
         sound &= strand_is_sound(&state->strands[kind]);
@@ -67,6 +68,7 @@ bool rl_regressor_is_sound(const rl_regressor *model)
     bool sound = state_is_sound(model->state) && rl_fit_is_sound(&linear) &&
                  rl_fit_is_sound(&mixer) &&
                  are_within(model->tables[RL_GATE_WEIGHTS], braid->features, LARGEST_WEIGHT) &&
+                 are_within(model->tables[RL_REVIEWED], braid->features, RL_LARGEST_VALUE) &&
                  are_within(model->tables[RL_EFFECTS], plan->effects, RL_FARTHEST_TARGET) &&
                  are_within(model->tables[RL_NETWORK], weights, LARGEST_WEIGHT);
     size_t nominal = 0;
