@@ -97,20 +97,26 @@ def accuracy(model, X, y, last=None):
     return np.mean((model.test_then_train(X, y) == y)[-(last or len(y)) :])
 
 
-# These four do the same for a learner of any task. A detector is not shown the labels.
+# The rest do the same for a learner of any task. A detector is not shown the labels.
+
+
+def target_for(model, label):
+    """A regressor gets a number of its own for each text."""
+    is_text = model.task == "regression" and isinstance(label, str)
+    return sum(label.encode()) / 7 if is_text else label
 
 
 def teach(model, rows, labels, weights=None):
     """The answers from just before each row was learned."""
     if model.task == "anomaly":
         return model.score_then_train(rows, weights=weights).tolist()
-    return model.test_then_train(rows, labels, weights).tolist()
+    return model.test_then_train(rows, [target_for(model, y) for y in labels], weights).tolist()
 
 
 def teach_one(model, x, y, weight=1.0):
     if model.task == "anomaly":
         return model.learn_one(x, weight=weight)
-    return model.learn_one(x, y, weight)
+    return model.learn_one(x, target_for(model, y), weight)
 
 
 def answer_one(model, x):
@@ -121,4 +127,6 @@ def opinions(model, rows):
     """All that it can say of each row, in numbers."""
     if model.task == "anomaly":
         return np.column_stack([model.score_many(rows), model.explain_many(rows)])
+    if model.task == "regression":
+        return np.column_stack([model.predict_many(rows), model.predict_interval_many(rows)])
     return model.predict_proba_many(rows)

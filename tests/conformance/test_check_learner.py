@@ -158,7 +158,7 @@ def test_a_learner_that_cannot_be_copied_is_told_so():
 
 
 def test_every_native_learner_passes(learner):
-    promises = range(1, 9 if learner is rillet.Braid else 8)
+    promises = range(1, 9 if learner in (rillet.Braid, rillet.BraidRegressor) else 8)
     assert rillet.check_learner(learner, promises=promises) is None
 
 
@@ -219,6 +219,51 @@ def test_a_detectors_broken_promise_is_named(toy, promise, words):
         rillet.check_learner(toy, promises=[promise], rows=100)
 
 
+class Line:
+    """It has a classifier's methods."""
+
+    def __init__(self):
+        self.weights, self.rows = np.zeros(4), 0
+
+    point = Sound.point
+
+    def predict_one(self, x):
+        return self.point(x) @ self.weights
+
+    def step(self, error):
+        return np.clip(error, -1, 1)
+
+    def learn_one(self, x, y):
+        self.rows += 1
+        self.weights += 0.002 * self.step(y - self.predict_one(x)) * self.point(x)
+
+
+class TrustingLine(Line):
+    def step(self, error):
+        return error
+
+
+class StuckLine(Line):
+    def step(self, error):
+        return super().step(error) * (self.rows < 300)
+
+
+def test_a_sound_regressor_passes():
+    assert rillet.check_learner(Line, task="regression", rows=1000) is None
+
+
+@pytest.mark.parametrize(
+    ("toy", "promise", "words"),
+    [
+        (StuckLine, 3, "changed its sign, its R²"),
+        (TrustingLine, 7, "a target of 1e.30 in one row takes its R²"),
+    ],
+)
+def test_a_regressors_broken_promise_is_named(toy, promise, words):
+    with pytest.raises(rillet.PromiseError, match=words):
+        rillet.check_learner(toy, task="regression", promises=[promise], rows=300)
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
@@ -227,7 +272,8 @@ def test_a_detectors_broken_promise_is_named(toy, promise, words):
         ({"budget": None}, "Give a size"),
         ({"promises": [9]}, "from 1 to 8"),
         ({"promises": 3}, "a list"),
-        ({"learner": Distance, "promises": [8]}, "about classes"),
+        ({"learner": Distance, "promises": [8]}, "about labels"),
+        ({"learner": Distance, "task": "regression"}, "cannot predict numbers"),
     ],
 )
 def test_a_bad_argument_is_named(arguments, words):

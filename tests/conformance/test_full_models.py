@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from awkward import Case, cases, hasty, minimum_bytes, policies, slacks, teach_one
+from awkward import Case, cases, hasty, minimum_bytes, policies, slacks, target_for, teach_one
 from hypothesis import given, settings
 
 import rillet
@@ -10,7 +10,7 @@ from rillet.learners.registry import LEARNERS
 
 GROWING = Case(rows=3000, nominal=2, categories=900)
 
-# Braid sizes itself from its budget, as the anomaly detector does, so it never runs full.
+# Braid sizes itself from its budget, as the regressor and the detector do, so it never runs full.
 GROWERS = {name: each for name, each in LEARNERS.items() if each is not rillet.Braid}
 growers = pytest.mark.parametrize("learner", GROWERS.values(), ids=GROWERS)
 
@@ -102,7 +102,7 @@ def test_without_a_schema_the_first_row_is_refused(learner):
     model.set_budget(refused.value.required_bytes)
     teach_one(model, {"x": 1}, "a")
     assert model.rows_learned == 1
-    assert model.predict_one({"x": 1}) == (False if model.task == "anomaly" else "a")
+    assert model.predict_one({"x": 1}) == (model.task != "anomaly" and target_for(model, "a"))
 
 
 def test_a_class_that_cannot_fit_is_counted(classifier):

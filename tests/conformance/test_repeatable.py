@@ -56,7 +56,13 @@ def test_predicting_and_weight_zero_change_nothing(learner, case, slack):
     strangers = [{name: 1e9 if name[0] == "x" else "unseen" for name in rows[0]}, *rows[:50]]
     model.predict_many(strangers)
     opinions(model, strangers)
-    for question in ("predict_proba_one", "score_one", "explain_one", "novelty_one"):
+    for question in (
+        "predict_proba_one",
+        "score_one",
+        "explain_one",
+        "novelty_one",
+        "predict_interval_one",
+    ):
         getattr(model, question, model.predict_one)(strangers[0])
     teach_one(model, strangers[0], "unseen", weight=0)
     teach(model, strangers, ["unseen"] * len(strangers), [0] * len(strangers))

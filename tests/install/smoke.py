@@ -20,7 +20,7 @@ from importlib import metadata
 from pathlib import Path
 
 import rillet
-from rillet.learners.registry import LEARNERS, NATIVE_LEARNERS
+from rillet.learners.registry import NATIVE_LEARNERS
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PACKAGE = Path(rillet.__file__).resolve().parent
@@ -46,7 +46,9 @@ def image_checksums():
     for name, learner in NATIVE_LEARNERS.items():
         model = learner(budget="6KiB", seed=1)
         for *values, state in rows:
-            labels = [state] if name in LEARNERS else []
+            labels = {"classification": [state], "regression": [len(str(state))]}.get(
+                model.task, []
+            )
             model.learn_one(dict(zip(COLUMNS, values, strict=False)), *labels)
         checksums[name] = hashlib.sha256(model.state_bytes()).hexdigest()[:16]
     return checksums

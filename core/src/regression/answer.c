@@ -16,7 +16,7 @@
 #define UNLIKELY_ODDS 0.3f
 
 /* The strands may be so many of the lasting one's errors apart, or of their usual distances. */
-#define USUAL_ERRORS 1.5f
+#define USUAL_ERRORS 2.0f
 #define USUAL_STRAYINGS 1.8f
 
 static float part_of_way(float value, float from, float to)

@@ -19,6 +19,8 @@
 #define MISMATCH 0.75f
 
 #define OLDEST_ROW 512u
+#define NEAR_ROWS 16u
+#define HARMLESS_ERRORS 4.0f
 #define LEAST_ROWS 4u
 #define STEP_ROWS 50.0f
 #define LEAST_STEP 0.1f
@@ -70,6 +72,7 @@ static void teach(const rl_regressor *model, uint32_t age, float step)
 
 void rl_gate_learn(const rl_regressor *model)
 {
+    const rl_braid *braid = &model->braid;
     const rl_regressor_state *state = model->state;
     uint32_t reach = rl_lesser(state->held, OLDEST_ROW);
     if (reach < LEAST_ROWS) {
@@ -78,5 +81,15 @@ void rl_gate_learn(const rl_regressor *model)
     float step = rl_inverse_root((float)model->braid.features) *
                  rl_max(rl_inverse_root(1.0f + (float)state->rows / STEP_ROWS), LEAST_STEP);
     teach(model, 0, step);
-    teach(model, 1u + rl_draw_below(&model->braid, reach - 1u), step);
+    teach(model, 1u + rl_draw_below(braid, reach - 1u), step);
+
+    /* A row from just before matters only as far as its target would mislead. */
+    uint32_t age = 1u + rl_draw_below(braid, rl_lesser(reach - 1u, NEAR_ROWS));
+    float gap = rl_abs(rl_target_in(braid, rl_slot(braid, age)) - rl_target_in(braid, state->head));
+    float harmless = HARMLESS_ERRORS * state->strands[RL_RECENT_STRAND].errors.usual + RL_TINY;
+    if (gap > harmless) {
+        step *= rl_min(gap / harmless - 1.0f, 1.0f);
+        teach(model, 0, step);
+        teach(model, age, step);
+    }
 }

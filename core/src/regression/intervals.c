@@ -83,7 +83,8 @@ void rl_stretch_learn(rl_regressor *model, const rl_target *lesson)
         lesson->value->subtract(lesson->value->values, 0, 3, origins, given);
     }
     float width = given[RL_HIGH] - given[RL_LOW];
-    float width_now =
+    float width_now = now[RL_HIGH] - now[RL_LOW];
+    float late_now =
         2.0f * model->answers[RL_LATE_STRAND].half_width * state->stretch * state->unit;
     if (!(width >= 0.0f && rl_is_finite(width))) {
         return;
@@ -96,7 +97,8 @@ void rl_stretch_learn(rl_regressor *model, const rl_target *lesson)
     }
     float beyond = rl_max(given[RL_LOW] - given[RL_VALUE], given[RL_VALUE] - given[RL_HIGH]);
     bool missed = beyond > 0.0f;
-    if (missed ? width_now < AMPLE * (width + 2.0f * beyond) : width_now * SCANT > width) {
+    if (missed ? rl_min(width_now, late_now) < AMPLE * (width + 2.0f * beyond)
+               : rl_max(width_now, late_now) * SCANT > width) {
         track(model, &state->stretch, missed, LATE_STEP * rl_inverse_root(miss_rate(model)));
     }
 }

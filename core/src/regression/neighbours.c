@@ -159,7 +159,7 @@ static float share_missing(const rl_braid *braid)
         total += step;
         missing += braid->codes[j] == RL_MISSING_CODE ? step : 0u;
     }
-    return (float)missing / (float)total;
+    return missing ? rl_root((float)missing / (float)total) : 0.0f;
 }
 
 void rl_consult_rows(rl_regressor *model, rl_strand_kind kind)

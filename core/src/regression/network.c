@@ -20,6 +20,7 @@ enum {
 #define USUAL_UNITS 24.0f
 #define SQUARE_ROWS 512u
 
+#define FEATURES_PER_REPLAY 3u /* In a small budget. */
 #define FEW_REPLAYS 3u
 #define MANY_REPLAYS 12u
 #define LAG_CHANCE 0.66f
@@ -90,13 +91,15 @@ static float forward(const rl_regressor *model, const uint8_t *codes, size_t str
     size_t units = model->state->plan.units;
     const float *end = model->scratch + model->braid.features + LAG_INPUTS,
                 *table = row_of(model, 0);
+    size_t skipped = lag < RL_MISSING ? 0u : LAG_INPUTS;
     read_inputs(model, codes, stride, lag);
     rl_copy_lanes(hidden, table + BIAS_ROW * units, units);
     visit_categories(model, codes, stride, hidden, 0.0f);
     rl_wide output[RL_PARTS], sums[RL_PARTS];
     rl_fill_parts(output, 0.0f);
     for (size_t first = 0; first < units; first += RL_LANES) {
-        const float *row = table + LAG_BIAS_ROW * units + first, *input = model->scratch;
+        const float *row = table + (LAG_BIAS_ROW + skipped) * units + first,
+                    *input = model->scratch + skipped;
         EACH_PART(k)
         {
             sums[k] = rl_load(hidden + first + k);
@@ -233,7 +236,10 @@ void rl_network_learn(const rl_regressor *model)
     }
     float step = FIRST_STEP * rl_inverse_root(1.0f + (float)state->rows / STEP_ROWS);
     step = rl_max(step, LEAST_STEP) * rl_root(USUAL_UNITS / (float)state->plan.units);
-    uint32_t replays = state->plan.budget > RL_SMALL_BUDGET ? MANY_REPLAYS : FEW_REPLAYS;
+    uint32_t replays = state->plan.budget > RL_SMALL_BUDGET
+                           ? MANY_REPLAYS
+                           : rl_within((uint32_t)model->braid.features / FEATURES_PER_REPLAY,
+                                       FEW_REPLAYS, MANY_REPLAYS);
     for (uint32_t i = 0; i <= replays; i++) {
         /* Two in three are more often young. */
         uint32_t age = rl_draw_below(&model->braid, state->held);

@@ -11,7 +11,7 @@
 /* The shares of the bytes still free that each part may take, in the order that they take them. */
 #define METRICS_PERCENT 25u
 #define LINEAR_PERCENT 50u
-#define NETWORK_PERCENT 22u /* Twice that where there is no linear fit. */
+#define NETWORK_PERCENT 20u /* Twice that where there is no linear fit. */
 #define EFFECTS_PERCENT 35u
 
 /* The linear fit's work grows with the square of its inputs. */

@@ -31,7 +31,7 @@ float rl_target_of(uint16_t code)
 
 static uint32_t ordered_part(uint32_t window)
 {
-    return rl_lesser(window - window / 4u, MOST_ORDERED_ROWS);
+    return rl_lesser(window - window / 3u, MOST_ORDERED_ROWS);
 }
 
 uint32_t rl_ordered_rows(const rl_regressor *model)

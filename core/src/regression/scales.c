@@ -20,7 +20,7 @@
 
 /* Recoding upsets the experts, so a scale must be this far out of date. */
 #define STALE_RATIO 1.8f
-#define STALE_SHIFT 1.2f
+#define STALE_SHIFT 1.5f
 
 /* In half ranges: a value that is far out, one that its code tells little of, and a step that
  * shows a scale to be absurd. */
@@ -274,10 +274,6 @@ static void convert_target(rl_regressor *model, float shift, float factor)
     for (rl_strand_kind kind = 0; kind < RL_STRANDS; kind++) {
         rl_convert((float *)&state->strands[kind].errors, sizeof(rl_errors) / sizeof(float),
                    factor);
-    }
-    rl_mixer_open(&fit, model);
-    for (size_t k = 0; k <= fit.inputs; k++) {
-        rl_fit_rescale(&fit, k, 0.0f, factor);
     }
 }
 

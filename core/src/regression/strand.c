@@ -4,6 +4,8 @@
 
 #define MIXER_ROWS 1000.0f
 #define MIXER_RIDGE 20.0f
+#define UNIT_ERRORS 4.0f
+#define LEAST_UNIT 0x1p-20f
 
 #define LEAST_ERROR 0x1p-22f
 #define LEAST_RATIO 0x1p-8f
@@ -62,32 +64,39 @@ static void weigh_experts(const rl_regressor *model, const rl_strand *strand, rl
     answer->signs[RL_DISCORD] = discord;
 }
 
-static void read_terms(const rl_answer *answer, float *terms)
+/* The mixer works in usual errors, so that the large ones of the first rows do not rule it. */
+static float mixer_unit(const rl_regressor *model)
 {
-    for (size_t k = 0; k < RL_OPINIONS; k++) {
-        terms[k] = answer->opinions[k] - answer->base;
+    return UNIT_ERRORS * model->state->strands[RL_LATE_STRAND].errors.usual + LEAST_UNIT;
+}
+
+/* The opinions and then the target, each less the base. */
+static void read_terms(const rl_regressor *model, float target, float *terms)
+{
+    const rl_answer *answer = &model->answers[RL_RECENT_STRAND];
+    float factor = 1.0f / mixer_unit(model);
+    for (size_t k = 0; k <= RL_OPINIONS; k++) {
+        float term = ((k < RL_OPINIONS ? answer->opinions[k] : target) - answer->base) * factor;
+        terms[k] = rl_abs(term) < RL_LARGEST_TERM ? term : 0.0f;
     }
 }
 
-static float mixed(const rl_regressor *model, const rl_answer *answer)
+static float mixed(const rl_regressor *model, float base)
 {
     rl_fit mixer;
     rl_mixer_open(&mixer, model);
-    float terms[RL_OPINIONS];
-    read_terms(answer, terms);
-    return answer->base + rl_fit_predict(&mixer, terms);
+    float terms[RL_OPINIONS + 1u];
+    read_terms(model, base, terms);
+    return base + mixer_unit(model) * rl_fit_predict(&mixer, terms);
 }
 
 static void teach_mixer(const rl_regressor *model, float target, float weight)
 {
-    const rl_answer *answer = &model->answers[RL_RECENT_STRAND];
     rl_fit mixer;
     rl_mixer_open(&mixer, model);
     float terms[RL_OPINIONS + 1u];
-    read_terms(answer, terms);
-    terms[RL_OPINIONS] = target - answer->base;
-    float memory = rl_fit_memory(model, MIXER_ROWS);
-    rl_fit_learn(&mixer, terms, weight, memory, MIXER_RIDGE);
+    read_terms(model, target, terms);
+    rl_fit_learn(&mixer, terms, weight, rl_fit_memory(model, MIXER_ROWS), MIXER_RIDGE);
 }
 
 static float distance_of(const rl_strand *strand, const rl_answer *answer)
@@ -101,7 +110,7 @@ void rl_strand_answer(rl_regressor *model, rl_strand_kind kind)
     rl_answer *answer = &model->answers[kind];
     rl_consult_rows(model, kind);
     weigh_experts(model, strand, answer);
-    answer->value = rl_clamp(kind == RL_RECENT_STRAND ? mixed(model, answer) : answer->base,
+    answer->value = rl_clamp(kind == RL_RECENT_STRAND ? mixed(model, answer->base) : answer->base,
                              RL_FARTHEST_TARGET);
 
     float *signs = answer->signs;

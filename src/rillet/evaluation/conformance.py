@@ -15,10 +15,14 @@ from rillet.compat.shapes import METHODS, Budgeted, tasks_of
 from rillet.errors import BudgetError, OptionError, PromiseError, require
 from rillet.evaluation.one_learner import evaluate
 from rillet.model.model import Model
+from rillet.streams.stream import Stream, open_stream
+from rillet.tasks import Task
 from rillet.tasks.anomaly import ANOMALY
 from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.registry import check_task, task_named
+from rillet.tasks.regression import REGRESSION
 
-Row = tuple[dict[str, Any], bool]
+Row = tuple[dict[str, Any], float]
 
 _FEATURES = ("a", "b", "c", "d")
 # A learner for two classes may take no others.
@@ -43,11 +47,13 @@ def check_learner(
     promises: Iterable[int] = range(1, 8),
     rows: int = 2000,
     seed: int = 1,
+    task: str | None = None,
 ) -> None:
-    """Hold a classifier or an anomaly detector to the promises, on generated rows.
+    """Hold a learner of any task to the promises, on generated rows.
 
     The rows have four numbers and two classes, of which a detector learns one and must find the
-    other. Passing shows no fault on those, and proves no more.
+    other. A regressor learns a curve of the first number. Passing shows no fault on those rows, and
+    proves no more.
 
     Parameters
     ----------
@@ -56,12 +62,14 @@ def check_learner(
     budget : int or str
         One that the learner can work in, but would outgrow on so many rows if it kept them.
     promises : iterable of int
-        Their numbers. 8, that what was taught is kept, is for classifiers, and is checked only if
+        Their numbers. 8, that what was taught is kept, is not for detectors, and is checked only if
         it is listed.
     rows : int
         The length of each stream. The learner has ten times as many to adapt in.
     seed : int
         Draws the rows.
+    task : str, optional
+        Needed only for a regressor that has the same methods as a classifier.
 
     Raises
     ------
@@ -84,16 +92,19 @@ def check_learner(
             f"{learner!r:.60} is not a learner. Give an object with {METHODS}, or something that "
             "makes one."
         )
-    if (task := tasks_of(sample)[0]) is not CLASSIFICATION and len(_PROMISES) in numbers:
+    kind = tasks_of(sample)[0] if task is None else task_named(task)
+    if kind not in tasks_of(sample):
+        check_task(type(sample).__name__, tasks_of(sample)[0], kind)
+    if not kind.needs_labels and len(_PROMISES) in numbers:
         raise OptionError(
-            f"Promise {len(_PROMISES)} is about classes, and this learner is made to {task.goal}. "
+            f"Promise {len(_PROMISES)} is about labels, and this learner is made to {kind.goal}. "
             "Leave it out of promises."
         )
     rows, seed = checks.whole("rows", rows, 100, 10**7), checks.whole("seed", seed, 0, 2**32 - 1)
     broken = {}
     for number in numbers:
         try:
-            _PROMISES[number - 1][1](_TRIALS[task](make, size, rows, seed))
+            _PROMISES[number - 1][1](_TRIALS[kind](make, size, rows, seed))
         except _Broken as seen:
             broken[number] = str(seen)
         except Exception as error:  # The learner's own, as a rule.
@@ -106,7 +117,9 @@ def check_learner(
 class _Trial:
     """One check's rows and models, for a classifier."""
 
+    task: Task = CLASSIFICATION
     measure, change = "accuracy", "the classes changed places"
+    in_turn = "one class at a time"
 
     def __init__(self, make: Callable[[], Any], budget: int, rows: int, seed: int) -> None:
         self.make, self.budget = make, budget
@@ -124,6 +137,9 @@ class _Trial:
     def lessons(self, count: int, *, flipped: bool = False) -> list[Row]:
         return self.draw(count, flipped=flipped)
 
+    def stream(self) -> Stream:
+        return open_stream(self.rows, task=self.task.name)
+
     def taught(self, rows: Sequence[Row]) -> Any:
         if isinstance(model := self.make(), Budgeted):
             model.set_budget(self.budget)
@@ -137,6 +153,12 @@ class _Trial:
     def arguments(self, x: Any, y: Any) -> tuple[Any, ...]:
         """Those of ``learn_one`` and ``learn_many``."""
         return x, y
+
+    def spoilt(self) -> dict[str, Row]:
+        """Rows with one bad value, by its name."""
+        x, y = self.rows[0]
+        rows = {repr(value): (x | {_FEATURES[0]: value}, y) for value in _BAD_VALUES}
+        return rows | {"a missing value": ({name: x[name] for name in _FEATURES[1:]}, y)}
 
     def ask(self, model: Any, x: dict[str, Any]) -> Any:
         return model.predict_one(dict(x))
@@ -158,9 +180,20 @@ class _Trial:
         return sum(bool(self.ask(model, x) == y) for x, y in rows) / len(rows)
 
 
-class _DetectorTrial(_Trial):
+class _NumberTrial(_Trial):
+    """For a learner that answers with numbers."""
+
+    def answers(self, model: Any) -> list[Any]:
+        return [self.ask(model, x) for x, _ in self.probes]
+
+    def agree(self, one: Any, other: Any) -> bool:
+        return np.allclose(self.answers(one), self.answers(other), rtol=1e-6, atol=0)
+
+
+class _DetectorTrial(_NumberTrial):
     """It learns rows of one class, and those of the other are the anomalies."""
 
+    task = ANOMALY
     measure, change = "ROC AUC", "the normal rows and the anomalies changed places"
 
     def lessons(self, count: int, *, flipped: bool = False) -> list[Row]:
@@ -177,12 +210,6 @@ class _DetectorTrial(_Trial):
         score = model.score_one(dict(x))
         return -math.inf if score is None or math.isnan(score) else float(score)
 
-    def answers(self, model: Any) -> list[Any]:
-        return [self.ask(model, x) for x, _ in self.probes]
-
-    def agree(self, one: Any, other: Any) -> bool:
-        return np.allclose(self.answers(one), self.answers(other), rtol=1e-6, atol=0)
-
     def merit(self, model: Any, rows: Sequence[Row]) -> float:
         normal, strange = (
             np.array([self.ask(model, x) for x, y in rows if y == label]) for label in _LABELS
@@ -190,7 +217,31 @@ class _DetectorTrial(_Trial):
         return float((strange[:, None] > normal).mean() + (strange[:, None] >= normal).mean()) / 2
 
 
-_TRIALS = {CLASSIFICATION: _Trial, ANOMALY: _DetectorTrial}
+class _RegressorTrial(_NumberTrial):
+    """Its target has a level for each class, and a slope."""
+
+    task = REGRESSION
+    measure, change, in_turn = "R²", "the target changed its sign", "in the order of the targets"
+
+    def draw(self, count: int, noise: float = _NOISE, *, flipped: bool = False) -> list[Row]:
+        rows, errors = super().draw(count, 0), self._random.normal(0, noise, count).tolist()
+        curve = ((x, math.tanh(x["a"]) + 0.3 * x["b"]) for x, _ in rows)
+        return [(x, (-y if flipped else y) + e) for (x, y), e in zip(curve, errors, strict=True)]
+
+    def spoilt(self) -> dict[str, Row]:
+        return super().spoilt() | {"a target of 1e+30": (self.rows[0][0], 1e30)}
+
+    def ask(self, model: Any, x: dict[str, Any]) -> float:
+        return float(model.predict_one(dict(x)) or 0)
+
+    def merit(self, model: Any, rows: Sequence[Row]) -> float:
+        """No lower than 0, so that one that has diverged has a figure too."""
+        errors, truths = [self.ask(model, x) - y for x, y in rows], [y for _, y in rows]
+        share = math.hypot(*errors) / math.sqrt(len(rows) * np.var(truths))
+        return 1 - share**2 if share < 1 else 0.0
+
+
+_TRIALS = {trial.task: trial for trial in (_Trial, _DetectorTrial, _RegressorTrial)}
 
 
 def _copy_of(learner: Any) -> Any:
@@ -214,7 +265,7 @@ def _require(holds: bool, otherwise: str) -> None:
 
 
 def _hard_budget(trial: _Trial) -> None:
-    result = evaluate(model := trial.make(), trial.rows, budget=trial.budget)
+    result = evaluate(model := trial.make(), trial.stream(), budget=trial.budget)
     _require(result.compliant, f"in {trial.budget:,} bytes, {(result.reason or '').lower()}")
     if isinstance(model, Budgeted):
         lower = model.resource_usage().used_bytes * 3 // 4
@@ -230,7 +281,7 @@ def _hard_budget(trial: _Trial) -> None:
 
 
 def _true_size(trial: _Trial) -> None:
-    result = evaluate(model := trial.make(), trial.rows, budget=trial.budget)
+    result = evaluate(model := trial.make(), trial.stream(), budget=trial.budget)
     if isinstance(model, Budgeted):
         _require(result.size_method == "reported", (result.reason or "").lower())
         used = model.resource_usage().used_bytes
@@ -298,7 +349,7 @@ def _no_row_seen_early(trial: _Trial) -> None:
     _require(agreeing, "learn_many gives other predictions than its rows one by one.")
 
 
-def _frames(dicts: list[dict[str, Any]], labels: list[bool]) -> tuple[Any, Any]:
+def _frames(dicts: list[dict[str, Any]], labels: list[float]) -> tuple[Any, Any]:
     """As River's and scikit-learn's batches are."""
     pandas = require("pandas", "baselines", "Checking learn_many")
     return pandas.DataFrame(dicts), pandas.Series(labels)
@@ -306,10 +357,8 @@ def _frames(dicts: list[dict[str, Any]], labels: list[bool]) -> tuple[Any, Any]:
 
 def _no_lasting_harm(trial: _Trial) -> None:
     clean = trial.merit(trial.taught(trial.rows), trial.probes)
-    (x, y), early = trial.rows[0], len(trial.rows) // 10
-    spoilt = {repr(value): x | {_FEATURES[0]: value} for value in _BAD_VALUES}
-    spoilt["a missing value"] = {name: x[name] for name in _FEATURES[1:]}
-    for name, bad in spoilt.items():
+    early = len(trial.rows) // 10
+    for name, (bad, y) in trial.spoilt().items():
         model = trial.taught(trial.rows[:early])
         try:
             trial.ask(model, bad)
@@ -326,7 +375,7 @@ def _keeping_what_was_taught(trial: _Trial) -> None:
     rows = trial.draw(len(trial.rows), noise=0)
     mixed = trial.merit(trial.taught(rows), trial.probes)
     in_turn = trial.merit(trial.taught(sorted(rows, key=lambda row: row[1])), trial.probes)
-    fall = f"taught one class at a time it scores {in_turn:.0%}, and {mixed:.0%} if they are mixed."
+    fall = f"taught {trial.in_turn} it scores {in_turn:.0%}, and {mixed:.0%} if they are mixed."
     _require(in_turn >= mixed - _MOST_HARM, fall)
 
 
