@@ -81,6 +81,9 @@ static void with_another_task_s_target(void)
         REFUSED(rillet_learn_value(model, ROW, FEATURES, target, 1, prediction), RILLET_BAD_LABEL);
         REFUSED(rillet_learn_value_doubles(model, DOUBLES, FEATURES, target, 1, NULL),
                 RILLET_BAD_LABEL);
+        REFUSED(rillet_learn_late(model, ROW, FEATURES, target, 1, -1, 1), RILLET_BAD_LABEL);
+        REFUSED(rillet_learn_late_doubles(model, DOUBLES, FEATURES, target, 1, -1, 1),
+                RILLET_BAD_LABEL);
     }
 }
 
@@ -95,7 +98,48 @@ static void with_missing_targets(void)
         REFUSED(rillet_learn_value_doubles(model, DOUBLES, FEATURES, targets[i] * 0x1p800, 1,
                                            prediction),
                 RILLET_OK);
+        REFUSED(rillet_learn_late(model, ROW, FEATURES, (float)targets[i], 1, -1, 1), RILLET_OK);
     }
+}
+
+/* Whether the model ends as it would with an interval that was infinite, as the first ones are. */
+static bool ignores_interval(float low, float high)
+{
+    uint32_t start[sizeof now.buffer / 4u], expected[sizeof now.buffer / 4u];
+    uint64_t rows = usage_of(model).rows_learned;
+    memcpy(start, now.buffer, sizeof start);
+    CHECK(rillet_learn_late(model, ROW, FEATURES, 2, 1, -INFINITY, INFINITY) == RILLET_OK);
+    memcpy(expected, now.buffer, sizeof start);
+    memcpy(now.buffer, start, sizeof start);
+    CHECK(rillet_learn_late_doubles(model, DOUBLES, FEATURES, 2, 1, low, high) == RILLET_OK);
+    CHECK(usage_of(model).rows_learned == rows + 1u);
+    return !memcmp(expected, now.buffer, rillet_used_bytes(model));
+}
+
+static void with_late_targets(void)
+{
+    REFUSED(rillet_learn_late(NULL, ROW, FEATURES, 0, 1, -1, 1), RILLET_BAD_ARGUMENT);
+    REFUSED(rillet_learn_late(model, NULL, FEATURES, 0, 1, -1, 1), RILLET_BAD_ARGUMENT);
+    REFUSED(rillet_learn_late(model, ROW, FEATURES + 1u, 0, 1, -1, 1), RILLET_BAD_ARGUMENT);
+    REFUSED(rillet_learn_late_doubles(model, misaligned(DOUBLES), FEATURES, 0, 1, -1, 1),
+            RILLET_BAD_ARGUMENT);
+    REFUSED(rillet_learn_late(model, ROW, FEATURES, 0, -1, -1, 1), RILLET_BAD_ARGUMENT);
+    REFUSED(rillet_learn_late(model, ROW, FEATURES, 0, 0, -1, 1), RILLET_OK);
+    for (int i = 0; i < 50; i++) {
+        CHECK(rillet_learn_value(model, ROW, FEATURES, (float)(i * i % 5), 1, NULL) == RILLET_OK);
+    }
+    const float ends[][2] = {{NAN, 1},
+                             {-1, NAN},
+                             {NAN, NAN},
+                             {-INFINITY, 1},
+                             {-1, INFINITY},
+                             {INFINITY, INFINITY},
+                             {INFINITY, -INFINITY},
+                             {1, -1}};
+    for (size_t i = 0; i < sizeof ends / sizeof *ends; i++) {
+        CHECK(ignores_interval(ends[i][0], ends[i][1]));
+    }
+    CHECK(!ignores_interval(-1, 1));
 }
 
 static void with_bad_room(void)
@@ -248,6 +292,7 @@ int main(void)
         with_another_task_s_target();
         if (regresses) {
             with_missing_targets();
+            with_late_targets();
         } else {
             with_bad_room();
         }

@@ -12,8 +12,11 @@
 #define CALM_STRETCH 1.1f
 
 /* The lasting strand may answer below the first odds, and alone below the second. */
+#define UNEVEN_ODDS -0.6f /* Where the features show no change. */
 #define DOUBTFUL_ODDS 0.8f
 #define UNLIKELY_ODDS 0.3f
+
+#define REMOTE 2.75f /* In usual distances. */
 
 /* The strands may be so many of the lasting one's errors apart, or of their usual distances. */
 #define USUAL_ERRORS 2.0f
@@ -99,9 +102,12 @@ void rl_consult_strands(rl_regressor *model, bool learns)
         consult_recent(model);
     }
     /* If new rows' neighbours are of any age, no part of the stream has stopped. */
-    float doubt = state->usual_oldness < RL_EVEN_OLDNESS || odds < LEAST_ODDS
+    float doubt = state->usual_oldness < RL_EVEN_OLDNESS || odds < UNEVEN_ODDS
                       ? part_of_way(odds, DOUBTFUL_ODDS, UNLIKELY_ODDS)
                       : 0.0f;
+    /* A row that is remote from the late strand's neighbours is doubtful in any case. */
+    doubt = rl_max(doubt,
+                   part_of_way(model->answers[RL_LATE_STRAND].remoteness, REMOTE, 2.0f * REMOTE));
     if (doubt > 0.0f || (learns && rl_is_watched(state))) {
         rl_strand_answer(model, RL_LASTING_STRAND);
         fall_back(model, doubt);

@@ -25,7 +25,7 @@
 #define YOUNG_RATE 0.125f
 #define YOUNG_LEVEL 4.0f
 
-#define KEPT_ROWS 48u
+#define KEPT_ROWS 28u
 #define HURRIED_ROWS 0.25f
 
 /* The fit keeps its weights as a start, but the coming rows soon outweigh all its earlier ones. */
@@ -43,7 +43,7 @@ void rl_start_afresh(rl_regressor *model)
 {
     rl_regressor_state *state = model->state;
     state->held = model->window.held = 0;
-    state->rows = state->odd_targets = state->minute_steps = 0;
+    state->rows = state->code_rows = state->odd_targets = state->close_steps = 0;
     state->unit = 0.0f;
     state->stretch = 1.0f;
     rl_zero(&state->history, sizeof state->history);

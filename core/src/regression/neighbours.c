@@ -13,6 +13,9 @@
 /* A rehearsed row's neighbours in time would give it away. */
 #define TWIN_ROWS 4u
 
+#define HEEDED_ROOTS 2u
+#define HEEDING_PARTS 4u
+
 #define FIRST_AGE_PENALTY 0.25f
 
 /* A neighbour's target counts only within so many units of what the nearest three agree on. */
@@ -149,15 +152,18 @@ static float usual_step(const rl_regressor *model, const rl_neighbours *near, co
     return step;
 }
 
-/* The share of the metric's weight that falls on the row's missing values. */
-static float share_missing(const rl_braid *braid)
+/* The share of the metric's weight that falls on the row's missing values and new categories. */
+static float share_missing(const rl_regressor *model)
 {
+    const rl_braid *braid = &model->braid;
     const uint8_t *steps = rl_metric_steps(braid, RL_RECENT);
     uint32_t missing = 0, total = 1;
     for (size_t j = 0; j < braid->features; j++) {
         uint32_t step = !braid->frames[j].anchors ? 0u : steps ? steps[j] : RL_HEAVIEST_STEP;
         total += step;
-        missing += braid->codes[j] == RL_MISSING_CODE ? step : 0u;
+        bool is_new = rl_is_nominal(&braid->frames[j]) && model->age == RL_NEW_ROW &&
+                      rl_read_value(braid->call, j, 0.0f) > braid->frames[j].origin;
+        missing += is_new || braid->codes[j] == RL_MISSING_CODE ? step : 0u;
     }
     return missing ? rl_root((float)missing / (float)total) : 0.0f;
 }
@@ -174,7 +180,7 @@ void rl_consult_rows(rl_regressor *model, rl_strand_kind kind)
         scatter += near->shares[k] * rl_abs(targets[k] - mean);
     }
     answer->signs[RL_SCATTER] = scatter;
-    answer->signs[RL_GAPS] = share_missing(braid);
+    answer->signs[RL_GAPS] = share_missing(model);
 
     float *opinions = answer->opinions, lag = RL_MISSING;
     if (kind == RL_RECENT_STRAND) {
@@ -186,6 +192,22 @@ void rl_consult_rows(rl_regressor *model, rl_strand_kind kind)
     opinions[RL_BY_CORRECTION] =
         mean + opinions[RL_BY_NETWORK] - rl_network_opinion(model, mean_row(model, near), lag);
     leave(model);
+}
+
+void rl_heed_feature(rl_regressor *model, size_t feature)
+{
+    for (rl_strand_kind kind = 0; model->state->plan.has_metrics && kind < RL_STRANDS; kind++) {
+        uint16_t *roots = model->tables[RL_METRICS + kind];
+        uint32_t heaviest = 0;
+        for (size_t j = 0; j < model->braid.features; j++) {
+            heaviest = rl_greater(heaviest, j == feature ? 0u : roots[j]);
+        }
+        heaviest = rl_within(HEEDED_ROOTS * heaviest, roots[feature], UINT16_MAX);
+        roots[feature] = (uint16_t)(roots[feature] + (heaviest - roots[feature]) / HEEDING_PARTS);
+        enter(model, kind);
+        rl_metric_round(&model->braid, RL_RECENT);
+        keep_metric(model, kind);
+    }
 }
 
 float rl_oldness(const rl_regressor *model)
@@ -207,7 +229,9 @@ void rl_strand_metric_learn(rl_regressor *model, rl_strand_kind kind, float targ
     float per_error = 1.0f / (PULLING_ERRORS * usual + 0x1p-10f);
     float error = rl_clamp((target - mean) * per_error, 1.0f);
     for (size_t k = 0; k < near->count; k++) {
-        near->shares[k] *= -error * rl_clamp(0.5f * (targets[k] - mean) * per_error, 1.0f);
+        /* Far targets count here, or no feature could come to explain them. */
+        float own = rl_target_in(&model->braid, slot_of(&model->braid, near, k));
+        near->shares[k] *= -error * rl_clamp(0.5f * (own - mean) * per_error, 1.0f);
     }
     if (near->count > 2u && error != 0.0f) {
         rl_metric_pull(&model->braid, near);

@@ -66,6 +66,9 @@ void rl_network_rescale(const rl_regressor *model, size_t which, float shift, fl
 /* neighbours.c: give the opinions and signs that come from a strand's neighbours. */
 void rl_consult_rows(rl_regressor *model, rl_strand_kind kind);
 
+/* Move a feature's weight towards more than any other's, in every metric. */
+void rl_heed_feature(rl_regressor *model, size_t feature);
+
 /* From 0 to 1: how far back in the window the lasting strand's neighbours lie. */
 float rl_oldness(const rl_regressor *model);
 
@@ -97,6 +100,10 @@ void rl_interval_learn(rl_regressor *model, rl_strand_kind kind, float target, f
 
 /* Learn how much wider intervals must be, from the one that a late target was given. */
 void rl_stretch_learn(rl_regressor *model, const rl_target *lesson);
+
+/* surprises.c: heed any feature that explains a target far from the answer. Returns whether the
+ * target is an error code: far, unexplained, and the very same as the last one. */
+bool rl_examine_surprise(rl_regressor *model, const rl_row *value);
 
 /* drift.c: forget all that was learned of the target. */
 void rl_start_afresh(rl_regressor *model);

@@ -7,7 +7,13 @@
 /* Until then the interval is infinite. */
 #define FIRST_INTERVAL_ROW 4u
 
+#define SETTLED_ROWS 16u
 #define TREND_RATE 0.2f
+
+/* An error is believed once such errors keep coming, since rare events make up a mean too. */
+#define TAIL_GROWTH 2.0f
+#define TAIL_ROWS 1024u
+
 #define HEAVIEST 4.0f
 
 #define WIDEST_OFFSET 0x1p120f
@@ -40,7 +46,7 @@ static void answer(rl_regressor *model, const rl_call *call, bool learns)
     }
     /* One target off a constant may be absurd. */
     bool has_interval = state->rows >= FIRST_INTERVAL_ROW,
-         is_flat = has_interval && state->odd_targets < 2u;
+         is_flat = state->odd_targets < (state->rows < SETTLED_ROWS ? 1u : 2u);
     float value = is_flat ? 0.0f : model->value;
     float half_width = is_flat ? 0.0f : model->half_width * state->stretch;
     float *scores = call->scores, infinity = rl_from_bits(0x7F800000u);
@@ -68,6 +74,9 @@ static void follow_history(rl_regressor *model, float target)
     history->last_target =
         rl_clamp(recent + rl_believed(model, RL_RECENT_STRAND, target, recent, 2.0f * usual),
                  RL_FARTHEST_TARGET);
+    float tail = history->tail * (1.0f - rl_rate(state->rows / 8u, TAIL_ROWS)),
+          size = rl_min(rl_abs(target - late), RL_NETWORK_REACH);
+    history->tail = rl_flush(rl_max(tail, rl_min(size, TAIL_GROWTH * rl_max(tail, usual))));
     float error = history->last_target - late;
     state->last_error =
         rl_flush(rl_clamp(error / model->answers[RL_LATE_STRAND].foreseen, RL_WIDEST_ERROR));
@@ -78,11 +87,10 @@ static void learn_row(rl_regressor *model, const rl_target *lesson, float weight
 {
     const rl_row *value = lesson->value;
     rl_regressor_state *state = model->state;
-    /* A far target that repeats exactly may be an error code. It is kept, but it neither fits the
-     * linear expert nor counts as an error, until the scale has come to it. */
-    bool is_suspect = rl_abs(rl_in_units(state, value)) > RL_NETWORK_REACH &&
-                      rl_target_step(state, value) == 0.0f;
-    if (state->held && state->unit > 0.0f && !is_suspect) {
+    if (rl_examine_surprise(model, value)) {
+        return;
+    }
+    if (state->held && state->unit > 0.0f) {
         float target = rl_in_units(state, value);
         rl_stretch_learn(model, lesson);
         follow_history(model, target);
@@ -94,9 +102,7 @@ static void learn_row(rl_regressor *model, const rl_target *lesson, float weight
     rl_follow_scales(model);
     float target = rl_follow_target(model, value);
     state->rows += state->rows < RL_MOST_ROWS;
-    if (!is_suspect) {
-        rl_linear_learn(model, target, weight);
-    }
+    rl_linear_learn(model, target, weight);
     rl_keep_row(model, target);
     rl_network_learn(model);
     if (state->rows % RL_REHEARSAL_ROWS == 0) {

@@ -28,12 +28,15 @@
 #define CLOSE 0x1p-6f
 #define MINUTE 0x1p-30f
 #define FEW_CODES 4u
+#define SETTLED_ROWS 1024u
 
 /* After a change by more than this, what was learned cannot be converted. */
 #define WILD_RATIO 256.0f
 
-/* The target's steps that must be minute in turn. In the first rows, close ones count too. */
-#define MINUTE_STEPS 3u
+#define ROWS_PER_LOST 256u
+
+/* In the first rows, so many close steps in turn show that the target's unit is absurd. */
+#define CLOSE_STEPS 3u
 #define TRUSTING_ROWS 6u
 
 /* What a review sees of a column. Values are in half ranges from its centre. */
@@ -157,7 +160,8 @@ static void review_feature(const rl_regressor *model, size_t feature, float valu
     of.row_low = half_ranges(&old, rl_offset_of(&old, of.row_ends[0]));
     of.row_high = half_ranges(&old, rl_offset_of(&old, of.row_ends[1]));
     float gain;
-    if (of.step >= RL_LEAST_UNIT && of.step * old.gain < MINUTE && of.count <= FEW_CODES) {
+    if (of.step >= RL_LEAST_UNIT && of.step * old.gain < MINUTE && of.count <= FEW_CODES &&
+        model->state->rows < SETTLED_ROWS) {
         of.is_on_value = true;
         gain = 1.0f / of.step;
     } else if (fit(&of)) {
@@ -277,11 +281,26 @@ static void convert_target(rl_regressor *model, float shift, float factor)
     }
 }
 
+/* Whether a finer unit would put a part of the stream out of reach. */
+static bool would_lose_rows(const rl_regressor *model, float shift, float factor)
+{
+    const rl_braid *braid = &model->braid;
+    uint32_t held = model->state->held, lost = 0;
+    for (uint32_t age = 0; factor > 1.0f && age < held; age++) {
+        float target = rl_target_in(braid, rl_slot(braid, age));
+        lost +=
+            rl_abs(target) < RL_NETWORK_REACH && rl_abs(target - shift) * factor > RL_NETWORK_REACH;
+    }
+    return lost > held / ROWS_PER_LOST + 2u;
+}
+
 static void review_target(rl_regressor *model, const rl_row *value, float earlier, float step)
 {
     rl_regressor_state *state = model->state;
     review of;
-    of.value = rl_in_units(state, value);
+    of.value = rl_clamp((offset_of(value, state->origin) - state->centre) / state->unit,
+                        RL_FARTHEST_TARGET);
+    of.value = rl_abs(of.value) < RL_LEAST_UNIT ? 0.0f : of.value;
     of.earlier = earlier;
     of.step = step;
     of.own = rl_target_code(of.value);
@@ -296,6 +315,9 @@ static void review_target(rl_regressor *model, const rl_row *value, float earlie
     float unit = rl_min(rl_max(state->unit * of.spread, RL_LEAST_UNIT), RL_LARGEST_VALUE);
     float centre = rl_clamp(state->centre + of.centre * state->unit, 2.0f * RL_LARGEST_VALUE);
     float origin = origin_near(state->origin + centre), factor = state->unit / unit;
+    if (would_lose_rows(model, of.centre, factor)) {
+        return;
+    }
     state->centre = rl_clamp(centre + (state->origin - origin), 2.0f * RL_LARGEST_VALUE);
     state->origin = origin;
     state->unit = unit;
@@ -312,12 +334,16 @@ static void review_target(rl_regressor *model, const rl_row *value, float earlie
 /* Whether the unit came from an absurd target, as steps show that are far smaller. */
 static bool has_absurd_unit(rl_regressor_state *state, float step)
 {
-    bool is_young = state->rows < TRUSTING_ROWS;
-    if (step > 0.0f) {
-        bool is_minute = step < state->unit * (is_young ? CLOSE : MINUTE);
-        state->minute_steps = is_minute ? (uint16_t)(state->minute_steps + 1u) : 0u;
+    if (state->odd_targets < 2u && step > 0.0f && step < state->unit * MINUTE) {
+        return true;
     }
-    return state->minute_steps >= (state->odd_targets < 2u ? 1u : MINUTE_STEPS) ||
+    if (state->rows >= TRUSTING_ROWS) {
+        return false;
+    }
+    if (step > 0.0f) {
+        state->close_steps = step < state->unit * CLOSE ? (uint16_t)(state->close_steps + 1u) : 0u;
+    }
+    return state->close_steps >= CLOSE_STEPS ||
            (state->rows == 2u && state->odd_targets && step == 0.0f);
 }
 

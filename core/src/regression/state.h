@@ -102,6 +102,7 @@ typedef struct {
 /* All of these are in the target's units, so that they are converted and forgotten together. */
 typedef struct {
     float last_target;
+    float tail;               /* The size of the largest errors that keep coming. */
     float usual_straying;     /* Of the late strand's answers from the lasting strand's. */
     rl_level error, conflict; /* For drifts. The latter is with the targets of old neighbours. */
 } rl_history;
@@ -110,8 +111,9 @@ typedef struct {
     rl_regressor_plan plan;
     uint16_t head, held;                /* Of the window. */
     uint32_t rows;                      /* Since the model started, or last met a drift. */
+    uint32_t code_rows;                 /* For which an error code has been passed over. */
     uint16_t odd_targets;               /* Those off the centre, counted up to 2. */
-    uint16_t minute_steps;              /* From one target to the next, in turn. */
+    uint16_t close_steps;               /* From one target to the next, in turn. */
     float usual_weight, weight_square;  /* As in Braid's state. */
     float origin, centre, unit;         /* The centre is from the origin. The unit is 0 at first. */
     float previous, previous_rest;      /* The last target, and what a float lacks of it. */
@@ -141,6 +143,7 @@ typedef enum {
 typedef struct {
     rl_neighbours near;
     float opinions[RL_OPINIONS], signs[RL_SIGNS];
+    float remoteness;                        /* Of its nearest neighbour, in usual distances. */
     float base, value, foreseen, half_width; /* The third is the size of its error. */
 } rl_answer;
 

@@ -15,12 +15,18 @@
 #define WIDEST_ERRORS 6.0f
 #define YOUNG_ROWS 8u
 
+#define LEAST_SHARE 0.15f
 #define USUAL_ROWS 200u
 #define EXPERT_ROWS 20u
 #define FRESH_ROWS 10u
 #define SLOWLY_FRESH_ROWS 64u
 
 #define MOST_REMOTENESS 8.0f
+#define WIDEST_REMOTENESS 2.0f /* In units. */
+
+/* Of a tail beyond so many usual errors, this share counts as luck. */
+#define LIGHT_TAIL 8.0f
+#define LUCK_SHARE 0.25f
 
 void rl_mixer_open(rl_fit *fit, const rl_regressor *model)
 {
@@ -42,16 +48,22 @@ void rl_strand_start(rl_regressor *model, rl_strand_kind kind)
 static void weigh_experts(const rl_regressor *model, const rl_strand *strand, rl_answer *answer)
 {
     const float *errors = strand->errors.experts, *opinions = answer->opinions;
-    float least = RL_FARTHEST_OPINION;
+    /* Between rare events, an expert that never foresees one looks best. */
+    float luck =
+        rl_max(model->state->history.tail - LIGHT_TAIL * strand->errors.usual, 0.0f) * LUCK_SHARE +
+        LEAST_ERROR;
+    float least = 2.0f * RL_FARTHEST_OPINION;
     for (size_t e = 0; e < RL_PLAIN_EXPERTS; e++) {
-        least = rl_min(least, errors[e] + LEAST_ERROR);
+        least = rl_min(least, errors[e] + luck);
     }
-    bool is_far = rl_max(rl_abs(opinions[RL_BY_LINEAR]), rl_abs(opinions[RL_BY_NEIGHBOURS])) >
-                  RL_NETWORK_REACH;
+    bool is_far = rl_abs(opinions[RL_BY_NEIGHBOURS]) > RL_NETWORK_REACH;
+    float farthest =
+        is_far || rl_abs(opinions[RL_BY_LINEAR]) > RL_NETWORK_REACH ? RL_NETWORK_REACH : 0.0f;
     float roots[RL_PLAIN_EXPERTS], total = 0.0f, base = 0.0f, discord = 0.0f;
     for (size_t e = 0; e < RL_PLAIN_EXPERTS; e++) {
-        float ratio = least / (errors[e] + LEAST_ERROR);
-        ratio *= is_far && rl_abs(opinions[e]) <= RL_NETWORK_REACH ? FALLING_SHORT : 1.0f;
+        float ratio = least / (errors[e] + luck);
+        ratio = is_far && e == RL_BY_NEIGHBOURS ? 1.0f : ratio;
+        ratio *= rl_abs(opinions[e]) <= farthest && farthest > 0.0f ? FALLING_SHORT : 1.0f;
         ratio = rl_max(ratio, LEAST_RATIO);
         roots[e] = e != RL_BY_NETWORK || model->state->plan.units ? ratio * ratio : 0.0f;
         total += roots[e] * roots[e];
@@ -114,11 +126,12 @@ void rl_strand_answer(rl_regressor *model, rl_strand_kind kind)
                              RL_FARTHEST_TARGET);
 
     float *signs = answer->signs;
-    float remoteness =
+    float remoteness = answer->remoteness =
         rl_min(distance_of(strand, answer) / (strand->usual_distance + 0.1f), MOST_REMOTENESS);
     signs[RL_USUAL_ERROR] = strand->errors.usual;
     signs[RL_FRESH_ERROR] = strand->errors.fresh;
-    signs[RL_REMOTENESS] = remoteness * rl_root(remoteness) * strand->errors.usual;
+    signs[RL_REMOTENESS] = rl_min(remoteness * rl_root(remoteness) * strand->errors.usual,
+                                  strand->errors.usual + WIDEST_REMOTENESS);
     rl_size_interval(strand, answer);
 }
 
@@ -127,7 +140,8 @@ float rl_believed(const rl_regressor *model, rl_strand_kind kind, float target, 
 {
     const float *opinions = model->answers[kind].opinions;
     usual = model->state->rows < YOUNG_ROWS ? rl_max(usual, 1.0f) : usual;
-    float widest = WIDEST_ERRORS * usual + LEAST_ERROR, low = answer, high = answer;
+    float widest = rl_max(WIDEST_ERRORS * usual, model->state->history.tail) + LEAST_ERROR,
+          low = answer, high = answer;
     if (rl_abs(target - answer) <= widest) {
         return target - answer;
     }
@@ -150,7 +164,7 @@ void rl_strand_learn(rl_regressor *model, rl_strand_kind kind, float target, flo
     const rl_answer *answer = &model->answers[kind];
     uint32_t rows = model->state->rows / (kind == RL_LASTING_STRAND ? RL_REHEARSAL_ROWS : 1u);
     /* The recent strand is judged mainly on the rows that it answers. */
-    float share = kind == RL_RECENT_STRAND ? rl_max(model->continuity, 0.15f) : 1.0f;
+    float share = kind == RL_RECENT_STRAND ? rl_max(model->continuity, LEAST_SHARE) : 1.0f;
     float usual = rl_max(rl_max(errors->fresh, errors->usual), answer->foreseen);
     float error = rl_believed(model, kind, target, answer->value, usual);
     if (kind == RL_RECENT_STRAND) {

@@ -32,9 +32,9 @@ static bool strand_is_sound(const rl_strand *strand)
 
 static bool history_is_sound(const rl_history *history)
 {
-    size_t sizes = (sizeof *history - offsetof(rl_history, usual_straying)) / sizeof(float);
+    size_t sizes = (sizeof *history - offsetof(rl_history, tail)) / sizeof(float);
     return are_within(&history->last_target, 1, RL_FARTHEST_TARGET) &&
-           are_sizes(&history->usual_straying, sizes, RL_FARTHEST_OPINION);
+           are_sizes(&history->tail, sizes, RL_FARTHEST_OPINION);
 }
 
 static bool state_is_sound(const rl_regressor_state *state)

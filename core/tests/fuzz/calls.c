@@ -123,9 +123,14 @@ static void learn_spelled_row(void)
     size_t features = take(1) == 1 ? take(1) % MOST_FEATURES : now.rows.config.features;
     double truth = take_truth();
     float weight = take(1) % 2u ? take_float() : 1.0f;
+    bool is_late = has_values(now.model.learner) && take(1) % 2u;
+    double low = is_late ? take_truth() : 0, high = is_late ? take_truth() : 0;
     for (uint32_t n = 1u + take(1) % 16u; n > 0; n--) {
         remember();
-        rillet_status status = teach_doubles(&now.model, values, features, truth, weight, NULL);
+        rillet_status status =
+            is_late
+                ? rillet_learn_late_doubles(&now.model, values, features, truth, weight, low, high)
+                : teach_doubles(&now.model, values, features, truth, weight, NULL);
         bool in_part = status == RILLET_NO_MEMORY;
         CHECK(in_part || (status >= 0 && weight != 0) || is_unchanged());
     }
@@ -139,6 +144,20 @@ static void learn_many_rows(void)
         /* The stream drifts later than an input may last. */
         now.rows.label = (uint16_t)((now.rows.label + now.rows.rows / 400u) % now.rows.classes);
         teach(&now.model, &now.rows, weight, NULL);
+    }
+}
+
+/* Each row comes with an interval of this half width, this far from its target. */
+static void learn_late_rows(void)
+{
+    float reach = take_float(), miss = take(1) % 2u ? take_float() : 0.0f;
+    for (uint32_t n = take(1); n > 0 && now.rows.rows < MOST_ROWS; n--) {
+        next_row(&now.rows);
+        float target = now.rows.target, middle = target + miss;
+        rillet_status status =
+            rillet_learn_late(&now.model, now.rows.values, now.rows.config.features, target, 1.0f,
+                              middle - reach, middle + reach);
+        CHECK((status == RILLET_BAD_LABEL) != has_values(now.model.learner));
     }
 }
 
@@ -198,8 +217,8 @@ static void code_category(void)
 }
 
 static void (*const CALLS[])(void) = {
-    learn_many_rows, learn_spelled_row, predict, set_budget, save, load,
-    read_events,     code_category};
+    learn_many_rows, learn_spelled_row, predict,        set_budget, save, load,
+    read_events,     code_category,     learn_late_rows};
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
