@@ -1,6 +1,8 @@
 """Numbers and users' text, written for people."""
 
+import math
 import re
+import sys
 import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -80,6 +82,19 @@ def quantity(value: float | None) -> str:
     if not value or 99.95 <= abs(value) < 1e9:
         return f"{value:z,.0f}"
     return f"{value:#.3g}"
+
+
+def mean_and_spread(mean: float, sd: float) -> str:
+    """A mean that is far from 0 has as many places as its deviation.
+
+    >>> [mean_and_spread(*each) for each in ((101.27, 25.3), (1e9 + 0.5171, 0.205), (1013.25, 0))]
+    ['101 ± 25.3', '1,000,000,000.517 ± 0.205', '1,013.25 ± 0']
+    """
+    if abs(mean) <= 100 * sd:
+        return f"{quantity(mean)} ± {quantity(sd)}"
+    size = math.floor(math.log10(abs(mean)))
+    places = max(2 - math.floor(math.log10(sd)), 0) if sd else math.inf
+    return f"{mean:,.{min(size + 1 + places, sys.float_info.dig)}g} ± {quantity(sd)}"
 
 
 def whole(value: float | None) -> str:

@@ -58,6 +58,18 @@ def test_enough_is_within_a_share_of_the_least_error_in_any_unit(rillet, scale):
     assert min(errors) < found["smallest_budget_bytes"] == min(near)
 
 
+@pytest.mark.parametrize("wrong", [{0: 1e30}, {300: -9999, 500: -9999}, {400: 45}])
+def test_a_few_absurd_targets_do_not_decide(rillet, wrong):
+    frame = loads(600)
+    frame.loc[list(wrong), "load"] = list(wrong.values())
+
+    done = rillet("recommend", written(frame, "l.csv"), *TASK, "--json")
+
+    clean = rillet("recommend", written(frame.drop(list(wrong)), "c.csv"), *TASK, "--json")
+    assert (done.json["curve"], clean.err) == (clean.json["curve"], "")
+    assert re.findall(r"Row (\d+) of l.csv, with the", done.err) == [str(at + 1) for at in wrong]
+
+
 def test_a_test_file_a_saved_model_and_a_report(rillet):
     given = written(loads(), "l.csv"), "--test", written(test := loads(300, seed=2), "t.csv")
     given += ("--task", "regression", "--device", "uno-r4", "--metric", "mae", "--delay", 5)
@@ -66,6 +78,7 @@ def test_a_test_file_a_saved_model_and_a_report(rillet):
 
     error = np.abs(load("m.rillet").predict_many(test[["heat", "wind"]]) - test.load).mean()
     assert f"and {error:#.3g} on held-out rows" in " ".join(done.out.split())
+    assert "Mean of MAE while learning and held out" in done.out
     assert "rillet export m.rillet" in done.out
     assert not re.search(OF_CLASSES, done.out + done.err)
     assert "The race" not in Path("r.html").read_text(encoding="utf-8")

@@ -206,8 +206,10 @@ gauge.self_test()
 model, answers = gauge.Model(), []
 for x, y, weight in given:
     answers.append([model.predict_one(x), model.predict_interval_one(x)])
-    model.learn_one(x, y, weight)
+    late = answers[-9][1] if len(answers) > 200 else None
+    model.learn_one(x, y, weight, interval=late)
 result = refusal(model.learn_one, {"c0": "new"}, "warm")
+result += refusal(lambda: model.learn_one({"c0": "new"}, 1, interval=(2, 1)))
 model.save("saved")
 answers = [[struct.pack("<d", each).hex() for each in (y,) + ends] for y, ends in answers]
 result = result, answers
@@ -221,11 +223,12 @@ result = result, answers
     host, expected = models()["gauge"], []
     for x, y, weight in lessons:
         expected.append([host.predict_one(x), host.predict_interval_one(x)])
-        host.learn_one(x, y, weight)
+        host.learn_one(x, y, weight, interval=expected[-9][1] if len(expected) > 200 else None)
     assert answers == [
         [struct.pack("<d", each).hex() for each in (y, *ends)] for y, ends in expected
     ]
     assert "target 'y' is numeric, but got 'warm'" in refusal
+    assert "interval is not a low and a high end" in refusal
     back = load(tmp_path / "saved", like=built / "modules" / "gauge")
     assert back.state_bytes() == host.state_bytes()
     assert back.predict_many(rows).tolist() == host.predict_many(rows).tolist()

@@ -7,7 +7,17 @@ import numpy as np
 import pytest
 from exported import ARDUINO_STUB, build, flash_in_a_file, need, pump, readme_code, run
 
-from rillet import Braid, BraidRegressor, FrontEnd, Schema, evaluate, export, load, open_stream
+from rillet import (
+    Braid,
+    BraidRegressor,
+    FrontEnd,
+    RilletWarning,
+    Schema,
+    evaluate,
+    export,
+    load,
+    open_stream,
+)
 from rillet.deploy import boards
 
 SCHEMA = Schema({'heat "*/': "numeric", "flow": "numeric", "valve": ["open", "shut"]})
@@ -180,5 +190,6 @@ def test_a_board_with_junk_and_missing_targets_is_identical(rillet):
     options = "--board", "rv32imc", "--doubles", "--save", "board.rillet", "--json"
     assert rillet("emulate", "new.rillet", "rows.csv", *options).json["identical"]
 
-    evaluate(host, open_stream("rows.csv", task="regression", schema=schema))
+    with pytest.warns(RilletWarning, match="Row 51 of"):
+        evaluate(host, open_stream("rows.csv", task="regression", schema=schema))
     assert load("board.rillet").state_bytes() == host.state_bytes()

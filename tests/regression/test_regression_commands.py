@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rillet import BraidRegressor, FrontEnd, Schema, StreamError, load
+from rillet import BraidRegressor, FrontEnd, RilletWarning, Schema, StreamError, evaluate, load
 
 TASK = ("--task", "regression")
 LEARN = (*TASK, "--model", "m.rillet")
@@ -84,6 +84,34 @@ def test_the_table_the_page_and_the_exports_speak_of_numbers(rillet, gas):
     assert scores.RMSE["last value"] == pytest.approx(
         np.sqrt((gas.ozone[:400].diff(11) ** 2).mean())
     )
+
+
+def test_a_row_that_makes_up_the_error_is_named_and_still_counts(rillet, gas):
+    gas.loc[10, "ozone"], gas.loc[299, "ozone"] = None, 1e30
+    gas.to_csv("gas.csv", index=False)
+    done = rillet("evaluate", "gas.csv", *TASK, "--test", "later.csv", "--json")
+    (run,) = done.json["runs"]
+    assert (run["dominant_row"], run["test"]["dominant_row"]) == (300, None)
+    assert run["rmse"] == pytest.approx(1e30 / 598**0.5)
+    assert "Row 300 of gas.csv makes up nearly all" in done.err
+    with pytest.warns(RilletWarning, match="Row 300 of"):
+        evaluate(BraidRegressor(), "gas.csv")
+
+
+@pytest.mark.parametrize(("columns", "mentions"), [(60, 0), (200, 2)])
+def test_the_text_has_an_offset_s_digits_and_a_key_to_what_is_shown(
+    rillet, gas, monkeypatch, columns, mentions
+):
+    monkeypatch.setenv("COLUMNS", str(columns))
+    done, scored = rillet("evaluate", "gas.csv", *TASK), gas.ozone[1:400]
+    assert f"a target of {scored.mean():,.2f} ± {scored.std(ddof=0):.2f}" in done.out
+    assert done.out.count("Width") == mentions
+
+
+def test_a_window_needs_only_some_target(rillet, gas):
+    gas.assign(ozone=gas.ozone[:568]).to_csv("gas.csv", index=False)
+    done = rillet("evaluate", "gas.csv", *TASK, "--window", 16)
+    assert "Skipped 3 windows without a label." in done.err
 
 
 def test_a_model_that_knows_only_the_latest_rows_is_said_to(rillet):

@@ -141,7 +141,8 @@ def test_intervals_count_where_they_are_finite_wherever_batches_end():
 def test_an_absurd_target_leaves_the_recent_error_of_later_rows_alone():
     y = np.ones(3000)
     y[5] = 1e30
-    assert scored((np.zeros((3000, 1)), y)).trace.window_accuracy[-1] == 1
+    with pytest.warns(rillet.RilletWarning, match="Row 6 of"):
+        assert scored((np.zeros((3000, 1)), y)).trace.window_accuracy[-1] == 1
 
 
 def test_what_is_retained_is_the_final_models_error_on_a_sample_of_the_whole_stream():

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rillet import OptionError, RilletWarning, StreamError, open_stream
+from rillet import OptionError, StreamError, open_stream
 
 pytestmark = pytest.mark.usefixtures("rillet")
 
@@ -97,5 +97,9 @@ def test_names_of_files_and_folders_may_be_the_targets():
         (path := Path("takes", name)).parent.mkdir(parents=True)
         path.write_text(signal)
     assert targets("takes", window=16, label_from="folder") == [1.5, 2.25, 3]
-    with pytest.warns(RilletWarning, match=r"'7\.5\.csv' is 7,"):
-        assert targets("takes", window=16, label_from="file") == [-10, -5, 7]
+    for name in ("4.125.02.csv", "5e-1kg.csv"):
+        Path("takes/3", name).write_text(signal)
+    assert targets("takes", window=16, label_from="file") == [-10, -5, 4.125, 0.5, 7.5]
+    Path("takes/3/12.5-1.csv").write_text(signal)
+    with pytest.raises(StreamError, match=r"'12\.5-1' is not a number"):
+        targets("takes", window=16, label_from="file")

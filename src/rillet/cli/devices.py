@@ -227,7 +227,7 @@ def emulate(
             running.callback(save_learned, identical=report["identical"])
         refused = {"The model": (report["rows_refused"], emulation.bytes_for_all_classes)}
         for warning in row_warnings(
-            reader.tally.unlabelled_rows, refused, window=report["front_end"]
+            reader.tally.unlabelled_rows, refused, window=report["front_end"], task=reader.task
         ):
             output.warn(warning)
         if as_json:

@@ -8,7 +8,6 @@ from typing import Any
 from rillet.errors import OptionError
 from rillet.evaluation.result import Scores, StreamSummary, summary_of
 from rillet.formats import Purpose, ReadOptions
-from rillet.rows.batch import Batch
 from rillet.running.loop import Loop, Sink
 from rillet.running.runner import Outcome, Runner, Step
 from rillet.running.schedule import Schedule
@@ -17,8 +16,7 @@ from rillet.streams.holdout import Holdout
 from rillet.streams.reader import Reader
 from rillet.streams.spool import repeatable
 from rillet.streams.stream import reader_of
-from rillet.tasks import BaselineScores
-from rillet.tasks.regression.baselines import ValueBaselines
+from rillet.tasks import Baselines, BaselineScores
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ class HeldOutTest(Sink):
     ``positive`` is as for `Task.baselines`.
     """
 
-    def __init__(self, split: Split, count: int, positive: Any = None) -> None:
+    def __init__(self, split: Split, count: int, positive: str | None = None) -> None:
         self.rows = 0
         self._reader, self._holdout = split.held_out or split.whole, split.holdout
         task = self._reader.task
@@ -66,19 +64,17 @@ class HeldOutTest(Sink):
         )
         self._scorers = [task.scorer(self._baselines) for _ in range(count)]
 
-    def follow(self, taught: Batch) -> None:
-        """The next models learned these rows, so a numeric target's baselines know them too."""
-        if isinstance(self._baselines, ValueBaselines):
-            self._baselines.follow(taught)
-
     def run(
         self,
         runners: Sequence[Runner],
+        earlier: Baselines,
         rows: Reader,
         *sinks: Sink,
         stop: StopSignals | None = None,
         jobs: int = 1,
     ) -> None:
+        """``earlier`` are the baselines of the rows that these models learned."""
+        self._baselines.follow(earlier)
         Loop(Schedule(rows.batches(), None), stop, jobs=jobs).run(runners, [self, *sinks])
 
     def take(self, step: Step, outcomes: Sequence[Outcome]) -> None:

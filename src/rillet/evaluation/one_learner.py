@@ -13,7 +13,7 @@ from rillet.energy import DEFAULT_WATTS, checked_watts
 from rillet.errors import OptionError, RilletWarning
 from rillet.evaluation.held_out import split_of
 from rillet.evaluation.prequential import Evaluation
-from rillet.evaluation.result import Result, refused_rows
+from rillet.evaluation.result import Result, dominant_rows, refused_rows
 from rillet.evaluation.run import Callback, Run
 from rillet.formats import Purpose, ReadOptions
 from rillet.model.model import Model, runner_of
@@ -163,6 +163,8 @@ def evaluate(
     if result.bytes_for_all_classes:
         refusal = refused_rows("The model", result.rows_refused, result.bytes_for_all_classes)
         warnings.warn(refusal, RilletWarning, stacklevel=2)
+    for sentence in dominant_rows([result]):
+        warnings.warn(sentence, RilletWarning, stacklevel=2)
     if options.task is CLASSIFICATION:
         _warn_of_foreign_labels(model, result)
     return result

@@ -33,7 +33,7 @@ class Evaluation(Sink):
 
     Attributes
     ----------
-    tally
+    tally, baselines
         Of the pass over the rows to learn.
     """
 
@@ -67,11 +67,11 @@ class Evaluation(Sink):
             batches = self._threads.enter_context(closing(read_ahead(batches)))
         self._loop = Loop(_schedule(reader, batches, delay), stop, jobs=jobs)
         late = bool(delay) or isinstance(self._loop.schedule, TimedSchedule)
-        self._baselines = reader.task.baselines(
+        self.baselines = reader.task.baselines(
             reader.name, late=late, positive=positive, learns=delay is not None
         )
         for run in self._live:
-            run.scorer = reader.task.scorer(self._baselines)
+            run.scorer = reader.task.scorer(self.baselines)
 
     @property
     def rows(self) -> int:
@@ -95,8 +95,15 @@ class Evaluation(Sink):
         self._warn_of_early_labels()
         if self._split.held_out is not None:
             runners = [run.runner for run in self._fitting()]
-            self._test = HeldOutTest(self._split, len(runners), self._baselines.convention())
-            self._test.run(runners, self._split.held_out, *sinks, stop=self._stop, jobs=self._jobs)
+            self._test = HeldOutTest(self._split, len(runners))
+            self._test.run(
+                runners,
+                self.baselines,
+                self._split.held_out,
+                *sinks,
+                stop=self._stop,
+                jobs=self._jobs,
+            )
         self._complete = True
 
     def learn_waiting_rows(self) -> None:
@@ -110,9 +117,9 @@ class Evaluation(Sink):
         if step.tested:
             # Rows that are not learned have their own baselines, as held-out ones do.
             known = Step(step.tested, step.tested) if self._delay is None else step
-            truths = self._baselines.update(known)
+            truths = self.baselines.update(known)
         elif step.learned:
-            self._baselines.learn(step.learned)
+            self.baselines.learn(step.learned)
         for run, outcome in zip(self._live, outcomes, strict=True):
             if run.error is None:
                 run.score(outcome, truths)
@@ -133,7 +140,7 @@ class Evaluation(Sink):
                 retained = self._retention.scores(run.runner, vars(summary) | vars(result))
                 result = replace(result, test=held_out.get(run), **retained)
             results.append(result)
-        baselines = self._baselines
+        baselines = self.baselines
         return Comparison(
             self._complete,
             summary,
@@ -154,7 +161,7 @@ class Evaluation(Sink):
     def _summary(self) -> StreamSummary:
         reader, schedule = self._split.learned, self._loop.schedule
         summary = replace(
-            summary_of(reader, self._baselines, self.rows),
+            summary_of(reader, self.baselines, self.rows),
             is_learned=self._delay is not None,
             delay=self._delay or 0,
             unlabelled_rows=min(self.position - self.rows, self.tally.unlabelled_rows),

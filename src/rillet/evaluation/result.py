@@ -180,6 +180,9 @@ class Scores:
         The share of its finite intervals that held the target, and their mean width.
     diverged_rows : int
         Unanswered rows that came after its first answer. Each has the largest error there can be.
+    dominant_row : int or None
+        One that makes up over 90% of its squared error. It counts from 1 among all the stream's
+        rows, with or without a label.
     sampled_rows : SampledRows or None
         Its answers along the stream, beside the targets. They are not in the JSON.
     """
@@ -208,6 +211,7 @@ class Scores:
     coverage: float | None = None
     interval_width: float | None = None
     diverged_rows: int = 0
+    dominant_row: int | None = None
     sampled_rows: SampledRows | None = field(default=None, repr=False, compare=False)
     stream: StreamSummary
 
@@ -371,6 +375,21 @@ class Progress:
     accuracy: float
     used_bytes: int
     budget_bytes: int | None
+
+
+def dominant_rows(runs: Sequence[Result]) -> list[str]:
+    """A sentence on each row that spoils the RMSE of any of them, while learning or held out."""
+    rows = dict.fromkeys(
+        (scores.stream.name, scores.dominant_row)
+        for run in runs
+        for scores in (run, run.test)
+        if scores and scores.dominant_row
+    )
+    return [
+        f"Row {row:,} of {name} makes up nearly all of the squared error, so RMSE and R² say "
+        "little of the other rows. Check its target."
+        for name, row in rows
+    ]
 
 
 def refused_rows(name: str, rows: int, bytes_for_all_classes: int | None) -> str:

@@ -48,7 +48,7 @@ def _of_numbers(
     found: dict[str, Any] = {}
     for key in dict.fromkeys(key for run in runs for key in run):
         known = [run[key] for run in runs if run.get(key) is not None]
-        if key in (*_IDENTITY, "seed", "positive_class") or len(known) < 2:
+        if key in (*_IDENTITY, "seed", "positive_class", "dominant_row") or len(known) < 2:
             continue
         if isinstance(known[0], dict) and (inner := _of_numbers(known, statistic)):
             found[key] = inner

@@ -10,6 +10,7 @@ from rillet.rows.batch import Batch, joined
 from rillet.rows.cells import canonical
 from rillet.running.runner import Step
 from rillet.streams.reader import Reader
+from rillet.tasks.anomaly.scores import TrueAnomalies
 
 
 class OrderedSample(Sample):
@@ -22,7 +23,7 @@ class OrderedSample(Sample):
         self, reader: Reader, most_rows: int, show_rows: Callable[[int], None], *, is_learned: bool
     ) -> None:
         self.reader, self.stream_rows = reader, 0
-        truths, support = reader.task.baselines(reader.name, late=False), Counter[str]()
+        truths, support = TrueAnomalies(reader.name, None), Counter[str]()
         parts, stride = list[Batch](), 1
         for batch in reader.batches():
             truths.update(Step(batch, batch))
@@ -39,7 +40,7 @@ class OrderedSample(Sample):
             self.stream_rows += len(batch)
             show_rows(self.stream_rows)
         self.rows, self.tally, self.support = joined(parts), reader.tally, dict(support)
-        self._normal: str | None = truths.convention()
+        self._normal: str | None = truths.normal_text()
         self._is_learned = is_learned
 
     @property

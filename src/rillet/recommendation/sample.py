@@ -38,6 +38,9 @@ class Sample:
         empty text.
     """
 
+    rows: Batch
+    _notes: NDArray[np.float64]
+
     def __init__(self, reader: Reader, most_rows: int, show_rows: Callable[[int], None]) -> None:
         self.reader, self.stream_rows, is_numeric = reader, 0, reader.task.has_numeric_target
         labels, self._support = LabelIndex(reader.name), np.zeros(LABEL_IDS, np.int64)
@@ -76,6 +79,12 @@ class Sample:
         if rows >= len(self.rows):
             return self.rows
         return self.rows.take(self._kept(self._notes, _highest(self._notes, rows), rows))
+
+    def leave_out(self, rows: NDArray[np.intp]) -> None:
+        """As if the stream had not had these of the rows held."""
+        kept = np.delete(np.arange(len(self.rows)), rows)
+        self.rows, self._notes = self.rows.take(kept), self._notes[kept]
+        self.stream_rows -= len(rows)
 
     def grouping_feature(self) -> str | None:
         """One that has each of its values for a single long run of rows, as a person's ID does."""

@@ -95,18 +95,17 @@ class Trials:
         found, test = evaluation.comparison(), HeldOutTest(self.split, len(plans), positive)
         held_out = _Blocks(held_rows, lambda: list(map(self.metric.of, test.scores())))
 
-        def score(runs: Sequence[Run], taught: Batch, held: Batch) -> list[Scores]:
+        def score(runs: Sequence[Run], taught: Evaluation, held: Batch) -> list[Scores]:
             runners, reader = [run.runner for run in runs], MemoryReader(self.sample.reader, held)
             sinks = [*[held_out] * thorough, *watchers]
-            test.follow(taught)
-            test.run(runners, reader, *sinks, stop=self.stop, jobs=usable_cores())
+            test.run(runners, taught.baselines, reader, *sinks, stop=self.stop, jobs=usable_cores())
             return test.scores()
 
-        totals = [score(runs, learned, first)] if first else []
+        totals = [score(runs, evaluation, first)] if first else []
         for taught, held in (map(batch.take, turn) for turn in turns):
             others, evaluation = self._evaluation(plans, taught, 0, retained=False)
             evaluation.run(RowCount(self.show_rows))
-            totals.append(score(others, taught, held))
+            totals.append(score(others, evaluation, held))
         if not totals:
             return Trial(found)
         found = replace(

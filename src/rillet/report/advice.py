@@ -145,7 +145,7 @@ class Advice:
         results |= {"The saved model": found.saved.runs[0]} if found.saved else {}
         refused = {name: (r.rows_refused, r.bytes_for_all_classes) for name, r in results.items()}
         sentences = summary.row_warnings(
-            found.stream.unlabelled_rows, refused, window=found.stream.window
+            found.stream.unlabelled_rows, refused, window=found.stream.window, task=found.final.task
         )
         if found.has_test and found.leaders:
             sentences += summary.held_out_warnings(found.leaders[0].result)

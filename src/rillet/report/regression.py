@@ -1,6 +1,6 @@
 """What is said of a regressor's scores: what they assume, and what is left once labels stop."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from rillet import text
@@ -11,9 +11,6 @@ RETAINED_KEY = (
     "was taught. It may remember those, so a low figure is no promise for new rows."
 )
 
-_INTERVALS_KEY = (
-    "Coverage is the share of the intervals that held the target, and Width is their mean width."
-)
 # A smaller rise of the RMSE after the last label is not worth a sentence.
 _LARGE_RISE = 1.5
 # Below this R², a model is hardly better than the mean.
@@ -21,15 +18,16 @@ _LEAST_USEFUL_R2 = 0.1
 
 
 def target_words(stream: StreamSummary) -> str | None:
-    if stream.target_sd is None:
+    if stream.target_mean is None or stream.target_sd is None:
         return None
-    return f"a target of {text.quantity(stream.target_mean)} ± {text.quantity(stream.target_sd)}"
+    return f"a target of {text.mean_and_spread(stream.target_mean, stream.target_sd)}"
 
 
-def score_notes(found: Comparison) -> list[str]:
+def score_notes(found: Comparison, dropped: Collection[str]) -> list[str]:
     stream, sentences = found.stream, []
     if any(run.coverage is not None for run in found.runs):
-        sentences.append(_INTERVALS_KEY)
+        width = ", and Width is their mean width" * ("Width" not in dropped)
+        sentences.append(f"Coverage is the share of the intervals that held the target{width}.")
     if not stream.is_learned:
         sentences.append("The baseline mean is that of these rows, which no model could know.")
     elif found.test_stream:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from rillet import text
+from rillet.evaluation.result import dominant_rows
 from rillet.recommendation.regression import RegressorRecommendation
-from rillet.recommendation.result import Curve
-from rillet.report import summary
+from rillet.recommendation.result import Curve, RankBy
 from rillet.report.advice import few_rows
 from rillet.report.single_advice import SingleAdvice
 
@@ -33,13 +33,17 @@ class RegressorAdvice(SingleAdvice):
         return [*self._on_errors(), *self._on_intervals(), *self._on_rows()]
 
     def warnings(self) -> list[str]:
-        found = self.found
-        sentences = summary.row_warnings(
-            found.stream.unlabelled_rows, {}, window=found.stream.window
-        )
-        if found.has_test and found.leaders:
-            sentences += summary.held_out_warnings(found.leaders[0].result)
-        return sentences
+        left_out = [
+            f"Row {row:,} of {name}, with the target {text.quantity(target)}, is left out of the "
+            "comparison, since its error would outweigh those of all the rows kept. Check it."
+            for name, row, target in self.found.left_out
+        ]
+        winners = [each.result for each in self.found.leaders]
+        return super().warnings() + left_out + dominant_rows(winners)
+
+    def curve_title(self, curve: Curve) -> str:
+        title = super().curve_title(curve)
+        return f"Mean of {title}" if self.found.ranking.by is RankBy.BOTH else title
 
     def _on_errors(self) -> Iterator[str]:
         found, (run, test) = self.found, self._both

@@ -1,6 +1,6 @@
 """The sentences that the terminal and the HTML report share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -11,12 +11,16 @@ from rillet.evaluation.result import (
     Comparison,
     Result,
     StreamSummary,
+    dominant_rows,
     refused_rows,
 )
 from rillet.learners.spec import Plan
 from rillet.report import anomalies, classes, regression, retention
 from rillet.report.tables import SPREAD_KEY
+from rillet.tasks import Task
 from rillet.tasks.anomaly import ANOMALY
+from rillet.tasks.classification import CLASSIFICATION
+from rillet.tasks.registry import TASKS
 from rillet.tasks.regression import REGRESSION
 
 HELD_OUT = "Held out"
@@ -74,8 +78,8 @@ def run_name(run: Result, seeds: int = 1) -> str:
     return f"{text.printable(run.learner)} {budget}" + f" with seed {run.seed}" * (seeds > 1)
 
 
-def score_notes(found: Comparison) -> list[str]:
-    """What each of the table's scores assumes."""
+def score_notes(found: Comparison, dropped: Collection[str] = ()) -> list[str]:
+    """What each of the table's scores assumes, but for the headings that had no room."""
     sentences = anomalies.score_notes(found) if found.task is ANOMALY else _label_notes(found)
     if found.seeds > 1:
         same_rows = " All have the same held-out rows, which the first seed chose."
@@ -84,7 +88,7 @@ def score_notes(found: Comparison) -> list[str]:
             f"Figures are means of {found.seeds} seeds. {SPREAD_KEY}{same_rows * by_column}"
         )
     if found.task is REGRESSION:
-        return sentences + regression.score_notes(found)
+        return sentences + regression.score_notes(found, dropped)
     # A new model's first row goes without saying.
     counts = {run.unanswered_rows for run in found.runs if run.error is None}
     if max(counts, default=0) > 1:
@@ -156,10 +160,12 @@ def input_warnings(comparison: Comparison) -> list[str]:
         "rows was predicted. Lower it, or give a longer stream."
     ]
     unlearned = stream.delay and stream.delay + 1 >= stream.rows > 0
-    sentences = row_warnings(stream.unlabelled_rows, refused, window=stream.window)
+    sentences = row_warnings(
+        stream.unlabelled_rows, refused, window=stream.window, task=comparison.task
+    )
     sentences += too_late if unlearned else []
     if comparison.task is REGRESSION:
-        sentences += _unanswered_warnings(comparison)
+        sentences += _unanswered_warnings(comparison) + dominant_rows(comparison.runs)
     is_constant = stream.classes == 1 or stream.target_sd == 0
     if is_constant and stream.rows + stream.unlabelled_rows >= _ROWS_TO_DOUBT_A_LABEL:
         sentences.append(f"Every label is the same. {_WHICH_LABEL}")
@@ -194,7 +200,7 @@ def held_out_warnings(run: Result) -> list[str]:
     sentences = retention.untaught_warnings(taught, run.test) if run.stream.is_learned else []
     if stream.unlabelled_rows:
         rows = text.counted(stream.unlabelled_rows, "window" if stream.window else "row")
-        label = "a single label" if stream.window else "a label"
+        label = _label_needed(stream.window, TASKS[stream.task])
         sentences.append(f"Skipped {rows} of {stream.name} without {label}.")
     return sentences
 
@@ -210,16 +216,24 @@ def identifier_warnings(stream: StreamSummary) -> list[str]:
 
 
 def row_warnings(
-    unlabelled: int, refused_by: dict[str, tuple[int, int | None]], *, window: object = None
+    unlabelled: int,
+    refused_by: dict[str, tuple[int, int | None]],
+    *,
+    window: object = None,
+    task: Task = CLASSIFICATION,
 ) -> list[str]:
     """A sentence on each kind of row that was skipped or not learned, as for `refused_rows`."""
     sentences = []
-    if unlabelled and window:
-        sentences.append(f"Skipped {text.counted(unlabelled, 'window')} without a single label.")
-    elif unlabelled:
-        sentences.append(f"Skipped {text.counted(unlabelled, 'row')} without a label.")
+    if unlabelled:
+        rows = text.counted(unlabelled, "window" if window else "row")
+        sentences.append(f"Skipped {rows} without {_label_needed(window, task)}.")
     sentences += [refused_rows(name, *each) for name, each in refused_by.items() if each[0]]
     return sentences
+
+
+def _label_needed(window: object, task: Task) -> str:
+    """A window's samples must share a class, but any of them may give it a number."""
+    return "a single label" if window and not task.has_numeric_target else "a label"
 
 
 def _failure(run: Result) -> str:

@@ -71,6 +71,7 @@ def print_comparison(comparison: Comparison) -> None:
     dispensable = _DISPENSABLE + _DISPENSABLE_WHEN_SCORED * ("ROC AUC" in headings)
     dispensable += _DISPENSABLE_FOR_NUMBERS
     shown = _print_table(headings, runs, baselines, console.width, dispensable)
+    dropped = set(headings) - set(shown)
     if losses := summary.retention_notes(comparison):
         console.print("", *losses, sep="\n", style="bold")
     if rare := run_tables.rare_class_table(comparison):
@@ -80,10 +81,10 @@ def print_comparison(comparison: Comparison) -> None:
     if held_out := run_tables.held_out_table(comparison):
         title, headings, rows = held_out
         console.print(f"\n{title}")
-        _print_table(headings, rows, [], console.width, _DISPENSABLE_WHEN_HELD_OUT)
+        dropped -= set(_print_table(headings, rows, [], console.width, _DISPENSABLE_WHEN_HELD_OUT))
     if held_out or not stream.is_learned:
         _print_confusions(comparison, console)
-    notes = summary.score_notes(comparison) + summary.run_notes(comparison)
+    notes = summary.score_notes(comparison, dropped) + summary.run_notes(comparison)
     if "Energy" in shown:
         notes += summary.energy_notes([run.energy for run in comparison.runs])
     if notes:

@@ -21,6 +21,8 @@ _LABELS: dict[str, Callable[[Path], str]] = {
 }
 # As in wave_01, wave-2 and "wave (3)".
 _TAKE = re.compile(r"[\W_]+\d+\)?$")
+# Unless it goes on, as in 1,5 and 2024-01-30.
+_NUMBER = re.compile(r"(?>[-+]?\d+(\.\d+)?([eE][-+]?\d+)?)(?![-,:]\d)")
 
 
 class NameColumns:
@@ -53,11 +55,11 @@ class NameColumns:
             self._values[self.label] = label_of = _LABELS[str(options.label_from)]
             # Listed, a class such as "null" is not taken for a missing one.
             labels = tuple(dict.fromkeys(label_of(path).strip() for path in source.files))
-            if options.task.has_numeric_target:
-                _warn_of_fractions(source.files if options.label_from == "file" else ())
-            else:
+            if not options.task.has_numeric_target:
                 _check_labels(labels, source.files, label_of)
                 self._declared = {self.label: Feature(self.label, "nominal", labels)}
+            elif options.label_from == "file":
+                self._values[self.label] = _leading_number
 
     def __contains__(self, name: str) -> bool:
         return name in self._values
@@ -105,15 +107,10 @@ class NameColumns:
         return f"{name} from {given.label_from}" if finder.present([name]) else name
 
 
-def _warn_of_fractions(files: Sequence[Path]) -> None:
-    """12.5.csv may be the fifth take of 12."""
-    if path := next((each for each in files if re.match(r"[-+]?\d+\.\d", each.name)), None):
-        warnings.warn(
-            f"The target of {path.name!r} is {_LABELS['file'](path)}, its name up to the first "
-            "dot. For targets with fractions, name folders by them and give --label-from folder.",
-            RilletWarning,
-            stacklevel=2,
-        )
+def _leading_number(path: Path) -> str:
+    """Or else the name without its endings, which may be a number in another notation."""
+    found = _NUMBER.match(path.name)
+    return found[0] if found else re.split(r"\.(?!\d)", path.name)[0]
 
 
 def _check_labels(

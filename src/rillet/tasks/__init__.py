@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,6 @@ from rillet.running.runner import Outcome, Runner, Step
 
 # By baseline, and then by the name of a metric.
 BaselineScores = dict[str, dict[str, float | None]]
-
-_MOST_SAMPLED_ROWS, _MOST_SAMPLED_VALUES = 5_000, 2**21
 
 
 @dataclass(frozen=True)
@@ -95,8 +93,9 @@ class Baselines(Protocol):
     def scores_without_labels(self) -> BaselineScores:
         """Of those that need no label to arrive."""
 
-    def convention(self) -> Any:
-        """The ``positive`` of a later test, if its baselines depend on these rows."""
+    def follow(self, earlier: Self) -> None:
+        """In a test: the next rows go to models that learned those which ``earlier`` has seen."""
+        return
 
 
 class TargetChecks:
@@ -115,12 +114,6 @@ class TargetChecks:
 
 class Retention:
     """A sample of the rows that were taught, on which to see what a model has kept."""
-
-    most_parts = 256
-
-    @staticmethod
-    def most_rows(like: Batch) -> int:
-        return min(_MOST_SAMPLED_ROWS, _MOST_SAMPLED_VALUES // max(len(like.features), 1))
 
     def add(self, taught: Batch, predictions: Targets | None = None) -> None:
         """With a model's answers from just before it learned each row, if only one is judged."""
@@ -201,11 +194,10 @@ class Task(ABC):
 
     @abstractmethod
     def baselines(
-        self, stream_name: str, *, late: bool, positive: Any = None, learns: bool = True
+        self, stream_name: str, *, late: bool, positive: str | None = None, learns: bool = True
     ) -> Baselines:
         """``positive`` is the canonical text of the class that is set against the others, if
-        that is already chosen: the one to find or, among anomalies, the normal one. In a test it
-        is the `Baselines.convention` of the rows that were learned.
+        that is already chosen: the one to find or, among anomalies, the normal one.
 
         Unless the learner ``learns``, steps come as if it did, but no label reaches it.
         """

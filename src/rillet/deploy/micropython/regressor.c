@@ -31,18 +31,45 @@ static bool read_target(mp_obj_t y, double *target)
     return *target >= -LARGEST_TARGET && *target <= LARGEST_TARGET;
 }
 
+static void read_interval(mp_obj_t interval, double *low, double *high)
+{
+    mp_obj_t *ends;
+    mp_obj_get_array_fixed_n(interval, 2, &ends);
+    *low = (double)mp_obj_get_float(ends[0]);
+    *high = (double)mp_obj_get_float(ends[1]);
+    if (!(*low <= *high)) {
+        mp_raise_ValueError(MP_ERROR_TEXT("interval is not a low and a high end"));
+    }
+}
+
 static mp_obj_t learn_one(size_t count, const mp_obj_t *positional, mp_map_t *keywords)
 {
-    mp_arg_val_t given[3];
-    rillet_mp_model *self = rillet_mp_read_lesson(count, positional, keywords, given);
+    static const mp_arg_t parameters[] = {
+        {MP_QSTR_x, MP_ARG_REQUIRED | MP_ARG_OBJ, {.u_obj = MP_OBJ_NULL}},
+        {MP_QSTR_y, MP_ARG_REQUIRED | MP_ARG_OBJ, {.u_obj = MP_OBJ_NULL}},
+        {MP_QSTR_weight, MP_ARG_OBJ, {.u_rom_obj = MP_ROM_INT(1)}},
+        {MP_QSTR_interval, MP_ARG_KW_ONLY | MP_ARG_OBJ, {.u_rom_obj = MP_ROM_NONE}},
+    };
+    mp_arg_val_t given[MP_ARRAY_SIZE(parameters)];
+    mp_arg_parse_all(count - 1u, positional + 1, keywords, MP_ARRAY_SIZE(parameters), parameters,
+                     given);
+    rillet_mp_model *self = MP_OBJ_TO_PTR(positional[0]);
     float weight = rillet_mp_weight(given[2].u_obj);
+    bool is_late = given[3].u_obj != mp_const_none;
+    double target, low = 0, high = 0;
+    if (is_late) {
+        read_interval(given[3].u_obj, &low, &high);
+    }
     mp_obj_t new_names = mp_obj_new_list(0, NULL);
     rillet_mp_encode_row(self, given[0].u_obj, new_names);
-    double target;
     if (read_target(given[1].u_obj, &target) && weight > 0) {
         rillet_mp_add_names(new_names);
-        rillet_status status = rillet_learn_value_doubles(
-            &self->model, self->row, self->config.features, target, weight, NULL);
+        rillet_model *model = &self->model;
+        size_t features = self->config.features;
+        rillet_status status =
+            is_late
+                ? rillet_learn_late_doubles(model, self->row, features, target, weight, low, high)
+                : rillet_learn_value_doubles(model, self->row, features, target, weight, NULL);
         rillet_mp_end_lesson(status, new_names);
     }
     return mp_const_none;

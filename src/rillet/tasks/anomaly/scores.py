@@ -102,8 +102,13 @@ class TrueAnomalies(Baselines):
 
     scores_without_labels = scores
 
-    def convention(self) -> str | None:
+    def follow(self, earlier: "TrueAnomalies") -> None:
         """A test may well have more anomalies than normal rows."""
+        if self._normal is None:
+            self._normal = earlier.normal_text()
+
+    def normal_text(self) -> str | None:
+        """The normal label's canonical text, which is empty if those rows have none."""
         normal, _ = self.sides()
         return (list(self._ids)[normal[0]] or "") if normal else None
 

@@ -75,9 +75,6 @@ class ClassBaselines(Baselines):
     def scores_without_labels(self) -> BaselineScores:
         return {"majority": self.scores()["majority"]}
 
-    def convention(self) -> None:
-        return None
-
     def classes(self) -> list[int]:
         """The ids of those that occurred, the commonest first."""
         return self.labels.commonest_first(np.flatnonzero(self.support).tolist(), self.support)

@@ -11,11 +11,11 @@ from rillet.limits import MAX_CLASSES
 from rillet.rows.batch import Batch, Targets, joined
 from rillet.rows.cells import canonical
 from rillet.running.runner import Runner, Step
-from rillet.tasks import Retention
 from rillet.tasks.classification.baselines import ClassBaselines
 from rillet.tasks.classification.confusion import ClassScores
 from rillet.tasks.classification.labels import ranks_in_class
 from rillet.tasks.classification.scores import ClassScorer
+from rillet.tasks.drawn_rows import DrawnRetention
 
 # The classes share the sample evenly, and each has at least a row.
 _MOST_OF_A_CLASS = 500
@@ -29,19 +29,12 @@ _RUINOUS_SHARE_OF_ROWS, _RUINOUS_SHARE_OF_CLASSES = 1 / 5, 1 / 3
 Recalls = dict[str | None, float]
 
 
-class ClassRetention(Retention):
-    """Each row draws a number, and each class keeps its rows with the lowest.
-
-    So the sample does not depend on where batches end.
-    """
+class ClassRetention(DrawnRetention):
+    """Each class keeps its own rows, and whether each was answered rightly."""
 
     def __init__(self) -> None:
-        self._random = np.random.default_rng(0)
-        self._parts: list[Batch] = []
-        # For each row held: its draw, and whether it was answered rightly while learning.
-        self._notes: list[NDArray[np.float64]] = []
+        super().__init__()
         self._highest: dict[str | None, float] = {}
-        self._new_rows = 0
 
     def add(self, taught: Batch, predictions: Targets | None = None) -> None:
         labels, classes = taught.targets.values, taught.targets.classes
@@ -55,11 +48,7 @@ class ClassRetention(Retention):
         if not len(rows := rows if taught.weights is None else rows[taught.weights[rows] > 0]):
             return
         was_right = _are_same(taught.targets[rows], predictions[rows]) if predictions else 0 * rows
-        self._parts.append(taught.take(rows))
-        self._notes.append(np.column_stack([draws[rows], was_right]))
-        self._new_rows += len(rows)
-        if self._new_rows > self.most_rows(taught) or len(self._parts) > self.most_parts:
-            self._thin()
+        self._hold(taught.take(rows), draws[rows], was_right)
 
     def scores(self, runner: Runner, learning: Mapping[str, Any] | None = None) -> dict[str, Any]:
         if not self._parts:
@@ -92,7 +81,7 @@ class ClassRetention(Retention):
             return
         rows, notes = joined(self._parts), np.concatenate(self._notes)
         labels, classes = rows.targets.values, rows.targets.classes[:MAX_CLASSES]
-        most = min(max(self.most_rows(rows) // len(classes), 1), _MOST_OF_A_CLASS)
+        most = min(max(self._most_rows(rows) // len(classes), 1), _MOST_OF_A_CLASS)
         by_draw = np.argsort(notes[:, 0])
         by_draw = by_draw[labels[by_draw] < MAX_CLASSES]
         ranks = ranks_in_class(labels[by_draw])

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Hashable
 from dataclasses import replace
-from typing import Any
 
 from rillet.limits import MAX_VALUE
 from rillet.rows.batch import Targets
@@ -51,7 +50,7 @@ class Regression(Task):
     name, goal, metrics = "regression", "predict numbers", METRICS
     keys = (
         *METRICS,
-        *("unanswered_rows", "diverged_rows"),
+        *("unanswered_rows", "diverged_rows", "dominant_row"),
         *("retained_rmse", "retained_r2", "retained_coverage"),
     )
     has_numeric_target = True
@@ -79,9 +78,9 @@ class Regression(Task):
         return read_targets(column, notation)
 
     def baselines(
-        self, stream_name: str, *, late: bool, positive: Any = None, learns: bool = True
+        self, stream_name: str, *, late: bool, positive: str | None = None, learns: bool = True
     ) -> ValueBaselines:
-        return ValueBaselines(learns=learns, earlier=positive)
+        return ValueBaselines(learns=learns)
 
     def scorer(self, baselines: ValueBaselines) -> ValueScorer:
         return ValueScorer(baselines)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rillet.rows.batch import Batch
+from rillet.rows.batch import Batch, Positions
 from rillet.running.runner import Step
 from rillet.tasks import Baselines, BaselineScores
 from rillet.tasks.regression.sums import Errors, Floats, Moments
@@ -19,21 +19,22 @@ class Guesses(NamedTuple):
 
 
 class Truths(NamedTuple):
-    """A step's targets, NaN where the row is not scored, and what the mean answered."""
+    """A step's targets, NaN where the row is not scored, the mean's answers, and its positions."""
 
     values: Floats
     means: Floats
+    positions: Positions
 
 
 class ValueBaselines(Baselines):
     """The mean of the labels that have arrived, and the last of them.
 
     A row that comes before any label is not scored. If it ``learns`` nothing, every row is, and
-    the baselines stay at their ``earlier`` guesses. Without those, the mean is the rows' own.
+    the baselines stay at the guesses that they `follow`. Without those, the mean is the rows' own.
     """
 
-    def __init__(self, *, learns: bool, earlier: Guesses | None) -> None:
-        self._learns, self._guesses = learns, earlier or Guesses(math.nan, math.nan)
+    def __init__(self, *, learns: bool) -> None:
+        self._learns, self.guesses = learns, Guesses(math.nan, math.nan)
         self._arrived, self.scored = Moments(), Moments()
         self._errors = {"mean": Errors(), "last value": Errors()}
         self._rows = 0
@@ -48,7 +49,7 @@ class ValueBaselines(Baselines):
         self.scored.add(values[~np.isnan(values)])
         for errors, found in zip(self._errors.values(), guesses - values, strict=True):
             errors.add(found[~np.isnan(found)])
-        return Truths(values, guesses[0])
+        return Truths(values, guesses[0], step.tested.positions)
 
     def learn(self, batch: Batch) -> None:
         self._take(batch)
@@ -71,25 +72,20 @@ class ValueBaselines(Baselines):
 
     scores_without_labels = scores
 
-    def convention(self) -> Guesses:
-        return self._guesses
-
-    def follow(self, taught: Batch) -> None:
-        """In a test: from now on, guess as if just these rows had been learned."""
-        self._arrived = Moments()
-        self._take(taught)
+    def follow(self, earlier: "ValueBaselines") -> None:
+        self.guesses = earlier.guesses
 
     def _answer(self, step: Step) -> Floats:
         """The mean's answers to the tested rows, above the last value's."""
         rows = len(step.tested or ())
         if step.learned is None or not self._learns:
-            return np.repeat(np.array(self._guesses)[:, None], rows, axis=1)
+            return np.repeat(np.array(self.guesses)[:, None], rows, axis=1)
         arrivals = np.arange(rows) if step.arrivals is None else step.arrivals
         return self._take(step.learned)[:, arrivals]
 
     def _take(self, batch: Batch) -> Floats:
         """Gives the guesses before these rows, and after each."""
         labels = batch.targets.values[batch.teaches]
-        guesses = np.array([self._arrived.add(labels), np.append(self._guesses.last, labels)])
-        self._guesses = Guesses(*guesses[:, -1].tolist())
+        guesses = np.array([self._arrived.add(labels), np.append(self.guesses.last, labels)])
+        self.guesses = Guesses(*guesses[:, -1].tolist())
         return guesses[:, np.append(0, batch.teaches.cumsum())]

@@ -59,7 +59,8 @@ class ValueScorer:
         self._stream, self._errors, self._spans = stream, Errors(), Spans()
         self._has_answered = False
         self._unanswered = self._diverged = 0
-        self._total_width = 0.0
+        self._total_width = self._worst_error = 0.0
+        self._worst_row: int | None = None
         self._latest = np.empty((0, len(_SAMPLED)))
 
     def update(self, truths: Truths, outcome: Outcome) -> Floats:
@@ -71,6 +72,12 @@ class ValueScorer:
         is_lost = is_scored & np.isnan(errors)
         errors[is_lost] = 2 * MAX_VALUE
         self._errors.add(errors[is_scored])
+        sizes = np.where(is_scored, np.abs(errors), 0)
+        if sizes[worst := int(sizes.argmax())] > self._worst_error and len(truths.positions):
+            self._worst_error, self._worst_row = (
+                float(sizes[worst]),
+                int(truths.positions[worst]) + 1,
+            )
         self._unanswered += int(np.count_nonzero(is_scored & is_blank))
         self._diverged += int(np.count_nonzero(is_lost))
 
@@ -91,11 +98,13 @@ class ValueScorer:
         series = {name: self._spans[name] for name in (*_SAMPLED, "bounded", "covered")}
         sample = SampledRows(self._spans.ends(), **series, latest=self._latest)
         bounded, has_answers = int(sample.bounded.sum()), self._errors.rows > self._unanswered
+        is_dominated = not self._diverged and self._errors.is_dominated_by(self._worst_error)
         return {
             **(self._errors.scores(self._stream.scored.variance) if has_answers else {}),
             "coverage": int(sample.covered.sum()) / bounded if bounded else None,
             "interval_width": self._total_width / bounded if bounded else None,
             "unanswered_rows": self._unanswered,
             "diverged_rows": self._diverged,
+            "dominant_row": self._worst_row if is_dominated else None,
             "sampled_rows": sample,
         }

@@ -7,6 +7,14 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+# A row dominates if its squared error is so many times that of all smaller ones together. Among
+# a few rows, one may by chance.
+_DOMINANCE, FEWEST_TO_DOMINATE = 9, 20
+
+
+def dominates(square: Floats | float, smaller: Floats | float) -> NDArray[np.bool_]:
+    return np.asarray(square > _DOMINANCE * smaller)
+
 
 def running_sum(start: float, values: Floats) -> Floats:
     """Before the values, and after each. ``np.sum`` would pair them up by their place."""
@@ -19,6 +27,11 @@ class Errors:
     def __init__(self) -> None:
         self.rows = 0
         self._absolute = self._squared = 0.0
+
+    def is_dominated_by(self, error: float) -> bool:
+        """Whether one of them makes up nearly all of the squared error."""
+        others = self._squared - error**2
+        return self.rows >= FEWEST_TO_DOMINATE and bool(dominates(error**2, others))
 
     def add(self, errors: Floats) -> None:
         self.rows += len(errors)
