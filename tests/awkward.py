@@ -103,7 +103,7 @@ def accuracy(model, X, y, last=None):
 def target_for(model, label):
     """A regressor gets a number of its own for each text."""
     is_text = model.task == "regression" and isinstance(label, str)
-    return sum(label.encode()) / 7 if is_text else label
+    return sum(label.encode()) / 8 if is_text else label
 
 
 def teach(model, rows, labels, weights=None):

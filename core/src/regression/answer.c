@@ -16,8 +16,6 @@
 #define DOUBTFUL_ODDS 0.8f
 #define UNLIKELY_ODDS 0.3f
 
-#define REMOTE 2.75f /* In usual distances. */
-
 /* The strands may be so many of the lasting one's errors apart, or of their usual distances. */
 #define USUAL_ERRORS 2.0f
 #define USUAL_STRAYINGS 1.8f
@@ -79,7 +77,7 @@ static void consult_recent(rl_regressor *model)
 
 /* A row is from a part of the stream that has stopped coming if it does not continue the newest,
  * and its neighbours are older and the strands further apart than they are for new rows. */
-static void fall_back(rl_regressor *model, float doubt)
+static void fall_back(rl_regressor *model, float doubt, bool is_unlike)
 {
     const rl_regressor_state *state = model->state;
     const rl_answer *lasting = &model->answers[RL_LASTING_STRAND];
@@ -87,7 +85,8 @@ static void fall_back(rl_regressor *model, float doubt)
         rl_max(USUAL_ERRORS * lasting->foreseen, USUAL_STRAYINGS * state->history.usual_straying);
     float straying = rl_abs(model->value - lasting->value) / usual;
     float oldness = rl_oldness(model) / (state->usual_oldness + 0.01f);
-    float share = doubt * part_of_way(oldness, 1.1f, 1.6f) * part_of_way(straying, 1.0f, 1.5f);
+    float share = doubt * part_of_way(oldness, 1.1f, 1.6f) *
+                  (is_unlike ? 1.0f : part_of_way(straying, 1.0f, 1.5f));
     lean(model, share, lasting->value, rl_max(lasting->half_width, model->half_width));
 }
 
@@ -101,16 +100,15 @@ void rl_consult_strands(rl_regressor *model, bool learns)
     if (learns || model->continuity > 0.0f) {
         consult_recent(model);
     }
-    /* If new rows' neighbours are of any age, no part of the stream has stopped. */
-    float doubt = state->usual_oldness < RL_EVEN_OLDNESS || odds < UNEVEN_ODDS
-                      ? part_of_way(odds, DOUBTFUL_ODDS, UNLIKELY_ODDS)
-                      : 0.0f;
-    /* A row that is remote from the late strand's neighbours is doubtful in any case. */
-    doubt = rl_max(doubt,
-                   part_of_way(model->answers[RL_LATE_STRAND].remoteness, REMOTE, 2.0f * REMOTE));
+    /* Where new rows' neighbours are of any age, few rows are worth the lasting strand's search. */
+    bool is_even = state->usual_oldness > RL_EVEN_OLDNESS && odds > UNEVEN_ODDS;
+    bool is_unlike = odds < SURE_ODDS && rl_is_unlike_the_latest(model);
+    float doubt = is_unlike ? 1.0f
+                  : is_even ? 0.0f
+                            : part_of_way(odds, DOUBTFUL_ODDS, UNLIKELY_ODDS);
     if (doubt > 0.0f || (learns && rl_is_watched(state))) {
         rl_strand_answer(model, RL_LASTING_STRAND);
-        fall_back(model, doubt);
+        fall_back(model, doubt, is_unlike);
     }
 }
 

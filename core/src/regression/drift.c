@@ -43,7 +43,8 @@ void rl_start_afresh(rl_regressor *model)
 {
     rl_regressor_state *state = model->state;
     state->held = model->window.held = 0;
-    state->rows = state->code_rows = state->odd_targets = state->close_steps = 0;
+    state->rows = 0;
+    state->code_rows = state->odd_targets = state->close_steps = 0;
     state->unit = 0.0f;
     state->stretch = 1.0f;
     rl_zero(&state->history, sizeof state->history);
@@ -147,7 +148,8 @@ void rl_watch_for_drift(rl_regressor *model, float target)
     follow(&history->error, rl_abs(target - late), 1.0f / ALARM_ROWS,
            rl_rate(state->rows / 2u, CALM_ROWS));
     if (has_risen(&history->error, ALARMING) && has_risen(&history->conflict, CONFLICTING) &&
-        state->usual_oldness > RL_EVEN_OLDNESS && state->rows > LEAST_CALM_ROWS) {
+        state->usual_oldness > RL_EVEN_OLDNESS && state->rows > LEAST_CALM_ROWS &&
+        !rl_is_new_part(model)) {
         drop_the_past(model);
     }
 }

@@ -18,6 +18,7 @@
 #define PER_OCTAVE (0x1p-23f / 3.0f)
 #define MISMATCH 0.75f
 
+#define OLDEST_ROW 512u
 #define NEAR_ROWS 16u
 #define HARMLESS_ERRORS 4.0f
 #define LEAST_ROWS 4u
@@ -73,7 +74,7 @@ void rl_gate_learn(const rl_regressor *model)
 {
     const rl_braid *braid = &model->braid;
     const rl_regressor_state *state = model->state;
-    uint32_t reach = state->held;
+    uint32_t reach = rl_lesser(state->held, OLDEST_ROW);
     if (reach < LEAST_ROWS) {
         return;
     }

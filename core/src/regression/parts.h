@@ -25,7 +25,10 @@ void rl_thin_rows(rl_regressor *model, uint32_t rows);
 /* scales.c: let the features' scales follow the lesson's row, and code it again. */
 void rl_follow_scales(rl_regressor *model);
 
-/* The same for the target's scale. Gives the target in the new units. */
+/* The host names a row's categories even if the row then teaches nothing. */
+void rl_follow_categories(const rl_braid *braid);
+
+/* Let the target's scale follow. Gives the target in the new units. */
 float rl_follow_target(rl_regressor *model, const rl_row *value);
 
 float rl_in_units(const rl_regressor_state *state, const rl_row *value);
@@ -104,6 +107,12 @@ void rl_stretch_learn(rl_regressor *model, const rl_target *lesson);
 /* surprises.c: heed any feature that explains a target far from the answer. Returns whether the
  * target is an error code: far, unexplained, and the very same as the last one. */
 bool rl_examine_surprise(rl_regressor *model, const rl_row *value);
+
+/* Whether the row has a value that the latest rows lack. */
+bool rl_is_unlike_the_latest(const rl_regressor *model);
+
+/* Whether the row has a value that the window's older half lacks. Its feature is then heeded. */
+bool rl_is_new_part(rl_regressor *model);
 
 /* drift.c: forget all that was learned of the target. */
 void rl_start_afresh(rl_regressor *model);

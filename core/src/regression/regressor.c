@@ -127,6 +127,7 @@ static void learn(rl_call *call, const rl_target *target, float weight)
     if (model.braid.admitted && !rl_is_missing(target->value)) {
         learn_row(&model, target, rl_min(weight, HEAVIEST));
     }
+    rl_follow_categories(&model.braid);
     if (state->plan.budget != call->header->budget ||
         (call->header->nominal_features &&
          rl_most_categories(call->screen) >= state->plan.categories)) {

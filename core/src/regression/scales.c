@@ -208,15 +208,22 @@ void rl_follow_scales(rl_regressor *model)
 {
     const rl_braid *braid = &model->braid;
     for (size_t j = 0; j < braid->features; j++) {
-        rl_code_frame *frame = &braid->frames[j];
-        if (frame->gain && !is_due(model, j)) {
-            continue;
+        if (!rl_is_nominal(&braid->frames[j]) && (!braid->frames[j].gain || is_due(model, j))) {
+            float value = rl_read_value(braid->call, j, 0.0f);
+            if (rl_abs(value) <= RL_LARGEST_VALUE) {
+                follow_number(model, j, value);
+            }
         }
-        float value = rl_read_value(braid->call, j, 0.0f);
-        if (!rl_is_nominal(frame) && rl_abs(value) <= RL_LARGEST_VALUE) {
-            follow_number(model, j, value);
-        } else if (rl_is_nominal(frame) && rl_is_category(value)) {
-            frame->origin = rl_max(frame->origin, (float)(uint16_t)value);
+    }
+}
+
+void rl_follow_categories(const rl_braid *braid)
+{
+    for (size_t j = 0; j < braid->features; j++) {
+        float value =
+            rl_is_nominal(&braid->frames[j]) ? rl_read_value(braid->call, j, 0.0f) : -1.0f;
+        if (rl_is_category(value)) {
+            braid->frames[j].origin = rl_max(braid->frames[j].origin, (float)(uint16_t)value);
         }
     }
 }

@@ -111,7 +111,8 @@ typedef struct {
     rl_regressor_plan plan;
     uint16_t head, held;                /* Of the window. */
     uint32_t rows;                      /* Since the model started, or last met a drift. */
-    uint32_t code_rows;                 /* For which an error code has been passed over. */
+    uint16_t was_surprised;             /* By the last target. */
+    uint16_t code_rows;                 /* For which an error code has been passed over. */
     uint16_t odd_targets;               /* Those off the centre, counted up to 2. */
     uint16_t close_steps;               /* From one target to the next, in turn. */
     float usual_weight, weight_square;  /* As in Braid's state. */
@@ -143,7 +144,7 @@ typedef enum {
 typedef struct {
     rl_neighbours near;
     float opinions[RL_OPINIONS], signs[RL_SIGNS];
-    float remoteness;                        /* Of its nearest neighbour, in usual distances. */
+
     float base, value, foreseen, half_width; /* The third is the size of its error. */
 } rl_answer;
 

@@ -38,7 +38,7 @@ void rl_strand_start(rl_regressor *model, rl_strand_kind kind)
     rl_strand *strand = &model->state->strands[kind];
     rl_zero(&strand->errors, sizeof strand->errors);
     rl_fill(strand->sign_weights, RL_SIGNS, 1.0f / (RL_SIGNS - 1));
-    strand->sign_weights[RL_GAPS] = 1.0f;
+    strand->sign_weights[RL_GAPS] = 2.0f;
     /* That of a Laplace distribution. */
     strand->quantile = -rl_ln(1.0f - rl_coverage(&model->braid.call->header->options));
 }
@@ -126,7 +126,7 @@ void rl_strand_answer(rl_regressor *model, rl_strand_kind kind)
                              RL_FARTHEST_TARGET);
 
     float *signs = answer->signs;
-    float remoteness = answer->remoteness =
+    float remoteness =
         rl_min(distance_of(strand, answer) / (strand->usual_distance + 0.1f), MOST_REMOTENESS);
     signs[RL_USUAL_ERROR] = strand->errors.usual;
     signs[RL_FRESH_ERROR] = strand->errors.fresh;

@@ -15,7 +15,6 @@ from rillet.compat.shapes import METHODS, Budgeted, tasks_of
 from rillet.errors import BudgetError, OptionError, PromiseError, require
 from rillet.evaluation.one_learner import evaluate
 from rillet.model.model import Model
-from rillet.streams.stream import Stream, open_stream
 from rillet.tasks import Task
 from rillet.tasks.anomaly import ANOMALY
 from rillet.tasks.classification import CLASSIFICATION
@@ -136,9 +135,6 @@ class _Trial:
 
     def lessons(self, count: int, *, flipped: bool = False) -> list[Row]:
         return self.draw(count, flipped=flipped)
-
-    def stream(self) -> Stream:
-        return open_stream(self.rows, task=self.task.name)
 
     def taught(self, rows: Sequence[Row]) -> Any:
         if isinstance(model := self.make(), Budgeted):
@@ -265,7 +261,7 @@ def _require(holds: bool, otherwise: str) -> None:
 
 
 def _hard_budget(trial: _Trial) -> None:
-    result = evaluate(model := trial.make(), trial.stream(), budget=trial.budget)
+    result = evaluate(model := trial.make(), trial.rows, task=trial.task.name, budget=trial.budget)
     _require(result.compliant, f"in {trial.budget:,} bytes, {(result.reason or '').lower()}")
     if isinstance(model, Budgeted):
         lower = model.resource_usage().used_bytes * 3 // 4
@@ -281,7 +277,7 @@ def _hard_budget(trial: _Trial) -> None:
 
 
 def _true_size(trial: _Trial) -> None:
-    result = evaluate(model := trial.make(), trial.stream(), budget=trial.budget)
+    result = evaluate(model := trial.make(), trial.rows, task=trial.task.name, budget=trial.budget)
     if isinstance(model, Budgeted):
         _require(result.size_method == "reported", (result.reason or "").lower())
         used = model.resource_usage().used_bytes
