@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 import rillet
 from benchmarks.data import path_of, prepared
+from benchmarks.regression import STREAMS as FAULT_FREE
 from benchmarks.signals import RECORDINGS, as_arrays, opened
 from benchmarks.tables import Row, Scope, percent, table
 from rillet.evaluation.prequential import Evaluation
@@ -20,7 +21,7 @@ MARKED = (
     *("annthyroid", "mammography", "nab-machine", "nab-taxi"),
     *("satimage2", "shuttle", "skab-valve1"),
 )
-FAULT_FREE = ("abalone", "air", "bike", "calhousing", "elevators", "metro")
+
 BUDGETS = (8192, 131_072)
 SEEDS = range(1, 6)
 

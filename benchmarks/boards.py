@@ -36,9 +36,12 @@ def pump_readings(categories: bool, max_rows: int | None) -> Stream:
 
 
 def on_real_rows(learner: str, board: str, categories: bool, max_rows: int | None) -> Row:
-    """Classifiers learn Electricity, and the detector the eight sensors of a pump."""
+    """Classifiers learn Electricity, and the others eight features of traffic or a pump."""
     if learner in LEARNERS:
         rows = rillet.open_stream((stream if categories else numbers)("Electricity", max_rows))
+    elif learner == rillet.BraidRegressor.name:
+        path, nominal = path_of("regression/metro.csv.gz"), ["weekday"] * categories
+        rows = rillet.open_stream(path, task="regression", nominal=nominal, max_rows=max_rows)
     else:
         rows = pump_readings(categories, max_rows)
     found = costs(NATIVE_LEARNERS[learner](budget="8KiB"), rows, board)

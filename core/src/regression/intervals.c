@@ -10,6 +10,7 @@
 #define LEAST_SIGN_STEP 0.2f /* As a share of the first. */
 #define WORST_MISS 3.0f
 #define LEAST_SIGN_WEIGHT 0.015f
+#define LEAST_DISCORD_WEIGHT 0.25f
 #define MOST_SIGN_WEIGHT 16.0f
 
 #define FIRST_STEP 0.25f /* It falls with the root of the misses so far. */
@@ -35,6 +36,8 @@ void rl_size_interval(const rl_strand *strand, rl_answer *answer)
     for (size_t k = 0; k < RL_SIGNS; k++) {
         sum += strand->sign_weights[k] * answer->signs[k];
     }
+    /* The experts may part only far from all the rows, where no weight could be learned. */
+    sum = rl_max(sum, LEAST_DISCORD_WEIGHT * answer->signs[RL_DISCORD]);
     answer->foreseen = sum;
     answer->half_width = strand->quantile * sum;
 }
