@@ -59,6 +59,7 @@ nav:
       - recommend.md
       - data.md
       - signals.md
+      - regression.md
       - anomalies.md
       - models.md
       - feeds.md

@@ -14,6 +14,7 @@ from benchmarks import (  # noqa: F401 (each adds its tables)
     endurance,
     field,
     networks,
+    regression,
     signals,
     speed,
 )

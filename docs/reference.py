@@ -21,12 +21,13 @@ from rillet.model.model import Model
 from rillet.neural import AttenMLP
 from rillet.streams.stream import Stream
 from rillet.tasks.anomaly.scores import Timeline
+from rillet.tasks.regression.scores import SampledRows
 
 HEADER = Path(__file__).parents[1] / "core" / "include" / "rillet.h"
 
 # Users are handed these, and never name them.
 RESULTS = (
-    *(result.Scores, result.StreamSummary, trace.Trace, Timeline, result.Progress),
+    *(result.Scores, result.StreamSummary, trace.Trace, Timeline, SampledRows, result.Progress),
     *(segments.SegmentComparison, segments.SegmentRun, segments.SegmentScore),
 )
 

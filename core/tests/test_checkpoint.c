@@ -52,7 +52,7 @@ static void boot_first(void)
     CHECK(rillet_init(&running.model, &config) == RILLET_OK);
 }
 
-static void teach(device *d)
+static void teach_device(device *d)
 {
     for (uint16_t i = 0; i < 40; i++) {
         float row[] = {(float)(i % 2 + uniform(&generator)), (float)uniform(&generator)};
@@ -66,7 +66,7 @@ static void save_twice(void)
     start_medium(&flash, SLOT_BYTES, RILLET_STORAGE_UNIT);
     boot_first();
     CHECK(save(&running, &flash) == RILLET_OK && boot(&earlier, &flash) == RILLET_OK);
-    teach(&running);
+    teach_device(&running);
     CHECK(save(&running, &flash) == RILLET_OK);
 }
 
@@ -74,7 +74,7 @@ static void survives_power_cuts(long step)
 {
     boot_first();
     for (int saves = 0; saves < 3; saves++) {
-        teach(&running);
+        teach_device(&running);
         for (long bytes = 0, tries = 0;; bytes += step, tries++) {
             copy_medium(&cut, &flash);
             cut.bytes_left = bytes;
@@ -155,7 +155,7 @@ static void refuses_what_is_too_short(void)
     CHECK(rillet_load_checkpoint(&booted.model, &config, &storage) == RILLET_OK);
     rillet_usage usage = usage_of(&booted.model);
     CHECK(usage.budget_bytes == used && used < BUDGET && usage.rows_learned == 40);
-    teach(&booted);
+    teach_device(&booted);
     CHECK(rillet_used_bytes(&booted.model) <= used);
 }
 
@@ -173,7 +173,7 @@ static void overwrites_a_slot_that_cannot_be_read(void)
     save_twice();
     flash.unreadable[1] = true;
     CHECK(boots_as(&earlier, &flash));
-    teach(&running);
+    teach_device(&running);
     CHECK(save(&running, &flash) == RILLET_OK && boots_as(&running, &flash));
     flash.unreadable[1] = true;
     CHECK(boots_as(&earlier, &flash));
@@ -184,7 +184,7 @@ static void loses_nothing_to_a_glitch(void)
     save_twice();
     for (flash.glitch_every = 3; flash.glitch_every < 50; flash.glitch_every++) {
         CHECK(boots_as(&running, &flash));
-        teach(&running);
+        teach_device(&running);
         CHECK(save(&running, &flash) == RILLET_OK);
     }
 }
@@ -192,7 +192,7 @@ static void loses_nothing_to_a_glitch(void)
 static void is_not_outranked_by_a_slot_that_only_seemed_damaged(void)
 {
     save_twice();
-    teach(&running);
+    teach_device(&running);
     flash.unreadable[0] = flash.unreadable[1] = true;
     CHECK(save(&running, &flash) == RILLET_OK);
     flash.unreadable[1] = false;
@@ -214,7 +214,7 @@ static void counts_past_the_last_sequence(void)
     memset(flash.slots[1] + 4, 0xFF, 4);
     uint32_t crc = rillet_crc32(0, flash.slots[1], 28);
     memcpy(flash.slots[1] + 28, &crc, sizeof crc);
-    teach(&running);
+    teach_device(&running);
     CHECK(save(&running, &flash) == RILLET_OK && flash.slots[0][4] == 0);
     CHECK(boots_as(&running, &flash));
 }

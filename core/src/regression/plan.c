@@ -165,7 +165,7 @@ bool rl_regressor_replan(rl_call *call, uint16_t classes)
 
     rl_regressor_open(&model, call);
     if (plan.has_linear != old.has_linear) {
-        rl_fill(model.tables[RL_FIT], wanted[RL_FIT].rows, 0.0f);
+        rl_fill(model.tables[RL_FIT], (size_t)wanted[RL_FIT].rows, 0.0f);
     }
     for (rl_strand_kind kind = 0; kind < RL_STRANDS; kind++) {
         if (!old.window || plan.has_metrics != old.has_metrics) {
