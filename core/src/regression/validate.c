@@ -40,6 +40,7 @@ static bool history_is_sound(const rl_history *history)
 static bool state_is_sound(const rl_regressor_state *state)
 {
     bool sound =
+        (state->held || (state->origin == 0.0f && state->centre == 0.0f && !state->rows)) &&
         state->held <= state->rows && state->rows <= RL_MOST_ROWS && state->odd_targets <= 2u &&
         (state->odd_targets > 0) == (state->unit > 0.0f) &&
         is_between(state->usual_weight, 0.5f * RL_LIGHTEST_WEIGHT, 2.0f * RL_HEAVIEST_WEIGHT) &&
