@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean, geometric_mean, median
 
 from benchmarks.data import STREAMS
 from benchmarks.tables import ROOT, read
@@ -134,6 +134,49 @@ def signal_boards() -> Lines:
         yield f"`{row['board']}`", *_commas(row, *own, *chain)
 
 
+def _error_ratio(rows: Kept, over: Callable[[dict[str, str]], float]) -> str:
+    return f"{geometric_mean(float(row['rmse']) / over(row) for row in rows):.2f}"
+
+
+def _coverages(rows: Kept) -> str:
+    shares = [float(row["coverage"]) for row in rows if row["coverage"]]
+    return f"{min(shares):.1f} to {max(shares):.1f}%" if shares else ""
+
+
+def _best_peer(row: dict[str, str]) -> float:
+    peers = read("regression", stream=row["stream"], delay=row["delay"], budget_bytes="")
+    return min(float(row["last_value_rmse"]), *(float(each["rmse"]) for each in peers))
+
+
+def regression() -> Lines:
+    yield "Regressor", "Error", "Coverage", "Error, late", "Coverage, late", "Rows a second"
+    for title, wanted in (
+        ("rillet's, 8 KiB", {"budget_bytes": 8192}),
+        ("rillet's, 128 KiB", {"budget_bytes": 131_072}),
+        ("River's forest", {"learner": "river:ARFRegressor"}),
+        ("MOA's forest", {"learner": "capymoa:AdaptiveRandomForestRegressor"}),
+        ("MOA's SOKNL", {"learner": "capymoa:SOKNL"}),
+    ):
+        prompt, late = (read("regression", delay=delay, **wanted) for delay in (0, 100))
+        speed = median(int(row["rows_per_cpu_second"]) for row in prompt)
+        yield (
+            title,
+            *(_error_ratio(prompt, _best_peer), _coverages(prompt)),
+            *(_error_ratio(late, _best_peer), _coverages(late)),
+            f"{float(f'{speed:.2g}'):,.0f}",
+        )
+
+
+def regression_held_out() -> Lines:
+    yield "Budget", "Error, shuffled", "Coverage", "Error, in order", "Coverage"
+    for budget in (4096, 8192, 32_768, 131_072):
+        cells = [format_size(budget)]
+        for is_shuffled in (True, False):
+            rows = read("regression-held-out", budget_bytes=budget, shuffled=is_shuffled)
+            cells += [_error_ratio(rows, lambda row: float(row["forest_rmse"])), _coverages(rows)]
+        yield cells
+
+
 def anomalies() -> Lines:
     yield "Detector", "ROC AUC", "Average precision", "Most false alarms", "Rows a second"
     for title, learner, budget in (
@@ -164,6 +207,7 @@ SUMMARIES: dict[str, Callable[[], Lines]] = {
     for each in (
         *(untuned, remembering, budgets, delays, speed, feeds),
         *(boards, max_work, signals, signal_boards, anomalies, segments),
+        *(regression, regression_held_out),
     )
 }
 

@@ -13,7 +13,7 @@
 #define LEAST_DISCORD_WEIGHT 0.25f
 #define MOST_SIGN_WEIGHT 16.0f
 
-#define FIRST_STEP 0.25f /* It falls with the root of the misses so far. */
+#define FIRST_STEP 0.2f /* It falls with the root of the misses so far. */
 #define LEAST_STEP 0.007f
 #define LEAST_QUANTILE 0x1p-4f
 

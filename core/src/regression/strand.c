@@ -16,10 +16,14 @@
 #define YOUNG_ROWS 8u
 
 #define LEAST_SHARE 0.15f
-#define USUAL_ROWS 200u
-#define EXPERT_ROWS 20u
+#define USUAL_ROWS 512u
+#define EXPERT_ROWS 28u
 #define FRESH_ROWS 10u
 #define SLOWLY_FRESH_ROWS 64u
+
+/* How far those two means stray from the usual error by chance, as shares of it. */
+#define FRESH_CHANCE 0.4f
+#define SLOWLY_FRESH_CHANCE 0.16f
 
 #define MOST_REMOTENESS 8.0f
 #define WIDEST_REMOTENESS 2.0f /* In units. */
@@ -39,6 +43,7 @@ void rl_strand_start(rl_regressor *model, rl_strand_kind kind)
     rl_zero(&strand->errors, sizeof strand->errors);
     rl_fill(strand->sign_weights, RL_SIGNS, 1.0f / (RL_SIGNS - 1));
     strand->sign_weights[RL_GAPS] = 2.0f;
+    strand->sign_weights[RL_DISCORD] = 0.05f;
     /* That of a Laplace distribution. */
     strand->quantile = -rl_ln(1.0f - rl_coverage(&model->braid.call->header->options));
 }
@@ -129,7 +134,11 @@ void rl_strand_answer(rl_regressor *model, rl_strand_kind kind)
     float remoteness =
         rl_min(distance_of(strand, answer) / (strand->usual_distance + 0.1f), MOST_REMOTENESS);
     signs[RL_USUAL_ERROR] = strand->errors.usual;
-    signs[RL_FRESH_ERROR] = strand->errors.fresh;
+    /* Labels may stop at any row, so chance must not set the interval. */
+    float chance =
+        (kind == RL_RECENT_STRAND ? FRESH_CHANCE : SLOWLY_FRESH_CHANCE) * strand->errors.usual;
+    signs[RL_FRESH_ERROR] =
+        strand->errors.fresh - rl_clamp(strand->errors.fresh - strand->errors.usual, chance);
     signs[RL_REMOTENESS] = rl_min(remoteness * rl_root(remoteness) * strand->errors.usual,
                                   strand->errors.usual + WIDEST_REMOTENESS);
     rl_size_interval(strand, answer);

@@ -107,13 +107,13 @@ class BraidRegressor(NativeLearner):
     >>> import numpy as np
     >>> random = np.random.default_rng(1)
     >>> readings = random.uniform([0, 10], [5, 30], size=(2000, 2))
-    >>> reference = readings @ [40, -1.5] + random.normal(0, 2, 2000)
+    >>> reference = readings @ [40, -1.5] + random.normal(0, 0.2, 2000)
     >>> model = BraidRegressor(budget="8KiB")
     >>> model.learn_many(readings, reference)
     >>> round(model.predict_one([2.5, 20]))
     70
     >>> low, high = model.predict_interval_one([2.5, 20])
-    >>> 66 < low < high < 74
+    >>> 69 < low < 70 < high < 71
     True
     """
 
