@@ -23,8 +23,14 @@ alignas(4) static uint8_t buffer[TREE_BUDGET + FAN_BUDGET];
 
 static bool both_work()
 {
+    static const float row[] = {20, 0};
+    rillet_model tree, fan;
     return tree_self_test(buffer, sizeof buffer) == RILLET_OK &&
            fan_self_test(buffer, sizeof buffer) == RILLET_OK &&
+           tree_start(&tree, buffer, TREE_BUDGET) == RILLET_OK &&
+           fan_start(&fan, buffer + TREE_BUDGET, FAN_BUDGET) == RILLET_OK &&
+           rillet_learn(&tree, row, TREE_FEATURES, 0, 1, NULL) == RILLET_OK &&
+           rillet_learn(&fan, row, FAN_FEATURES, 0, 1, NULL) == RILLET_OK &&
            fan_category(FAN_FEATURE_VALVE, " shut ") == FAN_CATEGORY_VALVE_SHUT;
 }
 """

@@ -29,7 +29,11 @@ void *memcpy(void *to, const void *from, size_t bytes)
 
 int reset(void)
 {
-    return pump_self_test(buffer, sizeof buffer) || fan_self_test(buffer, sizeof buffer);
+    static const float row[] = {20, 0};
+    rillet_model model;
+    return pump_self_test(buffer, sizeof buffer) || fan_self_test(buffer, sizeof buffer) ||
+           fan_start(&model, buffer, sizeof buffer) ||
+           rillet_learn(&model, row, FAN_FEATURES, 0, 1, NULL);
 }
 """
 
