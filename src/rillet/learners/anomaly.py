@@ -1,21 +1,18 @@
 """The default learner for anomalies."""
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import InitVar, replace
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rillet._native.core import Core
 from rillet.checks import flag, option, real_from
-from rillet.errors import StreamError
 from rillet.learners.migrations.braid_layouts import FRAME_2, HEADER, SCREEN_BYTES
-from rillet.learners.native import NativeLearner, NativeRunner
+from rillet.learners.native import ClasslessRunner, NativeLearner
 from rillet.limits import LEAST_FALSE_ALARM_RATE, MOST_FALSE_ALARM_RATE
 from rillet.model.arguments import checked_weight, schema_of_dicts, schema_of_row, to_batch
-from rillet.model.runner import State
 from rillet.model.vocabulary import CoreLabel, NewNames
 from rillet.rows.batch import Batch, Targets
 from rillet.running.runner import Outcome, Step, Want
@@ -28,10 +25,11 @@ _UNKNOWN, _NORMAL = CoreLabel.UNKNOWN.value, CoreLabel.NORMAL.value
 _RISES, _CLOCK_RISES = 0x0F, 6
 
 
-class DetectorRunner(NativeRunner):
+class DetectorRunner(ClasslessRunner):
     """It learns every row of a step, whatever its target."""
 
     task = ANOMALY
+    noun = "An anomaly detector"
 
     def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome:
         assert step.arrivals is None
@@ -48,19 +46,8 @@ class DetectorRunner(NativeRunner):
             schema = None if self.state else schema_of_dicts(rows, batch)
             return self._answered(self._run_or_start(Step(batch, batch), Want.NOTHING, schema))
 
-    def start(self, schema: Schema) -> State[Core]:
-        """A stream's schema may list the labels that score the run, which are no classes."""
-        return super().start(replace(schema, classes=None))
-
     def start_again(self, schema: Schema, batches: Iterable[Batch]) -> None:
         super().start_again(schema, (_as_lessons(each, self.rows_are_normal) for each in batches))
-
-    def extend(
-        self, classes: Iterable[Hashable], categories: Mapping[str, Iterable[Hashable]]
-    ) -> None:
-        if list(classes):
-            raise StreamError("An anomaly detector has no classes. Give only categories.")
-        super().extend((), categories)
 
     def _blank_outcome(self, rows: int, want: Want, features: int) -> Outcome:
         outcome = replace(Outcome.empty(rows, want), scores=np.zeros(rows, np.float32))

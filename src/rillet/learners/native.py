@@ -1,6 +1,7 @@
 """What the learners of the C core have in common."""
 
 import math
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral, Real
 from time import thread_time_ns
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from rillet import checks
 from rillet._native.core import Config, Core, Job
+from rillet.errors import StreamError
 from rillet.model.classifier import Classifier
 from rillet.model.model import Model, runner_of
 from rillet.model.runner import ModelRunner, State
@@ -19,6 +21,7 @@ from rillet.model.translation import Translation, run_translated, translations
 from rillet.model.vocabulary import NewNames, Vocabulary
 from rillet.rows.batch import LateTargets, Targets
 from rillet.running.runner import Outcome, Step, Want
+from rillet.schema import Schema
 
 # The options that the core takes as a word's number.
 LEAF_PREDICTIONS = ("adaptive", "majority", "naive-bayes")
@@ -123,6 +126,23 @@ class NativeRunner(ModelRunner[Core]):
         run_translated(loop, tables, ahead)
         outcome.predictions = Targets(outcome.predictions.values, tuple(vocabulary.labels.values()))
         return outcome
+
+
+class ClasslessRunner(NativeRunner):
+    """For a task that has no classes. ``noun`` names its learner at the start of a sentence."""
+
+    noun: ClassVar[str]
+
+    def start(self, schema: Schema) -> State[Core]:
+        """A stream's schema may list its target's values all the same."""
+        return super().start(replace(schema, classes=None))
+
+    def extend(
+        self, classes: Iterable[Hashable], categories: Mapping[str, Iterable[Hashable]]
+    ) -> None:
+        if list(classes):
+            raise StreamError(f"{self.noun} has no classes. Give only categories.")
+        super().extend((), categories)
 
 
 class NativeLearner(Model):

@@ -2,7 +2,7 @@
 
 import math
 import reprlib
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import InitVar, replace
 from typing import Any, cast
@@ -10,37 +10,24 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from rillet._native.core import Core
 from rillet.checks import option, real_from
 from rillet.errors import StreamError
-from rillet.learners.native import NativeLearner, NativeRunner
+from rillet.learners.native import ClasslessRunner, NativeLearner
 from rillet.limits import LEAST_COVERAGE, MAX_VALUE, MOST_COVERAGE
 from rillet.model.arguments import checked_weight, schema_of_row
-from rillet.model.runner import State
 from rillet.model.vocabulary import NewNames
 from rillet.rows.batch import LateTargets, Targets
 from rillet.rows.cells import to_number
 from rillet.running.runner import Outcome, Step, Want
-from rillet.schema import Schema
 from rillet.tasks.regression import REGRESSION
 
 _UNTRAINED = 0.0, -math.inf, math.inf
 _ON_TIME = math.nan, math.nan
 
 
-class RegressorRunner(NativeRunner):
+class RegressorRunner(ClasslessRunner):
     task = REGRESSION
-
-    def start(self, schema: Schema) -> State[Core]:
-        """A file may list the values of a numeric target, which are no classes."""
-        return super().start(replace(schema, classes=None))
-
-    def extend(
-        self, classes: Iterable[Hashable], categories: Mapping[str, Iterable[Hashable]]
-    ) -> None:
-        if list(classes):
-            raise StreamError("A regressor has no classes. Give only categories.")
-        super().extend((), categories)
+    noun = "A regressor"
 
     def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome:
         """A late row is learned with the interval that it was given."""

@@ -62,7 +62,6 @@ class Answers(Sink):
             self.want, further = Want.FEATURE_SHARES, [SCORE, LEADING_FEATURES]
         if runner_of(model).task.has_numeric_target:
             further = INTERVAL
-        self._has_intervals = further is INTERVAL
         if proba:
             if not isinstance(model, Classifier):
                 raise OptionError(
@@ -114,8 +113,8 @@ class Answers(Sink):
             for each in (outcome.scores, outcome.novelty)
             if each is not None
         ]
-        if self._has_intervals:
-            further += _interval_ends(outcome)
+        if outcome.intervals is not None:  # An end is infinite while the model cannot say.
+            further += [Targets(end).only(np.isfinite(end)).tolist() for end in outcome.intervals.T]
         if Want.FEATURE_SHARES in self.want:
             further.append(self._format.leading(self._leading_features(outcome)))
         self._write(self._format.text(step.tested.kept, predictions, shares, further))
@@ -208,16 +207,6 @@ class _JsonAnswers:
 
     def leading(self, features: list[dict[str, float]]) -> Sequence[Any]:
         return features
-
-
-def _interval_ends(outcome: Outcome) -> list[list[float | None]]:
-    """The low ones and the high ones, with None while the model cannot say."""
-    ends = (
-        np.full((len(outcome.ran_full), 2), np.nan)
-        if outcome.intervals is None
-        else outcome.intervals
-    )
-    return [Targets(each).only(np.isfinite(each)).tolist() for each in ends.T]
 
 
 def _check_no_clash(kept: Sequence[str], own: Sequence[str]) -> None:
