@@ -240,6 +240,7 @@ def other_streams(scope: Scope) -> Iterator[Row]:
 # In the order of their bits in RL_BRAID_WITHOUT.
 PARTS = (
     *("Neighbours in the window", "Prior", "Additive model", "Store", "Small trees", "Large trees"),
+    *("Counts of terms", "Weights of terms"),
     *("Learned distance", "Alarm", "Merging and skipping rows", "Gate", "Quantiles"),
 )
 
@@ -256,6 +257,8 @@ def braid_parts(scope: Scope) -> Iterator[Row]:
     yield from ({"without": ""} | row for row in braids(*job))
     code = f"import json, benchmarks.accuracy as a; print(json.dumps(a.braids(*{job!r})))"
     for bit, part in enumerate(PARTS):
+        if part.endswith("terms"):  # These streams have none.
+            continue
         with tempfile.TemporaryDirectory() as folder:
             flags = f"cmake.define.CMAKE_C_FLAGS=-DRL_BRAID_WITHOUT={1 << bit}"
             install = ["install", "--quiet", "--no-deps", "--target", folder, "-C", flags, ROOT]

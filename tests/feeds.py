@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import random
 import sys
 from pathlib import Path
@@ -44,3 +45,27 @@ class Trickle(io.RawIOBase):
         piece, self.rest = piece[: len(buffer)], piece[len(buffer) :]
         buffer[: len(piece)] = piece
         return len(piece)
+
+
+def events(count, seed=0, longest_wait=40):
+    """Rows with an ID, each followed some time later by its label. No two rows are alike."""
+    draw, timed = random.Random(seed), []
+    for number in range(count):
+        a, b = round(draw.random(), 5), round(draw.random(), 5)
+        row = {"id": f"r{seed}-{number}", "a": a, "b": b, "site": draw.choice("NSEW")}
+        label = {"id": row["id"], "y": "fault" if a > 0.7 else "ok"}
+        timed += [(number, row), (number + draw.uniform(0.1, longest_wait), label)]
+    return [event for _, event in sorted(timed, key=lambda each: each[0])]
+
+
+def json_lines(rows):
+    return text(*map(json.dumps, rows))
+
+
+def write_events(name, rows):
+    Path(name).write_text(json_lines(rows))
+    return name
+
+
+def answers_in(printed):
+    return list(map(json.loads, printed.splitlines()))

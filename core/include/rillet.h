@@ -3,7 +3,7 @@
  * A model is one buffer that the caller owns. The core allocates nothing, calls
  * no library and has no global state. Compile it without fused or fast math
  * (-ffp-contract=off), or results will differ between targets. If no feature is
- * nominal, defining RILLET_NO_CATEGORIES leaves out the code for those.
+ * nominal and no row has terms, defining RILLET_NO_CATEGORIES leaves out their code.
  *
  * A negative status is an error. Unless a function says otherwise, it has then
  * written nothing. Only the learners that a program names are linked.
@@ -280,7 +280,9 @@ RILLET_API rillet_status rillet_validate(const rillet_config *config, const void
 RILLET_API rillet_status rillet_adopt(rillet_model *model, const rillet_config *config,
                                       uint32_t bytes, uint8_t *scratch, size_t scratch_bytes);
 
-/* A row is one value for each feature: NaN if missing, and a code if nominal.
+/* A row is one value for each feature: NaN if missing, and a code if nominal. For Braid, any
+ * number of terms may follow, from rillet_word_terms and rillet_number_terms. `features` counts
+ * all.
  *
  * Predict one from an image that has been validated, or from a model's buffer. The image
  * is only read, so it may be in flash, or be in use by other tasks that do not change it.
@@ -302,8 +304,14 @@ RILLET_API rillet_status rillet_predict(rillet_model *model, const float *values
 RILLET_API rillet_status rillet_learn(rillet_model *model, const float *values, size_t features,
                                       uint16_t label, float weight, rillet_prediction *prediction);
 
-/* The same for the regressor, whose target is a number. One that is NaN or beyond 2^110 is missing,
- * and its row is only predicted. */
+/* The same for a label that comes after later rows have been predicted, with the `answer` that its
+ * row was given and that answer's probability. From these Braid learns how much less sure to be. */
+RILLET_API rillet_status rillet_learn_answered(rillet_model *model, const float *values,
+                                               size_t features, uint16_t label, float weight,
+                                               uint16_t answer, float probability);
+
+/* As rillet_learn for the regressor, whose target is a number. One that is NaN or beyond 2^110 is
+ * missing, and its row is only predicted. */
 RILLET_API rillet_status rillet_learn_value(rillet_model *model, const float *values,
                                             size_t features, float target, float weight,
                                             rillet_prediction *prediction);
@@ -335,6 +343,10 @@ RILLET_API rillet_status rillet_predict_doubles(rillet_model *model, const doubl
 RILLET_API rillet_status rillet_learn_doubles(rillet_model *model, const double *values,
                                               size_t features, uint16_t label, float weight,
                                               rillet_prediction *prediction);
+RILLET_API rillet_status rillet_learn_answered_doubles(rillet_model *model, const double *values,
+                                                       size_t features, uint16_t label,
+                                                       float weight, uint16_t answer,
+                                                       float probability);
 RILLET_API rillet_status rillet_learn_value_doubles(rillet_model *model, const double *values,
                                                     size_t features, double target, float weight,
                                                     rillet_prediction *prediction);
@@ -439,6 +451,10 @@ RILLET_API uint32_t rillet_crc32(uint32_t crc, const void *bytes, size_t length)
 /* The bucket of a category that has no name: 32-bit FNV-1a, modulo the buckets. */
 RILLET_API uint16_t rillet_category_bucket(const char *utf8, size_t length);
 
+/* From 0 to below 1. Added to a bucket's code, it lets Braid tell the bucket's categories apart.
+ * The other learners take whole codes only. */
+RILLET_API float rillet_category_fraction(const char *utf8, size_t length);
+
 /* A longer category has no name, and goes to a bucket. */
 #define RILLET_MAX_NAME_BYTES 1024u
 
@@ -453,6 +469,7 @@ typedef struct {
     const rillet_name *names; /* Their canonical text, in the order of their codes. */
     uint16_t count;
     bool hashed;
+    bool fine; /* Whether a bucket gets its rillet_category_fraction, as for Braid. */
 } rillet_categories;
 
 /* The value that stands for a category in a row, or NaN for blank text or a null argument.
@@ -467,6 +484,28 @@ RILLET_API float rillet_category(const rillet_categories *categories, const char
 /* Write the canonical text that rillet_category matches, and give its length: 0 for blank text
  * or a null argument. `to` has room for `length` + 1 bytes. */
 RILLET_API size_t rillet_canonical_text(const char *utf8, size_t length, char *to);
+
+/* Write the terms for the words of a text, as many as there is room for, and give their number.
+ * There are never more than its bytes and one. `key` is the name of its feature, whose own value
+ * is that number, or NaN for 0. Or it is the name of a key that is no feature.
+ *
+ * A word is a run of letters and digits, in which case does not count, or else one symbol. */
+RILLET_API size_t rillet_word_terms(const rillet_name *key, const char *utf8, size_t length,
+                                    float *terms, size_t room);
+
+/* The same for a category, but only if it has this many bytes. It is for a model whose features
+ * were guessed from their first values, and so may be text after all. */
+#define RILLET_SENTENCE_BYTES 32u
+RILLET_API size_t rillet_category_terms(const rillet_name *key, const char *utf8, size_t length,
+                                        float *terms, size_t room);
+
+/* The same for a number whose key is no feature. It has at most this many, and 0 has none. */
+#define RILLET_MAX_NUMBER_TERMS 5u
+RILLET_API size_t rillet_number_terms(const rillet_name *key, float value, float *terms,
+                                      size_t room);
+
+/* From seconds since 1970: the hour in UTC, and the weekday from 0 for Monday. NaN gives NaN. */
+RILLET_API void rillet_date_parts(double seconds, double *hour, double *weekday);
 
 #ifdef __cplusplus
 }

@@ -10,6 +10,7 @@
 #include "rillet.h"
 
 #define MOST_FEATURES 21
+#define MOST_TERMS 24
 #define MOST_CLASSES 12
 #define MOST_ANSWERS 80
 #define DRIFT_ROW 1500u
@@ -54,7 +55,9 @@ typedef struct {
     uint16_t categories[MOST_FEATURES];
     float units[MOST_FEATURES];
     uint32_t classes, rows;
-    float values[MOST_FEATURES];
+    uint32_t first_worded_row; /* For Braid, if it is set after the start. */
+    float values[MOST_FEATURES + MOST_TERMS];
+    size_t terms;
     uint16_t label;
     float target, target_unit, target_offset;
 } stream;
@@ -183,6 +186,21 @@ static inline void next_target(stream *rows)
     rows->target = below(40) ? signal * rows->target_unit + rows->target_offset : odd_value();
 }
 
+/* Of any bytes, and a letter for the class. */
+static inline void next_terms(stream *rows)
+{
+    char text[2 * MOST_TERMS] = {(char)('A' + rows->label), ' '};
+    size_t length = below(sizeof text);
+    for (size_t i = 2; i < length; i++) {
+        text[i] = (char)(below(3) ? below(256) : ' ');
+    }
+    rillet_name key = {"note", 4};
+    float *terms = rows->values + rows->config.features;
+    size_t words = rillet_word_terms(&key, text, length, terms, MOST_TERMS);
+    CHECK(words <= length + 1u);
+    rows->terms = words + rillet_number_terms(&key, odd_value(), terms + words, MOST_TERMS - words);
+}
+
 static inline void next_row(stream *rows)
 {
     rows->label = (uint16_t)(below(2u + rows->rows / 150u) % rows->classes);
@@ -199,6 +217,9 @@ static inline void next_row(stream *rows)
     }
     if (has_values(rows->config.learner)) {
         next_target(rows);
+    }
+    if (rows->first_worded_row && rows->rows >= rows->first_worded_row) {
+        next_terms(rows);
     }
 }
 
@@ -223,7 +244,7 @@ static inline uint16_t label_for(const rillet_model *model, const stream *rows)
 static inline rillet_status teach(rillet_model *model, const stream *rows, float weight,
                                   rillet_prediction *prediction)
 {
-    size_t features = rows->config.features;
+    size_t features = rows->config.features + rows->terms;
     return has_values(model->learner)
                ? rillet_learn_value(model, rows->values, features, rows->target, weight, prediction)
                : rillet_learn(model, rows->values, features, label_for(model, rows), weight,

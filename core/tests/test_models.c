@@ -75,16 +75,26 @@ static void change_budget(rillet_model *pair)
 /* One model gets floats and predicts apart; its twin gets doubles and predicts as it learns. */
 static void learn_both(rillet_model *pair, const stream *rows)
 {
-    size_t features = rows->config.features;
+    size_t features = rows->config.features + rows->terms;
     const float *values = rows->values;
     double truth = has_values(pair->learner) ? rows->target : label_for(pair, rows);
-    double doubles[MOST_FEATURES];
+    double doubles[MOST_FEATURES + MOST_TERMS];
     answer apart, fused;
     for (size_t j = 0; j < features; j++) {
         doubles[j] = values[j];
     }
     float weight = below(50) ? (float)below(8) / 2 : (float)ldexp(1, (int)below(200) - 100);
     CHECK(rillet_predict(pair, values, features, blank(&apart, pair, features)) >= 0);
+    if (pair->learner == &rillet_braid && below(4) == 0) {
+        uint16_t label = (uint16_t)truth, given = (uint16_t)below(3);
+        float sureness = below(20) ? (float)uniform(&generator) : odd_value();
+        rillet_status status =
+            rillet_learn_answered(pair, values, features, label, weight, given, sureness);
+        CHECK(status >= 0 &&
+              status == rillet_learn_answered_doubles(pair + 1, doubles, features, label, weight,
+                                                      given, sureness));
+        return;
+    }
     rillet_status status = teach(pair, rows, weight, NULL);
     CHECK(status >= 0);
     CHECK(status == teach_doubles(pair + 1, doubles, features, truth, weight,
@@ -104,6 +114,7 @@ static void run_stream(const rillet_learner *learner)
 {
     stream rows;
     start_stream(&rows, learner);
+    rows.first_worded_row = learner == &rillet_braid && below(2) ? 1u + below(900) : 0u;
     rillet_model pair[2] = {{.enlarge = move_and_enlarge}, {.enlarge = move_and_enlarge}};
     CHECK(rillet_init(pair, &rows.config) == RILLET_OK);
     CHECK(rillet_init(pair + 1, &rows.config) == RILLET_OK);
@@ -116,7 +127,7 @@ static void run_stream(const rillet_learner *learner)
         if (rows.rows % 50 == 0) {
             float novelty = 0;
             next_row(&rows);
-            rillet_novelty(pair, rows.values, rows.config.features, &novelty);
+            rillet_novelty(pair, rows.values, rows.config.features + rows.terms, &novelty);
             check_finite(&novelty, 1);
             hash_bytes(&novelty, sizeof novelty);
             check_image(pair, &rows.config);

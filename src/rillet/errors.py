@@ -86,6 +86,10 @@ class DamagedModel(ModelFileError):
         return f"the model is damaged: {self.args[0]}. Use a backup, or train it again."
 
 
+class ReplacedModel(ModelFileError):
+    """A file that another program has written while ``learn`` was at work on it."""
+
+
 class MissingExtraError(RilletError, ImportError):
     """A learner or a command needs a package that is not installed."""
 

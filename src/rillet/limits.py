@@ -56,6 +56,9 @@ MAX_WORKBOOK_EXPANSION = 100
 # Rows wait in memory for a late label, so a longer delay is taken for a mistake.
 MAX_DELAY = 10_000_000
 
+# Rows that wait for a label by ID, and the IDs that are known again once they no longer do.
+USUAL_MOST_PENDING = REMEMBERED_IDS = 100_000
+
 # A study's runs are all listed in memory.
 MAX_STUDY_RUNS = 1_000_000
 

@@ -15,12 +15,12 @@ from rillet.errors import StreamError
 from rillet.files import expanded, replace_file
 from rillet.front_end import FrontEnd, front_end_dict, front_end_from
 from rillet.limits import MAX_CLASSES, MAX_FEATURES, MAX_NAME_BYTES, NAMED_CATEGORIES
-from rillet.rows.cells import canonical, flatten, is_number, kept_apart, tells_kind
+from rillet.rows.cells import canonical, kept_apart
 
-Kind = Literal["numeric", "nominal", "hashed"]
+Kind = Literal["numeric", "nominal", "hashed", "text", "date"]
 
 _KINDS = get_args(Kind)
-_KEYS = ("features", "target", "classes", "spare_features", "front_end")
+_KEYS = ("features", "target", "classes", "spare_features", "other_keys", "front_end")
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,9 @@ class Feature:
     Attributes
     ----------
     name : str
-    kind : {"numeric", "nominal", "hashed"}
-        Dates are numeric. A hashed column is nominal, but keeps no names.
+    kind : {"numeric", "nominal", "hashed", "text", "date"}
+        A hashed column is nominal, but keeps no names. Braid reads a text as words, and the other
+        learners as one category. A date is seconds since 1970, and gives its hour and weekday too.
     categories : tuple
         The first categories of a nominal column. Others may follow.
     is_unsettled : bool
@@ -42,6 +43,11 @@ class Feature:
     kind: Kind = "numeric"
     categories: tuple[Hashable, ...] = ()
     is_unsettled: bool = field(default=False, compare=False, repr=False, kw_only=True)
+
+    @property
+    def holds_numbers(self) -> bool:
+        """Whether it is numeric or a date."""
+        return self.kind in ("numeric", "date")
 
 
 @dataclass(frozen=True, init=False)
@@ -54,7 +60,7 @@ class Schema:
         A list of names, a mapping from each name to its kind or its
         categories, or a count, which gives the names x0, x1 and so on.
         For raw samples, give a `FrontEnd`.
-    nominal, hashed
+    nominal, hashed, text
         Names of features that have that kind.
     target
         The name of the label's column.
@@ -62,6 +68,9 @@ class Schema:
         If given, rows of any other class are counted and not learned.
     spare_features
         Room for this many numeric features whose names come later.
+    other_keys
+        Whether Braid learns a row's keys that are no features, as it does words. That is so if the
+        features were taken from the first rows of dicts or JSON.
     front_end
         The `FrontEnd` whose features these are, if any.
 
@@ -76,6 +85,7 @@ class Schema:
     target: str | None
     classes: tuple[Hashable, ...] | None
     spare_features: int
+    other_keys: bool = field(repr=False, compare=False)
     front_end: FrontEnd | None = field(repr=False)
 
     def __init__(
@@ -86,15 +96,22 @@ class Schema:
         *,
         nominal: Iterable[str] = (),
         hashed: Iterable[str] = (),
+        text: Iterable[str] = (),
         target: str | None = None,
         classes: Iterable[Hashable] | None = None,
         spare_features: int = 0,
+        other_keys: bool = False,
         front_end: FrontEnd | None = None,
     ) -> None:
         if isinstance(features, FrontEnd):
             front_end = features
             features = front_end.feature_names
         columns = _with_kind(_with_kind(_features(features), nominal, "nominal"), hashed, "hashed")
+        columns = _with_kind(columns, text, "text")
+        if not isinstance(other_keys, bool):
+            raise StreamError(f"other_keys={other_keys!r} must be true or false.")
+        if other_keys and spare_features:
+            raise StreamError("spare_features and other_keys both take new keys. Give one.")
         if not isinstance(spare_features, Integral | int) or spare_features < 0:
             raise StreamError(f"spare_features={spare_features!r} must be a count: 0 or more.")
         _check_count(len(columns) + spare_features)
@@ -116,6 +133,7 @@ class Schema:
         object.__setattr__(self, "target", None if target is None else str(target))
         object.__setattr__(self, "classes", classes)
         object.__setattr__(self, "spare_features", int(spare_features))
+        object.__setattr__(self, "other_keys", other_keys)
         object.__setattr__(self, "front_end", front_end)
 
     def to_dict(self) -> dict[str, Any]:
@@ -126,6 +144,7 @@ class Schema:
             "target": self.target,
             "classes": None if self.classes is None else list(self.classes),
             "spare_features": self.spare_features,
+            **({"other_keys": True} if self.other_keys else {}),
         }
 
     @classmethod
@@ -273,13 +292,3 @@ def _distinct(values: Iterable[Hashable], what: str, limit: int) -> tuple[Hashab
 
 def _is_scalar(value: object) -> bool:
     return isinstance(value, str | bytes) or not isinstance(value, Iterable)
-
-
-def infer_features(row: Mapping[Any, Any]) -> tuple[Feature, ...]:
-    """The features of a stream that starts with this row. One that it lacks is numeric for now."""
-    return tuple(
-        Feature(name, "numeric" if is_number(value) else "nominal")
-        if tells_kind(value)
-        else Feature(name, is_unsettled=True)
-        for name, value in flatten(row).items()
-    )

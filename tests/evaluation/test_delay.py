@@ -64,11 +64,12 @@ def plain_loop(model, rows, delay, finish=True):
         right.append(model.predict_one(x) == row["y"])
         if shares := model.predict_proba_one(x):
             losses.append(-math.log(max(shares.get(row["y"], 0), 1e-15)))
-        queue.append((x, row["y"], row.get("w", 1.0)))
+        queue.append((x, row["y"], row.get("w", 1.0), {"proba": shares} if delay else {}))
         if len(queue) > delay:
-            model.learn_one(*queue.popleft())
-    while finish and queue:
-        model.learn_one(*queue.popleft())
+            *lesson, given = queue.popleft()
+            model.learn_one(*lesson, **given)
+    for *lesson, given in queue if finish else ():
+        model.learn_one(*lesson, **given)
     return right, np.mean(losses) if losses else None
 
 

@@ -105,13 +105,14 @@ def test_a_model_does_as_in_a_plain_loop(name):
         for _ in range(2)
     )
     result, right = library.evaluate(model, rebatched(stream, 97)), []
-    labelled = [row for row in rows if row["y"]]
+    labelled, given = [row for row in rows if row["y"]], {}
     for call, n in events(labelled):
         x = {key: labelled[n][key] for key in ("heat", "site", "t")}
         if call == "predict":
             right.append(twin.predict_one(x) == labelled[n]["y"])
+            given[n] = twin.predict_proba_one(x)
         else:
-            twin.learn_one(x, labelled[n]["y"], labelled[n]["w"])
+            twin.learn_one(x, labelled[n]["y"], labelled[n]["w"], proba=given[n])
 
     assert result.trace.accuracy.tolist() == (np.cumsum(right) / result.trace.rows).tolist()
     assert (model.classes, model.rows_refused) == (twin.classes, twin.rows_refused)

@@ -72,7 +72,7 @@ def check_learning(stream, options, choices):
         if "weight" not in options:
             twin = learner(budget="8KiB", schema=stream.schema)
             for x, y in stream:
-                twin.learn_one(x, y)
+                twin.learn_one(x, y, any(each is not None for each in x.values()))
             assert twin.state_bytes() == model.state_bytes()
 
 

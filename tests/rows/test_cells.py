@@ -10,10 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rillet.model.arguments import schema_of_row
 from rillet.rows.cells import canonical, flatten, to_number
 from rillet.rows.notation import DECIMAL_COMMAS, PLAIN
 from rillet.rows.table import to_numbers
-from rillet.schema import Feature, infer_features
+from rillet.schema import Feature
 
 MISSING = [None, math.nan, np.float32("nan"), pd.NA, pd.NaT, np.datetime64("NaT", "s"), "", " "]
 
@@ -102,4 +103,7 @@ def test_the_fast_path_agrees_with_reading_each_cell(notation, texts):
 def test_a_first_row_gives_names_and_kinds_in_order():
     row = {"z": "red", "a": {"b": "2.5", "c": {"d": None}}, 3: True}
     assert flatten(row) == {"z": "red", "a.b": "2.5", "a.c.d": None, "3": True}
-    assert infer_features(row) == (Feature("z", "nominal"), *map(Feature, ["a.b", "a.c.d", "3"]))
+    assert schema_of_row(row).features == (
+        Feature("z", "nominal"),
+        *map(Feature, ["a.b", "a.c.d", "3"]),
+    )

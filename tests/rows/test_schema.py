@@ -31,7 +31,7 @@ def test_a_schema_survives_its_file(tmp_path):
         ([], {}, "no features"),
         ("abc", {}, "must be a list"),
         (["a", "a"], {}, "named 'a'"),
-        ({"a": "text"}, {}, "unknown kind 'text'"),
+        ({"a": "prose"}, {}, "unknown kind 'prose'"),
         ({"a": [1, "1.0"]}, {}, "repeat 1"),
         ({"a": [None]}, {}, "cannot include None"),
         ({"a": range(513)}, {}, "limit of 512"),

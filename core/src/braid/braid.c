@@ -8,6 +8,7 @@
 #include "plan.h"
 #include "scale.h"
 #include "store.h"
+#include "terms.h"
 #include "weights.h"
 
 #define FIRST_AGE_PENALTY 0.2f
@@ -57,7 +58,13 @@ static void consult(rl_braid *braid, rl_findings *found)
     if (braid->plan->linear) {
         rl_consult_additive(braid);
     }
+    if (rl_has_terms(braid->plan)) {
+        rl_consult_terms(braid);
+    }
     rl_mixer_conclude(braid);
+    if (rl_has_terms(braid->plan) && rl_is_learning(braid)) {
+        rl_learn_terms(braid);
+    }
     if (RL_HAS(RL_GATE) && found->count) {
         rl_gate(braid, found);
     }
@@ -71,6 +78,7 @@ static void predict(const rl_call *call)
     rl_braid_open(&braid, call);
     if (braid.state->held) {
         consult(&braid, &found);
+        rl_soften(&braid, NULL);
     } else {
         rl_fill(call->scores, braid.classes, 0.0f);
     }
@@ -120,7 +128,19 @@ static bool has_outgrown_plan(const rl_braid *braid)
     const rl_header *header = braid->call->header;
     return braid->plan->budget != header->budget ||
            (header->nominal_features &&
-            rl_most_categories(braid->call->screen) > braid->plan->categories);
+            rl_most_categories(braid->call->screen) > (uint32_t)1 << braid->plan->category_bits) ||
+           (!braid->plan->terms && rl_given_terms(braid->call));
+}
+
+static void teach_first_terms(const rl_call *call, uint16_t label)
+{
+    rl_braid braid;
+    rl_braid_open(&braid, call);
+    braid.label = label;
+    braid.weight = 1.0f;
+    rl_code_row(&braid);
+    rl_hide_clocks(&braid);
+    rl_count_terms(&braid);
 }
 
 static void learn(rl_call *call, const rl_target *target, float weight)
@@ -153,13 +173,18 @@ static void learn(rl_call *call, const rl_target *target, float weight)
     if (rl_is_learning(&braid) && braid.variety < 1.0f && braid.plan->linear) {
         replay(&braid, twin);
     }
+    rl_soften(&braid, target);
     if (!held) {
         rl_fill(call->scores, braid.classes, 0.0f);
     }
     bool has_filled = braid.state->held == braid.plan->window && held < braid.plan->window;
     if (((has_filled || has_turned) && !call->header->options.max_work) ||
         has_outgrown_plan(&braid)) {
+        bool had_terms = rl_has_terms(braid.plan);
         rl_braid_replan(call, call->header->classes);
+        if (!had_terms && rl_has_terms(&((rl_braid_state *)rl_state(call))->plan)) {
+            teach_first_terms(call, target->label);
+        }
     }
 }
 
@@ -173,6 +198,7 @@ const rillet_learner rillet_braid = {
     .id = RL_BRAID_ID,
     .layout_version = 2,
     .state_bytes = sizeof(rl_braid_state),
+    .takes_terms = true,
     .task = &rl_classification,
     .intake = &rl_coding,
     .minimum = minimum,

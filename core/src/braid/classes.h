@@ -19,7 +19,8 @@ typedef struct {
 } rl_class_record;
 
 typedef struct {
-    uint32_t held;                         /* Rows in the store. */
+    uint16_t held;                         /* Rows in the store. */
+    uint16_t softness;                     /* Of the answers, as in softness.c. */
     float mass;                            /* Of all the classes' rows, by weight. */
     float repeats;                         /* How often of late a label was the one before. */
     float usual_distance;                  /* From a row to its nearest in the store. */

@@ -4,12 +4,14 @@
 #include "metric.h"
 #include "store.h"
 #include "tables.h"
+#include "terms.h"
 
 static void measure(rl_table_size *tables, const rl_braid_plan *plan, const rl_shape *shape)
 {
     uint32_t features = shape->features, classes = rl_greater(plan->classes, 2u),
              logits = rl_logits(classes);
-    uint32_t experts = 2u + (plan->store > 0) + (plan->linear > 0);
+    uint32_t experts =
+        2u + (plan->store > 0) + (plan->linear > 0) + rl_has_terms(plan) * RL_TERM_EXPERTS;
     for (size_t g = 0; g < RL_GROVES; g++) {
         const rl_grove_plan *grove = &plan->groves[g];
         experts += grove->trees > 0;
@@ -38,6 +40,9 @@ static void measure(rl_table_size *tables, const rl_braid_plan *plan, const rl_s
     rl_size_table(&tables[RL_KNOTS_TABLE], plan->knots * (features - shape->nominal_features),
                   2u * (logits + 1u));
     rl_size_table(&tables[RL_CATEGORY_TABLE], plan->category_rows, 2u * (logits + 1u));
+    rl_size_table(&tables[RL_TERM_HEAD_TABLE], rl_has_terms(plan),
+                  (uint32_t)sizeof(rl_term_head) + classes * (uint32_t)sizeof(rl_term_class));
+    rl_size_table(&tables[RL_TERM_TABLE], rl_term_slots(plan->terms), 2u * rl_term_cells(classes));
     rl_size_table(&tables[RL_WINDOW_TABLE], features + rl_label_columns(classes), plan->window);
     rl_size_table(&tables[RL_WORKSPACE_TABLE], plan->sample > 0,
                   rl_fit_workspace_bytes(plan->sample, classes));
@@ -60,6 +65,7 @@ void rl_braid_open(rl_braid *braid, const rl_call *call)
     braid->features = call->screen->features;
     braid->classes = braid->plan->classes;
     braid->logits = (size_t)rl_logits(braid->plan->classes);
+    braid->terms = 0;
     braid->label = 0;
     braid->weight = 0.0f;
     braid->variety = 1.0f;

@@ -2,10 +2,12 @@
 
 #include "../numeric/vector.h"
 #include "classes.h"
+#include "terms.h"
 
 #define FIRST_WEIGHT 0.2f
 #define FIRST_STEP 0.1f
 #define LEAST_STEP 0.01f
+#define LEAST_STEP_WITH_TERMS 0.002f /* More experts say the same, and their steps add up. */
 /* No alarm brings back the steps of these first rows, with which six bad labels could turn
  * every expert's weight round. */
 #define EAGER_ROWS 128u
@@ -19,6 +21,9 @@
 #define ADDITIVE_WEIGHT 0.45f
 #define IN_TURN_ADDITIVE_WEIGHT 0.25f /* It leans to the latest runs. */
 #define LONE_STORED_WEIGHT 1.5f
+#define COUNTS_WEIGHT 0.6f
+#define WORDED_COUNTS_WEIGHT 1.2f /* More, for a row that is all words. */
+#define FEATURES_PER_TERM 0.5f
 
 /* No expert may hold a class less likely than this, in log-odds against its favourite. */
 #define DEEPEST 6.0f
@@ -37,7 +42,7 @@ static float greatest(const float *values, size_t count)
     return most;
 }
 
-static void softmax(float *values, size_t count)
+void rl_softmax(float *values, size_t count)
 {
     float most = greatest(values, count);
     RL_EACH_WIDE (c, count) {
@@ -68,16 +73,35 @@ void rl_mixer_clear(const rl_braid *braid)
     }
 }
 
-static float lasting_weight(const rl_braid *braid, rl_expert expert, size_t label)
+static bool is_of_terms(size_t expert)
 {
-    float maturity = braid->plan->linear ? rl_maturity(braid, label) : 0.0f;
-    float additive = rl_is_taught_in_turn(braid) ? IN_TURN_ADDITIVE_WEIGHT : ADDITIVE_WEIGHT;
-    return expert == RL_ADDITIVE
-               ? maturity * additive
-               : LONE_STORED_WEIGHT + maturity * (STORED_WEIGHT - LONE_STORED_WEIGHT);
+    return RL_CATEGORIES && expert >= RL_EXPERTS;
 }
 
-void rl_mixer_hear(rl_braid *braid, rl_expert expert)
+static rl_expert_weight *weight_of(const rl_braid *braid, size_t expert)
+{
+    return is_of_terms(expert) ? &rl_term_head_of(braid)->weights[expert - RL_EXPERTS]
+                               : &braid->state->expert_weights[expert];
+}
+
+static float lasting_weight(const rl_braid *braid, size_t expert, size_t label)
+{
+    /* The store and the additive model see only the features, which may be the least of the row. */
+    float given =
+        rl_has_terms(braid->plan) ? FEATURES_PER_TERM * (float)rl_given_terms(braid->call) : 0.0f;
+    float worded = given > 0.0f ? given / ((float)braid->features + given) : 0.0f;
+    if (is_of_terms(expert)) {
+        return COUNTS_WEIGHT + WORDED_COUNTS_WEIGHT * worded;
+    }
+    float maturity = braid->plan->linear ? rl_maturity(braid, label) : 0.0f;
+    float additive = rl_is_taught_in_turn(braid) ? IN_TURN_ADDITIVE_WEIGHT : ADDITIVE_WEIGHT;
+    float weight = expert == RL_ADDITIVE
+                       ? maturity * additive
+                       : LONE_STORED_WEIGHT + maturity * (STORED_WEIGHT - LONE_STORED_WEIGHT);
+    return weight * (1.0f - worded);
+}
+
+void rl_mixer_hear(rl_braid *braid, size_t expert)
 {
     if (!RL_HAS(expert) || braid->replays) {
         return;
@@ -85,12 +109,13 @@ void rl_mixer_hear(rl_braid *braid, rl_expert expert)
     const float *opinion = braid->call->spare;
     float *scores = braid->call->scores;
     size_t classes = braid->classes;
-    float most = greatest(opinion, classes), weight = braid->state->expert_weights[expert].weight;
-    if (braid->plan->store) {
+    float most = greatest(opinion, classes), weight = weight_of(braid, expert)->weight;
+    if (braid->plan->store && !is_of_terms(expert)) {
         weight += braid->continuity * rl_memory_of(braid)->bonuses[expert];
     }
     uint8_t *kept = rl_is_learning(braid) ? kept_opinion(braid, braid->heard_count) : NULL;
-    bool lasts = braid->plan->store && (expert == RL_STORED || expert == RL_ADDITIVE);
+    bool lasts = braid->plan->store && (expert == RL_STORED || expert == RL_ADDITIVE ||
+                                        (RL_CATEGORIES && expert == RL_TERM_COUNTS));
     for (size_t c = 0; c < classes; c++) {
         float depth = rl_min(most - opinion[c], DEEPEST);
         scores[c] -= weight * depth;
@@ -123,7 +148,8 @@ static void learn(const rl_braid *braid)
     const float *shares = braid->call->scores;
     uint32_t rows =
         rl_greater(braid->state->calm_rows, rl_lesser(rl_rows_so_far(braid), EAGER_ROWS));
-    float step = rl_max(LEAST_STEP, FIRST_STEP * rl_inverse_root((float)rows));
+    float step = rl_max(rl_has_terms(braid->plan) ? LEAST_STEP_WITH_TERMS : LEAST_STEP,
+                        FIRST_STEP * rl_inverse_root((float)rows));
     /* No expert could know a new class. */
     step = braid->plan->store && !rl_class_of(braid, braid->label)->taught ? 0.0f : step;
     float rate = rl_rate(rl_rows_so_far(braid), SQUARE_ROWS) * rl_presence(braid);
@@ -135,10 +161,10 @@ static void learn(const rl_braid *braid)
             depths[c] = 0;
         }
         gradient = rl_flush(gradient * (rl_max(braid->weight, 1.0f) / STEPS_PER_UNIT));
-        rl_expert_weight *expert = &braid->state->expert_weights[braid->heard[turn]];
+        rl_expert_weight *expert = weight_of(braid, braid->heard[turn]);
         rl_blend(&expert->usual_square, gradient * gradient, rate);
         gradient *= rl_presence(braid) * rl_inverse_root(expert->usual_square + LEAST_SQUARE);
-        if (braid->plan->store) {
+        if (braid->plan->store && !is_of_terms(braid->heard[turn])) {
             descend(&rl_memory_of(braid)->bonuses[braid->heard[turn]],
                     step * gradient * braid->continuity);
         }
@@ -149,9 +175,9 @@ static void learn(const rl_braid *braid)
 
 void rl_mixer_conclude(const rl_braid *braid)
 {
-    softmax(braid->call->scores, braid->classes);
+    rl_softmax(braid->call->scores, braid->classes);
     if (braid->plan->store) {
-        softmax(rl_lasting_scores(braid), braid->classes);
+        rl_softmax(rl_lasting_scores(braid), braid->classes);
     }
     if (rl_is_learning(braid)) {
         learn(braid);
@@ -161,7 +187,7 @@ void rl_mixer_conclude(const rl_braid *braid)
 float rl_errors_for(const rl_braid *braid, uint16_t label)
 {
     float *errors = braid->call->spare, square = 0.0f;
-    softmax(errors, braid->classes);
+    rl_softmax(errors, braid->classes);
     for (size_t c = 0; c < braid->logits; c++) {
         errors[c] = (float)(c == label) - errors[c];
         square += errors[c] * errors[c];

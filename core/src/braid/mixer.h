@@ -1,8 +1,8 @@
 /* The mixers: each is a softmax of weighted opinions.
  *
  * The recent one hears all the experts. Its weights descend the log-loss, which is what calibrates
- * the probabilities. The lasting one hears the store and the additive model. Its weights are fixed,
- * because rows that come one class at a time could not teach them.
+ * the probabilities. The lasting one hears the store, the additive model and the terms' counts. Its
+ * weights are fixed, because rows that come one class at a time could not teach them.
  */
 #ifndef RL_BRAID_MIXER_H
 #define RL_BRAID_MIXER_H
@@ -26,7 +26,7 @@ void rl_mixer_init(rl_braid_state *state);
 void rl_mixer_clear(const rl_braid *braid);
 
 /* Add the opinion in `spare` to the scores. */
-void rl_mixer_hear(rl_braid *braid, rl_expert expert);
+void rl_mixer_hear(rl_braid *braid, size_t expert);
 
 /* The same for an opinion that is in proportion to the probabilities, once `doubt` is added. */
 void rl_mixer_hear_shares(rl_braid *braid, rl_expert expert, float doubt);
@@ -36,5 +36,10 @@ void rl_mixer_conclude(const rl_braid *braid);
 
 /* Turn the opinion in `spare` into its errors for a label. Returns the sum of their squares. */
 float rl_errors_for(const rl_braid *braid, uint16_t label);
+
+void rl_softmax(float *values, size_t count);
+
+/* Last of all: make the scores as sure as late answers may be. Any lesson then adjusts that. */
+void rl_soften(const rl_braid *braid, const rl_target *lesson);
 
 #endif

@@ -7,6 +7,7 @@
 #include "scale.h"
 #include "search.h"
 #include "store.h"
+#include "terms.h"
 
 /* The edge is the further of these: in usual distances to the store, which know only recent rows,
  * and in distances between stored rows of one class. Means lie closer than their rows did. */
@@ -20,6 +21,8 @@
 
 /* A value is at the edge if it is this share of the usual spacing from any other. */
 #define EDGE_GAP 0.67f
+
+#define FEW_TERMS 2.0f
 
 /* With fewer kept rows than this and the number of features, wide gaps come by chance. */
 #define FEW_ROWS 48.0f
@@ -158,6 +161,14 @@ static float number_strangeness(const rl_braid *braid, size_t feature)
     return rl_log2(1.0f + rl_min(gap, WIDEST_GAP) / EDGE_GAP / (1.0f + scarcity * scarcity));
 }
 
+/* It reaches 1 only for a row with several terms, nearly none of which has come before. */
+static float term_strangeness(const rl_braid *braid)
+{
+    float usual = rl_term_head_of(braid)->unseen, terms = (float)rl_given_terms(braid->call);
+    float excess = rl_max(rl_unseen_terms(braid) - usual, 0.0f);
+    return UNHEARD_OF * excess * terms / (terms + FEW_TERMS);
+}
+
 static float novelty_of(const rl_call *call)
 {
     rl_braid braid;
@@ -167,7 +178,8 @@ static float novelty_of(const rl_call *call)
     }
     rl_code_row(&braid);
     rl_hide_clocks(&braid);
-    float row = row_strangeness(&braid), value = 0.0f;
+    float row = row_strangeness(&braid);
+    float value = rl_has_terms(braid.plan) ? term_strangeness(&braid) : 0.0f;
     for (size_t j = 0; j < braid.features; j++) {
         if (rl_is_nominal(&braid.frames[j])) {
             value = rl_max(category_strangeness(&braid, j), value);
@@ -188,6 +200,7 @@ static void predict(const rl_call *call)
 static const rillet_learner as_detector = {
     .id = RL_BRAID_ID,
     .state_bytes = sizeof(rl_braid_state),
+    .takes_terms = true,
     .task = &rl_anomaly,
     .intake = &rl_coding,
     .predict = predict,

@@ -7,11 +7,14 @@
 #include "layout.h"
 #include "metric.h"
 #include "store.h"
+#include "terms.h"
 
 /* No part is of more use for being larger than this allows. */
 #define LARGEST_HEAP 0x4000000ul
 
 /* Shares of the bytes, in hundredths. The knots and the categories have one between them. */
+#define TERMS_SHARE 35u
+#define FURTHER_TERMS_SHARE 50u /* Divided by the number of features. */
 #define LINEAR_SHARE 45u
 #define QUANTILES_SHARE 12u
 #define CURVES_SHARE 22u
@@ -125,6 +128,19 @@ static void start_store(division *parts)
     }
 }
 
+static void plan_terms(division *parts)
+{
+    rl_braid_plan *plan = parts->plan;
+    uint32_t room = percent(parts->free, TERMS_SHARE + FURTHER_TERMS_SHARE / parts->shape.features);
+    uint32_t slots = room / (2u * rl_term_cells(plan->classes));
+    plan->terms = 1;
+    while (plan->terms < RL_MOST_TERMS && rl_term_slots(plan->terms + 1u) <= slots) {
+        plan->terms++;
+    }
+    plan->terms = fits(parts) ? plan->terms : 1u;
+    parts->free = bytes_left(parts);
+}
+
 static void plan_quantiles(division *parts)
 {
     uint32_t least = parts->shape.features * (RL_LEAST_QUANTILES * QUANTILE_BYTES);
@@ -162,10 +178,10 @@ static void plan_curves(division *parts)
     }
     uint32_t row_bytes = 2u * parts->logits + 2u,
              rows = percent(parts->free, CURVES_SHARE) / row_bytes;
-    if (plan->categories > 2u) {
+    if (plan->category_bits > 1u) {
         uint32_t most = rl_lesser(numeric ? percent(rows, CATEGORIES_OF_CURVES) : rows, UINT16_MAX);
         /* An odd number spreads the categories that wrap round over all the features' rows. */
-        plan->category_rows = (uint16_t)(rl_lesser(nominal * plan->categories, most) | 1u);
+        plan->category_rows = (uint16_t)(rl_lesser(nominal << plan->category_bits, most) | 1u);
         plan->category_rows = fits(parts) ? plan->category_rows : 0u;
         rows -= rl_lesser(plan->category_rows, rows);
     }
@@ -259,13 +275,13 @@ static uint32_t wanted_rows(const rl_call *call, uint32_t row_bytes)
 }
 
 /* In powers of two, so that new categories seldom need a new plan. */
-static uint16_t category_room(const rl_screen *screen)
+static uint8_t category_bits(const rl_screen *screen)
 {
-    uint32_t room = 2, most = rl_most_categories(screen);
-    while (room < most) {
-        room *= 2u;
+    uint8_t bits = 1;
+    for (uint32_t most = rl_most_categories(screen); (uint32_t)1 << bits < most;) {
+        bits++;
     }
-    return (uint16_t)room;
+    return bits;
 }
 
 bool rl_rows_are_scarce(uint32_t rows, uint32_t classes)
@@ -285,7 +301,7 @@ void rl_plan_divide(rl_braid_plan *plan, const rl_call *call, uint16_t classes)
     const rl_header *header = call->header;
     rl_plan_least(plan, classes);
     plan->budget = header->budget;
-    plan->categories = category_room(call->screen);
+    plan->category_bits = category_bits(call->screen);
 
     division parts;
     parts.plan = plan;
@@ -310,6 +326,10 @@ void rl_plan_divide(rl_braid_plan *plan, const rl_call *call, uint16_t classes)
     plan_linear(&parts);
     start_store(&parts);
     parts.free = bytes_left(&parts);
+    if (RL_CATEGORIES &&
+        (old->terms || rl_given_terms(call) || plan->category_bits >= RL_MANY_CATEGORY_BITS)) {
+        plan_terms(&parts);
+    }
     plan_quantiles(&parts);
     /* The other parts would know little but the latest runs, so the store comes first. */
     if (plan->store && in_turn) {

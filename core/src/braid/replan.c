@@ -7,6 +7,7 @@
 #include "plan.h"
 #include "scale.h"
 #include "store.h"
+#include "terms.h"
 
 /* Before this, a new class is no surprise. */
 #define SETTLED_ROWS 128u
@@ -46,7 +47,7 @@ bool rl_braid_replan(rl_call *call, uint16_t classes)
     rl_braid_open(&braid, call);
     rl_braid_state *state = braid.state;
     state->plan.budget = plan.budget;
-    state->plan.categories = plan.categories;
+    state->plan.category_bits = plan.category_bits;
     if (is_same(&state->plan, &plan)) {
         return true;
     }
@@ -58,9 +59,16 @@ bool rl_braid_replan(rl_call *call, uint16_t classes)
     rl_store_trim(&braid, plan.store);
     rl_window_straighten(&braid);
     rl_additive_redraw(&braid, knots, plan.knots < knots ? plan.knots : 0u);
+    uint32_t old_slots = rl_term_slots(state->plan.terms), slots = rl_term_slots(plan.terms);
+    if (slots && slots < old_slots) {
+        rl_rehash_terms(&braid, old_slots, slots);
+    }
     rl_braid_lay_out(call, &plan);
 
     rl_braid_open(&braid, call);
+    if (slots > old_slots) {
+        rl_rehash_terms(&braid, old_slots, slots);
+    }
     state->held = (uint16_t)rl_lesser(state->held, plan.window);
     rl_additive_redraw(&braid, knots, plan.knots > knots ? plan.knots : 0u);
     if (outgrows_two) {

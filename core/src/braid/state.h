@@ -39,9 +39,13 @@ typedef enum {
     RL_EXPERTS
 } rl_expert;
 
-/* The parts that are not experts, numbered on from those. */
+/* Numbered on from those: the experts whose weights lie with their table, and parts that are none.
+ */
+#define RL_TERM_EXPERTS 2u
 enum {
-    RL_METRIC = RL_EXPERTS,
+    RL_TERM_COUNTS = RL_EXPERTS,
+    RL_TERM_WEIGHTS,
+    RL_METRIC,
     RL_ALARM,
     RL_ROW_SKIPPING,
     RL_GATE,
@@ -69,7 +73,9 @@ typedef struct {
 /* The size of every part. A part that is left out has 0. */
 typedef struct {
     uint32_t budget; /* That was divided. */
-    uint16_t classes, categories;
+    uint16_t classes;
+    uint8_t category_bits;  /* That any feature's categories take. */
+    uint8_t terms;          /* The size of their table, as in terms.h. */
     uint16_t window, reach; /* Rows that are kept, and the newest of them that are searched. */
     uint16_t store;
     uint16_t category_rows;
@@ -110,6 +116,8 @@ typedef enum {
     RL_LASTING_METRIC_TABLE,
     RL_STORE_TABLE,
     RL_COUNT_TABLE,
+    RL_TERM_HEAD_TABLE,
+    RL_TERM_TABLE,
     RL_WINDOW_TABLE,
     RL_WORKSPACE_TABLE,
     RL_GROVE_TABLE,
@@ -128,6 +136,7 @@ typedef struct {
     size_t features, classes;
     size_t logits; /* One for each class, but one in all for two. */
     void *tables[RL_TABLES];
+    size_t terms;       /* Of the row, once their experts are heard. */
     float continuity;   /* From 0 to 1: how far the row continues the newest one. */
     float variety;      /* The share of all that was taught whose classes are still coming. */
     float usual_weight; /* Of the rows before this one. */
@@ -137,7 +146,7 @@ typedef struct {
     bool replays;  /* It is a stored row, on which no opinion is wanted. */
     bool admitted; /* Where only whole rows count, a light one does so by chance. */
     /* The experts that have been heard, in order. */
-    uint8_t heard[RL_EXPERTS], heard_count;
+    uint8_t heard[RL_EXPERTS + RL_TERM_EXPERTS], heard_count;
 } rl_braid;
 
 static inline uint32_t rl_logits(uint32_t classes)

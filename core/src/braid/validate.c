@@ -8,6 +8,7 @@
 #include "scale.h"
 #include "store.h"
 #include "tables.h"
+#include "terms.h"
 
 /* Far more than learning can reach, and far less than can overflow. */
 #define LARGEST_SQUARE 0x1p80f
@@ -17,6 +18,8 @@
 /* Four times what a class remembers. With any weights, the mass stays below LARGEST_SQUARE. */
 #define MOST_CLASS_ROWS 0x1p16f
 
+#define MOST_CATEGORY_BITS 10u
+
 static bool plan_is_valid(const rl_braid_plan *plan, uint16_t classes)
 {
     bool valid = plan->classes == classes && plan->reach >= RL_LEAST_WINDOW &&
@@ -24,7 +27,9 @@ static bool plan_is_valid(const rl_braid_plan *plan, uint16_t classes)
                  (plan->knots == 0 || (plan->knots >= RL_LEAST_KNOTS && plan->linear)) &&
                  plan->knots <= RL_MOST_KNOTS && plan->quantiles <= RL_MOST_QUANTILES &&
                  plan->quantiles % RL_LEAST_QUANTILES == 0 && plan->store <= RL_MOST_STORED_ROWS &&
-                 plan->sample <= RL_MOST_SAMPLE;
+                 plan->sample <= RL_MOST_SAMPLE && plan->category_bits <= MOST_CATEGORY_BITS &&
+                 plan->terms <= RL_CATEGORIES * RL_MOST_TERMS &&
+                 rl_term_slots(plan->terms) <= RILLET_MAX_BUDGET / 2u / rl_term_cells(classes);
     for (size_t g = 0; g < RL_GROVES; g++) {
         const rl_grove_plan *grove = &plan->groves[g];
         valid &= grove->trees <= RL_MOST_GROVE_TREES &&
@@ -38,6 +43,27 @@ static bool is_within(float value, float least, float most)
     return rl_all_within(&value, 1, least, most);
 }
 
+static bool weights_are_valid(const rl_expert_weight *experts, size_t count)
+{
+    bool valid = true;
+    for (size_t i = 0; i < count; i++) {
+        valid &= is_within(experts[i].weight, -RL_MOST_EXPERT_WEIGHT, RL_MOST_EXPERT_WEIGHT) &&
+                 is_within(experts[i].usual_square, 0.0f, LARGEST_SQUARE);
+    }
+    return valid;
+}
+
+static bool terms_are_valid(const rl_braid *braid)
+{
+    const rl_term_head *head = rl_term_head_of(braid);
+    bool valid =
+        weights_are_valid(head->weights, RL_TERM_EXPERTS) && is_within(head->unseen, 0.0f, 1.0f);
+    for (size_t c = 0; c < rl_greater(braid->plan->classes, 2u); c++) {
+        valid &= is_within(head->classes[c].mass, 0.0f, LARGEST_SQUARE);
+    }
+    return valid;
+}
+
 static bool state_is_valid(const rl_braid_state *state)
 {
     bool valid = rl_all_within(&state->recent_errors, 2, 0.0f, 1.0f) &&
@@ -45,12 +71,7 @@ static bool state_is_valid(const rl_braid_state *state)
                  is_within(state->usual_weight, 1.0f / WIDEST_WEIGHT, WIDEST_WEIGHT) &&
                  is_within(state->age_penalty, RL_LEAST_AGE_PENALTY, RL_MOST_AGE_PENALTY) &&
                  is_within(state->metric_scale, 1.0f / WIDEST_SCALE, WIDEST_SCALE);
-    for (size_t i = 0; i < RL_EXPERTS; i++) {
-        valid &= is_within(state->expert_weights[i].weight, -RL_MOST_EXPERT_WEIGHT,
-                           RL_MOST_EXPERT_WEIGHT) &&
-                 is_within(state->expert_weights[i].usual_square, 0.0f, LARGEST_SQUARE);
-    }
-    return valid;
+    return valid && weights_are_valid(state->expert_weights, RL_EXPERTS);
 }
 
 static bool scale_is_valid(const rl_braid *braid, size_t feature)
@@ -187,7 +208,7 @@ bool rl_braid_is_valid(const rl_call *call)
     uint32_t workspace_bytes =
         plan->sample ? rl_fit_workspace_bytes(plan->sample, rl_greater(plan->classes, 2u)) : 0u;
     return features_are_valid(&braid) && (!plan->store || store_is_valid(&braid)) &&
-           window_is_valid(&braid) &&
+           (!rl_has_terms(plan) || terms_are_valid(&braid)) && window_is_valid(&braid) &&
            rl_is_zero(braid.tables[RL_WORKSPACE_TABLE], workspace_bytes) &&
            grove_is_valid(&braid, RL_SMALL_GROVE) && grove_is_valid(&braid, RL_LARGE_GROVE);
 }

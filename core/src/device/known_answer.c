@@ -66,7 +66,7 @@ rillet_status rillet_known_answer(rillet_model *model, const rillet_config *conf
         prediction.shares = NULL;
         rl_zero(probabilities, sizeof probabilities);
         /* Each task takes its own part of the target. A regressor's is the row's first value. */
-        rl_target target = {config->learner->task->admit ? label : RILLET_NO_LABEL, &row};
+        rl_target target = {config->learner->task->admit ? label : RILLET_NO_LABEL, &row, NULL};
         status = rl_learn(model, &row, &target, WEIGHT, &prediction);
         crc = rillet_crc32(crc ^ prediction.label, probabilities, sizeof probabilities);
     }

@@ -37,6 +37,16 @@ rillet_status rillet_learn_doubles(rillet_model *model, const double *values, si
                                    uint16_t label, float weight, rillet_prediction *prediction)
 {
     rl_row row = {rl_if_aligned(values), features, rl_subtract_doubles};
-    rl_target target = {label, NULL};
+    rl_target target = {label, NULL, NULL};
     return rl_learn(model, &row, &target, weight, prediction);
+}
+
+rillet_status rillet_learn_answered_doubles(rillet_model *model, const double *values,
+                                            size_t features, uint16_t label, float weight,
+                                            uint16_t answer, float probability)
+{
+    float overconfidence = rl_overconfidence(answer, probability, label);
+    rl_row row = {rl_if_aligned(values), features, rl_subtract_doubles};
+    rl_target target = {label, NULL, &overconfidence};
+    return rl_learn(model, &row, &target, weight, NULL);
 }

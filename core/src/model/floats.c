@@ -30,6 +30,16 @@ rillet_status rillet_learn(rillet_model *model, const float *values, size_t feat
                            uint16_t label, float weight, rillet_prediction *prediction)
 {
     rl_row row = {values, features, rl_subtract_floats};
-    rl_target target = {label, NULL};
+    rl_target target = {label, NULL, NULL};
     return rl_learn(model, &row, &target, weight, prediction);
+}
+
+rillet_status rillet_learn_answered(rillet_model *model, const float *values, size_t features,
+                                    uint16_t label, float weight, uint16_t answer,
+                                    float probability)
+{
+    float overconfidence = rl_overconfidence(answer, probability, label);
+    rl_row row = {values, features, rl_subtract_floats};
+    rl_target target = {label, NULL, &overconfidence};
+    return rl_learn(model, &row, &target, weight, NULL);
 }

@@ -141,8 +141,9 @@ struct rillet_learner {
     uint8_t id, layout_version;
     uint16_t state_bytes;
     uint8_t further_option_bytes;
-    bool has_store;  /* A second root, for what it keeps beside its trees. */
-    bool compresses; /* Whether it turns a row of more features into `n_components` numbers. */
+    bool has_store;   /* A second root, for what it keeps beside its trees. */
+    bool compresses;  /* Whether it turns a row of more features into `n_components` numbers. */
+    bool takes_terms; /* After the features of a row. */
     const rl_task *task;
     const rl_intake *intake;
 

@@ -48,7 +48,7 @@ bool rl_is_missing(const rl_row *value)
 rillet_status rl_learn_value(rillet_model *model, const rl_row *row, const rl_row *value,
                              float weight, rillet_prediction *prediction)
 {
-    rl_target target = {value->features > 1u ? RL_LATE_LABEL : RL_VALUE_LABEL, value};
+    rl_target target = {value->features > 1u ? RL_LATE_LABEL : RL_VALUE_LABEL, value, NULL};
     /* A bad weight stays bad. */
     if (rl_is_missing(value) && weight > 0.0f) {
         weight *= 0.0f;

@@ -1,10 +1,22 @@
 /* Predicting and learning one row: all that is the same for every learner and every task. */
 #include "step.h"
 
+#include "../input/terms.h"
+
+static bool has_its_length(const rl_call *call, const rl_row *row)
+{
+    size_t length = call->screen->features;
+    while (RL_CATEGORIES && call->model->learner->takes_terms && length < row->features &&
+           rl_term_at(row, length) < RL_TERM_HASHES) {
+        length++;
+    }
+    return length == row->features;
+}
+
 static rillet_status check(rl_call *call, const rl_row *row, const rl_target *target,
                            const rillet_prediction *prediction)
 {
-    if (!rl_is_aligned(row->values) || row->features != call->screen->features) {
+    if (!rl_is_aligned(row->values) || !has_its_length(call, row)) {
         return RILLET_BAD_ARGUMENT;
     }
     return call->model->learner->task->check(call, target, prediction);

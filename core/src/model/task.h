@@ -15,7 +15,15 @@ struct rl_call;
 typedef struct {
     uint16_t label;      /* A class, RILLET_NO_LABEL or one of those. */
     const rl_row *value; /* NULL, or a number. A late one is followed by its earlier interval. */
+    const float *overconfidence; /* NULL, or for a late class: see rl_overconfidence. */
 } rl_target;
+
+/* An answer's probability, less 1 if it was right. The mean is 0 for a calibrated model. */
+static inline float rl_overconfidence(uint16_t answer, float probability, uint16_t label)
+{
+    return probability >= 0.0f && probability <= 1.0f ? probability - (float)(answer == label)
+                                                      : 0.0f;
+}
 
 /* No image holds a task, since the learner's ID implies it. */
 typedef struct {

@@ -30,6 +30,8 @@
 
 #define RL_TINY 0x1p-50f
 
+#define RL_QUIET_NAN 0x7FC00000ul
+
 #define RL_LN_2 0.693147181f
 
 /* For a function of which a build for size would still make copies. */

@@ -204,7 +204,7 @@ static void read_events(void)
 static void code_category(void)
 {
     static const rillet_name names[] = {{"open", 4}, {"1", 1}, {"-0.5", 4}, {"", 0}};
-    rillet_categories categories = {names, (uint16_t)(take(1) % 5u), take(1) % 2u};
+    rillet_categories categories = {names, (uint16_t)(take(1) % 5u), take(1) % 2u, false};
     size_t length = take(1) % 16u;
     char *text = malloc(length);
     for (size_t i = 0; i < length; i++) {

@@ -14,6 +14,7 @@ static void start_seeded(stream *rows, uint32_t seed)
 {
     rl_random_seed(&generator, seed);
     start_stream(rows, fuzzed_learner(seed));
+    rows->first_worded_row = rows->config.learner == &rillet_braid ? below(2) : 0u;
 }
 
 /* A stored budget may be anything. */

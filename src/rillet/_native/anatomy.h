@@ -24,6 +24,7 @@
     X(shrubs)                                                                                      \
     X(metric)                                                                                      \
     X(additive)                                                                                    \
+    X(terms)                                                                                       \
     X(network)                                                                                     \
     X(groves)                                                                                      \
     X(other)                                                                                       \
@@ -109,6 +110,9 @@ static image_part part_of_table(rl_braid_table table)
     case RL_STORE_TABLE:
     case RL_COUNT_TABLE:
         return PART_store;
+    case RL_TERM_HEAD_TABLE:
+    case RL_TERM_TABLE:
+        return PART_terms;
     case RL_WINDOW_TABLE:
         return PART_window;
     default:

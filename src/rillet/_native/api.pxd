@@ -84,6 +84,9 @@ cdef extern from "rillet.h" nogil:
     rillet_status rillet_learn_value_doubles(rillet_model *model, const double *values,
                                              size_t features, double target, float weight,
                                              rillet_prediction *prediction)
+    rillet_status rillet_learn_answered_doubles(rillet_model *model, const double *values,
+                                                size_t features, uint16_t label, float weight,
+                                                uint16_t answer, float probability)
     rillet_status rillet_learn_late_doubles(rillet_model *model, const double *values,
                                             size_t features, double target, float weight,
                                             double low, double high)
@@ -98,6 +101,22 @@ cdef extern from "rillet.h" nogil:
     rillet_status rillet_known_answer(rillet_model *model, const rillet_config *config,
                                       float *values, uint32_t *answer)
     uint16_t rillet_category_bucket(const char *utf8, size_t length)
+    float rillet_category_fraction(const char *utf8, size_t length)
+
+    enum:
+        RILLET_MAX_NUMBER_TERMS
+        RILLET_SENTENCE_BYTES
+
+    ctypedef struct rillet_name:
+        const char *utf8
+        size_t length
+
+    size_t rillet_word_terms(const rillet_name *key, const char *utf8, size_t length, float *terms,
+                             size_t room)
+    size_t rillet_category_terms(const rillet_name *key, const char *utf8, size_t length,
+                                 float *terms, size_t room)
+    size_t rillet_number_terms(const rillet_name *key, float value, float *terms, size_t room)
+    void rillet_date_parts(double seconds, double *hour, double *weekday)
 
     ctypedef struct rillet_signal_config:
         uint16_t channels, window, hop

@@ -55,7 +55,11 @@ class _Window(TypedDict):
 _Names = list[tuple[dict[Any, Any], Any, Any]]
 
 def known_code(codes: dict[str, int], value: object) -> int | None: ...
-def category_bucket(utf8: bytes) -> int: ...
+def category_bucket(utf8: bytes, fine: bool = False) -> float: ...
+def word_terms(key: bytes, utf8: bytes, of_category: bool = False) -> list[float]: ...
+def number_terms(key: bytes, value: float) -> list[float]: ...
+def date_parts(seconds: float) -> tuple[float, float]: ...
+def parts_of_dates(seconds: NDArray[np.float64]) -> NDArray[np.float64]: ...
 
 class Config:
     def __init__(
@@ -79,15 +83,16 @@ class Job:
     # `code_starts` where its table begins in `codes`; -1 is none. A code of -1
     # stops the loop, and so does a value in a column that `unplaced` lists. The rows of
     # `tested`, if there is one, are predicted in place of the job's own. A row whose label is
-    # negative has none, and is not learned. A regressor learns `targets` in place of labels,
-    # and `late` is None or their LateTargets.
+    # negative has none, and is not learned. A regressor learns `targets` in place of labels.
+    # `late` is None or the LateTargets, and `terms` is None or the rows' Terms.
     def __init__(
         self,
         *,
         values: NDArray[np.float64],
         columns: NDArray[np.int32],
         code_starts: NDArray[np.int64],
-        codes: NDArray[np.int32],
+        codes: NDArray[np.float64],
+        terms: object,
         unplaced: NDArray[np.int32],
         labels: NDArray[np.int32],
         label_codes: NDArray[np.int32],
@@ -125,7 +130,14 @@ class Core:
         names: _Names,
     ) -> None: ...
     def novelty(self, values: list[float]) -> float: ...
-    def learn(self, values: list[float], label: int, weight: float, names: _Names) -> None: ...
+    def learn(
+        self,
+        values: list[float],
+        label: int,
+        weight: float,
+        names: _Names,
+        given: tuple[float, float],
+    ) -> None: ...
     def run(self, job: Job, start: int, stop: int, names: _Names | None = None) -> int: ...
     def budget(self) -> int | None: ...
     def least_budget(self) -> int: ...
@@ -177,6 +189,7 @@ class PlainRows:
         category_codes: dict[int, dict[str, int]],
         labels: dict[int, Hashable],
         label_codes: dict[str, int],
+        reads_sentences: bool,
     ) -> None: ...
     def read(self, x: object) -> list[float] | None: ...
     def predict(self, lock: ModelLock, engine: object, x: object) -> Hashable: ...

@@ -4,7 +4,7 @@
 from libc.float cimport FLT_MAX, FLT_MIN
 from libc.math cimport NAN, isnan
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.stdlib cimport free, realloc
+from libc.stdlib cimport free, malloc, realloc
 from libc.string cimport memcpy, memset
 
 from .api cimport *
@@ -44,10 +44,6 @@ IMAGE_FAULTS = {
 
 # With a byte of scratch for this many of an image, checking it takes one pass.
 cdef size_t IMAGE_BYTES_PER_MARK = 64
-
-
-def category_bucket(bytes utf8):
-    return rillet_category_bucket(utf8, len(utf8))
 
 
 # The model comes first, so that the core's callback can find the budget.
@@ -150,14 +146,16 @@ cdef class Config:
 cdef class Core:
     cdef HostModel host
     cdef uint8_t[::1] borrowed
-    cdef double[::1] row
+    cdef Py_ssize_t features
+    cdef double[::1] row  # With room for the most terms so far.
     cdef float[::1] probabilities
     cdef bint busy
     cdef public uint64_t rows_refused
 
     def __cinit__(self, Config config not None, uint8_t[::1] buffer=None, *, bytes image=None,
                   bint extending=False):
-        self.row = np.empty(config.config.features)
+        self.features = config.config.features
+        self.row = np.empty(self.features)
         self.probabilities = np.empty(RILLET_MAX_CLASSES, np.float32)
         self.borrowed = buffer
         self.host.budget = config.config.budget
@@ -201,11 +199,14 @@ cdef class Core:
             raise RilletError("Another thread is using this model. Guard it with a lock.")
         return &self.host.model
 
+    cdef make_room(self, Py_ssize_t length):
+        if length > self.row.shape[0]:
+            self.row = np.empty(2 * length)
+
     cdef const double *stage(self, list values) except NULL:
         cdef Py_ssize_t j
         self.model()
-        if len(values) != self.row.shape[0]:
-            raise ValueError("The row has the wrong number of values.")
+        self.make_room(len(values))
         for j in range(len(values)):
             self.row[j] = values[j]
         return &self.row[0]
@@ -242,23 +243,30 @@ cdef class Core:
         check(rillet_novelty_doubles(self.model(), self.stage(values), len(values), &novelty))
         return novelty
 
-    def learn(self, list values, int32_t label, double weight, list names):
+    def learn(self, list values, int32_t label, double weight, list names, tuple given):
         cdef const double *row = self.stage(values)
         cdef uint64_t before = self.read_usage().rows_learned if names else 0
-        cdef rillet_status status = self.learn_row(row, label, weight, NULL)
+        cdef rillet_status status = self.learn_row(row, len(values), label, weight, given[0],
+                                                   given[1], NULL)
         self.keep_names(names, before)
         check(status)
 
-    cdef rillet_status learn_row(self, const double *row, int32_t label, double weight,
+    cdef rillet_status learn_row(self, const double *row, size_t features, int32_t label,
+                                 double weight, double answer, double probability,
                                  rillet_prediction *prediction) noexcept nogil:
+        """A row with an answer is late, and leaves the prediction as it is."""
         cdef rillet_model *model = &self.host.model
-        cdef size_t features = self.row.shape[0]
         cdef rillet_status status
         if is_refused(label):
             self.rows_refused += weight > 0
             return rillet_learn_doubles(model, row, features, 0, 0, prediction)
-        status = rillet_learn_doubles(model, row, features, label, narrow_weight(weight),
-                                      prediction)
+        if 0 <= answer < RILLET_MAX_CLASSES:
+            status = rillet_learn_answered_doubles(model, row, features, label,
+                                                   narrow_weight(weight), <uint16_t>answer,
+                                                   <float>probability)
+        else:
+            status = rillet_learn_doubles(model, row, features, label, narrow_weight(weight),
+                                          prediction)
         self.rows_refused += status == RILLET_CLASS_REFUSED
         return status
 
@@ -275,9 +283,9 @@ cdef class Core:
                                     rillet_prediction *prediction) noexcept nogil:
         """A row with the ends of an interval is late, and leaves the prediction as it is."""
         if not isnan(low):
-            return rillet_learn_late_doubles(&self.host.model, row, self.row.shape[0], target,
+            return rillet_learn_late_doubles(&self.host.model, row, self.features, target,
                                              narrow_weight(weight), low, high)
-        return rillet_learn_value_doubles(&self.host.model, row, self.row.shape[0], target,
+        return rillet_learn_value_doubles(&self.host.model, row, self.features, target,
                                           narrow_weight(weight), prediction)
 
     cdef keep_names(self, list names, uint64_t rows_before):
@@ -290,7 +298,7 @@ cdef class Core:
         cdef rillet_status status
         cdef bint resolved = names is not None
         cdef rillet_usage before = self.read_usage()
-        job.check_fits(len(self.row), start, stop)
+        self.make_room(job.longest_row(self.features, start, stop))
         self.busy = True
         with nogil:
             status = run_rows(self, job, &start, stop, before.classes, resolved)
@@ -337,7 +345,7 @@ cdef class Core:
         return (<const char *>model.buffer)[:rillet_used_bytes(model)]
 
     def category_codes(self):
-        return [category_codes(self.model(), j) for j in range(len(self.row))]
+        return [category_codes(self.model(), j) for j in range(self.features)]
 
     def parts(self):
         cdef uint32_t sizes[PART_COUNT]
@@ -362,3 +370,4 @@ include "loop.pxi"
 include "lock.pxi"
 include "plain_rows.pxi"
 include "signal.pxi"
+include "terms.pxi"

@@ -10,13 +10,17 @@ cdef class Job:
     cdef const double[:, ::1] values
     cdef const int32_t[::1] columns
     cdef const int64_t[::1] code_starts
-    cdef const int32_t[::1] codes
+    cdef const double[::1] codes
+    cdef const double[::1] terms
+    cdef const int64_t[::1] term_starts
+    cdef Py_ssize_t most_terms
     cdef const int32_t[::1] unplaced
     cdef const int32_t[::1] labels
     cdef const int32_t[::1] label_codes
     cdef const double[::1] weights
     cdef const double[::1] targets
-    cdef const double[:, ::1] given_intervals
+    cdef const double[:, ::1] given_before
+    cdef double[:, ::1] given
     cdef const int64_t[::1] answered_at
     cdef int32_t[::1] predictions
     cdef double[::1] estimates
@@ -34,18 +38,22 @@ cdef class Job:
     cdef bint learns
     cdef Job tested
 
-    def __cinit__(self, *, values, columns, code_starts, codes, unplaced, labels, label_codes,
-                  weights, targets, late, bint learns, outcome, Job tested):
+    def __cinit__(self, *, values, columns, code_starts, codes, terms, unplaced, labels,
+                  label_codes, weights, targets, late, bint learns, outcome, Job tested):
         self.values = values
         self.columns = columns
         self.code_starts = code_starts
         self.codes = codes
+        self.terms = terms and terms.values
+        self.term_starts = terms and terms.starts
+        self.most_terms = terms.most if terms else 0
         self.unplaced = unplaced
         self.labels = labels
         self.label_codes = label_codes
         self.weights = weights
         self.targets = targets
-        self.given_intervals = late and late.intervals
+        self.given_before = late and late.given
+        self.given = outcome.given
         self.answered_at = late and late.answered_at
         self.intervals = outcome.intervals
         if outcome.intervals is None:
@@ -65,11 +73,18 @@ cdef class Job:
         self.learns = learns
         self.tested = tested
 
-    cdef check_fits(self, Py_ssize_t features, Py_ssize_t start, Py_ssize_t stop):
+    cdef Py_ssize_t longest_row(self, Py_ssize_t features, Py_ssize_t start,
+                                Py_ssize_t stop) except -1:
         if len(self.columns) != features or not 0 <= start <= stop <= len(self.values):
             raise ValueError("The batch does not fit the model.")
-        if self.tested is not None:
-            self.tested.check_fits(features, start, stop)
+        if self.tested is None:
+            return features + self.most_terms
+        return max(features + self.most_terms, self.tested.longest_row(features, start, stop))
+
+    cdef inline Py_ssize_t length_at(self, Py_ssize_t i) noexcept nogil:
+        if not self.most_terms:
+            return self.columns.shape[0]
+        return self.columns.shape[0] + self.term_starts[i + 1] - self.term_starts[i]
 
     cdef bint is_direct(self) noexcept nogil:
         """Whether the batch's rows are the model's rows as they stand."""
@@ -77,19 +92,22 @@ cdef class Job:
         for j in range(self.columns.shape[0]):
             if self.columns[j] != j or self.code_starts[j] >= 0:
                 return False
-        return True
+        return not self.most_terms
 
-    cdef bint translate(self, const double *source, double *row) noexcept nogil:
+    cdef bint translate(self, Py_ssize_t i, double *row) noexcept nogil:
         """Arrange a row for the model. False if one of its categories has no code yet."""
         cdef Py_ssize_t j
+        cdef const double *source = &self.values[i, 0]
         cdef double value
         cdef bint coded = True
         for j in range(self.columns.shape[0]):
             value = source[self.columns[j]] if self.columns[j] >= 0 else NAN
             if self.code_starts[j] >= 0 and not isnan(value):
                 value = self.codes[self.code_starts[j] + <int64_t>value]
-                coded &= value >= 0
+                coded &= not value < 0
             row[j] = value
+        for j in range(self.columns.shape[0], self.length_at(i)):
+            row[j] = self.terms[self.term_starts[i] + j - self.columns.shape[0]]
         return coded
 
     cdef void note_inputs(self, Py_ssize_t i, const double *row, int32_t label) noexcept nogil:
@@ -118,15 +136,15 @@ cdef class Job:
             return NULL
         if direct:
             return source
-        return scratch if self.translate(source, scratch) else NULL
+        return scratch if self.translate(i, scratch) else NULL
 
     cdef inline (double, double) given_to(self, Py_ssize_t i) noexcept nogil:
-        """A late row's interval, or NaN."""
+        """What a late row was given, as in `Outcome`, or NaN."""
         if self.answered_at is None:
             return NAN, NAN
         if self.answered_at[i] < 0:
-            return self.given_intervals[i, 0], self.given_intervals[i, 1]
-        return self.intervals[self.answered_at[i], 0], self.intervals[self.answered_at[i], 1]
+            return self.given_before[i, 0], self.given_before[i, 1]
+        return self.given[self.answered_at[i], 0], self.given[self.answered_at[i], 1]
 
     cdef inline int32_t label_at(self, Py_ssize_t i) noexcept nogil:
         return -1 if self.labels[i] < 0 else self.label_codes[self.labels[i]]
@@ -139,7 +157,7 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
     cdef rillet_status status = RILLET_OK
     cdef rillet_prediction prediction = asking(&core.probabilities[0], RILLET_MAX_CLASSES)
     cdef const double *row
-    cdef Py_ssize_t c, start = position[0], i = start
+    cdef Py_ssize_t c, length, start = position[0], i = start
     cdef int32_t label
     cdef uint32_t events = rillet_event_count(model)
     cdef bint direct = job.is_direct()
@@ -159,32 +177,34 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
             # Predicting changes nothing, so it can be repeated if the learned row stops the loop.
             if late:
                 row = job.tested.row_at(i, tested_direct, resolved, &core.row[0])
+                length = job.tested.length_at(i)
             else:
-                row = job.row_at(i, direct, resolved, &core.row[0])
+                row, length = job.row_at(i, direct, resolved, &core.row[0]), job.length_at(i)
             if row == NULL:
                 break
             if job.novelty is not None:
-                status = rillet_novelty_doubles(model, row, core.row.shape[0], &job.novelty[i])
+                status = rillet_novelty_doubles(model, row, length, &job.novelty[i])
         if apart and status >= 0:
-            status = rillet_predict_doubles(model, row, core.row.shape[0], &prediction)
+            status = rillet_predict_doubles(model, row, length, &prediction)
             if splits:
                 job.predicting_ns[i] = max(clock_ticks(), last_tick) - last_tick
-        row = job.row_at(i, direct, resolved, &core.row[0])
+        row, length = job.row_at(i, direct, resolved, &core.row[0]), job.length_at(i)
         if row == NULL or status < 0:
             break
         label = job.label_at(i)
         if job.learns and label >= 0:
             weight = 1 if job.weights is None else job.weights[i]
+            low, high = job.given_to(i)
             if job.targets is None:
-                status = core.learn_row(row, label, weight, NULL if apart else &prediction)
+                status = core.learn_row(row, length, label, weight, low, high,
+                                        NULL if apart else &prediction)
             else:
-                low, high = job.given_to(i)
                 status = core.learn_target(row, job.targets[i], weight, low, high,
                                            NULL if apart else &prediction)
             if job.inputs is not None:
                 job.note_inputs(i, row, label)
         elif not apart:
-            status = rillet_predict_doubles(model, row, core.row.shape[0], &prediction)
+            status = rillet_predict_doubles(model, row, length, &prediction)
 
         if late:
             label = job.tested.label_at(i)
@@ -197,6 +217,9 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
         else:
             job.predictions[i] = prediction.label
             job.truth_probability[i] = core.probabilities[label] if 0 <= label < classes else 0
+            if job.given is not None:
+                job.given[i, 0] = prediction.label
+                job.given[i, 1] = core.probabilities[prediction.label]
         if job.scores is not None:
             job.scores[i] = prediction.score
         if job.probabilities is not None:

@@ -20,6 +20,12 @@ cpdef known_code(dict codes, value):
     return codes.get(value)
 
 
+cdef inline bint may_be_sentence(value) except -1:
+    if type(value) is not str or 4 * len(<str>value) < RILLET_SENTENCE_BYTES:
+        return False
+    return len((<str>value).encode("utf-8", "surrogatepass")) >= RILLET_SENTENCE_BYTES
+
+
 cdef inline without_array(x):
     return x.tolist() if type(x) is ARRAY and x.ndim == 1 and x.dtype.kind in "fiub" else x
 
@@ -29,6 +35,7 @@ cdef class PlainRows:
     """Rows tend to repeat the very objects of the row before, which then need no look-up."""
 
     cdef Py_ssize_t width
+    cdef bint reads_sentences
     cdef dict positions, category_codes, labels, label_codes
     cdef list codes
     cdef list names  # Of the latest dict's items, in order.
@@ -37,7 +44,8 @@ cdef class PlainRows:
     cdef double[::1] numbers, row
 
     def __init__(self, Py_ssize_t width, dict positions, dict category_codes, dict labels,
-                 dict label_codes):
+                 dict label_codes, bint reads_sentences):
+        self.reads_sentences = reads_sentences
         self.width, self.positions, self.category_codes = width, positions, category_codes
         self.labels, self.label_codes = labels, label_codes
 
@@ -81,7 +89,7 @@ cdef class PlainRows:
     cpdef bint learn_code(self, ModelLock lock, engine, x, int32_t label, double weight) except -1:
         if not self.stage(lock, engine, x):
             return False
-        check((<Core>engine).learn_row(&self.row[0], label, weight, NULL))
+        check((<Core>engine).learn_row(&self.row[0], self.width, label, weight, NAN, NAN, NULL))
         return True
 
     def learn_value(self, ModelLock lock not None, engine, x, double target, double weight,
@@ -135,7 +143,7 @@ cdef class PlainRows:
             if value is not self.categories[j]:
                 is_missing = value is None or (kind is float and value != value)
                 number = NAN if is_missing else known_code(self.codes[j], value)
-                if number is None:
+                if number is None or (self.reads_sentences and may_be_sentence(value)):
                     return False
                 self.categories[j], self.numbers[j] = value, number
             self.row[j] = self.numbers[j]

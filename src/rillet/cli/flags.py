@@ -270,6 +270,15 @@ class StreamFlags:
             rich_help_panel=READING,
         ),
     ] = None
+    text: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--text",
+            metavar="COLUMN",
+            help="Read a column as words, even if it does not look like free text. Repeatable.",
+            rich_help_panel=READING,
+        ),
+    ] = None
     weight: Annotated[
         str | None,
         typer.Option(
@@ -340,7 +349,7 @@ class StreamFlags:
             raise OptionError(
                 "Only rillet recommend can choose the window. Run it, or give a power of two."
             )
-        names = ("target", "ignore", "nominal", "weight", "hop", "recording", "label_from")
+        names = ("target", "ignore", "nominal", "text", "weight", "hop", "recording", "label_from")
         roles: dict[str, Any] = {name: getattr(self, name) for name in names}
         roles |= more | {"window": None if self.window is None else scalar(self.window)}
         return Columns.given(header=not self.no_header, keep=keep, schema=self.schema, **roles)

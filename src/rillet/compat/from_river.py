@@ -92,7 +92,7 @@ class RiverLearner(ExternalLearner):
         return metadata.version("river")
 
     def build(self, plan: Plan, reader: Reader) -> Learner | Detector:
-        nominal = [each.name for each in reader.schema.features if each.kind != "numeric"]
+        nominal = [each.name for each in reader.schema.features if not each.holds_numbers]
         if self.task is REGRESSION:  # Its trees fail on text, even where they are told of it.
             return _Regressor(self.name, self._construct(plan), nominal)
         model = self._construct(plan, nominal_attributes=nominal or None)
@@ -203,7 +203,7 @@ class _Detector(_Adapter):
     def __init__(self, name: str, model: Any, flagged: list[str], schema: Schema) -> None:
         super().__init__(name, model, flagged)
         self._zeros = {f"{f.name}={each}": 0.0 for f in schema.features for each in f.categories}
-        self._numeric = [each.name for each in schema.features if each.kind == "numeric"]
+        self._numeric = [each.name for each in schema.features if each.holds_numbers]
         self._has_started = False
 
     def score_one(self, x: dict[str, Any]) -> Any:

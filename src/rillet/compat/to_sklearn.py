@@ -127,7 +127,7 @@ class RilletEstimator(_base.BaseEstimator):  # type: ignore[misc]
             _validation.validate_data(self, X, reset=reset, skip_check_array=True, **y)
             if hasattr(self, "feature_names_in_") and _has_names(X):
                 return X
-        has_text = model.schema and any(each.kind != "numeric" for each in model.schema.features)
+        has_text = model.schema and any(not each.holds_numbers for each in model.schema.features)
         rows = _validation.check_array(
             X, dtype=None if has_text else "numeric", ensure_all_finite=False, estimator=self
         )

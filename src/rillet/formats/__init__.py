@@ -98,6 +98,14 @@ class ReadOptions:
         return (self.stored if self.columns.features is None else self.columns).spare_features
 
     @property
+    def takes_other_keys(self) -> bool:
+        """Whether a row's keys that are no columns are passed on."""
+        if self.is_windowed or self.task is not CLASSIFICATION:
+            return False
+        fixed = self.stored if self.columns.features is None else self.columns
+        return fixed.features is None or fixed.other_keys
+
+    @property
     def expected(self) -> Columns:
         """For rows in memory, which need not name their columns or have them all."""
         if not self.serves_model:
@@ -176,6 +184,8 @@ class Source(ABC):
         Of a text, in the latest pass.
     has_keys
         Whether each row is an object, which shows where it ends.
+    has_other_keys
+        Whether its tables keep the keys that are no columns.
     needs_target
         Whether the columns' order means too little for the last to be a new model's label.
     label
@@ -199,6 +209,7 @@ class Source(ABC):
     nameless: tuple[str, ...] = ()
     characters_read: int = 0
     has_keys: bool = False
+    has_other_keys: bool = False
     needs_target: bool = False
     label: str | None = None
     unseen_keys: tuple[str, ...] = ()

@@ -116,7 +116,7 @@ def _feature(name: str, declaration: str, line: int) -> Feature:
         return Feature(name, "nominal", tuple(categories.values())[:NAMED_CATEGORIES])
     kind = re.split(r"[\s%\[]", declaration.lower())[0]
     if kind in ("numeric", "real", "integer", "date"):
-        return Feature(name)
+        return Feature(name, "date" if kind == "date" else "numeric")
     if kind == "string":
         return Feature(name, "nominal")
     raise StreamError(

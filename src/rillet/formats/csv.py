@@ -105,7 +105,7 @@ def _first_lines(head: str) -> list[str]:
 
 def _spacing_of(head: str, options: ReadOptions) -> Spacing | None:
     lines, stored = _first_lines(head), options.stored
-    has_one_word = [each.kind != "numeric" for each in stored.features or ()] == [True]
+    has_one_word = [not each.holds_numbers for each in stored.features or ()] == [True]
     if has_one_word and "spaces" not in stored.description.partition("; read with ")[2]:
         return None  # That column may come alone, with spaces in its values.
     # Very long lines show as much in fewer.

@@ -17,7 +17,7 @@ from rillet.formats.compression import (
     ZIP_MAGIC,
 )
 from rillet.formats.csv import CsvSource, shows_header
-from rillet.formats.jsonl import JSON_DOCUMENT, JSON_START, JsonLinesSource
+from rillet.formats.jsonl import JSON_DOCUMENT, JSON_START, JsonLinesSource, shows_features
 from rillet.formats.pairs import PairsSource, has_pairs
 from rillet.formats.text import TextReader
 from rillet.limits import MAX_ROW_CHARACTERS, SAMPLE_ROWS
@@ -119,5 +119,5 @@ def _shows_format(head: str, options: ReadOptions, is_pipe: bool) -> bool:
     if has_pairs(head):
         return is_pipe or head.count("\n") >= SAMPLE_ROWS
     if JSON_START.match(head):
-        return head.count("\n") >= SAMPLE_ROWS or (is_pipe and "}" in head)
+        return head.count("\n") >= SAMPLE_ROWS or (is_pipe and shows_features(head, options))
     return shows_header(head, options) and not _ONLY_COMMENTS.fullmatch(head)

@@ -2,9 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
@@ -30,6 +32,9 @@ _NUMBERED_KEY = re.compile(r"\.\d+$")
 _decode = json.JSONDecoder().raw_decode
 _FEWEST_QUICK_ROWS = 64
 _ROWS_OVER_USUAL = 4
+_MOST_OPTIONAL_KEYS = 128
+# Among sparse keys, one is a feature if this share of the rows has it.
+_COMMON = 0.5
 _ARROW_TYPES: dict[frozenset[type], Any] = {
     frozenset(): pa.null(),
     frozenset({bool}): pa.bool_(),
@@ -51,12 +56,16 @@ class JsonLinesSource(TextSource):
         first = list(islice(good, SAMPLE_ROWS))
         # A row may omit keys, so the fullest shows their order.
         fullest: Row = max(first, key=len, default={})
+        self.has_other_keys, self._widest = self.has_keys and options.takes_other_keys, len(fullest)
         finder = Finder(fullest)
         for row in first:
             for key in row:
                 if not finder.present([key]) and not _is_empty_list(row, key, finder):
                     finder.add(key)
-            check_width(len(finder.names), "the start of the file")
+            if not self.has_other_keys:
+                check_width(len(finder.names), "the start of the file")
+        if self.has_other_keys:
+            finder = Finder(_columns_among(finder, first, options))
         if (
             len(first) == 1
             and not (is_pipe or options.serves_model)
@@ -69,7 +78,7 @@ class JsonLinesSource(TextSource):
         is_live = is_pipe or options.follows
         self.unseen_keys = tuple(_expected(finder, options, is_live))
         names = (*self._in_order(finder.names), *self.unseen_keys)
-        self._columns = DictColumns(names, options.spare_features)
+        self._columns = DictColumns(names, options.spare_features, other_keys=self.has_other_keys)
         self._most_rows = rows_per_table(len(names) + options.spare_features)
         # Rows that have yet to come may bring keys, as far as a file's would.
         is_open = is_live and options.columns.features is None and not options.serves_model
@@ -111,10 +120,10 @@ class JsonLinesSource(TextSource):
             row = dict(row)
             for key in new:
                 if found := finder.present([key]):
-                    row.setdefault(finder.names[min(found)], row[key])
+                    row.setdefault(finder.names[min(found)], row.pop(key))
                 elif _is_empty_list(row, key, finder):
-                    continue
-                elif line <= self._open_lines:
+                    del row[key]
+                elif line <= self._open_lines and not self._is_sparse(finder, row):
                     columns.add(key)
                     finder.add(key)
                     check_width(len(finder.names), f"up to line {line}, the stream")
@@ -123,6 +132,10 @@ class JsonLinesSource(TextSource):
         if self.unseen_keys and not row.keys().isdisjoint(self.unseen_keys):
             self.unseen_keys = tuple(key for key in self.unseen_keys if key not in row)
         return row
+
+    def _is_sparse(self, finder: Finder, row: Row) -> bool:
+        self._widest = max(self._widest, len(row))
+        return self.has_other_keys and _are_sparse(finder.names, self._widest)
 
     def _rows(self, block: str, first_line: int) -> Iterator[tuple[int, Row | BadRow]]:
         """Each line's number and its flat object, unless that holds nothing."""
@@ -148,6 +161,52 @@ class JsonLinesSource(TextSource):
             return BadRow(f"line {line} is not a JSON object ({_cause(error)}). Correct it.")
 
 
+def shows_features(lines: str, options: ReadOptions) -> bool:
+    """Whether a model can start from these. A feed with IDs may begin with some bare labels."""
+    given = options.columns
+    if options.serves_model or given.id is None:
+        return "}" in lines
+    roles = Finder(
+        name for name in (given.id, given.target, given.weight, *given.ignore, *given.keep) if name
+    )
+    for line in lines.split("\n"):
+        with suppress(ValueError, RecursionError):
+            if not all(roles.present([key]) for key in _object(line.strip())):
+                return True
+    return False
+
+
+def _are_sparse(keys: Sequence[str], widest_row: int) -> bool:
+    """As those of a bag of words, of which each row has a few."""
+    return len(keys) > 2 * widest_row + _MOST_OPTIONAL_KEYS
+
+
+def _columns_among(keys: Finder, rows: Sequence[Row], options: ReadOptions) -> list[str]:
+    """The keys that have a role and, for a new model, those that are worth a feature."""
+    named = keys.present([*options.columns.named, *options.stored.named])
+    if not (options.serves_model or options.columns.features):
+        counts = Counter(chain.from_iterable(rows))
+        chosen = {at for at, key in enumerate(keys.names) if counts[key] > _COMMON * len(rows)}
+        if not (chosen or named) or not _are_sparse(keys.names, max(map(len, rows), default=0)):
+            check_width(len(keys.names), "the start of the file")
+            return keys.names
+        # A model has at least one feature, and its label may be among the common keys.
+        others = (at for at in range(len(keys.names)) if at not in chosen and at not in named)
+        if len(chosen - named.keys()) < 1 + (options.columns.target is None):
+            chosen.add(max(others, key=lambda at: counts[keys.names[at]], default=0))
+    else:
+        has_target = options.columns.target or options.stored.target
+        chosen = {len(keys.names) - 1} if options.purpose.is_scored and not has_target else set()
+    chosen.update(named)
+    chosen.update(
+        at
+        for name in options.columns.named
+        for at in keys.inside(name)
+        if name not in options.columns.feature_names
+    )
+    return [key for at, key in enumerate(keys.names) if at in chosen]
+
+
 def _is_empty_list(row: Row, key: str, finder: Finder) -> bool:
     """In place of one whose items are columns already."""
     return row[key] in (None, []) and bool(finder.present([f"{key}.0"]))
@@ -158,11 +217,11 @@ def _expected(finder: Finder, options: ReadOptions, is_live: bool) -> list[str]:
     given, stored = options.columns, options.stored
     names: list[str | None] = [*stored.feature_names, *given.feature_names]
     names += [*stored.ignore, stored.weight, stored.target]
-    if not options.task.needs_labels:  # Only the anomalies may be marked.
+    if given.id or not options.task.needs_labels:  # Labels may be late, or mark only anomalies.
         names += [given.target]
     if is_live:
         names += [*given.ignore, *given.keep, *given.nominal, given.weight, given.target]
-        names += [given.time]
+        names += [*given.text, given.time, given.id]
     lacking = [name for name in dict.fromkeys(names) if name and not finder.present([name])]
     return [name for name in lacking if name in stored.feature_names or not finder.inside(name)]
 
@@ -170,7 +229,9 @@ def _expected(finder: Finder, options: ReadOptions, is_live: bool) -> list[str]:
 def _schema_of(table: Table) -> Any:
     """The types that the next rows will probably have; None if there are no such."""
     types = [_ARROW_TYPES.get(frozenset(map(type, each)) - {type(None)}) for each in table.columns]
-    is_plain = all(types) and all(name.isprintable() for name in table.names)
+    is_plain = (
+        all(types) and table.other_keys is None and all(name.isprintable() for name in table.names)
+    )
     return pa.schema(zip(table.names, types, strict=True)) if is_plain else None
 
 

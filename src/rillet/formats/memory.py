@@ -86,7 +86,10 @@ class IterableSource(Source):
         if not head:
             raise StreamError("there are no rows. Give at least one.")
         self._started: Iterator[_Row] | None = chain(head, rows)
-        self._columns = DictColumns(self._column_names(head[-1]), self._given.spare_features)
+        self.has_other_keys = options.takes_other_keys and not self._positional
+        self._columns = DictColumns(
+            self._column_names(head[-1]), self._given.spare_features, other_keys=self.has_other_keys
+        )
         self.sample = self._columns.table(self._sample() or head[-1:], count_from(1))
 
     def pieces(self) -> Iterator[Table]:
@@ -116,7 +119,7 @@ class IterableSource(Source):
         given = self._given
         if given.features is None:
             return tuple(first)
-        named = {given.weight, given.time, *given.ignore, *given.nominal, self._label}
+        named = {given.weight, given.time, *given.ignore, *given.nominal, *given.text, self._label}
         return tuple(dict.fromkeys([*given.feature_names, *filter(named.__contains__, first)]))
 
     def _chunks(self, rows: Iterator[_Row]) -> Iterator[list[_Row]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import asdict
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from rillet._native.core import Core
@@ -45,7 +46,7 @@ def describe_model(model: Model) -> dict[str, Any]:
             "exhausted_at_row": model.exhausted_at_row,
             "budget_events": list(map(asdict, model.budget_events)),
             "features": _features(vocabulary) if vocabulary else [],
-            "spare_features": vocabulary.width - len(vocabulary.positions) if vocabulary else 0,
+            "spare_features": vocabulary.inputs - len(vocabulary.positions) if vocabulary else 0,
             "target": vocabulary.schema.target if vocabulary else None,
             "classes": list(map(_shown, model.classes)),
             "columns": runner.columns and columns_dict(runner.columns),
@@ -81,8 +82,8 @@ def _features(vocabulary: Vocabulary) -> list[dict[str, Any]]:
 
 
 def _tree(nodes: "list[Node]", vocabulary: Vocabulary) -> list[dict[str, Any]]:
-    names = list(vocabulary.positions)
-    names += [f"(spare {j + 1})" for j in range(vocabulary.width - len(names))]
+    spare = (f"(spare {number})" for number in count(1))
+    names = [name or next(spare) for name in vocabulary.position_names()]
     texts = {
         j: list(categories.codes)
         for j, categories in vocabulary.categories.items()

@@ -12,8 +12,8 @@ from rillet.checks import flag, option, real_from
 from rillet.learners.migrations.braid_layouts import FRAME_2, HEADER, SCREEN_BYTES
 from rillet.learners.native import ClasslessRunner, NativeLearner
 from rillet.limits import LEAST_FALSE_ALARM_RATE, MOST_FALSE_ALARM_RATE
-from rillet.model.arguments import checked_weight, schema_of_dicts, schema_of_row, to_batch
-from rillet.model.vocabulary import CoreLabel, NewNames
+from rillet.model.arguments import checked_weight, schema_of_row, schema_of_rows, to_batch
+from rillet.model.vocabulary import CoreLabel, NewNames, Reads
 from rillet.rows.batch import Batch, Targets
 from rillet.running.runner import Outcome, Step, Want
 from rillet.schema import Schema
@@ -29,6 +29,8 @@ class DetectorRunner(ClasslessRunner):
     """It learns every row of a step, whatever its target."""
 
     task = ANOMALY
+    # Until a week had passed, each new hour and weekday would be an alarm.
+    reads = Reads.NOTHING
     noun = "An anomaly detector"
 
     def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome:
@@ -43,7 +45,7 @@ class DetectorRunner(ClasslessRunner):
         rows = list(X) if isinstance(X, Iterator) else X
         with self.lock.to_change():
             batch = _as_lessons(to_batch(rows, None, weights, features=self._features()), is_normal)
-            schema = None if self.state else schema_of_dicts(rows, batch)
+            schema = None if self.state else schema_of_rows(rows, batch)
             return self._answered(self._run_or_start(Step(batch, batch), Want.NOTHING, schema))
 
     def start_again(self, schema: Schema, batches: Iterable[Batch]) -> None:
@@ -168,7 +170,7 @@ class AnomalyDetector(NativeLearner):
                 if state.vocabulary.settle_by_row(x):
                     row = state.vocabulary.encode_row(x, new_names := [])
                 runner.state = state
-                state.engine.learn(row, label, weight, new_names)
+                state.engine.learn(row, label, weight, new_names, (math.nan, math.nan))
 
     def score_many(self, X: Any) -> NDArray[np.float64]:
         """The score of each row of a 2-D array, a data frame or a list of dicts."""

@@ -11,10 +11,14 @@ from rillet.learners.migrations.braid import migrated
 from rillet.learners.native import NativeClassifier, NativeRunner
 from rillet.limits import UNBOUNDED_BRAID
 from rillet.model.snapshot import Snapshot
+from rillet.model.vocabulary import Reads
 from rillet.running.runner import Want
 
 
 class _BraidRunner(NativeRunner):
+    reads = Reads.CALENDAR | Reads.TERMS
+    learns_from_given = True
+
     def __init__(self, snapshot: Snapshot) -> None:
         super().__init__(snapshot)
         if self.budget is None:

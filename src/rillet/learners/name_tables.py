@@ -8,7 +8,7 @@ from rillet.errors import DamagedModel, StreamError
 from rillet.limits import NAMED_CATEGORIES
 from rillet.model.labels import decode_label
 from rillet.model.snapshot import LearnedNames
-from rillet.model.vocabulary import Vocabulary
+from rillet.model.vocabulary import Reads, Vocabulary
 from rillet.rows.cells import canonical, json_label
 from rillet.schema import Feature
 
@@ -25,6 +25,12 @@ def tables_of(vocabulary: Vocabulary, rows_refused: int) -> dict[str, Any]:
         "classes": list(vocabulary.label_codes),
         "labels": list(map(json_label, vocabulary.labels.values())),
         "rows_refused": rows_refused,
+        "reading": {
+            "texts": vocabulary.texts,
+            "dates": vocabulary.dates,
+            "fine_buckets": Reads.TERMS in vocabulary.reads,
+            "other_keys": vocabulary.takes_other_keys,
+        },
     }
 
 
@@ -52,7 +58,7 @@ def _merged(known: Vocabulary, tables: Any) -> Vocabulary:
     is_closed = known.schema.classes is not None
     names = replace(
         LearnedNames.of(known),
-        features=_union(tables["features"], own["features"])[len(features) : known.width],
+        features=_union(tables["features"], own["features"])[len(features) : known.inputs],
         categories={
             each.name: texts[each.name][len(each.categories) :]
             for each in features
@@ -61,7 +67,8 @@ def _merged(known: Vocabulary, tables: Any) -> Vocabulary:
         classes=[] if is_closed else list(labels.items()),
     )
     classes = tuple(labels.values()) if is_closed else None
-    return names.added_to(replace(known.schema, features=tuple(features), classes=classes))
+    schema = replace(known.schema, features=tuple(features), classes=classes)
+    return names.added_to(schema, known.reads)
 
 
 def _union(first: Iterable[str], then: Iterable[str]) -> list[str]:

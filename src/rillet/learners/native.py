@@ -18,7 +18,7 @@ from rillet.model.model import Model, runner_of
 from rillet.model.runner import ModelRunner, State
 from rillet.model.snapshot import Snapshot, check_agreement
 from rillet.model.translation import Translation, run_translated, translations
-from rillet.model.vocabulary import NewNames, Vocabulary
+from rillet.model.vocabulary import NewNames, Reads, Vocabulary
 from rillet.rows.batch import LateTargets, Targets
 from rillet.running.runner import Outcome, Step, Want
 from rillet.schema import Schema
@@ -28,10 +28,40 @@ LEAF_PREDICTIONS = ("adaptive", "majority", "naive-bayes")
 LOSSES = ("cross-entropy", "squared")
 VARIANTS = ("I", "II")
 
+_UNKNOWN = -math.inf, math.inf
+
 
 class NativeRunner(ModelRunner[Core]):
     is_native = True
+    reads = Reads.CALENDAR
     sizes = ("n_trees", "window")
+    learns_from_given = False
+
+    def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome:
+        """A late row is learned with what it was given."""
+        if (waiting := step.waiting) is None or not self.learns_from_given:
+            return super().run(step, want)
+        whole, tested = (
+            (step, np.arange(len(waiting.tested))) if step.arrivals is None else step.in_one_batch()
+        )
+        kept, still_waits = waiting.kept.setdefault(self, {}), np.ones(len(tested), np.bool_)
+        if whole.learned is not None:
+            lessons = np.delete(np.arange(len(whole)), [] if step.arrivals is None else tested)
+            in_step = np.isin(waiting.learned, waiting.tested)
+            answered = np.searchsorted(waiting.tested, waiting.learned[in_step])
+            still_waits[answered] = False
+            targets = LateTargets.of(whole.learned.targets)
+            targets.answered_at[lessons[in_step]] = tested[answered]
+            if earlier := [kept.pop(each, _UNKNOWN) for each in waiting.learned[~in_step].tolist()]:
+                targets.given[lessons[~in_step]] = earlier
+            learned = replace(whole.learned, targets=targets)
+            whole = Step(learned if whole.is_prompt else whole.tested, learned)
+        outcome = super().run(whole, want | Want.GIVEN)
+        outcome = outcome if step.arrivals is None else outcome.at(tested)
+        assert outcome.given is not None
+        given = outcome.given[: len(tested)][still_waits]
+        kept.update(zip(waiting.tested[still_waits].tolist(), given.tolist(), strict=True))
+        return outcome
 
     def config(self, vocabulary: Vocabulary) -> Config:
         return Config(
@@ -92,6 +122,7 @@ class NativeRunner(ModelRunner[Core]):
             outcome.probabilities = np.zeros((len(step), tables.most_classes()), np.float32)
         if Want.INPUTS in want:
             outcome.inputs = np.empty((len(step), vocabulary.width + 2))
+            outcome.terms = tables.terms
 
         def for_core(values: NDArray[np.float64]) -> NDArray[np.float64]:
             if Want.FLOATS in want:
@@ -100,17 +131,19 @@ class NativeRunner(ModelRunner[Core]):
             return np.require(values, np.float64, ["C", "ALIGNED"])
 
         def job_of(tables: Translation, tested: Job | None) -> Job:
+            late = tables.numbers or tables.batch.targets
             return Job(
                 values=for_core(tables.batch.values),
                 columns=tables.columns,
                 code_starts=tables.code_starts,
                 codes=tables.codes,
+                terms=tables.terms,
                 unplaced=tables.unplaced,
                 labels=tables.batch.targets.values,
                 label_codes=tables.label_codes,
                 weights=tables.batch.weights,
                 targets=for_core(tables.numbers.values) if tables.numbers else None,
-                late=tables.numbers if isinstance(tables.numbers, LateTargets) else None,
+                late=late if isinstance(late, LateTargets) else None,
                 learns=step.learned is not None,
                 outcome=outcome,
                 tested=tested,

@@ -16,9 +16,9 @@ from rillet.learners.native import ClasslessRunner, NativeLearner
 from rillet.limits import LEAST_COVERAGE, MAX_VALUE, MOST_COVERAGE
 from rillet.model.arguments import checked_weight, schema_of_row
 from rillet.model.vocabulary import NewNames
-from rillet.rows.batch import LateTargets, Targets
+from rillet.rows.batch import Targets
 from rillet.rows.cells import to_number
-from rillet.running.runner import Outcome, Step, Want
+from rillet.running.runner import Outcome, Want
 from rillet.tasks.regression import REGRESSION
 
 _UNTRAINED = 0.0, -math.inf, math.inf
@@ -28,32 +28,7 @@ _ON_TIME = math.nan, math.nan
 class RegressorRunner(ClasslessRunner):
     task = REGRESSION
     noun = "A regressor"
-
-    def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome:
-        """A late row is learned with the interval that it was given."""
-        if (waiting := step.waiting) is None:
-            return super().run(step, want)
-        whole, tested = (
-            (step, np.arange(len(waiting.tested))) if step.arrivals is None else step.in_one_batch()
-        )
-        kept, still_waits = waiting.kept.setdefault(self, {}), np.ones(len(tested), np.bool_)
-        if whole.learned is not None:
-            lessons = np.delete(np.arange(len(whole)), [] if step.arrivals is None else tested)
-            in_step = np.isin(waiting.learned, waiting.tested)
-            answered = np.searchsorted(waiting.tested, waiting.learned[in_step])
-            still_waits[answered] = False
-            targets = LateTargets.of(whole.learned.targets)
-            targets.answered_at[lessons[in_step]] = tested[answered]
-            for row, number in zip(lessons[~in_step], waiting.learned[~in_step], strict=True):
-                targets.intervals[row] = kept.pop(number, _UNTRAINED[1:])
-            learned = replace(whole.learned, targets=targets)
-            whole = Step(learned if whole.is_prompt else whole.tested, learned)
-        outcome = super().run(whole, want)
-        outcome = outcome if step.arrivals is None else outcome.at(tested)
-        assert outcome.intervals is not None
-        given = outcome.intervals[: len(tested)][still_waits]
-        kept.update(zip(waiting.tested[still_waits].tolist(), given.tolist(), strict=True))
-        return outcome
+    learns_from_given = True
 
     def estimate(self, x: Any) -> tuple[float, float, float]:
         """A row's value, and the ends of its interval."""
@@ -68,11 +43,9 @@ class RegressorRunner(ClasslessRunner):
             )
 
     def _blank_outcome(self, rows: int, want: Want, features: int) -> Outcome:
-        return replace(
-            Outcome.empty(rows, want),
-            predictions=Targets(np.full(rows, np.nan)),
-            intervals=np.tile(_UNTRAINED[1:], (rows, 1)),
-        )
+        ends = np.tile(_UNTRAINED[1:], (rows, 1))
+        values = Targets(np.full(rows, np.nan))
+        return replace(Outcome.empty(rows, want), predictions=values, intervals=ends, given=ends)
 
 
 class BraidRegressor(NativeLearner):

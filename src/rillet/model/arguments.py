@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
+from itertools import starmap
 from numbers import Real
 from typing import Any
 
@@ -16,10 +17,11 @@ from rillet.model.vocabulary import as_row
 from rillet.rows.batch import Batch, Targets
 from rillet.rows.cells import flatten, to_number
 from rillet.rows.encoder import encode_weights
-from rillet.rows.frames import encode_table, to_column, to_table
-from rillet.rows.hidden_numbers import check_categories
+from rillet.rows.frames import encode_table, is_frame, to_column, to_table
+from rillet.rows.hidden_numbers import check_values
+from rillet.rows.kinds import feature_of_value
 from rillet.rows.spellings import Spellings
-from rillet.schema import Feature, Schema, infer_features, positional_names
+from rillet.schema import Feature, Schema, positional_names
 from rillet.tasks import Task
 from rillet.tasks.classification import CLASSIFICATION
 from rillet.text import counted, some_of
@@ -49,19 +51,23 @@ def to_batch(
     classes: Collection[Hashable] = (),
     spellings: Spellings | None = None,
     task: Task = CLASSIFICATION,
+    other_keys: bool = False,
 ) -> Batch:
     """Check and encode rows that are in memory.
 
     An array or a list of lists is matched to ``features`` by position. A data
     frame or a list of dicts keeps its own columns, and those that ``features``
     names are read as that kind. Other kinds are inferred. ``classes`` and
-    ``spellings`` are as for `Task.encode`.
+    ``spellings`` are as for `Task.encode`. With ``other_keys``, a dict's keys that are no features
+    are no columns either. The first dict's stand in for ``features``.
 
     >>> batch = to_batch([{"size": 2, "tint": "red"}, {"tint": "blue"}], ["a", "b"])
     >>> batch.values.tolist(), batch.categories
     ([[2.0, 0.0], [nan, 1.0]], {1: ['red', 'blue']})
     """
-    table = to_table(X, None if features is None else [each.name for each in features])
+    names = None if features is None else [each.name for each in features]
+    # A first row that weighs nothing does not fix the features.
+    table = to_table(X, names, other_keys=other_keys and (names is not None or weights is None))
     batch = encode_table(table, features)
     if y is not None:
         labels = to_column(y, "y", table.rows)
@@ -73,8 +79,8 @@ def to_batch(
             )
         task.check(table, batch.targets, "y")
         for position in batch.categories if features is None else ():
-            if (name := table.names[position]) not in table.declared:
-                check_categories(name, table.columns[position][:SAMPLE_ROWS])
+            if table.names[position] not in table.declared:
+                check_values(batch.features[position], table.columns[position][:SAMPLE_ROWS])
     if weights is not None:
         column = to_column(weights, "weights", table.rows)
         batch = replace(batch, weights=encode_weights(table, column, "weights"))
@@ -104,19 +110,24 @@ def sample_values(sample: Any, front_end: FrontEnd) -> list[float]:
 
 
 def schema_of_row(x: Any) -> Schema:
+    """A feature that the row lacks is numeric for now."""
     row = as_row(x)
-    if not isinstance(row, Mapping):
-        row = dict(zip(positional_names(len(row)), row, strict=True))
-    return Schema(infer_features(row))
+    is_named = isinstance(row, Mapping)
+    items = (
+        row.items()
+        if isinstance(row, Mapping)
+        else zip(positional_names(len(row)), row, strict=True)
+    )
+    return Schema(starmap(feature_of_value, items), other_keys=is_named)
 
 
-def schema_of_dicts(rows: Any, batch: Batch) -> Schema | None:
+def schema_of_rows(rows: Any, batch: Batch) -> Schema | None:
     """The first learned dict fixes the names, as it does when rows come one by one."""
     if not (isinstance(rows, Sequence) and rows and isinstance(rows[0], Mapping)):
-        return None
+        return Schema(batch.features, other_keys=True) if is_frame(rows) else None
     first = int(batch.teaches.argmax())
     features = {feature.name: feature for feature in batch.features}
-    return Schema(features[name] for name in flatten(rows[first]))
+    return Schema((features[name] for name in flatten(rows[first])), other_keys=True)
 
 
 def as_array(predictions: Targets) -> NDArray[Any]:

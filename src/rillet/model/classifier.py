@@ -1,14 +1,18 @@
 """What a model that predicts classes adds to the others' face."""
 
 import math
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rillet.errors import StreamError
 from rillet.model.arguments import as_array, checked_weight, schema_of_row
 from rillet.model.model import Model
-from rillet.model.vocabulary import NewNames
+from rillet.model.vocabulary import NewNames, Vocabulary
+from rillet.rows.cells import canonical
 from rillet.running.runner import Want
 
 
@@ -38,11 +42,16 @@ class Classifier(Model):
         total = sum(shares)
         return {vocabulary.labels[code]: share / total for code, share in enumerate(shares)}
 
-    def learn_one(self, x: Any, y: Any, weight: float = 1.0) -> None:
+    def learn_one(
+        self, x: Any, y: Any, weight: float = 1.0, *, proba: Mapping[Any, float] | None = None
+    ) -> None:
         """Learn a dict or 1-D array, with its label.
 
         A weight of 0 changes nothing, and a negative or non-finite one is a `StreamError`. Others
         are held between 2**-40 and 2**40.
+
+        If later rows were predicted before the label came, pass the ``proba`` that
+        `predict_proba_one` gave this one. Braid then learns how much less sure to be.
         """
         if type(weight) is not float or not 0.0 <= weight < math.inf:
             weight = checked_weight(weight)
@@ -51,6 +60,7 @@ class Classifier(Model):
         if (
             state
             and weight
+            and proba is None
             and state.vocabulary.plain_rows.learn(runner.lock, state.engine, x, y, weight)
         ):
             return
@@ -65,7 +75,7 @@ class Classifier(Model):
                     row = state.vocabulary.encode_row(x, new_names)
                     label = state.vocabulary.encode_label(y, new_names)
                 runner.state, refused = state, state.engine.rows_refused
-                state.engine.learn(row, label, weight, new_names)
+                state.engine.learn(row, label, weight, new_names, _given(state.vocabulary, proba))
                 if state.engine.rows_refused > refused:
                     with runner.warning_of_unfit_classes():
                         runner.note_refusals([y])
@@ -85,3 +95,17 @@ class Classifier(Model):
     def test_then_train(self, X: Any, y: Any, weights: Any = None) -> NDArray[Any]:
         """Learn rows in order, and return the prediction made just before each."""
         return as_array(self._runner.learn_rows(X, y, weights).predictions)
+
+
+def _given(vocabulary: Vocabulary, proba: Mapping[Any, float] | None) -> tuple[float, float]:
+    """The code of the likeliest class and its probability, or NaN."""
+    if proba is None or proba == {}:
+        return math.nan, math.nan
+    with suppress(TypeError, AttributeError, LookupError, ValueError):
+        answer = max(proba, key=proba.__getitem__)
+        if 0 <= proba[answer] <= 1:
+            return vocabulary.label_codes[str(canonical(answer))], float(proba[answer])
+    raise StreamError(
+        "proba is not a probability for each of the model's classes. Give what predict_proba_one "
+        "gave for the row."
+    ) from None

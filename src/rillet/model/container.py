@@ -6,15 +6,15 @@ import stat
 import struct
 import warnings
 import zlib
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from rillet.errors import DamagedModel, ModelFileError, RilletWarning
 from rillet.files import FilePath, naming_model_file, replace_file
 from rillet.limits import MAX_BUDGET
 from rillet.model.metadata import decode, encode
 from rillet.model.snapshot import Snapshot
-from rillet.schema import Schema
 
 FORMAT_VERSION = 2
 
@@ -37,7 +37,22 @@ _LOOKALIKES = {
 _GIVE_A_MODEL = "Give a file that model.save or --save wrote."
 
 
-def write_model(path: FilePath, snapshot: Snapshot, **how: Any) -> None:
+class Signature(NamedTuple):
+    """What tells one content of a model file from another."""
+
+    size: int
+    checksum: int
+
+
+def signature_of(path: Path) -> Signature | None:
+    """None if there is no file to read."""
+    with suppress(OSError), path.open("rb") as file:
+        file.seek(max((size := file.seek(0, os.SEEK_END)) - _CHECKSUM.size, 0))
+        return Signature(size, int.from_bytes(file.read(_CHECKSUM.size), "little"))
+    return None
+
+
+def write_model(path: FilePath, snapshot: Snapshot, **how: Any) -> Signature:
     """The keywords are those of `replace_file`."""
     altered: set[str] = set()
     with naming_model_file(
@@ -45,7 +60,7 @@ def write_model(path: FilePath, snapshot: Snapshot, **how: Any) -> None:
     ) as file:
         if os.fspath(path).endswith((os.sep, "/", "/.")):  # Path drops these endings.
             raise OSError(errno.EISDIR, "It names a folder")
-        replace_file(file, pack(snapshot, altered), **how)
+        replace_file(file, pieces := pack(snapshot, altered), **how)
     if altered:
         warnings.warn(
             f"{path}: a model file cannot hold labels or categories of the type "
@@ -54,18 +69,23 @@ def write_model(path: FilePath, snapshot: Snapshot, **how: Any) -> None:
             RilletWarning,
             stacklevel=4,
         )
+    return Signature(sum(map(len, pieces)), int.from_bytes(pieces[-1], "little"))
 
 
-def version_for(schema: Schema | None) -> int:
-    """The oldest that holds the model. Its readers would pass over a front end unawares."""
-    return 2 if schema and schema.front_end else 1
+def version_for(snapshot: Snapshot) -> int:
+    """The oldest that holds the model. Its readers would pass over the later parts unawares."""
+    schema = snapshot.schema
+    has_later_kinds = schema and any(each.kind in ("text", "date") for each in schema.features)
+    return (
+        2 if has_later_kinds or (schema and schema.front_end) or "waiting" in snapshot.feed else 1
+    )
 
 
 def pack(snapshot: Snapshot, altered: set[str]) -> list[bytes]:
     """The file, in pieces so that the image is not copied. ``altered`` is as for `encode`."""
     metadata, image = encode(snapshot, altered), snapshot.image
     metadata += b" " * (-len(metadata) % _IMAGE_ALIGNMENT)
-    head = _HEAD.pack(_MAGIC, version_for(snapshot.schema), len(image), len(metadata))
+    head = _HEAD.pack(_MAGIC, version_for(snapshot), len(image), len(metadata))
     pieces = [head, metadata, image]
     return [*pieces, _checksum(pieces)]
 

@@ -26,7 +26,7 @@ def extended(
             if known.encode_label(label, []) == REFUSED_CLASS:
                 new.setdefault(canonical(label), label)
         schema = replace(schema, classes=(*schema.classes, *new.values()))
-    vocabulary = LearnedNames.of(known).added_to(schema)
+    vocabulary = LearnedNames.of(known).added_to(schema, known.reads)
     for label in labels:
         names: NewNames = []
         if vocabulary.encode_label(label, names) == REFUSED_CLASS:

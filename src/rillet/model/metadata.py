@@ -57,6 +57,7 @@ def encode(snapshot: Snapshot, altered: set[str]) -> bytes:
                 "classes": [encode_label(label, text, altered) for text, label in names.classes],
                 "unsettled": names.unsettled,
                 "recoded": names.recoded,
+                "worded": names.worded,
             },
             "rows_read": int(snapshot.rows_read),
             "bookmark": bookmarks[-1].opening if bookmarks else None,
@@ -67,6 +68,7 @@ def encode(snapshot: Snapshot, altered: set[str]) -> bytes:
             "columns": snapshot.columns and columns_dict(snapshot.columns),
             "export": snapshot.lineage and _lineage_dict(snapshot.lineage),
             "user_data": _copy_user_data(snapshot.user_data),
+            "feed": snapshot.feed,
         }
     )
 
@@ -94,6 +96,7 @@ def decode(metadata: bytes, image: bytes) -> Snapshot:
         rows_refused=record.count("rows_refused"),
         columns=_columns(record.get("columns", dict, NoneType)),
         history=_history(record),
+        feed=record.optional("feed", dict) or {},
         lineage=_lineage(record.optional("export", dict)),
         rows_read=record.count("rows_read"),
         user_data=user_data,
@@ -202,6 +205,7 @@ def _schema(values: dict[str, Any] | None) -> Schema | None:
         "target": record.get("target", str, NoneType),
         "classes": record.get("classes", list, NoneType),
         "spare_features": record.count("spare_features"),
+        "other_keys": bool(record.optional("other_keys", bool)),
     }
     if record.has("front_end"):
         stored["front_end"] = record.get("front_end", dict)
@@ -221,6 +225,7 @@ def _names(record: _Record) -> LearnedNames:
         [(str(canonical(each)), each) for each in map(decode_label, record.get("classes", list))],
         record.optional_names("unsettled"),
         record.optional_names("recoded"),
+        record.optional_names("worded"),
     )
 
 
@@ -318,6 +323,7 @@ def columns_dict(columns: Columns) -> dict[str, Any]:
         "order": list(columns.order),
         "recording": columns.recording,
         "label_from": columns.label_from,
+        "id": columns.id,
     }
 
 
@@ -330,6 +336,7 @@ def _columns(values: dict[str, Any] | None) -> Columns | None:
     return Columns(
         recording=record.optional("recording", str),
         label_from=label_from,
+        id=record.optional("id", str),
         description=record.get("description", str),
         header=record.get("header", bool),
         weight=record.get("weight", str, NoneType),

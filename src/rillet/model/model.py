@@ -26,7 +26,7 @@ from rillet.model.arguments import (
     checked_schema,
     sample_values,
 )
-from rillet.model.container import write_model
+from rillet.model.container import Signature, write_model
 from rillet.model.runner import ModelRunner
 from rillet.model.snapshot import Snapshot
 from rillet.rows.windows import Window
@@ -258,12 +258,12 @@ class Model(Declaring):
         save_model(self, path)
 
 
-def save_model(model: Model, path: FilePath, **how: Any) -> None:
+def save_model(model: Model, path: FilePath, **how: Any) -> Signature:
     """The keywords are those of `replace_file`."""
     with (runner := runner_of(model)).lock:
         snapshot = runner.portable_snapshot()
         snapshot = replace(snapshot, rows_read=model.rows_read, user_data=copy(model.user_data))
-    write_model(path, snapshot, **how)
+    return write_model(path, snapshot, **how)
 
 
 def runner_of(model: Model) -> ModelRunner[Any]:

@@ -14,10 +14,10 @@ from rillet._native.core import ModelLock
 from rillet.budget import ResourceUsage, format_size
 from rillet.errors import BudgetError, DamagedModel, RilletWarning, StreamError
 from rillet.limits import MAX_BUDGET, MAX_CLASSES
-from rillet.model.arguments import schema_of_dicts, to_batch
+from rillet.model.arguments import schema_of_rows, to_batch
 from rillet.model.extending import extended
 from rillet.model.snapshot import LearnedNames, Snapshot
-from rillet.model.vocabulary import NewNames, Vocabulary
+from rillet.model.vocabulary import NewNames, Reads, Vocabulary
 from rillet.rows.batch import Batch
 from rillet.rows.cells import canonical
 from rillet.rows.columns import Columns, inputs_of
@@ -27,7 +27,7 @@ from rillet.running.runner import Outcome, Runner, Status, Step, Want
 from rillet.schema import Feature, Schema
 from rillet.tasks import Task
 from rillet.tasks.classification import CLASSIFICATION
-from rillet.text import counted
+from rillet.text import counted, some_of
 
 if TYPE_CHECKING:
     from rillet._native.core import Event, Usage
@@ -42,7 +42,14 @@ class Engine(Protocol):
 
     def predict_proba(self, values: list[float]) -> list[float]: ...
 
-    def learn(self, values: list[float], label: int, weight: float, names: NewNames) -> None: ...
+    def learn(
+        self,
+        values: list[float],
+        label: int,
+        weight: float,
+        names: NewNames,
+        given: tuple[float, float],
+    ) -> None: ...
 
     def budget(self) -> int | None: ...
 
@@ -77,8 +84,9 @@ class ModelRunner(Runner, Generic[E]):
         None until there is a schema. It is replaced whole, so it can be read without the lock.
     given_options
         None where the budget chooses.
-    columns, history
-        How a command read a stream for the model, and the streams that it has passed.
+    columns, history, feed
+        How a command read a stream for the model, the streams that it has passed, and what
+        ``learn`` keeps beside it.
     lineage
         What the model's file said of its export.
     unfit_classes
@@ -88,6 +96,7 @@ class ModelRunner(Runner, Generic[E]):
     """
 
     task: ClassVar[Task] = CLASSIFICATION
+    reads: ClassVar[Reads] = Reads.NOTHING
     sizes: ClassVar[tuple[str, ...]]
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -189,7 +198,9 @@ class ModelRunner(Runner, Generic[E]):
                 return None
             vocabulary = self.state.vocabulary
             classes = min(len(self.unfit_classes | vocabulary.label_codes.keys()), MAX_CLASSES)
-            listed = Vocabulary(replace(vocabulary.schema, classes=tuple(range(classes))))
+            listed = Vocabulary(
+                replace(vocabulary.schema, classes=tuple(range(classes))), self.reads
+            )
             required = self._minimum_bytes(listed) + listed.front_end_bytes
             return required if required > (self.budget or MAX_BUDGET) else None
 
@@ -224,7 +235,8 @@ class ModelRunner(Runner, Generic[E]):
             features=inputs_of(schema) if schema.front_end else vocabulary.features(),
             classes=tuple(vocabulary.labels.values()),
             categories=LearnedNames.of(vocabulary).categories,
-            spare_features=vocabulary.width - len(vocabulary.positions),
+            spare_features=vocabulary.inputs - len(vocabulary.positions),
+            other_keys=schema.other_keys,
         )
 
     def run(self, step: Step, want: Want = Want.NOTHING) -> Outcome:
@@ -237,7 +249,8 @@ class ModelRunner(Runner, Generic[E]):
     def predict_rows(self, X: Any, want: Want = Want.NOTHING) -> Outcome:
         """For rows in memory, as `to_batch` takes them."""
         with self.lock:
-            return self.run(Step(to_batch(X, features=self._features()), None), want)
+            batch = to_batch(X, features=self._features(), other_keys=self._takes_other_keys())
+            return self.run(Step(batch, None), want)
 
     def learn_rows(self, X: Any, y: Any, weights: Any) -> Outcome:
         if y is None:
@@ -253,14 +266,23 @@ class ModelRunner(Runner, Generic[E]):
                 classes=known.labels.values() if known else (),
                 spellings=known.label_spellings if known else Spellings("y"),
                 task=self.task,
+                other_keys=self._takes_other_keys(),
             )
-            schema = None if self.state else schema_of_dicts(rows, batch)
+            schema = None if self.state else schema_of_rows(rows, batch)
             return self._run_or_start(Step(batch, batch), Want.NOTHING, schema)
 
     def start(self, schema: Schema) -> State[E]:
         """An untrained state, which is not yet the model's."""
-        vocabulary = Vocabulary(schema)
+        vocabulary = Vocabulary(schema, self.reads)
         self._check_fits(vocabulary)
+        texts = [each.name for each in schema.features if each.kind == "text"]
+        if texts and not vocabulary.texts:
+            warnings.warn(
+                f"Only braid reads words, so {self.name} takes each whole text of "
+                f"{some_of(texts)} for a category.",
+                RilletWarning,
+                stacklevel=2,
+            )
         return State(self._new_engine(vocabulary), vocabulary)
 
     def adopt(self, schema: Schema) -> State[E]:
@@ -307,7 +329,9 @@ class ModelRunner(Runner, Generic[E]):
     def snapshot(self) -> Snapshot:
         with self.lock:
             settings = self.name, self.budget, self.on_full, self.seed, dict(self.given_options)
-            snapshot = Snapshot(*settings, columns=self.columns, history=self.history)
+            snapshot = Snapshot(
+                *settings, columns=self.columns, history=self.history, feed=self.feed
+            )
             if not self.state:
                 return snapshot
             engine, vocabulary = self.state.engine, self.state.vocabulary
@@ -333,9 +357,10 @@ class ModelRunner(Runner, Generic[E]):
             snapshot.history,
             snapshot.lineage,
         )
+        self.feed: Mapping[str, Any] = snapshot.feed
         self.unfit_classes: set[str | None] = set()
         if snapshot.schema is not None:
-            vocabulary = snapshot.names.added_to(snapshot.schema)
+            vocabulary = snapshot.names.added_to(snapshot.schema, self.reads)
             image = snapshot.image[: max(len(snapshot.image) - vocabulary.front_end_bytes, 0)]
             own = replace(snapshot, image=image, budget_bytes=self.engine_budget(vocabulary))
             engine = self._engine_from(own, vocabulary)
@@ -345,8 +370,19 @@ class ModelRunner(Runner, Generic[E]):
             raise DamagedModel("it has no schema")
         self.set_pending(snapshot.pending)
 
+    def note_feed(self, part: str, value: object) -> None:
+        self.feed = {**self.feed, part: value}
+
+    def take_over(self, other: "ModelRunner[E]") -> None:
+        """Become another model of this learner, which is not used again."""
+        with self.lock.to_change():
+            vars(self).update(vars(other), lock=self.lock)
+
     def _features(self) -> tuple[Feature, ...] | None:
         return self.state.vocabulary.features() if self.state else None
+
+    def _takes_other_keys(self) -> bool:
+        return self.state.vocabulary.takes_other_keys if self.state else Reads.TERMS in self.reads
 
     def _run_or_start(self, step: Step, want: Want, schema: Schema | None) -> Outcome:
         """A model without a schema takes this one, or the rows' features, if it learns a row."""

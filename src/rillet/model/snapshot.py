@@ -1,6 +1,6 @@
 """A model at one moment: what a file, a pickle and a copy are made from."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple, Self
@@ -10,7 +10,7 @@ from rillet._native.core import Core
 from rillet.budget import OnFull
 from rillet.errors import DamagedModel
 from rillet.limits import CATEGORY_BUCKETS, MAX_CLASSES, NAMED_CATEGORIES
-from rillet.model.vocabulary import Vocabulary
+from rillet.model.vocabulary import Reads, Vocabulary
 from rillet.rows.bookmarks import History
 from rillet.rows.columns import Columns
 from rillet.rows.windows import Pending
@@ -27,8 +27,9 @@ class LearnedNames:
         Canonical texts, by the name of their feature.
     classes
         The canonical text of each, and the label as first seen.
-    unsettled, recoded
-        The features whose kind may still change, and the numeric ones that turned out nominal.
+    unsettled, recoded, worded
+        The features whose kind may still change, and the numeric ones that turned out nominal or
+        text.
     """
 
     features: list[str] = field(default_factory=list)
@@ -36,6 +37,7 @@ class LearnedNames:
     classes: list[tuple[str, Hashable]] = field(default_factory=list)
     unsettled: list[str] = field(default_factory=list)
     recoded: list[str] = field(default_factory=list)
+    worded: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, vocabulary: Vocabulary) -> Self:
@@ -52,13 +54,14 @@ class LearnedNames:
             ],
             [features[j].name for j in sorted(vocabulary.unsettled)],
             [features[j].name for j in vocabulary.categories if vocabulary.is_recoded(j)],
+            [features[j].name for j in vocabulary.texts if vocabulary.is_recoded(j)],
         )
 
-    def added_to(self, schema: Schema) -> Vocabulary:
+    def added_to(self, schema: Schema, reads: Reads) -> Vocabulary:
         """The vocabulary that has learned these names. Raises ModelFileError if none could."""
-        vocabulary = Vocabulary(schema)
+        vocabulary = Vocabulary(schema, reads)
         numeric = {each.name: j for j, each in enumerate(schema.features) if each.kind == "numeric"}
-        if not numeric.keys() >= {*self.unsettled, *self.recoded}:
+        if not numeric.keys() >= {*self.unsettled, *self.recoded, *self.worded}:
             raise DamagedModel("a feature that is not numeric has changed its kind")
         vocabulary.unsettled = {numeric[name] for name in self.unsettled}
         vocabulary.settle(
@@ -66,13 +69,14 @@ class LearnedNames:
                 numeric[name]: Feature(name, "nominal", is_unsettled=name in self.unsettled)
                 for name in self.recoded
             }
+            | {numeric[name]: Feature(name, "text") for name in self.worded}
         )
         for name, texts in self.categories.items():
             categories = vocabulary.categories.get(vocabulary.positions.get(name, -1))
             if categories is None:
                 raise DamagedModel(f"{name[:40]!r} has categories but is not nominal")
             _extend(categories.codes, texts, categories.named, f"categories of {name[:40]!r}")
-        _extend(vocabulary.positions, self.features, vocabulary.width, "features")
+        _extend(vocabulary.positions, self.features, vocabulary.inputs, "features")
         most_classes = len(schema.classes) if schema.classes else MAX_CLASSES
         _extend(vocabulary.label_codes, (text for text, _ in self.classes), most_classes, "classes")
         vocabulary.labels |= {vocabulary.label_codes[text]: label for text, label in self.classes}
@@ -108,8 +112,9 @@ class Snapshot:
         The engine's, and then as many zeros as the front end takes.
     pending
         The samples in the front end.
-    columns, history, lineage, rows_read, user_data, release
-        What is kept beside the model, and has no effect on it.
+    columns, history, feed, lineage, rows_read, user_data, release
+        What is kept beside the model, and has no effect on it. Each part of ``feed`` is JSON that
+        ``learn`` writes, and is checked by whatever reads it.
     """
 
     learner: str
@@ -124,6 +129,7 @@ class Snapshot:
     rows_refused: int = 0
     columns: Columns | None = None
     history: History = field(default_factory=History)
+    feed: Mapping[str, Any] = field(default_factory=dict)
     lineage: Lineage | None = None
     rows_read: int = 0
     user_data: dict[str, Any] = field(default_factory=dict)

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rillet._native.core import parts_of_dates
 from rillet.errors import StreamError
+from rillet.model.terms import terms_of_keys
 from rillet.model.vocabulary import REFUSED_CLASS, CoreLabel, NewNames, Vocabulary
-from rillet.rows.batch import Batch, Targets
+from rillet.rows.batch import Batch, Targets, Terms
 from rillet.running.runner import Step
 from rillet.schema import positional_names
 
@@ -56,6 +60,7 @@ class Translation:
     loop at its row. That row is then run alone, with provisional entries.
 
     Numeric targets are kept as ``numbers``, and the batch then only tells which rows have one.
+    Its values gain the parts of dates. ``terms`` is None if no row has any.
     """
 
     def __init__(self, vocabulary: Vocabulary, batch: Batch, learns: bool) -> None:
@@ -76,6 +81,10 @@ class Translation:
             elif learns:
                 self._unplaced.append(column)
         self.unplaced = np.array(self._unplaced, np.int32)
+        if batch.other_keys is not None:
+            vocabulary.warn_ignored(sorted(next(filter(None, batch.other_keys), ())))
+        self.terms = self._find_terms()
+        self._add_date_parts()
 
         self._nominal = [
             (j, int(self.columns[j])) for j in vocabulary.categories if self.columns[j] >= 0
@@ -85,7 +94,7 @@ class Translation:
         for position, column in self._nominal:
             self.code_starts[position] = total
             total += len(self.batch.categories[column])
-        self.codes = np.full(total, NO_CODE, np.int32)
+        self.codes = np.full(total, NO_CODE, np.float64)
         for position, column in self._nominal:
             for index in _used(self.batch.values[:, column], self.batch.categories[column]):
                 self._fill_category(position, column, index, [], provisional=not learns)
@@ -134,6 +143,55 @@ class Translation:
         if self._unplaced:
             self._fill_spare_slots(values, new_names, provisional)
 
+    def _find_terms(self) -> Terms | None:
+        """A text's value becomes its number of terms."""
+        vocabulary, batch = self._vocabulary, self.batch
+        values, parts = batch.values, list[Sequence[list[float]]]()
+        for position in vocabulary.worded():
+            if (column := int(self.columns[position])) < 0:
+                continue
+            raw = batch.categories[column]
+            words = {
+                i: vocabulary.words_at(position, raw[i]) for i in _used(values[:, column], raw)
+            }
+            if position in vocabulary.categories and not any(words.values()):
+                continue
+            parts.append([words.get(index, []) for index in values[:, column].tolist()])
+            if position not in vocabulary.categories:
+                values = values.copy() if values is batch.values else values
+                values[:, column] = [len(each) or np.nan for each in parts[-1]]
+        if vocabulary.takes_other_keys and (keys := self._other_keys()):
+            parts.append(list(map(terms_of_keys, keys)))
+        self.batch = batch if values is batch.values else replace(batch, values=values)
+        rows = [list(chain(*each)) for each in zip(*parts, strict=True)]
+        return Terms.of(rows) if any(rows) else None
+
+    def _other_keys(self) -> list[dict[str, Any]]:
+        """For each row, with the columns that are no features. Empty if there are none."""
+        batch, known = self.batch, self._vocabulary.positions
+        unknown = [column for column, name in enumerate(self._names) if name not in known]
+        if batch.other_keys is None and not unknown:
+            return []
+        given = [None] * len(batch) if batch.other_keys is None else batch.other_keys
+        rows = [dict(each or {}) for each in given]
+        for column in unknown:
+            values, raw = batch.values[:, column], batch.categories.get(column)
+            for row in np.flatnonzero(np.abs(values) > 0 if raw is None else values >= 0).tolist():
+                rows[row][self._names[column]] = (
+                    values[row] if raw is None else raw[int(values[row])]
+                )
+        return rows
+
+    def _add_date_parts(self) -> None:
+        vocabulary, values = self._vocabulary, self.batch.values
+        if not vocabulary.dates:
+            return
+        missing = np.full(len(values), np.nan)
+        seconds = [values[:, c] if c >= 0 else missing for c in self.columns[vocabulary.dates]]
+        wider = np.hstack([values, *map(parts_of_dates, seconds)])
+        self.columns[vocabulary.inputs :] = range(values.shape[1], wider.shape[1])
+        self.batch = replace(self.batch, values=wider)
+
     def _fill_category(
         self, position: int, column: int, index: int, new_names: NewNames, provisional: bool
     ) -> None:
@@ -157,7 +215,7 @@ class Translation:
             name: vocabulary.positions[name] for name in columns if name in vocabulary.positions
         }
         waiting = {name: values[columns[name]] for name in columns if name not in positions}
-        self.columns[len(vocabulary.positions) :] = -1
+        self.columns[len(vocabulary.positions) : vocabulary.inputs] = -1
         if provisional:
             positions |= vocabulary.place(waiting, new_names)
         elif not vocabulary.has_spare_slot():
@@ -191,12 +249,12 @@ def _column_names(vocabulary: Vocabulary, batch: Batch) -> tuple[str, ...]:
 
 def _with_model_kinds(vocabulary: Vocabulary, batch: Batch, names: tuple[str, ...]) -> Batch:
     """Read again any column that the stream and the model take for different kinds."""
+    coded = {*vocabulary.categories, *vocabulary.texts}
     differing = [
         column
         for column, name in enumerate(names)
         if (name in vocabulary.positions or vocabulary.has_spare_slot())
-        and (column in batch.categories)
-        != (vocabulary.positions.get(name) in vocabulary.categories)
+        and (column in batch.categories) != (vocabulary.positions.get(name) in coded)
     ]
     if not differing:
         return batch

@@ -6,25 +6,29 @@ import warnings
 import zlib
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from enum import Enum
-from typing import Any
+from enum import Enum, Flag, auto
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rillet._native.core import PlainRows, category_bucket, known_code
+from rillet._native.core import PlainRows, category_bucket, date_parts, known_code
 from rillet.errors import RilletWarning, StreamError
 from rillet.limits import CATEGORY_BUCKETS, MAX_CLASSES, MAX_NAME_BYTES, NAMED_CATEGORIES
+from rillet.model.terms import terms_of_keys, utf8, words_of
 from rillet.rows.batch import Batch
 from rillet.rows.cells import canonical, flatten, is_number, tells_kind, to_number
+from rillet.rows.kinds import feature_of_value
 from rillet.rows.spellings import Spellings
-from rillet.schema import Feature, Schema, as_label, is_too_long
+from rillet.schema import Feature, Kind, Schema, as_label, check_feature_limit, is_too_long
 
 # Dictionary entries that the core makes if, and only if, it learns the row.
 NewNames = list[tuple[dict[Any, Any], Any, Any]]
 
 # The code of a class that the model cannot take.
 REFUSED_CLASS = MAX_CLASSES
+
+DATE_PARTS: tuple[Literal["hour", "weekday"], ...] = ("hour", "weekday")
 
 _NAMES_TO_JUDGE = 64
 
@@ -36,19 +40,24 @@ class CoreLabel(Enum):
     NORMAL = 0
 
 
+class Reads(Flag):
+    """What a learner takes beside numbers and whole codes."""
+
+    NOTHING = 0
+    TERMS = auto()
+    CALENDAR = auto()
+
+
 def keep_names(names: NewNames) -> None:
     for table, key, value in names:
         table[key] = value
 
 
-def _utf8(text: str) -> bytes:
-    return text.encode(errors="surrogatepass")
-
-
 class Categories:
     """The codes of one nominal feature: names in the order learned, then buckets."""
 
-    def __init__(self, feature: Feature) -> None:
+    def __init__(self, feature: Feature, reads: Reads) -> None:
+        self.is_fine = Reads.TERMS in reads
         self.codes = {str(canonical(value)): code for code, value in enumerate(feature.categories)}
         self._name = feature.name
         self.named = 0 if feature.kind == "hashed" else NAMED_CATEGORIES
@@ -67,9 +76,8 @@ class Categories:
         code = self.codes.get(text)
         if code is not None:
             return code
-        utf8 = _utf8(text)
-        if len(self.codes) >= self.named or len(utf8) > MAX_NAME_BYTES:
-            return self.named + category_bucket(utf8)
+        if len(spelling := utf8(text)) > MAX_NAME_BYTES or len(self.codes) >= self.named:
+            return self.named + category_bucket(spelling, self.is_fine)
         if len(self.codes) == _NAMES_TO_JUDGE:
             self._warn_of_numbers()
         new_names.append((self.codes, text, len(self.codes)))
@@ -93,20 +101,35 @@ class Vocabulary:
     ----------
     schema
         The one that the engine was made for.
+    inputs, width
+        The positions that names may take, and all of the engine's. An hour and a weekday follow
+        the former for each of ``dates``.
+    texts, dates
+        The positions of the features that are read as words, and of those that give an hour.
+    takes_other_keys
+        Whether keys that are no features give terms. A long category then does too.
     unsettled
         The positions of features whose kind may still change. An engine's kinds are fixed, so one
         that turns out nominal gives the engine its codes as numbers.
     """
 
-    def __init__(self, schema: Schema) -> None:
-        self.schema = schema
-        self.width = len(schema.features) + schema.spare_features
+    def __init__(self, schema: Schema, reads: Reads = Reads.NOTHING) -> None:
+        self.schema, self.reads = schema, reads
+        kinds = [feature.kind for feature in schema.features]
+        self.texts = [j for j, kind in enumerate(kinds) if kind == "text" and Reads.TERMS in reads]
+        self.dates = [
+            j for j, kind in enumerate(kinds) if kind == "date" and Reads.CALENDAR in reads
+        ]
+        self.takes_other_keys = schema.other_keys and Reads.TERMS in reads
+        self.inputs = len(schema.features) + schema.spare_features
+        self.width = self.inputs + len(DATE_PARTS) * len(self.dates)
+        check_feature_limit(self.width, "A date counts as three. Leave some out.")
         self.front_end_bytes = schema.front_end.nbytes if schema.front_end else 0
         self.positions = {feature.name: j for j, feature in enumerate(schema.features)}
         self.categories = {
-            j: Categories(feature)
+            j: Categories(feature, reads)
             for j, feature in enumerate(schema.features)
-            if feature.kind != "numeric"
+            if not feature.holds_numbers and j not in self.texts
         }
         self.labels: dict[int, Hashable] = dict(enumerate(schema.classes or ()))
         self.label_codes = {str(canonical(label)): code for code, label in self.labels.items()}
@@ -119,18 +142,23 @@ class Vocabulary:
     def settle(self, kinds: Mapping[int, Feature]) -> None:
         """Read these features, which are numeric to the engine, as of these kinds."""
         for j, feature in kinds.items():
-            if feature.kind == "numeric":
+            if feature.holds_numbers:
                 self.categories.pop(j, None)
+            elif feature.kind == "text" and Reads.TERMS in self.reads:
+                self.categories.pop(j, None)
+                self.texts = sorted({*self.texts, j})
             else:
-                self.categories.setdefault(j, Categories(Feature(feature.name, "nominal")))
+                self.categories.setdefault(
+                    j, Categories(Feature(feature.name, "nominal"), self.reads)
+                )
             self.unsettled = self.unsettled | {j} if feature.is_unsettled else self.unsettled - {j}
         self.categories = dict(sorted(self.categories.items()))
         self._features = tuple(map(self._as_it_is_read, range(len(self.schema.features))))
-        # An empty table sends any value of an unsettled feature the long way.
-        codes = {j: dict[str, int]() for j in self.unsettled}
+        # An empty table sends any value of such a feature the long way.
+        codes = {j: dict[str, int]() for j in (*self.unsettled, *self.texts, *self.dates)}
         codes |= {j: each.codes for j, each in self.categories.items()}
         self.plain_rows = PlainRows(
-            self.width, self.positions, codes, self.labels, self.label_codes
+            self.width, self.positions, codes, self.labels, self.label_codes, self.takes_other_keys
         )
 
     def settle_by_row(self, x: Any) -> bool:
@@ -139,7 +167,7 @@ class Vocabulary:
         row = self._named(x) if empty else {}
         values = {j: row.get(self._features[j].name) for j in empty}
         kinds = {
-            j: Feature(self._features[j].name, "numeric" if is_number(value) else "nominal")
+            j: feature_of_value(self._features[j].name, value)
             for j, value in values.items()
             if tells_kind(value)
         }
@@ -158,10 +186,11 @@ class Vocabulary:
             self.settle(kinds)
 
     def is_recoded(self, position: int) -> bool:
-        return position in self.categories and self.schema.features[position].kind == "numeric"
+        is_text = position in self.categories or position in self.texts
+        return is_text and self.schema.features[position].kind == "numeric"
 
     def current_schema(self) -> Schema:
-        if not any(map(self.is_recoded, self.categories)):
+        if not any(map(self.is_recoded, (*self.categories, *self.texts))):
             return self.schema
         return replace(self.schema, features=self._features)
 
@@ -171,6 +200,8 @@ class Vocabulary:
         meanings = [self.width, list(self.positions), categories, list(self.label_codes)]
         if front_end := self.schema.front_end:
             meanings.append([front_end.window, front_end.hop, front_end.compact])
+        if self.texts or self.dates:
+            meanings += [self.texts, self.dates]
         return zlib.crc32(json.dumps(meanings).encode())
 
     def known_categories(self) -> NDArray[np.uint16]:
@@ -184,9 +215,26 @@ class Vocabulary:
         late = list(self.positions)[len(self.schema.features) :]
         return self._features + tuple(map(Feature, late))
 
+    def position_names(self) -> list[str]:
+        """For each of the engine's. That of a spare slot is empty."""
+        names = [*self.positions, *[""] * (self.inputs - len(self.positions))]
+        return names + [f"{names[j]}.{part}" for j in self.dates for part in DATE_PARTS]
+
+    def may_have_terms(self) -> bool:
+        may_be_text = self.unsettled and Reads.TERMS in self.reads
+        return bool(self.texts or self.takes_other_keys or may_be_text)
+
+    def worded(self) -> list[int]:
+        """The positions of the features that may give terms, in order."""
+        return sorted({*self.texts, *(self.categories if self.takes_other_keys else ())})
+
+    def words_at(self, position: int, value: object) -> list[float]:
+        name = self.schema.features[position].name
+        return words_of(name, value, is_category=position in self.categories)
+
     def metadata_bytes(self) -> int:
         tables = [self.positions, self.label_codes, *(c.codes for c in self.categories.values())]
-        return sum(len(_utf8(name)) for table in tables for name in table)
+        return sum(len(utf8(name)) for table in tables for name in table)
 
     def encode_label(self, label: Any, new_names: NewNames) -> int:
         if (
@@ -219,18 +267,26 @@ class Vocabulary:
         if (row := self.plain_rows.read(x)) is not None:
             return row
         row = [math.nan] * self.width
-        unplaced = {}
-        for name, value in self._named(x).items():
+        unplaced, named = {}, self._named(x)
+        for name, value in named.items():
             position = self.positions.get(name)
             if position is None:
                 unplaced[name] = value
             elif position in self.categories:
                 row[position] = self.categories[position].encode(value, new_names)
-            else:
+            elif position not in self.texts:
                 row[position] = value if type(value) is float else self.number(name, value)
-        if unplaced:
+        if unplaced and self.has_spare_slot():
             for name, position in self.place(unplaced, new_names).items():
-                row[position] = _number(name, unplaced[name])
+                row[position] = _number(name, unplaced.pop(name))
+        row[self.inputs :] = [part for j in self.dates for part in date_parts(row[j])]
+        for j in self.worded():
+            row += (words := self.words_at(j, named.get(self.schema.features[j].name)))
+            if j not in self.categories:
+                row[j] = len(words) or math.nan
+        if self.takes_other_keys:
+            return row + terms_of_keys(unplaced)
+        self.warn_ignored([name for name in sorted(unplaced) if canonical(unplaced[name])])
         return row
 
     def number(self, name: str, value: object) -> float:
@@ -240,19 +296,19 @@ class Vocabulary:
         return _number(name, value)
 
     def has_spare_slot(self) -> bool:
-        return len(self.positions) < self.width
+        return len(self.positions) < self.inputs
 
     def place(self, unplaced: Mapping[str, Any], new_names: NewNames) -> dict[str, int]:
         """Give spare slots to the new features that have a value, in the order of their names."""
         present = sorted(name for name, value in unplaced.items() if canonical(value) is not None)
         short = (name for name in present if not is_too_long(name))
-        placed = dict(zip(short, range(len(self.positions), self.width), strict=False))
+        placed = dict(zip(short, range(len(self.positions), self.inputs), strict=False))
         new_names += [(self.positions, name, position) for name, position in placed.items()]
         self.warn_ignored([name for name in present if name not in placed])
         return placed
 
     def warn_ignored(self, names: list[str]) -> None:
-        if names and not self._has_warned:
+        if names and not (self._has_warned or self.takes_other_keys):
             self._has_warned = True
             warnings.warn(
                 f"The model has no feature {names[0][:80]!r}, so it and any other new names are "
@@ -264,7 +320,8 @@ class Vocabulary:
     def _as_it_is_read(self, position: int) -> Feature:
         feature, is_unsettled = self.schema.features[position], position in self.unsettled
         if self.is_recoded(position):
-            return Feature(feature.name, "nominal", is_unsettled=is_unsettled)
+            kind: Kind = "text" if position in self.texts else "nominal"
+            return Feature(feature.name, kind, is_unsettled=is_unsettled)
         return (
             Feature(feature.name, is_unsettled=is_unsettled)
             if is_unsettled or feature.is_unsettled

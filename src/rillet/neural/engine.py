@@ -73,7 +73,14 @@ class SegmentEngine:
     def free_rows(self) -> int:
         return max(self.shape.segment_rows - self._waiting.count, 1)
 
-    def learn(self, values: list[float], label: int, weight: float, names: NewNames) -> None:
+    def learn(
+        self,
+        values: list[float],
+        label: int,
+        weight: float,
+        names: NewNames,
+        given: tuple[float, float],
+    ) -> None:
         self.take((np.array([values], np.float64), np.array([label]), np.array([weight])), names)
 
     def take(self, rows: Rows, names: NewNames, *, early: bool = True) -> None:

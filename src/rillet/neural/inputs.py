@@ -34,7 +34,7 @@ class Inputs:
             if each.categories
             else _UNLISTED_SLOTS
             for j, each in enumerate(schema.features)
-            if each.kind != "numeric"
+            if not each.holds_numbers
         }
         self.numeric = np.setdiff1d(np.arange(self.columns), list(self.slots))
         self.count = len(self.numeric) + sum(self.slots.values())

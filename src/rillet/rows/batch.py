@@ -3,13 +3,14 @@
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rillet.rows.cells import canonical
-from rillet.rows.table import Column, object_column
+from rillet.rows.table import Column, joined_keys, object_column
 from rillet.schema import Feature
 
 Positions = range | NDArray[np.intp]
@@ -69,20 +70,35 @@ class Targets:
 
 @dataclass(frozen=True, kw_only=True)
 class LateTargets(Targets):
-    """Numbers, with the interval that each row was given when it was predicted.
+    """With what each row was given when it was predicted, as `Outcome.given` has it.
 
-    That is in row ``answered_at`` of the same step's outcome or, where this is -1, in
-    ``intervals``. A row that has neither is not late.
+    That is in row ``answered_at`` of the same step's outcome or, where this is -1, in ``given``.
+    A row that has neither is not late.
     """
 
-    intervals: NDArray[np.float64]
+    given: NDArray[np.float64]
     answered_at: NDArray[np.int64]
 
     @classmethod
     def of(cls, targets: Targets) -> Self:
         rows = len(targets.values)
-        blank = np.full((rows, 2), np.nan)
-        return cls(targets.values, intervals=blank, answered_at=np.full(rows, -1, np.int64))
+        blank, nowhere = np.full((rows, 2), np.nan), np.full(rows, -1, np.int64)
+        return cls(targets.values, targets.classes, given=blank, answered_at=nowhere)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Those of some rows, one row's after another's. ``starts`` also has where the last ends."""
+
+    values: NDArray[np.float64]
+    starts: NDArray[np.int64]
+    most: int
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[float]]) -> Self:
+        counts = [0, *map(len, rows)]
+        values = np.fromiter(chain.from_iterable(rows), np.float64)
+        return cls(values, np.cumsum(counts, dtype=np.int64), max(counts))
 
 
 @dataclass(frozen=True)
@@ -94,10 +110,10 @@ class Batch:
     features
         The columns of ``values``.
     values
-        C-contiguous, one row per row. NaN is missing. A nominal or hashed
-        column holds indices into its list in ``categories``.
+        C-contiguous, one row per row. NaN is missing. A column that is not of numbers
+        holds indices into its list in ``categories``.
     categories
-        For each nominal or hashed column, by position: raw values, distinct
+        For each of those columns, by position: raw values, distinct
         by canonical text, each spelled as it first came.
     weights
         Finite and not negative; None when all are 1.
@@ -111,6 +127,8 @@ class Batch:
         For each row, when it is to be predicted and when its label arrives.
     recordings
         For samples: a new recording starts wherever any of these changes.
+    other_keys
+        As in `Table`.
     """
 
     features: tuple[Feature, ...]
@@ -123,6 +141,7 @@ class Batch:
     groups: Targets | None = None
     times: NDArray[np.float64] | None = None
     recordings: Sequence[Targets] = ()
+    other_keys: NDArray[np.object_] | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -164,18 +183,20 @@ class Batch:
             None if self.groups is None else self.groups[rows],
             None if self.times is None else self.times[rows],
             [each[rows] for each in self.recordings],
+            None if self.other_keys is None else self.other_keys[rows],
         )
 
     def dicts(self) -> Iterator[dict[str, Any]]:
         """Each row's raw values by name, without the missing ones."""
         names = [feature.name for feature in self.features]
         categories = [self.categories.get(column) for column in range(len(names))]
-        for row in self.values:
-            yield {
+        for at, row in enumerate(self.values):
+            named = {
                 name: value if raw is None else raw[int(value)]
                 for name, raw, value in zip(names, categories, row.tolist(), strict=True)
                 if not math.isnan(value)
             }
+            yield named if self.other_keys is None else named | (self.other_keys[at] or {})
 
 
 def joined(batches: Sequence[Batch]) -> Batch:
@@ -203,6 +224,7 @@ def joined(batches: Sequence[Batch]) -> Batch:
         np.concatenate([_array(batch.positions) for batch in batches]),
         groups=_joined_targets(groups) if groups else None,
         times=np.concatenate(times) if times else None,
+        other_keys=joined_keys([(batch.other_keys, len(batch)) for batch in batches]),
     )
 
 

@@ -27,6 +27,8 @@ class Columns:
         False if the first row is data.
     keep
         Columns to pass through, which are then no features.
+    id
+        The column by which a later label finds its row. It passes through, before ``keep``.
     holdout_by, time, label_time
         Columns that say which rows are learned, and when. The first and last are among ``ignore``.
     recording
@@ -46,6 +48,8 @@ class Columns:
         Those that a model has met beyond its schema's, by the feature's name.
     spare_features
         How many new names may still become features.
+    other_keys
+        As in `Schema`.
     dates, notations, order, remarks, description
         As found by reading. ``notations`` describes each unusual way of writing numbers or dates.
         ``order`` has the header's names, unless they are just the features and then the label.
@@ -55,8 +59,10 @@ class Columns:
     header: bool = True
     ignore: tuple[str, ...] = ()
     nominal: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
     weight: str | None = None
     keep: tuple[str, ...] = ()
+    id: str | None = None
     holdout_by: str | None = None
     time: str | None = None
     label_time: str | None = None
@@ -69,6 +75,7 @@ class Columns:
     classes: tuple[Hashable, ...] = ()
     categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
     spare_features: int = 0
+    other_keys: bool = False
     dates: tuple[str, ...] = ()
     notations: Mapping[str, str] = field(default_factory=dict)
     order: tuple[str, ...] = ()
@@ -83,8 +90,10 @@ class Columns:
         header: bool = True,
         ignore: Iterable[str] | None = (),
         nominal: Iterable[str] | None = (),
+        text: Iterable[str] | None = (),
         weight: object = None,
         keep: Iterable[str] | None = (),
+        id: object = None,
         schema: object = None,
         holdout_by: object = None,
         time: object = None,
@@ -120,7 +129,9 @@ class Columns:
             header=header,
             ignore=(*_names(ignore), *no_features),
             nominal=_names(nominal),
+            text=_names(text),
             weight=_name(weight),
+            id=_name(id),
             keep=_names(keep),
             holdout_by=_name(holdout_by),
             time=_name(time),
@@ -133,6 +144,7 @@ class Columns:
             features=inputs_of(schema) if schema else None,
             classes=schema.classes or () if schema else (),
             spare_features=schema.spare_features if schema else 0,
+            other_keys=bool(schema and schema.other_keys),
         )
 
     @property
@@ -148,6 +160,13 @@ class Columns:
             "--label-time": self.label_time,
         }
         return {flag: name for flag, name in named.items() if name is not None}
+
+    @property
+    def named(self) -> list[str]:
+        """All the columns that have a role."""
+        roles = self.target, self.weight, self.id, self.time
+        lists = *self.feature_names, *self.ignore, *self.keep, *self.nominal, *self.text
+        return [name for name in (*lists, *roles) if name is not None]
 
     @property
     def width(self) -> int:
@@ -199,13 +218,13 @@ class Columns:
     def described(self, remarks: Sequence[str] = ()) -> Self:
         """With the line for the user, which stays short however many columns there are."""
         features, kinds = self.features or (), []
-        if numbers := sum(each.kind == "numeric" for each in features) - len(self.dates):
+        if numbers := sum(each.holds_numbers for each in features) - len(self.dates):
             kinds.append(f"{numbers:,} numeric")
         if self.dates:
             kinds.append(f"{counted(len(self.dates), 'date')} ({some_of(self.dates)})")
-        for kind in ("nominal", "hashed"):
+        for kind, words in (("nominal", ""), ("hashed", ""), ("text", " read as words")):
             if names := [each.name for each in features if each.kind == kind]:
-                kinds.append(f"{len(names):,} {kind} ({some_of(names)})")
+                kinds.append(f"{len(names):,} {kind}{words} ({some_of(names)})")
 
         parts = [f"{counted(len(features), 'feature')}: {', '.join(kinds)}"]
         if front_end := self.front_end:
@@ -220,7 +239,9 @@ class Columns:
             parts.append(f"recording: {some_of([self.recording])}")
         if self.weight is not None:
             parts.append(f"weight: {some_of([self.weight])}")
-        if ignored := [name for name in self.ignore if name != self.recording]:
+        if self.id is not None:
+            parts.append(f"ID: {some_of([self.id])}")
+        if ignored := [name for name in self.ignore if name not in (self.recording, self.id)]:
             parts.append(f"ignored: {some_of(ignored)}")
         if oddities := [*remarks, *sorted(set(self.notations.values()))]:
             parts.append(f"read with {', '.join(oddities)}")

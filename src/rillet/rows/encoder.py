@@ -52,7 +52,7 @@ def encode_features(
     mistakes: dict[int, tuple[str, NotANumber]] = {}
     for index, (position, feature) in enumerate(features.items()):
         column = table.columns[position]
-        if feature.kind == "numeric":
+        if feature.holds_numbers:
             by_feature[index], unread = to_numbers(column, notations.get(position, PLAIN))
             for row, mistake in () if feature.is_unsettled else unread.items():
                 mistakes.setdefault(row, (feature.name, mistake))
@@ -82,14 +82,15 @@ def encode_features(
     if mistakes:
         raise BadValues(table, mistakes, fault)
     values = np.ascontiguousarray(by_feature.T)
-    return Batch(tuple(features.values()), values, categories, Targets.unknown(table.rows))
+    targets = Targets.unknown(table.rows)
+    return Batch(tuple(features.values()), values, categories, targets, other_keys=table.other_keys)
 
 
 def _words_in_place_of_numbers(
     table: Table, features: Mapping[int, Feature], row: int
 ) -> list[str]:
     """The row's text in the first numeric columns, if they have nothing else."""
-    numeric = islice((p for p, each in features.items() if each.kind == "numeric"), 8)
+    numeric = islice((p for p, each in features.items() if each.holds_numbers), 8)
     cells = [table.columns[position][row : row + 1].tolist()[0] for position in numeric]
     words = [str(cell) for cell in cells if canonical(cell) is not None]
     return words if len(words) > 1 and not re.search(r"(?m)^\W*\d", "\n".join(words)) else []

@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from rillet.rows.batch import Batch, Targets
 from rillet.rows.cells import canonical, flatten, is_nested
 from rillet.rows.encoder import encode_features
 from rillet.rows.kinds import inferred_feature
-from rillet.rows.table import Column, Table, object_column
+from rillet.rows.table import Column, Table, count_from, object_column
 from rillet.schema import Feature, check_feature_limit, is_too_long, positional_names
 
 Row = Mapping[str, Any]
@@ -24,18 +25,25 @@ _BEYOND_PYTHON = (OverflowError, ValueError, LookupError)
 
 
 class DictColumns:
-    """A new name that has a value takes a spare feature, as it does in a model."""
+    """A new name that has a value takes a spare feature, as in a model, or is an other key."""
 
     def __init__(
-        self, names: Iterable[str], spare_features: int, warned: set[str] | None = None
+        self,
+        names: Iterable[str],
+        spare_features: int,
+        warned: set[str] | None = None,
+        *,
+        other_keys: bool = False,
     ) -> None:
         self._names = dict.fromkeys(names)
         self._room = len(self._names) + spare_features
         self._warned = set() if warned is None else warned
+        self._has_other_keys = other_keys
 
     def for_one_pass(self) -> "DictColumns":
         """Each pass over a stream admits names of its own, and only one of them warns."""
-        return DictColumns(self._names, self._room - len(self._names), self._warned)
+        spare = self._room - len(self._names)
+        return DictColumns(self._names, spare, self._warned, other_keys=self._has_other_keys)
 
     def add(self, name: str) -> None:
         """A column of its own, whatever the spare features."""
@@ -51,7 +59,7 @@ class DictColumns:
         return [] if row.keys() <= known else sorted(row.keys() - known)
 
     def admit(self, name: str, value: object, place: str) -> None:
-        if canonical(value) is None:
+        if self._has_other_keys or canonical(value) is None:
             return
         if len(self._names) < self._room and not is_too_long(name):
             self._names[name] = None
@@ -68,7 +76,18 @@ class DictColumns:
         self, rows: Sequence[Row], place: Callable[[int], str], *, from_text: bool = False
     ) -> Table:
         columns = [object_column([row.get(name) for row in rows]) for name in self._names]
-        return Table(self.names, columns, len(rows), place, from_text=from_text)
+        table = Table(self.names, columns, len(rows), place, from_text=from_text)
+        if not self._has_other_keys or all(row.keys() <= self._names.keys() for row in rows):
+            return table
+        others = [
+            {
+                key: value
+                for key, value in row.items()
+                if key not in self._names and value is not None
+            }
+            for row in rows
+        ]
+        return replace(table, other_keys=object_column([each or None for each in others]))
 
 
 def is_frame(source: object) -> bool:
@@ -78,8 +97,11 @@ def is_frame(source: object) -> bool:
     return hasattr(source, "schema") and hasattr(source, "__arrow_c_stream__")
 
 
-def to_table(X: Any, names: Sequence[str] | None = None) -> Table:
-    """The raw columns of X. ``names`` are for an X that has none of its own."""
+def to_table(X: Any, names: Sequence[str] | None = None, *, other_keys: bool = False) -> Table:
+    """The raw columns of X. ``names`` are for an X that has none of its own.
+
+    With ``other_keys``, they are also all the columns of dicts, or else the first one's keys are.
+    """
     if is_frame(X):
         table = _pandas_table(X) if hasattr(X, "iloc") else _arrow_table(X)
         check_names(table.names)
@@ -91,7 +113,10 @@ def to_table(X: Any, names: Sequence[str] | None = None) -> Table:
     elif isinstance(X, Iterable) and not isinstance(X, str | bytes | Mapping):
         rows = list(X)
         if rows and all(isinstance(row, Mapping) for row in rows):
-            return _dict_table([flatten(row) for row in rows])
+            flat = [flatten(row) for row in rows]
+            if other_keys:
+                return DictColumns(names or flat[0], 0, other_keys=True).table(flat, count_from(1))
+            return _dict_table(flat)
         matrix = _matrix(rows, len(names or ()))
     else:
         raise StreamError(
@@ -145,7 +170,7 @@ def encode_table(table: Table, given: tuple[Feature, ...] | None) -> Batch:
     matrix = table.columns
     if isinstance(matrix, np.ndarray) and matrix.dtype.kind in "biuf":
         features = given or tuple(map(Feature, table.names))
-        if all(feature.kind == "numeric" and not feature.is_unsettled for feature in features):
+        if all(feature.holds_numbers and not feature.is_unsettled for feature in features):
             values = np.ascontiguousarray(matrix.T, dtype=np.float64)
             return Batch(features, values, {}, Targets.unknown(table.rows))
     known = table.declared | {each.name: each for each in given or () if not each.is_unsettled}

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from rillet.rows.batch import Targets
+from rillet.rows.batch import Batch, Targets
 from rillet.rows.cells import BOOLEANS, MISSING_NUMBER, canonical, to_number
 from rillet.rows.notation import PLAIN, YES_AND_NO, Notation
 from rillet.rows.table import Column, Table, cast_numbers, factorize
@@ -50,6 +50,27 @@ def row_hashes(
     known = targets.known.astype(np.uint64)
     label_byte = (label % np.uint64(LABEL_BYTE) + np.uint64(1)) * known
     return np.column_stack([_mixed(whole) << np.uint64(8) | label_byte, _mixed(lesson) * known])
+
+
+def feature_hashes(batch: Batch) -> NDArray[np.uint64]:
+    """For each row, of its features and other keys."""
+    total = np.zeros(len(batch), np.uint64)
+    for column, feature in enumerate(batch.features):
+        values = batch.values[:, column]
+        if (raw := batch.categories.get(column)) is not None:
+            used, places = np.unique(values, return_inverse=True)
+            texts = (None if math.isnan(at) else canonical(raw[int(at)]) for at in used.tolist())
+            values = np.array([np.nan if each is None else _of_text(each) for each in texts])[
+                places
+            ]
+        total += _cell_hashes(values, feature.name)
+    if batch.other_keys is not None:
+        texts = (
+            each and str([(key, canonical(each[key])) for key in sorted(each)])
+            for each in batch.other_keys
+        )
+        total += _cell_hashes(np.array([_of_text(each) if each else np.nan for each in texts]), "")
+    return _mixed(total)
 
 
 def _numbers(column: Column, notation: Notation, is_feature: bool) -> NDArray[np.float64]:

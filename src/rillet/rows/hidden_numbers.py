@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from rillet.errors import RilletWarning, WrongColumns
 from rillet.rows.table import Column, cast_numbers, factorize
+from rillet.schema import Feature
 
 # Fewer different values than this are learned well enough as categories.
 _FEWEST_VALUES = 20
@@ -29,7 +30,15 @@ _GROUPS = re.compile(r"\d++(?: \d++)++")
 _GROUPS_TO_MISS_A_ZERO = 60
 
 
-def check_categories(name: str, column: Column) -> None:
+def check_values(feature: Feature, column: Column) -> None:
+    """For a column whose kind was taken from these."""
+    if feature.holds_numbers:
+        _check_numbers(feature.name, column)
+    else:
+        _check_categories(feature.name, column, is_text=feature.kind == "text")
+
+
+def _check_categories(name: str, column: Column, *, is_text: bool) -> None:
     """Refuse a column that plainly holds measurements, and warn of one that may."""
     codes, values = factorize(column)
     texts = [each.strip()[:_LONGEST_EXAMINED] for each in values if isinstance(each, str)]
@@ -51,15 +60,16 @@ def check_categories(name: str, column: Column) -> None:
         raise _refusal(name, example, "each value would be a category of its own")
     if len(texts) >= _FEWEST_VALUES and (has_fractions or _NAME_OR_MEASUREMENT.search(usual)):
         warnings.warn(
-            f"Column {name[:80]!r} is read as categories, though it has numbers inside text, such "
-            f"as {example[:60]!r}. If they are measurements, give each a column without other "
-            "text. If not, pass the column to --nominal or --ignore.",
+            f"Column {name[:80]!r} is read as {'words' if is_text else 'categories'}, though it "
+            f"has numbers inside text, such as {example[:60]!r}. If they are measurements, give "
+            "each a column without other text. If not, pass the column to "
+            f"{'--text' if is_text else '--nominal'} or --ignore.",
             RilletWarning,
             stacklevel=2,
         )
 
 
-def check_numbers(name: str, column: Column) -> None:
+def _check_numbers(name: str, column: Column) -> None:
     """Refuse readings of three digits that pass for one number with spaces in it."""
     if cast_numbers(column[:1]) is not None:
         return

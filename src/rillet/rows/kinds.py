@@ -5,10 +5,12 @@ import re
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
+from itertools import islice
 
 import numpy as np
 
-from rillet.rows.cells import BOOLEANS, MISSING_TEXT, canonical, tells_kind
+from rillet.limits import SAMPLE_ROWS
+from rillet.rows.cells import BOOLEANS, MISSING_TEXT, canonical, is_number, tells_kind
 from rillet.rows.notation import (
     DAY_FIRST,
     DECIMAL_COMMAS,
@@ -19,6 +21,7 @@ from rillet.rows.notation import (
     YES_AND_NO,
     Notation,
     either,
+    is_written_date,
 )
 from rillet.rows.table import Column, Table, cast_numbers, factorize, to_codes
 from rillet.schema import Feature
@@ -28,6 +31,15 @@ _OCTET = r"(?:25[0-5]|2[0-4]\d|1?[1-9]?\d|10\d)"
 _IP_ADDRESS = re.compile(rf"{_OCTET}(?:\.{_OCTET}){{3}}")
 # Fewer different quantities than this, such as "8 GB" and "16 GB", are categories.
 _FEWEST_QUANTITIES = 20
+# What stands between blanks and has a letter, or two characters of a script without blanks.
+_WORD = re.compile(
+    r"[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]{2}|(?<!\S)(?=\S*[^\W\d_])[^\s\u3040-\u9fff\u0e00-\u109f]+"
+)
+_WORDS_OF_A_PHRASE, _WORDS_OF_A_SENTENCE = 2, 4
+_FEWEST_PHRASES = 50
+# Different values among the rows.
+_VARIED_SHARE = 0.4
+_DATES_TO_JUDGE = 16
 _PAIRS_OF_ANSWERS = ({"yes", "no"}, {"y", "n"}, {"t", "f"})
 
 
@@ -46,7 +58,52 @@ def inferred_feature(name: str, column: Column, *, from_text: bool = False) -> F
     """A column is numeric until it has values that tell."""
     if _tells_nothing(column, from_text=from_text):
         return Feature(name, is_unsettled=True)
-    return Feature(name, "numeric" if holds_numbers(column, from_text=from_text) else "nominal")
+    if holds_numbers(column, from_text=from_text):
+        return Feature(name, "date" if _holds_only_dates(column, from_text) else "numeric")
+    return Feature(name, "text" if holds_text(column) else "nominal")
+
+
+def feature_of_value(name: str, value: object) -> Feature:
+    """For a stream of which only this one is known."""
+    if not tells_kind(value):
+        return Feature(name, is_unsettled=True)
+    if is_number(value):
+        return Feature(name, "date" if _is_date(value) else "numeric")
+    return Feature(name, "text" if _count_words(value) >= _WORDS_OF_A_SENTENCE else "nominal")
+
+
+def holds_text(column: Column) -> bool:
+    """Whether the values are phrases, and too varied to be learned as categories."""
+    codes, values = factorize(column[:SAMPLE_ROWS])
+    counts = np.bincount(codes, minlength=len(values)).tolist()
+    found = [(v, n) for v, n in zip(values, counts, strict=True) if n and tells_kind(v)]
+    if len(found) < _VARIED_SHARE * sum(n for _, n in found):
+        return False
+    least = _WORDS_OF_A_PHRASE if len(found) >= _FEWEST_PHRASES else _WORDS_OF_A_SENTENCE
+    return 2 * sum(_count_words(value) >= least for value, _ in found) > len(found)
+
+
+def _count_words(value: object) -> int:
+    """Up to a sentence's."""
+    words = _WORD.finditer(value if isinstance(value, str) else str(value))
+    return len(list(islice(words, _WORDS_OF_A_SENTENCE)))
+
+
+def _is_date(value: object) -> bool:
+    if isinstance(value, str):
+        return value.count("-") >= 2 and value.strip()[:4].isdigit()
+    return isinstance(value, date | np.datetime64)
+
+
+def _holds_only_dates(column: Column, from_text: bool) -> bool:
+    """By most of the first values, however they are written."""
+    if isinstance(column, np.ndarray) and column.dtype.kind != "O":
+        return bool(column.dtype.kind == "M")
+    if cast_numbers(column) is not None:
+        return False
+    values = telling_values(column[:SAMPLE_ROWS], _DATES_TO_JUDGE, from_text=from_text)
+    dates = sum(_is_date(each) or (from_text and is_written_date(str(each))) for each in values)
+    return 2 * dates > len(values)
 
 
 def holds_numbers(column: Column, *, from_text: bool = False) -> bool:
@@ -87,11 +144,7 @@ def holds_dates(column: Column, notation: Notation | None = None) -> bool:
         return True
     if notation and notation.reads_dates:
         return True
-    return cast_numbers(column) is None and any(
-        isinstance(value, date | np.datetime64)
-        or (isinstance(value, str) and value.count("-") >= 2 and value.strip()[:4].isdigit())
-        for value in factorize(column)[1]
-    )
+    return cast_numbers(column) is None and any(map(_is_date, factorize(column)[1]))
 
 
 def settle_notations(

@@ -81,6 +81,10 @@ def _midnight(day: str, formats: tuple[str, ...]) -> float:
     raise ValueError(f"{day!r} is not a date")
 
 
+def is_written_date(text: str) -> bool:
+    return _DATE_AND_TIME.fullmatch(text.strip()) is not None
+
+
 def _read_date(formats: tuple[str, ...], text: str) -> float:
     parts = _DATE_AND_TIME.fullmatch(text)
     if parts is None:

@@ -53,6 +53,8 @@ class Table:
         The one that the rows are from, if the source is a folder.
     added
         The columns that only tell which file that is.
+    other_keys
+        For each row, a dict of its keys that are no columns, or None. None if no row has any.
     """
 
     names: tuple[str, ...]
@@ -64,6 +66,7 @@ class Table:
     is_cut: bool = False
     file: Path | None = None
     added: tuple[str, ...] = ()
+    other_keys: NDArray[np.object_] | None = None
 
     def slice(self, start: int, stop: int) -> "Table":
         stop = min(stop, self.rows)
@@ -75,6 +78,7 @@ class Table:
             rows=stop - start,
             place=lambda row: self.place(start + row),
             is_cut=self.is_cut and stop == self.rows,
+            other_keys=None if self.other_keys is None else self.other_keys[start:stop],
         )
 
     def widened(self, names: tuple[str, ...]) -> "Table":
@@ -96,6 +100,7 @@ class Table:
             rows=len(rows),
             place=lambda row: self.place(int(rows[row])),
             is_cut=self.is_cut and int(rows[-1]) == self.rows - 1,
+            other_keys=None if self.other_keys is None else self.other_keys[rows],
         )
 
 
@@ -158,7 +163,15 @@ def joined_tables(parts: Sequence[Table]) -> Table:
 
     whole = [part.widened(parts[-1].names).columns for part in parts]
     columns = [concatenated(each) for each in zip(*whole, strict=True)]
-    return replace(parts[-1], columns=columns, rows=starts[-1], place=place)
+    keys = joined_keys([(part.other_keys, part.rows) for part in parts])
+    return replace(parts[-1], columns=columns, rows=starts[-1], place=place, other_keys=keys)
+
+
+def joined_keys(parts: Sequence[tuple[Any, int]]) -> NDArray[np.object_] | None:
+    """The other keys of some parts, each with its number of rows."""
+    if all(keys is None for keys, _ in parts):
+        return None
+    return np.concatenate([np.full(rows, None) if keys is None else keys for keys, rows in parts])
 
 
 def factorize(column: Column) -> tuple[NDArray[np.intp], list[Any]]:

@@ -36,7 +36,7 @@ class Sink:
         return nullcontext()
 
     def take(self, step: Step, outcomes: Sequence[Outcome]) -> None:
-        """With an outcome for each runner, or none for a bad row."""
+        """With an outcome for each runner, or none if the step has no row to run."""
 
 
 class RowCount(Sink):
@@ -77,20 +77,21 @@ class Loop:
         seconds = dict.fromkeys(runners, 0.0)
         workers = min(self._jobs, sum(runner.is_native for runner in runners))
         with futures.ThreadPoolExecutor(workers) if workers > 1 else nullcontext() as pool:
-            while step := self._next_step(sinks):
+            while (step := self._next_step(sinks)) is not None:
                 began = perf_counter()
                 with ExitStack() as contexts:
                     for sink in sinks:
                         contexts.enter_context(sink.around(step))
-                    outcomes = {} if step.bad_row else _run_step(step, want, seconds, pool)
+                    has_rows = step.tested or step.learned
+                    outcomes = _run_step(step, want, seconds, pool) if has_rows else {}
                     in_order = [outcomes[each] for each in runners] if outcomes else []
                     for sink in sinks:
                         sink.take(step, in_order)
-                if outcomes and self._paced:
+                if self._paced and not step.bad_row:
                     seconds |= {
                         runner: outcome.total_ns / 1e9 for runner, outcome in outcomes.items()
                     }
-                    self._pace(len(step), perf_counter() - began, seconds)
+                    self._pace(step.rows_read, perf_counter() - began, seconds)
 
     def _next_step(self, sinks: Sequence[Sink]) -> Step | None:
         with self._stop.waiting():

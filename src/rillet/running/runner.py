@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from rillet.budget import OnFull, ResourceUsage
 from rillet.errors import BadRow
-from rillet.rows.batch import Batch, Targets, joined
+from rillet.rows.batch import Batch, Targets, Terms, joined
 
 SizeMethod = Literal["reported", "pickled", "java-graph"]
 
@@ -43,7 +43,8 @@ class Step:
     without a target is not learned. A ``bad_row`` is one that could not be read, and comes alone.
 
     With ``arrivals``, the lengths may differ, and so many of ``learned`` come before each row of
-    ``tested``. There is ``waiting`` wherever labels come late.
+    ``tested``. There is ``waiting`` wherever a runner may need it for labels that come late. Both
+    batches come from ``source``, if the stream has rows that are only labels.
     """
 
     tested: Batch | None
@@ -51,9 +52,14 @@ class Step:
     bad_row: BadRow | None = None
     arrivals: NDArray[np.intp] | None = None
     waiting: Waiting | None = None
+    source: Batch | None = None
 
     def __len__(self) -> int:
         return 1 if self.bad_row else len(self.tested or self.learned or ())
+
+    @property
+    def rows_read(self) -> int:
+        return len(self.source or self)
 
     @property
     def is_prompt(self) -> bool:
@@ -90,6 +96,7 @@ class Want(Flag):
     FLOATS = auto()
     PREDICTING_NS = auto()
     FEATURE_SHARES = auto()
+    GIVEN = auto()
     NOVELTY = auto()
 
 
@@ -115,10 +122,13 @@ class Outcome:
         Each feature's share of that score, in the model's order.
     intervals
         A regressor's, as a low and a high end for each row. They are infinite while it cannot say.
+    given
+        Two numbers for each row, to be learned with its target if that comes late: an interval, or
+        the code of a class and its probability.
     novelty
         Braid's, from before the row was learned.
-    inputs
-        What the core was given to learn: each row's values, label and weight.
+    inputs, terms
+        What the core was given to learn: each row's values, label and weight, and what followed.
     predicting_ns
         The part of ``nanoseconds`` before the prediction was made; NaN where that was not timed.
     cpu_ns
@@ -134,8 +144,10 @@ class Outcome:
     scores: NDArray[np.float32] | None = None
     feature_shares: NDArray[np.float32] | None = None
     intervals: NDArray[np.float64] | None = None
+    given: NDArray[np.float64] | None = None
     novelty: NDArray[np.float32] | None = None
     inputs: NDArray[np.float64] | None = None
+    terms: Terms | None = None
     predicting_ns: NDArray[np.float32] | None = None
     cpu_ns: float | None = None
 
@@ -149,6 +161,7 @@ class Outcome:
             used_bytes=np.zeros(rows, np.int64),
             ran_full=np.zeros(rows, np.bool_),
             predicting_ns=np.full(rows, np.nan, np.float32) if splits else None,
+            given=np.full((rows, 2), np.nan) if Want.GIVEN in want else None,
             novelty=np.ones(rows, np.float32) if Want.NOVELTY in want else None,
         )
 
@@ -165,6 +178,7 @@ class Outcome:
             truth_probability=self.truth_probability[rows],
             probabilities=None if self.probabilities is None else self.probabilities[rows],
             intervals=None if self.intervals is None else self.intervals[rows],
+            given=None if self.given is None else self.given[rows],
             novelty=None if self.novelty is None else self.novelty[rows],
             nanoseconds=np.add.reduceat(self.nanoseconds, starts),
             predicting_ns=None if self.predicting_ns is None else self.nanoseconds[rows],

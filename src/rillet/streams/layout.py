@@ -1,9 +1,9 @@
 """The role of each of a source's columns, by position, and the batches that this gives."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import accumulate, islice, takewhile
 
 import numpy as np
 
@@ -16,17 +16,18 @@ from rillet.rows.columns import Columns, Finder
 from rillet.rows.encoder import BadValues, encode_features, encode_times, encode_weights
 from rillet.rows.frames import check_names
 from rillet.rows.hashing import Hashes, row_hashes
-from rillet.rows.hidden_numbers import check_categories, check_numbers
+from rillet.rows.hidden_numbers import check_values
 from rillet.rows.kinds import (
     holds_dates,
     holds_numbers,
+    holds_text,
     inferred_feature,
     settle_notations,
     telling_values,
 )
 from rillet.rows.notation import PLAIN, YES_AND_NO, Notation
 from rillet.rows.spellings import Spellings
-from rillet.rows.table import Table, object_column, to_codes, to_numbers
+from rillet.rows.table import Column, Table, object_column, to_codes, to_numbers
 from rillet.schema import Feature, Kind, Schema, check_feature_limit
 from rillet.streams.channels import (
     are_16_bit,
@@ -51,7 +52,7 @@ class Layout:
     ----------
     names : tuple of str
         Those of the sample's columns.
-    target, weight : int or None
+    target, weight, id : int or None
         The target is None only where a model is served, or the task needs no labels.
     features : dict
         In the order in which the learner gets them.
@@ -81,7 +82,11 @@ class Layout:
         self.unnamed_times: list[str] = []
         check_names(sample.names)
         self._finder = finder = Finder(sample.names)
-        self._kept = finder.find_all(given.keep, "--keep")
+        self.id = min(finder.present([stored.id]), default=None)
+        if given.id is not None:
+            self.id = finder.find(given.id, "--id")
+        ids = [] if self.id is None else [self.id]
+        self._kept = [*dict.fromkeys([*ids, *finder.find_all(given.keep, "--keep")])]
         self._scheduling = {flag: finder.find(n, flag) for flag, n in given.scheduling.items()}
         self._recording = min(finder.present([stored.recording]), default=None)
         if given.recording is not None:
@@ -89,6 +94,11 @@ class Layout:
         self._added = set(finder.present(sample.added))
         self._ignored = {*finder.find_all(given.ignore, "--ignore"), *self._added}
         self._nominal = set(finder.find_all(given.nominal, "--nominal"))
+        self._text = set(finder.find_all(given.text, "--text"))
+        if both := self._text & self._nominal:
+            raise StreamError(
+                f"--text and --nominal both name {sample.names[min(both)]!r}. Give one."
+            )
         self.weight = None if given.weight is None else finder.find(given.weight, "--weight")
         self._listed = self._listed_features()
         by_name = {feature.name: feature for feature in stored.features or ()}
@@ -99,6 +109,11 @@ class Layout:
         free = [p for p in range(len(sample.names)) if p not in self._ignored and p != self.weight]
         self.target = self._target(free, source.label)
         free = [position for position in free if position != self.target]
+        if self.target is not None and self.target in (*self._text, self.id):
+            raise StreamError(
+                f"{'--id' if self.target == self.id else '--text'} names "
+                f"{sample.names[self.target]!r}, which is the label. Name the label with --target."
+            )
         if self._row_numbers and not free and not given.spare_features:
             raise StreamError(
                 "its first column has no name, so it is left out as an index, and that leaves no "
@@ -119,10 +134,11 @@ class Layout:
         self.features = self._fixed_features(sample, free)
         self.front_end = self._find_channels(source, sample) if options.is_windowed else None
         self.schema = Schema(
-            self.features.values(),
+            self.features.values() or stored.features or (),
             target=stored.target if self.target is None else sample.names[self.target],
             classes=given.classes or None,
             spare_features=given.spare_features,
+            other_keys=source.has_other_keys and not given.spare_features,
         )
 
         others = [position for position in free if position not in self.features]
@@ -139,9 +155,9 @@ class Layout:
             self.schema.target in stored.nominal
             or self.target in self._nominal
             or bool(given.classes)
-            or (stated is not None and stated.kind != "numeric")
+            or (stated is not None and not stated.holds_numbers)
         )
-        numeric = [position for position, each in self.features.items() if each.kind == "numeric"]
+        numeric = [position for position, each in self.features.items() if each.holds_numbers]
         self._notations = self._settled_notations(source, sample, numeric + self._numeric_target())
         if self.target is not None and options.task.has_numeric_target and not options.serves_model:
             self._check_numeric_target(sample, self.target)
@@ -157,8 +173,16 @@ class Layout:
         self._late = {p: list[object]() for p, each in self.features.items() if each.is_unsettled}
         self._label_spellings = Spellings(str(self.schema.target), stored.classes, is_label=True)
         self._spellings = {
-            p: Spellings(each.name) for p, each in self.features.items() if each.kind != "numeric"
+            p: Spellings(each.name)
+            for p, each in self.features.items()
+            if each.kind in ("nominal", "hashed")
         }
+        self._withheld = self._withheld_objects()
+
+    @property
+    def joins_labels(self) -> bool:
+        """Whether it has IDs and labels, and so needs no features of its own."""
+        return self.id is not None and self.target is not None and self._options.task.needs_labels
 
     @property
     def unsettled(self) -> set[str]:
@@ -167,7 +191,7 @@ class Layout:
 
     def targets(self, table: Table) -> Targets:
         task = self._options.task
-        if self.target is None or self._options.purpose is Purpose.PREDICT:
+        if self.target is None or (self._options.purpose is Purpose.PREDICT and self.id is None):
             return Targets.unknown(table.rows, numeric=task.has_numeric_target)
         return task.encode(
             table.columns[self.target],
@@ -206,8 +230,8 @@ class Layout:
             is_numeric = holds_numbers(column, from_text=table.from_text) and (
                 feature.kind == "numeric" or len(values) > 2
             )
-            is_open = not is_numeric and len(values) < _VALUES_TO_SETTLE
-            kind: Kind = "numeric" if is_numeric else "nominal"
+            kind: Kind = "numeric" if is_numeric else "text" if holds_text(column) else "nominal"
+            is_open = kind == "nominal" and len(values) < _VALUES_TO_SETTLE
             self.features[position] = Feature(feature.name, kind, is_unsettled=is_open)
             if is_numeric and table.from_text:
                 alone = Table((feature.name,), [column], len(values))
@@ -225,9 +249,12 @@ class Layout:
             task.check(table, targets, table.names[self.target])
         taught = known | (not task.needs_labels)
         learns = self._options.purpose in (Purpose.SCORE, Purpose.LEARN)
-        if (p := self.weight) is not None and learns and taught.any():
-            notation = self._notations.get(p, PLAIN)
-            weights = encode_weights(table, table.columns[p], table.names[p], notation, taught)
+        if (p := self.weight) is not None and learns and (taught.any() or self.id is not None):
+            column, notation = table.columns[p], self._notations.get(p, PLAIN)
+            if self.id is not None:  # Either a row or its label may have the weight.
+                taught = to_codes(column, from_text=table.from_text)[0] >= 0
+            weights = encode_weights(table, column, table.names[p], notation, taught)
+            weights[~taught] = 0 if self.id is None else np.nan
         kept = [table.columns[position] for position in self._kept]
         groups = None
         if (p := self._scheduling.get("--holdout-by")) is not None:
@@ -235,7 +262,7 @@ class Layout:
         times = encode_times(table, self._time_notations, known) if self._time_notations else None
         recordings = self._recordings(table, groups) if self._options.is_windowed else ()
         parts = batch.features, batch.values, batch.categories, targets, weights
-        return Batch(*parts, positions, kept, groups, times, recordings)
+        return Batch(*parts, positions, kept, groups, times, recordings, self._other_keys(table))
 
     def fault_of(self, table: Table) -> str | None:
         """Why the first of these rows that cannot be encoded cannot, if there is one."""
@@ -244,6 +271,21 @@ class Layout:
         except BadValues as error:
             return str(error)
         return None
+
+    def _withheld_objects(self) -> tuple[str, ...]:
+        """How the keys begin that lie inside a column or an object that is no feature."""
+        others = (name for p, name in enumerate(self.names) if p not in self.features)
+        return tuple(_starts(others) - _starts(each.name for each in self.features.values()))
+
+    def _other_keys(self, table: Table) -> Column | None:
+        if table.other_keys is None or not self._withheld:
+            return table.other_keys
+        return object_column(
+            [
+                keys and {key: keys[key] for key in keys if not key.startswith(self._withheld)}
+                for keys in table.other_keys
+            ]
+        )
 
     def _numeric_target(self) -> list[int]:
         """Its position, if it is written as the features are. A file's name is not."""
@@ -292,7 +334,7 @@ class Layout:
                     f"{fixed.sample_rate}. Resample it."
                 )
             return fixed
-        numeric = [p for p, each in self.features.items() if each.kind == "numeric"]
+        numeric = [p for p, each in self.features.items() if each.holds_numbers]
         found = self._settled_notations(source, sample, numeric)
         cells = {p: (sample.columns[p], found.get(p, PLAIN)) for p in numeric}
         if given.features is None and not source.sample_rate:
@@ -344,7 +386,7 @@ class Layout:
     def _follow_stored(self, sample: Table) -> None:
         present, stored = self._finder.present, self._options.stored
         label = self._options.columns.target
-        claimed = {self.weight, *self._listed, *self._nominal}
+        claimed = {self.weight, *self._listed, *self._nominal, *self._text}
         claimed |= {self._finder.find(label, "--target")} if label else set()
         self._ignored |= present(stored.ignore).keys() - claimed
         self._ignored |= (
@@ -357,7 +399,7 @@ class Layout:
         # The label may be passed through too.
         labels = set(present([label or stored.target]))
         if label is None and stored.features is None and self._options.task.needs_labels:
-            taken = {*self._ignored, *self._listed, self.weight}
+            taken = {*self._ignored, *self._listed, self.weight, self.id}
             free = (p for p in reversed(range(len(self.names))) if p not in taken)
             labels = set(islice((p for p in free if not self._is_kept_id(sample, p)), 1))
         self._ignored |= {*self._kept} - labels - {self.weight}
@@ -397,25 +439,29 @@ class Layout:
         """The model's, or else the schema's, or else every free column."""
         known = self._known
         if self._options.serves_model:
-            if not (features := {p: known[p] for p in free if p in known}):
+            features = {p: known[p] for p in free if p in known}
+            if not (features or self.joins_labels):
                 raise no_feature_in_common(sample.names, self._options.stored.feature_names)
             return features
         if self._options.columns.features is not None:
-            numbers = {p for p, each in self._listed.items() if each.kind == "numeric"}
-            nominal, usable = self._nominal & numbers, set(free)
+            numbers = {p for p, each in self._listed.items() if each.holds_numbers}
+            kinds: dict[int, Kind] = dict.fromkeys(self._nominal & numbers, "nominal")
+            kinds, usable = kinds | dict.fromkeys(self._text, "text"), set(free)
             return {
-                p: Feature(each.name, "nominal") if p in nominal else each
+                p: Feature(each.name, kinds[p]) if p in kinds else each
                 for p, each in self._listed.items()
                 if p in usable
             }
         check_feature_limit(len(free), "Leave some out, with --ignore or --schema.")
-        nominal = self._nominal | {p for p, each in known.items() if each.kind != "numeric"}
+        text = self._text | {p for p, each in known.items() if each.kind == "text"}
+        nominal = self._nominal | text | {p for p, each in known.items() if not each.holds_numbers}
         if self._options.is_windowed:  # However a time is spelled, it is no channel.
             nominal |= {p for p in free if is_time_in_words(sample.names[p], sample.columns[p])}
         self.inferred = [
             p for p in free if p not in nominal and sample.names[p] not in sample.declared
         ]
         inferred = {p: _inferred(sample, p, is_nominal=p in nominal) for p in free}
+        inferred |= {p: Feature(sample.names[p], "text") for p in text if p in inferred}
         return {p: replace(each, name=known.get(p, each).name) for p, each in inferred.items()}
 
     def _settled_notations(
@@ -445,6 +491,7 @@ class Layout:
             weight=None if self.weight is None else names[self.weight],
             nominal=(str(self.schema.target),) if self.target_is_certain else (),
             keep=tuple(names[p] for p in self._kept),
+            id=None if self.id is None else names[self.id],
             holdout_by=scheduling.get("--holdout-by"),
             time=scheduling.get("--time"),
             label_time=scheduling.get("--label-time"),
@@ -467,14 +514,23 @@ def no_feature_in_common(columns: Sequence[str], features: Sequence[str]) -> Str
     )
 
 
+def _starts(names: Iterable[str]) -> set[str]:
+    """
+    >>> sorted(_starts(["a.b"]))
+    ['a.', 'a.b.']
+    """
+    return {start for name in names for start in accumulate(f"{part}." for part in name.split("."))}
+
+
 def _inferred(sample: Table, position: int, *, is_nominal: bool) -> Feature:
     name = sample.names[position]
-    if (stated := sample.declared.get(name)) and not (is_nominal and stated.kind == "numeric"):
-        return stated
+    if (stated := sample.declared.get(name)) and not (is_nominal and stated.holds_numbers):
+        is_string = sample.from_text and stated == Feature(name, "nominal") and not is_nominal
+        return (
+            Feature(name, "text") if is_string and holds_text(sample.columns[position]) else stated
+        )
     if is_nominal:
         return Feature(name, "nominal")
     feature = inferred_feature(name, sample.columns[position], from_text=sample.from_text)
-    (check_numbers if feature.kind == "numeric" else check_categories)(
-        name, sample.columns[position]
-    )
+    check_values(feature, sample.columns[position])
     return feature

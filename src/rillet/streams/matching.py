@@ -15,6 +15,8 @@ from rillet.text import some_of
 # The option as it was given, and what the model has instead.
 Conflict = tuple[str, str]
 
+_KINDS = {"numeric": "numbers", "date": "dates", "text": "words"}
+
 
 def with_stored(
     options: ReadOptions, stored: Columns, schema: Schema | None, name: str
@@ -62,6 +64,7 @@ def _role_conflicts(given: Columns, stored: Columns, schema: Schema) -> Iterator
         "--recording": [given.recording],
         "--ignore": given.ignore,
         "--keep": given.keep,
+        "--id": [given.id],
         "--weight": [weight],
     }.items():
         for name in filter(None, names):
@@ -71,12 +74,23 @@ def _role_conflicts(given: Columns, stored: Columns, schema: Schema) -> Iterator
         if is_same(name, stored.target) or is_same(name, stored.weight):
             yield f"--ignore {name}", "has that column as its label or weight"
     for position, name in finder.present(given.nominal).items():
-        if features[position].kind == "numeric":
-            yield f"--nominal {name}", "has that column as numbers"
+        if features[position].holds_numbers or features[position].kind == "text":
+            yield f"--nominal {name}", f"has that column as {_KINDS[features[position].kind]}"
+    for position, name in finder.present(given.text).items():
+        if features[position].kind != "text":
+            yield (
+                f"--text {name}",
+                f"has that column as {_KINDS.get(features[position].kind, 'categories')}",
+            )
+    if given.id is not None and stored.id is not None and not is_same(given.id, stored.id):
+        yield f"--id {given.id}", f"has its IDs in {stored.id!r}"
     if given.features is not None:
         set_aside = {*stored.ignore, stored.weight}
         kinds = {each.name: each.kind for each in given.features if each.name not in set_aside}
-        kinds |= {name: "nominal" for name in given.nominal if kinds.get(name) == "numeric"}
+        kinds |= {
+            name: "nominal" for name in given.nominal if kinds.get(name) in ("numeric", "date")
+        }
+        kinds |= {name: "text" for name in given.text if name in kinds}
         own = {each.name: each.kind for each in inputs_of(schema)}, schema.classes or ()
         if (kinds, given.classes) != own or given.spare_features != schema.spare_features:
             yield "--schema", "has another schema"
@@ -90,7 +104,7 @@ def _beyond_stored(given: Columns, stored: Columns) -> Columns:
     ignore = tuple(
         name for name in given.ignore if name not in stored.ignore and not known.inside(name)
     )
-    given = replace(given, ignore=ignore, features=None, classes=(), spare_features=0)
+    given = replace(given, ignore=ignore, text=(), features=None, classes=(), spare_features=0)
     if stored.target is None or stored.label_from:
         return given
     return replace(given, target=None, nominal=())
@@ -117,6 +131,8 @@ def _served_warnings(reader: TableReader, options: ReadOptions) -> Iterator[str]
     layout, stored, unseen = reader.layout, options.stored, reader.source.unseen_keys
     features = [each.name for each in layout.schema.features]
     given = [name for name in features if name not in unseen]
+    if layout.joins_labels and not {each.name for each in layout.features.values()} - {*unseen}:
+        return
     if not given and not reader.is_pipe:
         names = [name for name in reader.source.sample.names if name not in unseen]
         raise no_feature_in_common(names, stored.feature_names)

@@ -14,7 +14,9 @@ from typing import Any
 from rillet.errors import OptionError, RilletWarning, StreamError, WrongColumns
 from rillet.files import expanded
 from rillet.formats import Purpose, ReadOptions, Source, naming
+from rillet.formats.broker import Address, is_broker
 from rillet.formats.memory import IterableSource, TableSource, is_table_and_labels
+from rillet.formats.subscription import Subscription
 from rillet.limits import SAMPLE_ROWS
 from rillet.rows.batch import Batch
 from rillet.rows.columns import Columns, Finder, unused_name
@@ -220,6 +222,7 @@ class _ReaderSource(Source):
     def __init__(self, reader: Reader) -> None:
         self._reader, self.opening = reader, reader.opening
         self.can_read_ahead, self.can_repeat = reader.can_read_ahead, reader.can_repeat
+        self.has_other_keys = reader.schema.other_keys
         batches = reader.batches()
         if (first := next(batches, None)) is None:
             raise StreamError("there are no rows. Give at least one.")
@@ -263,10 +266,22 @@ class _ReaderSource(Source):
         names[fixed:fixed], columns[fixed:fixed] = extra.keys(), extra.values()
         labels = [] if self.label is None else [Feature(self.label, "nominal")]
         declared = {each.name: each for each in (*batch.features, *labels)}
-        return Table(tuple(names), columns, len(batch), count_from(first_row), declared)
+        return Table(
+            tuple(names),
+            columns,
+            len(batch),
+            count_from(first_row),
+            declared,
+            other_keys=batch.other_keys,
+        )
 
 
 def _source(source: Any, options: ReadOptions) -> Source:
+    if is_broker(source) or isinstance(source, Subscription):
+        from rillet.formats.mqtt import MqttSource  # It loads PyArrow.
+
+        own = source if isinstance(source, Subscription) else Subscription(Address.of(source))
+        return MqttSource(own, options)
     if isinstance(source, str | os.PathLike):
         from rillet.formats.detect import open_file  # It loads PyArrow.
 
@@ -291,6 +306,8 @@ def _source(source: Any, options: ReadOptions) -> Source:
 
 
 def _name_of(source: Any) -> str:
+    if is_broker(source) or isinstance(source, Subscription):
+        return str(Address.of(source) if isinstance(source, str) else source.address)
     if isinstance(source, str | os.PathLike):
         return "standard input" if source == "-" else os.fspath(source)
     return "(X, y)" if is_table_and_labels(source) else type(source).__name__

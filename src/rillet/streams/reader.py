@@ -206,7 +206,7 @@ class Reader(ABC):
         It takes a pass over the stream, unless the schema lists them all.
         """
         classes = _distinct({}, self.schema.classes or ())
-        nominal = [each for each in self.schema.features if each.kind != "numeric"]
+        nominal = [each for each in self.schema.features if not each.holds_numbers]
         categories = {each.name: _distinct({}, each.categories) for each in nominal}
         if not (classes or self.task.has_numeric_target) or not all(categories.values()):
             if not self.can_read_ahead:

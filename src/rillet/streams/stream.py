@@ -50,7 +50,7 @@ class Stream:
         for batch in self._reader.batches():
             missing = dict.fromkeys(feature.name for feature in batch.features)
             for x, y in zip(batch.dicts(), batch.targets.tolist(), strict=True):
-                yield x if len(x) == len(missing) else missing | x, y
+                yield x if len(x) == len(missing) and batch.other_keys is None else missing | x, y
 
     def close(self) -> None:
         """Let go of an open pipe. A file is open only while it is being iterated."""
@@ -74,6 +74,7 @@ def open_stream(
     header: bool = True,
     ignore: Iterable[str] = (),
     nominal: Iterable[str] = (),
+    text: Iterable[str] = (),
     weight: str | None = None,
     schema: Schema | str | os.PathLike[str] | None = None,
     max_rows: int | None = None,
@@ -92,9 +93,9 @@ def open_stream(
     ----------
     source
         The path of a CSV, JSON Lines, ARFF, Parquet, Excel or WAV file, or of a
-        folder of them; ``"-"`` for standard input; a name from ``rillet streams
-        list``; a data frame; an ``(X, y)`` pair; an iterable of ``(x, y)`` pairs
-        or of dicts; or a `Stream`.
+        folder of them; ``"-"`` for standard input; ``"mqtt://HOST/TOPIC"``; a name
+        from ``rillet streams list``; a data frame; an ``(X, y)`` pair; an iterable
+        of ``(x, y)`` pairs or of dicts; or a `Stream`.
     task : {"classification", "regression", "anomaly"}
         For regression the labels are floats. For anomalies every row is given, with
         None for a label that it lacks, and an iterable may hold bare rows.
@@ -106,6 +107,8 @@ def open_stream(
         Columns to leave out.
     nominal
         Columns that hold categories, even if they look like numbers.
+    text
+        Columns to read as words, even if they do not look like free text.
     weight
         The column of row weights.
     schema
@@ -146,6 +149,7 @@ def open_stream(
         header=header,
         ignore=ignore,
         nominal=nominal,
+        text=text,
         weight=weight,
         schema=schema,
         holdout_by=holdout_by,

@@ -19,6 +19,7 @@ from rillet.rows.bookmarks import Bookmark, Trail
 from rillet.rows.encoder import BadValues
 from rillet.rows.hashing import Hashes, bad_row_hashes
 from rillet.rows.table import Table
+from rillet.streams.bare_labels import BareLabels
 from rillet.streams.name_columns import NameColumns
 from rillet.streams.reader import Reader, Tally, outside
 from rillet.streams.settling import Settling
@@ -41,6 +42,7 @@ class TableReader(Reader):
     def __init__(self, name: str, source: Source, options: ReadOptions) -> None:
         self.source, self._options, self.task, self.name = source, options, options.task, name
         self._ahead: Iterator[Piece] | None = None
+        self._bare_labels = BareLabels(name, source, options)
         try:
             self._named = named = NameColumns(source, options)
             source.label = named.label or source.label
@@ -172,6 +174,7 @@ class TableReader(Reader):
         is_end = self._rows_left(tally.rows_given) > 0
         is_scored = self._options.skips_unlabelled
         self._check_keys(is_end=is_end, is_first=tally.rows_passed < SAMPLE_ROWS, is_last=True)
+        self._bare_labels.finish()
         checks.finish(is_whole=is_scored and is_end)
         if is_scored and not tally.rows_given and not self._options.is_windowed:
             way_out = "nothing to learn. Choose the label's column with --target"
@@ -228,6 +231,7 @@ class TableReader(Reader):
         waits = self.can_repeat and not (self.task.needs_labels or self._options.follows)
         seen = [each.name for each in self.layout.features.values() if each.name not in unseen]
         named = {"--target": [given.target], "--weight": [given.weight], "--keep": given.keep}
+        named |= {"--id": [given.id], "--text": given.text}
         named |= {flag: [name] for flag, name in given.scheduling.items()}
         for flag, names in (named | {"--ignore": given.ignore, "--nominal": given.nominal}).items():
             for name in (name for name in names if name and name in unseen):
@@ -236,7 +240,11 @@ class TableReader(Reader):
                     f"Did you mean {close[0]!r}?" if close else f"Its keys are {some_of(seen, 12)}."
                 )
                 doubt = f"no row has had the key {name!r}, which {flag} names. {hint}"
-                if not self._options.serves_model and (close or (is_end and flag == "--target")):
+                if flag == "--target" and self.layout.id is not None and not close:
+                    continue  # Its labels may all be still to come.
+                if not self._options.serves_model and (
+                    close or (is_end and flag in ("--target", "--id"))
+                ):
                     raise WrongColumns(doubt)
                 if is_last if waits and flag == "--target" else is_first:
                     warnings.warn(f"{self.name}: {doubt}", RilletWarning, stacklevel=2)
@@ -261,7 +269,9 @@ class TableReader(Reader):
         batch, faults = None, dict[int, str]()
         while table.rows and not batch:  # Features, targets and weights each have their turn.
             try:
-                batch = self.layout.encode(table, targets, positions)
+                batch = self._bare_labels.unlearned(
+                    self.layout.encode(table, targets, positions), table
+                )
                 checks.add(targets)
             except BadValues as error:
                 bad = error.rows if self._options.skips_bad_rows else error.rows[:1]

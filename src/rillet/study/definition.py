@@ -86,6 +86,7 @@ class StreamChoice(_Table):
     header: bool = True
     ignore: Listed[str] = []
     nominal: Listed[str] = []
+    text: Listed[str] = []
     weight: str | None = None
     window: int | None = None
     hop: int | None = None
@@ -166,7 +167,7 @@ def blaming(file: Path, key: str) -> Iterator[None]:
         yield
     except RilletError as error:
         # The keys of a study file are named after the flags that the readers' messages give.
-        words = re.sub(r"--(target|ignore|nominal|weight|schema)\b", r"the key \1", str(error))
+        words = re.sub(r"--(target|ignore|nominal|text|weight|schema)\b", r"the key \1", str(error))
         words = re.sub(r"--task (\w+)", r'task = "\1"', words)
         words = words.replace("--no-header", "header = false")
         raise OptionError(f"{file}: {key}{words}") from error

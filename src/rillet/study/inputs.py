@@ -24,7 +24,7 @@ from rillet.study.jobs import Generated, Parsed, generator_hash, write_parsed
 from rillet.study.plan import PlannedStream
 from rillet.tasks import Task
 
-_COLUMN_KEYS = {"target", "header", "ignore", "nominal", "weight"}
+_COLUMN_KEYS = {"target", "header", "ignore", "nominal", "text", "weight"}
 _COLUMN_KEYS |= {"window", "hop", "recording", "label_from"}
 
 

@@ -47,7 +47,9 @@ STATE_1 = np.dtype(
 )
 STATE_2 = np.dtype(
     _fields("<u4", "budget")
-    + _fields("<u2", "classes categories window reach store category_rows sample")
+    + _fields("<u2", "classes")
+    + _fields("u1", "category_bits terms")
+    + _fields("<u2", "window reach store category_rows sample")
     + _fields("u1", "knots quantiles linear metric")
     + [("turns", "<i2"), _GROVES, *_fields("<u2", "head held"), ("calm_rows", "<u4")]
     + _fields("<f4", "recent_errors usual_errors usual_weight age_penalty metric_scale")
@@ -59,7 +61,7 @@ FRAME_1 = np.dtype([("centre", "<f4"), ("word", "<u4")])
 FRAME_2 = np.dtype([("origin", "<f4"), ("gain", "<u2"), ("anchors", "u1"), ("history", "u1")])
 NODE = np.dtype([("kind", "u1"), ("code", "u1"), ("feature", "<u2"), ("rest", "<u4")])
 _MEMORY_FLOATS = _fields("<f4", "mass repeats usual_distance strangeness_square strangeness")
-MEMORY = np.dtype([("held", "<u4"), *_MEMORY_FLOATS, ("bonuses", "<f4", 6)])
+MEMORY = np.dtype([*_fields("<u2", "held softness"), *_MEMORY_FLOATS, ("bonuses", "<f4", 6)])
 CLASS = np.dtype(
     _fields("<f4", "rows weight usual_gap doubt") + _fields("<u2", "gap taught stored misses")
 )
