@@ -70,7 +70,10 @@ def model():
 def library(model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("categories")
     rillet.export(model, folder)
-    sources = ["src/model_categories.c", "src/rillet/device/rillet_device_categories.c"]
+    sources = [
+        "src/model_categories.c",
+        *(f"src/rillet/device/rillet_device_{part}.c" for part in ("categories", "text")),
+    ]
     run("cc", *STRICT, "-shared", "-fPIC", "-Isrc", *sources, "-o", "library.so", cwd=folder)
     library = ctypes.CDLL(str(folder / "library.so"))
     library.model_category.argtypes = [ctypes.c_size_t, ctypes.c_char_p]

@@ -31,6 +31,11 @@ ODD = Schema(
     spare_features=2,
 )
 
+WORDED = Schema(
+    {"note": "text", "when": "date", "user": "hashed", "site": "nominal"},
+    other_keys=True,
+)
+
 # Floats travel as their bytes, since MicroPython's parser may round the last digit otherwise.
 PRELUDE = """
 import json, struct
@@ -73,6 +78,7 @@ def models():
     return {
         "warm": warm,
         "odd": NaiveBayes(budget=30000, schema=ODD),
+        "worded": Braid(budget=9000, schema=WORDED),
         "pump": pump(),
         "later": later,
         "closed": NaiveBayes(budget=4096, schema=closed),
@@ -138,9 +144,19 @@ def odd_rows():
         )
 
 
-@pytest.mark.parametrize("name", ["warm", "odd"])
+def worded_rows():
+    notes = ["Öl läuft aus!", "pump 4711 is LOUD", "", None, "水が漏れる", 12.0, "ok " * 400]
+    for i in range(150):
+        row = {"when": 1_700_000_001 + 9000 * i, "note": notes[i % 7], "user": f"u{i % 40}"}
+        row |= {"site": ["north", "the old works behind the railway line"][i % 2]}
+        row |= {f"k{i % 5}": i % 4, "a": {"tint": ["red", " 2.5"][i % 3 > 0]} if i % 2 else None}
+        yield row, ["a", "b", "c"][i % 7 % 3], 1.0
+
+
+@pytest.mark.parametrize("name", ["warm", "odd", "worded"])
 def test_it_learns_the_host_s_bytes_and_names(name, built, micropython, tmp_path):
-    rows = list(odd_rows() if name == "odd" else zip(*CASE.generate(), strict=True))
+    own = {"odd": odd_rows(), "worded": worded_rows()}
+    rows = list(own.get(name) or zip(*CASE.generate(), strict=True))
     (answers, shares, *counts), _ = micropython(LEARN.format(name), rows)
 
     host, expected = models()[name], []

@@ -7,9 +7,9 @@ from typing import Literal
 from rillet.deploy.c_text import distinct, stem
 from rillet.deploy.device_model import DeviceModel
 from rillet.model.model import runner_of
-from rillet.model.vocabulary import Categories
+from rillet.model.vocabulary import DATE_PARTS, Categories
 from rillet.rows.cells import canonical
-from rillet.schema import Feature, is_too_long
+from rillet.schema import Feature, Kind, is_too_long
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Column(Constant):
         What text is matched against, in the order of `categories`.
     """
 
-    kind: Literal["numeric", "date", "nominal", "hashed"]
+    kind: Literal[Kind, "hour", "weekday"]
     categories: Sequence[Constant]
     canonical_names: Sequence[str]
 
@@ -45,7 +45,7 @@ def columns_of(device: DeviceModel, prefix: str) -> list[Column]:
             f"{prefix}_FEATURE_{stems[j]}",
             j,
             feature.name,
-            "date" if feature.kind == "numeric" and feature.name in dates else feature.kind,
+            _kind(feature, is_date=feature.name in dates, has_codes=j in tables),
             [
                 Constant(f"{prefix}_CATEGORY_{next(category_stems)}", code, text)
                 for code, text in enumerate(texts[j])
@@ -54,6 +54,30 @@ def columns_of(device: DeviceModel, prefix: str) -> list[Column]:
         )
         for j, feature in enumerate(features)
     ]
+
+
+def date_parts_of(device: DeviceModel, columns: Sequence[Column], prefix: str) -> list[Column]:
+    """The positions at the end of a row, which hold each date's hour and weekday."""
+    vocabulary = device.vocabulary
+    parts = [(columns[j], part) for j in vocabulary.dates for part in DATE_PARTS]
+    return [
+        Column(
+            date.identifier.replace(f"{prefix}_FEATURE_", f"{prefix}_{part.upper()}_OF_", 1),
+            position,
+            date.text,
+            part,
+            (),
+            (),
+        )
+        for position, (date, part) in enumerate(parts, vocabulary.inputs)
+    ]
+
+
+def _kind(feature: Feature, *, is_date: bool, has_codes: bool) -> Kind:
+    """As the learner takes it."""
+    if feature.kind == "text" and has_codes:
+        return "nominal"
+    return "date" if feature.kind == "numeric" and is_date else feature.kind
 
 
 def channels_of(device: DeviceModel, prefix: str) -> list[Constant]:

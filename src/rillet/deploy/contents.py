@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import rillet
 from rillet.deploy.c_text import render
-from rillet.deploy.constants import channels_of, classes_of, columns_of
+from rillet.deploy.constants import channels_of, classes_of, columns_of, date_parts_of
 from rillet.deploy.device_model import DeviceModel
 from rillet.deploy.devices import footprint_of
 from rillet.deploy.sources import CORE
@@ -65,9 +65,11 @@ def folder_contents(
 ) -> dict[str, bytes]:
     """Each file's content, by its path in the folder."""
     copied, values = _core_files(device, layout), _facts(device, name)
+    has_helpers = device.has_terms or device.vocabulary.dates
+    for_rows = {"src/{name}_rows.c": "rows.c"} if has_helpers else {}
     templates = {
         path.format(name=name, sketch=device.task.sketch): _choices(device, template)
-        for path, template in (_IN_EVERY_LAYOUT | _IN_LAYOUT[layout]).items()
+        for path, template in (_IN_EVERY_LAYOUT | for_rows | _IN_LAYOUT[layout]).items()
     }
     sources = [path for path in (*templates, *copied) if path[:4] == "src/" and path[-2:] == ".c"]
     values |= {"layout": layout, "sources": sources, "slot_bytes": slot_bytes}
@@ -93,7 +95,8 @@ def _model_file(device: DeviceModel) -> bytes:
     snapshot = runner_of(device.model).snapshot()
     return b"".join(
         container.pack(
-            replace(snapshot, history=History(), pending=None, lineage=device.lineage), set()
+            replace(snapshot, history=History(), feed={}, pending=None, lineage=device.lineage),
+            set(),
         )
     )
 
@@ -121,6 +124,7 @@ def _facts(device: DeviceModel, name: str) -> dict[str, Any]:
         "release": rillet.__version__,
         "core_checksum": _core_checksum(),
         "columns": columns,
+        "date_parts": date_parts_of(device, columns, prefix),
         "type": "double" if needs_doubles else "float",
         "suffix": "_doubles" if needs_doubles else "",
         "target": target,

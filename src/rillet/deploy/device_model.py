@@ -50,6 +50,15 @@ class DeviceModel:
         """What the front end leaves of the budget."""
         return self.budget_bytes - self.vocabulary.front_end_bytes
 
+    @property
+    def has_terms(self) -> bool:
+        """Whether its rows have words, or other keys that it has learned from."""
+        state, vocabulary = native_runner(self.model).state, self.vocabulary
+        assert state is not None
+        return bool(
+            vocabulary.texts or (vocabulary.takes_other_keys and state.engine.parts().get("terms"))
+        )
+
     def image(self) -> bytes:
         """The learner's alone."""
         state = native_runner(self.model).state

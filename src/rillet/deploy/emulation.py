@@ -16,7 +16,7 @@ from rillet.deploy.boards import RAM_BYTES, Board, board_named
 from rillet.deploy.device_model import DeviceModel, for_device
 from rillet.deploy.firmware import PREDICTION_ROWS, Firmware, Lessons, sample_type
 from rillet.deploy.tasks import DeviceTask
-from rillet.errors import BudgetError
+from rillet.errors import BudgetError, StreamError
 from rillet.formats import naming
 from rillet.learners.device_images import model_from_image
 from rillet.learners.native import NativeLearner
@@ -38,6 +38,7 @@ _STEP_ROWS = 5000
 _STEP_VALUES = 2**20
 _FEWEST_STEP_ROWS = 200
 
+_MOST_TERMS = RAM_BYTES // 32
 _NO_LABEL = 0xFFFF
 
 
@@ -139,7 +140,12 @@ class Emulation(Sink):
         inputs = outcomes[0].inputs
         assert inputs is not None
         assert step.tested is not None
-        lessons = Lessons(inputs[:, :-2].astype(self._precision), inputs[:, -2], inputs[:, -1])
+        values, terms = inputs[:, :-2].astype(self._precision), outcomes[0].terms
+        lessons = Lessons(values, inputs[:, -2], inputs[:, -1], terms=terms)
+        if terms and terms.most > _MOST_TERMS:
+            raise StreamError(
+                f"A board has no room for a row of over {_MOST_TERMS:,} words. Shorten it."
+            )
         if self._samples:
             lessons = replace(lessons, samples=self._samples.up_to(step.tested.positions))
         reply = self._firmware.teach(before.board_image, before.board_ring, lessons)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from os import cpu_count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from rillet.deploy.boards import Board
 from rillet.deploy.c_text import render
 from rillet.deploy.device_model import DeviceModel
 from rillet.deploy.sources import CORE
+from rillet.rows.batch import Terms
 
 # As CMake builds an export under MinSizeRel with interprocedural optimisation.
 FLAGS = "-std=c11 -Os -flto -ffp-contract=off -ffreestanding -ffunction-sections -fdata-sections"
@@ -47,12 +49,14 @@ class Lessons:
     """Rows as the core takes them. The values are float32 or float64.
 
     With ``samples``, those go to the board in their place: for each row, all since the row before.
+    Any ``terms`` follow them.
     """
 
     values: NDArray[np.floating]
     targets: NDArray[np.float64]
     weights: NDArray[np.float64]
     samples: Sequence[NDArray[np.void]] = ()
+    terms: Terms | None = None
 
 
 def sample_type(channels: int) -> np.dtype[np.void]:
@@ -76,7 +80,9 @@ class Firmware:
         self._board, self._folder, self._learner = board, folder, device.symbol
         self._has_values = device.task.has_values
         self._flags = shlex.split(f"{FLAGS} {board.flags}")
-        self._flags += [] if device.vocabulary.categories else ["-DRILLET_NO_CATEGORIES"]
+        known = device.vocabulary
+        if not (known.categories or known.may_have_terms()):
+            self._flags.append("-DRILLET_NO_CATEGORIES")
         has_front_end, self._ring_bytes = bool(device.front_end), device.vocabulary.front_end_bytes
         signal_calls = _SIGNAL_CALLS * has_front_end
         config = '#include "rillet.h"\n' + render(["config.c.jinja"], device=device, name="model")
@@ -107,18 +113,21 @@ class Firmware:
         fields = [
             ("target", kind if self._has_values else "<u4"),
             ("weight", "<f4"),
-            ("samples", "<u4"),
+            ("further", "<u4"),
         ]
         values = [] if lessons.samples else [("values", kind, (features,))]
         packed = np.zeros(rows, [*fields, *values])
         packed["target"], packed["weight"] = lessons.targets, lessons.weights
-        if lessons.samples:
-            packed["samples"] = list(map(len, lessons.samples))
-            parts = chain.from_iterable(zip(packed, lessons.samples, strict=True))
-            sent = b"".join(part.tobytes() for part in parts)
-        else:
+        further: Sequence[NDArray[Any]] = lessons.samples
+        if not lessons.samples:
             packed["values"] = lessons.values
-            sent = packed.tobytes()
+        if terms := lessons.terms:
+            further = np.split(terms.values.astype(kind), terms.starts[1:-1])
+        sent = packed.tobytes()
+        if further:
+            packed["further"] = list(map(len, further))
+            parts = chain.from_iterable(zip(packed, further, strict=True))
+            sent = b"".join(part.tobytes() for part in parts)
         return self._run(image, ring + sent, rows, kind.itemsize, _TEACH)
 
     def reboot(self, image: bytes) -> Reply:

@@ -27,6 +27,7 @@ def public_functions(symbol: str, *, has_front_end: bool = False) -> list[str]:
     optional = {
         "rillet_signal_": has_front_end,
         "rillet_novelty": symbol == "rillet_braid",
+        "rillet_learn_answered": symbol == "rillet_braid",
         "rillet_learn_value": symbol == "rillet_braid_regressor",
         "rillet_learn_late": symbol == "rillet_braid_regressor",
     }

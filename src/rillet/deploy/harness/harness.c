@@ -43,7 +43,7 @@ typedef union {
 
 typedef struct {
     float weight;
-    uint32_t samples;
+    uint32_t further; /* The samples, or the terms after the values. */
 } lesson;
 
 typedef struct {
@@ -166,6 +166,8 @@ static uint32_t digest_of_answer(const rillet_prediction *prediction, size_t cla
 #endif
 
 #ifdef HAS_FRONT_END
+#define ROW_LENGTH(given) model_config.features
+
 static void start_signal(bench *b)
 {
     require(rillet_signal_start(&b->signal, &model_signal_config, b->ring, b->ring_bytes) ==
@@ -179,7 +181,7 @@ static inline __attribute__((always_inline)) const void *read_row(bench *b, cons
     sample *next = b->values;
     size_t channels = model_signal_config.channels;
     rillet_status status = RILLET_OK;
-    for (uint32_t left = given->samples; left; left--) {
+    for (uint32_t left = given->further; left; left--) {
         transfer(READ, b->in, next, sizeof *next + channels * sizeof(float));
         if (next->starts) {
             start_signal(b);
@@ -204,10 +206,12 @@ static inline __attribute__((always_inline)) const void *read_row(bench *b, cons
     return b->signal.features;
 }
 #else
+#define ROW_LENGTH(given) (model_config.features + (given)->further)
+
 static const void *read_row(bench *b, const lesson *given, uint32_t idle, result *got)
 {
-    (void)given, (void)idle, (void)got;
-    transfer(READ, b->in, b->values, model_config.features * b->asked.value_bytes);
+    (void)idle, (void)got;
+    transfer(READ, b->in, b->values, ROW_LENGTH(given) * b->asked.value_bytes);
     return b->values;
 }
 #endif
@@ -234,13 +238,14 @@ static __attribute__((noinline)) void teach_rows(bench *b)
         transfer(READ, b->in, &given, sizeof given);
         got.shares_digest = got.window_digest = got.window_instructions = 0;
         const void *values = read_row(b, &given, idle, &got);
+        size_t length = ROW_LENGTH(&given);
         rillet_get_usage(&b->model, &usage);
         if (i % PREDICTION_ROWS == 0 && narrow) {
             prediction.shares = b->shares;
-            require(rillet_predict(&b->model, values, features, &prediction) >= 0);
+            require(rillet_predict(&b->model, values, length, &prediction) >= 0);
             apart[0] = digest_of_answer(&prediction, usage.classes);
             got.shares_digest = digest_of(b->shares, features);
-            require(rillet_predict_image(model_config.learner, b->model.buffer, values, features,
+            require(rillet_predict_image(model_config.learner, b->model.buffer, values, length,
                                          &prediction, b->scratch,
                                          RILLET_SCRATCH_BYTES(features, usage.classes)) >= 0);
             apart[1] = digest_of_answer(&prediction, usage.classes);
@@ -249,8 +254,8 @@ static __attribute__((noinline)) void teach_rows(bench *b)
         prediction.shares = NULL;
         uint32_t ticks = board_ticks();
         rillet_status status =
-            narrow ? LEARN(&b->model, values, features, truth, given.weight, &prediction)
-                   : LEARN_DOUBLES(&b->model, values, features, truth, given.weight, &prediction);
+            narrow ? LEARN(&b->model, values, length, truth, given.weight, &prediction)
+                   : LEARN_DOUBLES(&b->model, values, length, truth, given.weight, &prediction);
         ticks = board_ticks() - ticks;
         got.label = prediction.label;
         got.answer_digest = digest_of_answer(&prediction, usage.classes);
@@ -320,7 +325,6 @@ int harness(void)
     uint8_t *memory = (uint8_t *)board_free_memory;
     b.model.buffer = take(&memory, model_config.budget);
     b.model.capacity = model_config.budget;
-    b.values = take(&memory, model_config.features * sizeof(double));
     b.probabilities = take(&memory, RILLET_MAX_CLASSES * sizeof(float));
     b.shares = take(&memory, model_config.features * sizeof(float));
     b.scratch = take(&memory, RILLET_SCRATCH_BYTES(model_config.features, RILLET_MAX_CLASSES));
@@ -329,6 +333,8 @@ int harness(void)
     b.ring = take(&memory, b.ring_bytes);
     start_signal(&b);
 #endif
+    /* A row's terms run on into the slots, which no errand with rows uses. */
+    b.values = take(&memory, model_config.features * sizeof(double));
     b.slots = memory;
     b.in = open_file("request", sizeof "request" - 1u, READ_BINARY);
     b.out = open_file("reply", sizeof "reply" - 1u, WRITE_BINARY);

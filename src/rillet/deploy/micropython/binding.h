@@ -39,7 +39,11 @@ typedef struct {
     rillet_mp_table features, classes;
     rillet_mp_table *categories; /* For each feature; zeros unless it keeps names. */
     mp_obj_t labels;
+    mp_obj_t texts,
+        dates; /* Lists of the features that are read as words, and that give an hour. */
+    bool has_fine_buckets, takes_other_keys;
     double *row;
+    size_t length, room; /* Of the row, with its terms. */
     mp_obj_t rows_refused;
     rillet_signal signal;
     mp_obj_t last_label;   /* Of a sample. */
@@ -109,6 +113,13 @@ void rillet_mp_read_names(rillet_mp_model *self, mp_obj_t saved);
 
 /* Fill `row`. Names that it brings are put in the list `new_names`, unless that is None. */
 void rillet_mp_encode_row(rillet_mp_model *self, mp_obj_t x, mp_obj_t new_names);
+
+/* Add the terms of a key's canonical text or of its number to `row`, and give how many they are. */
+typedef size_t rillet_mp_term_finder(const rillet_name *key, const char *utf8, size_t length,
+                                     float *terms, size_t room);
+size_t rillet_mp_add_words(rillet_mp_model *self, rillet_mp_term_finder *find, mp_obj_t key,
+                           mp_obj_t text);
+size_t rillet_mp_add_number(rillet_mp_model *self, mp_obj_t key, double number);
 
 /* NaN if it is missing. If it is no number, the error names it by its `role` and `name`. */
 double rillet_mp_number(const char *role, mp_obj_t name, mp_obj_t value);

@@ -29,8 +29,7 @@ static mp_obj_t novelty_one(mp_obj_t model, mp_obj_t x)
     }
     float novelty = 1.0f;
     rillet_mp_encode_row(self, x, mp_const_none);
-    rillet_mp_check(
-        self->exported->novelty(&self->model, self->row, self->config.features, &novelty));
+    rillet_mp_check(self->exported->novelty(&self->model, self->row, self->length, &novelty));
     return mp_obj_new_float((mp_float_t)novelty);
 }
 static MP_DEFINE_CONST_FUN_OBJ_2(novelty_one_method, novelty_one);

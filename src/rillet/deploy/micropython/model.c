@@ -42,7 +42,8 @@ rillet_mp_model *rillet_mp_new_model(const rillet_mp_export *exported, mp_obj_t 
     self->config = *exported->config;
     self->model.capacity = self->config.budget;
     self->model.buffer = m_new(uint8_t, exported->budget);
-    self->row = m_new(double, self->config.features);
+    self->length = self->room = self->config.features;
+    self->row = m_new(double, self->room);
     rillet_mp_read_names(self, saved);
     if (exported->push) {
         rillet_mp_new_recording(MP_OBJ_FROM_PTR(self));
@@ -71,8 +72,7 @@ rillet_prediction rillet_mp_predict(rillet_mp_model *self, mp_obj_t x, float *ro
 {
     rillet_prediction prediction = {.probabilities = room, .shares = room, .capacity = capacity};
     rillet_mp_encode_row(self, x, mp_const_none);
-    rillet_mp_check(
-        rillet_predict_doubles(&self->model, self->row, self->config.features, &prediction));
+    rillet_mp_check(rillet_predict_doubles(&self->model, self->row, self->length, &prediction));
     return prediction;
 }
 
@@ -105,7 +105,7 @@ rillet_status rillet_mp_learn(rillet_mp_model *self, uint16_t label, float weigh
 {
     rillet_mp_add_names(new_names);
     rillet_status status =
-        rillet_learn_doubles(&self->model, self->row, self->config.features, label, weight, NULL);
+        rillet_learn_doubles(&self->model, self->row, self->length, label, weight, NULL);
     rillet_mp_end_lesson(status, new_names);
     return status;
 }

@@ -83,6 +83,11 @@ void rillet_mp_read_names(rillet_mp_model *self, mp_obj_t saved)
     self->names = saved == mp_const_none ? own : saved;
     self->features = merged(field(self->names, MP_QSTR_features), field(own, MP_QSTR_features),
                             self->config.features);
+    mp_obj_t reading = field(own, MP_QSTR_reading);
+    self->texts = field(reading, MP_QSTR_texts);
+    self->dates = field(reading, MP_QSTR_dates);
+    self->has_fine_buckets = mp_obj_is_true(field(reading, MP_QSTR_fine_buckets));
+    self->takes_other_keys = mp_obj_is_true(field(reading, MP_QSTR_other_keys));
     read_classes(self, own);
     read_categories(self, own);
     self->rows_refused = field(self->names, MP_QSTR_rows_refused);
@@ -177,7 +182,8 @@ void rillet_mp_add_names(mp_obj_t new_names)
 }
 
 /* `table` is NULL for a hashed feature. */
-static double category_of(const rillet_mp_table *table, mp_obj_t value, mp_obj_t new_names)
+static double category_of(const rillet_mp_table *table, bool is_fine, mp_obj_t value,
+                          mp_obj_t new_names)
 {
     mp_obj_t text = text_of(table, value);
     if (text == mp_const_none) {
@@ -196,7 +202,8 @@ static double category_of(const rillet_mp_table *table, mp_obj_t value, mp_obj_t
     }
     size_t length;
     const char *utf8 = mp_obj_str_get_data(text, &length);
-    return (double)((table ? RILLET_NAMED_CATEGORIES : 0u) + rillet_category_bucket(utf8, length));
+    return (double)((table ? RILLET_NAMED_CATEGORIES : 0u) + rillet_category_bucket(utf8, length)) +
+           (double)(is_fine ? rillet_category_fraction(utf8, length) : 0.0f);
 }
 
 double rillet_mp_number(const char *role, mp_obj_t name, mp_obj_t value)
@@ -228,11 +235,43 @@ double rillet_mp_number(const char *role, mp_obj_t name, mp_obj_t value)
     return (double)mp_obj_get_float(parsed);
 }
 
-static void put(rillet_mp_model *self, size_t j, mp_obj_t name, mp_obj_t value, mp_obj_t new_names)
+static bool is_text(const rillet_mp_model *self, size_t j)
+{
+    return mp_obj_is_true(mp_binary_op(MP_BINARY_OP_IN, MP_OBJ_NEW_SMALL_INT(j), self->texts));
+}
+
+/* What a row has beside numbers and codes. */
+typedef struct {
+    mp_obj_t worded; /* By position. */
+    mp_obj_t others; /* By name: those that the model lacks. */
+} leftovers;
+
+static void keep(mp_obj_t *dict, mp_obj_t key, mp_obj_t value)
+{
+    *dict = *dict == mp_const_none ? mp_obj_new_dict(0) : *dict;
+    mp_obj_dict_store(*dict, key, value);
+}
+
+static mp_obj_t sorted_keys(mp_obj_t dict)
+{
+    return dict == mp_const_none
+               ? mp_const_empty_tuple
+               : mp_call_function_1(MP_OBJ_FROM_PTR(&mp_builtin_sorted_obj), dict);
+}
+
+static void put(rillet_mp_model *self, size_t j, mp_obj_t name, mp_obj_t value, leftovers *left,
+                mp_obj_t new_names)
 {
     const rillet_mp_table *table = self->categories[j].texts ? &self->categories[j] : NULL;
-    self->row[j] = table || self->config.categories[j] ? category_of(table, value, new_names)
-                                                       : rillet_mp_number("feature", name, value);
+    bool is_category = table || self->config.categories[j];
+    if (is_category) {
+        self->row[j] = category_of(table, self->has_fine_buckets, value, new_names);
+    } else if (!is_text(self, j)) {
+        self->row[j] = rillet_mp_number("feature", name, value);
+    }
+    if (is_category ? self->takes_other_keys : is_text(self, j)) {
+        keep(&left->worded, MP_OBJ_NEW_SMALL_INT(j), value);
+    }
 }
 
 /* A list of words is one category. */
@@ -245,8 +284,8 @@ static bool is_spread(mp_obj_t value)
     return !words || mp_obj_is_dict_or_ordereddict(value);
 }
 
-/* Nested values have dotted names. Those that the model lacks go to the dict `*unplaced`. */
-static void put_all(rillet_mp_model *self, mp_obj_t prefix, mp_obj_t values, mp_obj_t *unplaced,
+/* Nested values have dotted names. */
+static void put_all(rillet_mp_model *self, mp_obj_t prefix, mp_obj_t values, leftovers *left,
                     mp_obj_t new_names)
 {
     MP_STACK_CHECK();
@@ -260,26 +299,60 @@ static void put_all(rillet_mp_model *self, mp_obj_t prefix, mp_obj_t values, mp_
         name = prefix == mp_const_none ? name : mp_binary_op(MP_BINARY_OP_ADD, prefix, name);
         mp_int_t j = code_in(&self->features, name);
         if (is_spread(value)) {
-            put_all(self, mp_binary_op(MP_BINARY_OP_ADD, name, mp_obj_new_str(".", 1)), value,
-                    unplaced, new_names);
+            put_all(self, mp_binary_op(MP_BINARY_OP_ADD, name, mp_obj_new_str(".", 1)), value, left,
+                    new_names);
         } else if (j != NO_CODE) {
-            put(self, (size_t)j, name, value, new_names);
+            put(self, (size_t)j, name, value, left, new_names);
         } else if (text_of(NULL, value) != mp_const_none) {
-            *unplaced = *unplaced == mp_const_none ? mp_obj_new_dict(0) : *unplaced;
-            mp_obj_dict_store(*unplaced, name, value);
+            keep(&left->others, name, value);
         }
     }
 }
 
-/* New features take the spare slots, in the order of their names. */
-static void place(rillet_mp_model *self, mp_obj_t unplaced, mp_obj_t new_names)
+static bool is_number(mp_obj_t value)
 {
-    mp_obj_t names = mp_call_function_1(MP_OBJ_FROM_PTR(&mp_builtin_sorted_obj), unplaced);
+    nlr_buf_t failure;
+    if (nlr_push(&failure) != 0) {
+        if (!mp_obj_exception_match(MP_OBJ_FROM_PTR(failure.ret_val),
+                                    MP_OBJ_FROM_PTR(&mp_type_ValueError))) {
+            nlr_jump(failure.ret_val);
+        }
+        return false;
+    }
+    rillet_mp_number("", MP_OBJ_NEW_QSTR(MP_QSTR_), value);
+    nlr_pop();
+    return true;
+}
+
+static void add_words(rillet_mp_model *self, mp_obj_t worded)
+{
+    mp_obj_t positions = sorted_keys(worded);
+    for (size_t i = 0; i < rillet_mp_length(positions); i++) {
+        mp_obj_t position = rillet_mp_item(positions, i);
+        size_t j = (size_t)MP_OBJ_SMALL_INT_VALUE(position);
+        size_t count =
+            rillet_mp_add_words(self, is_text(self, j) ? rillet_word_terms : rillet_category_terms,
+                                rillet_mp_item(self->features.texts, j),
+                                text_of(NULL, mp_obj_dict_get(worded, position)));
+        if (count && is_text(self, j)) {
+            self->row[j] = (double)count;
+        }
+    }
+}
+
+/* In the order of their names, they give terms or take the spare slots. */
+static void place(rillet_mp_model *self, mp_obj_t others, size_t inputs, mp_obj_t new_names)
+{
+    mp_obj_t names = sorted_keys(others);
     size_t j = rillet_mp_length(self->features.texts);
     for (size_t i = 0; i < rillet_mp_length(names); i++) {
-        mp_obj_t name = rillet_mp_item(names, i);
-        if (j < self->config.features && !is_too_long(name)) {
-            self->row[j++] = rillet_mp_number("feature", name, mp_obj_dict_get(unplaced, name));
+        mp_obj_t name = rillet_mp_item(names, i), value = mp_obj_dict_get(others, name);
+        if (self->takes_other_keys && is_number(value)) {
+            rillet_mp_add_number(self, name, rillet_mp_number("feature", name, value));
+        } else if (self->takes_other_keys) {
+            rillet_mp_add_words(self, rillet_word_terms, name, text_of(NULL, value));
+        } else if (j < inputs && !is_too_long(name)) {
+            self->row[j++] = rillet_mp_number("feature", name, value);
             note_new(new_names, self->features.texts, self->features.codes, name);
         } else if (!self->has_warned_of_feature) {
             self->has_warned_of_feature = true;
@@ -295,22 +368,28 @@ void rillet_mp_encode_row(rillet_mp_model *self, mp_obj_t x, mp_obj_t new_names)
     for (size_t j = 0; j < self->config.features; j++) {
         self->row[j] = (double)NAN;
     }
-    if (mp_obj_is_dict_or_ordereddict(x)) {
-        mp_obj_t unplaced = mp_const_none;
-        put_all(self, mp_const_none, x, &unplaced, new_names);
-        if (unplaced != mp_const_none) {
-            place(self, unplaced, new_names);
-        }
-        return;
-    }
+    self->length = self->config.features;
+    leftovers left = {mp_const_none, mp_const_none};
     size_t count = rillet_mp_length(self->features.texts);
-    if (mp_obj_is_str_or_bytes(x) || mp_obj_len_maybe(x) != MP_OBJ_NEW_SMALL_INT(count)) {
+    if (mp_obj_is_dict_or_ordereddict(x)) {
+        put_all(self, mp_const_none, x, &left, new_names);
+    } else if (mp_obj_is_str_or_bytes(x) || mp_obj_len_maybe(x) != MP_OBJ_NEW_SMALL_INT(count)) {
         mp_raise_msg_varg(&mp_type_ValueError,
                           MP_ERROR_TEXT("a row is a dict, or a list of %u values"),
                           (unsigned)count);
+    } else {
+        for (size_t j = 0; j < count; j++) {
+            put(self, j, rillet_mp_item(self->features.texts, j), rillet_mp_item(x, j), &left,
+                new_names);
+        }
     }
-    for (size_t j = 0; j < count; j++) {
-        put(self, j, rillet_mp_item(self->features.texts, j), rillet_mp_item(x, j), new_names);
+    size_t dates = rillet_mp_length(self->dates), inputs = self->config.features - 2u * dates;
+    add_words(self, left.worded);
+    place(self, left.others, inputs, new_names);
+    for (size_t i = 0; i < dates; i++) {
+        double *parts = self->row + inputs + 2u * i;
+        rillet_date_parts(self->row[MP_OBJ_SMALL_INT_VALUE(rillet_mp_item(self->dates, i))], parts,
+                          parts + 1);
     }
 }
 
