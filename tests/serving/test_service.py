@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 from feeds import HEADER, readings, text, write
 
-from rillet import load
+from rillet import NaiveBayes, Schema, load
 
 pytestmark = pytest.mark.usefixtures("ctrl_c_is_heard")
 
@@ -309,3 +309,31 @@ def test_evaluate_takes_a_key_that_a_pipe_s_first_rows_lack():
         650,
         "2 features: 1 numeric, 1 nominal (b); label: y",
     )
+
+
+def saying(label):
+    model = NaiveBayes(schema=Schema({"a": "numeric"}, target="y"))
+    model.learn_one({"a": 1}, label)
+    return model
+
+
+def test_a_backup_that_is_copied_over_a_running_model_stops_it_and_both_are_kept(start):
+    process = serving(start)
+    saying("restored").save("backup")
+    Path("m").write_bytes(backup := Path("backup").read_bytes())
+    assert process.wait() == 2
+    assert "m.replaced" in process.stderr.read()
+    assert (Path("m").read_bytes(), load("m.replaced").rows_learned) == (backup, 2)
+
+
+def test_a_running_predict_takes_up_each_checkpoint_but_no_damaged_file(start):
+    saying("first").save("m")
+    process = start("-", command="predict")
+    assert (answer(process, "a\n1"), process.stdout.readline()) == ("prediction", "first\n")
+    saying("second").save("m")
+    assert answer(process, "1") == "second"
+    Path("m").write_bytes(b"half a copy")
+    assert answer(process, "1") == "second"
+    saying("third").save("m")
+    assert answer(process, "1") == "third"
+    assert "earlier model" in process.communicate()[1]

@@ -94,8 +94,9 @@ def test_a_checkpoint_in_the_middle_of_a_read_has_its_own_samples(piped, whole, 
     saved, save = [], checkpoints.save_model
 
     def note(model, path, **how):
-        save(model, path, **how)
+        signature = save(model, path, **how)
         saved.append(path.read_bytes())
+        return signature
 
     monkeypatch.setattr(checkpoints, "save_model", note)
     piped(["".join(LINES)], "--model", "m", *WINDOW, "--checkpoint-every", 5)

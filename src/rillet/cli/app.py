@@ -12,7 +12,7 @@ from rillet.cli.devices import emulate, export, import_dump
 from rillet.cli.evaluate import evaluate
 from rillet.cli.feeds import learn, predict
 from rillet.cli.help import Command
-from rillet.cli.models import extend, inspect
+from rillet.cli.models import extend, inspect, rollback
 from rillet.cli.recommend import recommend
 from rillet.cli.segments import segments
 from rillet.errors import RilletError
@@ -24,7 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (evaluate, recommend, learn, predict, inspect, extend, export):
+for _command in (evaluate, recommend, learn, predict, inspect, rollback, extend, export):
     app.command(cls=Command)(_command)
 app.command("import", cls=Command)(import_dump)
 for _command in (emulate, segments):

@@ -1,8 +1,8 @@
 """``rillet learn`` and ``rillet predict``."""
 
 import signal
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -12,35 +12,33 @@ from rillet.budget import DEFAULT_BUDGET, parse_budget
 from rillet.catalogue import STREAM_LEARNERS, own_learner
 from rillet.cli import flags, output
 from rillet.cli.help import CHOOSING
-from rillet.cli.output_files import check_model_output
+from rillet.cli.learning import Learning
+from rillet.cli.output_files import check_log, check_model_output
 from rillet.cli.service import FeedFlags, Service
-from rillet.errors import MostlyBadRows, NoRows, OptionError, WrongColumns
+from rillet.errors import NoRows, OptionError
 from rillet.files import expanded, sole_writer
 from rillet.formats import Purpose
+from rillet.formats.subscription import Subscription
 from rillet.learners.detector_notes import clock_notes, warm_up_warnings
 from rillet.learners.loading import load
 from rillet.learners.registry import DEFAULT_LEARNERS
-from rillet.limits import SAMPLE_ROWS
-from rillet.model.model import Model, runner_of, save_model
+from rillet.limits import MAX_DELAY, USUAL_MOST_PENDING
+from rillet.model.model import Model, runner_of
+from rillet.report.health import status_line
 from rillet.report.retention import of_saved_model
 from rillet.report.summary import row_warnings
-from rillet.rows.batch import Batch
+from rillet.running.joining import RowsWithoutLabels
 from rillet.running.loop import Sink
-from rillet.running.runner import Step, vouching
+from rillet.running.runner import Outcome, Step, vouching
 from rillet.running.schedule import Schedule
 from rillet.running.stopping import Stopped
-from rillet.serving.answers import Answers, Format
+from rillet.running.waiting import WaitingRows
 from rillet.serving.checkpoints import Checkpoints
 from rillet.serving.place import Place
-from rillet.serving.resuming import check_settings, load_trained
-from rillet.serving.retaining import Retaining
-from rillet.streams.reader import Reader
-from rillet.streams.table_reader import TableReader
+from rillet.serving.reloading import Reloading
+from rillet.serving.resuming import check_settings
 from rillet.tasks.anomaly import check_normal
 from rillet.text import counted, some_of
-
-# A live feed cannot be read again, so what it has taught beyond these is kept whatever follows.
-_FEW_ROWS = 2 * SAMPLE_ROWS
 
 ModelPath = Annotated[
     Path, typer.Option("--model", metavar="MODEL", readable=False, help="The model's file.")
@@ -89,6 +87,31 @@ def learn(
     checkpoint_seconds: Annotated[
         float, typer.Option(metavar="S", help="Also save it within S seconds of any new row.")
     ] = 10,
+    keep_checkpoints: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=0,
+            help="Keep the N checkpoints before the latest, for rillet rollback. The model "
+            "remembers this.  [default: 0]",
+        ),
+    ] = None,
+    metrics: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Append a line of JSON on the model's health at each checkpoint."
+        ),
+    ] = None,
+    max_pending: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            max=MAX_DELAY,
+            help="With --id, the most rows that wait for their labels. The oldest go first. The "
+            f"model remembers this.  [default: {USUAL_MOST_PENDING}]",
+        ),
+    ] = None,
     from_start: Annotated[
         bool,
         typer.Option(
@@ -115,7 +138,8 @@ def learn(
     before are taken.
 
     \b
-    rillet learn monday.jsonl --model orders.rillet --target outcome --keep id
+    rillet learn monday.jsonl --model orders.rillet --target outcome --id id
+    rillet learn mqtt://localhost/orders --model orders.rillet --publish answers
     rillet learn gas.csv --model gas.rillet --task regression
     rillet learn fan.csv --model fan.rillet --task anomaly
     """
@@ -125,6 +149,8 @@ def learn(
         raise OptionError("--from-start and --from-row both say where to begin. Give one.")
     service = Service(source, feed, stream, Purpose.LEARN)
     check_model_output("--model", path := expanded(path), [source, stream.schema])
+    if metrics:
+        check_log("--metrics", metrics := expanded(metrics), [source, stream.schema], path)
     with suppress(Stopped), service.stop.caught(), sole_writer(path):
         if path.exists():
             model: Model = load(path)
@@ -141,31 +167,39 @@ def learn(
         if resized:
             model.set_budget(budget)
 
-        checkpoints = Checkpoints(model, path, checkpoint_every, checkpoint_seconds)
+        checkpoints = Checkpoints(
+            model,
+            path,
+            checkpoint_every,
+            checkpoint_seconds,
+            most_kept=keep_checkpoints,
+            interrupt=service.stop.interrupt,
+        )
         before, first_row = (model.rows_learned, model.rows_refused), 1 if from_start else from_row
         known_classes = len(model.classes)
-        is_rotated, retaining = False, Retaining(runner.task)
+        waiting = _waiting_rows(model, feed, max_pending, reads_again=first_row is not None)
+        learning = Learning(service, model, checkpoints, waiting, metrics)
         try:
             with suppress(Stopped), vouching([runner], normal):
-                for reader in service.readers(model, path):
+                for passes, reader in enumerate(service.readers(model, path)):
                     if model.schema is None:
-                        _adopt_columns(model, reader, checkpoints, feed)
+                        learning.adopt_columns(reader, feed)
                     answers = service.prepare(model, reader)
                     with service.stop.waiting():
-                        place = Place(model, reader, first_row, output.tell, is_rotated=is_rotated)
+                        place = Place(model, reader, first_row, output.tell, is_rotated=passes > 0)
                     if resized and path.exists():  # It holds even if no row follows.
-                        save_model(model, path, has_lock=True)
-                    first_row, resized, is_rotated = None, False, True
-                    _learn_rows(service, answers, model, reader, place, checkpoints, retaining)
+                        checkpoints.write()
+                    first_row, resized = None, False
+                    learning.run(reader, answers, place)
         except NoRows as nothing:
             if service.stop.number is None:
                 if not path.exists():
                     raise
                 output.warn(str(nothing))
             if resized and path.exists():
-                save_model(model, path, has_lock=True)
+                checkpoints.write()
         if model.rows_learned > before[0] and runner.task.needs_labels:
-            for sentence in of_saved_model(retaining.scores(model)):
+            for sentence in of_saved_model(learning.retaining.scores(model)):
                 output.tell(sentence)
         elif service.rows.good and not model.rows_learned and (hint := runner.task.missing_hint):
             output.warn(f"No row had a label to learn.{hint}")
@@ -175,6 +209,8 @@ def learn(
                 "To have a skipped row learned, append a corrected copy. Editing the rows that "
                 "were read would stop the next run."
             )
+        if service.rows.good and (model.rows_learned or waiting):
+            output.tell(status_line(learning.health.status()))
         _tell_summary(service, model, path, *before)
     service.conclude()
     if service.stop.number == signal.SIGINT:
@@ -191,14 +227,15 @@ def predict(
 ) -> None:
     """Predict each row as it comes, and leave the model unchanged.
 
-    Columns are matched by name, and the label's column need not be there.
+    Columns are matched by name, and the label's column need not be there. Behind a pipe, a
+    followed file or a broker, it takes up each new checkpoint of the model.
 
     \b
     rillet predict pump-later.csv --model pump.rillet --proba
     """
     service = Service(source, feed, stream, Purpose.PREDICT)
     with suppress(Stopped), service.stop.caught():
-        model = load_trained(path)
+        model = (reloading := Reloading(path, service.warn)).model
         stream.check_model(model, path)
         for warning in warm_up_warnings(model, path):
             output.warn(warning)
@@ -206,7 +243,12 @@ def predict(
             for reader in service.readers(model, path):
                 answers = service.prepare(model, reader)
                 reader.follow()
-                service.run(model, answers, Schedule(reader.read(), delay=None))
+                rows = (
+                    reloading.before_each(reader.read()) if service.rows.is_live else reader.read()
+                )
+                sinks = [_Acknowledging(service.subscription)] if service.subscription else []
+                schedule = RowsWithoutLabels if reader.columns.id else Schedule
+                service.run(model, answers, schedule(rows, delay=None), *sinks)
         except NoRows as nothing:
             if service.stop.number is None:
                 output.warn(str(nothing))
@@ -217,46 +259,36 @@ def predict(
         raise typer.Exit(output.INTERRUPTED)
 
 
-def _learn_rows(
-    service: Service,
-    answers: Answers,
-    model: Model,
-    reader: Reader,
-    place: Place,
-    checkpoints: Checkpoints,
-    retaining: Retaining,
-) -> None:
-    """A failure leaves nothing in the way of the corrected command, unless that would be a loss."""
-    reader.follow()
-    is_live, rows = service.rows.is_live, service.rows
-    with checkpoints.watching(place):
-        try:
-            refusals = _Refusals(model, service) if is_live else Sink()
-            service.run(model, answers, Schedule(place.rows()), refusals, checkpoints, retaining)
-            checkpoints.note_end()
-        except (WrongColumns, MostlyBadRows) as error:
-            if isinstance(error, MostlyBadRows):
-                is_worthless = rows.bad > rows.good * rows.hop
-            else:
-                is_worthless = not is_live or model.rows_learned <= _FEW_ROWS
-            if is_worthless and (checkpoints.is_new or not reader.is_pipe):
-                checkpoints.give_up()
-            elif not reader.is_pipe:
-                checkpoints.leave_out_last_bad_rows()
-            raise
+class _Acknowledging(Sink):
+    """Each message, once it has been answered."""
+
+    def __init__(self, subscription: Subscription) -> None:
+        self._subscription = subscription
+
+    def take(self, step: Step, outcomes: Sequence[Outcome]) -> None:
+        if rows := step.source or step.tested:
+            self._subscription.acknowledge(int(rows.positions[-1]) + 1)
+        elif step.bad_row:
+            self._subscription.acknowledge(step.bad_row.position + 1)
 
 
-class _Refusals(Sink):
-    """Tells of classes that do not fit as they come, since a feed may never end."""
-
-    def __init__(self, model: Model, service: Service) -> None:
-        self._runner, self._service, self._told = runner_of(model), service, 0
-
-    def around(self, step: Step) -> AbstractContextManager[object]:
-        if len(self._runner.unfit_classes) > 2 * self._told:
-            self._told = len(self._runner.unfit_classes)
-            self._service.warn(self._runner.unfit_warning())
-        return nullcontext()
+def _waiting_rows(
+    model: Model, feed: FeedFlags, most: int | None, *, reads_again: bool
+) -> WaitingRows | None:
+    """None unless labels are joined by ID."""
+    runner = runner_of(model)
+    if feed.id is None and runner.stored_columns().id is None:
+        if most is not None:
+            raise OptionError(
+                "--max-pending is for rows that wait for their labels. Give --id too."
+            )
+        return None
+    stored = runner.feed.get("waiting")
+    waiting = WaitingRows() if stored is None else WaitingRows.unpacked(stored)
+    waiting.most = most or waiting.most
+    if reads_again:
+        waiting.done.clear()
+    return waiting
 
 
 def _new_model(
@@ -271,39 +303,6 @@ def _new_model(
     seed = 1 if seed is None else seed
     (plan,) = flags.plan_runs([spec.name], budgets, policy, settings, seed, spec.task)
     return spec.model(plan, None)
-
-
-def _adopt_columns(model: Model, reader: Reader, checkpoints: Checkpoints, feed: FeedFlags) -> None:
-    runner = runner_of(model)
-
-    def learn_again(batches: Iterable[Batch]) -> None:
-        is_news = runner.columns and runner.columns.description != reader.columns.description
-        with checkpoints.changing():
-            runner.start_again(reader.schema, batches)
-            runner.columns = reader.columns
-        if is_news:
-            output.tell(
-                "A column's kind became clear, so the model learned its first rows again. "
-                f"{reader.columns.description}"
-            )
-
-    runner.adopt(reader.schema)
-    runner.columns = reader.columns
-    output.tell(f"New {model.name} model. {reader.columns.description}")
-    if isinstance(reader, TableReader):
-        reader.on_new_layout = learn_again
-        if doubt := reader.layout.doubt_of_label:
-            output.warn(doubt)
-        if reader.is_pipe and runner.task.needs_labels and not reader.first_targets.known.any():
-            output.warn(
-                f"The first row has no {reader.schema.target!r}. Only rows that have it are "
-                "learned."
-            )
-    if feed.proba and runner.task.needs_labels and feed.form is Format.CSV and not model.classes:
-        output.warn(
-            "No class is known yet, so all share one probability column. List them in a --schema, "
-            "or use --output jsonl."
-        )
 
 
 def _tell_of_named_classes(model: Model, known: int) -> None:
@@ -328,6 +327,6 @@ def _tell_summary(service: Service, model: Model, path: Path, learned: int, refu
     saved = f"{path} has rows_read {model.rows_read}" if path.exists() else "Nothing was saved"
     unit = "window" if model.schema and model.schema.front_end else "row"
     output.tell(
-        f"Answered {counted(service.rows.good, unit)}, "
+        f"Answered {counted(service.rows.answered, unit)}, "
         f"learned {model.rows_learned - learned:,}{skipped}. {saved}."
     )

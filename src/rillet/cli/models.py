@@ -1,22 +1,25 @@
-"""The commands on a model file: ``inspect`` and ``extend``."""
+"""The commands on a model file: ``inspect``, ``extend`` and ``rollback``."""
 
 from collections.abc import Hashable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from rillet.cli import flags, output
 from rillet.cli.output import print_json
-from rillet.cli.output_files import check_model_output
+from rillet.cli.output_files import OutputFiles, check_model_output
 from rillet.errors import OptionError
-from rillet.files import expanded, sole_writer
+from rillet.files import expanded, naming_model_file, sole_writer
 from rillet.learners.anatomy import describe_model
 from rillet.learners.loading import exported_file, load, read_model
 from rillet.model.container import version_for
-from rillet.model.model import save_model
+from rillet.model.model import runner_of, save_model
+from rillet.report.health import checkpoint_lines
 from rillet.report.inspection import inspection_lines
 from rillet.rows.cells import canonical, is_number, to_number
+from rillet.serving.health import Health, health_facts
+from rillet.serving.rollback import KeptCheckpoints, roll_back
 from rillet.text import counted
 
 
@@ -48,25 +51,94 @@ def inspect(
     as_json: Annotated[
         bool, typer.Option("--json", help="Print one JSON object, with nothing left out.")
     ] = False,
+    report: flags.Report = None,
+    force: flags.Force = False,
 ) -> None:
     """Show what a model file holds.
 
-    That is its learner, rows, features and classes, what its bytes are used for, and the rules of
-    a single tree.
+    That is its learner, rows, features and classes, what its bytes are used for, how it has done
+    in rillet learn, and the rules of a single tree.
 
     \b
     rillet inspect pump.rillet
     """
+    files = OutputFiles([path], report=report, force=force)
     model, release = read_model(exported_file(like) if like else path)
     if like:
         model = load(path, like=model)
-    facts = {"format_version": version_for(model.schema), "release": release} | describe_model(
-        model
-    )
+    facts = {"format_version": version_for(runner_of(model).snapshot()), "release": release}
+    with naming_model_file(path, "read", ""):
+        facts |= describe_model(model) | {"health": health_facts(model)}
+    if report:
+        from rillet.report.model_page import render_model
+
+        files.write_page(render_model(path.name, facts, [*inspection_lines(facts, max_leaves)]))
     if as_json:
         print_json(facts)
     else:
         print(*inspection_lines(facts, max_leaves), sep="\n", flush=True)
+
+
+def rollback(
+    path: flags.ModelFile,
+    to: Annotated[
+        int | None,
+        typer.Option(
+            metavar="ROWS",
+            min=0,
+            help="Go to the latest checkpoint that had learned at most so many rows.  "
+            "[default: one checkpoint back]",
+        ),
+    ] = None,
+    lists: Annotated[
+        bool, typer.Option("--list", help="Show the checkpoints, and change nothing.")
+    ] = False,
+    replay: Annotated[
+        bool,
+        typer.Option(
+            "--replay",
+            help="Also go back in the stream, so that the rows since are read again. Give this "
+            "if you have corrected them.",
+        ),
+    ] = False,
+) -> None:
+    """Go back to an earlier checkpoint, as after a burst of bad labels.
+
+    It needs rillet learn --keep-checkpoints. The rows since then stay read, and so are not learned
+    again. The state that is left is kept too.
+
+    \b
+    rillet rollback orders.rillet --list
+    rillet rollback orders.rillet --to 12000
+    """
+    model, file = load(path), expanded(path)
+    if lists:
+        kept = KeptCheckpoints(model, file)
+        states = [(kept.folder / each.name, "undone" * each.is_undone) for each in kept.present()]
+        print(
+            *checkpoint_lines([_checkpoint_facts(*each) for each in (*states, (file, "now"))]),
+            sep="\n",
+        )
+        return
+    check_model_output("MODEL", file, [])
+    with sole_writer(file):
+        model = load(path)
+        earlier, rows_read = roll_back(model, file, to, replays=replay)
+    place = (
+        f"It goes on after row {rows_read:,} of its stream."
+        if replay
+        else "The rows since then stay read, and are not learned again."
+    )
+    output.tell(
+        f"{path} is back at {counted(earlier.rows_learned, 'row')} learned, from "
+        f"{model.rows_learned:,}. {place} To undo this, give --to {model.rows_learned}."
+    )
+
+
+def _checkpoint_facts(file: Path, remark: str) -> dict[str, Any]:
+    model = load(file)
+    counts = {"rows_learned": model.rows_learned, "rows_read": model.rows_read}
+    return Health(model).status() | counts | {"remark": remark}
 
 
 def extend(

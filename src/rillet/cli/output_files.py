@@ -22,6 +22,7 @@ Inputs = Sequence[str | Path | None]
 
 _REPORT_TITLE_END = " · rillet</title>".encode()
 _BYTES_TO_TITLE_END = 1 << 16
+_LOG_START = b"{"
 
 
 class OutputFiles:
@@ -67,11 +68,14 @@ class OutputFiles:
             tell(f"Model written to {path}")
 
     def write_report(self, found: "Findings") -> None:
-        if (path := self._report) is None:
-            return
-        from rillet.report.page import render_findings
+        if self._report:
+            from rillet.report.page import render_findings
 
-        page = render_findings(found).encode()
+            self.write_page(render_findings(found))
+
+    def write_page(self, html: str) -> None:
+        path, page = self._report, html.encode()
+        assert path is not None
         try:
             if path.exists() and not path.is_file():  # Such as /dev/stdout.
                 path.write_bytes(page)
@@ -153,6 +157,17 @@ def check_model_output(flag: str, path: Path, inputs: Inputs, report: Path | Non
             f"{flag} {path} cannot be written ({error.strerror}). Name another file."
         ) from error
     check_no_writer(path)
+
+
+def check_log(flag: str, path: Path, inputs: Inputs, model: Path) -> None:
+    """As `check_output`, for a file to which lines of JSON are appended."""
+    check_output(flag, path, inputs)
+    if path.resolve() == model.resolve():
+        raise OptionError(f"{flag} {path} is the model. Name another file.")
+    if _has_content(path):
+        with path.open("rb") as file:
+            if file.read(len(_LOG_START)) != _LOG_START:
+                raise OptionError(f"{flag} {path} holds something else. Name another file.")
 
 
 def _is_exported(path: Path) -> bool:

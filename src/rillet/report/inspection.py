@@ -9,6 +9,7 @@ from rillet.budget import format_size
 from rillet.learners.detector_notes import clock_sentence
 from rillet.limits import WARM_UP_ROWS
 from rillet.report import rules
+from rillet.report.health import health_lines
 from rillet.tasks.classification import CLASSIFICATION
 
 Facts = Mapping[str, Any]
@@ -23,6 +24,7 @@ def inspection_lines(facts: Facts, most_leaves: int) -> Iterator[str]:
     """``facts`` are those of ``inspect --json``. Only ``most_leaves`` can make this long."""
     yield from _overview(facts)
     sections = [
+        ("Health", list(health_lines(facts["health"])) if facts.get("health") else []),
         ("Bytes", _parts(facts)),
         ("Latest budget events", _events(facts)),
         (f"Features ({len(facts['features']):,})", _features(facts)),

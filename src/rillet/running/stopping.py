@@ -1,5 +1,6 @@
 """Signals that ask a command to stop, heard only where stopping loses nothing."""
 
+import _thread
 import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -75,6 +76,11 @@ class StopSignals:
     def request(self) -> None:
         """Stop as for a signal."""
         self._is_requested = True
+
+    @staticmethod
+    def interrupt() -> None:
+        """From another thread: as if SIGTERM had come."""
+        _thread.interrupt_main(signal.SIGTERM)
 
     def leave_to_the_input(self) -> None:
         """The input watches `number` and ends by itself."""

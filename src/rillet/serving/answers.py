@@ -149,7 +149,7 @@ class _CsvAnswers:
             own.append(unused_name("p_other", own))
         own += further
         _check_no_clash(kept, own)
-        self._listed = len(classes or ())
+        self._listed = [*map(canonical, classes or ())]
         self.header = _as_csv([map(inert, [*kept, *own])])
 
     def text(
@@ -162,8 +162,12 @@ class _CsvAnswers:
         columns = [list(map(inert, _cells(column))) for column in kept]
         columns.append(replace(predictions, classes=[*map(inert, predictions.classes)]).tolist())
         if shares is not None:
-            listed, later = shares[:, : self._listed], shares[:, self._listed :].sum(axis=1)
-            table = np.column_stack([listed, later]).round(_DECIMALS).astype(object)
+            # A checkpoint that was taken up since may have other classes, or another order.
+            places = {canonical(label): at for at, label in enumerate(predictions.classes)}
+            listed = [places.pop(text, -1) for text in self._listed]
+            later = shares[:, [*places.values()]].sum(axis=1)
+            known = np.column_stack([shares, np.zeros(len(shares))])[:, listed]
+            table = np.column_stack([known, later]).round(_DECIMALS).astype(object)
             table[~predictions.known] = None
             columns += table.T.tolist()
         return _as_csv(zip(*columns, *further, strict=True))

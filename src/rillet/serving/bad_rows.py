@@ -22,7 +22,7 @@ class BadRows(Sink):
 
     Attributes
     ----------
-    good, bad : int
+    good, bad, answered : int
         Counts of rows.
     is_live : bool
         Whether rows may be slow to come.
@@ -32,7 +32,7 @@ class BadRows(Sink):
 
     def __init__(self, warn: Callable[[str], None]) -> None:
         self.good, self.bad, self.hop = 0, 0, 1
-        self.is_live, self._untold_since = False, 0.0
+        self.answered, self.is_live, self._untold_since = 0, False, 0.0
         self._warn, self._balance = warn, 0
         self._untold: list[str] = []
         self._latest = ""
@@ -47,8 +47,9 @@ class BadRows(Sink):
                 self._untold_since = time.monotonic()
             self._untold.append(self._latest)
         else:
-            self.good += len(step)
-            self._balance = min(self._balance + len(step) * self.hop, _MOST_CREDIT)
+            self.good += step.rows_read
+            self.answered += len(step.tested or ())
+            self._balance = min(self._balance + step.rows_read * self.hop, _MOST_CREDIT)
         if -self._balance >= (_MOST_LIVE_EXCESS if self.is_live else _MOST_EXCESS):
             raise self._too_many()
         is_overdue = self._untold and time.monotonic() > self._untold_since + _MOST_SECONDS_UNTOLD

@@ -10,14 +10,12 @@ from rillet.tasks import Task
 
 
 class Retaining(Sink):
-    """For steps whose labels come at once."""
-
     def __init__(self, task: Task) -> None:
         self._retention = task.retention()
 
     def take(self, step: Step, outcomes: Sequence[Outcome]) -> None:
         if step.learned:
-            self._retention.add(step.learned, outcomes[0].predictions)
+            self._retention.add(step.learned, outcomes[0].predictions if step.is_prompt else None)
 
     def scores(self, model: Model) -> dict[str, Any]:
         """As `Retention.scores` gives them."""

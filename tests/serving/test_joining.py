@@ -1,0 +1,184 @@
+"""Labels that come later, and find their rows by an ID."""
+
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+from feeds import answers_in, events, json_lines, table, write, write_events
+
+from rillet import Braid, HoeffdingTree, load
+
+JOINED = ("--model", "m", "--target", "y", "--id", "id", "--output", "jsonl")
+
+
+def health(rillet, model="m"):
+    return rillet("inspect", model, "--json").json["health"]
+
+
+@pytest.mark.parametrize("learner", [Braid, HoeffdingTree])
+def test_a_feed_equals_a_plain_loop_that_keeps_rows_in_a_dict(rillet, learner):
+    feed = events(1500)
+    done = rillet("learn", write_events("f.jsonl", feed), *JOINED, "--learner", learner.name)
+    saved = load("m")
+    model, waiting, expected = learner(schema=saved.schema), {}, []
+    for event in feed:
+        if "y" in event:
+            row, given = waiting.pop(event["id"])
+            model.learn_one(row, event["y"], proba=given)
+        else:
+            row = {key: event[key] for key in ("a", "b", "site")}
+            waiting[event["id"]] = row, model.predict_proba_one(row)
+            expected.append({"id": event["id"], "prediction": model.predict_one(row)})
+    assert answers_in(done.out) == expected
+    assert saved.state_bytes() == model.state_bytes()
+
+
+@pytest.mark.parametrize("task", ["classification", "regression"])
+def test_stops_and_pieces_change_nothing(rillet, piped, task):
+    feed = events(1300)
+    if task == "regression":
+        truths = {row["id"]: 10 * row["a"] for row in feed if "a" in row}
+        feed = [row | {"y": truths[row["id"]]} if "y" in row else row for row in feed]
+    options = (*JOINED[2:], "--task", task, "--budget", "8KiB")
+    whole = rillet("learn", write_events("all.jsonl", feed), "--model", "whole", *options)
+    assert load("whole").rows_learned == len(whole.out.splitlines()) == 1300
+
+    printed, draw = "", random.Random(1)
+    for stop in (1100, 1101, 1733, 2600):
+        printed += rillet(
+            "learn", write_events("f.jsonl", feed[:stop]), "--model", "m", *options
+        ).out
+    assert printed == whole.out
+    assert load("m").state_bytes() == load("whole").state_bytes()
+    assert health(rillet)["score"] == pytest.approx(health(rillet, "whole")["score"])
+
+    cuts = sorted(draw.sample(range(1, len(feed)), 60))
+    pieces = [json_lines(feed[a:b]) for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
+    assert piped(pieces, "--model", "piped", *options)[0].status == 0
+    assert load("piped").rows_learned == 1300
+
+
+@pytest.mark.parametrize("header", [None, "id,y", "ID;b;y"])
+def test_rows_that_wait_are_saved_and_take_a_file_of_labels(rillet, header):
+    rows, labels = ([each for each in events(300) if key in each] for key in "ay")
+    rillet("learn", write_events("rows.jsonl", rows), *JOINED)
+    assert (load("m").rows_learned, health(rillet)["waiting_rows"]) == (0, 300)
+    assert "outside the budget" in rillet("inspect", "m").out
+
+    write_events("labels", labels)
+    if header:
+        between = "," if "," in header else ";;"
+        write("labels", header, *(between.join(each.values()) for each in labels))
+    done = rillet("learn", "labels", "--model", "m")
+    assert (done.status, table(done.out), load("m").rows_learned) == (0, [], 300)
+    assert load("m").predict_one({"a": 0.95, "b": 0.5, "site": "N"}) == "fault"
+    assert health(rillet)["waiting_rows"] == 0
+
+
+def test_each_mishap_is_counted_and_teaches_nothing(rillet):
+    def row(name, a):
+        return {"id": name, "a": a, "b": 1}
+
+    feed = [
+        *(row(1, 0.1), row(2, 0.2), row(2, 0.2), row(3, 0.3)),
+        {"id": 1, "y": "ok"},  # It has given up waiting.
+        {"id": 2, "y": "ok"},
+        {"id": 2, "y": "bad"},
+        {"id": 9, "y": "ok"},
+        row(2, 0.2),
+        {"a": 0.4, "b": 1},
+        row(4, 0.9) | {"y": "bad"},
+    ]
+    done = rillet("learn", write_events("f.jsonl", feed), *JOINED, "--max-pending", 2)
+    assert [each["id"] for each in answers_in(done.out)] == [1, 2, 3, None, 4]
+    assert load("m").rows_learned == 2
+    counts = {"expired_rows": 1, "late_labels": 1, "repeated_labels": 1, "unknown_labels": 1}
+    counts |= {"repeated_rows": 2, "rows_without_id": 1, "waiting_rows": 1}
+    assert health(rillet).items() >= counts.items()
+    assert "1 label that came too late" in done.err
+
+
+def test_a_label_may_have_a_time_of_its_own_or_repeat_its_row(rillet):
+    feed = events(600)
+    rows = {each["id"]: each for each in feed if "a" in each}
+    rillet("learn", write_events("bare.jsonl", feed), *JOINED)
+    full = [rows[each["id"]] | each for each in feed]
+    rillet("learn", write_events("full.jsonl", full), *JOINED[2:], "--model", "full")
+    assert load("full").state_bytes() == load("m").state_bytes()
+
+    timed = [
+        each | {"at": f"2026-03-01T10:{n // 60:02}:{n % 60:02}Z"} for n, each in enumerate(feed)
+    ]
+    timed.append({"id": "never seen", "y": "ok", "at": "2026-03-01T11:00:00Z"})
+    rillet("learn", write_events("timed.jsonl", timed), *JOINED[2:], "--model", "timed")
+    assert (load("timed").rows_learned, health(rillet, "timed")["unknown_labels"]) == (600, 1)
+
+
+def test_ids_in_csv_keep_their_zeros_and_digits(rillet):
+    ids = ["007", "7", "9007199254740993", "9007199254740992"]
+    rows = [f"{name},{at},{at}," for at, name in enumerate(ids)]
+    write("f.csv", "ID,a,b,y", *rows, *(f"{name},,,c{at}" for at, name in enumerate(ids)))
+    done = rillet("learn", "f.csv", "--model", "m", "--id", "id", "--learner", "ht")
+    assert [next(iter(each.values())) for each in table(done.out)] == ids
+    assert load("m").rows_learned == 4
+
+
+@pytest.mark.filterwarnings("default")
+def test_without_an_id_a_bare_label_is_never_learned(rillet):
+    done = rillet("learn", write_events("f.jsonl", events(200)), "--model", "m", "--target", "y")
+    assert done.status == 2
+    assert "--id" in done.err
+    assert not Path("m").exists()
+
+    rows = [{"a": n, "b": n % 7, "y": "ok"} for n in range(50)]
+    done = rillet("learn", write_events("g.jsonl", [*rows, {"y": "bad"}]), *JOINED[:4])
+    assert "--id" in done.err
+    assert (load("m").rows_learned, load("m").classes) == (50, ["ok"])
+
+
+def test_words_and_other_keys_wait_with_their_row(rillet):
+    draw, rows, labels = random.Random(2), [], []
+    for number in range(1600):
+        kind = draw.choice(["leak", "noise"])
+        note = " ".join(
+            [
+                *draw.sample(
+                    ["the", "a", "pump", "valve", "was", "is", "very", "near", "main", "old"], 5
+                ),
+                kind,
+            ]
+        )
+        rows.append({"id": number, "note": note})
+        labels.append({"id": number, "y": kind})
+    rillet("learn", write_events("rows.jsonl", rows), *JOINED)
+    rillet("learn", write_events("labels.jsonl", labels), "--model", "m")
+    notes = [{"note": "a leak today"}, {"note": "Noise!"}]
+    assert list(load("m").predict_many(notes)) == ["leak", "noise"]
+
+
+def test_late_labels_leave_the_answers_as_sure_as_they_are_right(rillet):
+    # A label holds for some 100 rows. Lessons come in that order, but answers are 500 rows ahead.
+    draw, label, feed = random.Random(3), "a", []
+    truths = [label := draw.choice("ab") if draw.random() < 0.02 else label for _ in range(12_000)]
+    for number in range(len(truths)):
+        feed.append({"id": number, "x": draw.random()})
+        feed += [{"id": number - 500, "y": truths[number - 500]}] * (number >= 500)
+    done = rillet("learn", write_events("f.jsonl", feed), *JOINED, "--proba", "--budget", "16KiB")
+    given = [each["probabilities"] for each in answers_in(done.out)[-5000:]]
+    loss = -np.mean([np.log(each[y]) for each, y in zip(given, truths[-5000:], strict=True)])
+    assert loss < np.log(2) + 0.1
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--max-pending", 5], "--id"),
+        (["--id", "nope"], "nope"),
+        (["--id", "y"], "'y'"),
+    ],
+)
+def test_options_that_cannot_join_are_refused(rillet, options, cause):
+    done = rillet("learn", write_events("f.jsonl", events(30)), *JOINED[:4], *options)
+    assert (done.status, Path("m").exists()) == (2, False)
+    assert cause in done.err
