@@ -12,6 +12,7 @@ from benchmarks import (  # noqa: F401 (each adds its tables)
     boards,
     commands,
     endurance,
+    events,
     field,
     networks,
     regression,

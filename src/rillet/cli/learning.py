@@ -147,9 +147,7 @@ class Learning:
         if self._waiting is None:
             return None
         needs_labels, pause = self._runner.task.needs_labels, self._checkpoints.pause
-        return JoinedSchedule(
-            pieces, self._waiting, self._runner, needs_labels=needs_labels, pause=pause
-        )
+        return JoinedSchedule(pieces, self._waiting, needs_labels=needs_labels, pause=pause)
 
 
 class _Refusals(Sink):

@@ -107,7 +107,8 @@ class JsonLinesSource(TextSource):
             )
             for piece in gather_rows(rows, joined, most):
                 if is_large and isinstance(piece, Table):
-                    schema = _schema_of(piece.slice(0, _FEWEST_QUICK_ROWS))
+                    last = max(piece.rows - _FEWEST_QUICK_ROWS, 0)  # Labels may begin late.
+                    schema = _schema_of(piece.slice(last, piece.rows))
                 yield piece
 
     def _with_known_keys(

@@ -52,15 +52,18 @@ class NativeRunner(ModelRunner[Core]):
             still_waits[answered] = False
             targets = LateTargets.of(whole.learned.targets)
             targets.answered_at[lessons[in_step]] = tested[answered]
-            if earlier := [kept.pop(each, _UNKNOWN) for each in waiting.learned[~in_step].tolist()]:
-                targets.given[lessons[~in_step]] = earlier
+            if waiting.given is not None:
+                targets.given[lessons] = waiting.given
+            elif numbers := waiting.learned[~in_step].tolist():
+                targets.given[lessons[~in_step]] = [kept.pop(each, _UNKNOWN) for each in numbers]
             learned = replace(whole.learned, targets=targets)
             whole = Step(learned if whole.is_prompt else whole.tested, learned)
         outcome = super().run(whole, want | Want.GIVEN)
         outcome = outcome if step.arrivals is None else outcome.at(tested)
-        assert outcome.given is not None
-        given = outcome.given[: len(tested)][still_waits]
-        kept.update(zip(waiting.tested[still_waits].tolist(), given.tolist(), strict=True))
+        if waiting.given is None:
+            assert outcome.given is not None
+            given = outcome.given[: len(tested)][still_waits].tolist()
+            kept.update(zip(waiting.tested[still_waits].tolist(), given, strict=True))
         return outcome
 
     def config(self, vocabulary: Vocabulary) -> Config:

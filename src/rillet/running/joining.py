@@ -1,24 +1,25 @@
 """Labels that come later, and find their rows by an ID."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from enum import IntEnum, auto
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rillet._native.core import match_events
 from rillet.errors import BadRow
 from rillet.rows.batch import Batch, Targets
 from rillet.rows.cells import canonical
 from rillet.rows.hashing import feature_hashes
 from rillet.rows.table import Column, object_column
 from rillet.running.loop import Sink
-from rillet.running.runner import Outcome, Runner, Step, Waiting
+from rillet.running.runner import Outcome, Step, Waiting
 from rillet.running.schedule import Schedule
-from rillet.running.waiting import HASH_BITS, WaitingRows
+from rillet.running.waiting import Slots, WaitingRows
 
-_LABEL_HASH = (1 << HASH_BITS) - 1
 # Stands for all of a row's other keys, and is no feature's name.
 _OTHER_KEYS = "\0"
 
@@ -34,25 +35,36 @@ class Mishap(IntEnum):
     ROWS_WITHOUT_ID = auto()
 
 
-@dataclass
 class Matches:
     """What became of some rows of the stream, each by its place among them.
 
     Attributes
     ----------
-    answered, slots
-        The rows that get an answer, and where each is kept.
-    labels, lessons, arrivals
-        The rows whose labels are learned, and the slot of each one's features. The last is as in
-        `Step`.
+    slot_of_answer, slot_of_lesson
+        For each: where it is kept if it gets an answer, and where the features are that its label
+        teaches. Or else -1.
     """
 
-    answered: list[int] = field(default_factory=list)
-    slots: list[int] = field(default_factory=list)
-    labels: list[int] = field(default_factory=list)
-    lessons: list[int] = field(default_factory=list)
-    mishaps: list[list[int]] = field(default_factory=lambda: [[] for _ in Mishap])
-    freed: list[int] = field(default_factory=list)
+    def __init__(self, rows: int) -> None:
+        self.slot_of_answer, self.slot_of_lesson = np.full((2, rows), -1, np.intp)
+        self.mishaps: list[list[int]] = [[] for _ in Mishap]
+        self.freed: list[int] = []
+
+    @cached_property
+    def answered(self) -> Slots:
+        return np.flatnonzero(self.slot_of_answer >= 0)
+
+    @cached_property
+    def labels(self) -> Slots:
+        return np.flatnonzero(self.slot_of_lesson >= 0)
+
+    @property
+    def slots(self) -> Slots:
+        return self.slot_of_answer[self.answered]
+
+    @property
+    def lessons(self) -> Slots:
+        return self.slot_of_lesson[self.labels]
 
 
 class JoinedSchedule(Schedule):
@@ -72,14 +84,13 @@ class JoinedSchedule(Schedule):
         self,
         pieces: Iterator[Batch | BadRow],
         waiting: WaitingRows,
-        runner: Runner,
         *,
         needs_labels: bool = True,
         pause: Callable[[], None] = lambda: None,
     ) -> None:
         super().__init__(pieces)
-        self.waiting, self.latest = waiting, Matches()
-        self._runner, self._needs_labels, self._pause = runner, needs_labels, pause
+        self.waiting, self.latest = waiting, Matches(0)
+        self._needs_labels, self._pause = needs_labels, pause
 
     def take(self, most_rows: int) -> Step | None:
         if not isinstance(coming := self.peek(), Batch):
@@ -90,93 +101,39 @@ class JoinedSchedule(Schedule):
     def step_for(self, rows: Batch) -> Step:
         found = self.latest = self._match(rows)
         self.waiting.release(found.freed)  # Nothing takes them before the next step.
-        answered, slots = np.array(found.answered, np.intp), np.array(found.slots, np.intp)
-        tested = _with_kept(rows, answered) if found.answered else None
-        if found.labels == found.answered:
-            is_prompt = found.lessons == found.slots
-            if is_prompt and tested and tested.weights is not None:
+        tested = _with_kept(rows, found.answered) if len(found.answered) else None
+        if np.array_equal(found.slot_of_answer, found.slot_of_lesson):
+            if tested and tested.weights is not None:
                 tested = replace(tested, weights=np.nan_to_num(tested.weights, nan=1))
-            if is_prompt:
-                return Step(tested, tested, source=rows)
+            return Step(tested, tested, source=rows)
         if tested:
-            self.waiting.put(slots, tested)
-        if not found.labels:
-            return Step(tested, None, waiting=self._given(slots, slots[:0]), source=rows)
-        labels, lessons = np.array(found.labels, np.intp), np.array(found.lessons, np.intp)
-        learned = self.waiting.get(lessons, rows.features, rows.targets[labels])
-        weights = self.waiting.weights[lessons]
+            self.waiting.put(found.slots, tested)
+        learned = self._lessons(rows, found) if len(found.labels) else None
+        arrivals = np.searchsorted(found.labels, found.answered) if tested and learned else None
+        # The step's own rows are numbered from 0, and all earlier ones -1.
+        numbers = np.full(len(self.waiting.hashes), -1, np.intp)
+        numbers[found.slots] = own = np.arange(len(found.answered))
+        waiting = Waiting({}, own, numbers[found.lessons], self.waiting.given[found.lessons])
+        return Step(tested, learned, arrivals=arrivals, waiting=waiting, source=rows)
+
+    def _lessons(self, rows: Batch, found: Matches) -> Batch:
+        """A label's own weight outranks its row's."""
+        labels, weights = found.labels, self.waiting.weights[found.lessons]
         if rows.weights is not None:
             weights = np.where(np.isnan(rows.weights[labels]), weights, rows.weights[labels])
-        learned = replace(
-            learned,
+        return replace(
+            self.waiting.get(found.lessons, rows.features, rows.targets[labels]),
             weights=None if np.isnan(weights).all() else np.nan_to_num(weights, nan=1),
             positions=np.asarray(rows.positions)[labels],
         )
-        arrivals = np.searchsorted(labels, answered) if tested else None
-        waiting = self._given(slots, lessons)
-        return Step(tested, learned, arrivals=arrivals, waiting=waiting, source=rows)
-
-    def _given(self, slots: NDArray[np.intp], lessons: NDArray[np.intp]) -> Waiting:
-        """The step's own rows are numbered from 0, and the earlier ones by their slots below it."""
-        numbers = dict(zip(slots.tolist(), range(len(slots)), strict=True))
-        learned = [numbers.get(slot, ~slot) for slot in lessons.tolist()]
-        kept = dict(zip(learned, self.waiting.given[lessons].tolist(), strict=True))
-        return Waiting({self._runner: kept}, np.arange(len(slots)), np.array(learned, np.intp))
 
     def _match(self, rows: Batch) -> Matches:
-        found, store = Matches(), self.waiting
-        waiting, done, hashes = store.slots, store.done, store.hashes
-        free, mishaps = store.free_slots(len(rows)), found.mishaps
-        has_label = rows.targets.known | (not self._needs_labels)
-        counts, least = self._count_values(rows, has_label)
-        row_hashes = (feature_hashes(rows) >> np.uint64(HASH_BITS) | np.uint64(1)).tolist()
-        facts = zip(
-            _ids(rows.kept[0]), has_label.tolist(), counts.tolist(), row_hashes, strict=True
-        )
-        for row, (key, is_labelled, count, hashed) in enumerate(facts):
-            slot, earlier = waiting.get(key), done.get(key)
-            if is_labelled and slot is not None:
-                del waiting[key]
-                done[key] = hashes[slot] << HASH_BITS | hashed
-            else:
-                if slot is not None:
-                    earlier = hashes[slot] << HASH_BITS
-                is_new = earlier is None or hashed not in (
-                    earlier >> HASH_BITS,
-                    earlier & _LABEL_HASH,
-                )
-                if not is_new or (count <= least and (is_labelled or earlier is not None)):
-                    mishaps[_mishap(earlier, is_labelled and self._needs_labels)].append(row)
-                    continue
-                if slot is not None:  # The row has changed, and its label is for the later one.
-                    found.freed.append(waiting.pop(key))
-                done.pop(key, None)
-                slot = free.pop()
-                hashes[slot] = hashed
-                found.answered.append(row)
-                found.slots.append(slot)
-                if not is_labelled:
-                    self._hold(key, slot, row, found, is_blank=count < 0)
-                    continue
-                if key:
-                    done[key] = hashed << HASH_BITS | hashed
-            found.labels.append(row)
-            found.lessons.append(slot)
-            found.freed.append(slot)
+        found, has_label = Matches(len(rows)), rows.targets.known | (not self._needs_labels)
+        values, few = self._count_values(rows, has_label)
+        hashes = feature_hashes(rows).astype(np.uint32) | np.uint32(1)
+        events = _ids(rows.kept[0]), has_label.view(np.uint8), values.astype(np.int64)
+        match_events(self.waiting, *events, few, hashes, self._needs_labels, found)
         return found
-
-    def _hold(self, key: str, slot: int, row: int, found: Matches, *, is_blank: bool) -> None:
-        store = self.waiting
-        if not key or is_blank:
-            found.mishaps[Mishap.ROWS_WITHOUT_ID].extend([row] * (not key))
-            found.freed.append(slot)
-            return
-        store.slots[key] = slot
-        while len(store.slots) > store.most:
-            oldest, slot = store.slots.popitem(last=False)
-            store.done[oldest] = store.hashes[slot] << HASH_BITS
-            found.mishaps[Mishap.EXPIRED_ROWS].append(row)
-            found.freed.append(slot)
 
     def _count_values(self, rows: Batch, has_label: NDArray[np.bool_]) -> tuple[Any, float]:
         """How many each row has of those that rows usually have, or -1 if it has none at all.
@@ -248,25 +205,16 @@ def lessons_among(batches: Iterable[Batch], schedule: JoinedSchedule) -> Iterato
             yield learned
 
 
-def _mishap(earlier: int | None, is_label: bool) -> Mishap:
-    if not is_label:
-        return Mishap.REPEATED_ROWS
-    if earlier is None:
-        return Mishap.UNKNOWN_LABELS
-    return Mishap.REPEATED_LABELS if earlier & _LABEL_HASH else Mishap.LATE_LABELS
-
-
 def _ids(column: Column) -> list[str]:
     """Empty where it is missing. Unlike categories, 007 and 7 are two, but 7.0 and 7 are one."""
-    ids = [
-        each.strip()
-        if type(each) is str
-        else str(each)
-        if type(each) is int
-        else canonical(each) or ""
-        for each in column.tolist()
-    ]
+    ids = [each.strip() if type(each) is str else _id_of(each) for each in column.tolist()]
+    if ".0" not in "".join(ids):
+        return ids
     return [each[:-2] if each[-2:] == ".0" and each[:-2].isdigit() else each for each in ids]
+
+
+def _id_of(value: object) -> str:
+    return str(value) if type(value) is int else canonical(value) or ""
 
 
 def _with_kept(rows: Batch, chosen: NDArray[np.intp]) -> Batch:

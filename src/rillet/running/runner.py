@@ -28,11 +28,14 @@ class Waiting:
         For each runner, by the number of a row. It lasts as long as the schedule.
     tested, learned
         The numbers of the step's rows. The former rise.
+    given
+        For each of the latter, if the schedule itself keeps what `Outcome.given` had.
     """
 
     kept: dict["Runner", dict[int, Any]]
     tested: NDArray[np.intp]
     learned: NDArray[np.intp]
+    given: NDArray[np.float64] | None = None
 
 
 @dataclass(frozen=True)

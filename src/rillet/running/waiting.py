@@ -4,6 +4,7 @@ import base64
 import json
 from collections import OrderedDict
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -18,9 +19,6 @@ from rillet.schema import Feature
 
 Slots = NDArray[np.intp]
 
-# A row's hash lies above that of its label's event, which is 0 if none came.
-HASH_BITS = 32
-
 _FIRST_SLOTS = 64
 
 
@@ -32,7 +30,8 @@ class WaitingRows:
     slots
         By ID, the oldest first.
     done
-        By ID, the hashes of the latest rows that were learned or gave up waiting.
+        By ID, the hashes of the latest rows that were learned or gave up waiting. Each
+        lies 32 bits above that of its label's event, which is 0 if none came.
     hashes, weights, answers, given
         By slot. The last two are what the row was given.
     rows_seen, values_seen
@@ -47,9 +46,9 @@ class WaitingRows:
         return len(self.slots)
 
     def clear(self) -> None:
-        self.slots, self.done = OrderedDict[str, int](), OrderedDict[str, int]()
+        self.slots, self.done = OrderedDict[str, int](), dict[str, int]()
         self.rows_seen, self.values_seen = 0, dict[str, int]()
-        self.hashes: list[int] = []
+        self.hashes = np.empty(0, np.uint32)
         self.weights, self.given = np.empty(0), np.empty((0, 2))
         self.answers, self._other_keys = np.empty(0, object), np.empty(0, object)
         self._features: dict[str, NDArray[Any]] = {}
@@ -61,7 +60,7 @@ class WaitingRows:
             size = len(self.hashes)
             more = max(lacking, min(max(size, _FIRST_SLOTS), self.most - size))
             self._free[:0] = reversed(range(size, size + more))
-            self.hashes += [0] * more
+            self.hashes = np.pad(self.hashes, (0, more))
             self.weights, self.given = (
                 _longer(self.weights, more),
                 _longer(self.given, more),
@@ -74,8 +73,9 @@ class WaitingRows:
 
     def release(self, slots: list[int]) -> None:
         self._free += slots
-        for _ in range(len(self.done) - max(self.most, REMEMBERED_IDS)):
-            self.done.popitem(last=False)
+        if (excess := len(self.done) - max(self.most, REMEMBERED_IDS)) > 0:
+            for key in list(islice(self.done, excess)):
+                del self.done[key]
 
     def put(self, slots: Slots, rows: Batch) -> None:
         for name in self._features.keys() - {each.name for each in rows.features}:
@@ -114,7 +114,7 @@ class WaitingRows:
         return {
             "most": self.most,
             "ids": list(self.slots),
-            "hashes": _packed(np.array(self.hashes, "<u8")[slots]),
+            "hashes": _packed(self.hashes[slots]),
             "weights": _packed(self.weights[slots]),
             "given": _packed(self.given[slots]),
             "answers": _packed(self.answers[slots]),
@@ -132,7 +132,7 @@ class WaitingRows:
         try:
             rows, count = cls(int(fields["most"])), len(fields["ids"])
             rows.slots.update(zip(map(str, fields["ids"]), range(count), strict=True))
-            rows.hashes = _numbers(fields["hashes"], "<u8").reshape(count).tolist()
+            rows.hashes = _numbers(fields["hashes"], "<u4").reshape(count)
             rows.weights = _numbers(fields["weights"]).reshape(count)
             rows.given = _numbers(fields["given"]).reshape(count, 2)
             rows.answers = _objects(fields["answers"], count, str, float)

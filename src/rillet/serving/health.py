@@ -112,7 +112,7 @@ class Health(Sink):
             self._add(1, {"skipped_rows": np.zeros(1, np.intp)})
             return
         found = self.schedule and self.schedule.latest
-        answered = np.array(found.answered, np.intp) if found else np.arange(len(step))
+        answered = found.answered if found else np.arange(len(step))
         counted = {"answered": answered}
         if step.tested:
             counted["rows_with_missing_values"] = answered[np.isnan(step.tested.values).any(axis=1)]
@@ -122,7 +122,7 @@ class Health(Sink):
         if not step.learned:
             self._add(step.rows_read, counted)
             return
-        places = np.array(found.labels, np.intp) if found else answered
+        places = found.labels if found else answered
         losses = self._losses(step, outcomes[0])
         scored = np.flatnonzero(~np.isnan(losses))
         places, losses, is_numeric = places[scored], losses[scored], self._task.has_numeric_target
