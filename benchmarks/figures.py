@@ -102,6 +102,20 @@ def feeds() -> Lines:
         yield f"`{row['learner']}`", *speeds, f"{row['lone_row_ms']} ms"
 
 
+def events() -> Lines:
+    yield "Work", "Braid", "River"
+    ours, peers = (read("flights", learner=name) for name in ("braid", "river"))
+    for title, key in (("ROC AUC", "roc_auc"), ("log loss", "log_loss")):
+        yield f"Flights: {title}", *(f"{_mean(rows, key):.3f}" for rows in (ours, peers))
+    *ours, peer = read("words")
+    for row in ours:
+        scores = (f"{float(each['roc_auc']):.3f}" for each in (row, peer))
+        yield f"Text messages, {row['budget_kib']} KiB: ROC AUC", *scores
+    for row in read("many-categories"):
+        title = f"2,000 categories, {row['classes']} classes, {row['budget_kib']} KiB: accuracy"
+        yield title, *_means([row], ["accuracy"]), ""
+
+
 def boards() -> Lines:
     yield "Learner", "Flash", "Stack", "Instructions a row", "Worst row", "On a Cortex-M0"
     for name in ("braid", "arf", "ht", "naive-bayes"):
@@ -205,7 +219,7 @@ def segments() -> Lines:
 SUMMARIES: dict[str, Callable[[], Lines]] = {
     each.__name__: each
     for each in (
-        *(untuned, remembering, budgets, delays, speed, feeds),
+        *(untuned, remembering, budgets, delays, speed, feeds, events),
         *(boards, max_work, signals, signal_boards, anomalies, segments),
         *(regression, regression_held_out),
     )

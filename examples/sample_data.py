@@ -6,6 +6,7 @@ python examples/sample_data.py tutorial
 import json
 import math
 import sys
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from random import Random
 
@@ -20,6 +21,10 @@ GESTURES = {
 }
 SAMPLES_A_SECOND = 50
 COUNTRIES = ("DE", "FR", "GB", "NL", "PL", "US")
+NOTES = {
+    "ok": ("leave it with the neighbour", "ring the bell twice", "a gift for my mother", "thanks"),
+    "fraud": ("urgent, ship it today", "no signature needed", "use the parcel locker", "thanks"),
+}
 
 
 def pump_rows(states: list[str], random: Random) -> str:
@@ -122,21 +127,50 @@ def order(number: int, risky_country: str, random: Random) -> dict[str, object]:
     return event
 
 
-def orders(numbers: range, risky_country: str, random: Random) -> list[str]:
-    return [json.dumps(order(number, risky_country, random)) + "\n" for number in numbers]
+def with_note(event: dict[str, object], random: Random) -> dict[str, object]:
+    """Fraudsters have their habits, but so have some honest customers."""
+    habit = random.choice(list(NOTES)) if random.random() < 0.3 else event.get("outcome", "ok")
+    note = f"{random.choice(NOTES[str(habit)])}, house number {random.randrange(1, 400)}"
+    return {"id": event["id"], "note": note} | event
+
+
+def logged(orders: list[dict[str, object]], day: int, random: Random) -> list[str]:
+    """Each outcome is an event of its own, which comes up to an hour after its order."""
+    events, midnight = [], datetime(2026, 3, day, tzinfo=UTC)
+    for number, event in enumerate(orders):
+        time = midnight + timedelta(seconds=16 * number)
+        row = {"id": event["id"], "time": time.isoformat()} | event
+        if outcome := row.pop("outcome", None):
+            checked = time + timedelta(minutes=random.uniform(1, 60))
+            events.append((checked, {"id": event["id"], "outcome": outcome}))
+        events.append((time, row))
+    return [json.dumps(event) + "\n" for _, event in sorted(events, key=lambda each: each[0])]
+
+
+def shop_files(random: Random, further: Random) -> dict[str, str]:
+    """Fraud moves to another country on Tuesday. On Wednesday a bug swaps the outcomes."""
+    days = [(range(1, 5001), "NL", random), (range(5001, 10001), "US", random)]
+    monday, tuesday, wednesday = (
+        [with_note(order(number, country, draws), further) for number in numbers]
+        for numbers, country, draws in [*days, (range(10001, 11001), "US", further)]
+    )
+    for event in (each for each in wednesday if "outcome" in each):
+        event["outcome"] = "ok" if event["outcome"] == "fraud" else "fraud"
+    logs = [logged(each, day, further) for day, each in enumerate([monday, tuesday, wednesday], 2)]
+    logs[1][2000] = logs[1][2000][:40] + "\n"  # A sender crashed in mid-line.
+    names = ("monday.jsonl", "tuesday.jsonl", "wednesday.jsonl")
+    files = {name: "".join(lines) for name, lines in zip(names, logs, strict=True)}
+    return files | {"checked.jsonl": "".join(json.dumps(each) + "\n" for each in monday)}
 
 
 def write_samples(folder: Path) -> None:
     random = Random(1)
-    monday, tuesday = orders(range(1, 5001), "NL", random), orders(range(5001, 10001), "US", random)
-    tuesday[2000] = tuesday[2000][:40] + "\n"  # A sender crashed in mid-line.
+    shop = shop_files(random, Random(5))
     files = {
         "pump.csv": pump_rows([state for state in PUMP_STATES for _ in range(1000)], random),
         "pump-later.csv": pump_rows(random.choices(list(PUMP_STATES), k=1000), random),
-        "monday.jsonl": "".join(monday),
-        "tuesday.jsonl": "".join(tuesday),
     }
-    files |= gesture_files(Random(2)) | fan_files(Random(3)) | gas_files(Random(4))
+    files |= shop | gesture_files(Random(2)) | fan_files(Random(3)) | gas_files(Random(4))
     for name, text in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -22,9 +22,10 @@ NOT_RUN = {
     "data.md": ["downloads"],
     "devices.md": ["needs MicroPython", "needs your own program"],
     "evaluate.md": ["needs a file with times"],
+    "feeds.md": ["needs checkpoints"],
     "index.md": ["installs packages"],
     "studies.md": ["needs a cluster"],
-    "tutorial-feed.md": ["never ends"],
+    "tutorial-feed.md": ["never ends", "needs a broker"],
 }
 # They need compilers, so tests/deploy/test_guide.py follows them.
 FIRMWARE = {"tutorial-firmware.md", "devices.md"}

@@ -52,6 +52,8 @@ def test_stops_and_pieces_change_nothing(rillet, piped, task):
     assert printed == whole.out
     assert load("m").state_bytes() == load("whole").state_bytes()
     assert health(rillet)["score"] == pytest.approx(health(rillet, "whole")["score"])
+    waiting = np.cumsum([-1 if "y" in each else 1 for each in feed])[[999, 1999, -1]].tolist()
+    assert [each["waiting_rows"] for each in health(rillet, "whole")["history"]] == waiting
 
     cuts = sorted(draw.sample(range(1, len(feed)), 60))
     pieces = [json_lines(feed[a:b]) for a, b in zip([0, *cuts], [*cuts, None], strict=True)]

@@ -1,5 +1,6 @@
 """Labels that come later, and find their rows by an ID."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum, auto
@@ -94,6 +95,7 @@ class JoinedSchedule(Schedule):
 
     def take(self, most_rows: int) -> Step | None:
         if not isinstance(coming := self.peek(), Batch):
+            self.latest = Matches(0)
             return super().take(most_rows)
         self._pause()
         return self.step_for(self._to_predict(coming, min(most_rows, len(coming))))
@@ -115,6 +117,15 @@ class JoinedSchedule(Schedule):
         numbers[found.slots] = own = np.arange(len(found.answered))
         waiting = Waiting({}, own, numbers[found.lessons], self.waiting.given[found.lessons])
         return Step(tested, learned, arrivals=arrivals, waiting=waiting, source=rows)
+
+    def waiting_before(self, place: int) -> int:
+        """How many waited when the latest step had got so far."""
+        found = self.latest
+        came = np.count_nonzero(found.slot_of_answer[place:] >= 0)
+        left = np.count_nonzero(found.slot_of_lesson[place:] >= 0)
+        for kind in (Mishap.EXPIRED_ROWS, Mishap.ROWS_WITHOUT_ID):
+            left += len(found.mishaps[kind]) - bisect_left(found.mishaps[kind], place)
+        return max(len(self.waiting) - int(came - left), 0)
 
     def _lessons(self, rows: Batch, found: Matches) -> Batch:
         """A label's own weight outranks its row's."""

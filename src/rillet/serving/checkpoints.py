@@ -146,7 +146,7 @@ class Checkpoints(Sink):
     def write(self) -> None:
         """The model as it is, outside a pass."""
         self._check_file()
-        if self._kept.most and self._signature and self._model.rows_learned > self._rows_saved:
+        if self._kept.most and self._signature and self._model.rows_learned > self._rows_saved > 0:
             self._kept.keep(self._rows_saved)
         if self._kept.most or self._kept.listed:
             runner_of(self._model).note_feed("kept", self._kept.packed())

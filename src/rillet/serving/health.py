@@ -241,7 +241,7 @@ class Health(Sink):
             period["rows"] += stop - start
             for name, cut in cuts.items():
                 period[name] += cut[at + 1] - cut[at]
-            period["waiting_rows"] = len(self.schedule.waiting) if self.schedule else 0
+            period["waiting_rows"] = self.schedule.waiting_before(stop) if self.schedule else 0
 
     def _follow_baseline(self, period: Any, truths: Targets) -> None:
         before, count = period["scored"], len(truths.values)
