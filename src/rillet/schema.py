@@ -110,8 +110,6 @@ class Schema:
         columns = _with_kind(columns, text, "text")
         if not isinstance(other_keys, bool):
             raise StreamError(f"other_keys={other_keys!r} must be true or false.")
-        if other_keys and spare_features:
-            raise StreamError("spare_features and other_keys both take new keys. Give one.")
         if not isinstance(spare_features, Integral | int) or spare_features < 0:
             raise StreamError(f"spare_features={spare_features!r} must be a count: 0 or more.")
         _check_count(len(columns) + spare_features)

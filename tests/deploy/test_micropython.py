@@ -33,6 +33,7 @@ ODD = Schema(
 
 WORDED = Schema(
     {"note": "text", "when": "date", "user": "hashed", "site": "nominal"},
+    spare_features=2,
     other_keys=True,
 )
 

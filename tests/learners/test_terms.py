@@ -52,13 +52,17 @@ def test_notes_may_be_taught_one_class_at_a_time():
     assert accuracy(model, *notes(1000, seed=1)) > 0.88
 
 
-def test_rows_one_by_one_in_bulk_and_after_a_reload_give_the_same_bytes(tmp_path):
+@pytest.mark.parametrize("spare", [0, 9])
+def test_rows_one_by_one_in_bulk_and_after_a_reload_give_the_same_bytes(tmp_path, spare):
     rows, labels = notes(600)
     draw = random.Random(1)
     for number, row in enumerate(rows):
         row |= {"user": f"u{draw.randrange(2000)}", "at": f"2026-01-{1 + number % 28:02}T09:00"}
-        row |= {f"k{draw.randrange(50)}": draw.choice([1, 2.5, "red"])} if number else {}
-    bulk, single = Braid(budget="16KiB"), Braid(budget="16KiB")
+        keys = draw.sample(range(50), 2 * bool(number))
+        row |= {f"k{key}": draw.choice([0, 1, 2.5]) if key % 3 else "red" for key in keys}
+    kinds = {"note": "text", "user": "nominal", "at": "date"}
+    schema = Schema(kinds, spare_features=spare, other_keys=True) if spare else None
+    bulk, single = (Braid(budget="16KiB", schema=schema) for _ in range(2))
     expected = bulk.test_then_train(rows, labels).tolist()
     found = []
     for number, (row, label) in enumerate(zip(rows, labels, strict=True)):
@@ -130,6 +134,18 @@ def test_keys_from_a_river_pipeline_are_learned(step):
     for row, label in zip(rows[:1200], labels, strict=False):
         pipeline.learn_one(row, label)
     assert np.mean(np.array(list(map(pipeline.predict_one, rows[1200:]))) == labels[1200:]) > 0.88
+
+
+def test_late_numbers_in_river_are_still_features():
+    pytest.importorskip("river")
+    model, pairs = as_river(Braid()), np.random.default_rng(1).normal(size=(2000, 2)).tolist()
+    model.learn_one({"first": 1}, True)
+    for u, v in pairs[:1500]:
+        model.learn_one({"first": 1, "u": u, "v": v}, u * v > 0)
+    right = [
+        model.predict_one({"first": 1, "u": u, "v": v}) == (u * v > 0) for u, v in pairs[1500:]
+    ]
+    assert np.mean(right) > 0.9
 
 
 def test_free_text_is_read_as_words_unasked_and_short_text_when_asked(rillet):

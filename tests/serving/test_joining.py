@@ -117,6 +117,49 @@ def test_a_label_may_have_a_time_of_its_own_or_repeat_its_row(rillet):
     assert (load("timed").rows_learned, health(rillet, "timed")["unknown_labels"]) == (600, 1)
 
 
+def enveloped(feed):
+    """As a bus wraps them: most of a row's keys are also a label's."""
+    return [
+        {"type": "label" if "y" in each else "row", "ts": at, "host": "h1"}
+        | {key: each[key] for key in each.keys() & {"id", "a", "y"}}
+        for at, each in enumerate(feed)
+    ]
+
+
+@pytest.mark.parametrize("most", [5, 1000])
+def test_a_label_in_the_rows_envelope_is_never_taken_for_a_row(rillet, most):
+    feed = events(400)
+    feed += [each for each in feed if "y" in each] + [{"id": "stray", "y": "ok"}]
+    write_events("f.jsonl", enveloped(feed))
+    done, counts = rillet("learn", "f.jsonl", *JOINED, "--max-pending", most), health(rillet)
+    assert len(done.out.splitlines()) == 400
+    assert load("m").rows_learned == 400 - counts["expired_rows"] == counts["repeated_labels"]
+    assert counts["unknown_labels"] == 1
+    assert len(rillet("predict", "f.jsonl", "--model", "m").out.splitlines()) == 1 + 400
+
+
+@pytest.mark.parametrize("extra", [{}, {"source": "crm"}])
+def test_a_stream_may_begin_with_labels(rillet, extra):
+    strays = [{"id": number, "y": "ok"} | extra for number in range(30 if extra else 1500)]
+    done = rillet("learn", write_events("f.jsonl", strays + events(200)), *JOINED)
+    assert (len(done.out.splitlines()), load("m").rows_learned) == (200, 200)
+    assert health(rillet)["unknown_labels"] == len(strays)
+
+
+def test_a_detector_learns_no_label_s_event(rillet):
+    done = rillet(
+        "learn", write_events("f.jsonl", enveloped(events(300))), *JOINED, "--task", "anomaly"
+    )
+    assert (len(done.out.splitlines()), load("m").rows_learned) == (300, 300)
+
+
+def test_rows_in_csv_need_no_column_for_the_label(rillet):
+    done = rillet("learn", write("rows.csv", "id,a,b", "1,5,6", "2,3,4"), *JOINED)
+    assert "No row had a label to learn in 'y'" in done.err
+    rillet("learn", write("labels.csv", "id,y", "2,bad", "1,ok"), "--model", "m")
+    assert load("m").classes == ["bad", "ok"]
+
+
 def test_ids_in_csv_keep_their_zeros_and_digits(rillet):
     ids = ["007", "7", "9007199254740993", "9007199254740992"]
     rows = [f"{name},{at},{at}," for at, name in enumerate(ids)]
@@ -137,6 +180,20 @@ def test_without_an_id_a_bare_label_is_never_learned(rillet):
     done = rillet("learn", write_events("g.jsonl", [*rows, {"y": "bad"}]), *JOINED[:4])
     assert "--id" in done.err
     assert (load("m").rows_learned, load("m").classes) == (50, ["ok"])
+
+
+@pytest.mark.filterwarnings("default")
+def test_without_the_option_an_id_is_known_by_its_values(rillet):
+    write("f.csv", "order,a,b,y", "1,5,6,", "1,,,ok", "2,3,4,", "2,,,bad")
+    done = rillet("learn", "f.csv", "--model", "m")
+    assert (done.status, "--id" in done.err) == (2, True)
+
+    # These have few values, but are rows all the same.
+    rows = [{"user_id": n % 40, "a": n / 7, "b": n, "c": 1, "y": "ok"} for n in range(300)]
+    rows[::3] = [{"user_id": n % 40, "y": "bad"} for n in range(100)]
+    rows[1::3] = [each | {"y": None} for each in rows[1::3]]
+    rillet("learn", write_events("g.jsonl", rows), *JOINED[:4])
+    assert load("m").rows_learned == 200
 
 
 def test_words_and_other_keys_wait_with_their_row(rillet):

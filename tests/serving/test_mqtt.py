@@ -1,5 +1,6 @@
 """Feeds behind Mosquitto, which each test starts on loopback."""
 
+import gc
 import getpass
 import os
 import random
@@ -137,6 +138,20 @@ def test_a_small_limit_in_flight_does_not_stall_it_and_a_stop_loses_nothing(brok
     assert (stopped(process), load("m").rows_learned) == (0, 600)
 
 
+def test_a_slow_feed_is_not_saved_for_each_message(broker, start):
+    broker.start()
+    process = start(*JOINED, "--checkpoint-seconds", 3600, "--metrics", "log")
+    saves = set()
+    for event in events(30):
+        broker.publish(json_lines([event]))
+        time.sleep(0.03)
+        saves.add(Path("m").exists() and Path("m").stat().st_mtime_ns)
+    wait_for(lambda: Path("out").read_text().count("\n") > 30)
+    assert stopped(process) == 0
+    assert len(saves) < 30
+    assert Path("log").read_text().count("\n") == 2
+
+
 def test_it_goes_on_after_the_broker_restarts(broker, start):
     feed = events(400)
     broker.start()
@@ -188,6 +203,8 @@ def test_a_password_comes_from_the_environment_and_is_never_shown(
     assert not any(b"secret" in Path(name).read_bytes() for name in ("m", "out", "err", "log"))
 
 
+# The library leaves the socket of a refused handshake to the collector.
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
 def test_tls_checks_the_issuer_and_the_host(broker, start, rillet, monkeypatch):
     key = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-keyout", "key")
     name = ("-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost")
@@ -198,6 +215,7 @@ def test_tls_checks_the_issuer_and_the_host(broker, start, rillet, monkeypatch):
     monkeypatch.setenv("RILLET_MQTT_CA_FILE", "certificate")
     done = rillet("learn", address.replace("localhost", "127.0.0.1"), "--model", "m", *JOINED)
     assert (done.status, "mismatch" in done.err) == (2, True)
+    gc.collect()
 
     start(*JOINED, "--checkpoint-seconds", 0.1, address=address)
     broker.publish(json_lines(events(20)), "--cafile", "certificate", "--insecure")

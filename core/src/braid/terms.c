@@ -1,6 +1,6 @@
 #include "terms.h"
 
-#include "../input/terms.h"
+#include "../input/term_values.h"
 #include "../numeric/vector.h"
 #include "mixer.h"
 

@@ -1,5 +1,5 @@
 /* The terms for a text, and for a number whose key is no feature. */
-#include "../input/terms.h"
+#include "../input/term_values.h"
 #include "text.h"
 
 /* A word that is among so many before it is not given again. */

@@ -1,7 +1,7 @@
 /* Predicting and learning one row: all that is the same for every learner and every task. */
 #include "step.h"
 
-#include "../input/terms.h"
+#include "../input/term_values.h"
 
 static bool has_its_length(const rl_call *call, const rl_row *row)
 {

@@ -62,10 +62,11 @@ def match_events(
     store: object,
     ids: list[str],
     has_label: NDArray[np.uint8],
-    values: NDArray[np.int64],
-    few_values: float,
+    is_thin: NDArray[np.uint8],
+    shapes: NDArray[np.uint32],
     hashes: NDArray[np.uint32],
     needs_labels: bool,
+    most_shapes: int,
     found: object,
 ) -> None: ...
 def date_parts(seconds: float) -> tuple[float, float]: ...

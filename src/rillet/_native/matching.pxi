@@ -11,30 +11,40 @@ cdef enum:
     ROW_WITHOUT_ID
 
 
-def match_events(store, list ids, const uint8_t[::1] has_label, const int64_t[::1] values,
-                 double few_values, const uint32_t[::1] hashes, bint needs_labels, found):
-    """Bring the store up to date, and fill the Matches. A row of no values has -1."""
+def match_events(store, list ids, const uint8_t[::1] has_label, const uint8_t[::1] is_thin,
+                 const uint32_t[::1] shapes, const uint32_t[::1] hashes, bint needs_labels,
+                 Py_ssize_t most_shapes, found):
+    """Bring the store up to date, and fill the Matches."""
+    cdef set row_shapes = store.events.row_shapes, label_shapes = store.events.label_shapes
     cdef dict done = store.done
     cdef list free = store.free_slots(len(ids)), mishaps = found.mishaps, freed = found.freed
     cdef uint32_t[::1] row_hashes = store.hashes
     cdef Py_ssize_t[::1] answered = found.slot_of_answer, learned = found.slot_of_lesson
     cdef Py_ssize_t row, slot, most = store.most
     cdef uint64_t earlier, hashed
-    cdef bint is_repeat
+    cdef bint teaches, is_repeat, is_no_row
     waiting = store.slots
     for row in range(len(ids)):
-        key, hashed = ids[row], hashes[row]
-        slot = waiting.pop(key, -1) if has_label[row] else waiting.get(key, -1)
+        key, hashed, shape = ids[row], hashes[row], shapes[row]
+        teaches = has_label[row] or not needs_labels
+        slot = waiting.pop(key, -1) if teaches else waiting.get(key, -1)
         earlier = <uint64_t>row_hashes[slot] << HASH_BITS if slot >= 0 else done.get(key, 0)
-        if has_label[row] and slot >= 0:
-            done[key], learned[row] = earlier | hashed, slot
-            freed.append(slot)
+        # The first label of a row is that, whatever it has beside.
+        if has_label[row] and earlier and not <uint32_t>earlier:
+            if shape not in row_shapes and max(len(row_shapes), len(label_shapes)) < most_shapes:
+                label_shapes.add(shape)
+            if slot >= 0:
+                done[key], learned[row] = earlier | hashed, slot
+                freed.append(slot)
+            elif needs_labels:
+                mishaps[LATE_LABEL].append(row)
             continue
         is_repeat = hashed == earlier >> HASH_BITS or hashed == <uint32_t>earlier
-        if is_repeat or (values[row] <= few_values and (has_label[row] or earlier)):
-            mishaps[REPEATED_ROW if not (has_label[row] and needs_labels)
-                    else UNKNOWN_LABEL if not earlier
-                    else REPEATED_LABEL if <uint32_t>earlier else LATE_LABEL].append(row)
+        is_no_row = is_thin[row] or shape in label_shapes
+        if is_repeat or (is_no_row and (has_label[row] or earlier)):
+            if needs_labels or not (is_no_row and has_label[row]):
+                mishaps[REPEATED_ROW if not (has_label[row] and needs_labels)
+                        else REPEATED_LABEL if earlier else UNKNOWN_LABEL].append(row)
             continue
         if slot >= 0:  # The row has changed, and its label is for the later one.
             freed.append(waiting.pop(key))
@@ -42,12 +52,12 @@ def match_events(store, list ids, const uint8_t[::1] has_label, const int64_t[::
             del done[key]
         answered[row] = slot = free.pop()
         row_hashes[slot] = hashed
-        if has_label[row] or not key or values[row] < 0:
+        if teaches or not key or not shapes[row]:
             freed.append(slot)
-            if has_label[row]:
+            if teaches:
                 learned[row] = slot
                 if key:
-                    done[key] = hashed << HASH_BITS | hashed
+                    done[key] = hashed << HASH_BITS | hashed * has_label[row]
             elif not key:
                 mishaps[ROW_WITHOUT_ID].append(row)
             continue

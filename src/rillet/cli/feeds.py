@@ -201,8 +201,9 @@ def learn(
         if model.rows_learned > before[0] and runner.task.needs_labels:
             for sentence in of_saved_model(learning.retaining.scores(model)):
                 output.tell(sentence)
-        elif service.rows.good and not model.rows_learned and (hint := runner.task.missing_hint):
-            output.warn(f"No row had a label to learn.{hint}")
+        elif service.rows.good and not model.rows_learned and (waiting or runner.task.missing_hint):
+            target = model.schema and model.schema.target
+            output.warn(f"No row had a label to learn in {target!r}.{runner.task.missing_hint}")
         _tell_of_named_classes(model, known_classes)
         if service.rows.bad and (feed.follow or not service.rows.is_live):
             output.tell(
@@ -247,8 +248,12 @@ def predict(
                     reloading.before_each(reader.read()) if service.rows.is_live else reader.read()
                 )
                 sinks = [_Acknowledging(service.subscription)] if service.subscription else []
-                schedule = RowsWithoutLabels if reader.columns.id else Schedule
-                service.run(model, answers, schedule(rows, delay=None), *sinks)
+                schedule = (
+                    RowsWithoutLabels(rows, _stored_rows(model).events)
+                    if reader.columns.id
+                    else Schedule(rows, delay=None)
+                )
+                service.run(model, answers, schedule, *sinks)
         except NoRows as nothing:
             if service.stop.number is None:
                 output.warn(str(nothing))
@@ -272,6 +277,11 @@ class _Acknowledging(Sink):
             self._subscription.acknowledge(step.bad_row.position + 1)
 
 
+def _stored_rows(model: Model) -> WaitingRows:
+    stored = runner_of(model).feed.get("waiting")
+    return WaitingRows() if stored is None else WaitingRows.unpacked(stored)
+
+
 def _waiting_rows(
     model: Model, feed: FeedFlags, most: int | None, *, reads_again: bool
 ) -> WaitingRows | None:
@@ -283,8 +293,7 @@ def _waiting_rows(
                 "--max-pending is for rows that wait for their labels. Give --id too."
             )
         return None
-    stored = runner.feed.get("waiting")
-    waiting = WaitingRows() if stored is None else WaitingRows.unpacked(stored)
+    waiting = _stored_rows(model)
     waiting.most = most or waiting.most
     if reads_again:
         waiting.done.clear()

@@ -14,24 +14,28 @@ if TYPE_CHECKING:
 __all__ = ["as_capymoa", "as_river", "as_sklearn"]
 
 
-def as_river(model: Model, *, spare_features: int | None = None) -> "to_river.RilletEstimator":
+# Unused slots cost bytes, and dilute a forest's draws of features.
+_SPARE_FEATURES = 16
+
+
+def as_river(model: Model, *, spare_features: int = _SPARE_FEATURES) -> "to_river.RilletEstimator":
     """A River classifier, regressor or anomaly detector that trains this very model, as it stands.
 
     Parameters
     ----------
     model
         A rillet learner. It is the estimator's ``model``.
-    spare_features : int, optional
+    spare_features : int
         Room for this many numeric keys that the first row lacks. A model that
         has a schema, or has learned, keeps its own features. Each takes budget, and counts among
-        the features that a forest draws from, so give 0 if the keys never change. By default
-        there are 16, but Braid has none and learns any number of later keys as terms.
+        the features that a forest draws from, so give 0 if the keys never change. Braid learns
+        any further keys as terms.
 
     Notes
     -----
     Without a schema, the first learned row fixes the features, and text under a numeric key is a
-    `StreamError`. Spare features take no text, which is ignored with a warning. List such keys as
-    nominal in a schema.
+    `StreamError`. Other learners than Braid ignore a later key that has text, with a warning. List
+    such keys as nominal in a schema.
 
     There are no mini-batch methods. ``clone`` takes the learner's own arguments, and starts
     afresh. ``mutate({"budget": "8KiB"})`` resizes the running model.

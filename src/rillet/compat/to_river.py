@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from rillet import checks
 from rillet.budget import DEFAULT_BUDGET, Budget, OnFull
+from rillet.compat import _SPARE_FEATURES
 from rillet.compat.settings import LearnerClass, build_like, settings_of
 from rillet.errors import BudgetError, RilletWarning, StreamError, require
 from rillet.learners.anomaly import AnomalyDetector
@@ -21,9 +22,6 @@ from rillet.rows.kinds import feature_of_value
 from rillet.schema import Schema
 
 _base: Any = require("river.base", "river", "as_river")
-
-# Unused slots cost bytes, and dilute a forest's draws of features.
-_SPARE_FEATURES = 16
 
 Row = Mapping[Any, Any]
 T = TypeVar("T")
@@ -48,23 +46,21 @@ class RilletEstimator(_base.Estimator):  # type: ignore[misc]
         on_full: OnFull = "adapt",
         seed: int = 1,
         schema: Schema | None = None,
-        spare_features: int | None = None,
+        spare_features: int = _SPARE_FEATURES,
         **options: Any,
     ) -> None:
         self.learner = self._usual_learner if learner is None else learner
         self.on_full = on_full
         self.seed = seed
         self.schema = schema
-        if spare_features is not None:
-            spare_features = checks.whole("spare_features", spare_features, 0, MAX_FEATURES)
-        self.spare_features = spare_features
+        self.spare_features = checks.whole("spare_features", spare_features, 0, MAX_FEATURES)
         self.options = options
         common = {"budget": budget, "on_full": on_full, "seed": seed, "schema": schema}
         self.model = build_like(self._usual_learner, self.learner, common | options)
         self._has_warned = False
 
     @classmethod
-    def _around(cls, model: Model, spare_features: int | None) -> Self:
+    def _around(cls, model: Model, spare_features: int) -> Self:
         estimator = cls(type(model), spare_features=spare_features, **settings_of(model))
         estimator.model = model
         return estimator
@@ -88,29 +84,24 @@ class RilletEstimator(_base.Estimator):  # type: ignore[misc]
 
     def _learn(self, method: Callable[..., None], x: Row, *y: Hashable, weight: float) -> None:
         if self.model.schema is None:
-            if checked_weight(weight) == 0 or (x == {} and not self._spare()):
+            if checked_weight(weight) == 0:
                 return
             self._fix_features(x)
         self._call(method, x, *y, stacklevel=4, weight=weight)
-
-    def _spare(self) -> int:
-        usual = 0 if isinstance(self.model, Braid) else _SPARE_FEATURES
-        return usual if self.spare_features is None else self.spare_features
 
     def _fix_features(self, x: Row) -> None:
         if not isinstance(x, Mapping):
             raise StreamError(f"A River row must be a dict, not {type(x).__name__}.")
         # Sorted, so that the order of the keys makes no difference.
         features = sorted(starmap(feature_of_value, flatten(x).items()), key=lambda each: each.name)
-        spare = self._spare()
-        schema = Schema(features, spare_features=spare, other_keys=not spare)
+        schema = Schema(features, spare_features=self.spare_features, other_keys=True)
         try:
             runner_of(self.model).adopt(schema)
         except BudgetError as error:
-            if not spare:
+            if not self.spare_features:
                 raise
             hint = (
-                f"{spare} of the features are room for later keys. A lower "
+                f"{self.spare_features} of the features are room for later keys. A lower "
                 "spare_features needs fewer bytes."
             )
             raise BudgetError(f"{error} {hint}", error.required_bytes) from None

@@ -54,6 +54,8 @@ class JsonLinesSource(TextSource):
         is_pipe = reader.is_pipe
         good = (row for _, row in self._rows(head, 1) if not isinstance(row, BadRow))
         first = list(islice(good, SAMPLE_ROWS))
+        if not any(_has_features(row, options) for row in first):
+            first += islice((row for row in good if _has_features(row, options)), SAMPLE_ROWS)
         # A row may omit keys, so the fullest shows their order.
         fullest: Row = max(first, key=len, default={})
         self.has_other_keys, self._widest = self.has_keys and options.takes_other_keys, len(fullest)
@@ -82,6 +84,7 @@ class JsonLinesSource(TextSource):
         self._most_rows = rows_per_table(len(names) + options.spare_features)
         # Rows that have yet to come may bring keys, as far as a file's would.
         is_open = is_live and options.columns.features is None and not options.serves_model
+        self._tells_of_keys = options.serves_model and not (options.columns.id or options.stored.id)
         self._open_lines = SAMPLE_ROWS if is_open else 0
         super().__init__(reader, options, guessed_header=False)
 
@@ -129,7 +132,7 @@ class JsonLinesSource(TextSource):
                     finder.add(key)
                     check_width(len(finder.names), f"up to line {line}, the stream")
                 else:
-                    columns.admit(key, row[key], f"line {line}")
+                    columns.admit(key, row[key], f"line {line}", tells=self._tells_of_keys)
         if self.unseen_keys and not row.keys().isdisjoint(self.unseen_keys):
             self.unseen_keys = tuple(key for key in self.unseen_keys if key not in row)
         return row
@@ -164,17 +167,20 @@ class JsonLinesSource(TextSource):
 
 def shows_features(lines: str, options: ReadOptions) -> bool:
     """Whether a model can start from these. A feed with IDs may begin with some bare labels."""
-    given = options.columns
-    if options.serves_model or given.id is None:
+    if options.serves_model or options.columns.id is None:
         return "}" in lines
-    roles = Finder(
-        name for name in (given.id, given.target, given.weight, *given.ignore, *given.keep) if name
-    )
     for line in lines.split("\n"):
         with suppress(ValueError, RecursionError):
-            if not all(roles.present([key]) for key in _object(line.strip())):
+            if _has_features(_object(line.strip()), options):
                 return True
     return False
+
+
+def _has_features(row: Row, options: ReadOptions) -> bool:
+    if options.serves_model or (given := options.columns).id is None:
+        return True
+    roles = given.id, given.target, given.weight, *given.ignore, *given.keep
+    return len(Finder(row).present(roles)) < len(row)
 
 
 def _are_sparse(keys: Sequence[str], widest_row: int) -> bool:

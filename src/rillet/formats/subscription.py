@@ -18,6 +18,8 @@ from rillet.limits import MAX_ROW_CHARACTERS
 _POLL_SECONDS = 0.1
 # Rows that pour in are cheaper in large blocks.
 _POURING_SECONDS, _LONGEST_GATHERING = 0.002, 0.05
+# A slow sender is silent for a few of its gaps, without being held up.
+_QUIET_GAPS, _LONGEST_GAP = 3, 2.0
 
 
 class _Receipt(NamedTuple):
@@ -46,7 +48,9 @@ class Subscription(Connection):
         self._latest = _unpacked(held or "")
         self._latest_set = set(self._latest)
         self._expects_session, self._has_session = held is not None, False
-        self._arrived_at, self._most_open, self._has_warned = time.monotonic(), 1, False
+        # Since when the broker has been free to send the next, and how long that usually takes.
+        self._sendable_at, self._usual_gap = time.monotonic(), 0.0
+        self._most_open, self._has_warned = 1, False
 
     def take(self, characters: int) -> list[str]:
         """Wait for a message, and give the lines of those that have come by then."""
@@ -74,7 +78,10 @@ class Subscription(Connection):
 
         It need not say what its limit is. That is at least the most that it has ever let wait.
         """
-        is_quiet = time.monotonic() - self._arrived_at > quiet_seconds and self._lines.empty()
+        silence = time.monotonic() - self._sendable_at
+        is_quiet = (
+            silence > max(quiet_seconds, _QUIET_GAPS * self._usual_gap) and not self.has_more()
+        )
         waiting = len(self._open_set)
         return 2 * waiting >= MOST_IN_FLIGHT or (is_quiet and waiting >= self._most_open)
 
@@ -89,7 +96,7 @@ class Subscription(Connection):
         """The first so many."""
         with self._lock:
             receipts = [self._open.popleft() for _ in range(messages - self._done)]
-            self._done += len(receipts)
+            self._done, self._sendable_at = self._done + len(receipts), time.monotonic()
             receipts = [each for each in receipts if each.number]
             self._open_set.difference_update(receipts)
             self._latest += receipts
@@ -142,7 +149,8 @@ class Subscription(Connection):
             self._open.append(receipt)
             self._open_set.update([receipt] if message.qos else ())
             self._most_open = max(self._most_open, len(self._open_set))
-            self._arrived_at = time.monotonic()
+            before, self._sendable_at = self._sendable_at, time.monotonic()
+            self._usual_gap += (min(self._sendable_at - before, _LONGEST_GAP) - self._usual_gap) / 4
         if self.client_id and not (message.qos or self._has_warned):
             self._has_warned = True
             warnings.warn(

@@ -278,8 +278,8 @@ class ModelRunner(Runner, Generic[E]):
         texts = [each.name for each in schema.features if each.kind == "text"]
         if texts and not vocabulary.texts:
             warnings.warn(
-                f"Only braid reads words, so {self.name} takes each whole text of "
-                f"{some_of(texts)} for a category.",
+                f"Only braid reads words. To {self.name}, each whole value is a category in the "
+                f"text {'column' + 's' * (len(texts) > 1)} {some_of(texts)}.",
                 RilletWarning,
                 stacklevel=2,
             )
@@ -382,7 +382,10 @@ class ModelRunner(Runner, Generic[E]):
         return self.state.vocabulary.features() if self.state else None
 
     def _takes_other_keys(self) -> bool:
-        return self.state.vocabulary.takes_other_keys if self.state else Reads.TERMS in self.reads
+        """Spare slots take columns."""
+        if not self.state:
+            return Reads.TERMS in self.reads
+        return self.state.vocabulary.takes_other_keys and not self.state.vocabulary.has_spare_slot()
 
     def _run_or_start(self, step: Step, want: Want, schema: Schema | None) -> Outcome:
         """A model without a schema takes this one, or the rows' features, if it learns a row."""

@@ -78,7 +78,7 @@ class Translation:
                 self.columns[vocabulary.positions[name]] = column
             elif not vocabulary.has_spare_slot():
                 vocabulary.warn_ignored([name])
-            elif learns:
+            elif learns and column not in self.batch.categories:
                 self._unplaced.append(column)
         self.unplaced = np.array(self._unplaced, np.int32)
         if batch.other_keys is not None:
@@ -174,13 +174,27 @@ class Translation:
             return []
         given = [None] * len(batch) if batch.other_keys is None else batch.other_keys
         rows = [dict(each or {}) for each in given]
-        for column in unknown:
+        placed, first_row = self._spare_slots_to_come()
+        for column in (each for each in unknown if each not in placed):
             values, raw = batch.values[:, column], batch.categories.get(column)
-            for row in np.flatnonzero(np.abs(values) > 0 if raw is None else values >= 0).tolist():
+            having = np.flatnonzero(np.abs(values) > 0 if raw is None else values >= 0)
+            for row in having[having >= first_row * (raw is None)].tolist():
                 rows[row][self._names[column]] = (
                     values[row] if raw is None else raw[int(values[row])]
                 )
         return rows
+
+    def _spare_slots_to_come(self) -> tuple[set[int], int]:
+        """The columns that will take one, and the first row for which none will be left."""
+        free = self._vocabulary.inputs - len(self._vocabulary.positions)
+        taught = ~np.isnan(self.batch.values[:, self._unplaced]) & self.batch.teaches[:, None]
+        turns = sorted(
+            (int(each.argmax()), self._names[column], column)
+            for column, each in zip(self._unplaced, taught.T, strict=True)
+            if each.any()
+        )[:free]
+        last = len(self.batch) if len(turns) < free else turns[-1][0] if turns else -1
+        return {column for *_, column in turns}, last + 1
 
     def _add_date_parts(self) -> None:
         vocabulary, values = self._vocabulary, self.batch.values
@@ -250,10 +264,11 @@ def _column_names(vocabulary: Vocabulary, batch: Batch) -> tuple[str, ...]:
 def _with_model_kinds(vocabulary: Vocabulary, batch: Batch, names: tuple[str, ...]) -> Batch:
     """Read again any column that the stream and the model take for different kinds."""
     coded = {*vocabulary.categories, *vocabulary.texts}
+    takes_any = vocabulary.has_spare_slot() and not vocabulary.takes_other_keys
     differing = [
         column
         for column, name in enumerate(names)
-        if (name in vocabulary.positions or vocabulary.has_spare_slot())
+        if (name in vocabulary.positions or takes_any)
         and (column in batch.categories) != (vocabulary.positions.get(name) in coded)
     ]
     if not differing:

@@ -107,7 +107,8 @@ class Vocabulary:
     texts, dates
         The positions of the features that are read as words, and of those that give an hour.
     takes_other_keys
-        Whether keys that are no features give terms. A long category then does too.
+        Whether keys that are no features give terms. A long category then does too, and a number
+        only once no slot is spare.
     unsettled
         The positions of features whose kind may still change. An engine's kinds are fixed, so one
         that turns out nominal gives the engine its codes as numbers.
@@ -277,8 +278,13 @@ class Vocabulary:
             elif position not in self.texts:
                 row[position] = value if type(value) is float else self.number(name, value)
         if unplaced and self.has_spare_slot():
-            for name, position in self.place(unplaced, new_names).items():
-                row[position] = _number(name, unplaced.pop(name))
+            texts = {
+                k: v for k, v in unplaced.items() if self.takes_other_keys and not is_number(v)
+            }
+            numbers = {name: each for name, each in unplaced.items() if name not in texts}
+            for name, position in self.place(numbers, new_names).items():
+                row[position] = _number(name, numbers[name])
+            unplaced = texts
         row[self.inputs :] = [part for j in self.dates for part in date_parts(row[j])]
         for j in self.worded():
             row += (words := self.words_at(j, named.get(self.schema.features[j].name)))

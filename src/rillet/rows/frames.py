@@ -12,7 +12,7 @@ import numpy as np
 from rillet.errors import RilletWarning, StreamError
 from rillet.limits import SAMPLE_ROWS
 from rillet.rows.batch import Batch, Targets
-from rillet.rows.cells import canonical, flatten, is_nested
+from rillet.rows.cells import canonical, flatten, is_nested, is_number
 from rillet.rows.encoder import encode_features
 from rillet.rows.kinds import inferred_feature
 from rillet.rows.table import Column, Table, count_from, object_column
@@ -58,11 +58,22 @@ class DictColumns:
         known = self._names.keys()
         return [] if row.keys() <= known else sorted(row.keys() - known)
 
-    def admit(self, name: str, value: object, place: str) -> None:
-        if self._has_other_keys or canonical(value) is None:
+    def admit(self, name: str, value: object, place: str, *, tells: bool = False) -> None:
+        """If it ``tells``, even an other key brings a warning: a sender may have renamed it."""
+        if canonical(value) is None:
             return
-        if len(self._names) < self._room and not is_too_long(name):
+        has_room = len(self._names) < self._room and not is_too_long(name)
+        if has_room and (is_number(value) or not self._has_other_keys):
             self._names[name] = None
+        elif self._has_other_keys:
+            if tells and not self._warned:
+                self._warned.add(name)
+                warnings.warn(
+                    f"The key {name[:80]!r} on {place} is no feature, so Braid takes it and any "
+                    "others as terms. If it is a feature under another name, rename it.",
+                    RilletWarning,
+                    stacklevel=3,
+                )
         elif not self._warned:
             self._warned.add(name)
             warnings.warn(

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum, auto
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +14,12 @@ from rillet.errors import BadRow
 from rillet.rows.batch import Batch, Targets
 from rillet.rows.cells import canonical
 from rillet.rows.hashing import feature_hashes
+from rillet.rows.label_events import MOST_SHAPES, LabelEvents, shapes_of
 from rillet.rows.table import Column, object_column
 from rillet.running.loop import Sink
 from rillet.running.runner import Outcome, Step, Waiting
 from rillet.running.schedule import Schedule
 from rillet.running.waiting import Slots, WaitingRows
-
-# Stands for all of a row's other keys, and is no feature's name.
-_OTHER_KEYS = "\0"
 
 
 class Mishap(IntEnum):
@@ -89,7 +86,7 @@ class JoinedSchedule(Schedule):
         needs_labels: bool = True,
         pause: Callable[[], None] = lambda: None,
     ) -> None:
-        super().__init__(pieces)
+        super().__init__(_noted(pieces, lambda: waiting.events))
         self.waiting, self.latest = waiting, Matches(0)
         self._needs_labels, self._pause = needs_labels, pause
 
@@ -139,51 +136,37 @@ class JoinedSchedule(Schedule):
         )
 
     def _match(self, rows: Batch) -> Matches:
-        found, has_label = Matches(len(rows)), rows.targets.known | (not self._needs_labels)
-        values, few = self._count_values(rows, has_label)
-        hashes = feature_hashes(rows).astype(np.uint32) | np.uint32(1)
-        events = _ids(rows.kept[0]), has_label.view(np.uint8), values.astype(np.int64)
-        match_events(self.waiting, *events, few, hashes, self._needs_labels, found)
+        found, ids = Matches(len(rows)), _ids(rows.kept[0])
+        flags = rows.targets.known.view(np.uint8), self.waiting.events.are_thin(rows).view(np.uint8)
+        hashes = shapes_of(rows), feature_hashes(rows).astype(np.uint32) | np.uint32(1)
+        match_events(self.waiting, ids, *flags, *hashes, self._needs_labels, MOST_SHAPES, found)
         return found
-
-    def _count_values(self, rows: Batch, has_label: NDArray[np.bool_]) -> tuple[Any, float]:
-        """How many each row has of those that rows usually have, or -1 if it has none at all.
-
-        A label's event may have a time or a source of its own. So it is a row in its own right
-        only if it has more than the second, which is half the usual number.
-        """
-        store, present = self.waiting, ~np.isnan(rows.values)
-        names = [each.name for each in rows.features]
-        if rows.other_keys is not None:
-            present, names = (
-                np.column_stack([present, rows.other_keys.astype(bool)]),
-                [*names, _OTHER_KEYS],
-            )
-        is_blank = ~present.any(axis=1)
-        if not self._needs_labels:
-            return np.ones(len(rows), np.intp), 0
-        dates = {each.name for each in rows.features if each.kind == "date"}
-        dates = dates if len(dates) < len(names) else set()
-        store.rows_seen += int(np.count_nonzero(~has_label & ~is_blank))
-        for name, count in zip(names, present[~has_label].sum(axis=0).tolist(), strict=True):
-            if count and name not in dates:
-                store.values_seen[name] = store.values_seen.get(name, 0) + count
-        usual = store.values_seen or set(names) - dates
-        counts = present[:, [name in usual for name in names]].sum(axis=1) - is_blank
-        return counts, sum(store.values_seen.values()) / max(2 * store.rows_seen, 1)
 
 
 class RowsWithoutLabels(Schedule):
     """For a model that only answers a feed with IDs. An event that is just a label gets none."""
 
+    def __init__(self, pieces: Iterator[Batch | BadRow], events: LabelEvents) -> None:
+        super().__init__(_noted(pieces, lambda: events), delay=None)
+        self._events = events
+
     def take(self, most_rows: int) -> Step | None:
         if not (step := super().take(most_rows)) or not (rows := step.tested):
             return step
-        own = [j for j, each in enumerate(rows.features) if each.kind != "date"]
-        is_row = ~rows.targets.known | ~np.isnan(rows.values[:, own or slice(None)]).all(axis=1)
-        is_row |= False if rows.other_keys is None else rows.other_keys.astype(bool)
+        is_no_row = np.isin(shapes_of(rows), [*self._events.label_shapes])
+        is_row = ~(rows.targets.known & (is_no_row | self._events.are_thin(rows)))
         tested = _with_kept(rows, np.flatnonzero(is_row)) if is_row.any() else None
         return Step(tested, None, source=rows)
+
+
+def _noted(
+    pieces: Iterator[Batch | BadRow], events: Callable[[], LabelEvents]
+) -> Iterator[Batch | BadRow]:
+    """Each is noted whole, so that the rows which follow a label count, whatever the steps."""
+    for piece in pieces:
+        if isinstance(piece, Batch):
+            events().note_rows(piece)
+        yield piece
 
 
 class KeptAnswers(Sink):
@@ -211,6 +194,8 @@ def as_answers(targets: Targets) -> NDArray[np.object_]:
 def lessons_among(batches: Iterable[Batch], schedule: JoinedSchedule) -> Iterator[Batch]:
     """Join these rows afresh, as if none had come before."""
     schedule.waiting.clear()
+    for batch in (batches := list(batches)):
+        schedule.waiting.events.note_rows(batch)
     for batch in batches:
         if learned := schedule.step_for(batch).learned:
             yield learned

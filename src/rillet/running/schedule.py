@@ -76,11 +76,11 @@ class Schedule:
         return self._late(self._to_predict(coming, rows), learned)
 
     def _late(self, tested: Batch | None, learned: Batch | None) -> Step:
-        numbers = (
+        answered, taught = (
             np.arange(end - len(rows or ()), end)
             for rows, end in ((tested, self.rows), (learned, self.rows - self._unlearned))
         )
-        return Step(tested, learned, waiting=Waiting(self._kept, *numbers))
+        return Step(tested, learned, waiting=Waiting(self._kept, answered, taught))
 
     def _to_predict(self, coming: Batch, rows: int) -> Batch:
         self._coming = rest = coming.slice(rows, len(coming)) if rows < len(coming) else None

@@ -43,11 +43,11 @@ class TimedSchedule(Schedule):
         step = self._after_the_end(most_rows) if coming is None else self._next(coming, most_rows)
         if step is None:
             return None
-        numbers = (
+        answered, taught = (
             np.asarray(rows.positions if rows else (), np.intp)
             for rows in (step.tested, step.learned)
         )
-        return replace(step, waiting=Waiting(self._kept, *numbers))
+        return replace(step, waiting=Waiting(self._kept, answered, taught))
 
     def _next(self, coming: Batch, most_rows: int) -> Step:
         tested = self._to_predict(coming, min(most_rows, len(coming)))

@@ -14,6 +14,7 @@ from rillet.errors import DamagedModel
 from rillet.limits import MAX_DELAY, REMEMBERED_IDS, USUAL_MOST_PENDING
 from rillet.rows.batch import Batch, Targets
 from rillet.rows.cells import canonical, is_plain
+from rillet.rows.label_events import LabelEvents
 from rillet.rows.table import factorize, object_column
 from rillet.schema import Feature
 
@@ -34,8 +35,6 @@ class WaitingRows:
         lies 32 bits above that of its label's event, which is 0 if none came.
     hashes, weights, answers, given
         By slot. The last two are what the row was given.
-    rows_seen, values_seen
-        How many rows have come without a label, and how many of those had each feature.
     """
 
     def __init__(self, most: int = USUAL_MOST_PENDING) -> None:
@@ -47,7 +46,7 @@ class WaitingRows:
 
     def clear(self) -> None:
         self.slots, self.done = OrderedDict[str, int](), dict[str, int]()
-        self.rows_seen, self.values_seen = 0, dict[str, int]()
+        self.events = LabelEvents()
         self.hashes = np.empty(0, np.uint32)
         self.weights, self.given = np.empty(0), np.empty((0, 2))
         self.answers, self._other_keys = np.empty(0, object), np.empty(0, object)
@@ -122,8 +121,7 @@ class WaitingRows:
             "features": {name: _packed(each[slots]) for name, each in self._features.items()},
             "done": list(self.done),
             "done_hashes": _packed(np.fromiter(self.done.values(), "<u8", len(self.done))),
-            "rows_seen": self.rows_seen,
-            "values_seen": dict(self.values_seen),
+            "events": self.events.packed(),
         }
 
     @classmethod
@@ -145,8 +143,7 @@ class WaitingRows:
             }
             hashes = _numbers(fields["done_hashes"], "<u8").tolist()
             rows.done.update(zip(map(str, fields["done"]), hashes, strict=True))
-            rows.rows_seen = int(fields["rows_seen"])
-            rows.values_seen = {name: int(each) for name, each in fields["values_seen"].items()}
+            rows.events = LabelEvents.unpacked(fields["events"])
             if len(rows) == count and 0 < rows.most <= MAX_DELAY and not (rows.weights < 0).any():
                 return rows
         except (TypeError, ValueError, LookupError, AttributeError, OverflowError):

@@ -29,8 +29,11 @@ class Companion:
     def before(self, position: int) -> None:
         """Bring its part of the model's `feed` up to date. So many of the pass's rows are done."""
 
-    def after(self, position: int) -> None:
-        """All that those rows have taught is in the file, or they have taught nothing."""
+    def after(self, position: int, *, is_early: bool) -> None:
+        """All that those rows have taught is in the file, or they have taught nothing.
+
+        A checkpoint ``is_early`` if it was only hurried, and soon after another.
+        """
 
     def hurries(self, seconds_to_save: float) -> bool:
         """Whether it cannot wait until a checkpoint is due."""
@@ -64,7 +67,7 @@ class Checkpoints(Sink):
         # When the oldest row that is not in the file was answered.
         self._unsaved_since: float | None = None
         self._signature, self._rows_saved = signature_of(path), model.rows_learned
-        self._seconds_to_save = 0.0
+        self._seconds_to_save, self._regular_at, self._is_early = 0.0, time.monotonic(), False
         self._kept = KeptCheckpoints(model, path)
         self._kept.most = self._kept.most if most_kept is None else most_kept
         self.is_new = self._signature is None
@@ -94,8 +97,10 @@ class Checkpoints(Sink):
                 self._position = step.bad_row.position + 1
             self._note_change()
             is_first = self._signature is None and (step.learned or step.source)
-            if self._is_due(self._position) or is_first or self._is_overdue():
+            if self._is_due(self._position) or is_first:
                 self._save()
+            else:
+                self._save_if_overdue()
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -117,7 +122,7 @@ class Checkpoints(Sink):
             ended.set()
             timer.join()
             try:
-                if self._is_sound and self._unsaved_since is not None:
+                if self._is_sound and (self._unsaved_since is not None or self._is_early):
                     self._save()
                 self._check_file()
             except ReplacedModel:
@@ -143,14 +148,19 @@ class Checkpoints(Sink):
             if self.is_new and self._signature and self._signature == signature_of(self._path):
                 self._path.resolve().unlink(missing_ok=True)
 
-    def write(self) -> None:
-        """The model as it is, outside a pass."""
+    def write(self, *, is_early: bool = False) -> None:
+        """The model as it is, outside a pass. An early checkpoint is not kept."""
         self._check_file()
-        if self._kept.most and self._signature and self._model.rows_learned > self._rows_saved > 0:
+        is_new = self._model.rows_learned > self._rows_saved > 0
+        if self._kept.most and self._signature and is_new and not self._is_early:
             self._kept.keep(self._rows_saved)
         if self._kept.most or self._kept.listed:
             runner_of(self._model).note_feed("kept", self._kept.packed())
         self._signature = save_model(self._model, self._path, has_lock=True, check=self._check_file)
+        # One that has learned nothing since still stands for the one before.
+        self._is_early = is_early and (
+            self._is_early or self._model.rows_learned > self._rows_saved
+        )
         self._rows_saved = self._model.rows_learned
         self._kept.delete_dropped()
 
@@ -163,11 +173,12 @@ class Checkpoints(Sink):
         """Whether the row that ends here has reached a multiple."""
         return (self._place.rows_before + position) % self._every < self._place.hop
 
-    def _is_overdue(self) -> bool:
-        return self._unsaved_since is not None and (
-            time.monotonic() >= self._unsaved_since + self._every_seconds
-            or any(each.hurries(self._seconds_to_save) for each in self.companions)
-        )
+    def _save_if_overdue(self) -> None:
+        if (since := self._unsaved_since) is None:
+            return
+        overdue = time.monotonic() - self._every_seconds
+        if since <= overdue or any(each.hurries(self._seconds_to_save) for each in self.companions):
+            self._save(is_early=self._regular_at > overdue)
 
     def _watch(self, ended: threading.Event) -> None:
         is_asked = any(each.may_hurry for each in self.companions)
@@ -182,8 +193,8 @@ class Checkpoints(Sink):
                     if time.monotonic() > next_look:
                         next_look = time.monotonic() + _SECONDS_BETWEEN_LOOKS
                         self._check_file()
-                    if self._is_sound and self._is_overdue():
-                        self._save()
+                    if self._is_sound:
+                        self._save_if_overdue()
                 except ReplacedModel:
                     self._interrupt()
                     return
@@ -196,16 +207,17 @@ class Checkpoints(Sink):
         if signature_of(self._path) not in (self._signature, None):
             raise ReplacedModel(f"{self._path} was replaced by another program.")
 
-    def _save(self) -> None:
+    def _save(self, *, is_early: bool = False) -> None:
         began = time.monotonic()
         self._place.note(self._position)
         for each in self.companions:
             each.before(self._position)
         if self._signature or self._model.rows_learned or "waiting" in runner_of(self._model).feed:
-            self.write()
+            self.write(is_early=is_early)
+        self._regular_at = self._regular_at if is_early else began
         self._unsaved_since, self._seconds_to_save = None, time.monotonic() - began
         for each in self.companions:
-            each.after(self._position)
+            each.after(self._position, is_early=is_early)
 
     def _set_aside(self) -> ModelFileError:
         path, aside = self._path, ""

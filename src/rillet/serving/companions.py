@@ -44,7 +44,9 @@ class HealthCompanion(Companion):
     def before(self, position: int) -> None:
         runner_of(self._model).note_feed("health", self._health.packed())
 
-    def after(self, position: int) -> None:
+    def after(self, position: int, *, is_early: bool) -> None:
+        if is_early:
+            return
         model = self._model
         counts = {"rows_read": model.rows_read, "rows_learned": model.rows_learned}
         status = (
@@ -71,7 +73,7 @@ class BrokerCompanion(Companion):
     def before(self, position: int) -> None:
         self._runner.note_feed("messages", self._subscription.held(position))
 
-    def after(self, position: int) -> None:
+    def after(self, position: int, *, is_early: bool) -> None:
         self._subscription.acknowledge(position)
 
     def hurries(self, seconds_to_save: float) -> bool:

@@ -64,9 +64,11 @@ class KeptCheckpoints:
             self.folder.mkdir(exist_ok=True)
             replace_file(self.folder / kept.name, [self._path.read_bytes()], private_as=self._path)
         self.listed = [*(each for each in self.listed if each.name != kept.name), kept]
-        if not is_undone:
-            self._dropped += self.listed[: -self.most]
-            self.listed = self.listed[-self.most :]
+        if not is_undone:  # An undone one goes once all that came before it has.
+            own = [each for each in self.listed if not each.is_undone]
+            first = self.listed.index(own[-self.most]) if len(own) > self.most else 0
+            self._dropped += self.listed[:first]
+            self.listed = self.listed[first:]
 
     def delete_dropped(self) -> None:
         """Once the model's file no longer lists them."""
@@ -77,7 +79,7 @@ class KeptCheckpoints:
         return {"most": self.most, "files": list(map(list, self.listed))}
 
 
-def chosen_checkpoint(kept: KeptCheckpoints, path: Path, most_rows: int | None) -> Kept:
+def _chosen(kept: KeptCheckpoints, path: Path, most_rows: int | None, rows_now: int) -> Kept:
     """The latest, of those that had learned at most so many rows. Only its own count names an
     undone one."""
     present = kept.present()
@@ -86,12 +88,11 @@ def chosen_checkpoint(kept: KeptCheckpoints, path: Path, most_rows: int | None) 
             f"{path} has no earlier checkpoint in {kept.folder}. From now on, give rillet learn "
             "--keep-checkpoints N."
         )
+    most = rows_now - 1 if most_rows is None else most_rows
     for each in reversed(present):
-        if each.rows_learned == most_rows or not (
-            each.is_undone or (most_rows is not None and each.rows_learned > most_rows)
-        ):
+        if each.rows_learned == most_rows or (each.rows_learned <= most and not each.is_undone):
             return each
-    counts = ", ".join(str(each.rows_learned) for each in present[:10])
+    counts = ", ".join(map(str, sorted({each.rows_learned for each in present})[:10]))
     raise ModelFileError(
         f"{path} has no checkpoint that far back. See --list, and give --to one of {counts}."
     )
@@ -106,16 +107,20 @@ def roll_back(
     not learned again. Gives the new model, and the rows that it had read at the checkpoint.
     """
     kept = KeptCheckpoints(model, path)
-    chosen = chosen_checkpoint(kept, path, most_rows)
+    chosen = _chosen(kept, path, most_rows, model.rows_learned)
     earlier: Model = load(kept.folder / chosen.name)
     at, rows_read = kept.listed.index(chosen), earlier.rows_read
-    kept.listed = [*kept.listed[:at], *(Kept(each.name, True) for each in kept.listed[at:])]
+    kept.listed = [
+        Kept(each.name, place > at or (each.is_undone and place < at))
+        for place, each in enumerate(kept.listed)
+    ]
     same = (each for each in kept.present() if each.rows_learned == model.rows_learned)
     if not any(load(kept.folder / each.name).state_bytes() == model.state_bytes() for each in same):
         kept.keep(model.rows_learned, is_undone=True)
     then, now = runner_of(earlier), runner_of(model)
     if not replays:
-        earlier.rows_read, then.history, then.feed = model.rows_read, now.history, now.feed
+        earlier.rows_read, then.history = model.rows_read, now.history
+        then.feed = {**now.feed, "health": then.feed.get("health")}
         then.set_pending(now.pending())
         if then.columns and now.columns:
             then.columns = replace(then.columns, id=now.columns.id)

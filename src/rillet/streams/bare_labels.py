@@ -1,36 +1,45 @@
 """Rows that have a label and no feature, as where labels come apart from their rows."""
 
-import re
 import warnings
+from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rillet.errors import RilletWarning, WrongColumns
-from rillet.formats import Purpose, ReadOptions, Source
+from rillet.formats import Purpose, ReadOptions
 from rillet.rows.batch import Batch
+from rillet.rows.label_events import LabelEvents, shapes_of
 from rillet.rows.table import Table
 
-_NAME_OF_AN_ID = re.compile(r"(?i:(?:^|[\W_])(?:uu)?id|key)$|[a-z]I[Dd]$")
+_WAY_OUT = "If labels come apart from their rows, use rillet learn with --id COLUMN to join them."
+
+# An ID is looked for in so many columns, of so many of the first rows without a label.
+_MOST_COLUMNS, _MOST_ROWS = 8, 10_000
+_ROWS_TO_BE_SURE = 20
 
 
 class BareLabels:
-    """Keeps them from being learned, unless they are to be joined."""
+    """Keeps them from being learned, unless they are to be joined.
 
-    def __init__(self, stream_name: str, source: Source, options: ReadOptions) -> None:
-        self._name, self._has_keys = stream_name, source.has_keys
+    An ID is no feature. A stream shows that it has them when a label with few values repeats one
+    that a single earlier row had, which lacked its label.
+    """
+
+    def __init__(self, stream_name: str, options: ReadOptions) -> None:
         is_joined = options.columns.id or options.stored.id
         learns = options.purpose in (Purpose.SCORE, Purpose.LEARN) and options.task.needs_labels
-        self._is_on = learns and not (is_joined or options.is_windowed)
-        self._has_lessons = self._has_unlabelled = False
+        self._name, self._is_on = stream_name, learns and not (is_joined or options.is_windowed)
+        self._events, self._has_ids, self._has_lessons = LabelEvents(), False, False
+        # By column: its values so far, or None once one has come twice.
+        self._ids: dict[str, set[Hashable] | None] = {}
         self._first: str | None = None
 
     def unlearned(self, batch: Batch, table: Table) -> Batch:
         """With no weight for those rows."""
         if not (self._is_on and table.from_text):
             return batch
-        self._has_unlabelled |= not batch.targets.known.all()
         bare = batch.teaches & self._lack_features(batch)
         self._has_lessons |= bool((batch.teaches & ~bare).any())
         if not bare.any():
@@ -52,15 +61,41 @@ class BareLabels:
             )
 
     def _lack_features(self, batch: Batch) -> NDArray[np.bool_]:
-        """Beside rows that wait for a label, an event's own ID and time are none."""
-        values = batch.values
-        if self._has_keys and self._has_unlabelled:
-            ids = [j for j, each in enumerate(batch.features) if _NAME_OF_AN_ID.search(each.name)]
-            own = [*ids[:1], *(j for j, each in enumerate(batch.features) if each.kind == "date")]
-            values = np.delete(values, own, axis=1) if len(own) < values.shape[1] else values
-        lacking: NDArray[np.bool_] = np.isnan(values[:, 0])
-        lacking[lacking] = np.isnan(values[lacking]).all(axis=1)
-        return lacking if batch.other_keys is None else lacking & ~batch.other_keys.astype(bool)
+        is_early, events = self._events.rows_seen < _MOST_ROWS, self._events
+        if is_early:
+            events.note_rows(batch)
+        if not np.isnan(batch.values).any():
+            thin = np.zeros(len(batch), np.bool_)
+        else:
+            thin = events.are_thin(batch) & batch.targets.known
+        if not self._has_ids and events.rows_seen:
+            self._has_ids = self._shows_ids(batch, thin, is_early=is_early)
+        return thin if self._has_ids or not thin.any() else thin & (shapes_of(batch) == 0)
+
+    def _shows_ids(self, batch: Batch, thin: NDArray[np.bool_], *, is_early: bool) -> bool:
+        if thin.any() and self._events.rows_seen < _ROWS_TO_BE_SURE:
+            thin = thin & (self._events.usual_values(batch) == 1)
+        for column, feature in enumerate(batch.features):
+            if feature.kind == "date" or (seen := self._ids.get(feature.name, set())) is None:
+                continue
+            if (
+                feature.name not in self._ids
+                and sum(map(bool, self._ids.values())) >= _MOST_COLUMNS
+            ):
+                break
+            if is_early:
+                new, count = _values(batch, column, ~batch.targets.known), len(seen)
+                seen.update(new)
+                are_whole = all(each % 1 == 0 for each in new if isinstance(each, float))
+                if len(seen) < count + len(new) or not are_whole:
+                    seen = None
+                self._ids[feature.name] = seen
+            if seen and not seen.isdisjoint(_values(batch, column, thin)):
+                return True
+        return False
 
 
-_WAY_OUT = "If labels come apart from their rows, use rillet learn with --id COLUMN to join them."
+def _values(batch: Batch, column: int, rows: NDArray[np.bool_]) -> list[Hashable]:
+    values, raw = batch.values[rows, column], batch.categories.get(column)
+    found: list[float] = values[~np.isnan(values)].tolist()
+    return [each if raw is None else raw[int(each)] for each in found]

@@ -135,7 +135,9 @@ class Layout:
         self.front_end = self._find_channels(source, sample) if options.is_windowed else None
         self.schema = Schema(
             self.features.values() or stored.features or (),
-            target=stored.target if self.target is None else sample.names[self.target],
+            target=(stored.target or given.target)
+            if self.target is None
+            else sample.names[self.target],
             classes=given.classes or None,
             spare_features=given.spare_features,
             other_keys=source.has_other_keys and not given.spare_features,
@@ -387,7 +389,7 @@ class Layout:
         present, stored = self._finder.present, self._options.stored
         label = self._options.columns.target
         claimed = {self.weight, *self._listed, *self._nominal, *self._text}
-        claimed |= {self._finder.find(label, "--target")} if label else set()
+        claimed |= present([label]).keys()
         self._ignored |= present(stored.ignore).keys() - claimed
         self._ignored |= (
             self._row_numbers - claimed - present([stored.target, stored.weight]).keys()
@@ -428,6 +430,8 @@ class Layout:
                     "label with --target."
                 )
             return candidates[-1]
+        if self.id is not None and not self._finder.present([name]):  # They may come apart.
+            return None
         if (target := self._finder.find(name, "--target")) not in candidates:
             raise StreamError(
                 f"column {name!r} is the label, so it cannot also be ignored, the weight or one "

@@ -143,7 +143,7 @@ def _served_warnings(reader: TableReader, options: ReadOptions) -> Iterator[str]
     if layout.unknown:
         yield f"The model has no feature {some_of(layout.unknown)}, so that is ignored."
     if options.purpose is Purpose.LEARN:
-        if layout.target is None and options.task.needs_labels:
+        if layout.target is None and layout.id is None and options.task.needs_labels:
             label = stored.target or "the label"
             yield f"{reader.name} has no column for {label}, so nothing is learned."
         elif stored.weight is not None and layout.weight is None:

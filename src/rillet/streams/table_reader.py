@@ -42,7 +42,7 @@ class TableReader(Reader):
     def __init__(self, name: str, source: Source, options: ReadOptions) -> None:
         self.source, self._options, self.task, self.name = source, options, options.task, name
         self._ahead: Iterator[Piece] | None = None
-        self._bare_labels = BareLabels(name, source, options)
+        self._bare_labels = BareLabels(name, options)
         try:
             self._named = named = NameColumns(source, options)
             source.label = named.label or source.label

@@ -345,16 +345,17 @@ static void place(rillet_mp_model *self, mp_obj_t others, size_t inputs, mp_obj_
 {
     mp_obj_t names = sorted_keys(others);
     size_t j = rillet_mp_length(self->features.texts);
+    bool has_spare_slot = j < inputs;
     for (size_t i = 0; i < rillet_mp_length(names); i++) {
         mp_obj_t name = rillet_mp_item(names, i), value = mp_obj_dict_get(others, name);
-        if (self->takes_other_keys && is_number(value)) {
-            rillet_mp_add_number(self, name, rillet_mp_number("feature", name, value));
-        } else if (self->takes_other_keys) {
+        if (self->takes_other_keys && !is_number(value)) {
             rillet_mp_add_words(self, rillet_word_terms, name, text_of(NULL, value));
+        } else if (self->takes_other_keys && !has_spare_slot) {
+            rillet_mp_add_number(self, name, rillet_mp_number("feature", name, value));
         } else if (j < inputs && !is_too_long(name)) {
             self->row[j++] = rillet_mp_number("feature", name, value);
             note_new(new_names, self->features.texts, self->features.codes, name);
-        } else if (!self->has_warned_of_feature) {
+        } else if (!self->takes_other_keys && !self->has_warned_of_feature) {
             self->has_warned_of_feature = true;
             mp_printf(MICROPY_ERROR_PRINTER, "Warning: the model has no feature ");
             mp_obj_print_helper(MICROPY_ERROR_PRINTER, name, PRINT_REPR);

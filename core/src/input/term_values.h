@@ -1,7 +1,7 @@
 /* A term is a hash that travels in a row as a float, and so is one of the 2^26 from 2^112 on. No
  * feature's value is that large. */
-#ifndef RL_INPUT_TERMS_H
-#define RL_INPUT_TERMS_H
+#ifndef RL_INPUT_TERM_VALUES_H
+#define RL_INPUT_TERM_VALUES_H
 
 #include "screen.h"
 

@@ -1,0 +1,97 @@
+"""Telling an event that only brings a label from a whole row that has one."""
+
+import zlib
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rillet.rows.batch import Batch
+
+MOST_SHAPES = 256
+
+# Stands for all of a row's other keys, and is no feature's name.
+_OTHER_KEYS = "\0"
+
+
+class LabelEvents:
+    """A label's event may have a time, a type or a source, which rows may have too.
+
+    So it is known by having few of the values that rows without a label have, or else by its
+    *shape*: a checksum of which features it has.
+
+    Attributes
+    ----------
+    label_shapes
+        Of labels that have found their rows, unless rows have had that shape too.
+    """
+
+    def __init__(self) -> None:
+        self.rows_seen, self._values_seen = 0, Counter[str]()
+        self.row_shapes, self.label_shapes = set[int](), set[int]()
+
+    def note_rows(self, batch: Batch) -> None:
+        """Those that have no label."""
+        if batch.targets.known.all():
+            return
+        names, present = _present(batch)
+        present = present[~batch.targets.known & present.any(axis=1)]
+        self.rows_seen += len(present)
+        counts = dict(zip(names, present.sum(axis=0).tolist(), strict=True))
+        self._values_seen += Counter({name: counts[name] for name in _without_dates(batch, names)})
+        new = sorted({*_shapes(names, present).tolist()} - self.row_shapes - self.label_shapes)
+        self.row_shapes.update(new[: MOST_SHAPES - len(self.row_shapes)])
+
+    def usual_values(self, batch: Batch) -> NDArray[np.intp]:
+        """How many each row has of those that rows have had, dates aside."""
+        names, present = _present(batch)
+        usual = self._values_seen or set(_without_dates(batch, names))
+        counts: NDArray[np.intp] = present[:, [name in usual for name in names]].sum(axis=1)
+        return counts
+
+    def are_thin(self, batch: Batch) -> NDArray[np.bool_]:
+        """Which rows have at most half the usual number of those."""
+        return 2 * max(self.rows_seen, 1) * self.usual_values(batch) <= self._values_seen.total()
+
+    def packed(self) -> dict[str, Any]:
+        return {
+            "rows_seen": self.rows_seen,
+            "values_seen": dict(self._values_seen),
+            "row_shapes": sorted(self.row_shapes),
+            "label_shapes": sorted(self.label_shapes),
+        }
+
+    @classmethod
+    def unpacked(cls, fields: Mapping[str, Any]) -> Self:
+        events = cls()
+        events.rows_seen = min(int(fields["rows_seen"]), 2**40)
+        events._values_seen.update({k: int(each) for k, each in fields["values_seen"].items()})
+        events.row_shapes.update(map(int, fields["row_shapes"]))
+        events.label_shapes.update(map(int, fields["label_shapes"]))
+        return events
+
+
+def shapes_of(batch: Batch) -> NDArray[np.uint32]:
+    """That of a row with no value is 0."""
+    return _shapes(*_present(batch))
+
+
+def _shapes(names: list[str], present: NDArray[np.bool_]) -> NDArray[np.uint32]:
+    # Squared, since sums of the checksums of names such as x1 and x2 often meet.
+    keys = np.array([zlib.crc32(each.encode(errors="surrogatepass")) for each in names], np.uint64)
+    total = present @ (keys * keys >> np.uint64(16)).astype(np.uint32)
+    return np.asarray(total | present.any(axis=1), np.uint32)
+
+
+def _present(batch: Batch) -> tuple[list[str], NDArray[np.bool_]]:
+    names, present = [each.name for each in batch.features], ~np.isnan(batch.values)
+    if batch.other_keys is None:
+        return names, present
+    return [*names, _OTHER_KEYS], np.column_stack([present, batch.other_keys.astype(bool)])
+
+
+def _without_dates(batch: Batch, names: list[str]) -> list[str]:
+    dates = {each.name for each in batch.features if each.kind == "date"}
+    return [name for name in names if name not in dates] or names
