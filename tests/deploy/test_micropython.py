@@ -150,7 +150,7 @@ def worded_rows():
     for i in range(150):
         row = {"when": 1_700_000_001 + 9000 * i, "note": notes[i % 7], "user": f"u{i % 40}"}
         row |= {"site": ["north", "the old works behind the railway line"][i % 2]}
-        row |= {f"k{i % 5}": i % 4, "a": {"tint": ["red", " 2.5"][i % 3 > 0]} if i % 2 else None}
+        row |= {f"k{i % 5}": [0, 1, 3, " 2.5"][i % 4], "a": {"tint": "red"} if i % 2 else None}
         yield row, ["a", "b", "c"][i % 7 % 3], 1.0
 
 

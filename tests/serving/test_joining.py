@@ -129,7 +129,7 @@ def enveloped(feed):
 @pytest.mark.parametrize("most", [5, 1000])
 def test_a_label_in_the_rows_envelope_is_never_taken_for_a_row(rillet, most):
     feed = events(400)
-    feed += [each for each in feed if "y" in each] + [{"id": "stray", "y": "ok"}]
+    feed = [feed[0], {"id": "stray", "y": "ok"}, *feed[1:], *(each for each in feed if "y" in each)]
     write_events("f.jsonl", enveloped(feed))
     done, counts = rillet("learn", "f.jsonl", *JOINED, "--max-pending", most), health(rillet)
     assert len(done.out.splitlines()) == 400
@@ -144,6 +144,12 @@ def test_a_stream_may_begin_with_labels(rillet, extra):
     done = rillet("learn", write_events("f.jsonl", strays + events(200)), *JOINED)
     assert (len(done.out.splitlines()), load("m").rows_learned) == (200, 200)
     assert health(rillet)["unknown_labels"] == len(strays)
+
+
+def test_a_label_that_began_a_live_feed_is_unlearned_once_rows_come(piped):
+    pieces = [json_lines([{"id": 7, "y": "bad", "source": "crm"}]), json_lines(events(50))]
+    piped(pieces, *JOINED)
+    assert (load("m").rows_learned, "bad" in load("m").classes) == (50, False)
 
 
 def test_a_detector_learns_no_label_s_event(rillet):

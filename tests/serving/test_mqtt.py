@@ -2,6 +2,7 @@
 
 import gc
 import getpass
+import json
 import os
 import random
 import shutil
@@ -142,9 +143,10 @@ def test_a_slow_feed_is_not_saved_for_each_message(broker, start):
     broker.start()
     process = start(*JOINED, "--checkpoint-seconds", 3600, "--metrics", "log")
     saves = set()
+    where = ("-h", "127.0.0.1", "-p", str(broker.port), "-t", "rows", "-q", "1")
     for event in events(30):
-        broker.publish(json_lines([event]))
-        time.sleep(0.03)
+        run("mosquitto_pub", *where, "-m", json.dumps(event))
+        time.sleep(0.05)
         saves.add(Path("m").exists() and Path("m").stat().st_mtime_ns)
     wait_for(lambda: Path("out").read_text().count("\n") > 30)
     assert stopped(process) == 0

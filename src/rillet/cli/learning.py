@@ -1,6 +1,6 @@
 """The passes of ``rillet learn`` over its rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -55,12 +55,12 @@ class Learning:
         """For a new model."""
         model, runner = self._model, self._runner
 
-        def learn_again(batches: Iterable[Batch]) -> None:
+        def learn_again(batches: list[Batch], coming: Batch | None) -> None:
             is_news = runner.columns and runner.columns.description != reader.columns.description
             with self._checkpoints.changing():
                 joined = self._joined(iter(()))
                 runner.start_again(
-                    reader.schema, lessons_among(batches, joined) if joined else batches
+                    reader.schema, lessons_among(batches, coming, joined) if joined else batches
                 )
                 runner.columns = reader.columns
             if is_news:

@@ -29,20 +29,23 @@ class LabelEvents:
     """
 
     def __init__(self) -> None:
-        self.rows_seen, self._values_seen = 0, Counter[str]()
+        self.rows_seen, self._values_seen, self._has_whole_lessons = 0, Counter[str](), False
         self.row_shapes, self.label_shapes = set[int](), set[int]()
 
     def note_rows(self, batch: Batch) -> None:
-        """Those that have no label."""
-        if batch.targets.known.all():
+        """Those that have no label, and whether any that has one is like them."""
+        known = batch.targets.known
+        if known.all() and (self._has_whole_lessons or not self.rows_seen):
             return
         names, present = _present(batch)
-        present = present[~batch.targets.known & present.any(axis=1)]
-        self.rows_seen += len(present)
-        counts = dict(zip(names, present.sum(axis=0).tolist(), strict=True))
+        shapes = _shapes(names, present)
+        is_row = ~known & (shapes > 0)
+        self.rows_seen += int(np.count_nonzero(is_row))
+        counts = dict(zip(names, present[is_row].sum(axis=0).tolist(), strict=True))
         self._values_seen += Counter({name: counts[name] for name in _without_dates(batch, names)})
-        new = sorted({*_shapes(names, present).tolist()} - self.row_shapes - self.label_shapes)
+        new = sorted({*shapes[is_row].tolist()} - self.row_shapes - self.label_shapes)
         self.row_shapes.update(new[: MOST_SHAPES - len(self.row_shapes)])
+        self._has_whole_lessons |= not self.row_shapes.isdisjoint(shapes[known].tolist())
 
     def usual_values(self, batch: Batch) -> NDArray[np.intp]:
         """How many each row has of those that rows have had, dates aside."""
@@ -52,13 +55,22 @@ class LabelEvents:
         return counts
 
     def are_thin(self, batch: Batch) -> NDArray[np.bool_]:
-        """Which rows have at most half the usual number of those."""
-        return 2 * max(self.rows_seen, 1) * self.usual_values(batch) <= self._values_seen.total()
+        """Which rows have at most half the usual number of those.
+
+        Until a whole row has come with its label, so is one that lacks what all rows have had.
+        """
+        thin = 2 * max(self.rows_seen, 1) * self.usual_values(batch) <= self._values_seen.total()
+        if self._has_whole_lessons or not self.rows_seen:
+            return thin
+        names, present = _present(batch)
+        always = [self._values_seen[name] >= self.rows_seen for name in names]
+        return thin | ~present[:, always].all(axis=1)
 
     def packed(self) -> dict[str, Any]:
         return {
             "rows_seen": self.rows_seen,
             "values_seen": dict(self._values_seen),
+            "has_whole_lessons": self._has_whole_lessons,
             "row_shapes": sorted(self.row_shapes),
             "label_shapes": sorted(self.label_shapes),
         }
@@ -68,6 +80,7 @@ class LabelEvents:
         events = cls()
         events.rows_seen = min(int(fields["rows_seen"]), 2**40)
         events._values_seen.update({k: int(each) for k, each in fields["values_seen"].items()})
+        events._has_whole_lessons = bool(fields["has_whole_lessons"])
         events.row_shapes.update(map(int, fields["row_shapes"]))
         events.label_shapes.update(map(int, fields["label_shapes"]))
         return events

@@ -1,7 +1,7 @@
 """Labels that come later, and find their rows by an ID."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum, auto
 from functools import cached_property
@@ -191,10 +191,12 @@ def as_answers(targets: Targets) -> NDArray[np.object_]:
     return column[targets.values] if targets.are_classes else column
 
 
-def lessons_among(batches: Iterable[Batch], schedule: JoinedSchedule) -> Iterator[Batch]:
-    """Join these rows afresh, as if none had come before."""
+def lessons_among(
+    batches: list[Batch], coming: Batch | None, schedule: JoinedSchedule
+) -> Iterator[Batch]:
+    """Join these rows afresh, as if none had come before. Those ``coming`` show what a row is."""
     schedule.waiting.clear()
-    for batch in (batches := list(batches)):
+    for batch in filter(None, (*batches, coming)):
         schedule.waiting.events.note_rows(batch)
     for batch in batches:
         if learned := schedule.step_for(batch).learned:

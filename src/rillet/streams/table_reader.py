@@ -3,7 +3,7 @@
 import sys
 import warnings
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
@@ -34,10 +34,10 @@ class TableReader(Reader):
     ----------
     on_new_layout
         If set, the layout of a pipe or a followed file goes on changing as its first values come.
-        This is then given all the rows so far, read anew.
+        This is then given all the rows so far, read anew, and any that are about to follow.
     """
 
-    on_new_layout: Callable[[Iterable[Batch]], None] | None = None
+    on_new_layout: Callable[[list[Batch], Batch | None], None] | None = None
 
     def __init__(self, name: str, source: Source, options: ReadOptions) -> None:
         self.source, self._options, self.task, self.name = source, options, options.task, name
@@ -137,7 +137,7 @@ class TableReader(Reader):
             if isinstance(piece, Table):
                 if settling:
                     settling.review(piece)
-                    checks = self._follow_layout(settling) or checks
+                    checks = self._follow_layout(settling, piece) or checks
                     settling = settling if settling.wants_more() else None
                 piece = piece.widened(self.layout.names)
                 self.layout.settle(piece)
@@ -185,7 +185,9 @@ class TableReader(Reader):
                 f", so there is {way_out}.{self.task.missing_hint}"
             )
 
-    def _follow_layout(self, settling: Settling) -> TargetChecks | None:
+    def _follow_layout(
+        self, settling: Settling, coming: Table | None = None
+    ) -> TargetChecks | None:
         """If the rows so far would now be read otherwise, they are, and the checks are new."""
         before, self.layout = self.layout, settling.layout
         self.schema, self.columns = self.layout.schema, self.layout.columns
@@ -202,7 +204,11 @@ class TableReader(Reader):
         if is_changed:
             for fault in (piece for piece in pieces if isinstance(piece, BadRow)):
                 warnings.warn(f"Left out {fault}", RilletWarning, stacklevel=2)
-        self.on_new_layout(batches)
+        ahead = None
+        with suppress(StreamError):  # It is told of in its turn.
+            if coming := coming and coming.widened(self.layout.names):
+                ahead = self.layout.encode(coming, self.layout.targets(coming), range(coming.rows))
+        self.on_new_layout(batches, ahead)
         return checks
 
     def _unless_cut_short(self, row: Table, checks: TargetChecks) -> Piece:
