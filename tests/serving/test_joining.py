@@ -160,6 +160,8 @@ def test_a_detector_learns_no_label_s_event(rillet):
 
 
 def test_rows_in_csv_need_no_column_for_the_label(rillet):
+    write("slip.csv", "id,a,outcome", "1,5,ok")
+    assert rillet("learn", "slip.csv", *JOINED, "--target", "outcom").status == 2
     done = rillet("learn", write("rows.csv", "id,a,b", "1,5,6", "2,3,4"), *JOINED)
     assert "No row had a label to learn in 'y'" in done.err
     rillet("learn", write("labels.csv", "id,y", "2,bad", "1,ok"), "--model", "m")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from itertools import accumulate, islice, takewhile
 
 import numpy as np
@@ -430,7 +431,8 @@ class Layout:
                     "label with --target."
                 )
             return candidates[-1]
-        if self.id is not None and not self._finder.present([name]):  # They may come apart.
+        is_near = self._finder.present([name]) or get_close_matches(name, self.names, cutoff=0.8)
+        if self.id is not None and not is_near:  # The labels may come in another file.
             return None
         if (target := self._finder.find(name, "--target")) not in candidates:
             raise StreamError(
