@@ -111,9 +111,9 @@ def rollback(
     rillet rollback orders.rillet --list
     rillet rollback orders.rillet --to 12000
     """
-    model, file = load(path), expanded(path)
+    file = expanded(path)
     if lists:
-        kept = KeptCheckpoints(model, file)
+        kept = KeptCheckpoints(load(path), file)
         states = [(kept.folder / each.name, "undone" * each.is_undone) for each in kept.present()]
         print(
             *checkpoint_lines([_checkpoint_facts(*each) for each in (*states, (file, "now"))]),

@@ -431,9 +431,10 @@ class Layout:
                     "label with --target."
                 )
             return candidates[-1]
-        is_near = self._finder.present([name]) or get_close_matches(name, self.names, cutoff=0.8)
-        if self.id is not None and not is_near:  # The labels may come in another file.
-            return None
+        if self.id is not None and not (
+            self._finder.present([name]) or get_close_matches(name, self.names, cutoff=0.8)
+        ):
+            return None  # The labels may come in another file.
         if (target := self._finder.find(name, "--target")) not in candidates:
             raise StreamError(
                 f"column {name!r} is the label, so it cannot also be ignored, the weight or one "
