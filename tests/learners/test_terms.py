@@ -180,6 +180,14 @@ def test_a_bag_of_words_in_json_lines_is_learned_though_no_key_is_common(rillet,
     assert rillet("evaluate", "f.jsonl", *options, "--json").json["runs"][0]["accuracy"] > 0.75
 
 
+def test_a_schema_file_may_have_both_spare_features_and_other_keys(rillet):
+    schema = '{"features": {"a": "numeric"}, "spare_features": 2, "other_keys": true}'
+    rows = [{"a": 1, f"k{n % 30}": 1, "y": n % 30 % 4} for n in range(1500)]
+    options = ("--model", "m", "--target", "y", "--schema", write("schema.json", schema))
+    rillet("learn", write_events("f.jsonl", rows), *options)
+    assert accuracy(load("m"), rows[:30], [row.pop("y") for row in rows[:30]]) == 1
+
+
 def moments(count):
     start = datetime(2026, 1, 5, tzinfo=UTC)
     return [start + timedelta(minutes=37 * number) for number in range(count)]

@@ -141,7 +141,7 @@ class Layout:
             else sample.names[self.target],
             classes=given.classes or None,
             spare_features=given.spare_features,
-            other_keys=source.has_other_keys and not given.spare_features,
+            other_keys=source.has_other_keys,
         )
 
         others = [position for position in free if position not in self.features]
