@@ -11,7 +11,7 @@ import typer.main
 
 import rillet
 import rillet.compat
-from rillet.cli.app import app
+from rillet.cli.app import program
 from rillet.cli.help import commands
 from rillet.evaluation import result, trace
 from rillet.evaluation.segments import result as segments
@@ -65,7 +65,7 @@ def _with_code(text: str) -> str:
 
 def command_reference() -> Iterator[str]:
     first_with: dict[str, str] = {}
-    for name, command in commands(typer.main.get_command(app)):
+    for name, command in commands(program()):
         context = command.context_class(command)
         description, _, examples = inspect.cleandoc(command.help).partition("\b\n")
         yield f"## {name}"

@@ -10,7 +10,7 @@ import pytest
 import typer.main
 from manual import DOCS, FENCED, PAGES, ROOT, Block, Reader, blocks, is_example, is_shown
 
-from rillet.cli.app import app
+from rillet.cli.app import program
 from rillet.cli.help import commands
 
 # The reasons that follow "<!-- not run:" on each page, in order.
@@ -67,7 +67,7 @@ def test_only_the_listed_blocks_are_not_run():
     assert languages <= {"python", "sh", "c", "cmake", "toml", "json", "text"}
 
 
-COMMANDS = dict(commands(typer.main.get_command(app)))
+COMMANDS = dict(commands(program()))
 
 
 def test_even_a_command_that_is_not_run_has_real_flags():

@@ -1,6 +1,6 @@
 """``python -m rillet``."""
 
-from rillet.cli import main
+from _rillet_start import main
 
 if __name__ == "__main__":
     main()

@@ -19,7 +19,7 @@ import rillet
 from rillet.baselines.table import BASELINES
 from rillet.budget import EVENT_KINDS
 from rillet.cli import main as command_line
-from rillet.cli.app import app
+from rillet.cli.app import program
 from rillet.deploy.boards import BOARDS
 from rillet.deploy.contents import Layout
 from rillet.deploy.devices import DEVICES
@@ -129,7 +129,7 @@ def c():
 
 
 def flags(command=None, name="rillet"):
-    command = command or typer.main.get_command(app)
+    command = command or program()
     yield name
     arguments = [each for each in command.params if each.param_type_name == "argument"]
     for each in command.params:

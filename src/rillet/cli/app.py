@@ -3,34 +3,50 @@
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Annotated
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
 
-from rillet.cli import output, streams, study
-from rillet.cli.devices import emulate, export, import_dump
-from rillet.cli.evaluate import evaluate
-from rillet.cli.feeds import learn, predict
+from rillet.cli import output
 from rillet.cli.help import Command
-from rillet.cli.models import extend, inspect, rollback
-from rillet.cli.recommend import recommend
-from rillet.cli.segments import segments
 from rillet.errors import RilletError
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for _command in (evaluate, recommend, learn, predict, inspect, rollback, extend, export):
-    app.command(cls=Command)(_command)
-app.command("import", cls=Command)(import_dump)
-for _command in (emulate, segments):
-    app.command(cls=Command)(_command)
-app.add_typer(study.app, name="study")
-app.add_typer(streams.app, name="streams")
+# Each command's module, and its function or group of commands there.
+_COMMANDS = {
+    "evaluate": ("evaluate", "evaluate"),
+    "recommend": ("recommend", "recommend"),
+    "learn": ("feeds", "learn"),
+    "predict": ("feeds", "predict"),
+    "inspect": ("models", "inspect"),
+    "rollback": ("models", "rollback"),
+    "extend": ("models", "extend"),
+    "export": ("devices", "export"),
+    "import": ("devices", "import_dump"),
+    "emulate": ("devices", "emulate"),
+    "segments": ("segments", "segments"),
+    "study": ("study", "app"),
+    "streams": ("streams", "app"),
+}
+
+
+def program(first_word: str = "") -> Any:
+    """With just the command of that name if there is one, since loading all of them is slow."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_program)
+    for word in [first_word] if first_word in _COMMANDS else _COMMANDS:
+        module, name = _COMMANDS[word]
+        found = getattr(import_module(f"rillet.cli.{module}"), name)
+        if isinstance(found, typer.Typer):
+            app.add_typer(found, name=word)
+        else:
+            app.command(word, cls=Command)(found)
+    return typer.main.get_command(app)
 
 
 def _print_version(wanted: bool) -> None:
@@ -41,7 +57,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _program(
     version: Annotated[
         bool,
@@ -54,13 +69,14 @@ def _program(
     """
 
 
-def run(arguments: Sequence[str] | None) -> None:
+def run(command: Any, arguments: Sequence[str] | None) -> None:
+    """``command`` is from `program`."""
     output.prepare_streams()
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: output.warn(str(message))
             try:
-                app(arguments, prog_name="rillet")
+                command(arguments, prog_name="rillet")
             finally:
                 output.flush_results()
     except RilletError as error:
