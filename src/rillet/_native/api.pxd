@@ -3,6 +3,7 @@ from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 cdef extern from "clock.h" nogil:
     uint64_t clock_nanoseconds()
     uint64_t clock_ticks()
+    uint64_t clock_thread_nanoseconds()
 
 cdef extern from "model/option_limits.h" nogil:
     const uint32_t RL_UNBOUNDED_BRAID, RL_MAX_WINDOW, RL_MAX_BRANCH_LENGTH, RL_LEAST_SLIDING_WINDOW
@@ -48,6 +49,7 @@ cdef extern from "rillet.h" nogil:
         uint32_t schema_fingerprint
 
     ctypedef struct rillet_model:
+        const rillet_learner *learner
         void *buffer
         uint32_t capacity
         c_bool (*enlarge)(rillet_model *model, uint32_t bytes) noexcept nogil
@@ -77,6 +79,11 @@ cdef extern from "rillet.h" nogil:
     rillet_status rillet_init(rillet_model *model, const rillet_config *config)
     rillet_status rillet_adopt(rillet_model *model, const rillet_config *config, uint32_t bytes,
                                uint8_t *scratch, size_t scratch_bytes)
+    size_t RILLET_SCRATCH_BYTES(size_t features, size_t classes)
+    rillet_status rillet_predict_image_doubles(const rillet_learner *learner, const void *image,
+                                               const double *values, size_t features,
+                                               rillet_prediction *prediction, void *scratch,
+                                               size_t scratch_bytes)
     rillet_status rillet_predict_doubles(rillet_model *model, const double *values, size_t features,
                                          rillet_prediction *prediction)
     rillet_status rillet_learn_doubles(rillet_model *model, const double *values, size_t features,

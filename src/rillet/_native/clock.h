@@ -30,6 +30,21 @@ static inline uint64_t clock_nanoseconds(void)
 #endif
 }
 
+/* The CPU time of the calling thread. */
+static inline uint64_t clock_thread_nanoseconds(void)
+{
+#ifdef _WIN32
+    FILETIME created, ended, kernel, user;
+    GetThreadTimes(GetCurrentThread(), &created, &ended, &kernel, &user);
+    uint64_t high = (uint64_t)kernel.dwHighDateTime + user.dwHighDateTime;
+    return ((high << 32) + kernel.dwLowDateTime + user.dwLowDateTime) * 100u;
+#else
+    struct timespec spent;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &spent);
+    return (uint64_t)spent.tv_sec * 1000000000u + (uint64_t)spent.tv_nsec;
+#endif
+}
+
 static inline uint64_t clock_ticks(void)
 {
 #if defined(__x86_64__) && defined(__GNUC__)
