@@ -39,9 +39,10 @@ cdef class PlainRows:
     cdef dict positions, category_codes, labels, label_codes
     cdef list codes
     cdef list names  # Of the latest dict's items, in order.
-    cdef Py_ssize_t[::1] places
+    cdef Py_ssize_t *places  # Typed views would take more than a small model.
     cdef list categories  # The latest of each feature.
-    cdef double[::1] numbers, row
+    cdef double *numbers
+    cdef double *row
 
     def __init__(self, Py_ssize_t width, dict positions, dict category_codes, dict labels,
                  dict label_codes, bint reads_sentences):
@@ -49,11 +50,17 @@ cdef class PlainRows:
         self.width, self.positions, self.category_codes = width, positions, category_codes
         self.labels, self.label_codes = labels, label_codes
 
+    def __dealloc__(self):
+        free(self.row)
+
     cdef make_tables(self):
         """At the first row, so that a width that a damaged file claims costs nothing."""
-        self.names, self.places = [NOTHING] * self.width, np.empty(self.width, np.intp)
-        self.categories, self.numbers = [NOTHING] * self.width, np.empty(self.width)
-        self.row = np.empty(self.width)
+        self.names, self.categories = [NOTHING] * self.width, [NOTHING] * self.width
+        self.row = <double *>realloc(self.row, self.width * (2 * sizeof(double) + sizeof(size_t)))
+        if self.row == NULL:
+            raise MemoryError
+        self.numbers = self.row + self.width
+        self.places = <Py_ssize_t *>(self.numbers + self.width)
         self.codes = [self.category_codes.get(j) for j in range(self.width)]
 
     def read(self, x):
@@ -61,7 +68,7 @@ cdef class PlainRows:
         if self.codes is None:
             self.make_tables()
         if self.fill(without_array(x)):
-            return [self.row[j] for j in range(self.row.shape[0])]
+            return [self.row[j] for j in range(self.width)]
 
     # These keep the GIL and run no bytecode, so a model that nobody is inside needs no lock.
 
@@ -108,7 +115,7 @@ cdef class PlainRows:
         if not self.stage(lock, engine, x):
             return False
         cdef Core core = <Core>engine
-        check(rillet_predict_doubles(core.model(), &self.row[0], self.row.shape[0], found))
+        check(rillet_predict_doubles(core.model(), &self.row[0], self.width, found))
         return True
 
     cdef inline bint may_skip_lock(self, ModelLock lock, engine) noexcept:
@@ -116,10 +123,10 @@ cdef class PlainRows:
 
     cdef bint fill(self, x) except -1:
         cdef Py_ssize_t i
-        for i in range(self.row.shape[0]):
+        for i in range(self.width):
             self.row[i] = NAN
         i = 0
-        if type(x) is dict and len(<dict>x) <= self.row.shape[0]:
+        if type(x) is dict and len(<dict>x) <= self.width:
             for name, value in (<dict>x).items():
                 if self.names[i] is not name:
                     place = self.positions.get(name) if type(name) is str else None
