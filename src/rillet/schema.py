@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import lru_cache
 from numbers import Integral
 from os import PathLike
 from typing import Any, Literal, cast, get_args
@@ -247,7 +248,13 @@ def _checked(feature: Feature) -> Feature:
     categories = _distinct(feature.categories, f"categories of {name!r}", NAMED_CATEGORIES)
     if categories and feature.kind != "nominal":
         raise StreamError(f"Feature {name!r} is {feature.kind}, so it cannot list categories.")
-    return Feature(name, feature.kind, categories, is_unsettled=feature.is_unsettled)
+    if categories:
+        return Feature(name, feature.kind, categories, is_unsettled=feature.is_unsettled)
+    return _shared(name, feature.kind, is_unsettled=feature.is_unsettled)
+
+
+# Thousands of small models may have the same features.
+_shared = lru_cache(maxsize=1024)(Feature)
 
 
 def _with_kind(

@@ -3,7 +3,7 @@
 
 from libc.float cimport FLT_MAX, FLT_MIN
 from libc.math cimport NAN, isnan
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport UINT64_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free, malloc, realloc
 from libc.string cimport memcpy, memset
 
@@ -145,23 +145,21 @@ cdef class Config:
 
 cdef class Core:
     cdef HostModel host
-    cdef uint8_t[::1] borrowed
-    cdef Py_ssize_t features
-    cdef double[::1] row  # With room for the most terms so far.
-    cdef float[::1] probabilities
+    cdef object borrowed
+    cdef Py_ssize_t features, room
+    cdef double *row  # With room for the most terms so far. A typed view would take 700 bytes.
     cdef bint busy
     cdef public uint64_t rows_refused
 
     def __cinit__(self, Config config not None, uint8_t[::1] buffer=None, *, bytes image=None,
                   bint extending=False):
         self.features = config.config.features
-        self.row = np.empty(self.features)
-        self.probabilities = np.empty(RILLET_MAX_CLASSES, np.float32)
-        self.borrowed = buffer
+        self.make_room(self.features)
         self.host.budget = config.config.budget
         if buffer is None:
             self.host.model.enlarge = enlarge
         else:
+            self.borrowed = buffer
             self.host.model.buffer = &buffer[0]
             self.host.model.capacity = len(buffer)
         if image is None:
@@ -190,6 +188,7 @@ cdef class Core:
         self.host.budget = self.read_usage().budget_bytes
 
     def __dealloc__(self):
+        free(self.row)
         if self.host.model.enlarge != NULL:
             free(self.host.model.buffer)
 
@@ -200,8 +199,12 @@ cdef class Core:
         return &self.host.model
 
     cdef make_room(self, Py_ssize_t length):
-        if length > self.row.shape[0]:
-            self.row = np.empty(2 * length)
+        cdef Py_ssize_t room = max(length, 2 * self.room)
+        cdef double *row
+        if length > self.room:
+            if (row := <double *>realloc(self.row, room * sizeof(double))) == NULL:
+                raise MemoryError("There is no room for the row.")
+            self.row, self.room = row, room
 
     cdef const double *stage(self, list values) except NULL:
         cdef Py_ssize_t j
@@ -209,7 +212,7 @@ cdef class Core:
         self.make_room(len(values))
         for j in range(len(values)):
             self.row[j] = values[j]
-        return &self.row[0]
+        return self.row
 
     def predict(self, list values):
         cdef rillet_prediction prediction = asking(NULL, 0)
@@ -218,12 +221,13 @@ cdef class Core:
         return -1 if prediction.label == RILLET_NO_LABEL else prediction.label
 
     def predict_proba(self, list values):
-        cdef rillet_prediction prediction = asking(&self.probabilities[0], RILLET_MAX_CLASSES)
+        cdef float probabilities[RILLET_MAX_CLASSES]
+        cdef rillet_prediction prediction = asking(probabilities, RILLET_MAX_CLASSES)
         cdef const double *row = self.stage(values)
         check(rillet_predict_doubles(self.model(), row, len(values), &prediction))
         if prediction.label == RILLET_NO_LABEL:
             return []
-        return [self.probabilities[c] for c in range(self.read_usage().classes)]
+        return [probabilities[c] for c in range(self.read_usage().classes)]
 
     def score(self, list values, float[::1] shares=None):
         cdef rillet_prediction prediction = asking(NULL, 0)
@@ -294,17 +298,26 @@ cdef class Core:
             for table, key, value in names:
                 (<dict?>table)[key] = value
 
-    def run(self, Job job not None, Py_ssize_t start, Py_ssize_t stop, list names=None):
+    def run(self, Job job not None, Py_ssize_t start, Py_ssize_t stop, list names=None,
+            Py_ssize_t cores=1):
         cdef rillet_status status
         cdef bint resolved = names is not None
         cdef rillet_usage before = self.read_usage()
+        cdef bint may_share = cores > 1 and not job.learns
+        cdef Py_ssize_t first = start, threads
         self.make_room(job.longest_row(self.features, start, stop))
+        cdef Workspace space = Workspace(&self.host.model, self.row, NULL, 0)
         self.busy = True
         with nogil:
-            status = run_rows(self, job, &start, stop, before.classes, resolved)
+            status = run_rows(self, job, &space, &start, stop, before.classes, resolved,
+                              TICKS_ALONE if may_share else TICKS_PER_VISIT)
         self.busy = False
         self.keep_names(names, before.rows_learned)
         check(status)
+        if may_share and start > first:
+            threads = min(cores, (stop - start) // ((start - first) * TURNS_PER_THREAD))
+            if threads > 1:
+                return Team(self, job, start, stop, start - first).run(threads)
         return start
 
     def budget(self):
@@ -367,8 +380,10 @@ cdef class Core:
 
 include "detector.pxi"
 include "loop.pxi"
+include "threads.pxi"
 include "lock.pxi"
 include "plain_rows.pxi"
 include "signal.pxi"
 include "terms.pxi"
 include "matching.pxi"
+include "text.pxi"

@@ -6,6 +6,21 @@ cdef uint64_t TICKS_PER_VISIT = 1 << 25
 cdef Py_ssize_t ROWS_PER_SPLIT = 16
 
 
+cdef struct Workspace:
+    rillet_model *model
+    double *row
+    void *scratch  # If NULL, the model's own.
+    size_t scratch_bytes
+
+
+cdef inline rillet_status predict_in(Workspace *space, const double *row, size_t length,
+                                     rillet_prediction *prediction) noexcept nogil:
+    if space.scratch == NULL:
+        return rillet_predict_doubles(space.model, row, length, prediction)
+    return rillet_predict_image_doubles(space.model.learner, space.model.buffer, row, length,
+                                        prediction, space.scratch, space.scratch_bytes)
+
+
 cdef class Job:
     cdef const double[:, ::1] values
     cdef const int32_t[::1] columns
@@ -37,6 +52,7 @@ cdef class Job:
     cdef double[:, ::1] inputs
     cdef bint learns
     cdef Job tested
+    cdef readonly uint64_t helpers_cpu_ns  # Of any threads beside the caller's.
 
     def __cinit__(self, *, values, columns, code_starts, codes, terms, unplaced, labels,
                   label_codes, weights, targets, late, bint learns, outcome, Job tested):
@@ -150,12 +166,14 @@ cdef class Job:
         return -1 if self.labels[i] < 0 else self.label_codes[self.labels[i]]
 
 
-cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t stop,
-                            int32_t classes, bint resolved) noexcept nogil:
-    """Advance `position` until `stop`, an error, a row that needs new names, or a while."""
-    cdef rillet_model *model = &core.host.model
+cdef rillet_status run_rows(Core core, Job job, Workspace *space, Py_ssize_t *position,
+                            Py_ssize_t stop, int32_t classes, bint resolved,
+                            uint64_t ticks) noexcept nogil:
+    """Advance `position` until `stop`, an error, a row that needs new names, or so many ticks."""
+    cdef rillet_model *model = space.model
     cdef rillet_status status = RILLET_OK
-    cdef rillet_prediction prediction = asking(&core.probabilities[0], RILLET_MAX_CLASSES)
+    cdef float probabilities[RILLET_MAX_CLASSES]
+    cdef rillet_prediction prediction = asking(probabilities, RILLET_MAX_CLASSES)
     cdef const double *row
     cdef Py_ssize_t c, length, start = position[0], i = start
     cdef int32_t label
@@ -168,7 +186,8 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
     cdef float tick_length
     cdef double weight, value, low, high
 
-    while i < stop and status >= 0 and last_tick - first_tick < TICKS_PER_VISIT:
+    memset(probabilities, 0, classes * sizeof(float))
+    while i < stop and status >= 0 and last_tick - first_tick < ticks:
         apart = late or (splits and i % ROWS_PER_SPLIT == 0)
         if job.feature_shares is not None:
             prediction.shares = &job.feature_shares[i, 0]
@@ -176,19 +195,19 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
         if apart or job.novelty is not None:
             # Predicting changes nothing, so it can be repeated if the learned row stops the loop.
             if late:
-                row = job.tested.row_at(i, tested_direct, resolved, &core.row[0])
+                row = job.tested.row_at(i, tested_direct, resolved, space.row)
                 length = job.tested.length_at(i)
             else:
-                row, length = job.row_at(i, direct, resolved, &core.row[0]), job.length_at(i)
+                row, length = job.row_at(i, direct, resolved, space.row), job.length_at(i)
             if row == NULL:
                 break
             if job.novelty is not None:
                 status = rillet_novelty_doubles(model, row, length, &job.novelty[i])
         if apart and status >= 0:
-            status = rillet_predict_doubles(model, row, length, &prediction)
+            status = predict_in(space, row, length, &prediction)
             if splits:
                 job.predicting_ns[i] = max(clock_ticks(), last_tick) - last_tick
-        row, length = job.row_at(i, direct, resolved, &core.row[0]), job.length_at(i)
+        row, length = job.row_at(i, direct, resolved, space.row), job.length_at(i)
         if row == NULL or status < 0:
             break
         label = job.label_at(i)
@@ -204,7 +223,7 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
             if job.inputs is not None:
                 job.note_inputs(i, row, label)
         elif not apart:
-            status = rillet_predict_doubles(model, row, length, &prediction)
+            status = predict_in(space, row, length, &prediction)
 
         if late:
             label = job.tested.label_at(i)
@@ -216,15 +235,15 @@ cdef rillet_status run_rows(Core core, Job job, Py_ssize_t *position, Py_ssize_t
             job.truth_probability[i] = NAN
         else:
             job.predictions[i] = prediction.label
-            job.truth_probability[i] = core.probabilities[label] if 0 <= label < classes else 0
+            job.truth_probability[i] = probabilities[label] if 0 <= label < classes else 0
             if job.given is not None:
                 job.given[i, 0] = prediction.label
-                job.given[i, 1] = core.probabilities[prediction.label]
+                job.given[i, 1] = probabilities[prediction.label]
         if job.scores is not None:
             job.scores[i] = prediction.score
         if job.probabilities is not None:
             for c in range(min(classes, job.probabilities.shape[1])):
-                job.probabilities[i, c] = core.probabilities[c]
+                job.probabilities[i, c] = probabilities[c]
         job.used_bytes[i] = rillet_used_bytes(model)
         job.ran_full[i] = rillet_event_count(model) != events
         events = rillet_event_count(model)

@@ -26,7 +26,8 @@ from rillet.learners.detector_notes import clock_notes, warm_up_warnings
 from rillet.model.model import Model, runner_of
 from rillet.report.retention import untaught_warnings
 from rillet.report.summary import input_warnings, retention_notes
-from rillet.running.loop import RowCount, usable_cores
+from rillet.running.cores import usable_cores
+from rillet.running.loop import RowCount
 from rillet.running.stopping import Stopped, StopSignals
 from rillet.serving.place import note_place, rows_read_before
 from rillet.serving.resuming import load_trained, options_for
@@ -75,8 +76,8 @@ def evaluate(
         typer.Option(
             metavar="N",
             min=1,
-            help="How many models learn at once. Give 1 to compare their speeds.  [default: one "
-            "for each core]",
+            help="How many cores the models may use. Give 1 to compare their speeds.  [default: "
+            "all]",
             rich_help_panel=COST,
         ),
     ] = None,

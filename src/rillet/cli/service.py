@@ -21,6 +21,7 @@ from rillet.formats.broker import Address, is_broker
 from rillet.formats.live import is_true_pipe, wait_until_steady
 from rillet.formats.subscription import Subscription
 from rillet.model.model import Model, runner_of
+from rillet.running.cores import usable_cores
 from rillet.running.loop import Loop, Sink
 from rillet.running.schedule import Schedule
 from rillet.running.stopping import PATIENCE_SECONDS, Abandoned, StopSignals
@@ -200,7 +201,8 @@ class Service:
             self._answers = answers
             self._print(answers.header)
         try:
-            Loop(schedule, self.stop).run([runner_of(model)], [self.rows, answers, *sinks])
+            loop = Loop(schedule, self.stop, jobs=usable_cores())
+            loop.run([runner_of(model)], [self.rows, answers, *sinks])
             self.rows.note_end()
         finally:
             self.rows.tell_the_rest()

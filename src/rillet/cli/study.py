@@ -17,7 +17,7 @@ from rillet.cli.help import Command
 from rillet.cli.output import print_json
 from rillet.cli.progress import study_progress
 from rillet.errors import OptionError, require
-from rillet.running.loop import usable_cores
+from rillet.running.cores import usable_cores
 from rillet.text import counted, printable
 
 if TYPE_CHECKING:

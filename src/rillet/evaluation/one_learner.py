@@ -19,7 +19,7 @@ from rillet.formats import Purpose, ReadOptions
 from rillet.model.model import Model, runner_of
 from rillet.rows.cells import canonical
 from rillet.rows.columns import Columns
-from rillet.running.loop import usable_cores
+from rillet.running.cores import usable_cores
 from rillet.running.schedule import checked_delay
 from rillet.streams.matching import with_stored
 from rillet.streams.reader import Reader

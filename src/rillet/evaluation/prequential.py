@@ -60,12 +60,12 @@ class Evaluation(Sink):
         self._test: HeldOutTest | None = None
         self.tally = Tally()
         batches = reader.batches(self.tally)
-        # A reader at work would count towards a measured run, or one that Python times.
+        # Other threads would count towards a measured run, or one that Python times.
         measured = len(self._live) == 1 and self._live[0].meter.has_counters
         native = all(run.is_native for run in self._live)
         if jobs > 1 and native and not measured and reader.can_read_ahead:
             batches = self._threads.enter_context(closing(read_ahead(batches)))
-        self._loop = Loop(_schedule(reader, batches, delay), stop, jobs=jobs)
+        self._loop = Loop(_schedule(reader, batches, delay), stop, jobs=1 if measured else jobs)
         late = bool(delay) or isinstance(self._loop.schedule, TimedSchedule)
         self.baselines = reader.task.baselines(
             reader.name, late=late, positive=positive, learns=delay is not None

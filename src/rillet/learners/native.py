@@ -154,12 +154,13 @@ class NativeRunner(ModelRunner[Core]):
 
         def loop(start: int, stop: int, names: NewNames | None) -> int:
             began = thread_time_ns()
-            reached = core.run(job, start, stop, names)
+            reached = core.run(job, start, stop, names, step.cores)
             outcome.cpu_ns = (outcome.cpu_ns or 0) + thread_time_ns() - began
             return reached
 
         job = job_of(tables, job_of(ahead, None) if ahead else None)
         run_translated(loop, tables, ahead)
+        outcome.cpu_ns = (outcome.cpu_ns or 0) + job.helpers_cpu_ns
         outcome.predictions = Targets(outcome.predictions.values, tuple(vocabulary.labels.values()))
         return outcome
 

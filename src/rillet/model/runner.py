@@ -17,12 +17,13 @@ from rillet.limits import MAX_BUDGET, MAX_CLASSES
 from rillet.model.arguments import schema_of_rows, to_batch
 from rillet.model.extending import extended
 from rillet.model.snapshot import LearnedNames, Snapshot
-from rillet.model.vocabulary import NewNames, Reads, Vocabulary
+from rillet.model.vocabulary import NOTHING, NewNames, Reads, Vocabulary
 from rillet.rows.batch import Batch
 from rillet.rows.cells import canonical
 from rillet.rows.columns import Columns, inputs_of
 from rillet.rows.spellings import Spellings
 from rillet.rows.windows import Pending, Windows
+from rillet.running.cores import predicting_cores, usable_cores
 from rillet.running.runner import Outcome, Runner, Status, Step, Want
 from rillet.schema import Feature, Schema
 from rillet.tasks import Task
@@ -189,7 +190,7 @@ class ModelRunner(Runner, Generic[E]):
         vocabulary = self.state.vocabulary
         if vocabulary.schema.classes is None:
             unfit = (text for text in map(canonical, labels) if text not in vocabulary.label_codes)
-            self.unfit_classes.update(islice(unfit, MAX_CLASSES + 1 - len(self.unfit_classes)))
+            self.unfit_classes |= {*islice(unfit, MAX_CLASSES + 1 - len(self.unfit_classes))}
 
     def bytes_for_all_classes(self) -> int | None:
         """The least budget for the unfit classes too, if there are any and it is more."""
@@ -250,7 +251,7 @@ class ModelRunner(Runner, Generic[E]):
         """For rows in memory, as `to_batch` takes them."""
         with self.lock:
             batch = to_batch(X, features=self._features(), other_keys=self._takes_other_keys())
-            return self.run(Step(batch, None), want)
+            return self.run(Step(batch, None, cores=predicting_cores(usable_cores())), want)
 
     def learn_rows(self, X: Any, y: Any, weights: Any) -> Outcome:
         if y is None:
@@ -324,7 +325,7 @@ class ModelRunner(Runner, Generic[E]):
             engine = self._extended_engine(self.state.engine, vocabulary)
             engine.rows_refused = self.state.engine.rows_refused
             self.state = State(engine, vocabulary)
-            self.unfit_classes -= vocabulary.label_codes.keys()
+            self.unfit_classes -= {*vocabulary.label_codes}
 
     def snapshot(self) -> Snapshot:
         with self.lock:
@@ -358,7 +359,7 @@ class ModelRunner(Runner, Generic[E]):
             snapshot.lineage,
         )
         self.feed: Mapping[str, Any] = snapshot.feed
-        self.unfit_classes: set[str | None] = set()
+        self.unfit_classes: frozenset[str | None] = NOTHING
         if snapshot.schema is not None:
             vocabulary = snapshot.names.added_to(snapshot.schema, self.reads)
             image = snapshot.image[: max(len(snapshot.image) - vocabulary.front_end_bytes, 0)]

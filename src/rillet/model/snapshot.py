@@ -10,7 +10,7 @@ from rillet._native.core import Core
 from rillet.budget import OnFull
 from rillet.errors import DamagedModel
 from rillet.limits import CATEGORY_BUCKETS, MAX_CLASSES, NAMED_CATEGORIES
-from rillet.model.vocabulary import Reads, Vocabulary
+from rillet.model.vocabulary import NOTHING, Reads, Vocabulary
 from rillet.rows.bookmarks import History
 from rillet.rows.columns import Columns
 from rillet.rows.windows import Pending
@@ -63,7 +63,7 @@ class LearnedNames:
         numeric = {each.name: j for j, each in enumerate(schema.features) if each.kind == "numeric"}
         if not numeric.keys() >= {*self.unsettled, *self.recoded, *self.worded}:
             raise DamagedModel("a feature that is not numeric has changed its kind")
-        vocabulary.unsettled = {numeric[name] for name in self.unsettled}
+        vocabulary.unsettled = frozenset(numeric[name] for name in self.unsettled) or NOTHING
         vocabulary.settle(
             {
                 numeric[name]: Feature(name, "nominal", is_unsettled=name in self.unsettled)

@@ -30,6 +30,9 @@ REFUSED_CLASS = MAX_CLASSES
 
 DATE_PARTS: tuple[Literal["hour", "weekday"], ...] = ("hour", "weekday")
 
+# Shared, since an empty set takes a fifth of the smallest model's image.
+NOTHING: frozenset[Any] = frozenset()
+
 _NAMES_TO_JUDGE = 64
 
 
@@ -134,7 +137,8 @@ class Vocabulary:
         }
         self.labels: dict[int, Hashable] = dict(enumerate(schema.classes or ()))
         self.label_codes = {str(canonical(label)): code for code, label in self.labels.items()}
-        self.unsettled = {j for j, feature in enumerate(schema.features) if feature.is_unsettled}
+        unsettled = frozenset(j for j, each in enumerate(schema.features) if each.is_unsettled)
+        self.unsettled = unsettled or NOTHING
         self.schema_fingerprint = self.fingerprint()
         self.label_spellings = Spellings(schema.target or "y")
         self._has_warned = False

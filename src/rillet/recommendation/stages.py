@@ -21,7 +21,8 @@ from rillet.recommendation.sample import Sample
 from rillet.recommendation.stretches import has_drift
 from rillet.recommendation.trial import Trials
 from rillet.recommendation.windows import WindowChoice, with_each_window
-from rillet.running.loop import RowCount, usable_cores
+from rillet.running.cores import usable_cores
+from rillet.running.loop import RowCount
 from rillet.running.stopping import StopSignals
 from rillet.schema import Schema
 from rillet.streams.reader import Reader

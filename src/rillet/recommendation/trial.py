@@ -14,7 +14,8 @@ from rillet.recommendation.candidates import model_of, work_per_row
 from rillet.recommendation.sample import Sample
 from rillet.recommendation.stretches import turns_in_order, turns_of
 from rillet.rows.batch import Batch
-from rillet.running.loop import RowCount, Sink, usable_cores
+from rillet.running.cores import usable_cores
+from rillet.running.loop import RowCount, Sink
 from rillet.running.runner import Outcome, Step
 from rillet.running.stopping import StopSignals
 from rillet.streams.holdout import ONE_IN

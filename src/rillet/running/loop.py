@@ -1,14 +1,15 @@
 """Steps from a schedule, through the runners, to the sinks."""
 
 import operator
-import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent import futures
 from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import replace
 from functools import reduce
 from time import perf_counter
 
 from rillet.rows.batch import Batch
+from rillet.running.cores import predicting_cores
 from rillet.running.runner import Outcome, Runner, Step, Want
 from rillet.running.schedule import Schedule
 from rillet.running.stopping import StopSignals
@@ -53,8 +54,8 @@ class RowCount(Sink):
 class Loop:
     """Between two steps all runners stand at the same row, and only there is ``stop`` heard.
 
-    Up to ``jobs`` native runners take a step at once. Steps are sized by how long the earlier
-    ones took, unless the loop is not ``paced``.
+    Up to ``jobs`` native runners take a step at once, and share so many cores where they only
+    predict. Steps are sized by how long the earlier ones took, unless the loop is not ``paced``.
     """
 
     def __init__(
@@ -76,9 +77,11 @@ class Loop:
         want = reduce(operator.or_, (sink.want for sink in sinks), Want.NOTHING)
         seconds = dict.fromkeys(runners, 0.0)
         workers = min(self._jobs, sum(runner.is_native for runner in runners))
+        cores = predicting_cores(self._jobs // max(workers, 1))
         with futures.ThreadPoolExecutor(workers) if workers > 1 else nullcontext() as pool:
             while (step := self._next_step(sinks)) is not None:
                 began = perf_counter()
+                step = replace(step, cores=cores) if step.learned is None else step
                 with ExitStack() as contexts:
                     for sink in sinks:
                         contexts.enter_context(sink.around(step))
@@ -120,9 +123,3 @@ def _run_step(
     outcomes = (pool.map if pool else map)(lambda runner: runner.run(step, want), native)
     done = dict(zip(native, outcomes, strict=True))
     return done | {runner: runner.run(step, want) for runner in seconds if runner not in done}
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

@@ -48,6 +48,8 @@ class Step:
     With ``arrivals``, the lengths may differ, and so many of ``learned`` come before each row of
     ``tested``. There is ``waiting`` wherever a runner may need it for labels that come late. Both
     batches come from ``source``, if the stream has rows that are only labels.
+
+    If nothing is learned, a runner may share the rows among so many ``cores``.
     """
 
     tested: Batch | None
@@ -56,6 +58,7 @@ class Step:
     arrivals: NDArray[np.intp] | None = None
     waiting: Waiting | None = None
     source: Batch | None = None
+    cores: int = 1
 
     def __len__(self) -> int:
         return 1 if self.bad_row else len(self.tested or self.learned or ())
@@ -135,7 +138,8 @@ class Outcome:
     predicting_ns
         The part of ``nanoseconds`` before the prediction was made; NaN where that was not timed.
     cpu_ns
-        The CPU time of the work that ``nanoseconds`` covers, unless that is the whole step.
+        The CPU time of the work that ``nanoseconds`` covers, on all threads, unless that is the
+        whole step.
     """
 
     predictions: Targets
@@ -221,7 +225,7 @@ class Runner(ABC):
     Attributes
     ----------
     is_native
-        Whether a step keeps to one thread and runs without the GIL.
+        Whether a step runs without the GIL, and keeps to the cores that it is given.
     is_fully_timed
         Whether an outcome's times cover all the work that grows with the rows.
     rows_are_normal
