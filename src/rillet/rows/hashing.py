@@ -4,6 +4,7 @@ Model files store sums of these, so a change here would make them forget their f
 """
 
 import math
+import re
 import zlib
 from collections.abc import Callable, Mapping
 
@@ -22,6 +23,9 @@ Hashes = NDArray[np.uint64]
 LABEL_BYTE = 0xFF
 
 _WORDS_FOR_NUMBERS = {*MISSING_NUMBER, *BOOLEANS, "inf", "infinity"}
+# Text that `_number` is sure to take for text. Asking it about each of a column's IDs is slow.
+_LETTER_FIRST = re.compile(r"[A-Za-z][!-/:-~]*+[0-9][!-~]*+")
+_ANY_ID = re.compile(rf"{_LETTER_FIRST.pattern}|[0-9][-0-9Ee]*+[A-Za-z][!-~]*+")
 
 
 def bad_row_hashes() -> Hashes:
@@ -80,7 +84,16 @@ def _numbers(column: Column, notation: Notation, is_feature: bool) -> NDArray[np
     # Reading dates is slow, and a column that is left out needs only to be told apart.
     read = notation.read_text if is_feature else _plain_number
     codes, values = factorize(column)
-    return np.array([_number(value, read, notation.reads_dates) for value in values])[codes]
+    is_id = (_LETTER_FIRST if is_feature else _ANY_ID).fullmatch
+    dated = notation.reads_dates
+    return np.array(
+        [
+            zlib.crc32(value.encode()) * math.pi
+            if type(value) is str and not dated and is_id(value)
+            else _number(value, read, dated)
+            for value in values
+        ]
+    )[codes]
 
 
 def _number(value: object, read: Callable[[str], float], may_be_a_date: bool) -> float:
