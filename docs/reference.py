@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import griffe
-import typer.main
 
 import rillet
 import rillet.compat

@@ -26,3 +26,13 @@ def test_reading_a_csv_file_does_not_load_pandas(rain):
     names = subprocess.check_output([sys.executable, "-c", program, rain], text=True).split()
     assert "pyarrow" in names
     assert "pandas" not in names
+
+
+def test_a_command_loads_neither_the_others_nor_pandas(tmp_path):
+    rows = tmp_path / "rows.jsonl"
+    rows.write_text('{"a":1.5,"y":1}\n{"a":null,"y":2}\n' * 40_000)
+    command = [sys.executable, "-X", "importtime", "-m", "rillet", "learn", rows, "--target", "y"]
+    command += ["--learner", "ht", "--model", tmp_path / "model"]
+    told = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "rillet.serving.place" in told
+    assert [name for name in ("pandas", "rillet.study", "recommendation") if name in told] == []

@@ -7,7 +7,6 @@ import sys
 from importlib.util import find_spec
 
 import pytest
-import typer.main
 from manual import DOCS, FENCED, PAGES, ROOT, Block, Reader, blocks, is_example, is_shown
 
 from rillet.cli.app import program

@@ -70,7 +70,8 @@ def main():
     sys.path[0] = str(TESTS)
     sys.meta_path.insert(0, Checkout(given.extensions))
     with atheris.instrument_imports(include=["rillet", "fuzz"]):
-        for module in ("cli.app", "formats.parquet", "formats.xlsx"):
+        importlib.import_module("rillet.cli.app").program()
+        for module in ("formats.parquet", "formats.xlsx"):
             importlib.import_module(f"rillet.{module}")  # These load only when they are used.
         from fuzz.mutating import WORDS
         from fuzz.targets import TARGETS, Target

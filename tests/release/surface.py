@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
-import typer
 
 import rillet
 from rillet.baselines.table import BASELINES

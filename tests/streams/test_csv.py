@@ -322,7 +322,8 @@ def test_wide_files(opened):
         opened(wide(MAX_FEATURES + 1))
 
 
-def test_unique_ids_do_not_grow_memory(opened):
+def test_unique_ids_do_not_grow_memory(opened, monkeypatch):
+    monkeypatch.setattr("rillet.formats.text._MOST_BLOCKS_IN_ONE", 1)
     stream = opened("id,y\n" + "".join(f"u{n:0200},a\n" for n in range(50_000)))
     tracemalloc.start()
     try:

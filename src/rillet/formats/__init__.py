@@ -190,6 +190,9 @@ class Source(ABC):
         Whether the columns' order means too little for the last to be a new model's label.
     label
         The column of the labels that came apart from their rows, if any did.
+    plain_numbers
+        Columns whose text the reader does not need, if they hold numbers as Python writes them.
+        It may set this during a pass.
     unseen_keys
         Columns that are expected, but that no row has had so far.
     files, folder
@@ -212,6 +215,7 @@ class Source(ABC):
     has_other_keys: bool = False
     needs_target: bool = False
     label: str | None = None
+    plain_numbers: frozenset[str] = frozenset()
     unseen_keys: tuple[str, ...] = ()
     opening: Opening | None = None
     files: Sequence[Path] = ()

@@ -94,7 +94,7 @@ class ArffSource(TextSource):
     def _parse(self, reader: TextReader) -> Iterator[Piece]:
         for text, line in self._parser.blocks(reader):
             rows = _with_commas(text, len(self._omitted), self._last_has_percents)
-            yield from self._parser.parse(_rows_to_csv(self._omitted, rows, line))
+            yield from self._parser.parse(_rows_to_csv(self._omitted, rows, line), self)
 
 
 def _feature(name: str, declaration: str, line: int) -> Feature:

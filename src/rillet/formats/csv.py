@@ -1,27 +1,29 @@
-"""CSV: its delimiter, its header, and its rows as columns of text."""
+"""CSV: its delimiter, its header, and its rows as columns."""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from rillet.errors import BadRow, StreamError
-from rillet.formats import Piece, ReadOptions
+from rillet.formats import Piece, ReadOptions, Source
 from rillet.formats.file_source import TextSource, gather_rows
 from rillet.formats.header import ROWS_EXAMINED, Header, check_width, find_header
 from rillet.formats.spacing import Spacing, find_spacing, shows_spacing
 from rillet.formats.text import BLOCK_CHARACTERS, TextReader
 from rillet.limits import MAX_COLUMNS, MAX_FIELD_CHARACTERS, MAX_ROW_CHARACTERS
-from rillet.rows.table import Column, Table
+from rillet.rows.cells import is_number
+from rillet.rows.table import Column, Table, arrow_numbers
 from rillet.schema import Feature
 from rillet.text import counted
 
@@ -32,6 +34,8 @@ _SNIFFED_PER_LINE = 2_048
 _SNIFFED_IN_ALL = 32_768
 # Each column of a block has a fixed cost, so a wide file needs larger blocks.
 _CHARACTERS_PER_COLUMN = 1_024
+# A block whose numbers are not plain is split twice, so the next ones are not tried.
+_BLOCKS_AFTER_A_MESS = 64
 
 
 class Lines(NamedTuple):
@@ -60,7 +64,7 @@ class CsvSource(TextSource):
         blocks = self._parser.blocks(reader)
         if spacing := self._spacing:
             blocks = (Lines(spacing.with_tabs(text), first) for text, first in blocks)
-        return self._parser.parse(self._quoting.whole_rows(blocks))
+        return self._parser.parse(self._quoting.whole_rows(blocks), self)
 
 
 def shows_header(head: str, options: ReadOptions) -> bool:
@@ -147,12 +151,13 @@ def _sniff_delimiter(lines: list[str]) -> str:
     return max(dialects, key=lambda mark: scores[dialects[mark]].Q or 0)
 
 
-@dataclass(frozen=True)
+@dataclass
 class RowParser:
     """From the lines after a header to tables.
 
     The csv module says what a row means. PyArrow is several times as fast, but takes no padding
     before a quote and no rows of another width, so it splits only the blocks without them.
+    Where their numbers are plain it converts those too, and `cells` would give the same values.
     ``parting`` is what the file has between its fields, if that was not the delimiter.
     """
 
@@ -160,6 +165,7 @@ class RowParser:
     delimiter: str = ","
     declared: dict[str, Feature] = field(default_factory=dict)
     parting: str = ""
+    _blocks_as_text: int = field(default=0, init=False)
 
     def blocks(self, reader: TextReader) -> Iterator[Lines]:
         """The text after the header. A block may end inside quotes."""
@@ -170,43 +176,69 @@ class RowParser:
             yield Lines(block, line + len(skipped))
             line = reader.line
 
-    def parse(self, blocks: Iterable[Lines | BadRow]) -> Iterator[Piece]:
-        """Each block must hold whole rows."""
+    def parse(self, blocks: Iterable[Lines | BadRow], source: Source) -> Iterator[Piece]:
+        """Each block must hold whole rows. The source's plain numbers may come converted."""
         for lines in blocks:
             if isinstance(lines, BadRow):
                 yield lines
-            elif lines.text.strip(f" \n{self.delimiter}"):
-                yield from self._pieces_of(lines)
+            elif lines.text.lstrip(f" \n{self.delimiter}"):
+                yield from self._pieces_of(lines, source.plain_numbers)
 
-    def _pieces_of(self, lines: Lines) -> Iterator[Piece]:
+    def _pieces_of(self, lines: Lines, plain_numbers: frozenset[str]) -> Iterator[Piece]:
         @cache
         def numbers() -> list[int]:
             return [number for number, _ in split_rows(*lines, self.delimiter)]
 
-        if (columns := self._regular_columns(lines.text)) is None:
+        columns = None
+        if self._blocks_as_text:
+            self._blocks_as_text -= 1
+        elif plain_numbers and not (columns := self._with_numbers(lines.text, plain_numbers)):
+            self._blocks_as_text = _BLOCKS_AFTER_A_MESS
+        if (columns := columns or self._regular_columns(lines.text)) is None:
             rows = split_rows(*lines, self.delimiter)
             yield from gather_rows(((n, self._checked(n, row)) for n, row in rows), self._joined)
         elif len(columns[0]):
             yield self._table(columns, lambda row: f"line {numbers()[row]}")
 
-    def _regular_columns(self, block: str) -> list[Column] | None:
+    def _with_numbers(self, block: str, wanted: frozenset[str]) -> list[Column] | None:
+        """None unless the wanted columns hold only finite numbers and gaps, as they mostly do."""
+        names, margin = self.header.names, self.header.margin
+        places = [at for at, name in enumerate(names) if name in wanted]
+        # A header that comes again must fail to convert, since it is known by its text.
+        doubtful = (name for name in names if is_number(name) or name in self.header.nameless)
+        if len([*islice(doubtful, len(places))]) == len(places) or _may_have_a_long_line(block):
+            return None
+        if (columns := self._regular_columns(block, {margin + at for at in places})) is None:
+            return None
+        for at in places:
+            gaps, columns[at] = columns[at].null_count, arrow_numbers(columns[at])
+            if np.count_nonzero(np.isfinite(columns[at])) + gaps < len(columns[at]):
+                return None
+        return columns
+
+    def _regular_columns(self, block: str, numeric: Collection[int] = ()) -> list[Column] | None:
         """None if the block has anything that PyArrow refuses or would misread."""
         mark, margin, end = re.escape(self.delimiter), self.header.margin, self.header.end
-        blank = rf'[ "]*{mark}[ "{mark}]*' if end > 1 else '[ "]+'
-        if re.search(rf"\n{blank}\n", "\n" + block):
-            return None
         # PyArrow drops a byte-order mark, and opens no quote after a space.
-        if block[0] == "\ufeff" or (' "' in block and re.search(rf'[\n{mark}] ++"', "\n" + block)):
+        has_quotes = '"' in block  # One character is far quicker to seek than two.
+        if block[0] == "\ufeff" or (
+            has_quotes and ' "' in block and re.search(rf'[\n{mark}] ++"', "\n" + block)
+        ):
             return None
         data = block.encode()
-        keys = [str(position) for position in range(end + self.header.padding)]
+        types = {
+            str(at): pa.float64() if at in numeric else pa.string()
+            for at in range(end + self.header.padding)
+        }
         try:
             table = pa.csv.read_csv(
                 pa.BufferReader(data),
-                pa.csv.ReadOptions(column_names=keys, use_threads=False, block_size=len(data) + 1),
+                pa.csv.ReadOptions(
+                    column_names=[*types], use_threads=False, block_size=len(data) + 1
+                ),
                 pa.csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True),
                 pa.csv.ConvertOptions(
-                    column_types=dict.fromkeys(keys, pa.string()),
+                    column_types=types,
                     null_values=["", "?"],
                     strings_can_be_null=True,
                     check_utf8=False,
@@ -217,7 +249,12 @@ class RowParser:
         columns = [one.chunk(0) if one.num_chunks == 1 else one.combine_chunks() for one in table]
         if any(each.null_count < len(each) for each in columns[:margin] + columns[end:]):
             return None
-        return None if any(map(_has_a_long_field, columns)) else columns[margin:end]
+        blank = rf'[ "]*{mark}[ "{mark}]*' if end > 1 else '[ "]+'
+        may_be_blank = has_quotes or all(columns[at].null_count for at in numeric)
+        if may_be_blank and re.search(rf"\n{blank}\n", "\n" + block):
+            return None
+        texts = (each for at, each in enumerate(columns) if at not in numeric)
+        return None if any(map(_has_a_long_field, texts)) else columns[margin:end]
 
     def _checked(self, line: int, fields: list[str] | BadRow) -> list[str] | BadRow:
         if isinstance(fields, BadRow):
@@ -245,6 +282,11 @@ class RowParser:
     def _table(self, columns: list[Column], place: Callable[[int], str]) -> Table:
         names = self.header.names
         return Table(names, columns, len(columns[0]), place, self.declared, from_text=True)
+
+
+def _may_have_a_long_line(block: str) -> bool:
+    half = MAX_FIELD_CHARACTERS // 2
+    return any(block.find("\n", at, at + half) < 0 for at in range(0, len(block), half))
 
 
 def _has_a_long_field(column: Column) -> bool:

@@ -9,10 +9,12 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
+from rillet._native.core import occurrences
 from rillet.errors import BadRow, StreamError
 from rillet.formats import Piece, ReadOptions
 from rillet.formats.file_source import TextSource, gather_rows
@@ -100,8 +102,9 @@ class JsonLinesSource(TextSource):
             line = reader.line
             if not (block := reader.take()):
                 return
-            is_large = reader.line - line >= _FEWEST_QUICK_ROWS
-            if schema and is_large and (table := _read_quickly(block, line, schema, most)):
+            lines = range(line, reader.line)
+            is_large = len(lines) >= _FEWEST_QUICK_ROWS
+            if schema and is_large and (table := _read_quickly(block, lines, schema, most)):
                 yield table
                 continue
             rows = (
@@ -242,10 +245,10 @@ def _schema_of(table: Table) -> Any:
     return pa.schema(zip(table.names, types, strict=True)) if is_plain else None
 
 
-def _read_quickly(block: str, line: int, schema: Any, most_rows: int) -> Table | None:
+def _read_quickly(block: str, lines: range, schema: Any, most_rows: int) -> Table | None:
     """None unless each line is one flat object with a value, and with these keys and types."""
-    rows = block.count("\n")
-    is_flat = block[0] == "{" and block.count("{") == rows == block.count("}\n{") + 1
+    rows, joints = len(lines), occurrences(block, "}\n{")
+    is_flat = block[0] == "{" and occurrences(block, "{") == rows == joints + 1
     if not is_flat or rows > _ROWS_OVER_USUAL * most_rows:
         return None
     try:
@@ -260,9 +263,9 @@ def _read_quickly(block: str, line: int, schema: Any, most_rows: int) -> Table |
         return None
     if parsed.num_rows != rows or not any(map(_is_always_filled, parsed.columns)):
         return None
-    if any(map(_may_be_rounded, parsed.columns)):
+    if any(map(_may_be_rounded, (table := to_table(parsed)).columns)):
         return None
-    return replace(to_table(parsed), place=lambda row: f"line {line + row}", from_text=True)
+    return replace(table, place=lambda row: f"line {lines.start + row}", from_text=True)
 
 
 def _is_always_filled(column: Any) -> bool:
@@ -273,7 +276,8 @@ def _is_always_filled(column: Any) -> bool:
 
 def _may_be_rounded(column: Any) -> bool:
     """A long whole number among fractions may be a label, and needs all its digits."""
-    return column.type == pa.float64() and (pc.max(pc.abs(column)).as_py() or 0) >= 2**53
+    is_float = isinstance(column, np.ndarray) and column.dtype.kind == "f"
+    return is_float and bool((np.abs(column) >= 2.0**53).any())
 
 
 def _object(text: str) -> Row:

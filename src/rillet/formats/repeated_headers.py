@@ -36,6 +36,8 @@ def _headers(source: Source, table: Table) -> Iterator[tuple[int, list[str]]]:
     """Each one's row, and its names if they are in another order."""
     if not source.has_header_row or is_number(table.names[-1]) or len(table.names) < 2:
         return
+    if any(isinstance(each, np.ndarray) and each.dtype.kind == "f" for each in table.columns):
+        return  # A header would have kept it from being read as numbers.
     names = ["" if name in source.nameless else _plain(name) for name in table.names]
     for row in _rows_with(table.columns[-1], set(filter(None, names))):
         cells = [_plain(column[row : row + 1].tolist()[0]) for column in table.columns]

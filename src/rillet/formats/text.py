@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 from charset_normalizer import from_bytes, is_binary
 
+from rillet._native.core import occurrences
 from rillet.errors import RilletWarning, StreamError
 from rillet.formats import compression
 from rillet.formats.live import GrowingFile, Pipe, is_ready, is_true_pipe
@@ -22,6 +23,8 @@ BLOCK_CHARACTERS = 1 << 20
 
 _ENCODING_REMARKS = {"utf_8": (), "utf_16": ("UTF-16",), "cp1252": ("Windows-1252",)}
 _READ_BYTES = 1 << 16
+# Each block has a fixed cost, so those of a file with long lines are larger.
+_ROWS_WORTH_A_BLOCK, _MOST_BLOCKS_IN_ONE = 1 << 14, 3
 _BYTES_THAT_TELL_A_FILE = 1 << 14
 _POURING_BYTES = 4096
 _POURING_SECONDS = 0.002
@@ -112,6 +115,9 @@ class TextReader:
             )
         # What a service has taken from a pipe it must answer before it can stop.
         size = size // 2 if isinstance(self._live, Pipe) else size
+        if self.line > 1 and not (self.is_pipe or self._live):
+            for_enough_rows = self.characters // self.line * _ROWS_WORTH_A_BLOCK
+            size = max(size, min(for_enough_rows, _MOST_BLOCKS_IN_ONE * BLOCK_CHARACTERS))
         parts, length, has_line = [self._text], len(self._text), "\n" in self._text
         while not self._ended and not (has_line and (length >= size or self._has_paused())):
             if not has_line and length > MAX_ROW_CHARACTERS:
@@ -130,10 +136,10 @@ class TextReader:
         end = text.rfind("\n") + 1
         if self._lacks_line_end:  # That line comes alone, so that its row can be told.
             end = text.rfind("\n", 0, -1) + 1 or end
-        self._text = text[end:]
-        self.line += text.count("\n", 0, end)
+        taken, self._text = text[:end], text[end:]
+        self.line += occurrences(taken, "\n")
         self._taken_since_row += end
-        return text[:end]
+        return taken
 
     @property
     def took_cut_line(self) -> bool:

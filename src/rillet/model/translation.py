@@ -246,7 +246,7 @@ def _used(
     """The indices worth translating: a slice of a batch may use few of its list."""
     if len(values) <= len(indices):
         return list(range(len(values)))
-    return [int(index) for index in np.unique(indices[indices >= 0])]
+    return sorted(set(indices[indices >= 0].astype(np.intp).tolist()))
 
 
 def _column_names(vocabulary: Vocabulary, batch: Batch) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from rillet.rows.batch import Batch, Targets
 from rillet.rows.cells import canonical, flatten, is_nested, is_number
 from rillet.rows.encoder import encode_features
 from rillet.rows.kinds import inferred_feature
-from rillet.rows.table import Column, Table, count_from, object_column
+from rillet.rows.table import Column, Table, arrow_numbers, count_from, object_column
 from rillet.schema import Feature, check_feature_limit, is_too_long, positional_names
 
 Row = Mapping[str, Any]
@@ -253,7 +253,7 @@ def _arrow_table(frame: Any) -> Table:
 
     from rillet.rows.nested import spread
 
-    table = spread(pa.table(frame))
+    table = spread(frame if isinstance(frame, pa.Table) else pa.table(frame))  # That loads pandas.
     declared = {
         field.name: Feature(field.name, "nominal")
         for field in table.schema
@@ -271,8 +271,9 @@ def _arrow_column(column: Any) -> Column:
     if pa.types.is_string(kind) or pa.types.is_large_string(kind):
         return column.cast(pa.large_string()).combine_chunks()
     is_exact = pa.types.is_integer(kind) and not column.null_count
-    is_time = pa.types.is_timestamp(kind) or pa.types.is_duration(kind)
-    if is_exact or is_time or pa.types.is_floating(kind):
+    if is_exact or pa.types.is_float64(kind):
+        return arrow_numbers(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
+    if pa.types.is_timestamp(kind) or pa.types.is_duration(kind) or pa.types.is_floating(kind):
         return column.to_numpy()
     try:
         return object_column(column.to_pylist())

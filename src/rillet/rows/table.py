@@ -289,8 +289,18 @@ def _cast_text(column: Column, notation: Notation) -> NDArray[Any] | None:
             numbers = pc.if_else(missing, None, column).cast(pa.float64())
         except pa.ArrowInvalid:
             return None
-    # to_numpy() imports pandas where that is installed, which takes half a second.
-    return np.from_dlpack(numbers.fill_null(np.nan) if numbers.null_count else numbers)
+    return arrow_numbers(numbers)
+
+
+def arrow_numbers(array: Any) -> NDArray[Any]:
+    """An Arrow array of doubles, with NaN for its gaps, or of any numbers that has none."""
+    import pyarrow as pa
+
+    # to_numpy() and pa.scalar() import pandas where that is installed, which takes half a second.
+    if array.null_count:
+        nan = pa.Array.from_buffers(pa.float64(), 1, [None, pa.py_buffer(np.array([np.nan]))])
+        array = array.fill_null(nan[0])
+    return np.from_dlpack(array)
 
 
 def _may_cast(text: str | None) -> bool:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future
+from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
@@ -99,20 +100,25 @@ class Schedule:
 def read_ahead(batches: Iterator[Batch]) -> Generator[Batch, None, None]:
     """Read each batch on another thread while the one before is in use."""
     batch = next(batches, None)
-    while batch is not None:
-        # A pool would refuse to work for a thread that outlives the main one.
-        coming: Future[Batch | None] = Future()
-        reader = Thread(target=_read_next, args=(batches, coming), name="rillet-reader")
-        reader.start()
-        try:
-            yield batch
-        finally:
-            reader.join()
-        batch = coming.result()
-
-
-def _read_next(batches: Iterator[Batch], coming: Future[Batch | None]) -> None:
+    # A pool would refuse to work for a thread that outlives the main one. A new thread for each
+    # batch would have to get all its memory from the system again.
+    orders = SimpleQueue[Future[Batch | None] | None]()
+    reader = Thread(target=_read, args=(batches, orders), name="rillet-reader", daemon=True)
     try:
-        coming.set_result(next(batches, None))
-    except BaseException as error:
-        coming.set_exception(error)
+        reader.start()
+        while batch is not None:
+            orders.put(coming := Future[Batch | None]())
+            yield batch
+            batch = coming.result()
+    finally:
+        orders.put(None)
+        if reader.is_alive():
+            reader.join()
+
+
+def _read(batches: Iterator[Batch], orders: SimpleQueue[Future[Batch | None] | None]) -> None:
+    for coming in iter(orders.get, None):
+        try:
+            coming.set_result(next(batches, None))
+        except BaseException as error:
+            coming.set_exception(error)

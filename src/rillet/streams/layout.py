@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import cached_property
 from itertools import accumulate, islice, takewhile
 
 import numpy as np
@@ -191,6 +192,18 @@ class Layout:
     def unsettled(self) -> set[str]:
         """The features that had no value to tell their kind when this was made."""
         return {each.name for each in self.schema.features if each.is_unsettled}
+
+    @cached_property
+    def plain_numbers(self) -> frozenset[str]:
+        """The columns of which only the numbers count, and not how they are spelled."""
+        in_other_roles = {*self._kept, *self._scheduling.values(), self._recording, *self._late}
+        return frozenset(
+            self.names[p]
+            for p, each in self.features.items()
+            if each.kind == "numeric"
+            and self._notations.get(p, PLAIN) is PLAIN
+            and p not in in_other_roles
+        )
 
     def targets(self, table: Table) -> Targets:
         task = self._options.task

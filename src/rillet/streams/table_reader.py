@@ -70,6 +70,8 @@ class TableReader(Reader):
             raise
         is_live = options.purpose is Purpose.LEARN and (source.is_pipe or options.follows)
         self._settling = settling if is_live and not options.is_windowed else None
+        if not self._settling:
+            source.plain_numbers = layout.plain_numbers
         source.sample = Table(source.sample.names, (), 0)  # A wide sample is large.
         super().__init__(name, layout.schema, layout.columns)
         self.can_read_ahead, self.is_pipe = source.can_read_ahead, source.is_pipe
@@ -139,6 +141,8 @@ class TableReader(Reader):
                     settling.review(piece)
                     checks = self._follow_layout(settling, piece) or checks
                     settling = settling if settling.wants_more() else None
+                if not settling:
+                    self.source.plain_numbers = self.layout.plain_numbers
                 piece = piece.widened(self.layout.names)
                 self.layout.settle(piece)
                 if piece.is_cut and piece.rows == 1:
