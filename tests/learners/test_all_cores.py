@@ -8,9 +8,8 @@ import time
 import numpy as np
 import pytest
 
-import rillet
+from rillet import Braid, Schema
 from rillet.learners.registry import ALL_LEARNERS
-from rillet.model import runner as model_runner
 from rillet.model.arguments import to_batch
 from rillet.model.model import runner_of
 from rillet.running.cores import predicting_cores
@@ -25,7 +24,7 @@ X = np.random.default_rng(1).normal(size=(20_000, 6))
 def cores(monkeypatch):
     """Sets how many the process seems to have."""
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    return lambda count: monkeypatch.setattr(model_runner, "usable_cores", lambda: count)
+    return lambda count: monkeypatch.setattr("rillet.running.cores.usable_cores", lambda: count)
 
 
 def trained(name="braid"):
@@ -53,7 +52,7 @@ def test_words_and_new_categories_are_answered_as_row_by_row(cores):
         {"x": x, "site": f"s{n % 700}", "note": "a note with word " + f"w{n % 11} " * (n % 9)}
         for n, x in enumerate(X[:3000, 0].tolist())
     ]
-    model = rillet.Braid(schema=rillet.Schema(rows[0].keys(), nominal=["site"], text=["note"]))
+    model = Braid(schema=Schema(rows[0].keys(), nominal=["site"], text=["note"]))
     model.learn_many(rows[:500], [n % 11 % 3 for n in range(500)])
     cores(4)
     assert model.predict_many(rows).tolist() == [model.predict_one(row) for row in rows]
@@ -61,7 +60,7 @@ def test_words_and_new_categories_are_answered_as_row_by_row(cores):
 
 def test_the_other_threads_time_is_counted():
     runner = runner_of(trained())
-    step = Step(to_batch(X), None, cores=4)
+    step = Step(to_batch(X), None, cores=lambda: 4)
     before = time.process_time_ns(), time.thread_time_ns()
     outcome = runner.run(step)
     whole, own = time.process_time_ns() - before[0], time.thread_time_ns() - before[1]
@@ -97,7 +96,28 @@ def test_a_forked_process_predicts_too(cores):
     assert child.exitcode == 0
 
 
+@pytest.mark.parametrize(
+    ("command", "most"),
+    [
+        ("predict rain.csv --model m --proba --novelty", 4),
+        ("evaluate rain.csv --model m --json --jobs 3", 3),
+        ("evaluate rain.csv --test rain.csv --json --seed 1 --seed 2 --jobs 4", 2),
+    ],
+)
+def test_the_commands_share_the_cores_among_their_models(
+    command, most, rillet, rain, cores, monkeypatch
+):
+    rillet("learn", rain, "--model", "m")
+    cores(4)
+    monkeypatch.setattr("rillet.cli.service.usable_cores", lambda: 4)
+    asked = []
+    monkeypatch.setattr("rillet.running.loop.predicting_cores", lambda n: asked.append(n) or n)
+    assert rillet(*command.split()).status == 0
+    assert set(asked) == {most}
+
+
 @pytest.mark.parametrize(("share", "expected"), [("1", 1), ("64", 8), ("0", 1), ("", 8), ("x", 8)])
-def test_a_pool_s_worker_keeps_to_its_share(share, expected, monkeypatch):
+def test_a_pool_s_worker_keeps_to_its_share(share, expected, cores, monkeypatch):
+    cores(16)
     monkeypatch.setenv("OMP_NUM_THREADS", share)
     assert predicting_cores(8) == expected

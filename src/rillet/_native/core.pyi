@@ -1,4 +1,4 @@
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, Self, TypedDict
 
 import numpy as np
@@ -151,7 +151,12 @@ class Core:
         given: tuple[float, float],
     ) -> None: ...
     def run(
-        self, job: Job, start: int, stop: int, names: _Names | None = None, cores: int = 1
+        self,
+        job: Job,
+        start: int,
+        stop: int,
+        names: _Names | None = None,
+        cores: Callable[[], int] | None = None,
     ) -> int: ...
     def budget(self) -> int | None: ...
     def least_budget(self) -> int: ...

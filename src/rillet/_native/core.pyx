@@ -298,12 +298,11 @@ cdef class Core:
             for table, key, value in names:
                 (<dict?>table)[key] = value
 
-    def run(self, Job job not None, Py_ssize_t start, Py_ssize_t stop, list names=None,
-            Py_ssize_t cores=1):
+    def run(self, Job job not None, Py_ssize_t start, Py_ssize_t stop, list names=None, cores=None):
         cdef rillet_status status
         cdef bint resolved = names is not None
         cdef rillet_usage before = self.read_usage()
-        cdef bint may_share = cores > 1 and not job.learns
+        cdef bint may_share = cores is not None and not job.learns
         cdef Py_ssize_t first = start, threads
         self.make_room(job.longest_row(self.features, start, stop))
         cdef Workspace space = Workspace(&self.host.model, self.row, NULL, 0)
@@ -315,9 +314,9 @@ cdef class Core:
         self.keep_names(names, before.rows_learned)
         check(status)
         if may_share and start > first:
-            threads = min(cores, (stop - start) // ((start - first) * TURNS_PER_THREAD))
+            threads = (stop - start) // ((start - first) * TURNS_PER_THREAD)
             if threads > 1:
-                return Team(self, job, start, stop, start - first).run(threads)
+                return Team(self, job, start, stop, start - first).run(min(threads, cores()))
         return start
 
     def budget(self):

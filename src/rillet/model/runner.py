@@ -23,7 +23,7 @@ from rillet.rows.cells import canonical
 from rillet.rows.columns import Columns, inputs_of
 from rillet.rows.spellings import Spellings
 from rillet.rows.windows import Pending, Windows
-from rillet.running.cores import predicting_cores, usable_cores
+from rillet.running.cores import predicting_cores
 from rillet.running.runner import Outcome, Runner, Status, Step, Want
 from rillet.schema import Feature, Schema
 from rillet.tasks import Task
@@ -251,7 +251,7 @@ class ModelRunner(Runner, Generic[E]):
         """For rows in memory, as `to_batch` takes them."""
         with self.lock:
             batch = to_batch(X, features=self._features(), other_keys=self._takes_other_keys())
-            return self.run(Step(batch, None, cores=predicting_cores(usable_cores())), want)
+            return self.run(Step(batch, None, cores=predicting_cores), want)
 
     def learn_rows(self, X: Any, y: Any, weights: Any) -> Outcome:
         if y is None:

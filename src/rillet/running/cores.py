@@ -1,6 +1,7 @@
 """How many cores there are to work on."""
 
 import os
+import sys
 
 
 def usable_cores() -> int:
@@ -9,7 +10,7 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def predicting_cores(most: int) -> int:
+def predicting_cores(most: int = sys.maxsize) -> int:
     """For one model. Pools such as joblib's and Dask's tell each worker its share in this way."""
     share = os.environ.get("OMP_NUM_THREADS", "")
-    return max(min(most, int(share)) if share.isdecimal() else most, 1)
+    return max(min(most, usable_cores(), int(share) if share.isdecimal() else most), 1)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent import futures
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from time import perf_counter
 
 from rillet.rows.batch import Batch
@@ -77,11 +77,12 @@ class Loop:
         want = reduce(operator.or_, (sink.want for sink in sinks), Want.NOTHING)
         seconds = dict.fromkeys(runners, 0.0)
         workers = min(self._jobs, sum(runner.is_native for runner in runners))
-        cores = predicting_cores(self._jobs // max(workers, 1))
+        share = self._jobs // max(workers, 1)
         with futures.ThreadPoolExecutor(workers) if workers > 1 else nullcontext() as pool:
             while (step := self._next_step(sinks)) is not None:
                 began = perf_counter()
-                step = replace(step, cores=cores) if step.learned is None else step
+                if share > 1 and step.learned is None:
+                    step = replace(step, cores=partial(predicting_cores, share))
                 with ExitStack() as contexts:
                     for sink in sinks:
                         contexts.enter_context(sink.around(step))

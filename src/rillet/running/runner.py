@@ -1,7 +1,7 @@
 """What the loop may ask of a learner."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
@@ -49,7 +49,8 @@ class Step:
     ``tested``. There is ``waiting`` wherever a runner may need it for labels that come late. Both
     batches come from ``source``, if the stream has rows that are only labels.
 
-    If nothing is learned, a runner may share the rows among so many ``cores``.
+    If nothing is learned, a runner may share the rows among as many as ``cores`` gives. Counting
+    them takes as long as predicting a few rows, so it asks only if there is much to do.
     """
 
     tested: Batch | None
@@ -58,7 +59,7 @@ class Step:
     arrivals: NDArray[np.intp] | None = None
     waiting: Waiting | None = None
     source: Batch | None = None
-    cores: int = 1
+    cores: Callable[[], int] | None = None
 
     def __len__(self) -> int:
         return 1 if self.bad_row else len(self.tested or self.learned or ())
