@@ -26,7 +26,7 @@ extras: $(BUILT_FROM) | $(BIN)/python
 # Needs Java. `python -m benchmarks --help` lists the other tables.
 bench: $(BUILT_FROM) | $(BIN)/python
 	$(INSTALL) ".[bench]"
-	$(BIN)/python -m benchmarks speed
+	$(BIN)/python -m benchmarks speed whole-commands
 
 test: .venv/built-for-test
 	$(PYTEST) -m "not slow"

@@ -11,6 +11,7 @@ from benchmarks import (  # noqa: F401 (each adds its tables)
     anomalies,
     boards,
     commands,
+    costs,
     endurance,
     events,
     field,

@@ -1,4 +1,4 @@
-"""Whole commands: starting, reading, serving a feed, and running a study."""
+"""Whole commands: reading, serving a feed, and running a study."""
 
 import json
 import os
@@ -19,7 +19,7 @@ import pandas as pd
 import psutil
 
 import rillet
-from benchmarks.data import STREAMS, at_hand, path_of, stream
+from benchmarks.data import at_hand, stream
 from benchmarks.peers import TREES
 from benchmarks.tables import ROOT, Benchmark, Row, Scope, table
 from rillet.learners.registry import LEARNERS
@@ -40,37 +40,10 @@ def in_scratch(benchmark: Callable[[Scope, Path], Iterator[Row]]) -> Benchmark:
     return run
 
 
-def seconds_of(*words: object, env: dict[str, str] | None = None) -> float:
+def seconds_of(*words: object) -> float:
     began = time.perf_counter()
-    subprocess.run(list(map(str, words)), env=env, check=True, **QUIET)
+    subprocess.run(list(map(str, words)), check=True, **QUIET)
     return time.perf_counter() - began
-
-
-@table
-@in_scratch
-def processes(scope: Scope, scratch: Path) -> Iterator[Row]:
-    """Seconds for whole processes, from an import to four runs side by side."""
-    python = sys.executable, "-c"
-    evaluate = RILLET, "evaluate", path_of("covertype"), "--learner", "ht"
-    whole = *evaluate, "--max-rows", scope.rows(STREAMS["Covertype"][1])
-    four = RILLET, "evaluate", "agr-abrupt", "--max-rows", scope.rows(300_000)
-    four += ("--learner", "braid", "--learner", "arf", "--budget", "32KiB", "--budget", "128KiB")
-    commands = {
-        "import numpy": (*python, "import numpy"),
-        "import rillet": (*python, "import rillet"),
-        "The same, and make a Braid": (*python, "import rillet; rillet.Braid()"),
-        "rillet --help": (RILLET, "--help"),
-        "rillet evaluate on Covertype, with ht": whole,
-        "The same with --max-rows 1": (*evaluate, "--max-rows", 1),
-        "The same with --jobs 1": (*whole, "--jobs", 1),
-        "braid and arf at two budgets, on 300,000 rows": four,
-        "The same four with --jobs 1": (*four, "--jobs", 1),
-    }
-    # An installed package has its bytecode, which a clone may lack. The first round writes it.
-    cached = os.environ | {"PYTHONPYCACHEPREFIX": str(scratch), "PYTHONDONTWRITEBYTECODE": ""}
-    rounds = [[seconds_of(*each, env=cached) for each in commands.values()] for _ in range(8)]
-    for title, seconds in zip(commands, np.median(rounds[1:], axis=0), strict=True):
-        yield {"process": title, "seconds": f"{seconds:.3f}"}
 
 
 @table

@@ -95,6 +95,14 @@ def speed() -> Lines:
         yield f"`{name}`{how}", f"{round(int(row['mean']), -3):,}", *leads
 
 
+def whole_commands() -> Lines:
+    yield "Learner", "Format", "CPU seconds", "Seconds", "Memory", "Accuracy"
+    for row in read("whole-commands"):
+        name = "Vowpal Wabbit" if row["learner"] == "vowpalwabbit" else f"`{row['learner']}`"
+        costs = *_means([row], ["cpu_seconds", "seconds"]), f"{row['resident_mib']} MiB"
+        yield name, row["format"], *costs, *_means([row], ["accuracy"])
+
+
 def feeds() -> Lines:
     yield "Learner", "CSV, rows a second", "JSON Lines", "One row alone"
     for row in read("feeds"):
@@ -219,7 +227,7 @@ def segments() -> Lines:
 SUMMARIES: dict[str, Callable[[], Lines]] = {
     each.__name__: each
     for each in (
-        *(untuned, remembering, budgets, delays, speed, feeds, events),
+        *(untuned, remembering, budgets, delays, speed, whole_commands, feeds, events),
         *(boards, max_work, signals, signal_boards, anomalies, segments),
         *(regression, regression_held_out),
     )
