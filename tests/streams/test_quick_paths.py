@@ -135,6 +135,7 @@ def test_messy_json_is_read_alike_on_both_paths(tmp_path, monkeypatch):
     monkeypatch.setattr(text, "_READ_BYTES", 4096)
     monkeypatch.setattr(text, "BLOCK_CHARACTERS", 1024)
     monkeypatch.setattr(text.TextReader.take, "__defaults__", (4096,))
+    monkeypatch.setattr(jsonl, "_BYTES_AT_ONCE", 1024)
     path, converted = tmp_path / "rows.jsonl", counting(monkeypatch, jsonl, "_read_quickly")
     for seed in range(6):
         path.write_text(messy_json(random.Random(seed)))

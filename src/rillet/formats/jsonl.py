@@ -34,6 +34,8 @@ _NUMBERED_KEY = re.compile(r"\.\d+$")
 _decode = json.JSONDecoder().raw_decode
 _FEWEST_QUICK_ROWS = 64
 _ROWS_OVER_USUAL = 4
+# PyArrow can reuse its buffers for parts of this size. It leaves a longer line to the json module.
+_BYTES_AT_ONCE = 1 << 19
 _MOST_OPTIONAL_KEYS = 128
 # Among sparse keys, one is a feature if this share of the rows has it.
 _COMMON = 0.5
@@ -252,10 +254,9 @@ def _read_quickly(block: str, lines: range, schema: Any, most_rows: int) -> Tabl
     if not is_flat or rows > _ROWS_OVER_USUAL * most_rows:
         return None
     try:
-        data = block.encode()
         parsed = pa.json.read_json(
-            pa.BufferReader(data),
-            pa.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+            pa.BufferReader(block.encode()),
+            pa.json.ReadOptions(use_threads=False, block_size=_BYTES_AT_ONCE),
             pa.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
         )
         parsed.validate(full=True)  # An escape may stand for half a character.
