@@ -9,8 +9,9 @@ def main() -> None:
     """Run the command line, and exit."""
     # OpenBLAS starts a thread on each core, which spins for 2^28 cycles before it first sleeps.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
-    # PyArrow's own allocator holds 6 to 20 MiB more, for a few percent of its speed.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Or else PyArrow's allocator takes huge pages, which add 6 to 15 MiB and no speed. The system's
+    # allocator is no choice: it lets a long feed's memory fragment.
+    os.environ.setdefault("MIMALLOC_ARENA_EAGER_COMMIT", "0")
     # What imports make lasts until the end, so the collector need never look at it.
     gc.disable()
     from rillet.cli.app import program, run
