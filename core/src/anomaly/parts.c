@@ -93,19 +93,15 @@ static void blame_neighbours(const rl_scorer *scorer, const rl_neighbours *near)
 float rl_neighbours_part(const rl_scorer *scorer, bool is_in_window)
 {
     const rl_braid *braid = &scorer->braid;
-    rl_tile tile;
-    tile.table = rl_column(braid, 0);
-    tile.steps = scorer->steps;
-    tile.stride = braid->plan->window;
-    tile.head = braid->state->head;
-    tile.per_age = 0.0f;
+    rl_query query;
+    rl_query_window(&query, braid, NEIGHBOURS + (size_t)is_in_window);
+    query.steps = scorer->steps;
     rl_neighbours near;
-    size_t wanted = NEIGHBOURS + (size_t)is_in_window;
-    rl_search(braid, &tile, braid->state->held, wanted, &near);
+    rl_search(braid, &query, &near);
     if (braid->call->shares) {
         blame_neighbours(scorer, &near);
     }
-    uint32_t steps = 1, total = 0, count = rl_lesser(braid->state->held, (uint32_t)wanted);
+    uint32_t steps = 1, total = 0, count = rl_lesser(braid->state->held, (uint32_t)query.wanted);
     for (size_t j = 0; j < braid->features; j++) {
         steps += scorer->steps[j];
     }

@@ -1,6 +1,7 @@
 /* Weights are 16-bit, in rows of one for each logit. A row of a knot or a category starts with
  * the sum of its squared errors, which sets its own step. New classes are added at the end. */
 #include "../numeric/vector.h"
+#include "effort.h"
 #include "experts.h"
 #include "mixer.h"
 
@@ -152,7 +153,7 @@ void rl_consult_additive(rl_braid *braid)
     rl_scale(sum.values, sum.logits, 1.0f / WEIGHT_UNIT);
     rl_fill(sum.values + sum.logits, lanes - sum.logits, 0.0f);
     rl_mixer_hear(braid, RL_ADDITIVE);
-    if (!rl_is_learning(braid)) {
+    if (!rl_is_learning(braid) || rl_is_easy(braid)) {
         return;
     }
     sum.weight = rl_descent_weight(braid);

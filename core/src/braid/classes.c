@@ -17,11 +17,11 @@
 #define OVERDUE_GAPS 5.0f
 
 /* Among many classes, each is expected less often. */
-#define GAPS_PER_CLASS 4.0f
+#define GAPS_PER_CLASS 4u
 
 /* A class is mature once it has these first rows, and either more of them or its share. */
 #define YOUNG_ROWS 20.0f
-#define MATURE_ROWS 500.0f
+#define MATURE_ROWS 500u
 #define MATURE_SHARES 2.0f /* A class with one in this many of an even share. */
 
 #define REPEAT_RATE 0.03f
@@ -62,24 +62,23 @@ float rl_share_of(const rl_braid *braid, size_t label)
 float rl_absence(const rl_braid *braid, size_t label)
 {
     const rl_class_record *record = rl_class_of(braid, label);
-    float overdue = (float)record->gap / (OVERDUE_GAPS * record->usual_gap + RL_TINY);
-    float rarity = record->usual_gap / (RL_RARE_GAP + GAPS_PER_CLASS * (float)braid->classes);
-    return record->taught < FIRST_ROWS ? 1.0f
-           : record->stored            ? rl_unit_clamp(rl_max(overdue, rarity) - 1.0f)
-                                       : 0.0f;
-}
-
-float rl_variety(const rl_braid *braid)
-{
-    float variety = 1.0f;
-    for (size_t c = 0; c < braid->classes; c++) {
-        variety -= rl_absence(braid, c) * rl_share_of(braid, c);
+    if (record->taught < FIRST_ROWS) {
+        return 1.0f;
     }
-    return rl_max(variety, 0.0f);
+    float gap = (float)record->gap, due = OVERDUE_GAPS * record->usual_gap + RL_TINY;
+    float rare = (float)((uint32_t)RL_RARE_GAP + GAPS_PER_CLASS * (uint32_t)braid->classes);
+    /* Most classes are present, which takes no division to tell. */
+    if (!record->stored || (gap <= due && record->usual_gap <= rare)) {
+        return 0.0f;
+    }
+    return rl_unit_clamp(rl_max(gap / due, record->usual_gap / rare) - 1.0f);
 }
 
 float rl_maturity(const rl_braid *braid, size_t label)
 {
+    if (rl_class_of(braid, label)->taught >= MATURE_ROWS) {
+        return 1.0f;
+    }
     float rows = (float)rl_class_of(braid, label)->taught;
     float shares = rl_share_of(braid, label) * (float)braid->classes * MATURE_SHARES;
     return rl_min(rows * (1.0f / YOUNG_ROWS), 1.0f) *

@@ -45,9 +45,6 @@ float rl_share_of(const rl_braid *braid, size_t label);
 /* From 0 to 1: how far a class is overdue, or too new or rare for the recent rows to tell of it. */
 float rl_absence(const rl_braid *braid, size_t label);
 
-/* The share of all that was taught whose classes are not absent. */
-float rl_variety(const rl_braid *braid);
-
 /* From 0 to 1: how far experts that learn by small steps can know a class yet. */
 float rl_maturity(const rl_braid *braid, size_t label);
 

@@ -4,8 +4,12 @@
 
 #include "store.h"
 
-/* The nearest rows of the window, and those of the store. */
-void rl_consult_neighbours(rl_braid *braid, rl_findings *found);
+/* The nearest rows of the window. */
+void rl_consult_window(rl_braid *braid, rl_findings *found);
+
+/* Those of the store, which may be found and not heard. */
+void rl_search_store(const rl_braid *braid, rl_findings *found);
+void rl_hear_store(rl_braid *braid, const rl_findings *found);
 
 /* The additive model learns the classes in their shares of all that was taught, and stored rows
  * make up what the lessons lack. Below this variety, lessons weigh less and replays no more. */
@@ -42,11 +46,21 @@ void rl_additive_reset_steps(const rl_braid *braid);
 /* How common each class has been of late. */
 void rl_consult_prior(rl_braid *braid);
 
-/* No expert: how far the row continues the newest one, from 0 to 1. */
-float rl_continuity(const rl_braid *braid, const rl_findings *found);
+/* The gate is no expert. First it sets the variety. If the store can wait until the other experts
+ * are heard, it also sets the continuity, and returns true. */
+bool rl_gate_begin(rl_braid *braid);
 
-/* No expert: join the two mixers' probabilities in `scores`. */
+/* How far the row continues the newest one, from 0 to 1, given the store's `close` distance. */
+float rl_continuity(const rl_braid *braid, float close);
+
+/* Whether the window alone shows that the row is not strange. */
+bool rl_is_familiar(const rl_braid *braid, const rl_findings *found);
+
+/* Join the two mixers' probabilities in `scores`. */
 void rl_gate(const rl_braid *braid, const rl_findings *found);
+
+/* Note how far and how strange the lesson's row is. */
+void rl_gate_learn(const rl_braid *braid, const rl_findings *found);
 
 /* No expert: note whether the mixer was wrong, and start over if errors have jumped. */
 void rl_watch_errors(const rl_braid *braid, bool wrong);

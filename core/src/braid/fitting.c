@@ -17,6 +17,11 @@
 #define IDLE_FACTOR 4u
 #define IDLE_WEIGHT 0.2f
 
+/* ...and later again, if it has had these rows since an alarm and has not come to lead. */
+#define PROVING_ROWS 2000u
+#define CALM_FACTOR 3u
+#define LEADING_WEIGHT 0.6f
+
 /* The oldest rows of a full window would be overwritten during the fitting. */
 #define SPARED_DIVISOR 8u
 
@@ -118,9 +123,11 @@ static bool is_due(const rl_braid *braid, size_t grove, uint32_t waited)
 {
     uint32_t rows = rows_to_fit(braid, grove),
              wait = rl_greater(rows / RENEWAL_DIVISOR, LEAST_WAIT);
-    bool idle = braid->state->expert_weights[RL_SMALL_TREES + grove].weight < IDLE_WEIGHT;
+    float weight = braid->state->expert_weights[RL_SMALL_TREES + grove].weight;
+    wait *= weight < IDLE_WEIGHT ? IDLE_FACTOR : 1u;
+    wait *= weight < LEADING_WEIGHT && braid->state->calm_rows > PROVING_ROWS ? CALM_FACTOR : 1u;
     return rows >= (grove == RL_SMALL_GROVE ? LEAST_SMALL_ROWS : LEAST_LARGE_ROWS) &&
-           waited >= (idle ? IDLE_FACTOR * wait : wait);
+           waited >= wait;
 }
 
 void rl_fitting_continue(const rl_braid *braid, size_t grove)

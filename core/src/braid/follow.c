@@ -1,17 +1,21 @@
 /* What each lesson tells of the features: their categories, their scales, whether they are clocks,
  * and what they are worth in the store. */
+#include "effort.h"
 #include "metric.h"
 #include "scale.h"
 #include "store.h"
 
 /* One feature is reviewed in this many rows. */
 #define REVIEW_ROWS 64u
+#define CALM_REVIEW_ROWS 256u
 #define HURRIED_ROWS 3u
 
 /* A class may be taught in a few rows, and not come again. So all features are reviewed at its
  * first, second, fourth... row, up to this one. */
 #define LAST_MILESTONE 512u
+#define FIRST_MILESTONES 4u
 #define FEW_CLASSES 64u
+#define FAIR_SHARE 0.25f /* Of an even one. */
 
 #define JITTER_CODES 4
 
@@ -27,7 +31,9 @@ static size_t whose_turn(const rl_braid *braid, uint32_t rows_ago)
     bool capped = braid->call->header->options.max_work;
     uint32_t beat = braid->call->screen->rows - capped * rows_ago,
              features = (uint32_t)braid->features;
-    uint32_t rows = capped && beat < REVIEW_ROWS * features ? HURRIED_ROWS : REVIEW_ROWS;
+    uint32_t rows = capped && beat < REVIEW_ROWS * features ? HURRIED_ROWS
+                    : braid->calm                           ? CALM_REVIEW_ROWS
+                                                            : REVIEW_ROWS;
     return (size_t)(beat % rows ? features : beat / rows % features);
 }
 
@@ -36,9 +42,19 @@ bool rl_review_takes_row(const rl_braid *braid)
     return braid->call->header->options.max_work && whose_turn(braid, 0) < braid->features;
 }
 
-static bool is_milestone(const rl_braid *braid, uint32_t row)
+bool rl_is_milestone(const rl_braid *braid)
 {
-    return !braid->call->header->options.max_work && row <= LAST_MILESTONE && is_power_of_two(row);
+    uint32_t row = rl_rows_so_far(braid), last = LAST_MILESTONE;
+    if (braid->plan->store) {
+        uint32_t taught = rl_class_of(braid, braid->label)->taught + (uint32_t)1;
+        /* Classes that come mixed would reach their milestones together, and one review serves. */
+        bool shared = taught > FIRST_MILESTONES && !braid->lacks_class &&
+                      rl_labels_are_mixed(braid) &&
+                      rl_share_of(braid, braid->label) * (float)braid->classes > FAIR_SHARE;
+        last = shared ? LAST_MILESTONE * rl_lesser((uint32_t)braid->classes, FEW_CLASSES) : last;
+        row = shared ? row : taught;
+    }
+    return !braid->call->header->options.max_work && row <= last && is_power_of_two(row);
 }
 
 /* A little jitter costs a clock some rises, but is no fall. */
@@ -62,11 +78,10 @@ static void watch_for_clock(const rl_braid *braid, size_t feature)
     *history = (uint8_t)((*history & ~RL_RISES) | rises);
 }
 
-static void follow_number(const rl_braid *braid, size_t feature, bool young)
+static void follow_number(const rl_braid *braid, size_t feature, bool young, bool due, bool watches)
 {
     rl_code_frame *frame = &braid->frames[feature];
-    bool stray = braid->codes[feature] == RL_MISSING_CODE,
-         due = young || whose_turn(braid, 0) == feature;
+    bool stray = braid->codes[feature] == RL_MISSING_CODE;
     if (stray && frame->gain && !rl_is_clock(frame)) {
         frame->history |= RL_HAS_STRAYED;
     }
@@ -79,43 +94,41 @@ static void follow_number(const rl_braid *braid, size_t feature, bool young)
     if (due || stray) {
         braid->codes[feature] = rl_code_feature(braid, feature);
     }
-    if (braid->codes[feature] != RL_MISSING_CODE) {
+    if (watches && braid->codes[feature] != RL_MISSING_CODE) {
         watch_for_clock(braid, feature);
     }
 }
 
-void rl_follow_row(const rl_braid *braid)
+void rl_follow_row(const rl_braid *braid, bool young, bool has_news)
 {
-    bool young = is_milestone(braid, braid->plan->store
-                                         ? rl_class_of(braid, braid->label)->taught + (uint32_t)1
-                                         : rl_rows_so_far(braid));
+    size_t turn = whose_turn(braid, 0);
+    bool watches = rl_is_due(braid, RL_CLOCK_CHORE);
+    if (!young && !has_news && !watches && turn == braid->features) {
+        return;
+    }
     for (size_t j = 0; j < braid->features; j++) {
         rl_code_frame *frame = &braid->frames[j];
         bool nominal = rl_is_nominal(frame);
         /* Most rows need not be read again. */
-        float value = nominal || braid->codes[j] == RL_MISSING_CODE
+        float value = has_news && (nominal || braid->codes[j] == RL_MISSING_CODE)
                           ? rl_read_value(braid->call, j, 0.0f)
                           : 0.0f;
         if (nominal && rl_is_category(value)) {
             frame->origin = rl_max(frame->origin, (float)(uint16_t)value);
         } else if (!nominal && rl_abs(value) <= RL_LARGEST_VALUE) {
-            follow_number(braid, j, young);
+            follow_number(braid, j, young, young || turn == j, watches);
         }
     }
 }
 
-void rl_follow_store(const rl_braid *braid)
+void rl_follow_store(const rl_braid *braid, bool young)
 {
-    bool all = braid->classes <= FEW_CLASSES &&
-               is_milestone(braid, rl_class_of(braid, braid->label)->taught);
-    bool any = false;
-    for (size_t j = 0; j < braid->features; j++) {
-        if (all || whose_turn(braid, 1) == j) {
+    bool all = young && braid->classes <= FEW_CLASSES;
+    size_t turn = whose_turn(braid, 1);
+    if (all || turn < braid->features) {
+        for (size_t j = all ? 0u : turn, end = all ? braid->features : turn + 1u; j < end; j++) {
             rl_metric_weigh(braid, j);
-            any = true;
         }
-    }
-    if (any) {
         rl_metric_round(braid, RL_LASTING);
     }
 }

@@ -71,7 +71,7 @@ void rl_braid_open(rl_braid *braid, const rl_call *call)
     braid->variety = 1.0f;
     braid->usual_weight = braid->state->usual_weight;
     braid->continuity = 0.0f;
-    braid->admitted = braid->replays = false;
+    braid->admitted = braid->replays = braid->calm = braid->lacks_class = false;
     braid->heard_count = 0;
 
     rl_shape shape;

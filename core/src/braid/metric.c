@@ -3,6 +3,7 @@
 #include "metric.h"
 
 #include "../numeric/vector.h"
+#include "effort.h"
 #include "store.h"
 
 #define FIRST_WEIGHT 0.055f /* Over the root of the number of features. */
@@ -30,6 +31,10 @@
 /* A class's rows and the sum of their codes share a word of scratch. */
 #define COUNT_BITS 10
 #define COUNT_MASK 1023u
+
+/* The first stored rows are a fair sample, and so many judge a feature. */
+#define JUDGED_ROWS 1024u
+#define JUDGED_ROWS_PER_CLASS 64u
 
 /* Classes with this many stored rows count the same, however rare. */
 #define VOTING_ROWS 4.0f
@@ -124,7 +129,9 @@ static float worth_about(const rl_braid *braid, size_t feature, int centre, floa
     const uint8_t *column = rl_store_column(braid, feature);
     bool nominal = rl_is_nominal(&braid->frames[feature]);
     rl_fill(sums, braid->classes, 0.0f);
-    for (size_t slot = 0, held = (size_t)rl_stored_rows(braid); slot < held; slot++) {
+    uint32_t most = rl_greater(JUDGED_ROWS, JUDGED_ROWS_PER_CLASS * (uint32_t)braid->classes);
+    for (size_t slot = 0, end = (size_t)rl_lesser(rl_stored_rows(braid), most); slot < end;
+         slot++) {
         int gap = column[slot] - centre;
         uint32_t code = nominal ? (column[slot] == braid->codes[feature]) * RL_MISMATCH
                                 : (uint32_t)(gap < 0 ? -gap : gap);
@@ -160,7 +167,9 @@ static float worth_about(const rl_braid *braid, size_t feature, int centre, floa
 void rl_metric_weigh(const rl_braid *braid, size_t feature)
 {
     float variance, worth = worth_about(braid, feature, RL_MISSING_CODE, &variance);
-    worth = rl_max(worth_about(braid, feature, 0, &variance), worth);
+    if (!rl_is_nominal(&braid->frames[feature])) {
+        worth = rl_max(worth_about(braid, feature, 0, &variance), worth);
+    }
     float square_weight = (least_worth(braid, feature) + worth) / (variance + LEAST_VARIANCE);
     roots_of(braid, RL_LASTING)[feature] =
         rl_is_clock(&braid->frames[feature])
@@ -234,7 +243,8 @@ RL_TINY_INLINE void step_weights(const rl_braid *braid, const rl_neighbours *nea
 }
 
 /* Inlined in both callers, so that firmware with one of them pays for no call. */
-RL_TINY_INLINE void descend(const rl_braid *braid, const rl_neighbours *near, float gradient)
+RL_TINY_INLINE void descend(const rl_braid *braid, const rl_neighbours *near, float gradient,
+                            bool weighs)
 {
     rl_braid_state *state = braid->state;
     float step = rl_max(LEAST_STEP, FIRST_STEP * rl_step_factor(braid));
@@ -244,7 +254,7 @@ RL_TINY_INLINE void descend(const rl_braid *braid, const rl_neighbours *near, fl
         1.0f + step * rl_clamp(gradient * scaled_by(state->age_square), LARGEST_GRADIENT);
     state->age_penalty =
         rl_max(rl_min(state->age_penalty * change, RL_MOST_AGE_PENALTY), RL_LEAST_AGE_PENALTY);
-    if (braid->plan->metric) {
+    if (braid->plan->metric && weighs) {
         step_weights(braid, near, near->shares, step);
         rl_metric_round(braid, RL_RECENT);
     }
@@ -268,7 +278,7 @@ void rl_metric_learn(const rl_braid *braid, rl_neighbours *near)
         pulls[k] *= (right - (float)(agreeing >> k & 1u)) * inverse;
         gradient += pulls[k] * rl_age_term(near->keys[k] & UINT16_MAX);
     }
-    descend(braid, near, gradient);
+    descend(braid, near, gradient, rl_is_due(braid, RL_METRIC_CHORE));
 }
 
 void rl_metric_pull(const rl_braid *braid, const rl_neighbours *near)
@@ -277,5 +287,5 @@ void rl_metric_pull(const rl_braid *braid, const rl_neighbours *near)
     for (size_t k = 0; k < near->count; k++) {
         gradient += near->shares[k] * rl_age_term(near->keys[k] & UINT16_MAX);
     }
-    descend(braid, near, gradient);
+    descend(braid, near, gradient, true);
 }

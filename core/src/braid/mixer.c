@@ -25,11 +25,8 @@
 #define WORDED_COUNTS_WEIGHT 1.2f /* More, for a row that is all words. */
 #define FEATURES_PER_TERM 0.5f
 
-/* No expert may hold a class less likely than this, in log-odds against its favourite. */
-#define DEEPEST 6.0f
-
 /* Opinions are kept for the gradient as bytes. */
-#define STEPS_PER_UNIT (255.0f / DEEPEST)
+#define STEPS_PER_UNIT (255.0f / RL_DEEPEST)
 
 #define LEAST_EXPONENT -40.0f
 
@@ -84,21 +81,40 @@ static rl_expert_weight *weight_of(const rl_braid *braid, size_t expert)
                                : &braid->state->expert_weights[expert];
 }
 
-static float lasting_weight(const rl_braid *braid, size_t expert, size_t label)
+float rl_weight_now(const rl_braid *braid, size_t expert)
 {
-    /* The store and the additive model see only the features, which may be the least of the row. */
-    float given =
-        rl_has_terms(braid->plan) ? FEATURES_PER_TERM * (float)rl_given_terms(braid->call) : 0.0f;
-    float worded = given > 0.0f ? given / ((float)braid->features + given) : 0.0f;
-    if (is_of_terms(expert)) {
-        return COUNTS_WEIGHT + WORDED_COUNTS_WEIGHT * worded;
+    float weight = weight_of(braid, expert)->weight;
+    return braid->continuity > 0.0f && !is_of_terms(expert)
+               ? weight + braid->continuity * rl_memory_of(braid)->bonuses[expert]
+               : weight;
+}
+
+/* How far the opinion in `spare` holds a class below its favourite, which has `most`. */
+static float depth_of(const rl_braid *braid, size_t label, float most)
+{
+    return rl_min(most - braid->call->spare[label], RL_DEEPEST);
+}
+
+static void hear_lastingly(const rl_braid *braid, size_t expert, float most)
+{
+    /* The weights for a class that is new, and one that is mature. */
+    float young = expert == RL_STORED ? LONE_STORED_WEIGHT : 0.0f;
+    float mature = expert == RL_STORED           ? STORED_WEIGHT
+                   : rl_is_taught_in_turn(braid) ? IN_TURN_ADDITIVE_WEIGHT
+                                                 : ADDITIVE_WEIGHT;
+    if (rl_has_terms(braid->plan)) {
+        /* The store and the additive model see only the features, which may be the least of the
+         * row. */
+        float given = FEATURES_PER_TERM * (float)rl_given_terms(braid->call);
+        float worded = given / ((float)braid->features + given);
+        float counts = COUNTS_WEIGHT + WORDED_COUNTS_WEIGHT * worded;
+        young = is_of_terms(expert) ? counts : young * (1.0f - worded);
+        mature = is_of_terms(expert) ? counts : mature * (1.0f - worded);
     }
-    float maturity = braid->plan->linear ? rl_maturity(braid, label) : 0.0f;
-    float additive = rl_is_taught_in_turn(braid) ? IN_TURN_ADDITIVE_WEIGHT : ADDITIVE_WEIGHT;
-    float weight = expert == RL_ADDITIVE
-                       ? maturity * additive
-                       : LONE_STORED_WEIGHT + maturity * (STORED_WEIGHT - LONE_STORED_WEIGHT);
-    return weight * (1.0f - worded);
+    float *scores = rl_lasting_scores(braid), growth = braid->plan->linear ? mature - young : 0.0f;
+    for (size_t c = 0; c < braid->classes; c++) {
+        scores[c] -= (young + growth * rl_maturity(braid, c)) * depth_of(braid, c, most);
+    }
 }
 
 void rl_mixer_hear(rl_braid *braid, size_t expert)
@@ -106,25 +122,22 @@ void rl_mixer_hear(rl_braid *braid, size_t expert)
     if (!RL_HAS(expert) || braid->replays) {
         return;
     }
-    const float *opinion = braid->call->spare;
     float *scores = braid->call->scores;
     size_t classes = braid->classes;
-    float most = greatest(opinion, classes), weight = weight_of(braid, expert)->weight;
-    if (braid->plan->store && !is_of_terms(expert)) {
-        weight += braid->continuity * rl_memory_of(braid)->bonuses[expert];
-    }
+    float most = greatest(braid->call->spare, classes), weight = rl_weight_now(braid, expert);
     uint8_t *kept = rl_is_learning(braid) ? kept_opinion(braid, braid->heard_count) : NULL;
-    bool lasts = braid->plan->store && (expert == RL_STORED || expert == RL_ADDITIVE ||
-                                        (RL_CATEGORIES && expert == RL_TERM_COUNTS));
     for (size_t c = 0; c < classes; c++) {
-        float depth = rl_min(most - opinion[c], DEEPEST);
+        float depth = depth_of(braid, c, most);
         scores[c] -= weight * depth;
-        if (lasts) {
-            rl_lasting_scores(braid)[c] -= lasting_weight(braid, expert, c) * depth;
-        }
         if (kept) {
-            kept[c] = (uint8_t)(depth * STEPS_PER_UNIT + 0.5f);
+            kept[c] = (uint8_t)(int32_t)(depth * STEPS_PER_UNIT + 0.5f);
         }
+    }
+    /* The gate needs no other mixer for a row that wholly continues the newest. */
+    if (braid->plan->store && braid->continuity < 1.0f &&
+        (expert == RL_STORED || expert == RL_ADDITIVE ||
+         (RL_CATEGORIES && expert == RL_TERM_COUNTS))) {
+        hear_lastingly(braid, expert, most);
     }
     braid->heard[braid->heard_count++] = (uint8_t)expert;
 }
@@ -133,7 +146,7 @@ void rl_mixer_hear_shares(rl_braid *braid, rl_expert expert, float doubt)
 {
     float *shares = braid->call->spare;
     RL_EACH_WIDE (c, braid->classes) {
-        rl_store(shares + c, rl_wide_log2(rl_load(shares + c) + doubt) * RL_LN_2);
+        rl_store(shares + c, rl_rough_ln(rl_load(shares + c) + doubt));
     }
     rl_mixer_hear(braid, expert);
 }
@@ -164,7 +177,7 @@ static void learn(const rl_braid *braid)
         rl_expert_weight *expert = weight_of(braid, braid->heard[turn]);
         rl_blend(&expert->usual_square, gradient * gradient, rate);
         gradient *= rl_presence(braid) * rl_inverse_root(expert->usual_square + LEAST_SQUARE);
-        if (braid->plan->store && !is_of_terms(braid->heard[turn])) {
+        if (braid->continuity > 0.0f && !is_of_terms(braid->heard[turn])) {
             descend(&rl_memory_of(braid)->bonuses[braid->heard[turn]],
                     step * gradient * braid->continuity);
         }
@@ -176,9 +189,6 @@ static void learn(const rl_braid *braid)
 void rl_mixer_conclude(const rl_braid *braid)
 {
     rl_softmax(braid->call->scores, braid->classes);
-    if (braid->plan->store) {
-        rl_softmax(rl_lasting_scores(braid), braid->classes);
-    }
     if (rl_is_learning(braid)) {
         learn(braid);
     }

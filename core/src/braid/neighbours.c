@@ -24,9 +24,10 @@ static float *blank_votes(const rl_braid *braid)
     return braid->call->spare;
 }
 
-static void consult_window(rl_braid *braid, rl_neighbours *near, rl_findings *found)
+void rl_consult_window(rl_braid *braid, rl_findings *found)
 {
-    rl_find_neighbours(braid, RL_RECENT, near);
+    rl_neighbours nearest, *near = &nearest;
+    rl_find_recent(braid, near);
     found->age = near->count ? (uint16_t)near->keys[0] : RL_NO_SLOT;
     found->distances[RL_RECENT] = (float)(near->keys[0] >> 16) / braid->state->metric_scale;
     rl_share_out(braid, near);
@@ -48,47 +49,46 @@ static float doubt_for(const rl_braid *braid, size_t label)
     return rl_min(STORED_DOUBT * common * heavy, MOST_DOUBT);
 }
 
-static void consult_store(rl_braid *braid, rl_neighbours *near, rl_findings *found)
+void rl_search_store(const rl_braid *braid, rl_findings *found)
 {
-    rl_find_neighbours(braid, RL_LASTING, near);
-    if (!near->count) {
+    rl_neighbours near;
+    rl_find_stored(braid, braid->codes, 1, &near);
+    found->count = (uint16_t)near.count;
+    for (size_t k = 0; k < RL_MOST_NEIGHBOURS; k++) {
+        found->keys[k] = near.keys[k];
+    }
+    uint32_t close =
+        rl_within((uint32_t)near.count, 1, rl_stored_rows(braid) / ROWS_PER_CLOSE_ONE + 1u);
+    found->distances[RL_LASTING] = (float)(near.keys[0] >> 16) + RL_BLUR;
+    found->close = (float)(near.keys[close - 1u] >> 16) + RL_BLUR;
+}
+
+void rl_hear_store(rl_braid *braid, const rl_findings *found)
+{
+    if (!found->count) {
         return;
     }
     float *votes = blank_votes(braid), total = RL_TINY;
-    float nearest = (float)(near->keys[0] >> 16) + RL_BLUR;
-    found->distances[RL_LASTING] = nearest;
-    float width = rl_min(nearest, WIDEST_DISTANCES * rl_memory_of(braid)->usual_distance + RL_BLUR);
-    found->count = (uint16_t)near->count;
-    found->close = (float)(near->keys[rl_lesser(rl_stored_rows(braid) / ROWS_PER_CLOSE_ONE,
-                                                (uint32_t)near->count - 1u)] >>
-                           16) +
-                   RL_BLUR;
-    braid->continuity = rl_continuity(braid, found);
+    float width = rl_min(found->distances[RL_LASTING],
+                         WIDEST_DISTANCES * rl_memory_of(braid)->usual_distance + RL_BLUR);
     float octaves =
         rl_is_taught_in_turn(braid)
             ? rl_max(IN_TURN_OCTAVES * rl_root((float)braid->features), OCTAVES_PER_DISTANCE)
             : OCTAVES_PER_DISTANCE;
-    for (size_t k = 0; k < near->count; k++) {
-        uint16_t slot = found->slots[k] = (uint16_t)near->keys[k];
-        float behind = (float)((near->keys[k] >> 16) - (near->keys[0] >> 16)) / width;
-        float vote =
-            rl_exp2(rl_max(-octaves * behind, RL_LEAST_EXPONENT)) * rl_stored_weight(braid, slot);
-        votes[rl_stored_label(braid, slot)] += vote;
-        total += vote;
+    uint32_t fall = rl_fall_per_step(octaves / width);
+    for (size_t k = 0; k < found->count; k++) {
+        uint16_t slot = (uint16_t)found->keys[k];
+        float vote = rl_vote_of(found->keys, k, fall);
+        votes[rl_stored_label(braid, slot)] +=
+            rl_stored_counts(braid)[slot] ? vote : vote * rl_doubted_weight(braid);
+    }
+    for (size_t c = 0; c < braid->classes; c++) {
+        if (rl_class_of(braid, c)->stored) {
+            total += votes[c] *= rl_class_row_weight(braid, c);
+        }
     }
     for (size_t c = 0; c < braid->classes; c++) {
         votes[c] += total * doubt_for(braid, c);
     }
     rl_mixer_hear_shares(braid, RL_STORED, RL_TINY);
-}
-
-void rl_consult_neighbours(rl_braid *braid, rl_findings *found)
-{
-    rl_neighbours near;
-    found->count = 0;
-    /* The store first: it tells the continuity, by which the mixer hears the rest. */
-    if (rl_stored_rows(braid)) {
-        consult_store(braid, &near, found);
-    }
-    consult_window(braid, &near, found);
 }

@@ -87,7 +87,11 @@ static float row_strangeness(const rl_braid *braid)
 {
     bool stored = rl_stored_rows(braid);
     rl_neighbours near;
-    rl_find_neighbours(braid, stored ? RL_LASTING : RL_RECENT, &near);
+    if (stored) {
+        rl_find_stored(braid, braid->codes, 1, &near);
+    } else {
+        rl_find_recent(braid, &near);
+    }
     const uint8_t *steps = rl_metric_steps(braid, RL_LASTING);
     uint32_t least = UINT32_MAX;
     /* It finds none if all are too far for its keys, so the first row is measured too. */

@@ -22,6 +22,7 @@
 
 /* Recoding upsets the experts, so a new scale must move the rows by this many levels. */
 #define LEAST_SHIFT 16u
+#define PROBED_LEVELS 24u /* At most so many stand for the rest in that. */
 
 /* The median distance from the median, in spreads. */
 #define MEDIAN_SPREADS 0.5f
@@ -56,9 +57,8 @@ static void take_sample(review *of)
     const rl_braid *braid = of->braid;
     rl_zero(of->counts, sizeof of->counts);
     of->rows = 0;
-    uint32_t held = rl_stored_rows(braid);
+    uint32_t held = rl_stored_rows(braid), quota = STORED_ROWS / (uint32_t)braid->classes + 1u;
     for (uint32_t slot = 0; slot < held && of->rows < STORED_ROWS; slot++) {
-        uint32_t quota = STORED_ROWS / (uint32_t)braid->classes + 1u;
         uint32_t stored = rl_class_of(braid, rl_stored_label(braid, (size_t)slot))->stored;
         if (slot * stored < quota * held && rl_stored_counts(braid)[slot]) {
             count(of, rl_store_column(braid, of->feature)[slot],
@@ -195,10 +195,14 @@ static uint32_t new_level(const review *of, uint32_t level)
 
 static bool moves_rows(const review *of)
 {
-    uint32_t shift = 0;
+    uint32_t shift = 0, rows = 0;
     for (uint32_t level = 0; level < RL_LEVELS; level++) {
-        uint32_t moved = of->counts[level] ? new_level(of, level) : level;
-        shift += of->counts[level] * (moved > level ? moved - level : level - moved);
+        rows += of->counts[level];
+        if (rows * PROBED_LEVELS >= of->rows) {
+            uint32_t moved = new_level(of, level);
+            shift += rows * (moved > level ? moved - level : level - moved);
+            rows = 0;
+        }
     }
     return shift > LEAST_SHIFT * of->rows;
 }

@@ -35,7 +35,8 @@ static float unsqueeze(float share, float gain)
  * origin's last digit. */
 static float rest_unit(float origin)
 {
-    return rl_from_bits(rl_bits(rl_max(rl_abs(origin), 0x1p-90f)) & 0x7F800000u) * 0x1p-31f;
+    uint32_t exponent = rl_greater(rl_bits(origin) & 0x7F800000u, rl_bits(0x1p-90f));
+    return rl_from_bits(exponent - ((uint32_t)31 << 23));
 }
 
 static int8_t *rest_of(const rl_braid *braid, size_t feature)
@@ -101,18 +102,19 @@ void rl_scale_save(const rl_scale_view *scale, const rl_braid *braid, size_t fea
 
 /* Between anchors, levels go by the logarithm of the offset. No two have the origin between them.
  */
-static int32_t octaves_of(const rl_scale_view *scale, float offset)
+static int32_t octaves_of(float offset, float knee)
 {
-    return (int32_t)rl_bits(rl_abs(offset) + KNEE_SPREADS / scale->gain);
+    return (int32_t)rl_bits(rl_abs(offset) + knee);
 }
 
 static uint32_t level_between(const rl_scale_view *scale, size_t below, float offset)
 {
-    int32_t low = octaves_of(scale, scale->offsets[below]);
-    float part = (float)(octaves_of(scale, offset) - low) /
-                 ((float)(octaves_of(scale, scale->offsets[below + 1u]) - low) + 0.5f);
-    uint32_t level = scale->levels[below], count = scale->levels[below + 1u] - level - 1u;
-    return level + 1u + (uint32_t)(int32_t)rl_min(rl_abs(part) * (float)count, (float)count - 1.0f);
+    float knee = KNEE_SPREADS / scale->gain;
+    int32_t low = octaves_of(scale->offsets[below], knee);
+    float part = (float)(octaves_of(offset, knee) - low) /
+                 ((float)(octaves_of(scale->offsets[below + 1u], knee) - low) + 0.5f);
+    int32_t level = scale->levels[below], count = scale->levels[below + 1u] - level - 1;
+    return (uint32_t)(level + 1 + (int32_t)rl_min(rl_abs(part) * (float)count, (float)(count - 1)));
 }
 
 static float offset_between(const rl_scale_view *scale, size_t below, uint32_t level)
@@ -120,27 +122,29 @@ static float offset_between(const rl_scale_view *scale, size_t below, uint32_t l
     const float *ends = scale->offsets + below;
     uint32_t first = scale->levels[below];
     float part = ((float)(level - first) - 0.5f) / (float)(scale->levels[below + 1u] - first - 1u);
-    int32_t low = octaves_of(scale, ends[0]);
-    int32_t octaves = low + (int32_t)(part * (float)(octaves_of(scale, ends[1]) - low));
-    float size = rl_from_bits((uint32_t)octaves) - KNEE_SPREADS / scale->gain;
+    float knee = KNEE_SPREADS / scale->gain;
+    int32_t low = octaves_of(ends[0], knee);
+    int32_t octaves = low + (int32_t)(part * (float)(octaves_of(ends[1], knee) - low));
+    float size = rl_from_bits((uint32_t)octaves) - knee;
     return rl_min(rl_max(ends[0] + ends[1] < 0.0f ? -size : size, ends[0]), ends[1]);
 }
 
-/* The levels beyond an outermost anchor. */
-static float levels_beyond(uint32_t level, bool up)
+/* The levels beyond an outermost anchor. Without a branch, which no processor could predict. */
+static float levels_beyond(uint32_t level, uint32_t up)
 {
-    return (float)(up ? RL_LEVELS - 1u - level : level);
+    return (float)(int32_t)(level + up * (RL_LEVELS - 1u - 2u * level));
 }
 
-uint32_t rl_level_of(const rl_scale_view *scale, float offset, float *spreads)
+RL_INLINE uint32_t level_of(const rl_scale_view *scale, float offset, float *spreads)
 {
-    size_t anchor = 0;
-    for (size_t k = 1; k < scale->anchors; k++) {
-        anchor += offset + offset > scale->offsets[k - 1u] + scale->offsets[k];
+    const float *nearest = scale->offsets;
+    for (size_t left = scale->anchors, half; left > 1u; left -= half) {
+        half = left / 2u;
+        nearest += half * (offset + offset > nearest[half - 1u] + nearest[half]);
     }
-    float gap = offset - scale->offsets[anchor], distance = rl_abs(gap);
-    uint32_t level = scale->levels[anchor];
-    bool up = gap > 0.0f, known = scale->gain > 0.0f;
+    size_t anchor = (size_t)(nearest - scale->offsets);
+    float gap = offset - *nearest, distance = rl_abs(gap);
+    uint32_t level = scale->levels[anchor], up = gap > 0.0f;
     *spreads = distance * scale->gain;
     /* Anchors are stored rounded. */
     if (*spreads < ROUNDING_SPREADS &&
@@ -148,12 +152,17 @@ uint32_t rl_level_of(const rl_scale_view *scale, float offset, float *spreads)
         *spreads = 0.0f;
         return level;
     }
-    if (anchor != (up ? scale->anchors - 1u : 0u)) {
-        return level_between(scale, anchor - !up, offset);
+    if (anchor + up - 1u < scale->anchors - 1u) {
+        return level_between(scale, (size_t)(anchor + up - 1u), offset);
     }
-    float share = known ? rl_squeeze(distance, scale->gain) : UNKNOWN_SQUEEZE;
+    float share = scale->gain > 0.0f ? rl_squeeze(distance, scale->gain) : UNKNOWN_SQUEEZE;
     uint32_t steps = 1u + (uint32_t)(int32_t)(share * levels_beyond(level, up));
-    return up ? level + steps : level - steps;
+    return level + (2u * up - 1u) * steps;
+}
+
+uint32_t rl_level_of(const rl_scale_view *scale, float offset, float *spreads)
+{
+    return level_of(scale, offset, spreads);
 }
 
 float rl_offset_of(const rl_scale_view *scale, uint32_t level)
@@ -215,7 +224,8 @@ static uint8_t code_of(const rl_braid *braid, size_t feature, float offset)
     rl_scale_view scale;
     rl_scale_open(&scale, braid, feature);
     float spreads;
-    uint32_t level = rl_level_of(&scale, offset, &spreads);
+    uint32_t level =
+        RL_WIDTH > 1u ? level_of(&scale, offset, &spreads) : rl_level_of(&scale, offset, &spreads);
     return spreads > STRAY && !(frame->history & RL_HAS_STRAYED) ? RL_MISSING_CODE
                                                                  : rl_code_of_level(level);
 }
@@ -226,8 +236,9 @@ uint8_t rl_code_feature(const rl_braid *braid, size_t feature)
     return code_of(braid, feature, rl_read_value(braid->call, feature, origin));
 }
 
-void rl_code_row(const rl_braid *braid)
+bool rl_code_row(const rl_braid *braid)
 {
+    bool has_news = false;
     const rl_row *row = braid->call->given;
     float origins[VALUES_AT_ONCE], offsets[VALUES_AT_ONCE];
     for (size_t first = 0; first < braid->features; first += VALUES_AT_ONCE) {
@@ -237,16 +248,25 @@ void rl_code_row(const rl_braid *braid)
         }
         row->subtract(row->values, first, count, origins, offsets);
         for (size_t i = 0; i < count; i++) {
-            braid->codes[first + i] = code_of(braid, first + i, offsets[i]);
+            const rl_code_frame *frame = &braid->frames[first + i];
+            uint8_t code = code_of(braid, first + i, offsets[i]);
+            has_news |= rl_is_nominal(frame) ? offsets[i] > frame->origin
+                        : frame->gain        ? code == RL_MISSING_CODE
+                                             : code != rl_code_of_level(RL_MIDDLE_LEVEL);
+            braid->codes[first + i] = code;
         }
     }
+    return has_news;
 }
 
-void rl_hide_clocks(const rl_braid *braid)
+bool rl_hide_clocks(const rl_braid *braid)
 {
+    bool any = false;
     for (size_t j = 0; j < braid->features; j++) {
         if (rl_is_clock(&braid->frames[j])) {
             braid->codes[j] = RL_MISSING_CODE;
+            any = true;
         }
     }
+    return any;
 }

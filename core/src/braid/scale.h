@@ -60,13 +60,15 @@ uint32_t rl_level_of(const rl_scale_view *scale, float offset, float *spreads);
 /* The offset in the middle of a level. */
 float rl_offset_of(const rl_scale_view *scale, uint32_t level);
 
-/* Fill `codes` from the call's row. */
-void rl_code_row(const rl_braid *braid);
+/* Fill `codes` from the call's row. False if its frames have nothing to note: no value is missing,
+ * far out, a new category or a constant feature's second. */
+bool rl_code_row(const rl_braid *braid);
 
 uint8_t rl_code_feature(const rl_braid *braid, size_t feature);
 
-/* Have the clocks among `codes` read as missing, since their past says nothing of their future. */
-void rl_hide_clocks(const rl_braid *braid);
+/* Have the clocks among `codes` read as missing, since their past says nothing of their future.
+ * Returns whether there are any. */
+bool rl_hide_clocks(const rl_braid *braid);
 
 /* Give a feature that has been empty or constant its origin or its spread, from the call's row. */
 void rl_scale_start(const rl_braid *braid, size_t feature);
@@ -83,10 +85,13 @@ void rl_move_scale(const rl_braid *braid, size_t feature, float origin, float of
 /* Whether a cap on the work leaves the experts no time to learn from this row. It is still kept. */
 bool rl_review_takes_row(const rl_braid *braid);
 
+/* Whether the lesson is a row of a `young` class or stream at which all features are reviewed. */
+bool rl_is_milestone(const rl_braid *braid);
+
 /* Let the frames follow the lesson's row, and leave its codes whole, ready to be kept. */
-void rl_follow_row(const rl_braid *braid);
+void rl_follow_row(const rl_braid *braid, bool young, bool has_news);
 
 /* Once the store has learned it, let the store's metric follow. */
-void rl_follow_store(const rl_braid *braid);
+void rl_follow_store(const rl_braid *braid, bool young);
 
 #endif

@@ -6,116 +6,207 @@
 #define LEAST_NEIGHBOURS 2u
 #define STORED_PER_NEIGHBOUR 32u
 #define LEAST_STORED_NEIGHBOURS 8u
-#define FIRST_TILE_ROWS 32u
+
+/* In the window, a row this many units behind the nearest would have under 1% of its vote. */
+#define MARGIN 5.0f
 
 #define FULL_SEARCH_WEIGHT 0.2f
 #define SLIGHT_PENALTY 0.2f
 #define LEAST_SHARE 0.125f
 #define LEAST_REACH 512u
 
-#ifndef RL_DSP
-static void add_feature(uint32_t *sums, const uint8_t *column, size_t rows, int code, uint32_t step,
-                        bool nominal)
+#define FIRST_OCTAVE 5u
+#define FIRST_OCTAVE_ROWS ((uint32_t)1 << FIRST_OCTAVE)
+
+bool rl_next_tile(const rl_query *query, rl_tile *tile, uint32_t most)
 {
-    if (nominal) {
-        for (size_t i = 0; i < rows; i++) {
-            sums[i] += column[i] != code ? step * RL_MISMATCH : 0u;
-        }
-        return;
+    tile->age += (uint32_t)tile->rows;
+    uint32_t slot = (uint32_t)query->head + tile->age, stride = (uint32_t)query->stride;
+    tile->slot = (size_t)(slot < stride ? slot : slot - stride);
+    most = rl_lesser(rl_lesser(query->rows - tile->age, stride - (uint32_t)tile->slot), most);
+    if (query->per_octave) {
+        uint32_t count = tile->age + FIRST_OCTAVE_ROWS;
+        tile->octave = rl_greater(tile->octave, FIRST_OCTAVE);
+        tile->octave += count >> tile->octave >> 1;
+        tile->along = count - ((uint32_t)1 << tile->octave);
+        tile->base = query->per_octave * (tile->octave - FIRST_OCTAVE);
+        most = rl_lesser(count - 2u * tile->along, most);
     }
-    RL_UNROLLED
-    for (size_t i = 0; i < rows; i++) {
-        int gap = column[i] - code;
-        sums[i] += step * (uint32_t)(gap < 0 ? -gap : gap);
+    tile->rows = (size_t)most;
+    return most > 0;
+}
+
+/* What a row's whole distance must be below, as the keys stand. */
+RL_TINY_INLINE uint32_t farthest(const rl_query *query, const uint32_t *keys)
+{
+    uint32_t last = keys[query->wanted - 1u] >> 16, behind = (keys[0] >> 16) + query->margin;
+    return last < behind ? last : behind;
+}
+
+RL_SHARED uint32_t rl_offer_row(const rl_query *query, const rl_tile *tile, uint32_t *keys,
+                                size_t row, uint32_t distance)
+{
+    uint32_t aged = rl_steps_for_age(query, tile, row), *place = keys + query->wanted - 1u;
+    if (distance + aged < *place >> 16) {
+        uint32_t key = (distance + aged) << 16 | (tile->age + (uint32_t)row);
+        for (; place != keys && place[-1] > key; place--) {
+            *place = place[-1];
+        }
+        *place = key;
+    }
+    uint32_t limit = farthest(query, keys);
+    return limit > aged ? limit - aged : 0u;
+}
+
+#ifndef RL_DSP
+RL_TINY_INLINE uint32_t gap_between(int a, int b)
+{
+    int gap = a - b;
+    return (uint32_t)(gap < 0 ? -gap : gap);
+}
+
+static RL_SHARED void add_category(uint32_t *sums, const uint8_t *column, const uint8_t *end,
+                                   int code, uint32_t step)
+{
+    do {
+        *sums++ += *column != code ? step : 0u;
+    } while (++column != end);
+}
+
+static RL_SHARED void add_number(uint32_t *sums, const uint8_t *column, const uint8_t *end,
+                                 int code, uint32_t step)
+{
+#if RL_WIDTH == 1
+    /* A build for size would not unroll it. */
+    for (; end - column >= 4; column += 4, sums += 4) {
+        sums[0] += step * gap_between(column[0], code);
+        sums[1] += step * gap_between(column[1], code);
+        sums[2] += step * gap_between(column[2], code);
+        sums[3] += step * gap_between(column[3], code);
+    }
+#endif
+    while (column != end) {
+        *sums++ += step * gap_between(*column++, code);
     }
 }
 
-static void search_tile(const rl_braid *braid, const rl_tile *tile, uint32_t *keys, size_t wanted)
+static RL_SHARED void rl_search_tile(const rl_braid *braid, const rl_query *query,
+                                     const rl_tile *tile, uint32_t *keys, uint32_t limit)
 {
     uint32_t sums[RL_TILE_ROWS];
     rl_zero(sums, sizeof sums);
-    for (size_t j = 0; j < braid->features; j++) {
-        uint32_t step = rl_step_of(braid, tile, j);
-        if (step) {
-            add_feature(sums, tile->table + j * tile->stride + tile->slot, tile->rows,
-                        braid->codes[j], step, rl_is_nominal(&braid->frames[j]));
+    const uint8_t *column = query->table + tile->slot;
+    for (size_t j = 0; j < braid->features; j++, column += query->stride) {
+        uint32_t step = rl_step_of(braid, query, j);
+        if (step && rl_is_nominal(&braid->frames[j])) {
+            add_category(sums, column, column + tile->rows, rl_code_sought(query, j),
+                         step * RL_MISMATCH);
+        } else if (step) {
+            add_number(sums, column, column + tile->rows, rl_code_sought(query, j), step);
         }
     }
-    for (size_t i = 0; i < tile->rows; i++) {
-        if (sums[i] < tile->limit) {
-            rl_insert_key(keys, wanted, rl_key_of(tile, i, sums[i]));
+    for (size_t i = 0, rows = tile->rows; i < rows; i++) {
+        if (sums[i] < limit) {
+            limit = rl_offer_row(query, tile, keys, i, sums[i]);
         }
     }
 }
 #endif
 
 /* Newest first, so that the search can stop once age alone rules a row out. */
-void rl_search(const rl_braid *braid, rl_tile *tile, uint32_t rows, size_t wanted,
-               rl_neighbours *near)
+static void search_tiles(const rl_braid *braid, const rl_query *query, uint32_t *keys)
+{
+    rl_tile tile;
+    rl_zero(&tile, sizeof tile);
+    while (rl_next_tile(query, &tile, RL_TILE_ROWS)) {
+        uint32_t aged = rl_steps_for_age(query, &tile, 0), limit = farthest(query, keys);
+        if (aged >= limit) {
+            break;
+        }
+        rl_search_tile(braid, query, &tile, keys, limit - aged);
+    }
+}
+
+void rl_query_window(rl_query *query, const rl_braid *braid, size_t wanted)
+{
+    query->codes = braid->codes;
+    query->codes_apart = 1;
+    query->table = rl_column(braid, 0);
+    query->steps = NULL;
+    query->stride = braid->plan->window;
+    query->head = braid->state->head;
+    query->rows = braid->state->held;
+    query->wanted = wanted;
+    query->per_octave = 0;
+    query->margin = UINT16_MAX;
+}
+
+void rl_search(const rl_braid *braid, const rl_query *query, rl_neighbours *near)
 {
     for (size_t k = 0; k < RL_MOST_NEIGHBOURS; k++) {
         near->keys[k] = UINT32_MAX;
     }
 #ifdef RL_AVX2
-    rl_pairs pairs;
-    bool paired = tile->stride >= RL_LEAST_AVX2_WINDOW && rl_pair_features(braid, tile, &pairs);
+    if (!rl_search_avx2(braid, query, near->keys))
 #endif
-    for (tile->age = 0; tile->age < rows; tile->age += (uint32_t)tile->rows) {
-        uint32_t nearest = rl_key_of(tile, 0, 0) >> 16, farthest = near->keys[wanted - 1u] >> 16;
-        if (nearest >= farthest) {
-            break;
-        }
-        tile->limit = farthest - nearest;
-        uint32_t slot = (uint32_t)tile->head + tile->age;
-        tile->slot = (size_t)(slot < tile->stride ? slot : slot - tile->stride);
-        /* Every row of the first tile is within its limit. */
-        uint32_t most = tile->age ? RL_TILE_ROWS : FIRST_TILE_ROWS;
-        tile->rows = (size_t)rl_lesser(
-            rl_lesser(rows - tile->age, (uint32_t)(tile->stride - tile->slot)), most);
-#ifdef RL_AVX2
-        if (paired) {
-            rl_search_tile_avx2(&pairs, tile, near->keys);
-            continue;
-        }
-#endif
-#ifdef RL_DSP
-        rl_search_tile_dsp(braid, tile, near->keys, wanted);
-#else
-        search_tile(braid, tile, near->keys, wanted);
-#endif
+    {
+        search_tiles(braid, query, near->keys);
     }
+    uint32_t limit = rl_lesser((near->keys[0] >> 16) + query->margin, UINT16_MAX);
     near->count = 0;
-    while (near->count < wanted && near->keys[near->count] >> 16 < UINT16_MAX) {
-        near->count++;
+    for (size_t k = 0; k < query->wanted; k++) {
+        near->count += near->keys[k] >> 16 < limit;
     }
+}
+
+static uint32_t whole_steps(float steps)
+{
+    return (uint32_t)(int32_t)rl_min(steps + 0.5f, (float)UINT16_MAX);
+}
+
+uint32_t rl_age_steps(const rl_braid_state *state)
+{
+    return whole_steps(state->age_penalty * state->metric_scale * RL_LN_2);
 }
 
 /* Old rows are worth their time only if the neighbours have weight, and age counts for little. */
 static uint32_t useful_reach(const rl_braid *braid)
 {
     const rl_braid_state *state = braid->state;
-    float trust = braid->state->expert_weights[RL_NEAREST].weight / FULL_SEARCH_WEIGHT;
-    float share = rl_min(trust, 1.0f) * rl_min(SLIGHT_PENALTY / state->age_penalty, 1.0f);
     uint32_t reach = braid->plan->reach;
-    return rl_lesser(rl_greater((uint32_t)((float)reach * rl_max(share, LEAST_SHARE)), LEAST_REACH),
-                     reach);
+    if (reach <= LEAST_REACH) {
+        return reach;
+    }
+    float trust = state->expert_weights[RL_NEAREST].weight / FULL_SEARCH_WEIGHT;
+    float share = rl_min(trust, 1.0f) * rl_min(SLIGHT_PENALTY / state->age_penalty, 1.0f);
+    return rl_greater((uint32_t)((float)reach * rl_max(share, LEAST_SHARE)), LEAST_REACH);
 }
 
-void rl_find_neighbours(const rl_braid *braid, size_t span, rl_neighbours *near)
+void rl_find_recent(const rl_braid *braid, rl_neighbours *near)
 {
-    const rl_braid_plan *plan = braid->plan;
-    bool recent = span == RL_RECENT;
-    rl_tile tile;
-    tile.table = braid->tables[recent ? RL_WINDOW_TABLE : RL_STORE_TABLE];
-    tile.stride = recent ? plan->window : plan->store;
-    tile.head = recent ? braid->state->head : 0u;
-    tile.steps = rl_metric_steps(braid, span);
-    tile.per_age = recent ? braid->state->age_penalty * braid->state->metric_scale : 0.0f;
-    uint32_t rows =
-        recent ? rl_lesser(braid->state->held, useful_reach(braid)) : rl_stored_rows(braid);
     uint32_t wanted =
-        recent ? rl_within(plan->reach / ROWS_PER_NEIGHBOUR, LEAST_NEIGHBOURS, RL_MOST_NEIGHBOURS)
-               : rl_within(plan->store / STORED_PER_NEIGHBOUR, LEAST_STORED_NEIGHBOURS,
-                           RL_MOST_NEIGHBOURS);
-    rl_search(braid, &tile, rows, (size_t)wanted, near);
+        rl_within(braid->plan->reach / ROWS_PER_NEIGHBOUR, LEAST_NEIGHBOURS, RL_MOST_NEIGHBOURS);
+    rl_query query;
+    rl_query_window(&query, braid, (size_t)wanted);
+    query.steps = rl_metric_steps(braid, RL_RECENT);
+    query.rows = rl_lesser(query.rows, useful_reach(braid));
+    query.per_octave = rl_age_steps(braid->state);
+    query.margin = whole_steps(MARGIN * braid->state->metric_scale + 1.0f);
+    rl_search(braid, &query, near);
+}
+
+void rl_find_stored(const rl_braid *braid, const uint8_t *codes, size_t apart, rl_neighbours *near)
+{
+    uint32_t wanted = rl_within(braid->plan->store / STORED_PER_NEIGHBOUR, LEAST_STORED_NEIGHBOURS,
+                                RL_MOST_NEIGHBOURS);
+    rl_query query;
+    rl_query_window(&query, braid, (size_t)wanted);
+    query.codes = codes;
+    query.codes_apart = apart;
+    query.table = braid->tables[RL_STORE_TABLE];
+    query.steps = rl_metric_steps(braid, RL_LASTING);
+    query.stride = braid->plan->store;
+    query.head = 0;
+    query.rows = rl_stored_rows(braid);
+    rl_search(braid, &query, near);
 }

@@ -20,54 +20,65 @@ typedef union {
     uint16_t halves[WORD_ROWS];
 } four_sums;
 
-/* Inlined, it would run out of registers. */
-static __attribute__((noinline)) void add_feature(four_sums *sums, const four_sums *end,
-                                                  const four_codes *column, uint32_t codes,
-                                                  uint32_t step, bool nominal)
+RL_TINY_INLINE void add_gaps(four_sums *sums, uint32_t gaps, uint32_t step)
 {
-    /* What a difference may have above 1 is taken off a nominal one. */
-    uint32_t widest = nominal ? EACH_BYTE : UINT32_MAX;
-    step *= nominal ? RL_MISMATCH : 1u;
+    uint32_t even = sums->pairs[0], odd = sums->pairs[1];
+    even = __uqadd16(even, (gaps & EVEN_BYTES) * step);
+    odd = __uqadd16(odd, (gaps >> 8 & EVEN_BYTES) * step);
+    sums->pairs[0] = even;
+    sums->pairs[1] = odd;
+}
+
+/* Inlined, these would run out of registers. */
+static __attribute__((noinline)) void add_number(four_sums *sums, const four_sums *end,
+                                                 const four_codes *column, uint32_t codes,
+                                                 uint32_t step)
+{
     do {
-        uint32_t kept = column->codes, gaps = __uqsub8(kept, codes) | __uqsub8(codes, kept);
-        gaps -= RL_CATEGORIES ? __uqsub8(gaps, widest) : 0u;
-        uint32_t even = sums->pairs[0], odd = sums->pairs[1];
-        even = __uqadd16(even, (gaps & EVEN_BYTES) * step);
-        odd = __uqadd16(odd, (gaps >> 8 & EVEN_BYTES) * step);
-        sums->pairs[0] = even;
-        sums->pairs[1] = odd;
-        column++;
+        uint32_t kept = column++->codes;
+        add_gaps(sums, __uqsub8(kept, codes) | __uqsub8(codes, kept), step);
     } while (++sums != end);
 }
 
-void rl_search_tile_dsp(const rl_braid *braid, const rl_tile *tile, uint32_t *keys, size_t wanted)
+static __attribute__((noinline)) void add_category(four_sums *sums, const four_sums *end,
+                                                   const four_codes *column, uint32_t codes,
+                                                   uint32_t step)
+{
+    do {
+        add_gaps(sums, __uqsub8(EACH_BYTE, column++->codes ^ codes) ^ EACH_BYTE, step);
+    } while (++sums != end);
+}
+
+void rl_search_tile(const rl_braid *braid, const rl_query *query, const rl_tile *tile,
+                    uint32_t *keys, uint32_t limit)
 {
     four_sums sums[RL_TILE_ROWS / WORD_ROWS];
     size_t words = (tile->rows + WORD_ROWS - 1u) / WORD_ROWS,
            extra = words * WORD_ROWS - tile->rows;
-    for (four_sums *each = sums; each != sums + words; each++) {
+    four_sums *end = sums + words, *each = sums;
+    do {
         each->pairs[0] = each->pairs[1] = 0;
-    }
-    const uint8_t *column = tile->table + tile->slot - extra;
-    for (size_t j = 0; j < braid->features; j++, column += tile->stride) {
-        uint32_t step = rl_step_of(braid, tile, j);
-        if (step) {
-            add_feature(sums, sums + words, (const four_codes *)column, braid->codes[j] * EACH_BYTE,
-                        step, rl_is_nominal(&braid->frames[j]));
+    } while (++each != end);
+    const uint8_t *column = query->table + tile->slot - extra;
+    for (size_t j = 0; j < braid->features; j++, column += query->stride) {
+        uint32_t step = rl_step_of(braid, query, j), codes = rl_code_sought(query, j) * EACH_BYTE;
+        if (step && rl_is_nominal(&braid->frames[j])) {
+            add_category(sums, end, (const four_codes *)column, codes, step * RL_MISMATCH);
+        } else if (step) {
+            add_number(sums, end, (const four_codes *)column, codes, step);
         }
     }
-    uint32_t limit = tile->limit;
-    for (size_t word = 0; word < words; word++) {
-        const uint32_t *pairs = sums[word].pairs, limits = limit << 16 | limit;
-        if (!(__uqsub16(limits, pairs[0]) | __uqsub16(limits, pairs[1]))) {
+    for (each = sums; each != end; each++) {
+        uint32_t limits = limit << 16 | limit;
+        if (!(__uqsub16(limits, each->pairs[0]) | __uqsub16(limits, each->pairs[1]))) {
             continue;
         }
+        size_t row = (size_t)(each - sums) * WORD_ROWS - extra;
+        RL_UNROLLED
         for (size_t k = 0; k < WORD_ROWS; k++) {
-            size_t row = word * WORD_ROWS + k - extra;
-            uint32_t sum = sums[word].halves[HALF_OF_ROW >> 4u * k & 3u];
-            if (sum < limit && row < tile->rows) {
-                rl_insert_key(keys, wanted, rl_key_of(tile, row, sum));
-                limit = rl_lesser(limit, keys[wanted - 1u] >> 16);
+            uint32_t sum = each->halves[HALF_OF_ROW >> 4u * k & 3u];
+            if (sum < limit && row + k < tile->rows) {
+                limit = rl_offer_row(query, tile, keys, row + k, sum);
             }
         }
     }

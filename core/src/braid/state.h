@@ -49,7 +49,8 @@ enum {
     RL_ALARM,
     RL_ROW_SKIPPING,
     RL_GATE,
-    RL_QUANTILES
+    RL_QUANTILES,
+    RL_SLEEP
 };
 
 /* Only for measuring what the parts are worth: a bit for each that is to be left out. */
@@ -140,6 +141,8 @@ typedef struct {
     float continuity;   /* From 0 to 1: how far the row continues the newest one. */
     float variety;      /* The share of all that was taught whose classes are still coming. */
     float usual_weight; /* Of the rows before this one. */
+    bool calm;          /* As in effort.h. */
+    bool lacks_class;   /* Some class is absent, if only in part. */
     /* The lesson. Its weight is relative to the usual one, and 0 when only predicting. */
     float weight;
     uint16_t label;

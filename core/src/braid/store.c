@@ -1,6 +1,6 @@
 #include "store.h"
 
-#include "metric.h"
+#include "search.h"
 
 /* A row enters a full store as in reservoir sampling, but with at least this chance, so that the
  * sample follows its class... */
@@ -32,13 +32,21 @@
 #define SMOOTH_COUNT 4u
 #define LENT_SCATTER 200u
 
+float rl_class_row_weight(const rl_braid *braid, size_t label)
+{
+    return rl_share_of(braid, label) * (float)rl_memory_of(braid)->held /
+           (float)rl_class_of(braid, label)->stored;
+}
+
+float rl_doubted_weight(const rl_braid *braid)
+{
+    return rl_is_taught_in_turn(braid) ? IN_TURN_DOUBTED_WEIGHT : DOUBTED_WEIGHT;
+}
+
 float rl_stored_weight(const rl_braid *braid, size_t slot)
 {
-    uint16_t label = rl_stored_label(braid, slot);
-    float rows = rl_share_of(braid, label) * (float)rl_memory_of(braid)->held;
-    float doubted = rl_is_taught_in_turn(braid) ? IN_TURN_DOUBTED_WEIGHT : DOUBTED_WEIGHT;
-    return (rl_stored_counts(braid)[slot] ? rows : rows * doubted) /
-           (float)rl_class_of(braid, label)->stored;
+    float weight = rl_class_row_weight(braid, rl_stored_label(braid, slot));
+    return rl_stored_counts(braid)[slot] ? weight : weight * rl_doubted_weight(braid);
 }
 
 /* One at random, of a class that has a stored row. */
@@ -89,6 +97,18 @@ static size_t nearest_of_its_class(const rl_braid *braid, size_t slot)
     uint32_t least = UINT32_MAX;
     const uint8_t *labels = rl_store_column(braid, braid->features);
     uint16_t label = rl_stored_label(braid, slot);
+    /* For a large class it is quicker to search all rows, and look among the neighbours. */
+    rl_neighbours near;
+    near.count = 0;
+    if (rl_class_of(braid, label)->stored > AMPLE_ROWS) {
+        rl_find_stored(braid, rows + slot, stride, &near);
+    }
+    for (size_t k = 0; k < near.count; k++) {
+        size_t other = (uint16_t)near.keys[k];
+        if (other != slot && rl_stored_label(braid, other) == label) {
+            return other;
+        }
+    }
     for (size_t other = 0, held = (size_t)rl_memory_of(braid)->held; other < held; other++) {
         if (rl_label_at(braid, labels + other, stride) == label && other != slot) {
             uint32_t distance =
@@ -134,7 +154,7 @@ static uint16_t judge_rows(const rl_braid *braid, const rl_findings *found)
     uint16_t twin = RL_NO_SLOT, rival = braid->label;
     uint32_t twins = 0, rivals = 0;
     for (size_t k = 0; k < found->count; k++) {
-        uint16_t slot = found->slots[k], label = rl_stored_label(braid, slot);
+        uint16_t slot = (uint16_t)found->keys[k], label = rl_stored_label(braid, slot);
         if (label == braid->label) {
             twin = twins++ ? twin : slot;
             counts[slot] = (uint8_t)rl_greater(counts[slot], 1u);
@@ -149,10 +169,10 @@ static uint16_t judge_rows(const rl_braid *braid, const rl_findings *found)
     return twin;
 }
 
-static float chance_to_enter(const rl_braid *braid, bool missed, uint16_t twin)
+static float chance_to_enter(const rl_braid *braid, bool missed, bool needed)
 {
     const rl_class_record *own = rl_class_of(braid, braid->label);
-    float least = twin == RL_NO_SLOT ? NEEDED_CHANCE : LEAST_CHANCE;
+    float least = needed ? NEEDED_CHANCE : LEAST_CHANCE;
     return rl_max((float)own->stored / (float)own->taught, least) * (missed ? 1.0f : KNOWN_CHANCE) *
            (rl_is_taught_in_turn(braid) ? IN_TURN_CHANCE : 1.0f);
 }
@@ -165,11 +185,13 @@ uint16_t rl_store_learn(const rl_braid *braid, float weight, const rl_findings *
     if (own->stored && !rl_by_chance(braid, weight / (own->weight + RL_TINY))) {
         return RL_NO_SLOT;
     }
-    size_t nearest = found->count ? found->slots[0] : 0u;
+    size_t nearest = found->count ? (uint16_t)found->keys[0] : 0u;
     rl_class_record *rival =
         found->count ? rl_class_of(braid, rl_stored_label(braid, nearest)) : own;
     bool missed = rival != own;
-    rl_note_miss(braid, missed);
+    if (found->count) {
+        rl_note_miss(braid, missed);
+    }
     uint16_t twin = judge_rows(braid, found);
     size_t slot, largest = largest_class(braid);
     bool outvoted = missed && braid->call->scores[braid->label] > SURE_SHARE &&
@@ -183,7 +205,9 @@ uint16_t rl_store_learn(const rl_braid *braid, float weight, const rl_findings *
         move_row(braid, (size_t)memory->held++, slot);
     } else if (own->stored + 1u < rl_class_of(braid, largest)->stored) {
         slot = vacate(braid, largest, true);
-    } else if (own->stored > 1u && rl_by_chance(braid, chance_to_enter(braid, missed, twin))) {
+    } else if (own->stored > 1u &&
+               rl_by_chance(braid,
+                            chance_to_enter(braid, missed, found->count && twin == RL_NO_SLOT))) {
         slot = vacate(braid, braid->label, rl_is_taught_in_turn(braid));
     } else {
         if (twin != RL_NO_SLOT || own->stored == 1u) {

@@ -18,9 +18,10 @@
 typedef struct {
     float distances[RL_SPANS]; /* Of the nearest in the window, and in the store. */
     float close;               /* In the store: a distance that few of its rows are within. */
+    bool has_news;             /* For the frames, as rl_code_row tells. */
     uint16_t age;              /* Of the former, or RL_NO_SLOT. */
-    uint16_t count;            /* Of the slots. */
-    uint16_t slots[RL_MOST_NEIGHBOURS]; /* In the store, nearest first. */
+    uint16_t count;            /* Of the keys: 0 if the store was not searched. */
+    uint32_t keys[RL_MOST_NEIGHBOURS]; /* In the store: distance, then slot; nearest first. */
 } rl_findings;
 
 static inline uint32_t rl_stored_rows(const rl_braid *braid)
@@ -45,6 +46,10 @@ RL_SHARED_INLINE uint16_t rl_stored_label(const rl_braid *braid, size_t slot)
 
 /* How many times a stored row counts, for the store to stand for all that was taught. */
 float rl_stored_weight(const rl_braid *braid, size_t slot);
+
+/* Its factors: one for a class that has stored rows, and one more for a row in doubt. */
+float rl_class_row_weight(const rl_braid *braid, size_t label);
+float rl_doubted_weight(const rl_braid *braid);
 
 /* Count the lesson's row, of this weight as given, and keep or merge it. Returns the slot of its
  * nearest of the same class, or RL_NO_SLOT. */

@@ -43,6 +43,21 @@
 #define RL_SHARED_INLINE static inline
 #endif
 
+/* For a function so small that a call, and a copy in each file, would take more flash. */
+#ifdef __GNUC__
+#define RL_TINY_INLINE static inline __attribute__((always_inline))
+#else
+#define RL_TINY_INLINE static inline
+#endif
+
+/* Where soft_float.c replaces the compiler's routines: Arm's smallest cores, and RV32 without F. */
+#if defined(__GNUC__) && !defined(__clang__) && !defined(RILLET_NO_SOFT_FLOAT) &&                  \
+    (defined(__ARM_ARCH_6M__) || defined(__ARM_ARCH_8M_BASE__) ||                                  \
+     (defined(__riscv_mul) && __riscv_xlen == 32 && !defined(__riscv_flen) &&                      \
+      !defined(__riscv_zfinx)))
+#define RL_SOFT_FLOAT
+#endif
+
 static inline uint32_t rl_pad_to_lanes(uint32_t count)
 {
     return (count + RL_LANES - 1u) & ~(uint32_t)(RL_LANES - 1u);
@@ -66,6 +81,11 @@ static inline float rl_from_bits(uint32_t bits)
     return both.value;
 }
 
+#ifdef RL_SOFT_FLOAT
+/* These also draw that file from an archive, before link-time optimisation would miss it. */
+float rl_min(float a, float b);
+float rl_max(float a, float b);
+#else
 RL_SHARED_INLINE float rl_min(float a, float b)
 {
     return a < b ? a : b;
@@ -75,6 +95,7 @@ RL_SHARED_INLINE float rl_max(float a, float b)
 {
     return a > b ? a : b;
 }
+#endif
 
 RL_SHARED_INLINE float rl_clamp(float value, float limit)
 {
@@ -93,7 +114,11 @@ static inline float rl_abs(float value)
 /* Round tiny values to 0 before they become denormal, where targets can disagree. */
 RL_SHARED_INLINE float rl_flush(float value)
 {
+#ifdef RL_SOFT_FLOAT
+    return rl_bits(value) << 1 < rl_bits(RL_TINY) << 1 ? 0.0f : value;
+#else
     return rl_abs(value) < RL_TINY ? 0.0f : value;
+#endif
 }
 
 static inline bool rl_is_finite(float value)

@@ -37,6 +37,12 @@ static inline float rl_rough_inverse_root(float value)
     return rl_from_bits(0x5F375A86u - (rl_bits(value) >> 1));
 }
 
+/* The natural logarithm within 0.06: a positive float's bits, which are linear in each octave. */
+static inline rl_wide rl_rough_ln(rl_wide value)
+{
+    return rl_to_float((rl_wide_bits(value) & 0x7FFFFFFF) - 0x3F800000) * (RL_LN_2 * 0x1p-23f);
+}
+
 /* For a value from -126 to 0. Relative error below 4e-6. */
 static inline rl_wide rl_exp2_series(rl_wide value)
 {

@@ -27,13 +27,6 @@
 #define RL_INLINE static inline
 #endif
 
-/* For a function so small that a call, and a copy in each file, would take more flash. */
-#ifdef __GNUC__
-#define RL_TINY_INLINE static inline __attribute__((always_inline))
-#else
-#define RL_TINY_INLINE static inline
-#endif
-
 /* For a short loop that takes most of a row's time, even in a build for size. */
 #if RL_WIDTH == 1 && (defined(__clang__) || __GNUC__ >= 8)
 #define RL_UNROLLED _Pragma("GCC unroll 4")

@@ -78,16 +78,13 @@ static size_t slot_of(const rl_braid *braid, const rl_neighbours *near, size_t k
 static void search(const rl_regressor *model, rl_strand_kind kind, rl_neighbours *near)
 {
     const rl_braid *braid = &model->braid;
-    rl_tile tile;
-    tile.table = model->tables[RL_ROWS];
-    tile.stride = braid->plan->window;
-    tile.head = model->window.head;
-    tile.steps = rl_metric_steps(braid, RL_RECENT);
-    tile.per_age =
-        kind == RL_LASTING_STRAND ? 0.0f : model->window.age_penalty * model->window.metric_scale;
-    rl_search(braid, &tile, model->window.held,
-              model->state->plan.budget > RL_SMALL_BUDGET ? RL_MOST_NEIGHBOURS : FEW_NEIGHBOURS,
-              near);
+    rl_query query;
+    rl_query_window(&query, braid,
+                    model->state->plan.budget > RL_SMALL_BUDGET ? RL_MOST_NEIGHBOURS
+                                                                : FEW_NEIGHBOURS);
+    query.steps = rl_metric_steps(braid, RL_RECENT);
+    query.per_octave = kind == RL_LASTING_STRAND ? 0u : rl_age_steps(&model->window);
+    rl_search(braid, &query, near);
     size_t kept = 0;
     for (size_t k = 0; k < near->count; k++) {
         near->keys[kept] = near->keys[k];
