@@ -109,7 +109,7 @@ static void consult(rl_braid *braid, rl_findings *found, bool has_lesson)
         rl_gate(braid, found);
     }
     if (studies && found->count && rl_is_learning(braid)) {
-        rl_gate_learn(braid, found);
+        rl_note_strangeness(braid, found);
     }
     /* The store must not learn from the hard rows alone. */
     found->count = store_waits && !studies ? 0u : found->count;

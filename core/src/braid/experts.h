@@ -60,7 +60,7 @@ bool rl_is_familiar(const rl_braid *braid, const rl_findings *found);
 void rl_gate(const rl_braid *braid, const rl_findings *found);
 
 /* Note how far and how strange the lesson's row is. */
-void rl_gate_learn(const rl_braid *braid, const rl_findings *found);
+void rl_note_strangeness(const rl_braid *braid, const rl_findings *found);
 
 /* No expert: note whether the mixer was wrong, and start over if errors have jumped. */
 void rl_watch_errors(const rl_braid *braid, bool wrong);

@@ -72,7 +72,7 @@ bool rl_is_familiar(const rl_braid *braid, const rl_findings *found)
            excess_of(braid, found, rl_memory_of(braid)->usual_distance + 1.0f) < 0.0f;
 }
 
-void rl_gate_learn(const rl_braid *braid, const rl_findings *found)
+void rl_note_strangeness(const rl_braid *braid, const rl_findings *found)
 {
     rl_memory *memory = rl_memory_of(braid);
     float excess = excess_of(braid, found, found->distances[RL_LASTING]);

@@ -1,5 +1,7 @@
 #include "scale.h"
 
+#include "memo.h"
+
 /* A value this many spreads away counts as missing, until one has been learned. */
 #define STRAY 1024.0f
 
@@ -239,6 +241,9 @@ uint8_t rl_code_feature(const rl_braid *braid, size_t feature)
 bool rl_code_row(const rl_braid *braid)
 {
     bool has_news = false;
+    if (rl_recall_codes(braid, &has_news)) {
+        return has_news;
+    }
     const rl_row *row = braid->call->given;
     float origins[VALUES_AT_ONCE], offsets[VALUES_AT_ONCE];
     for (size_t first = 0; first < braid->features; first += VALUES_AT_ONCE) {
@@ -256,6 +261,7 @@ bool rl_code_row(const rl_braid *braid)
             braid->codes[first + i] = code;
         }
     }
+    rl_note_codes(braid, has_news);
     return has_news;
 }
 

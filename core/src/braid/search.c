@@ -1,5 +1,6 @@
 #include "search.h"
 
+#include "memo.h"
 #include "store.h"
 
 #define ROWS_PER_NEIGHBOUR 8u
@@ -114,8 +115,16 @@ static RL_SHARED void rl_search_tile(const rl_braid *braid, const rl_query *quer
 #endif
 
 /* Newest first, so that the search can stop once age alone rules a row out. */
-static void search_tiles(const rl_braid *braid, const rl_query *query, uint32_t *keys)
+static void find_keys(const rl_braid *braid, const rl_query *query, uint32_t *keys)
 {
+    for (size_t k = 0; k < RL_MOST_NEIGHBOURS; k++) {
+        keys[k] = UINT32_MAX;
+    }
+#ifdef RL_AVX2
+    if (rl_search_avx2(braid, query, keys)) {
+        return;
+    }
+#endif
     rl_tile tile;
     rl_zero(&tile, sizeof tile);
     while (rl_next_tile(query, &tile, RL_TILE_ROWS)) {
@@ -143,14 +152,9 @@ void rl_query_window(rl_query *query, const rl_braid *braid, size_t wanted)
 
 void rl_search(const rl_braid *braid, const rl_query *query, rl_neighbours *near)
 {
-    for (size_t k = 0; k < RL_MOST_NEIGHBOURS; k++) {
-        near->keys[k] = UINT32_MAX;
-    }
-#ifdef RL_AVX2
-    if (!rl_search_avx2(braid, query, near->keys))
-#endif
-    {
-        search_tiles(braid, query, near->keys);
+    if (!rl_recall_search(braid, query, near->keys)) {
+        find_keys(braid, query, near->keys);
+        rl_note_search(braid, query, near->keys);
     }
     uint32_t limit = rl_lesser((near->keys[0] >> 16) + query->margin, UINT16_MAX);
     near->count = 0;

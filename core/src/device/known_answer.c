@@ -49,7 +49,7 @@ rillet_status rillet_known_answer(rillet_model *model, const rillet_config *conf
     }
     uint32_t classes = rl_within(config->classes, config->closed_classes ? 1u : 2u, MOST_CLASSES);
     uint32_t crc = probe_arithmetic();
-    rl_row row = {values, config->features, rl_subtract_floats};
+    rl_row row = RL_FLOATS(values, config->features);
     rl_random random;
     rl_random_seed(&random, 1);
     for (uint32_t i = 0; i < ROWS && status >= 0; i++) {

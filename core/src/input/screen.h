@@ -36,6 +36,7 @@ typedef struct {
     /* Write `count` values, from the `first`, each less its origin. */
     void (*subtract)(const void *values, size_t first, size_t count, const float *origins,
                      float *offsets);
+    struct rl_memo *memo; /* NULL, or as in braid/memo.h. */
 } rl_row;
 
 /* The arrays of all the frames follow this struct. */

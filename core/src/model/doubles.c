@@ -22,21 +22,21 @@ rillet_status rillet_predict_image_doubles(const rillet_learner *learner, const 
                                            rillet_prediction *prediction, void *scratch,
                                            size_t scratch_bytes)
 {
-    rl_row row = {rl_if_aligned(values), features, rl_subtract_doubles};
+    rl_row row = RL_DOUBLES(rl_if_aligned(values), features);
     return rl_predict_image(learner, image, &row, prediction, scratch, scratch_bytes);
 }
 
 rillet_status rillet_predict_doubles(rillet_model *model, const double *values, size_t features,
                                      rillet_prediction *prediction)
 {
-    rl_row row = {rl_if_aligned(values), features, rl_subtract_doubles};
+    rl_row row = RL_DOUBLES(rl_if_aligned(values), features);
     return rl_predict(model, &row, prediction);
 }
 
 rillet_status rillet_learn_doubles(rillet_model *model, const double *values, size_t features,
                                    uint16_t label, float weight, rillet_prediction *prediction)
 {
-    rl_row row = {rl_if_aligned(values), features, rl_subtract_doubles};
+    rl_row row = RL_DOUBLES(rl_if_aligned(values), features);
     rl_target target = {label, NULL, NULL};
     return rl_learn(model, &row, &target, weight, prediction);
 }
@@ -46,7 +46,7 @@ rillet_status rillet_learn_answered_doubles(rillet_model *model, const double *v
                                             uint16_t answer, float probability)
 {
     float overconfidence = rl_overconfidence(answer, probability, label);
-    rl_row row = {rl_if_aligned(values), features, rl_subtract_doubles};
+    rl_row row = RL_DOUBLES(rl_if_aligned(values), features);
     rl_target target = {label, NULL, &overconfidence};
     return rl_learn(model, &row, &target, weight, NULL);
 }

@@ -59,7 +59,7 @@ rillet_status rl_learn_value(rillet_model *model, const rl_row *row, const rl_ro
 rillet_status rillet_learn_value(rillet_model *model, const float *values, size_t features,
                                  float target, float weight, rillet_prediction *prediction)
 {
-    rl_row row = {values, features, rl_subtract_floats}, value = {&target, 1, rl_subtract_floats};
+    rl_row row = RL_FLOATS(values, features), value = RL_FLOATS(&target, 1);
     return rl_learn_value(model, &row, &value, weight, prediction);
 }
 
@@ -67,6 +67,6 @@ rillet_status rillet_learn_late(rillet_model *model, const float *values, size_t
                                 float target, float weight, float low, float high)
 {
     float numbers[] = {target, low, high};
-    rl_row row = {values, features, rl_subtract_floats}, value = {numbers, 3, rl_subtract_floats};
+    rl_row row = RL_FLOATS(values, features), value = RL_FLOATS(numbers, 3);
     return rl_learn_value(model, &row, &value, weight, NULL);
 }

@@ -4,8 +4,7 @@
 rillet_status rillet_learn_value_doubles(rillet_model *model, const double *values, size_t features,
                                          double target, float weight, rillet_prediction *prediction)
 {
-    rl_row row = {rl_if_aligned(values), features, rl_subtract_doubles},
-           value = {&target, 1, rl_subtract_doubles};
+    rl_row row = RL_DOUBLES(rl_if_aligned(values), features), value = RL_DOUBLES(&target, 1);
     return rl_learn_value(model, &row, &value, weight, prediction);
 }
 
@@ -13,7 +12,6 @@ rillet_status rillet_learn_late_doubles(rillet_model *model, const double *value
                                         double target, float weight, double low, double high)
 {
     double numbers[] = {target, low, high};
-    rl_row row = {rl_if_aligned(values), features, rl_subtract_doubles},
-           value = {numbers, 3, rl_subtract_doubles};
+    rl_row row = RL_DOUBLES(rl_if_aligned(values), features), value = RL_DOUBLES(numbers, 3);
     return rl_learn_value(model, &row, &value, weight, NULL);
 }

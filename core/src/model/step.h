@@ -10,6 +10,9 @@ void rl_subtract_floats(const void *row, size_t first, size_t count, const float
 void rl_subtract_doubles(const void *row, size_t first, size_t count, const float *origins,
                          float *offsets);
 
+#define RL_FLOATS(values, count) {values, count, rl_subtract_floats, NULL}
+#define RL_DOUBLES(values, count) {values, count, rl_subtract_doubles, NULL}
+
 static inline const double *rl_if_aligned(const double *values)
 {
     return (uintptr_t)values % _Alignof(double) == 0 ? values : NULL;

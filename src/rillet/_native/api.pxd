@@ -86,11 +86,6 @@ cdef extern from "rillet.h" nogil:
                                                size_t scratch_bytes)
     rillet_status rillet_predict_doubles(rillet_model *model, const double *values, size_t features,
                                          rillet_prediction *prediction)
-    rillet_status rillet_learn_doubles(rillet_model *model, const double *values, size_t features,
-                                       uint16_t label, float weight, rillet_prediction *prediction)
-    rillet_status rillet_learn_value_doubles(rillet_model *model, const double *values,
-                                             size_t features, double target, float weight,
-                                             rillet_prediction *prediction)
     rillet_status rillet_learn_answered_doubles(rillet_model *model, const double *values,
                                                 size_t features, uint16_t label, float weight,
                                                 uint16_t answer, float probability)
@@ -161,3 +156,17 @@ cdef extern from "anatomy.h" nogil:
     uint16_t category_codes(const rillet_model *model, size_t feature)
     uint32_t tree_root(const rillet_model *model)
     tree_node read_node(const rillet_model *model, uint32_t ref)
+
+cdef extern from "memo.h" nogil:
+    ctypedef struct memo:
+        double *values
+        c_bool is_fresh
+
+    rillet_status predict_noting(rillet_model *model, memo *own, size_t features,
+                                 const double *values, size_t length, rillet_prediction *prediction)
+    rillet_status learn_recalling(rillet_model *model, memo *own, size_t features,
+                                  const double *values, size_t length, uint16_t label, float weight,
+                                  rillet_prediction *prediction)
+    rillet_status learn_value_recalling(rillet_model *model, memo *own, size_t features,
+                                        const double *values, double target, float weight,
+                                        rillet_prediction *prediction)

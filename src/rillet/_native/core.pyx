@@ -148,6 +148,7 @@ cdef class Core:
     cdef object borrowed
     cdef Py_ssize_t features, room
     cdef double *row  # With room for the most terms so far. A typed view would take 700 bytes.
+    cdef memo memo
     cdef bint busy
     cdef public uint64_t rows_refused
 
@@ -189,6 +190,7 @@ cdef class Core:
 
     def __dealloc__(self):
         free(self.row)
+        free(self.memo.values)
         if self.host.model.enlarge != NULL:
             free(self.host.model.buffer)
 
@@ -214,17 +216,22 @@ cdef class Core:
             self.row[j] = values[j]
         return self.row
 
+    cdef inline int ask(self, const double *row, size_t length,
+                        rillet_prediction *prediction) except -1:
+        return check(predict_noting(self.model(), &self.memo, self.features, row, length,
+                                    prediction))
+
     def predict(self, list values):
         cdef rillet_prediction prediction = asking(NULL, 0)
         cdef const double *row = self.stage(values)
-        check(rillet_predict_doubles(self.model(), row, len(values), &prediction))
+        self.ask(row, len(values), &prediction)
         return -1 if prediction.label == RILLET_NO_LABEL else prediction.label
 
     def predict_proba(self, list values):
         cdef float probabilities[RILLET_MAX_CLASSES]
         cdef rillet_prediction prediction = asking(probabilities, RILLET_MAX_CLASSES)
         cdef const double *row = self.stage(values)
-        check(rillet_predict_doubles(self.model(), row, len(values), &prediction))
+        self.ask(row, len(values), &prediction)
         if prediction.label == RILLET_NO_LABEL:
             return []
         return [probabilities[c] for c in range(self.read_usage().classes)]
@@ -234,12 +241,12 @@ cdef class Core:
         cdef const double *row = self.stage(values)
         if shares is not None:
             prediction.shares, prediction.capacity = &shares[0], len(shares)
-        check(rillet_predict_doubles(self.model(), row, len(values), &prediction))
+        self.ask(row, len(values), &prediction)
         return prediction.score
 
     def estimate(self, list values):
         cdef rillet_prediction prediction = asking(NULL, 0)
-        check(rillet_predict_doubles(self.model(), self.stage(values), len(values), &prediction))
+        self.ask(self.stage(values), len(values), &prediction)
         return estimate_of(&prediction)
 
     def novelty(self, list values):
@@ -255,7 +262,7 @@ cdef class Core:
         self.keep_names(names, before)
         check(status)
 
-    cdef rillet_status learn_row(self, const double *row, size_t features, int32_t label,
+    cdef rillet_status learn_row(self, const double *row, size_t length, int32_t label,
                                  double weight, double answer, double probability,
                                  rillet_prediction *prediction) noexcept nogil:
         """A row with an answer is late, and leaves the prediction as it is."""
@@ -263,14 +270,14 @@ cdef class Core:
         cdef rillet_status status
         if is_refused(label):
             self.rows_refused += weight > 0
-            return rillet_learn_doubles(model, row, features, 0, 0, prediction)
+            return learn_recalling(model, &self.memo, self.features, row, length, 0, 0, prediction)
         if 0 <= answer < RILLET_MAX_CLASSES:
-            status = rillet_learn_answered_doubles(model, row, features, label,
-                                                   narrow_weight(weight), <uint16_t>answer,
-                                                   <float>probability)
+            self.memo.is_fresh = False
+            status = rillet_learn_answered_doubles(model, row, length, label, narrow_weight(weight),
+                                                   <uint16_t>answer, <float>probability)
         else:
-            status = rillet_learn_doubles(model, row, features, label, narrow_weight(weight),
-                                          prediction)
+            status = learn_recalling(model, &self.memo, self.features, row, length, label,
+                                     narrow_weight(weight), prediction)
         self.rows_refused += status == RILLET_CLASS_REFUSED
         return status
 
@@ -287,10 +294,11 @@ cdef class Core:
                                     rillet_prediction *prediction) noexcept nogil:
         """A row with the ends of an interval is late, and leaves the prediction as it is."""
         if not isnan(low):
+            self.memo.is_fresh = False
             return rillet_learn_late_doubles(&self.host.model, row, self.features, target,
                                              narrow_weight(weight), low, high)
-        return rillet_learn_value_doubles(&self.host.model, row, self.features, target,
-                                          narrow_weight(weight), prediction)
+        return learn_value_recalling(&self.host.model, &self.memo, self.features, row, target,
+                                     narrow_weight(weight), prediction)
 
     cdef keep_names(self, list names, uint64_t rows_before):
         # No bytecode runs here, so an interrupt cannot part a learned row from its names.
@@ -330,7 +338,7 @@ cdef class Core:
         cdef uint32_t size = RILLET_UNBOUNDED if budget is None else budget
         cdef rillet_model *model = self.model()
         cdef rillet_status status
-        self.host.budget = size
+        self.host.budget, self.memo.is_fresh = size, False
         status = rillet_set_budget(model, size)
         self.host.budget = self.read_usage().budget_bytes
         check(status)

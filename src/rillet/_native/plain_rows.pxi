@@ -114,8 +114,7 @@ cdef class PlainRows:
     cdef inline bint ask(self, ModelLock lock, engine, x, rillet_prediction *found) except -1:
         if not self.stage(lock, engine, x):
             return False
-        cdef Core core = <Core>engine
-        check(rillet_predict_doubles(core.model(), &self.row[0], self.width, found))
+        (<Core>engine).ask(self.row, self.width, found)
         return True
 
     cdef inline bint may_skip_lock(self, ModelLock lock, engine) noexcept:
