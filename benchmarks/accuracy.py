@@ -241,7 +241,7 @@ def other_streams(scope: Scope) -> Iterator[Row]:
 PARTS = (
     *("Neighbours in the window", "Prior", "Additive model", "Store", "Small trees", "Large trees"),
     *("Counts of terms", "Weights of terms"),
-    *("Learned distance", "Alarm", "Merging and skipping rows", "Gate", "Quantiles"),
+    *("Learned distance", "Alarm", "Merging and skipping rows", "Gate", "Quantiles", "Sleep"),
 )
 
 

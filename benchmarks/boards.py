@@ -23,7 +23,11 @@ def costs(model: NativeLearner, rows: Stream, board: str) -> Row:
     assert report["identical"], report
     counts = report["instructions_per_row"]
     sizes = {key: report[key] for key in (*QUOTED, "static_ram_bytes")}
-    return sizes | {"mean_instructions": round(counts["mean"]), "worst_row": counts["max"]}
+    return sizes | {
+        "mean_instructions": round(counts["mean"]),
+        "worst_row": counts["max"],
+        "predicting": round(report["instructions_per_prediction"]["mean"]),
+    }
 
 
 def pump_readings(categories: bool, max_rows: int | None) -> Stream:

@@ -1,6 +1,7 @@
 """The emulated boards compute exactly what the host does."""
 
 import dataclasses
+from itertools import groupby
 import json
 from pathlib import Path
 
@@ -144,10 +145,16 @@ def test_instructions_are_counted_as_the_emulator_s_trace_counts_them(tmp_path):
     with emulation_on(traced, rillet.NaiveBayes(), stream, budget=2048, doubles=False) as emulation:
         emulation.run(stream)
         functions = [line.split()[-1] for line in trace.read_text().splitlines()]
-        counted = emulation.report()["instructions_per_row"]["mean"]
-    inside, total = False, 0
-    for function in functions:
-        inside = function == "rillet_learn" or (inside and not function.startswith("teach_rows"))
-        total += inside
+        report = emulation.report()
+
+    def traced_calls(name):
+        """The instructions of each call from the harness."""
+        runs = groupby(functions, lambda function: function.startswith("teach_rows"))
+        calls = (list(run) for in_harness, run in runs if not in_harness)
+        return [len(call) for call in calls if call[0] == name]
+
     # The count also has the few instructions that make the call.
-    assert 0 <= counted - total / rows < 25
+    learned, predicted = traced_calls("rillet_learn"), traced_calls("rillet_predict")
+    assert len(learned) == rows
+    assert 0 <= report["instructions_per_row"]["mean"] - sum(learned) / rows < 25
+    assert 0 <= report["instructions_per_prediction"]["mean"] - predicted[0] < 25

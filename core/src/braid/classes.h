@@ -24,6 +24,7 @@ typedef struct {
     float mass;                            /* Of all the classes' rows, by weight. */
     float repeats;                         /* How often of late a label was the one before. */
     float usual_distance;                  /* From a row to its nearest in the store. */
+    float usual_close;                     /* The same for the `close` distance of the findings. */
     float strangeness_square, strangeness; /* The gate's variance and mean. */
     float bonuses[RL_EXPERTS];             /* To their weights, if a row continues the newest. */
     rl_class_record classes[];

@@ -7,13 +7,14 @@
 
 /* One feature is reviewed in this many rows. */
 #define REVIEW_ROWS 64u
-#define CALM_REVIEW_ROWS 256u
+#define CALM_REVIEW_ROWS 256u /* After the first rounds of all the features. */
+#define FIRST_ROUNDS 4u
 #define HURRIED_ROWS 3u
 
 /* A class may be taught in a few rows, and not come again. So all features are reviewed at its
  * first, second, fourth... row, up to this one. */
 #define LAST_MILESTONE 512u
-#define FIRST_MILESTONES 4u
+#define FIRST_MILESTONES 16u
 #define FEW_CLASSES 64u
 #define FAIR_SHARE 0.25f /* Of an even one. */
 
@@ -30,10 +31,10 @@ static size_t whose_turn(const rl_braid *braid, uint32_t rows_ago)
 {
     bool capped = braid->call->header->options.max_work;
     uint32_t beat = braid->call->screen->rows - capped * rows_ago,
-             features = (uint32_t)braid->features;
-    uint32_t rows = capped && beat < REVIEW_ROWS * features ? HURRIED_ROWS
-                    : braid->calm                           ? CALM_REVIEW_ROWS
-                                                            : REVIEW_ROWS;
+             features = (uint32_t)braid->features, round = REVIEW_ROWS * features;
+    uint32_t rows = capped && beat < round                       ? HURRIED_ROWS
+                    : braid->calm && beat > FIRST_ROUNDS * round ? CALM_REVIEW_ROWS
+                                                                 : REVIEW_ROWS;
     return (size_t)(beat % rows ? features : beat / rows % features);
 }
 

@@ -14,8 +14,6 @@
  * second. */
 #define LONGEST_STEP 1.0f
 #define SHORT_STEP 0.7f
-/* Before the store is searched, that distance is taken to be so many usual ones to its nearest. */
-#define USUAL_CLOSE 1.6f
 
 /* Where classes came mixed and most have stopped, those that go on are likelier than their share.
  * They get at most these odds, and the others keep this part of theirs. */
@@ -54,8 +52,7 @@ bool rl_gate_begin(rl_braid *braid)
     if (!braid->calm) {
         return false;
     }
-    float usual = rl_memory_of(braid)->usual_distance;
-    braid->continuity = rl_continuity(braid, USUAL_CLOSE * usual + 1.0f);
+    braid->continuity = rl_continuity(braid, rl_memory_of(braid)->usual_close + 1.0f);
     return !braid->lacks_class || braid->continuity >= 1.0f;
 }
 
@@ -79,6 +76,7 @@ void rl_note_strangeness(const rl_braid *braid, const rl_findings *found)
     float rate =
         rl_rate(rl_rows_so_far(braid) - 1u, USUAL_ROWS / rl_chore_rows(braid, RL_STORE_CHORE));
     rl_blend(&memory->usual_distance, found->distances[RL_LASTING], rate);
+    rl_blend(&memory->usual_close, found->close, rate);
     rl_blend(&memory->strangeness, excess + memory->strangeness, rate);
     rl_blend(&memory->strangeness_square, excess * excess, rate);
 }

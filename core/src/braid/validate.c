@@ -112,7 +112,7 @@ static bool store_is_valid(const rl_braid *braid)
     uint32_t counted = 0;
     bool valid =
         memory->held <= braid->plan->store &&
-        rl_all_within(&memory->mass, 4, 0.0f, LARGEST_SQUARE) &&
+        rl_all_within(&memory->mass, 5, 0.0f, LARGEST_SQUARE) &&
         rl_all_within(&memory->strangeness, 1u + RL_EXPERTS, -WIDEST_SCALE, WIDEST_SCALE) &&
         rl_is_zero(rl_lasting_scores(braid), rl_class_scratch_floats(braid->plan->classes) * 2u);
     for (size_t c = 0; valid && c < rl_greater(braid->plan->classes, 2u); c++) {

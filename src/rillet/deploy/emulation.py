@@ -60,6 +60,9 @@ class _Tally:
     worst_row: int | None = None
     window_instructions: int = 0
     most_window_instructions: int = 0
+    predictions: int = 0
+    predicting_instructions: int = 0
+    most_predicting_instructions: int = 0
 
 
 class _Samples:
@@ -151,6 +154,7 @@ class Emulation(Sink):
         reply = self._firmware.teach(before.board_image, before.board_ring, lessons)
         results, of_windows = reply.results, reply.results["window_instructions"]
         counts = results["instructions"] + of_windows
+        alone = (results["predicting_instructions"] + of_windows)[::PREDICTION_ROWS]
         differs = _answers_differ(results, outcomes[0], has_shares=self._precision == np.float32)
         if self._samples:
             differs |= results["window_digest"] != _digests(step.tested.values.astype(np.float32))
@@ -171,6 +175,10 @@ class Emulation(Sink):
             worst_row=before.rows + int(counts.argmax()) + 1 if is_worst else before.worst_row,
             window_instructions=before.window_instructions + int(of_windows.sum(dtype=np.uint64)),
             most_window_instructions=max(before.most_window_instructions, int(of_windows.max())),
+            predictions=before.predictions + len(alone),
+            predicting_instructions=before.predicting_instructions
+            + int(alone.sum(dtype=np.uint64)),
+            most_predicting_instructions=max(before.most_predicting_instructions, int(alone.max())),
         )
 
     def report(self) -> dict[str, Any]:
@@ -209,6 +217,10 @@ class Emulation(Sink):
                 "mean": tally.instructions / max(tally.rows, 1),
                 "max": tally.most_instructions,
                 "max_at_row": tally.worst_row,
+            },
+            "instructions_per_prediction": {
+                "mean": tally.predicting_instructions / max(tally.predictions, 1),
+                "max": tally.most_predicting_instructions,
             },
             "front_end": front_end if device.front_end else None,
         }

@@ -30,14 +30,14 @@ _USUAL_CALLS = ("rillet_adopt", "rillet_predict")
 _SIGNAL_CALLS = ("rillet_signal_start", "rillet_signal_push")
 
 # These follow harness.c.
-PREDICTION_ROWS = 16
+PREDICTION_ROWS = 17
 _TEACH, _SAVE, _REBOOT = range(3)
 _RESULT = np.dtype(
     [
         (name, "<u4")
         for name in (
             *("label", "answer_digest", "shares_digest", "instructions"),
-            *("window_digest", "window_instructions"),
+            *("window_digest", "window_instructions", "predicting_instructions"),
         )
     ]
 )

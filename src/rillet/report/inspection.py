@@ -146,6 +146,9 @@ def emulation_lines(report: Mapping[str, Any]) -> Iterator[str]:
         if report["rows"]
         else "no row",
     }
+    if report["rows"]:
+        alone = report["instructions_per_prediction"]["mean"]
+        facts["Predicting"] = f"{alone:,.0f} a {row}, without learning it"
     rows = f"rows of {report['values']}"
     if front_end := report["front_end"]:
         rows = "windows from raw samples"

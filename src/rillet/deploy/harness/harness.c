@@ -9,8 +9,9 @@
 
 #define PAINT 0xA5C3E1F0u
 
-/* One row of floats in this many is also predicted apart, in both ways, with its shares. */
-#define PREDICTION_ROWS 16u
+/* One row in this many is also predicted apart: alone, and if of floats in both ways with its
+ * shares. It is a prime, so that it falls in step with no stream's hours or days. */
+#define PREDICTION_ROWS 17u
 
 enum {
     OPEN = 1,
@@ -53,7 +54,7 @@ typedef struct {
 
 typedef struct {
     uint32_t label, answer_digest, shares_digest, instructions;
-    uint32_t window_digest, window_instructions;
+    uint32_t window_digest, window_instructions, predicting_instructions;
 } result;
 
 typedef struct {
@@ -216,6 +217,19 @@ static const void *read_row(bench *b, const lesson *given, uint32_t idle, result
 }
 #endif
 
+static inline __attribute__((always_inline))
+uint32_t count_prediction(bench *b, const void *values, size_t length,
+                          rillet_prediction *prediction, uint32_t idle)
+{
+    bool narrow = b->asked.value_bytes == sizeof(float);
+    uint32_t ticks = board_ticks();
+    rillet_status status = narrow ? rillet_predict(&b->model, values, length, prediction)
+                                  : rillet_predict_doubles(&b->model, values, length, prediction);
+    ticks = board_ticks() - ticks;
+    require(status >= 0);
+    return board_instructions(ticks - idle);
+}
+
 static __attribute__((noinline)) void teach_rows(bench *b)
 {
     size_t features = model_config.features;
@@ -237,9 +251,14 @@ static __attribute__((noinline)) void teach_rows(bench *b)
         transfer(READ, b->in, &truth, TARGET_BYTES(b));
         transfer(READ, b->in, &given, sizeof given);
         got.shares_digest = got.window_digest = got.window_instructions = 0;
+        got.predicting_instructions = 0;
         const void *values = read_row(b, &given, idle, &got);
         size_t length = ROW_LENGTH(&given);
         rillet_get_usage(&b->model, &usage);
+        prediction.shares = NULL;
+        if (i % PREDICTION_ROWS == 0) {
+            got.predicting_instructions = count_prediction(b, values, length, &prediction, idle);
+        }
         if (i % PREDICTION_ROWS == 0 && narrow) {
             prediction.shares = b->shares;
             require(rillet_predict(&b->model, values, length, &prediction) >= 0);

@@ -60,7 +60,9 @@ STATE_2 = np.dtype(
 FRAME_1 = np.dtype([("centre", "<f4"), ("word", "<u4")])
 FRAME_2 = np.dtype([("origin", "<f4"), ("gain", "<u2"), ("anchors", "u1"), ("history", "u1")])
 NODE = np.dtype([("kind", "u1"), ("code", "u1"), ("feature", "<u2"), ("rest", "<u4")])
-_MEMORY_FLOATS = _fields("<f4", "mass repeats usual_distance strangeness_square strangeness")
+_MEMORY_FLOATS = _fields(
+    "<f4", "mass repeats usual_distance usual_close strangeness_square strangeness"
+)
 MEMORY = np.dtype([*_fields("<u2", "held softness"), *_MEMORY_FLOATS, ("bonuses", "<f4", 6)])
 CLASS = np.dtype(
     _fields("<f4", "rows weight usual_gap doubt") + _fields("<u2", "gap taught stored misses")
