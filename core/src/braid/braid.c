@@ -83,6 +83,7 @@ static bool consult_store_last(rl_braid *braid, rl_findings *found, bool studies
 
 static void consult(rl_braid *braid, rl_findings *found, bool has_lesson)
 {
+    braid->calm = rl_is_calm(braid);
     found->has_news = rl_code_row(braid);
     found->has_news |= rl_hide_clocks(braid);
     found->count = 0;
@@ -121,7 +122,6 @@ static void predict(const rl_call *call)
     rl_findings found;
     rl_braid_open(&braid, call);
     if (braid.state->held) {
-        braid.calm = rl_is_calm(&braid);
         consult(&braid, &found, false);
         rl_soften(&braid, NULL);
     } else {
@@ -197,7 +197,6 @@ static void learn(rl_call *call, const rl_target *target, float weight)
     braid.label = target->label;
     rl_weigh_lesson(&braid, weight);
     rl_findings found;
-    braid.calm = rl_is_calm(&braid);
     braid.weight = rl_review_takes_row(&braid) ? 0.0f : braid.weight;
     consult(&braid, &found, true);
     bool young = rl_is_milestone(&braid);

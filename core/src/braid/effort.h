@@ -10,7 +10,7 @@
 typedef enum {
     RL_STORE_CHORE,  /* Search the store, and teach it what its nearest rows say. */
     RL_METRIC_CHORE, /* Step the weights of the window's metric. */
-    RL_CLOCK_CHORE   /* See whether features only rise. */
+    RL_WATCH_CHORE   /* See whether a feature only rises, or is crowded. */
 } rl_chore;
 
 bool rl_is_calm(const rl_braid *braid);

@@ -7,17 +7,16 @@
 
 /* One feature is reviewed in this many rows. */
 #define REVIEW_ROWS 64u
-#define CALM_REVIEW_ROWS 256u /* After the first rounds of all the features. */
-#define FIRST_ROUNDS 4u
 #define HURRIED_ROWS 3u
 
 /* A class may be taught in a few rows, and not come again. So all features are reviewed at its
  * first, second, fourth... row, up to this one. */
 #define LAST_MILESTONE 512u
-#define FIRST_MILESTONES 16u
+#define FIRST_MILESTONES 4u
 #define FEW_CLASSES 64u
 #define FAIR_SHARE 0.25f /* Of an even one. */
 
+#define LEAST_SAMPLE 32u
 #define JITTER_CODES 4
 
 static bool is_power_of_two(uint32_t count)
@@ -31,10 +30,8 @@ static size_t whose_turn(const rl_braid *braid, uint32_t rows_ago)
 {
     bool capped = braid->call->header->options.max_work;
     uint32_t beat = braid->call->screen->rows - capped * rows_ago,
-             features = (uint32_t)braid->features, round = REVIEW_ROWS * features;
-    uint32_t rows = capped && beat < round                       ? HURRIED_ROWS
-                    : braid->calm && beat > FIRST_ROUNDS * round ? CALM_REVIEW_ROWS
-                                                                 : REVIEW_ROWS;
+             features = (uint32_t)braid->features;
+    uint32_t rows = capped && beat < REVIEW_ROWS * features ? HURRIED_ROWS : REVIEW_ROWS;
     return (size_t)(beat % rows ? features : beat / rows % features);
 }
 
@@ -58,15 +55,38 @@ bool rl_is_milestone(const rl_braid *braid)
     return !braid->call->header->options.max_work && row <= last && is_power_of_two(row);
 }
 
+/* A feature's code in a stored row, which changes with each lesson and each draw. */
+static uint8_t stored_code(const rl_braid *braid, size_t feature, uint32_t draw)
+{
+    uint32_t hash = (braid->call->screen->rows + (draw << 12)) * RL_GOLDEN_RATIO;
+    return rl_store_column(braid, feature)[(hash >> 16) * rl_stored_rows(braid) >> 16];
+}
+
+/* A value that shares its level with two rows at random, and has no anchor there, may need one.
+ * So a scale that hides differences need not wait for its turn. */
+static bool seems_crowded(const rl_braid *braid, size_t feature)
+{
+    uint8_t code = braid->codes[feature];
+    if (!braid->plan->quantiles || braid->call->header->options.max_work ||
+        rl_stored_rows(braid) < LEAST_SAMPLE || code == RL_MISSING_CODE ||
+        code != stored_code(braid, feature, 1) || code != stored_code(braid, feature, 2)) {
+        return false;
+    }
+    rl_scale_view scale;
+    rl_scale_open(&scale, braid, feature);
+    float spreads;
+    rl_level_of(&scale, rl_read_value(braid->call, feature, scale.origin), &spreads);
+    return spreads > 0.0f;
+}
+
 /* A little jitter costs a clock some rises, but is no fall. */
 static void watch_for_clock(const rl_braid *braid, size_t feature)
 {
     uint8_t *history = &braid->frames[feature].history;
-    uint32_t rises = 0, stored = rl_stored_rows(braid);
-    if (stored && (*history & RL_FALLS) != RL_FALLS) {
+    uint32_t rises = 0;
+    if (rl_stored_rows(braid) && (*history & RL_FALLS) != RL_FALLS) {
         int code = braid->codes[feature], before = rl_column(braid, feature)[braid->state->head];
-        int earlier =
-            rl_store_column(braid, feature)[braid->call->screen->rows * RL_GOLDEN_RATIO % stored];
+        int earlier = stored_code(braid, feature, 0);
         rises = *history & RL_RISES;
         if (earlier != RL_MISSING_CODE && code + JITTER_CODES < earlier) {
             *history = (uint8_t)(*history + RL_FALL);
@@ -86,9 +106,9 @@ static void follow_number(const rl_braid *braid, size_t feature, bool young, boo
     if (stray && frame->gain && !rl_is_clock(frame)) {
         frame->history |= RL_HAS_STRAYED;
     }
+    due = due || !frame->gain || (watches && seems_crowded(braid, feature));
     if (!frame->gain) {
         rl_scale_start(braid, feature);
-        due = true;
     } else if (due) {
         rl_review_scale(braid, feature, braid->plan->quantiles, young);
     }
@@ -103,7 +123,7 @@ static void follow_number(const rl_braid *braid, size_t feature, bool young, boo
 void rl_follow_row(const rl_braid *braid, bool young, bool has_news)
 {
     size_t turn = whose_turn(braid, 0);
-    bool watches = rl_is_due(braid, RL_CLOCK_CHORE);
+    bool watches = rl_is_due(braid, RL_WATCH_CHORE);
     if (!young && !has_news && !watches && turn == braid->features) {
         return;
     }
