@@ -17,7 +17,8 @@
 #define IDLE_FACTOR 4u
 #define IDLE_WEIGHT 0.2f
 
-/* ...and later again, if it has had these rows since an alarm and has not come to lead. */
+/* ...and a small one later again, if the grove has had these rows since an alarm and does not lead.
+ * Large trees are rare enough, and must be there to outlive the concept. */
 #define PROVING_ROWS 2000u
 #define CALM_FACTOR 3u
 #define LEADING_WEIGHT 0.6f
@@ -125,7 +126,8 @@ static bool is_due(const rl_braid *braid, size_t grove, uint32_t waited)
              wait = rl_greater(rows / RENEWAL_DIVISOR, LEAST_WAIT);
     float weight = braid->state->expert_weights[RL_SMALL_TREES + grove].weight;
     wait *= weight < IDLE_WEIGHT ? IDLE_FACTOR : 1u;
-    wait *= weight < LEADING_WEIGHT && braid->state->calm_rows > PROVING_ROWS ? CALM_FACTOR : 1u;
+    bool trails = weight < LEADING_WEIGHT && braid->state->calm_rows > PROVING_ROWS;
+    wait *= trails && grove == RL_SMALL_GROVE ? CALM_FACTOR : 1u;
     return rows >= (grove == RL_SMALL_GROVE ? LEAST_SMALL_ROWS : LEAST_LARGE_ROWS) &&
            waited >= wait;
 }
