@@ -22,31 +22,35 @@ typedef union {
 
 RL_TINY_INLINE void add_gaps(four_sums *sums, uint32_t gaps, uint32_t step)
 {
-    uint32_t even = sums->pairs[0], odd = sums->pairs[1];
+    uint32_t even = sums->pairs[0], odd = sums->pairs[1], odd_gaps;
+    /* GCC would shift first. */
+    __asm__("uxtb16 %0, %1, ror #8" : "=r"(odd_gaps) : "r"(gaps));
     even = __uqadd16(even, (gaps & EVEN_BYTES) * step);
-    odd = __uqadd16(odd, (gaps >> 8 & EVEN_BYTES) * step);
+    odd = __uqadd16(odd, odd_gaps * step);
     sums->pairs[0] = even;
     sums->pairs[1] = odd;
 }
 
-/* Inlined, these would run out of registers. */
-static __attribute__((noinline)) void add_number(four_sums *sums, const four_sums *end,
+/* Inlined, these would run out of registers. Backwards, each load also steps its pointer. */
+static __attribute__((noinline)) void add_number(const four_sums *sums, four_sums *end,
                                                  const four_codes *column, uint32_t codes,
                                                  uint32_t step)
 {
+    column += end - sums;
     do {
-        uint32_t kept = column++->codes;
-        add_gaps(sums, __uqsub8(kept, codes) | __uqsub8(codes, kept), step);
-    } while (++sums != end);
+        uint32_t kept = (--column)->codes;
+        add_gaps(--end, __uqsub8(kept, codes) | __uqsub8(codes, kept), step);
+    } while (end != sums);
 }
 
-static __attribute__((noinline)) void add_category(four_sums *sums, const four_sums *end,
+static __attribute__((noinline)) void add_category(const four_sums *sums, four_sums *end,
                                                    const four_codes *column, uint32_t codes,
                                                    uint32_t step)
 {
+    column += end - sums;
     do {
-        add_gaps(sums, __uqsub8(EACH_BYTE, column++->codes ^ codes) ^ EACH_BYTE, step);
-    } while (++sums != end);
+        add_gaps(--end, __uqsub8(EACH_BYTE, (--column)->codes ^ codes) ^ EACH_BYTE, step);
+    } while (end != sums);
 }
 
 void rl_search_tile(const rl_braid *braid, const rl_query *query, const rl_tile *tile,
