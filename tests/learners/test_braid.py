@@ -8,6 +8,7 @@ from hypothesis import given, settings
 import rillet
 from rillet import Braid
 from rillet.learners.anatomy import describe_model
+from rillet.learners.registry import DEFAULT_LEARNER
 from rillet.model.model import runner_of
 
 
@@ -30,7 +31,7 @@ def board(rows):
 
 @pytest.mark.parametrize("no_budget", [None, "none"])
 def test_it_is_the_default_and_takes_no_budget_as_8_mib(no_budget):
-    assert rillet.learners.registry.DEFAULT_LEARNER == "braid"
+    assert DEFAULT_LEARNER == "braid"
     model = Braid(budget=no_budget)
     model.learn_many(*two_blobs(100))
     assert model.resource_usage().budget_bytes == 8 * 2**20
@@ -161,15 +162,17 @@ def test_more_budget_buys_accuracy_on_a_long_steady_stream():
 
 
 def test_a_concept_that_returns_is_remembered():
-    def comeback(concepts):
+    def comeback(concepts, first_seed):
         model = Braid(budget="1MiB")
-        for seed, concept in enumerate(concepts):
+        for seed, concept in enumerate(concepts, first_seed):
             X = np.random.default_rng(seed).random((10_000, 4))
             y = (X @ np.eye(4)[concept] * 12).astype(int) % 2 ^ (X[:, 3] > 0.5)
             hits = model.test_then_train(X, y) == y
         return hits[:1000].mean()
 
-    assert comeback([0, 1, 0]) > comeback([2, 1, 0]) + 0.1
+    known, new = ([comeback(cs, seed) for seed in (0, 3, 6)] for cs in ([0, 1, 0], [2, 1, 0]))
+    assert np.mean(known) > np.mean(new) + 0.1
+    assert min(known) > 0.85
 
 
 def test_a_new_budget_keeps_what_it_can():

@@ -72,7 +72,7 @@ static inline bool rl_recall_search(const rl_braid *braid, const rl_query *query
         rl_noted_search *noted = &memo->noted[i];
         const rl_query *own = &noted->query;
         if (own->table == query->table && own->steps == query->steps && own->head == query->head &&
-            own->rows == query->rows && own->per_octave == query->per_octave) {
+            own->rows == query->rows && own->per_age == query->per_age) {
             rl_copy_bytes(keys, noted->keys, sizeof noted->keys);
             noted->query.table = NULL;
             return true;

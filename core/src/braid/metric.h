@@ -25,9 +25,6 @@
 #define RL_LEAST_AGE_PENALTY 0.02f
 #define RL_MOST_AGE_PENALTY 20.0f
 
-/* No vote falls further. */
-#define RL_MOST_OCTAVES 40ul
-
 typedef struct {
     size_t count;
     uint32_t keys[RL_MOST_NEIGHBOURS]; /* Distance, then age, in 16 bits each; nearest first. */
@@ -57,33 +54,6 @@ static inline float rl_age_term(uint32_t age)
 {
     return (float)(int32_t)(rl_bits((float)(int32_t)(age + 32u)) - rl_bits(32.0f)) *
            (RL_LN_2 * 0x1p-23f);
-}
-
-/* Octaves, as rl_vote_of takes them. */
-static inline uint32_t rl_fall_per_step(float octaves)
-{
-    return (uint32_t)(int32_t)rl_min(octaves * 0x1p16f + 0.5f, 0x1p16f);
-}
-
-/* A neighbour's vote, if the nearest has 1. It is linear within each octave, like a float's bits.
- */
-static inline float rl_vote_of(const uint32_t *keys, size_t k, uint32_t fall)
-{
-    uint32_t octaves = ((keys[k] >> 16) - (keys[0] >> 16)) * fall;
-    return rl_from_bits(rl_bits(1.0f) - (rl_lesser(octaves, RL_MOST_OCTAVES << 16) << 7));
-}
-
-static inline void rl_share_out(const rl_braid *braid, rl_neighbours *near)
-{
-    uint32_t fall = rl_fall_per_step((1.0f / RL_LN_2) / braid->state->metric_scale);
-    float total = RL_TINY;
-    for (size_t k = 0; k < near->count; k++) {
-        total += near->shares[k] = rl_vote_of(near->keys, k, fall);
-    }
-    total = 1.0f / total;
-    for (size_t k = 0; k < near->count; k++) {
-        near->shares[k] *= total;
-    }
 }
 
 /* Weigh all features the same. */

@@ -18,6 +18,36 @@
 #define WIDEST_DISTANCES 1.5f
 #define ROWS_PER_CLOSE_ONE 100u
 
+/* No vote falls further. */
+#define MOST_OCTAVES 40u
+
+/* Octaves, as vote_of takes them. */
+static uint32_t fall_per_step(float octaves)
+{
+    return (uint32_t)(int32_t)rl_min(octaves * 0x1p16f + 0.5f, 0x1p16f);
+}
+
+/* A neighbour's vote, if the nearest has 1. It is linear within each octave, like a float's bits.
+ */
+static float vote_of(const uint32_t *keys, size_t k, uint32_t fall)
+{
+    uint32_t octaves = ((keys[k] >> 16) - (keys[0] >> 16)) * fall;
+    return rl_from_bits(rl_bits(1.0f) - (rl_lesser(octaves, (uint32_t)MOST_OCTAVES << 16) << 7));
+}
+
+static void share_out(const rl_braid *braid, rl_neighbours *near)
+{
+    uint32_t fall = fall_per_step((1.0f / RL_LN_2) / braid->state->metric_scale);
+    float total = RL_TINY;
+    for (size_t k = 0; k < near->count; k++) {
+        total += near->shares[k] = vote_of(near->keys, k, fall);
+    }
+    total = 1.0f / total;
+    for (size_t k = 0; k < near->count; k++) {
+        near->shares[k] *= total;
+    }
+}
+
 static float *blank_votes(const rl_braid *braid)
 {
     rl_fill_lanes(braid->call->spare, (size_t)rl_pad_to_lanes((uint32_t)braid->classes), 0.0f);
@@ -30,7 +60,7 @@ void rl_consult_window(rl_braid *braid, rl_findings *found)
     rl_find_recent(braid, near);
     found->age = near->count ? (uint16_t)near->keys[0] : RL_NO_SLOT;
     found->distances[RL_RECENT] = (float)(near->keys[0] >> 16) / braid->state->metric_scale;
-    rl_share_out(braid, near);
+    share_out(braid, near);
     float *votes = blank_votes(braid);
     for (size_t k = 0; k < near->count; k++) {
         votes[rl_label_in(braid, rl_slot(braid, near->keys[k] & UINT16_MAX))] += near->shares[k];
@@ -75,10 +105,10 @@ void rl_hear_store(rl_braid *braid, const rl_findings *found)
         rl_is_taught_in_turn(braid)
             ? rl_max(IN_TURN_OCTAVES * rl_root((float)braid->features), OCTAVES_PER_DISTANCE)
             : OCTAVES_PER_DISTANCE;
-    uint32_t fall = rl_fall_per_step(octaves / width);
+    uint32_t fall = fall_per_step(octaves / width);
     for (size_t k = 0; k < found->count; k++) {
         uint16_t slot = (uint16_t)found->keys[k];
-        float vote = rl_vote_of(found->keys, k, fall);
+        float vote = vote_of(found->keys, k, fall);
         votes[rl_stored_label(braid, slot)] +=
             rl_stored_counts(braid)[slot] ? vote : vote * rl_doubted_weight(braid);
     }

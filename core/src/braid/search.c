@@ -16,25 +16,18 @@
 #define LEAST_SHARE 0.125f
 #define LEAST_REACH 512u
 
-#define FIRST_OCTAVE 5u
-#define FIRST_OCTAVE_ROWS ((uint32_t)1 << FIRST_OCTAVE)
+#define FIRST_TILE_ROWS 32u
 
 bool rl_next_tile(const rl_query *query, rl_tile *tile, uint32_t most)
 {
     tile->age += (uint32_t)tile->rows;
     uint32_t slot = (uint32_t)query->head + tile->age, stride = (uint32_t)query->stride;
     tile->slot = (size_t)(slot < stride ? slot : slot - stride);
-    most = rl_lesser(rl_lesser(query->rows - tile->age, stride - (uint32_t)tile->slot), most);
-    if (query->per_octave) {
-        uint32_t count = tile->age + FIRST_OCTAVE_ROWS;
-        tile->octave = rl_greater(tile->octave, FIRST_OCTAVE);
-        tile->octave += count >> tile->octave >> 1;
-        tile->along = count - ((uint32_t)1 << tile->octave);
-        tile->base = query->per_octave * (tile->octave - FIRST_OCTAVE);
-        most = rl_lesser(count - 2u * tile->along, most);
-    }
-    tile->rows = (size_t)most;
-    return most > 0;
+    /* Age may soon rule the rest out, so the first tiles are short. */
+    most = rl_bits(query->per_age) ? rl_lesser(tile->age + FIRST_TILE_ROWS, most) : most;
+    tile->rows =
+        (size_t)rl_lesser(rl_lesser(query->rows - tile->age, stride - (uint32_t)tile->slot), most);
+    return tile->rows > 0;
 }
 
 /* What a row's whole distance must be below, as the keys stand. */
@@ -44,12 +37,12 @@ RL_TINY_INLINE uint32_t farthest(const rl_query *query, const uint32_t *keys)
     return last < behind ? last : behind;
 }
 
-RL_SHARED uint32_t rl_offer_row(const rl_query *query, const rl_tile *tile, uint32_t *keys,
-                                size_t row, uint32_t distance)
+RL_SHARED uint32_t rl_offer_row(const rl_query *query, uint32_t *keys, uint32_t age,
+                                uint32_t distance)
 {
-    uint32_t aged = rl_steps_for_age(query, tile, row), *place = keys + query->wanted - 1u;
+    uint32_t aged = rl_steps_for_age(query, age), *place = keys + query->wanted - 1u;
     if (distance + aged < *place >> 16) {
-        uint32_t key = (distance + aged) << 16 | (tile->age + (uint32_t)row);
+        uint32_t key = (distance + aged) << 16 | age;
         for (; place != keys && place[-1] > key; place--) {
             *place = place[-1];
         }
@@ -108,7 +101,7 @@ static RL_SHARED void rl_search_tile(const rl_braid *braid, const rl_query *quer
     }
     for (size_t i = 0, rows = tile->rows; i < rows; i++) {
         if (sums[i] < limit) {
-            limit = rl_offer_row(query, tile, keys, i, sums[i]);
+            limit = rl_offer_row(query, keys, tile->age + (uint32_t)i, sums[i]);
         }
     }
 }
@@ -125,10 +118,9 @@ static void find_keys(const rl_braid *braid, const rl_query *query, uint32_t *ke
         return;
     }
 #endif
-    rl_tile tile;
-    rl_zero(&tile, sizeof tile);
+    rl_tile tile = {0, 0, 0};
     while (rl_next_tile(query, &tile, RL_TILE_ROWS)) {
-        uint32_t aged = rl_steps_for_age(query, &tile, 0), limit = farthest(query, keys);
+        uint32_t aged = rl_steps_for_age(query, tile.age), limit = farthest(query, keys);
         if (aged >= limit) {
             break;
         }
@@ -146,7 +138,7 @@ void rl_query_window(rl_query *query, const rl_braid *braid, size_t wanted)
     query->head = braid->state->head;
     query->rows = braid->state->held;
     query->wanted = wanted;
-    query->per_octave = 0;
+    query->per_age = 0.0f;
     query->margin = UINT16_MAX;
 }
 
@@ -161,16 +153,6 @@ void rl_search(const rl_braid *braid, const rl_query *query, rl_neighbours *near
     for (size_t k = 0; k < query->wanted; k++) {
         near->count += near->keys[k] >> 16 < limit;
     }
-}
-
-static uint32_t whole_steps(float steps)
-{
-    return (uint32_t)(int32_t)rl_min(steps + 0.5f, (float)UINT16_MAX);
-}
-
-uint32_t rl_age_steps(const rl_braid_state *state)
-{
-    return whole_steps(state->age_penalty * state->metric_scale * RL_LN_2);
 }
 
 /* Old rows are worth their time only if the neighbours have weight, and age counts for little. */
@@ -194,8 +176,9 @@ void rl_find_recent(const rl_braid *braid, rl_neighbours *near)
     rl_query_window(&query, braid, (size_t)wanted);
     query.steps = rl_metric_steps(braid, RL_RECENT);
     query.rows = rl_lesser(query.rows, useful_reach(braid));
-    query.per_octave = rl_age_steps(braid->state);
-    query.margin = whole_steps(MARGIN * braid->state->metric_scale + 1.0f);
+    float scale = braid->state->metric_scale;
+    query.per_age = braid->state->age_penalty * scale;
+    query.margin = 1u + (uint32_t)(int32_t)rl_min(MARGIN * scale, (float)UINT16_MAX);
     rl_search(braid, &query, near);
 }
 

@@ -15,8 +15,8 @@ typedef struct {
     size_t stride, head; /* The latter is the slot of age 0. */
     uint32_t rows;       /* The newest so many are searched. */
     size_t wanted;
-    uint32_t per_octave; /* Steps for each doubling of the age plus 32. */
-    uint32_t margin;     /* A row that is this many steps behind the nearest is no neighbour. */
+    float per_age;   /* Steps for each unit of the age term. */
+    uint32_t margin; /* A row that is this many steps behind the nearest is no neighbour. */
 } rl_query;
 
 /* For the call's row, in all of the window, by no metric and with no regard to age. */
@@ -29,26 +29,21 @@ void rl_search(const rl_braid *braid, const rl_query *query, rl_neighbours *near
 void rl_find_recent(const rl_braid *braid, rl_neighbours *near);
 void rl_find_stored(const rl_braid *braid, const uint8_t *codes, size_t apart, rl_neighbours *near);
 
-/* The window's `per_octave`. */
-uint32_t rl_age_steps(const rl_braid_state *state);
-
 /* The rest is for the kernels, which all find the same neighbours. */
 
-/* Rows that lie side by side, and within one octave of age. */
+/* Rows that lie side by side. */
 typedef struct {
     uint32_t age; /* Of the first. */
     size_t slot, rows;
-    uint32_t octave, along; /* The highest bit of the first's age plus 32, and the other bits. */
-    uint32_t base;          /* Steps for the whole octaves. */
 } rl_tile;
 
 /* Move a tile, which starts as zeros, on to at most so many more rows. False if there are none. */
 bool rl_next_tile(const rl_query *query, rl_tile *tile, uint32_t most);
 
-/* What a row's age adds to its distance. */
-RL_TINY_INLINE uint32_t rl_steps_for_age(const rl_query *query, const rl_tile *tile, size_t row)
+/* What a row's age adds to its distance. Bits are the quicker to test without floating point. */
+RL_TINY_INLINE uint32_t rl_steps_for_age(const rl_query *query, uint32_t age)
 {
-    return tile->base + (query->per_octave * (tile->along + (uint32_t)row) >> tile->octave);
+    return rl_bits(query->per_age) ? (uint32_t)(int32_t)(query->per_age * rl_age_term(age)) : 0u;
 }
 
 RL_TINY_INLINE uint8_t rl_code_sought(const rl_query *query, size_t feature)
@@ -67,10 +62,9 @@ RL_TINY_INLINE uint32_t rl_step_of(const rl_braid *braid, const rl_query *query,
                                        : 0u;
 }
 
-/* Sort a row in among the keys, given the distance of its features. Returns what that of a later
- * row of the tile must be below. */
-uint32_t rl_offer_row(const rl_query *query, const rl_tile *tile, uint32_t *keys, size_t row,
-                      uint32_t distance);
+/* Sort a row in among the keys, given the distance of its features. Returns what that of an older
+ * row must be below. */
+uint32_t rl_offer_row(const rl_query *query, uint32_t *keys, uint32_t age, uint32_t distance);
 
 #ifdef RL_DSP
 #define RL_TILE_ROWS 96u

@@ -97,20 +97,29 @@ static inline __m256i each_half(uint32_t value)
     return _mm256_set1_epi16((short)rl_lesser(value, UINT16_MAX));
 }
 
-/* rl_steps_for_age for 16 of a tile's rows, which are as far as can be if they lie past its end. */
-static inline __m256i steps_for_ages(const rl_query *query, const rl_tile *tile, size_t first)
+/* rl_steps_for_age for 4 rows from this age, and the 4 that are 16 older. */
+static inline __m256i steps_for_ages(const rl_query *query, uint32_t age)
 {
-    __m256i rows =
-        _mm256_add_epi16(_mm256_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23),
-                         _mm256_set1_epi16((short)first));
-    __m256i beyond = _mm256_cmpgt_epi16(rows, _mm256_set1_epi16((short)(tile->rows - 1u)));
-    if (!query->per_octave) {
+    __m256i counts = _mm256_add_epi32(_mm256_setr_epi32(32, 33, 34, 35, 48, 49, 50, 51),
+                                      _mm256_set1_epi32((int)age));
+    __m256i octaves = _mm256_sub_epi32(_mm256_castps_si256(_mm256_cvtepi32_ps(counts)),
+                                       _mm256_set1_epi32((int)rl_bits(32.0f)));
+    __m256 terms = _mm256_cvtepi32_ps(octaves) * (RL_LN_2 * 0x1p-23f);
+    return _mm256_cvttps_epi32(terms * query->per_age);
+}
+
+/* Half of a vector's sums before any feature. Rows past the tile's end are as far as can be. */
+static inline __m256i first_sums(const rl_query *query, const rl_tile *tile, size_t first)
+{
+    __m256i beyond = _mm256_cmpgt_epi16(
+        _mm256_setr_epi16(1, 2, 3, 4, 5, 6, 7, 8, 17, 18, 19, 20, 21, 22, 23, 24),
+        _mm256_set1_epi16((short)(tile->rows - first)));
+    if (query->per_age == 0.0f) {
         return beyond;
     }
-    __m256i along = _mm256_sll_epi16(_mm256_add_epi16(rows, each_half(tile->along)),
-                                     _mm_cvtsi32_si128(16 - (int)tile->octave));
-    return _mm256_adds_epu16(_mm256_or_si256(each_half(tile->base), beyond),
-                             _mm256_mulhi_epu16(along, each_half(query->per_octave)));
+    uint32_t age = tile->age + (uint32_t)first;
+    return beyond |
+           _mm256_packus_epi32(steps_for_ages(query, age), steps_for_ages(query, age + 4u));
 }
 
 RL_INLINE void measure(const weighed_list *list, const rl_query *query, const rl_tile *tile,
@@ -118,8 +127,8 @@ RL_INLINE void measure(const weighed_list *list, const rl_query *query, const rl
 {
     row_sums sums[VECTORS_AT_ONCE];
     for (size_t v = 0; v < vectors; v++) {
-        sums[v].front = steps_for_ages(query, tile, first + v * VECTOR_ROWS);
-        sums[v].back = steps_for_ages(query, tile, first + v * VECTOR_ROWS + 8u);
+        sums[v].front = first_sums(query, tile, first + v * VECTOR_ROWS);
+        sums[v].back = first_sums(query, tile, first + v * VECTOR_ROWS + 8u);
     }
     add_features(list, false, query->table + tile->slot + first, sums, vectors);
     add_features(list, true, query->table + tile->slot + first, sums, vectors);
@@ -221,7 +230,7 @@ static void select_rows(const rl_query *query, measured *found, uint32_t *keys)
 
 static bool is_too_old(const rl_query *query, const rl_tile *tile, const row_sums *least)
 {
-    uint32_t aged = rl_steps_for_age(query, tile, 0);
+    uint32_t aged = rl_steps_for_age(query, tile->age);
     return aged && (aged > margin_bound(query, least) ||
                     (size_t)__builtin_popcount(rows_within(least, aged)) >= query->wanted);
 }
@@ -235,7 +244,7 @@ bool rl_search_avx2(const rl_braid *braid, const rl_query *query, uint32_t *keys
     measured found;
     found.count = 0;
     found.least.front = found.least.back = each_half(UINT16_MAX);
-    rl_tile tile = {0};
+    rl_tile tile = {0, 0, 0};
     const uint32_t most = HELD_VECTORS / 4u * VECTOR_ROWS, at_once = VECTORS_AT_ONCE * VECTOR_ROWS;
     while (rl_next_tile(query, &tile, most) && !is_too_old(query, &tile, &found.least)) {
         if (found.count * VECTOR_ROWS + tile.rows > HELD_VECTORS * VECTOR_ROWS) {

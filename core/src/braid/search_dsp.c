@@ -82,7 +82,7 @@ void rl_search_tile(const rl_braid *braid, const rl_query *query, const rl_tile 
         for (size_t k = 0; k < WORD_ROWS; k++) {
             uint32_t sum = each->halves[HALF_OF_ROW >> 4u * k & 3u];
             if (sum < limit && row + k < tile->rows) {
-                limit = rl_offer_row(query, tile, keys, row + k, sum);
+                limit = rl_offer_row(query, keys, tile->age + (uint32_t)(row + k), sum);
             }
         }
     }

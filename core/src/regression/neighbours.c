@@ -17,6 +17,7 @@
 #define HEEDING_PARTS 4u
 
 #define FIRST_AGE_PENALTY 0.25f
+#define LEAST_EXPONENT -40.0f
 
 /* A neighbour's target counts only within so many units of what the nearest three agree on. */
 #define FARTHEST 8.0f
@@ -75,6 +76,22 @@ static size_t slot_of(const rl_braid *braid, const rl_neighbours *near, size_t k
     return rl_slot(braid, near->keys[k] & UINT16_MAX);
 }
 
+/* A softmax of the distances. */
+static void share_out(const rl_braid *braid, rl_neighbours *near)
+{
+    float octaves_per_step = -1.0f / (RL_LN_2 * braid->state->metric_scale);
+    for (size_t k = 0; k < RL_MOST_NEIGHBOURS; k++) {
+        uint32_t behind = k < near->count ? (near->keys[k] >> 16) - (near->keys[0] >> 16) : 0u;
+        near->shares[k] = rl_max((float)behind * octaves_per_step, LEAST_EXPONENT);
+    }
+    RL_EACH_WIDE (k, near->count) {
+        rl_store(near->shares + k, rl_wide_exp2(rl_load(near->shares + k)));
+    }
+    if (near->count) {
+        rl_scale(near->shares, near->count, 1.0f / rl_sum(near->shares, near->count));
+    }
+}
+
 static void search(const rl_regressor *model, rl_strand_kind kind, rl_neighbours *near)
 {
     const rl_braid *braid = &model->braid;
@@ -83,7 +100,8 @@ static void search(const rl_regressor *model, rl_strand_kind kind, rl_neighbours
                     model->state->plan.budget > RL_SMALL_BUDGET ? RL_MOST_NEIGHBOURS
                                                                 : FEW_NEIGHBOURS);
     query.steps = rl_metric_steps(braid, RL_RECENT);
-    query.per_octave = kind == RL_LASTING_STRAND ? 0u : rl_age_steps(&model->window);
+    query.per_age =
+        kind == RL_LASTING_STRAND ? 0.0f : model->window.age_penalty * model->window.metric_scale;
     rl_search(braid, &query, near);
     size_t kept = 0;
     for (size_t k = 0; k < near->count; k++) {
@@ -92,7 +110,7 @@ static void search(const rl_regressor *model, rl_strand_kind kind, rl_neighbours
                 (near->keys[k] & UINT16_MAX) + TWIN_ROWS - model->age > 2u * TWIN_ROWS;
     }
     near->count = kept;
-    rl_share_out(braid, near);
+    share_out(braid, near);
 }
 
 /* Gives their weighted mean. A far target counts only if the nearest three all have one. */
