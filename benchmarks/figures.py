@@ -125,11 +125,16 @@ def events() -> Lines:
 
 
 def boards() -> Lines:
-    yield "Learner", "Flash", "Stack", "Instructions a row", "Worst row", "On a Cortex-M0"
+    yield "Learner", "Flash", "Stack", "A row", "Worst row", "Predicting", "M0: a row", "Predicting"
     for name in ("braid", "arf", "ht", "naive-bayes"):
         m4, m0, _ = read("boards", learner=name, categories=True)
         costs = _commas(m4, "flash_bytes", "stack_bytes", "mean_instructions", "worst_row")
-        yield f"`{name}`", *costs, *_commas(m0, "mean_instructions")
+        yield (
+            f"`{name}`",
+            *costs,
+            *_commas(m4, "predicting"),
+            *_commas(m0, "mean_instructions", "predicting"),
+        )
 
 
 def max_work() -> Lines:

@@ -73,8 +73,11 @@ clang-linking := -no-pie
 neon-linking := -static
 neon-runner := qemu-aarch64
 
-identical: $(COMPARED:%=$(BUILD)/%.hash)
-	@grep -q . $< && for other in $^; do cmp $< $$other || exit 1; done && echo "ok $@"
+identical: $(COMPARED:%=$(BUILD)/%.hash) run-native_search
+	@grep -q . $< && for other in $(filter %.hash,$^); do cmp $< $$other || exit 1; done && echo "ok $@"
+
+$(BUILD)/native_search: tests/test_search.c $(call objects,native) $(HEADERS)
+	@$(native) $(FLAGS) $(filter-out %.h,$^) -o $@
 
 $(BUILD)/%.hash: tests/test_models.c $$(call objects,$$*) $(HEADERS)
 	@$($*) $($*-linking) $(FLAGS) $(filter-out %.h,$^) -lm -o $(BUILD)/$*/models

@@ -284,3 +284,17 @@ def test_a_cap_on_the_work_leaves_out_the_dear_parts():
 def test_a_bad_cap_is_named(value):
     with pytest.raises(rillet.RilletError, match="max_work"):
         Braid(max_work=value)
+
+
+@pytest.mark.parametrize(("features", "budget"), [(6, "8KiB"), (6, "128KiB"), (400, "128KiB")])
+def test_a_calm_mix_of_easy_classes_does_not_hide_an_absent_one(features, budget):
+    random = np.random.default_rng(0)
+    places = np.zeros((3, features))
+    places[1, 0::3] = places[2, 1::3] = 20 / np.sqrt(features)
+    y = np.r_[random.integers(3, size=300), random.integers(2, size=5000)]
+    model = Braid(budget=budget)
+    model.learn_many(random.normal(places[y]), y)
+    truth = np.arange(600) % 3
+    hits = model.predict_many(random.normal(places[truth])) == truth
+    assert hits[truth == 2].mean() > 0.9
+    assert hits.mean() > 0.95
