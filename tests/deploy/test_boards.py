@@ -1,8 +1,8 @@
 """The emulated boards compute exactly what the host does."""
 
 import dataclasses
-from itertools import groupby
 import json
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
