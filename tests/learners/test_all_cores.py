@@ -99,15 +99,15 @@ def test_a_forked_process_predicts_too(cores):
 @pytest.mark.parametrize(
     ("command", "most"),
     [
-        ("predict rain.csv --model m --proba --novelty", 4),
-        ("evaluate rain.csv --model m --json --jobs 3", 3),
-        ("evaluate rain.csv --test rain.csv --json --seed 1 --seed 2 --jobs 4", 2),
+        ("predict rows.csv --model m --proba --novelty", 4),
+        ("evaluate rows.csv --model m --json --jobs 3", 3),
+        ("evaluate rows.csv --test rows.csv --json --seed 1 --seed 2 --jobs 4", 2),
     ],
 )
-def test_the_commands_share_the_cores_among_their_models(
-    command, most, rillet, rain, cores, monkeypatch
-):
-    rillet("learn", rain, "--model", "m")
+def test_the_commands_share_the_cores_among_their_models(command, most, rillet, cores, monkeypatch):
+    # The cores are counted only for a batch that takes a while.
+    rillet("streams", "write", "rbf-moderate", "rows.csv", "--max-rows", "20000")
+    rillet("learn", "rows.csv", "--model", "m", "--max-rows", "3000")
     cores(4)
     monkeypatch.setattr("rillet.cli.service.usable_cores", lambda: 4)
     asked = []
