@@ -42,3 +42,15 @@ def test_no_prediction_changes_what_is_learned(learner, budget):
         asked.learn_one(x, *y)
         unasked.learn_one(x, *y)
     assert asked.state_bytes() == unasked.state_bytes()
+
+
+@pytest.mark.parametrize("budget", [2048, 8192])
+def test_nor_does_one_whose_class_makes_the_store_give_way(budget):
+    y = np.arange(4000) // 1000
+    X = np.random.default_rng(0).normal(size=(4000, 4)) + y[:, None]
+    asked, unasked = rillet.Braid(budget=budget), rillet.Braid(budget=budget)
+    for x, label in zip(X, y, strict=True):
+        asked.predict_one(x)
+        asked.learn_one(x, label)
+    unasked.learn_many(X, y)
+    assert asked.state_bytes() == unasked.state_bytes()

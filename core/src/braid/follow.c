@@ -12,9 +12,7 @@
 /* A class may be taught in a few rows, and not come again. So all features are reviewed at its
  * first, second, fourth... row, up to this one. */
 #define LAST_MILESTONE 512u
-#define FIRST_MILESTONES 4u
 #define FEW_CLASSES 64u
-#define FAIR_SHARE 0.25f /* Of an even one. */
 
 #define LEAST_SAMPLE 32u
 #define JITTER_CODES 4
@@ -42,17 +40,9 @@ bool rl_review_takes_row(const rl_braid *braid)
 
 bool rl_is_milestone(const rl_braid *braid)
 {
-    uint32_t row = rl_rows_so_far(braid), last = LAST_MILESTONE;
-    if (braid->plan->store) {
-        uint32_t taught = rl_class_of(braid, braid->label)->taught + (uint32_t)1;
-        /* Classes that come mixed would reach their milestones together, and one review serves. */
-        bool shared = taught > FIRST_MILESTONES && !braid->lacks_class &&
-                      rl_labels_are_mixed(braid) &&
-                      rl_share_of(braid, braid->label) * (float)braid->classes > FAIR_SHARE;
-        last = shared ? LAST_MILESTONE * rl_lesser((uint32_t)braid->classes, FEW_CLASSES) : last;
-        row = shared ? row : taught;
-    }
-    return !braid->call->header->options.max_work && row <= last && is_power_of_two(row);
+    uint32_t row = braid->plan->store ? rl_class_of(braid, braid->label)->taught + (uint32_t)1
+                                      : rl_rows_so_far(braid);
+    return !braid->call->header->options.max_work && row <= LAST_MILESTONE && is_power_of_two(row);
 }
 
 /* A feature's code in a stored row, which changes with each lesson and each draw. */

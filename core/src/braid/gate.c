@@ -27,6 +27,10 @@
 #define LEAST_VARIANCE 0.001f
 #define USUAL_ROWS 256u
 
+/* A row whose nearest in the window is older may be from a part of the stream that has moved on,
+ * though it is no further than usual. */
+#define FAMILIAR_AGE 64u
+
 /* After an alarm all rows are strange, and the store is out of date. */
 #define UNSETTLED_ROWS 256u
 
@@ -66,7 +70,8 @@ static float excess_of(const rl_braid *braid, const rl_findings *found, float la
 bool rl_is_familiar(const rl_braid *braid, const rl_findings *found)
 {
     return braid->continuity >= 1.0f ||
-           excess_of(braid, found, rl_memory_of(braid)->usual_distance + 1.0f) < 0.0f;
+           (found->age < FAMILIAR_AGE &&
+            excess_of(braid, found, rl_memory_of(braid)->usual_distance + 1.0f) < 0.0f);
 }
 
 void rl_note_strangeness(const rl_braid *braid, const rl_findings *found)

@@ -15,7 +15,7 @@ typedef struct {
     uint32_t keys[RL_MOST_NEIGHBOURS];
 } rl_noted_search;
 
-/* A learner begins a lesson by answering as it did before, and so uses up all that was noted. */
+/* A learner answers a lesson's row as it did before, which uses up all that was noted. */
 typedef struct rl_memo {
     bool is_noting, has_codes, has_news;
     uint16_t classes;
@@ -71,8 +71,9 @@ static inline bool rl_recall_search(const rl_braid *braid, const rl_query *query
     for (size_t i = 0; memo && !memo->is_noting && i < memo->searches; i++) {
         rl_noted_search *noted = &memo->noted[i];
         const rl_query *own = &noted->query;
-        if (own->table == query->table && own->steps == query->steps && own->head == query->head &&
-            own->rows == query->rows && own->per_age == query->per_age) {
+        if (own->codes == query->codes && own->table == query->table &&
+            own->steps == query->steps && own->head == query->head && own->rows == query->rows &&
+            own->per_age == query->per_age) {
             rl_copy_bytes(keys, noted->keys, sizeof noted->keys);
             noted->query.table = NULL;
             return true;

@@ -85,7 +85,7 @@ void rl_move_scale(const rl_braid *braid, size_t feature, float origin, float of
 /* Whether a cap on the work leaves the experts no time to learn from this row. It is still kept. */
 bool rl_review_takes_row(const rl_braid *braid);
 
-/* Whether the lesson is a row of a `young` class or stream at which all features are reviewed. */
+/* Whether the lesson is a row of a `young` class at which all features are reviewed. */
 bool rl_is_milestone(const rl_braid *braid);
 
 /* Let the frames follow the lesson's row, and leave its codes whole, ready to be kept. */

@@ -227,7 +227,7 @@ float rl_max(float a, float b)
     return is_less(rl_bits(b), rl_bits(a)) ? a : b;
 }
 
-/* The names that the compiler calls. They are weak, so an SDK's own routines come first. */
+/* The names that the compiler calls. They serve the whole program, unless an object has its own. */
 #define HELPER __attribute__((weak, used))
 #define ALIAS(name, own, ...) HELPER __attribute__((alias(#own))) uint32_t name(__VA_ARGS__)
 #define COMPARISON(name, answer)                                                                   \
