@@ -90,6 +90,8 @@ class JsonLinesSource(TextSource):
         is_open = is_live and options.columns.features is None and not options.serves_model
         self._tells_of_keys = options.serves_model and not (options.columns.id or options.stored.id)
         self._open_lines = SAMPLE_ROWS if is_open else 0
+        given, stored = options.columns, options.stored
+        self._kept = [name for name in (*given.keep, given.id, *stored.keep, stored.id) if name]
         super().__init__(reader, options, guessed_header=False)
 
     def _parse(self, reader: TextReader) -> Iterator[Piece]:
@@ -106,7 +108,8 @@ class JsonLinesSource(TextSource):
                 return
             lines = range(line, reader.line)
             is_large = len(lines) >= _FEWEST_QUICK_ROWS
-            if schema and is_large and (table := _read_quickly(block, lines, schema, most)):
+            table = _read_quickly(block, lines, schema, most) if schema and is_large else None
+            if table and not any(_respells(table, at, block) for at in finder.present(self._kept)):
                 yield table
                 continue
             rows = (
@@ -279,6 +282,16 @@ def _may_be_rounded(column: Any) -> bool:
     """A long whole number among fractions may be a label, and needs all its digits."""
     is_float = isinstance(column, np.ndarray) and column.dtype.kind == "f"
     return is_float and bool((np.abs(column) >= 2.0**53).any())
+
+
+def _respells(table: Table, position: int, block: str) -> bool:
+    """Whether a 7 in this column may have become 7.0, which a kept column would show."""
+    column = table.columns[position]
+    if not (isinstance(column, np.ndarray) and column.dtype.kind == "f"):
+        return False
+    # Only the key's last letters, since others may be escaped.
+    ending = re.split(r"\W", table.names[position], flags=re.ASCII)[-1]
+    return bool(re.search(rf'{ending}"\s*:\s*-?\d+\s*[,}}]', block))
 
 
 def _object(text: str) -> Row:
