@@ -148,7 +148,7 @@ def test_a_kept_cell_is_spelled_alike_in_every_block(
     written = [*cells] * 1000
     rows = (row.format(cell, n % 7, n % 2) for n, cell in enumerate(written))
     (tmp_path / name).write_text(header + "".join(rows))
-    rillet("learn", name, "--model", "m", "--learner", "ht", "--ignore", "who")
+    rillet("learn", name, "--model", "m", "--learner", "ht", "--ignore", "who", "--target", "y")
     done = rillet("predict", name, "--model", "m", "--keep", "who", "--output", "jsonl")
     kept = [json.loads(line)["who"] for line in done.out.splitlines()]
     assert list(map(repr, kept)) == [repr(cells[cell]) for cell in written]
