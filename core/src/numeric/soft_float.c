@@ -1,6 +1,6 @@
 /* Float arithmetic for 32-bit processors that have none, in place of GCC's routines, which are
- * written for any format and take two or three times as long. Every result is the one that
- * IEEE 754 prescribes, and so the host's. */
+ * written for any format and are slower. Every result is the one that IEEE 754 prescribes, and so
+ * the host's. */
 #include "fp.h"
 
 #ifdef RL_SOFT_FLOAT
