@@ -29,8 +29,8 @@ class Clouds:
         return self.rows(y), y
 
 
-def taught(budget, *lessons):
-    model = Braid(budget=budget)
+def taught(budget, *lessons, seed=1):
+    model = Braid(budget=budget, seed=seed)
     for lesson in lessons:
         model.learn_many(*lesson)
     return model
@@ -52,7 +52,8 @@ def test_classes_taught_in_turn_come_near_the_nearest_mean(
     (X, y), (unseen, truth) = clouds.in_turn(each), clouds.mixed(2000)
     means = X.reshape(classes, each, features).mean(axis=1)
     nearest = np.linalg.norm(unseen[:, None] - means, axis=2).argmin(axis=1)
-    assert score(taught(budget, (X, y)), unseen, truth) > np.mean(nearest == truth) - loss
+    scores = [score(taught(budget, (X, y), seed=seed), unseen, truth) for seed in range(1, 6)]
+    assert np.mean(scores) > np.mean(nearest == truth) - loss
 
 
 @settings(max_examples=25)

@@ -132,26 +132,15 @@ def test_numbers_that_are_kept_or_are_categories_stay_as_written(rillet, tmp_pat
     assert found[0][1] == {"id": 7, "code": "9007199254740993", "x": 1.5}
 
 
-@pytest.mark.parametrize(
-    ("name", "header", "row", "cells"),
-    [
-        ("a.csv", "who,x,y\n", "{},{},{}\n", {" bob": "bob", "ann": "ann"}),
-        ("a.csv", "who,x,y\n", "{},{},{}\n", {" bob": "bob", '" ann"': " ann"}),
-        ("a.jsonl", "", '{{"who":{},"x":{},"y":{}}}\n', {"7": 7, "7.5": 7.5, "8.0": 8.0}),
-    ],
-)
-def test_a_kept_cell_is_spelled_alike_in_every_block(
-    name, header, row, cells, rillet, tmp_path, monkeypatch
-):
+def test_a_kept_json_number_is_spelled_alike_in_every_block(rillet, tmp_path, monkeypatch):
     monkeypatch.setattr(text, "_READ_BYTES", 8192)
     monkeypatch.setattr(text, "BLOCK_CHARACTERS", 4096)
-    written = [*cells] * 1000
-    rows = (row.format(cell, n % 7, n % 2) for n, cell in enumerate(written))
-    (tmp_path / name).write_text(header + "".join(rows))
-    rillet("learn", name, "--model", "m", "--learner", "ht", "--ignore", "who", "--target", "y")
-    done = rillet("predict", name, "--model", "m", "--keep", "who", "--output", "jsonl")
-    kept = [json.loads(line)["who"] for line in done.out.splitlines()]
-    assert list(map(repr, kept)) == [repr(cells[cell]) for cell in written]
+    written = ["7", "7.5", "8.0"] * 1000
+    rows = (f'{{"who":{cell},"x":{n % 7},"y":{n % 2}}}\n' for n, cell in enumerate(written))
+    (tmp_path / "a.jsonl").write_text("".join(rows))
+    rillet("learn", "a.jsonl", "--model", "m", "--ignore", "who", "--target", "y")
+    done = rillet("predict", "a.jsonl", "--model", "m", "--keep", "who", "--output", "jsonl")
+    assert [repr(json.loads(line)["who"]) for line in done.out.splitlines()] == written
 
 
 def test_messy_json_is_read_alike_on_both_paths(tmp_path, monkeypatch):

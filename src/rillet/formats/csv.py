@@ -253,14 +253,8 @@ class RowParser:
         may_be_blank = has_quotes or all(columns[at].null_count for at in numeric)
         if may_be_blank and re.search(rf"\n{blank}\n", "\n" + block):
             return None
-        texts = [at for at in range(len(columns)) if at not in numeric]
-        for at in texts if " " in block else ():
-            # The csv module drops the spaces before a field, but not those inside its quotes.
-            if pc.any(pc.starts_with(columns[at], " ")).as_py():
-                if has_quotes:
-                    return None
-                columns[at] = pc.ascii_ltrim(columns[at], " ")
-        return None if any(_has_a_long_field(columns[at]) for at in texts) else columns[margin:end]
+        texts = (each for at, each in enumerate(columns) if at not in numeric)
+        return None if any(map(_has_a_long_field, texts)) else columns[margin:end]
 
     def _checked(self, line: int, fields: list[str] | BadRow) -> list[str] | BadRow:
         if isinstance(fields, BadRow):
