@@ -47,6 +47,7 @@ def learn_on_avr(model, rows, labels, later_budget, folder):
         f"static const uint32_t ROWS[][MODEL_FEATURES + 1] PROGMEM = {{{{{'},{'.join(table)}}}}};\n"
     )
     gcc = ["avr-gcc", "-mmcu=atmega1284p", "-Os", "-Wall", "-Wextra", "-Werror"]
+    gcc += ["-ffunction-sections", "-Wl,--gc-sections"]  # As the manual advises.
     own = [Path(__file__).with_name("avr.c"), *(folder / "src").glob("*.c")]
     run(*gcc, "-I.", "-Isrc", *own, *core_objects(folder, *gcc), "-o", "avr.elf", cwd=folder)
     command = ["simavr", "-m", "atmega1284p", "-f", "16000000", folder / "avr.elf"]
