@@ -127,9 +127,10 @@ typedef enum {
     RL_TABLES = RL_ORDER_TABLE + RL_GROVES
 } rl_braid_table;
 
-/* What one call sees of a model. */
+/* What one call sees of a model. rl_zero takes whole words, which an 8-bit compiler would not pad
+ * this to. */
 typedef struct {
-    const rl_call *call;
+    _Alignas(void *) _Alignas(4) const rl_call *call;
     rl_braid_state *state;
     const rl_braid_plan *plan;
     rl_code_frame *frames;
