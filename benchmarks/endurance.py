@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
 from statistics import median
@@ -16,12 +17,15 @@ from benchmarks.speed import per_row_in_turns
 from benchmarks.tables import Row, Scope, percent, table
 from rillet.learners.device_images import model_from_image
 from rillet.learners.native import NativeLearner
-from rillet.learners.registry import LEARNERS
+from rillet.learners.registry import DEFAULT_LEARNERS, LEARNERS, NATIVE_LEARNERS
 from rillet.streams.stream import reader_of
 
 ROWS = 10_000_000
 BUDGET = "32KiB"
-GROWING = [name for name in LEARNERS if name not in ("braid", "naive-bayes")]
+CLASSIC = [name for name in LEARNERS if name != "braid"]
+GROWING = [name for name in CLASSIC if name != "naive-bayes"]
+# Unlike any size or offset, so that the row counters can be found in an image by their value.
+FIRST_ROWS = 4_999
 
 
 @table
@@ -93,12 +97,12 @@ def shrinking(scope: Scope) -> Iterator[Row]:
             }
 
 
-def _with_counters_at(count: int, learner: str, stream: str) -> NativeLearner:
-    # Unlike any size or offset, so that the counters can be found in the image by their value.
-    model, first_rows = LEARNERS[learner](budget=BUDGET), 4_999
-    rillet.evaluate(model, stream, max_rows=first_rows)
+def _with_counters_at(count: int, model: NativeLearner) -> NativeLearner:
+    assert model.rows_learned == FIRST_ROWS
     words = np.frombuffer(model.state_bytes(), "<u4").copy()
-    words[words == first_rows] = count
+    counters = np.flatnonzero(words == FIRST_ROWS)
+    # The regressor's own count, between the two that all learners have, stops at 2^24.
+    words[counters[[0, -1]] if isinstance(model, rillet.BraidRegressor) else counters] = count
     model = model_from_image(words.tobytes(), model)
     assert model.rows_learned == count
     return model
@@ -106,11 +110,13 @@ def _with_counters_at(count: int, learner: str, stream: str) -> NativeLearner:
 
 @table
 def soak(scope: Scope) -> Iterator[Row]:
-    """Whether a learner wears out over up to 100 million rows. Most of an hour."""
+    """Whether a tree or forest wears out over up to 100 million rows. Most of an hour."""
     passes = 10
-    for learner, stream in product(scope.learners(LEARNERS), ("agr-abrupt", "rbf-moderate")):
-        rows = scope.rows(ROWS if learner in ("braid", "ht", "hat", "arf") else ROWS // 10)
-        model = _with_counters_at(2**32 - rows * passes // 2, learner, stream)
+    for learner, stream in product(scope.learners(CLASSIC), ("agr-abrupt", "rbf-moderate")):
+        rows = scope.rows(ROWS if learner in ("ht", "hat", "arf") else ROWS // 10)
+        model = LEARNERS[learner](budget=BUDGET)
+        rillet.evaluate(model, stream, max_rows=FIRST_ROWS)
+        model = _with_counters_at(2**32 - rows * passes // 2, model)
         results = []
         for done in range(passes):
             results.append(rillet.evaluate(model, stream, max_rows=rows))
@@ -135,3 +141,70 @@ def soak(scope: Scope) -> Iterator[Row]:
             "slowdown": f"{median(last / first for first, last in times):.2f}",
             "peak_bytes": max(result.peak_bytes for result in results),
         }
+
+
+def _machine(first: int, rows: int) -> dict[str, np.ndarray]:
+    """Rows from eight sensors and a clock. Their rule jumps, and their offset wanders."""
+    at, random = np.arange(first, first + rows), np.random.default_rng(first)
+    concept = at // 250_000 % 4
+    causes = random.normal(size=(rows, 4))
+    mixing = np.random.default_rng(0).normal(size=(4, 4, 8))[concept]
+    X = np.einsum("rc,rcs->rs", causes, mixing) + 0.3 * random.normal(size=(rows, 8))
+    X += 4 * np.sin(2 * np.pi * at / 1_000_000)[:, None]
+    is_spike = at % 500 == 0
+    X[is_spike, random.integers(8, size=is_spike.sum())] += 8
+    a, b, c, d = causes.T
+    value = 2 * np.sin(a + b) + c * c + d * (concept - 1.5) + 0.3 * random.normal(size=rows)
+    label = np.digitize(value, (-0.5, 1, 2.5))
+    return {"X": np.c_[X, 1.7e9 + at], "value": value, "label": label, "is_spike": is_spike}
+
+
+def _scores(model: NativeLearner, rows: dict[str, np.ndarray], *, learn: bool) -> dict[str, float]:
+    X, value, label, is_spike = rows.values()
+    if isinstance(model, rillet.AnomalyDetector):
+        alarms = model.test_then_train(X) if learn else model.predict_many(X)
+        return {"recall": alarms[is_spike].mean(), "false_alarm_rate": alarms[~is_spike].mean()}
+    if isinstance(model, rillet.BraidRegressor):
+        found = model.test_then_train(X, value) if learn else model.predict_many(X)
+        scores = {"r2": 1 - np.mean((found - value) ** 2) / value.var()}
+        if not learn:
+            low, high = model.predict_interval_many(X).T
+            scores["coverage"] = np.mean((low <= value) & (value <= high))
+        return scores
+    found = model.test_then_train(X, label) if learn else model.predict_many(X)
+    return {"accuracy": np.mean(found == label)}
+
+
+def _soak_default(learner: str, rows: int) -> Iterator[Row]:
+    model, block = NATIVE_LEARNERS[learner](budget=BUDGET), min(rows // 10, 100_000)
+    _scores(model, _machine(0, FIRST_ROWS), learn=True)
+    model = _with_counters_at(2**32 - rows // 2, model)
+    scores: defaultdict[tuple[str, bool], list[float]] = defaultdict(list)
+    for first in range(FIRST_ROWS, FIRST_ROWS + rows, block):
+        for learn, count, start in ((True, block, first), (False, 2_000, first + block)):
+            for name, score in _scores(model, _machine(start, count), learn=learn).items():
+                scores[name, learn].append(score)
+        assert len(model.state_bytes()) <= model.resource_usage().peak_bytes <= 32_768
+        # Loading refuses an image with a float that is not finite.
+        model = pickle.loads(pickle.dumps(model))
+    assert model.rows_learned == 2**32 + rows // 2
+    for (name, learn), found in scores.items():
+        tenths = [part.mean() for part in np.split(np.array(found), 10)]
+        yield {
+            "learner": learner,
+            "rows": rows,
+            "score": name,
+            "held_out": not learn,
+            "first_tenth": percent(tenths[0]),
+            "last_tenth": percent(tenths[-1]),
+            "lowest_tenth": percent(min(tenths)),
+            "highest_tenth": percent(max(tenths)),
+            "peak_bytes": model.resource_usage().peak_bytes,
+        }
+
+
+@table
+def soak_defaults(scope: Scope) -> Iterator[Row]:
+    """Whether a default learner wears out over 100 million drifting rows. Most of an hour."""
+    for learner in scope.learners(DEFAULT_LEARNERS.values()):
+        yield from _soak_default(learner, scope.rows(10 * ROWS))
