@@ -55,15 +55,15 @@ $(BUILD)/test_%: tests/test_%.c $(call objects,sanitized) $(HEADERS)
 	@$(sanitized) $(FLAGS) $(filter-out %.h,$^) -lm -o $@
 
 # libFuzzer, under the same sanitizers. For a long hunt: make fuzz FOR=-max_total_time=600
-FOR ?= -seed=1 -max_total_time=8 -verbosity=0
+FOR ?= -seed=1 -max_total_time=4 -verbosity=0
+FUZZED := $(patsubst tests/fuzz/%.c,%,$(wildcard tests/fuzz/*.c))
 image-inputs := -max_len=65536
-calls-inputs := -max_len=256 -len_control=0
 
-fuzz: fuzz-image fuzz-calls
+fuzz: $(FUZZED:%=fuzz-%)
 
 fuzz-%: $(BUILD)/fuzz_%
 	@mkdir -p $(BUILD)/$*-corpus
-	$< $(FOR) $($*-inputs) -timeout=20 -artifact_prefix=$(BUILD)/ $(BUILD)/$*-corpus
+	$< $(FOR) $(or $($*-inputs),-max_len=256 -len_control=0) -timeout=20 -artifact_prefix=$(BUILD)/ $(BUILD)/$*-corpus
 
 $(BUILD)/fuzz_%: tests/fuzz/%.c $(call objects,fuzzed) $(HEADERS)
 	@clang $(FLAGS) $(SANITIZE) -fsanitize=fuzzer -g -O1 $(filter-out %.h,$^) -lm -o $@

@@ -150,6 +150,25 @@ static void a_successor_goes_on_with_more_classes_and_categories(const rillet_le
     CHECK(rows_loaded(&first) == saved.rows_learned);
 }
 
+/* Braid's tables shrink the most then, and their old extent lies past the buffer's end. */
+static void many_classes_at_once_stay_in_the_buffer(void)
+{
+    rillet_config config = {&rillet_braid, 4096, .features = 20};
+    rillet_model tight = {.buffer = malloc(config.budget), .capacity = config.budget};
+    start_medium(&flash, MOST_SLOT_BYTES, RILLET_MAX_WRITE_UNIT);
+    CHECK(rillet_init(&model, &config) == RILLET_OK && save(&config) == RILLET_OK);
+    rillet_storage storage = storage_on(&flash);
+    rillet_predecessor earlier = {0};
+    config.model_fingerprint = 1;
+    config.predecessors = &earlier;
+    config.predecessor_count = 1;
+    for (config.classes = 3; config.classes < MOST_ANSWERS; config.classes++) {
+        CHECK(rillet_load_checkpoint(&tight, &config, &storage) == RILLET_OK);
+        CHECK(usage_of(&tight).classes == config.classes);
+    }
+    free(tight.buffer);
+}
+
 int main(void)
 {
     rl_random_seed(&generator, 1);
@@ -161,5 +180,6 @@ int main(void)
         }
     }
     a_rollback_keeps_its_own_slot();
+    many_classes_at_once_stay_in_the_buffer();
     return 0;
 }

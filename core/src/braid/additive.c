@@ -197,7 +197,7 @@ void rl_additive_redraw(const rl_braid *braid, size_t old_knots, size_t new_knot
         codes[k] = rl_knot_code(k, new_knots);
     }
     int16_t *curves = braid->tables[RL_KNOTS_TABLE];
-    for (size_t i = 0, plane = plane_of(braid); old_knots && i < plane; i++) {
+    for (size_t i = 0, plane = plane_of(braid); old_knots && new_knots && i < plane; i++) {
         resample(curves + i, plane, old_knots, new_knots, codes);
     }
 }

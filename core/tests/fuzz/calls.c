@@ -8,7 +8,6 @@
 #define MOST_LABELS 40u
 
 typedef struct {
-    const uint8_t *at, *end;
     stream rows;
     rillet_model model;
     uint8_t before[LARGEST_BUFFER];
@@ -19,21 +18,6 @@ typedef struct {
 } session;
 
 static session now;
-
-/* Zeros, once the input has run out. */
-static uint32_t take(size_t bytes)
-{
-    uint32_t word = 0;
-    for (size_t i = 0; i < bytes && now.at < now.end; i++) {
-        word |= (uint32_t)*now.at++ << 8u * i;
-    }
-    return word;
-}
-
-static float take_float(void)
-{
-    return rl_from_bits(take(4));
-}
 
 static bool enlarge_within_reason(rillet_model *model, uint32_t bytes)
 {
@@ -161,6 +145,32 @@ static void learn_late_rows(void)
     }
 }
 
+/* Each has any floats for terms, and comes with any earlier answer. */
+static void learn_answered_rows(void)
+{
+    size_t features = now.rows.config.features, terms = take(1) % MOST_TERMS;
+    for (size_t i = 0; i < terms; i++) {
+        now.rows.values[features + i] = take_float();
+    }
+    uint16_t given = (uint16_t)(take(1) % MOST_LABELS - 1u);
+    float probability = take(1) % 2u ? take_float() : (float)take(1) / 255.0f;
+    for (uint32_t n = take(1); n > 0 && now.rows.rows < MOST_ROWS; n--) {
+        next_row(&now.rows);
+        remember();
+        rillet_status status =
+            rillet_learn_answered(&now.model, now.rows.values, features + terms,
+                                  label_for(&now.model, &now.rows), 1.0f, given, probability);
+        CHECK(status >= 0 || status == RILLET_NO_MEMORY || is_unchanged());
+    }
+}
+
+static void split_date(void)
+{
+    double hour, weekday;
+    rillet_date_parts(ldexp(take_float(), (int)(take(1) % 64u)), &hour, &weekday);
+    CHECK(isnan(hour) ? isnan(weekday) : hour >= 0 && hour < 24 && weekday >= 0 && weekday < 7);
+}
+
 static void set_budget(void)
 {
     uint32_t least = rillet_least_budget(&now.model), budget = take_budget(least);
@@ -217,13 +227,12 @@ static void code_category(void)
 }
 
 static void (*const CALLS[])(void) = {
-    learn_many_rows, learn_spelled_row, predict,        set_budget, save, load,
-    read_events,     code_category,     learn_late_rows};
+    learn_many_rows, learn_spelled_row, predict,         set_budget,          save,      load,
+    read_events,     code_category,     learn_late_rows, learn_answered_rows, split_date};
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    now.at = data;
-    now.end = data + size;
+    start_input(data, size);
     now.saved = false;
     memset(now.slots.slots[0], 0, RILLET_STORAGE_UNIT);
     memset(now.slots.slots[1], 0, RILLET_STORAGE_UNIT);
@@ -233,7 +242,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     rillet_status status =
         take(1) == 1 ? rillet_known_answer(&now.model, &now.rows.config, now.rows.values, &known)
                      : rillet_init(&now.model, &now.rows.config);
-    while (status == RILLET_OK && now.at < now.end) {
+    while (status == RILLET_OK && has_input()) {
         CALLS[take(1) % (sizeof CALLS / sizeof *CALLS)]();
         check_model(&now.model, &now.rows.config);
     }

@@ -2,10 +2,42 @@
 #ifndef FUZZ_H
 #define FUZZ_H
 
+#include "../../src/numeric/fp.h"
 #include "../streams.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
+
+/* For a target whose input spells out what it does. */
+static struct {
+    const uint8_t *at, *end;
+} input;
+
+static inline void start_input(const uint8_t *data, size_t size)
+{
+    input.at = data;
+    input.end = data + size;
+}
+
+static inline bool has_input(void)
+{
+    return input.at < input.end;
+}
+
+/* Zeros, once the input has run out. */
+static inline uint32_t take(size_t bytes)
+{
+    uint32_t word = 0;
+    for (size_t i = 0; i < bytes && has_input(); i++) {
+        word |= (uint32_t)*input.at++ << 8u * i;
+    }
+    return word;
+}
+
+static inline float take_float(void)
+{
+    return rl_from_bits(take(4));
+}
 
 /* To hunt in one learner, set FUZZED_LEARNER to its position in LEARNERS. */
 static inline const rillet_learner *fuzzed_learner(uint32_t choice)
