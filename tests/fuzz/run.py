@@ -1,7 +1,7 @@
 """Fuzz one of rillet's readers with Atheris, which is guided by coverage.
 
     pip install atheris
-    python tests/fuzz/run.py csv --seconds 600     # or jsonl, arff, packed, models, settings
+    python tests/fuzz/run.py csv --seconds 600     # targets.py lists the others
     python tests/fuzz/run.py csv --replay build/fuzz/csv/finding-1a2b3c4d
 
 The corpus and the shortest input for each kind of failure are kept in build/fuzz/TARGET. A crash,

@@ -12,6 +12,8 @@ TARGETS = {
     "arff": ("texts", "read_text", "arff_seeds"),
     "packed": ("packed", "read_packed", "seeds"),
     "models": ("models", "read_model", "seeds"),
+    "migrations": ("migrations", "read_old_model", "seeds"),
+    "waiting": ("waiting", "read_feed", "seeds"),
     "settings": ("settings", "read_setting", "seeds"),
 }
 

@@ -7,6 +7,7 @@ from fuzz.mutating import mutated
 from fuzz.targets import TARGETS, Target
 
 INPUTS = {"csv": 80, "jsonl": 150, "arff": 120, "packed": 80, "models": 100, "settings": 200}
+INPUTS |= {"migrations": 100, "waiting": 15}
 
 
 @pytest.mark.parametrize("name", TARGETS)
