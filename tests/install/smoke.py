@@ -109,6 +109,20 @@ def check_learn():
     assert rillet.load("pump.rillet").rows_learned == 4000
 
 
+def check_other_tasks():
+    draw = random.Random(2).random
+    causes = [(draw(), draw()) for _ in range(2000)]
+    _write_csv("rig.csv", [["a", "b", "sum"], *([a, b, a + b] for a, b in causes)], "utf-8", ",")
+    _write_csv("odd.csv", [["a", "b", "sum"], [0.5, 0.5, 1], [0.5, 0.5, 9]], "utf-8", ",")
+
+    _rillet("evaluate rig.csv --task regression --report sum.html --save sum.rillet")
+    _rillet("learn rig.csv --task anomaly --model watch.rillet")
+
+    assert abs(rillet.load("sum.rillet").predict_one({"a": 0.25, "b": 0.5}) - 0.75) < 0.02
+    said = _rillet("predict odd.csv --model watch.rillet --output jsonl").stdout
+    assert [json.loads(line)["prediction"] for line in said.splitlines()] == [False, True], said
+
+
 def check_recordings():
     Path("sounds").mkdir()
     for name, period in {"low": 40, "high": 5}.items():
@@ -165,8 +179,8 @@ def _run(*command, stdin=b"", status=0, cwd=None):
 
 
 def main():
-    checks = [check_files, check_images, check_evaluate, check_learn, check_recordings]
-    checks += [check_messages, check_export]
+    checks = [check_files, check_images, check_evaluate, check_learn, check_other_tasks]
+    checks += [check_recordings, check_messages, check_export]
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for check in checks:
             check()
