@@ -9,7 +9,8 @@ from fuzz.choices import Choices, random_seeds
 import rillet
 from rillet.budget import parse_budget
 from rillet.catalogue import own_learner
-from rillet.cli.flags import Policy, plan_runs
+from rillet.cli.flags import Policy
+from rillet.cli.plans import plan_runs
 from rillet.learners.registry import LEARNERS
 from rillet.limits import MAX_BUDGET
 from rillet.report.study.coverage import coverage

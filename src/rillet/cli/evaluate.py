@@ -14,6 +14,7 @@ from rillet.catalogue import own_learner
 from rillet.cli import flags, output
 from rillet.cli.help import CHOOSING, COST
 from rillet.cli.output_files import OutputFiles
+from rillet.cli.plans import plan_runs
 from rillet.cli.progress import progress_bar
 from rillet.energy import DEFAULT_WATTS, checked_watts
 from rillet.errors import OptionError
@@ -116,9 +117,7 @@ def evaluate(
         stream.check_model(model, model_path)
     with aside:
         task = runner_of(model).task if model else stream.task_for(learners)
-        plans = (
-            [] if model else flags.plan_runs(learners, budgets, on_full, settings, seeds[0], task)
-        )
+        plans = [] if model else plan_runs(learners, budgets, on_full, settings, seeds[0], task)
     plans = [replace(plan, seed=seed) for plan in plans for seed in seeds]
     checked_watts(watts)
     check_normal(task, normal)

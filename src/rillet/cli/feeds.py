@@ -14,6 +14,7 @@ from rillet.cli import flags, output
 from rillet.cli.help import CHOOSING
 from rillet.cli.learning import Learning
 from rillet.cli.output_files import check_log, check_model_output
+from rillet.cli.plans import options_by_learner, plan_runs
 from rillet.cli.service import FeedFlags, Service
 from rillet.errors import NoRows, OptionError
 from rillet.files import expanded, sole_writer
@@ -155,7 +156,7 @@ def learn(
         if path.exists():
             model: Model = load(path)
             stream.check_model(model, path)
-            options = flags.options_by_learner({model.name: own_learner(model.name)}, settings)
+            options = options_by_learner({model.name: own_learner(model.name)}, settings)
             check_settings(model, path, learner, on_full, options[model.name], seed)
         else:
             task = stream.task_for([learner] if learner else None)
@@ -310,7 +311,7 @@ def _new_model(
     spec, budgets = own_learner(name), None if budget is None else [budget]
     policy = on_full or flags.Policy.ADAPT
     seed = 1 if seed is None else seed
-    (plan,) = flags.plan_runs([spec.name], budgets, policy, settings, seed, spec.task)
+    (plan,) = plan_runs([spec.name], budgets, policy, settings, seed, spec.task)
     return spec.model(plan, None)
 
 

@@ -13,6 +13,7 @@ from rillet.cli import flags, output
 from rillet.cli.evaluate import check_target, finish_model
 from rillet.cli.help import CHOOSING
 from rillet.cli.output_files import OutputFiles
+from rillet.cli.plans import plan_runs
 from rillet.cli.progress import progress_bar
 from rillet.deploy.devices import DEVICE_NAMES, Device, device_named, footprints
 from rillet.errors import BudgetError, OptionError
@@ -132,7 +133,7 @@ def recommend(
     ranking = Ranking(metric, rank_by, is_default=metric_name is None)
     native = [name for name in NATIVE_LEARNERS if learner_spec(name).task is task]
     names = learners or native
-    plans = flags.plan_runs(names, [str(size)], flags.Policy.ADAPT, settings, seed, task)
+    plans = plan_runs(names, [str(size)], flags.Policy.ADAPT, settings, seed, task)
     if foreign := [plan.learner for plan in plans if plan.learner not in native]:
         raise OptionError(
             f"--learner {foreign[0]} cannot be recommended, because it does not run on devices. "

@@ -12,6 +12,7 @@ from rillet.catalogue import FORMS, check_segment_task, learner_names, learner_s
 from rillet.cli import flags, output
 from rillet.cli.help import CHOOSING
 from rillet.cli.output_files import OutputFiles
+from rillet.cli.plans import options_by_learner
 from rillet.cli.progress import progress_bar
 from rillet.energy import DEFAULT_WATTS
 from rillet.errors import OptionError
@@ -151,7 +152,7 @@ def _candidates(
     sizes: list[Any] = list(dict.fromkeys(map(parse_budget, budgets))) or [...]
     return [
         Candidate.named(specs[name], options, size, training)
-        for name, options in flags.options_by_learner(specs, settings).items()
+        for name, options in options_by_learner(specs, settings).items()
         for size in (sizes[:1] if specs[name].default_budget is None else sizes)
     ]
 
