@@ -1,35 +1,28 @@
-"""The role of each of a source's columns, by position, and the batches that this gives."""
+"""The role of each of a source's columns, by position."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
-from itertools import accumulate, islice, takewhile
-
-import numpy as np
+from itertools import islice, takewhile
 
 from rillet.errors import StreamError, WrongColumns
-from rillet.formats import Purpose, ReadOptions, Source
+from rillet.formats import ReadOptions, Source
 from rillet.front_end import FrontEnd
 from rillet.limits import MAX_CHANNELS, SAMPLE_ROWS
-from rillet.rows.batch import Batch, Positions, Targets
 from rillet.rows.columns import Columns, Finder
-from rillet.rows.encoder import BadValues, encode_features, encode_times, encode_weights
 from rillet.rows.frames import check_names
-from rillet.rows.hashing import Hashes, row_hashes
 from rillet.rows.hidden_numbers import check_values
 from rillet.rows.kinds import (
     holds_dates,
-    holds_numbers,
     holds_text,
     inferred_feature,
     settle_notations,
     telling_values,
 )
 from rillet.rows.notation import PLAIN, YES_AND_NO, Notation
-from rillet.rows.spellings import Spellings
-from rillet.rows.table import Column, Table, object_column, to_codes, to_numbers
+from rillet.rows.table import Table, object_column, to_codes, to_numbers
 from rillet.schema import Feature, Kind, Schema, check_feature_limit
 from rillet.streams.channels import (
     are_16_bit,
@@ -44,7 +37,6 @@ from rillet.text import some_of
 _UNNAMED = re.compile(r"Unnamed: \d+(?:\.\d+)?$")
 _FEWEST_IDS = 8
 _MOST_ROWS_OF_AN_ID = 4
-_VALUES_TO_SETTLE = 16
 
 
 class Layout:
@@ -58,6 +50,12 @@ class Layout:
         The target is None only where a model is served, or the task needs no labels.
     features : dict
         In the order in which the learner gets them.
+    kept : list of int
+        The columns that pass through, the ID first.
+    scheduling : dict
+        By the option that names each.
+    notations : dict
+        How the numeric columns are written, by position.
     schema : Schema
         For a new model.
     columns : Columns
@@ -79,7 +77,7 @@ class Layout:
     def __init__(self, source: Source, sample: Table, options: ReadOptions) -> None:
         """A column of the sample may have more values than the others."""
         given, stored = options.columns, options.stored
-        self._options, self.names, self._semicolons = options, sample.names, source.semicolons
+        self.options, self.names, self.semicolons = options, sample.names, source.semicolons
         self.inferred: list[int] = []
         self.unnamed_times: list[str] = []
         check_names(sample.names)
@@ -88,11 +86,11 @@ class Layout:
         if given.id is not None:
             self.id = finder.find(given.id, "--id")
         ids = [] if self.id is None else [self.id]
-        self._kept = [*dict.fromkeys([*ids, *finder.find_all(given.keep, "--keep")])]
-        self._scheduling = {flag: finder.find(n, flag) for flag, n in given.scheduling.items()}
-        self._recording = min(finder.present([stored.recording]), default=None)
+        self.kept = [*dict.fromkeys([*ids, *finder.find_all(given.keep, "--keep")])]
+        self.scheduling = {flag: finder.find(n, flag) for flag, n in given.scheduling.items()}
+        self.recording = min(finder.present([stored.recording]), default=None)
         if given.recording is not None:
-            self._recording = finder.find(given.recording, "--recording")
+            self.recording = finder.find(given.recording, "--recording")
         self._added = set(finder.present(sample.added))
         self._ignored = {*finder.find_all(given.ignore, "--ignore"), *self._added}
         self._nominal = set(finder.find_all(given.nominal, "--nominal"))
@@ -122,12 +120,12 @@ class Layout:
                 "feature. Name it, or add one."
             )
         self.doubt_of_label = None
-        if self.target in self._kept and given.target is None and stored.features is None:
+        if self.target in self.kept and given.target is None and stored.features is None:
             self.doubt_of_label = (
                 f"The label is {sample.names[self.target]!r}, the last column, although --keep "
                 "names it too. To confirm or change that, give --target."
             )
-        groups = self._scheduling.get("--holdout-by", 0)
+        groups = self.scheduling.get("--holdout-by", 0)
         if self.target is not None and given.target is None and groups > self.target:
             self.doubt_of_label = (
                 f"The label is {sample.names[self.target]!r}, since --holdout-by takes "
@@ -154,7 +152,7 @@ class Layout:
         self._ignored.update(() if options.serves_model else others[room:])
 
         stated = sample.declared.get(self.schema.target or "")
-        self._classes = (*(stated.categories if stated else ()), *stored.classes, *given.classes)
+        self.classes = (*(stated.categories if stated else ()), *stored.classes, *given.classes)
         self.target_is_certain = not options.task.has_numeric_target and (
             self.schema.target in stored.nominal
             or self.target in self._nominal
@@ -162,31 +160,23 @@ class Layout:
             or (stated is not None and not stated.holds_numbers)
         )
         numeric = [position for position, each in self.features.items() if each.holds_numbers]
-        self._notations = self._settled_notations(source, sample, numeric + self._numeric_target())
+        self.notations = self._settled_notations(source, sample, numeric + self._numeric_target())
         if self.target is not None and options.task.has_numeric_target and not options.serves_model:
             self._check_numeric_target(sample, self.target)
             self.inferred += self._numeric_target()
         # Apart from the features', since a row's hash must not depend on these options.
-        times = [p for flag, p in self._scheduling.items() if flag != "--holdout-by"]
+        times = [p for flag, p in self.scheduling.items() if flag != "--holdout-by"]
         found = self._settled_notations(source, sample, times) if times else {}
-        self._time_notations = [(p, found.get(p, PLAIN)) for p in times]
+        self.time_notations = [(p, found.get(p, PLAIN)) for p in times]
         self.columns = self._by_name(sample, numeric).described(source.remarks)
         if self.target is None and not options.task.needs_labels:  # Only a test may have it.
             unlabelled = replace(self.columns, target=None).described(source.remarks)
             self.columns = replace(unlabelled, target=self.columns.target)
-        self._late = {p: list[object]() for p, each in self.features.items() if each.is_unsettled}
-        self._label_spellings = Spellings(str(self.schema.target), stored.classes, is_label=True)
-        self._spellings = {
-            p: Spellings(each.name)
-            for p, each in self.features.items()
-            if each.kind in ("nominal", "hashed")
-        }
-        self._withheld = self._withheld_objects()
 
     @property
     def joins_labels(self) -> bool:
         """Whether it has IDs and labels, and so needs no features of its own."""
-        return self.id is not None and self.target is not None and self._options.task.needs_labels
+        return self.id is not None and self.target is not None and self.options.task.needs_labels
 
     @property
     def unsettled(self) -> set[str]:
@@ -194,123 +184,21 @@ class Layout:
         return {each.name for each in self.schema.features if each.is_unsettled}
 
     @cached_property
-    def plain_numbers(self) -> frozenset[str]:
-        """The columns of which only the numbers count, and not how they are spelled."""
-        in_other_roles = {*self._kept, *self._scheduling.values(), self._recording, *self._late}
-        return frozenset(
-            self.names[p]
-            for p, each in self.features.items()
-            if each.kind == "numeric"
-            and self._notations.get(p, PLAIN) is PLAIN
-            and p not in in_other_roles
-        )
-
-    def targets(self, table: Table) -> Targets:
-        task = self._options.task
-        if self.target is None or (self._options.purpose is Purpose.PREDICT and self.id is None):
-            return Targets.unknown(table.rows, numeric=task.has_numeric_target)
-        return task.encode(
-            table.columns[self.target],
-            from_text=table.from_text,
-            classes=self._classes,
-            spellings=self._label_spellings,
-            notation=self._notations.get(self.target, PLAIN),
-        )
-
-    def hashes(self, table: Table) -> Hashes:
-        """Of the columns that the model was made with, so that a new one changes nothing."""
-        table, stored = table.widened(self.names), self._options.stored
+    def hashed_others(self) -> set[int]:
+        """Beside the features and the label, the columns that tell one row from another."""
+        stored = self.options.stored
         others = self._finder.present(stored.ignore).keys() if stored.features else self._ignored
-        others = {*others, *([] if self.weight is None else [self.weight])} - self._row_numbers
-        others -= self._added
-        features = {p: each.name for p, each in self._features_of(table).items()}
-        return row_hashes(
-            table,
-            self.targets(table),
-            features,
-            {p: self.names[p].casefold() for p in others},
-            self._notations,
-        )
-
-    def settle(self, table: Table) -> None:
-        """Let the columns that were empty take their kinds from the values of these rows."""
-        for position, values in list(self._late.items()):
-            most, feature = _VALUES_TO_SETTLE - len(values), self.features[position]
-            if not (
-                more := telling_values(table.columns[position], most, from_text=table.from_text)
-            ):
-                continue
-            values += more
-            column = object_column(values)
-            # One number does not outweigh the text of earlier runs.
-            is_numeric = holds_numbers(column, from_text=table.from_text) and (
-                feature.kind == "numeric" or len(values) > 2
-            )
-            kind: Kind = "numeric" if is_numeric else "text" if holds_text(column) else "nominal"
-            is_open = kind == "nominal" and len(values) < _VALUES_TO_SETTLE
-            self.features[position] = Feature(feature.name, kind, is_unsettled=is_open)
-            if is_numeric and table.from_text:
-                alone = Table((feature.name,), [column], len(values))
-                if (found := settle_notations(alone, [0], {}, self._semicolons)[0]) is not PLAIN:
-                    self._notations[position] = found
-            if not is_open:
-                del self._late[position]
-
-    def encode(self, table: Table, targets: Targets, positions: Positions) -> Batch:
-        """Raises BadValues. A row that is not learned needs no weight."""
-        features, learned = self._features_of(table), self._options.stored.categories
-        batch = encode_features(table, features, self._notations, learned, self._spellings)
-        weights, known, task = None, targets.known, self._options.task
-        if self.target is not None and known.any():
-            task.check(table, targets, table.names[self.target])
-        taught = known | (not task.needs_labels)
-        learns = self._options.purpose in (Purpose.SCORE, Purpose.LEARN)
-        if (p := self.weight) is not None and learns and (taught.any() or self.id is not None):
-            column, notation = table.columns[p], self._notations.get(p, PLAIN)
-            if self.id is not None:  # Either a row or its label may have the weight.
-                taught = to_codes(column, from_text=table.from_text)[0] >= 0
-            weights = encode_weights(table, column, table.names[p], notation, taught)
-            weights[~taught] = 0 if self.id is None else np.nan
-        kept = [table.columns[position] for position in self._kept]
-        groups = None
-        if (p := self._scheduling.get("--holdout-by")) is not None:
-            groups = Targets(*to_codes(table.columns[p], from_text=table.from_text))
-        times = encode_times(table, self._time_notations, known) if self._time_notations else None
-        recordings = self._recordings(table, groups) if self._options.is_windowed else ()
-        parts = batch.features, batch.values, batch.categories, targets, weights
-        return Batch(*parts, positions, kept, groups, times, recordings, self._other_keys(table))
-
-    def fault_of(self, table: Table) -> str | None:
-        """Why the first of these rows that cannot be encoded cannot, if there is one."""
-        try:
-            self.encode(table, self.targets(table), range(table.rows))
-        except BadValues as error:
-            return str(error)
-        return None
-
-    def _withheld_objects(self) -> tuple[str, ...]:
-        """How the keys begin that lie inside a column or an object that is no feature."""
-        others = (name for p, name in enumerate(self.names) if p not in self.features)
-        return tuple(_starts(others) - _starts(each.name for each in self.features.values()))
-
-    def _other_keys(self, table: Table) -> Column | None:
-        if table.other_keys is None or not self._withheld:
-            return table.other_keys
-        return object_column(
-            [
-                keys and {key: keys[key] for key in keys if not key.startswith(self._withheld)}
-                for keys in table.other_keys
-            ]
-        )
+        weights = [] if self.weight is None else [self.weight]
+        return {*others, *weights} - self._row_numbers - self._added
 
     def _numeric_target(self) -> list[int]:
         """Its position, if it is written as the features are. A file's name is not."""
-        is_written = self._options.task.has_numeric_target and not self._options.label_from
+        is_written = self.options.task.has_numeric_target and not self.options.label_from
         return [self.target] if is_written and self.target is not None else []
 
     def _check_numeric_target(self, sample: Table, position: int) -> None:
-        name, notation = self.names[position], self._notations.get(position, PLAIN)
-        if position in self._nominal or self._options.columns.classes:
+        name, notation = self.names[position], self.notations.get(position, PLAIN)
+        if position in self._nominal or self.options.columns.classes:
             given = "--nominal" if position in self._nominal else "the schema"
             raise WrongColumns(
                 f"{given} says that column {name!r} holds classes, but regression predicts a "
@@ -326,23 +214,9 @@ class Layout:
                 "Otherwise write bare numbers, or choose the label with --target."
             )
 
-    def _features_of(self, table: Table) -> dict[int, Feature]:
-        late_columns = range(len(self.names), len(table.names))
-        return self.features | {p: Feature(table.names[p]) for p in late_columns}
-
-    def _recordings(self, table: Table, groups: Targets | None) -> list[Targets]:
-        """A window that spanned two groups would give away some of the held-out one."""
-        found = [] if groups is None else [groups]
-        if self._recording is not None:
-            column = table.columns[self._recording]
-            found.append(Targets(*to_codes(column, from_text=table.from_text)))
-        if table.file:
-            found.append(Targets(np.zeros(table.rows, np.int32), [str(table.file)]))
-        return found
-
     def _find_channels(self, source: Source, sample: Table) -> FrontEnd | None:
         """Leave only those among the features. None if there is none yet."""
-        given, stored = self._options.columns, self._options.stored
+        given, stored = self.options.columns, self.options.stored
         if fixed := stored.front_end or given.front_end:
             if source.sample_rate and fixed.sample_rate not in (None, source.sample_rate):
                 raise StreamError(
@@ -365,7 +239,7 @@ class Layout:
                 for p in times
                 if p not in numeric
                 and not (is_named_as_time(self.names[p]) or holds_dates(*cells[p]))
-                and self._options.header
+                and self.options.header
             ]
         if not numeric:
             return None
@@ -391,7 +265,7 @@ class Layout:
 
     def _listed_features(self) -> dict[int, Feature]:
         listed: dict[int, Feature] = {}
-        for feature in self._options.columns.features or ():
+        for feature in self.options.columns.features or ():
             other = listed.setdefault(self._finder.find(feature.name, "the schema"), feature)
             if other is not feature:
                 raise StreamError(
@@ -400,8 +274,8 @@ class Layout:
         return listed
 
     def _follow_stored(self, sample: Table) -> None:
-        present, stored = self._finder.present, self._options.stored
-        label = self._options.columns.target
+        present, stored = self._finder.present, self.options.stored
+        label = self.options.columns.target
         claimed = {self.weight, *self._listed, *self._nominal, *self._text}
         claimed |= present([label]).keys()
         self._ignored |= present(stored.ignore).keys() - claimed
@@ -414,26 +288,26 @@ class Layout:
             )
         # The label may be passed through too.
         labels = set(present([label or stored.target]))
-        if label is None and stored.features is None and self._options.task.needs_labels:
+        if label is None and stored.features is None and self.options.task.needs_labels:
             taken = {*self._ignored, *self._listed, self.weight, self.id}
             free = (p for p in reversed(range(len(self.names))) if p not in taken)
             labels = set(islice((p for p in free if not self._is_kept_id(sample, p)), 1))
-        self._ignored |= {*self._kept} - labels - {self.weight}
+        self._ignored |= {*self.kept} - labels - {self.weight}
 
     def _is_kept_id(self, sample: Table, position: int) -> bool:
         column = sample.columns[position]
         least = max(_FEWEST_IDS, len(column) / _MOST_ROWS_OF_AN_ID)
-        return position in self._kept and len(to_codes(column)[1]) >= least
+        return position in self.kept and len(to_codes(column)[1]) >= least
 
     def _target(self, free: list[int], given_apart: str | None) -> int | None:
-        name, usual = self._options.columns.target, self._options.stored.target
+        name, usual = self.options.columns.target, self.options.stored.target
         if name is None and self._finder.present([usual]).keys() & {*free} - {*self._listed}:
             name = usual
         candidates = [p for p in free if p not in self._listed and p not in self._known]
-        if name is None and not self._options.task.needs_labels:
+        if name is None and not self.options.task.needs_labels:
             return min(self._finder.present([given_apart]).keys() & {*candidates}, default=None)
         if name is None:
-            if self._options.serves_model and (usual is not None or not candidates):
+            if self.options.serves_model and (usual is not None or not candidates):
                 return None
             if not candidates:
                 raise StreamError("no column is left for the label. Name one with --target.")
@@ -458,12 +332,12 @@ class Layout:
     def _fixed_features(self, sample: Table, free: list[int]) -> dict[int, Feature]:
         """The model's, or else the schema's, or else every free column."""
         known = self._known
-        if self._options.serves_model:
+        if self.options.serves_model:
             features = {p: known[p] for p in free if p in known}
             if not (features or self.joins_labels):
-                raise no_feature_in_common(sample.names, self._options.stored.feature_names)
+                raise no_feature_in_common(sample.names, self.options.stored.feature_names)
             return features
-        if self._options.columns.features is not None:
+        if self.options.columns.features is not None:
             numbers = {p for p, each in self._listed.items() if each.holds_numbers}
             kinds: dict[int, Kind] = dict.fromkeys(self._nominal & numbers, "nominal")
             kinds, usable = kinds | dict.fromkeys(self._text, "text"), set(free)
@@ -475,7 +349,7 @@ class Layout:
         check_feature_limit(len(free), "Leave some out, with --ignore or --schema.")
         text = self._text | {p for p, each in known.items() if each.kind == "text"}
         nominal = self._nominal | text | {p for p, each in known.items() if not each.holds_numbers}
-        if self._options.is_windowed:  # However a time is spelled, it is no channel.
+        if self.options.is_windowed:  # However a time is spelled, it is no channel.
             nominal |= {p for p in free if is_time_in_words(sample.names[p], sample.columns[p])}
         self.inferred = [
             p for p in free if p not in nominal and sample.names[p] not in sample.declared
@@ -493,30 +367,30 @@ class Layout:
         }
         if not sample.from_text:
             return stated
-        stored = self._options.stored.notations
+        stored = self.options.stored.notations
         usual = {position: stored[name] for position, name in self._finder.present(stored).items()}
         unstated = [position for position in names if position not in stated]
         return stated | settle_notations(sample, unstated, usual, source.semicolons)
 
     def _by_name(self, sample: Table, numeric: list[int]) -> Columns:
-        names, notations, header = sample.names, self._notations, self._options.header
+        names, notations, header = sample.names, self.notations, self.options.header
         usual_order = (*(each.name for each in self.features.values()), self.schema.target)
-        scheduling = {flag: names[p] for flag, p in self._scheduling.items()}
+        scheduling = {flag: names[p] for flag, p in self.scheduling.items()}
         own = tuple(name for name in names if name not in sample.added)
-        is_named = self._recording is not None and self._recording not in self._added
+        is_named = self.recording is not None and self.recording not in self._added
         return Columns(
             target=self.schema.target,
             header=header,
             ignore=tuple(names[p] for p in sorted(self._ignored - self._added)),
             weight=None if self.weight is None else names[self.weight],
             nominal=(str(self.schema.target),) if self.target_is_certain else (),
-            keep=tuple(names[p] for p in self._kept),
+            keep=tuple(names[p] for p in self.kept),
             id=None if self.id is None else names[self.id],
             holdout_by=scheduling.get("--holdout-by"),
             time=scheduling.get("--time"),
             label_time=scheduling.get("--label-time"),
-            recording=names[self._recording or 0] if is_named else None,
-            label_from=self._options.label_from,
+            recording=names[self.recording or 0] if is_named else None,
+            label_from=self.options.label_from,
             front_end=self.front_end,
             features=tuple(self.features.values()),
             dates=tuple(
@@ -532,14 +406,6 @@ def no_feature_in_common(columns: Sequence[str], features: Sequence[str]) -> Str
         f"none of its columns ({some_of(columns)}) is one of the model's features "
         f"({some_of(features)}). Rename them, or give --no-header if it has no names."
     )
-
-
-def _starts(names: Iterable[str]) -> set[str]:
-    """
-    >>> sorted(_starts(["a.b"]))
-    ['a.', 'a.b.']
-    """
-    return {start for name in names for start in accumulate(f"{part}." for part in name.split("."))}
 
 
 def _inferred(sample: Table, position: int, *, is_nominal: bool) -> Feature:

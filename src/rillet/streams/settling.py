@@ -8,6 +8,7 @@ from dataclasses import replace
 from rillet.errors import StreamError, WrongColumns
 from rillet.formats import Piece, ReadOptions, Source
 from rillet.rows.table import Table, count_from, joined_tables
+from rillet.streams.encoding import Encoding
 from rillet.streams.layout import Layout
 from rillet.streams.sampling import Sample
 
@@ -22,12 +23,16 @@ class Settling:
 
     def __init__(self, source: Source, first: Table, options: ReadOptions) -> None:
         self._source, self._options, self._sample = source, options, Sample(first)
-        self.layout = Layout(source, first, options)
+        self.encoding = Encoding(Layout(source, first, options))
         self._held: list[Table] = []
         self._held_apart = self._position = self._faults = 0
         self._laid_out = self._sample.size
         if self._sample.is_full:
             self._note_full()
+
+    @property
+    def layout(self) -> Layout:
+        return self.encoding.layout
 
     @property
     def has_faults(self) -> bool:
@@ -101,7 +106,7 @@ class Settling:
         is_due = not self.wants_more()
         if not self._sample.is_full:
             is_due |= len(table.names) > len(self.layout.names)
-            if not is_due and self.layout.fault_of(table):
+            if not is_due and self.encoding.fault_of(table):
                 self._faults += 1
                 is_due = self._faults <= _MOST_FAULTS_HEEDED
         sizes = zip(self._sample.size, self._laid_out, strict=True)
@@ -115,7 +120,7 @@ class Settling:
         if table.names != self.layout.names:  # A key that comes late is not the last column.
             target = options.columns.target or self.layout.schema.target
             self._options = replace(options, columns=replace(options.columns, target=target))
-        self.layout = Layout(self._source, table, self._options)
+        self.encoding = Encoding(Layout(self._source, table, self._options))
         self._laid_out = self._sample.size
 
     def hold(self, table: Table) -> None:

@@ -20,6 +20,7 @@ from rillet.rows.encoder import BadValues
 from rillet.rows.hashing import Hashes, bad_row_hashes
 from rillet.rows.table import Table
 from rillet.streams.bare_labels import BareLabels
+from rillet.streams.layout import Layout
 from rillet.streams.name_columns import NameColumns
 from rillet.streams.reader import Reader, Tally, outside
 from rillet.streams.settling import Settling
@@ -28,7 +29,7 @@ from rillet.text import counted, some_of
 
 
 class TableReader(Reader):
-    """It encodes the columns by their `Layout`.
+    """It encodes the columns by the roles in their `Layout`.
 
     Attributes
     ----------
@@ -62,8 +63,8 @@ class TableReader(Reader):
                 wanted or (source.is_pipe and options.purpose is Purpose.SCORE)
             ):
                 self._ahead = settling.look_ahead(self._pieces(), wanted)
-            self.layout = layout = settling.layout
-            self.first_targets = layout.targets(first)
+            self._encoding, layout = settling.encoding, settling.layout
+            self.first_targets = self._encoding.targets(first)
             self._check_targets(self.first_targets)
         except StreamError:
             source.close()
@@ -71,7 +72,7 @@ class TableReader(Reader):
         is_live = options.purpose is Purpose.LEARN and (source.is_pipe or options.follows)
         self._settling = settling if is_live and not options.is_windowed else None
         if not self._settling:
-            source.plain_numbers = layout.plain_numbers
+            source.plain_numbers = self._encoding.plain_numbers
         source.sample = Table(source.sample.names, (), 0)  # A wide sample is large.
         super().__init__(name, layout.schema, layout.columns)
         self.can_read_ahead, self.is_pipe = source.can_read_ahead, source.is_pipe
@@ -80,6 +81,10 @@ class TableReader(Reader):
         self.opening, self.can_repeat = source.opening, source.can_repeat
         if layout.target is not None and not options.is_windowed and self.task.needs_labels:
             self.rows = source.labelled_rows(layout.target)
+
+    @property
+    def layout(self) -> Layout:
+        return self._encoding.layout
 
     def share_done(self, rows_used: int) -> float | None:
         shares = super().share_done(rows_used), None if self.rows else self.source.progress()
@@ -92,14 +97,16 @@ class TableReader(Reader):
             self.is_followed = True
 
     def trail(self, start: Bookmark) -> Trail | None:
-        return None if start.opening else Trail(lambda table: self.layout.hashes(table), start)
+        return None if start.opening else Trail(lambda table: self._encoding.hashes(table), start)
 
     def file_hashes(self, most_rows: int | None) -> Iterator[tuple[str, Hashes]]:
         left = 0 if self.blank_bookmark().opening else most_rows or sys.maxsize
         file = str(self.source.files[0]) if self.source.files else self.name
         with suppress(StreamError):  # It is raised if that row is reached.
             for piece in self._pieces() if left else ():
-                hashes = self.layout.hashes(piece) if isinstance(piece, Table) else bad_row_hashes()
+                hashes = (
+                    self._encoding.hashes(piece) if isinstance(piece, Table) else bad_row_hashes()
+                )
                 file = str(piece.file) if isinstance(piece, Table) and piece.file else file
                 yield file, hashes
                 if (left := left - len(hashes)) <= 0:
@@ -142,9 +149,9 @@ class TableReader(Reader):
                     checks = self._follow_layout(settling, piece) or checks
                     settling = settling if settling.wants_more() else None
                 if not settling:
-                    self.source.plain_numbers = self.layout.plain_numbers
+                    self.source.plain_numbers = self._encoding.plain_numbers
                 piece = piece.widened(self.layout.names)
-                self.layout.settle(piece)
+                self._encoding.settle(piece)
                 if piece.is_cut and piece.rows == 1:
                     piece = self._unless_cut_short(piece, checks)
             stop = first + (piece.rows if isinstance(piece, Table) else 1)
@@ -193,7 +200,7 @@ class TableReader(Reader):
         self, settling: Settling, coming: Table | None = None
     ) -> TargetChecks | None:
         """If the rows so far would now be read otherwise, they are, and the checks are new."""
-        before, self.layout = self.layout, settling.layout
+        before, self._encoding = self.layout, settling.encoding
         self.schema, self.columns = self.layout.schema, self.layout.columns
         if before is self.layout:
             return None
@@ -203,7 +210,7 @@ class TableReader(Reader):
         assert self.on_new_layout is not None
         checks, pieces = self._check_targets(Targets.unknown(0)), list[Batch | BadRow]()
         for table in settling.held():
-            pieces += self._encoded(table, self.layout.targets(table), range(table.rows), checks)
+            pieces += self._encoded(table, self._encoding.targets(table), range(table.rows), checks)
         batches = [piece for piece in pieces if isinstance(piece, Batch)]
         if is_changed:
             for fault in (piece for piece in pieces if isinstance(piece, BadRow)):
@@ -211,13 +218,15 @@ class TableReader(Reader):
         ahead = None
         with suppress(StreamError):  # It is told of in its turn.
             if coming := coming and coming.widened(self.layout.names):
-                ahead = self.layout.encode(coming, self.layout.targets(coming), range(coming.rows))
+                ahead = self._encoding.encode(
+                    coming, self._encoding.targets(coming), range(coming.rows)
+                )
         self.on_new_layout(batches, ahead)
         return checks
 
     def _unless_cut_short(self, row: Table, checks: TargetChecks) -> Piece:
         """For a last line without an end. If it looks whole, it is taken to be."""
-        layout, targets = self.layout, self.layout.targets(row)
+        layout, targets = self.layout, self._encoding.targets(row)
         ends_in_label = layout.target == len(row.names) - 1 and not self.source.has_keys
         if ends_in_label and (whole := checks.whole_of(targets)) is not None:
             label = str(targets.tolist()[0])
@@ -225,7 +234,7 @@ class TableReader(Reader):
                 f"{row.place(0)} seems cut short: it has no line end, and its label {label[:40]!r} "
                 f"is the start of {str(whole)[:40]!r}. Finish the line."
             )
-        if self._options.skips_bad_rows and (fault := layout.fault_of(row)):
+        if self._options.skips_bad_rows and (fault := self._encoding.fault_of(row)):
             return CutRow(fault)
         return row
 
@@ -261,7 +270,7 @@ class TableReader(Reader):
 
     def _wanted(self, table: Table, tally: Tally) -> tuple[Table, Targets, Positions]:
         """The rows that the purpose wants, up to the limit. No others are encoded or judged."""
-        first, targets = tally.rows_passed - table.rows, self.layout.targets(table)
+        first, targets = tally.rows_passed - table.rows, self._encoding.targets(table)
         is_scored = self._options.skips_unlabelled and not self._options.is_windowed
         rows = np.flatnonzero(targets.known) if is_scored else np.arange(table.rows)
         if len(rows) >= (left := self._rows_left(first - tally.unlabelled_rows)):
@@ -271,7 +280,7 @@ class TableReader(Reader):
         if len(rows) == table.rows:
             return table, targets, range(first, tally.rows_passed)
         table = table.take(rows)
-        return table, self.layout.targets(table), first + rows
+        return table, self._encoding.targets(table), first + rows
 
     def _encoded(
         self, table: Table, targets: Targets, positions: Positions, checks: TargetChecks
@@ -280,7 +289,7 @@ class TableReader(Reader):
         while table.rows and not batch:  # Features, targets and weights each have their turn.
             try:
                 batch = self._bare_labels.unlearned(
-                    self.layout.encode(table, targets, positions), table
+                    self._encoding.encode(table, targets, positions), table
                 )
                 checks.add(targets)
             except BadValues as error:
@@ -289,7 +298,7 @@ class TableReader(Reader):
                 reach = table.rows if self._options.skips_bad_rows else bad[0] + 1
                 good = np.delete(np.arange(reach), bad)
                 table, positions = table.take(good), np.asarray(positions)[good]
-                targets = self.layout.targets(table)
+                targets = self._encoding.targets(table)
         start = 0
         for position in (*sorted(faults), sys.maxsize):
             stop = bisect_left(positions, position)
