@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 import pytest
 
+from rillet import open_stream
 from rillet.errors import BadRow, StreamError
 from rillet.formats import Purpose, ReadOptions, csv, jsonl, text
 from rillet.rows import hashing
@@ -141,6 +142,25 @@ def test_a_kept_json_number_is_spelled_alike_in_every_block(rillet, tmp_path, mo
     rillet("learn", "a.jsonl", "--model", "m", "--ignore", "who", "--target", "y")
     done = rillet("predict", "a.jsonl", "--model", "m", "--keep", "who", "--output", "jsonl")
     assert [repr(json.loads(line)["who"]) for line in done.out.splitlines()] == written
+
+
+@pytest.mark.parametrize("slow_row", ["", ' "x",1,a\n'])
+def test_a_kept_cell_has_no_padding_whichever_way_it_was_split(rillet, tmp_path, slow_row):
+    cells = {" bob": "bob", '" ann"': "ann", "eve ": "eve ", "": None, "?": None, " ?": None}
+    rows = "".join(f"{cell},{n},{'ab'[n % 2]}\n" for n, cell in enumerate(cells))
+    (tmp_path / "a.csv").write_text(f"who,x,y\n{rows}{slow_row}")
+    done = rillet("learn", "a.csv", "--model", "m", "--keep", "who", "--output", "jsonl")
+    assert [json.loads(line)["who"] for line in done.out.splitlines()[:6]] == [*cells.values()]
+
+
+@pytest.mark.parametrize("target", ["y", None])
+def test_a_whole_json_label_stays_whole_beside_fractions(tmp_path, monkeypatch, target):
+    monkeypatch.setattr(text, "_READ_BYTES", 4096)
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 1024)
+    monkeypatch.setattr(text.TextReader.take, "__defaults__", (4096,))
+    written, path = ["1.5", "2"] * 1500, tmp_path / "a.jsonl"
+    path.write_text("".join(f'{{"x":{n},"y":{y}}}\n' for n, y in enumerate(written)))
+    assert [repr(y) for _, y in open_stream(path, target=target)] == written
 
 
 def test_messy_json_is_read_alike_on_both_paths(tmp_path, monkeypatch):

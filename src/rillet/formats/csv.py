@@ -23,7 +23,7 @@ from rillet.formats.spacing import Spacing, find_spacing, shows_spacing
 from rillet.formats.text import BLOCK_CHARACTERS, TextReader
 from rillet.limits import MAX_COLUMNS, MAX_FIELD_CHARACTERS, MAX_ROW_CHARACTERS
 from rillet.rows.cells import is_number
-from rillet.rows.table import Column, Table, arrow_numbers
+from rillet.rows.table import DELIMITED_GAPS, Column, Table, arrow_numbers
 from rillet.schema import Feature
 from rillet.text import counted
 
@@ -239,7 +239,7 @@ class RowParser:
                 pa.csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True),
                 pa.csv.ConvertOptions(
                     column_types=types,
-                    null_values=["", "?"],
+                    null_values=DELIMITED_GAPS,
                     strings_can_be_null=True,
                     check_utf8=False,
                 ),
@@ -280,8 +280,8 @@ class RowParser:
         return self._table(columns, lambda row: f"line {numbers[row]}")
 
     def _table(self, columns: list[Column], place: Callable[[int], str]) -> Table:
-        names = self.header.names
-        return Table(names, columns, len(columns[0]), place, self.declared, from_text=True)
+        names, rows = self.header.names, len(columns[0])
+        return Table(names, columns, rows, place, self.declared, from_text=True, is_delimited=True)
 
 
 def _may_have_a_long_line(block: str) -> bool:

@@ -90,8 +90,7 @@ class JsonLinesSource(TextSource):
         is_open = is_live and options.columns.features is None and not options.serves_model
         self._tells_of_keys = options.serves_model and not (options.columns.id or options.stored.id)
         self._open_lines = SAMPLE_ROWS if is_open else 0
-        given, stored = options.columns, options.stored
-        self._kept = [name for name in (*given.keep, given.id, *stored.keep, stored.id) if name]
+        self._spelled = _spelled(names, options)
         super().__init__(reader, options, guessed_header=False)
 
     def _parse(self, reader: TextReader) -> Iterator[Piece]:
@@ -109,7 +108,8 @@ class JsonLinesSource(TextSource):
             lines = range(line, reader.line)
             is_large = len(lines) >= _FEWEST_QUICK_ROWS
             table = _read_quickly(block, lines, schema, most) if schema and is_large else None
-            if table and not any(_respells(table, at, block) for at in finder.present(self._kept)):
+            spelled = finder.present(self._spelled)
+            if table and not any(_respells(table, at, block) for at in spelled):
                 yield table
                 continue
             rows = (
@@ -241,6 +241,17 @@ def _expected(finder: Finder, options: ReadOptions, is_live: bool) -> list[str]:
     return [name for name in lacking if name in stored.feature_names or not finder.inside(name)]
 
 
+def _spelled(names: Sequence[str], options: ReadOptions) -> list[str]:
+    """The keys whose values are given back as they were written: kept ones, and a class."""
+    given, stored = options.columns, options.stored
+    keys = [*given.keep, given.id, *stored.keep, stored.id]
+    if not options.task.has_numeric_target:
+        taken = Finder(names).present([*given.ignore, given.weight, *given.feature_names])
+        free = [name for at, name in enumerate(names) if at not in taken]
+        keys += [given.target or stored.target or (free[-1] if free else None)]
+    return [key for key in keys if key]
+
+
 def _schema_of(table: Table) -> Any:
     """The types that the next rows will probably have; None if there are no such."""
     types = [_ARROW_TYPES.get(frozenset(map(type, each)) - {type(None)}) for each in table.columns]
@@ -285,7 +296,7 @@ def _may_be_rounded(column: Any) -> bool:
 
 
 def _respells(table: Table, position: int, block: str) -> bool:
-    """Whether a 7 in this column may have become 7.0, which a kept column would show."""
+    """Whether a 7 in this column may have become 7.0, which an answer would show."""
     column = table.columns[position]
     if not (isinstance(column, np.ndarray) and column.dtype.kind == "f"):
         return False

@@ -18,6 +18,8 @@ from rillet.schema import Feature
 # A one-dimensional NumPy or Arrow array, or a CodedColumn.
 Column: TypeAlias = Any
 
+DELIMITED_GAPS = ("", "?")
+
 _CELLS_PER_TABLE = 1 << 19
 _FEWEST_ROWS = 256
 _PLAIN_NUMBERS = frozenset({float, int, bool, np.float64, type(None)})
@@ -47,6 +49,8 @@ class Table:
         Features whose kind the source states, by name.
     from_text
         Whether the source is a text file, which has only words for a missing value.
+    is_delimited
+        Whether its cells were split at a delimiter, and so may begin with padding.
     is_cut
         Whether the last row's line has no end, so that more of it may be written yet.
     file
@@ -63,6 +67,7 @@ class Table:
     place: Callable[[int], str] = field(default=count_from(1))
     declared: dict[str, Feature] = field(default_factory=dict)
     from_text: bool = False
+    is_delimited: bool = False
     is_cut: bool = False
     file: Path | None = None
     added: tuple[str, ...] = ()
@@ -80,6 +85,17 @@ class Table:
             is_cut=self.is_cut and stop == self.rows,
             other_keys=None if self.other_keys is None else self.other_keys[start:stop],
         )
+
+    def kept(self, position: int) -> Column:
+        """A column to pass through, without padding and with None for a gap.
+
+        PyArrow and the csv module differ on both, and bookmarks of 0.1.0 cover their raw cells.
+        """
+        column = self.columns[position]
+        if not self.is_delimited or isinstance(column, CodedColumn | np.ndarray):
+            return column
+        cells = (cell and cell.lstrip(" ") for cell in column.tolist())
+        return object_column([None if cell in DELIMITED_GAPS else cell for cell in cells])
 
     def widened(self, names: tuple[str, ...]) -> "Table":
         """With empty columns for those of these names that came only after its rows."""

@@ -113,7 +113,7 @@ class Encoding:
                 taught = to_codes(column, from_text=table.from_text)[0] >= 0
             weights = encode_weights(table, column, table.names[p], notation, taught)
             weights[~taught] = 0 if layout.id is None else np.nan
-        kept = [table.columns[position] for position in layout.kept]
+        kept = [table.kept(position) for position in layout.kept]
         groups = None
         if (p := layout.scheduling.get("--holdout-by")) is not None:
             groups = Targets(*to_codes(table.columns[p], from_text=table.from_text))
