@@ -294,3 +294,22 @@ def test_a_spaced_file_of_one_category_resumes_in_any_encoding(rillet, tmp_path)
         (tmp_path / "d").write_text(text("site y", *["north 1", "yard 0"] * rows), "utf-16")
         assert rillet("learn", "d", "--model", "m").status == 0
     assert load("m").rows_learned == 40
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Mon, 25 Mar 2024 11:00:{:02} +0100",
+        "Mon, 25 Mar 2024 10:00:{:02} GMT",
+        "25 Mar 2024 06:30:{:02} -0330 (NST)",
+        "25/Mar/2024:11:00:{:02} +0100",
+        "[25/Mar/2024:10:00:{:02} +0000]",
+        "2024/03/25 12:00:{:02}+02:00",
+    ],
+)
+def test_dates_of_mail_and_web_logs_are_read_in_their_zones(tmp_path, form):
+    path = tmp_path / "log.csv"
+    path.write_text("at,y\n" + "".join(f'"{form.format(n)}",{"ab"[n % 2]}\n' for n in range(30)))
+    stream = open_stream(path)
+    assert stream.schema.features[0].kind == "date"
+    assert [x["at"] for x, _ in stream] == [1_711_360_800 + n for n in range(30)]

@@ -84,16 +84,12 @@ def _numbers(column: Column, notation: Notation, is_feature: bool) -> NDArray[np
     # Reading dates is slow, and a column that is left out needs only to be told apart.
     read = notation.read_text if is_feature else _plain_number
     codes, values = factorize(column)
-    is_id = (_LETTER_FIRST if is_feature else _ANY_ID).fullmatch
-    dated = notation.reads_dates
-    return np.array(
-        [
-            zlib.crc32(value.encode()) * math.pi
-            if type(value) is str and not dated and is_id(value)
-            else _number(value, read, dated)
-            for value in values
-        ]
-    )[codes]
+    is_id, dated = (_LETTER_FIRST if is_feature else _ANY_ID).fullmatch, notation.reads_dates
+    found = [
+        _of_text(v) if type(v) is str and not dated and is_id(v) else _number(v, read, dated)
+        for v in values
+    ]
+    return np.array(found)[codes]
 
 
 def _number(value: object, read: Callable[[str], float], may_be_a_date: bool) -> float:

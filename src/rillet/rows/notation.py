@@ -62,14 +62,16 @@ def _number_reader(decimal_mark: str, grouping: str) -> Callable[[str], float]:
 
 
 _DATE_AND_TIME = re.compile(
-    r"(?P<day>\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})"
-    r"(?:,?[ T](?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
-    r" ?(?P<half>[ap]m)?)?",
+    r"\[?(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? +)?(?P<day>\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
+    r"|\d\d?[-/ ][a-z]{3,9}[-/ ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})"
+    r"(?:,?[ T:](?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
+    r" ?(?P<half>[ap]m)?"
+    r" ?(?:GMT|UTC?|Z)?(?:(?P<sign>[-+])(?P<zone>[01]\d:?[0-5]\d))?(?: \([a-z]+\))?)?\]?",
     re.IGNORECASE,
 )
 _CLEAR_DAYS = (
     *("%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%d.%m.%Y"),
-    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"),
+    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%d/%b/%Y", "%b %d, %Y", "%B %d, %Y"),
 )
 
 
@@ -93,6 +95,8 @@ def _read_date(formats: tuple[str, ...], text: str) -> float:
     if parts["half"]:
         hour = hour % 12 + (12 if parts["half"].lower() == "pm" else 0)
     seconds = 3600 * hour + 60 * int(parts["minute"] or 0) + float(parts["second"] or 0)
+    if zone := parts["zone"]:
+        seconds -= int(f"{parts['sign']}1") * (3600 * int(zone[:2]) + 60 * int(zone[-2:]))
     return _midnight(parts["day"], formats) + seconds
 
 
