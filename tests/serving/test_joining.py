@@ -117,6 +117,19 @@ def test_a_label_may_have_a_time_of_its_own_or_repeat_its_row(rillet):
     assert (load("timed").rows_learned, health(rillet, "timed")["unknown_labels"]) == (600, 1)
 
 
+@pytest.mark.parametrize("unlabelled", [0, 50])
+def test_a_row_whose_only_steady_feature_is_a_date_is_whole(rillet, unlabelled):
+    feed = [
+        {"id": n, "at": f"2026-03-01T10:{n // 60:02}:{n % 60:02}Z"}
+        | ({"promo": n} if n % 7 == 0 else {})
+        | ({"y": "ab"[n % 2]} if n >= unlabelled else {})
+        for n in range(300)
+    ]
+    done = rillet("learn", write_events("f.jsonl", [*feed, {"id": "stray", "y": "a"}]), *JOINED)
+    assert (len(done.out.splitlines()), load("m").rows_learned) == (300, 300 - unlabelled)
+    assert health(rillet)["unknown_labels"] == 1
+
+
 def enveloped(feed):
     """As a bus wraps them: most of a row's keys are also a label's."""
     return [

@@ -3,11 +3,13 @@
 import zlib
 from collections import Counter
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rillet.limits import SAMPLE_ROWS
 from rillet.rows.batch import Batch
 
 MOST_SHAPES = 256
@@ -31,10 +33,16 @@ class LabelEvents:
     def __init__(self) -> None:
         self.rows_seen, self._values_seen, self._has_whole_lessons = 0, Counter[str](), False
         self.row_shapes, self.label_shapes = set[int](), set[int]()
+        # Of the first rows with a label, before any without: how many, and their values but dates.
+        self._lessons = self._lesson_values = 0
 
     def note_rows(self, batch: Batch) -> None:
         """Those that have no label, and whether any that has one is like them."""
         known = batch.targets.known
+        if known.all() and not self.rows_seen and self._lessons < SAMPLE_ROWS:
+            names, present = _present(batch)
+            self._lessons += len(batch)
+            self._lesson_values += int(present[:, ~_are_dates(batch, names)].sum())
         if known.all() and (self._has_whole_lessons or not self.rows_seen):
             return
         names, present = _present(batch)
@@ -42,16 +50,17 @@ class LabelEvents:
         is_row = ~known & (shapes > 0)
         self.rows_seen += int(np.count_nonzero(is_row))
         counts = dict(zip(names, present[is_row].sum(axis=0).tolist(), strict=True))
-        self._values_seen += Counter({name: counts[name] for name in _without_dates(batch, names)})
+        self._values_seen += Counter(counts)
         new = sorted({*shapes[is_row].tolist()} - self.row_shapes - self.label_shapes)
         self.row_shapes.update(new[: MOST_SHAPES - len(self.row_shapes)])
         self._has_whole_lessons |= not self.row_shapes.isdisjoint(shapes[known].tolist())
 
     def usual_values(self, batch: Batch) -> NDArray[np.intp]:
-        """How many each row has of those that rows have had, dates aside."""
+        """How many each row has of those that tell a row."""
         names, present = _present(batch)
-        usual = self._values_seen or set(_without_dates(batch, names))
-        counts: NDArray[np.intp] = present[:, [name in usual for name in names]].sum(axis=1)
+        seen = self._telling(batch, names)
+        usual = [name in seen and (seen[name] > 0 or not self.rows_seen) for name in names]
+        counts: NDArray[np.intp] = present[:, usual].sum(axis=1)
         return counts
 
     def are_thin(self, batch: Batch) -> NDArray[np.bool_]:
@@ -59,17 +68,19 @@ class LabelEvents:
 
         Until a whole row has come with its label, so is one that lacks what all rows have had.
         """
-        thin = 2 * max(self.rows_seen, 1) * self.usual_values(batch) <= self._values_seen.total()
+        names, present = _present(batch)
+        seen = self._telling(batch, names)
+        thin = 2 * max(self.rows_seen, 1) * self.usual_values(batch) <= seen.total()
         if self._has_whole_lessons or not self.rows_seen:
             return thin
-        names, present = _present(batch)
-        always = [self._values_seen[name] >= self.rows_seen for name in names]
+        always = [seen[name] >= self.rows_seen for name in names]
         return thin | ~present[:, always].all(axis=1)
 
     def packed(self) -> dict[str, Any]:
         return {
             "rows_seen": self.rows_seen,
             "values_seen": dict(self._values_seen),
+            "lessons": [self._lessons, self._lesson_values],
             "has_whole_lessons": self._has_whole_lessons,
             "row_shapes": sorted(self.row_shapes),
             "label_shapes": sorted(self.label_shapes),
@@ -80,10 +91,20 @@ class LabelEvents:
         events = cls()
         events.rows_seen = min(int(fields["rows_seen"]), 2**40)
         events._values_seen.update({k: int(each) for k, each in fields["values_seen"].items()})
+        events._lessons, events._lesson_values = map(int, fields["lessons"])
         events._has_whole_lessons = bool(fields["has_whole_lessons"])
         events.row_shapes.update(map(int, fields["row_shapes"]))
         events.label_shapes.update(map(int, fields["label_shapes"]))
         return events
+
+    def _telling(self, batch: Batch, names: list[str]) -> Counter[str]:
+        """How often rows have had each value. A date counts only if most have had nothing else."""
+        dates = set(compress(names, _are_dates(batch, names)))
+        seen = Counter(dict.fromkeys(names, 0) | self._values_seen)
+        others = Counter({name: count for name, count in seen.items() if name not in dates})
+        if self.rows_seen:
+            return seen if 2 * others.total() <= self.rows_seen else others
+        return seen if not others or 0 < 2 * self._lesson_values <= self._lessons else others
 
 
 def shapes_of(batch: Batch) -> NDArray[np.uint32]:
@@ -105,6 +126,6 @@ def _present(batch: Batch) -> tuple[list[str], NDArray[np.bool_]]:
     return [*names, _OTHER_KEYS], np.column_stack([present, batch.other_keys.astype(bool)])
 
 
-def _without_dates(batch: Batch, names: list[str]) -> list[str]:
+def _are_dates(batch: Batch, names: list[str]) -> NDArray[np.bool_]:
     dates = {each.name for each in batch.features if each.kind == "date"}
-    return [name for name in names if name not in dates] or names
+    return np.array([name in dates for name in names], np.bool_)
