@@ -91,3 +91,18 @@ def test_the_report_never_replaces_the_input(rillet, rain, tmp_path):
 
 def test_a_message_cannot_steer_the_terminal(rillet):
     assert_one_message(rillet("evaluate", "[bold]\x1b[2J\n.csv"), r"[bold]\x1b[2J\n.csv")
+
+
+@pytest.mark.parametrize("size", [("--budget", 4, "KiB"), ("--budget=4", "KiB")])
+def test_a_size_may_be_two_words(rillet, rain, size):
+    done = rillet("evaluate", *size, rain, "--max-rows", 10, "--json")
+    assert done.json["runs"][0]["budget_bytes"] == 4096
+
+
+def test_both_header_lines_count_the_same_features(rillet):
+    Path("a.csv").write_text("a,b,c,y\n1,2,3,ok\n2,3,4,bad\n")
+    Path("s.json").write_text('{"features": {"a": "numeric"}, "spare_features": 5}')
+    assert rillet("evaluate", "a.csv", "--schema", "s.json").out.splitlines()[:2] == [
+        "a.csv: 2 rows, 1 feature, 2 classes",
+        "1 feature: 1 numeric; 2 spare features in use (b, c); label: y",
+    ]

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from typer.core import TyperCommand
+
+from rillet.budget import parse_size
 
 CHOOSING = "Choosing the learner"
 READING = "Reading the stream"
@@ -33,6 +36,19 @@ class Command(TyperCommand):
                 form, heading = parameter.metavar or form, "Arguments"
             found[heading].append((form, _SHORTHAND.sub("", meaning)))
         return {heading: entries for heading, entries in found.items() if entries}
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """A size may be two words, as rillet itself prints it."""
+        sized = {flag for each in self.params if each.metavar == "SIZE" for flag in each.opts}
+        words: list[str] = []
+        for word in args:
+            flag, _, number = "=".join(words[-2:]).rpartition("=")
+            is_size = flag.rpartition("=")[2] in sized and word.isalpha()
+            if is_size and parse_size(number + word) is not None and not Path(word).exists():
+                words[-1] += word
+            else:
+                words.append(word)
+        return super().parse_args(ctx, words)
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return [re.sub(r"{|}.*", "", piece) for piece in super().collect_usage_pieces(ctx)]

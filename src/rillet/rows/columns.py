@@ -215,18 +215,25 @@ class Columns:
         is_foreign = count == len(features) + 1 and self.target not in (None, *numbered)
         return (*features, str(self.target)) if is_foreign else None
 
-    def described(self, remarks: Sequence[str] = ()) -> Self:
-        """With the line for the user, which stays short however many columns there are."""
-        features, kinds = self.features or (), []
-        if numbers := sum(each.holds_numbers for each in features) - len(self.dates):
+    def described(self, remarks: Sequence[str] = (), spares: int = 0) -> Self:
+        """With the line for the user, which stays short however many columns there are.
+
+        The last so many features are ``spares``, which the schema does not count.
+        """
+        own, kinds = len(self.feature_names) - spares, []
+        features, extra = (self.features or ())[:own], self.feature_names[own:]
+        dates = [name for name in self.dates if name not in extra]
+        if numbers := sum(each.holds_numbers for each in features) - len(dates):
             kinds.append(f"{numbers:,} numeric")
-        if self.dates:
-            kinds.append(f"{counted(len(self.dates), 'date')} ({some_of(self.dates)})")
+        if dates:
+            kinds.append(f"{counted(len(dates), 'date')} ({some_of(dates)})")
         for kind, words in (("nominal", ""), ("hashed", ""), ("text", " read as words")):
             if names := [each.name for each in features if each.kind == kind]:
                 kinds.append(f"{len(names):,} {kind}{words} ({some_of(names)})")
 
         parts = [f"{counted(len(features), 'feature')}: {', '.join(kinds)}"]
+        if extra:
+            parts.append(f"{counted(spares, 'spare feature')} in use ({some_of(extra)})")
         if front_end := self.front_end:
             parts = [
                 f"{counted(len(front_end.feature_names), 'feature')} of "

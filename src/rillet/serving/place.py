@@ -117,9 +117,9 @@ class Place:
         if not self._passed:
             tell(f"{reader.name} is new to the model, so all of it is read.")
         elif len(self._passed) == 1 and not self._passed[0].start:
-            tell(f"Going on after row {self._passed[0].stop:,} of {reader.name}.")
+            tell(f"Going on after {reader.unit} {self._passed[0].stop:,} of {reader.name}.")
         else:
-            known = counted(sum(map(len, self._passed)), "row")
+            known = counted(sum(map(len, self._passed)), reader.unit)
             tell(f"Passing over {known} of {reader.name} that the model has read before.")
 
     def _overlap(self, name: int) -> Overlap:

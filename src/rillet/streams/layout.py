@@ -145,7 +145,7 @@ class Layout:
 
         others = [position for position in free if position not in self.features]
         room = (stored if options.serves_model else given).spare_features
-        self.features |= {position: Feature(sample.names[position]) for position in others[:room]}
+        self.features |= (spares := {p: Feature(sample.names[p]) for p in others[:room]})
         self.unknown = [sample.names[p] for p in others[room:]] if options.serves_model else []
         if options.is_windowed:
             self.unknown = [name for name in self.unknown if not is_named_as_time(name)]
@@ -168,9 +168,9 @@ class Layout:
         times = [p for flag, p in self.scheduling.items() if flag != "--holdout-by"]
         found = self._settled_notations(source, sample, times) if times else {}
         self.time_notations = [(p, found.get(p, PLAIN)) for p in times]
-        self.columns = self._by_name(sample, numeric).described(source.remarks)
+        self.columns = self._by_name(sample, numeric).described(source.remarks, len(spares))
         if self.target is None and not options.task.needs_labels:  # Only a test may have it.
-            unlabelled = replace(self.columns, target=None).described(source.remarks)
+            unlabelled = replace(self.columns, target=None).described(source.remarks, len(spares))
             self.columns = replace(unlabelled, target=self.columns.target)
 
     @property

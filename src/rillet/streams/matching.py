@@ -152,4 +152,6 @@ def _served_warnings(reader: TableReader, options: ReadOptions) -> Iterator[str]
 
 def _lacking(reader: Reader, known: Sequence[str], given: Sequence[str]) -> Iterator[str]:
     if lacking := sorted(set(known) - set(given)):
-        yield f"{reader.name} has no column for {some_of(lacking)}, so that counts as missing."
+        is_sound = isinstance(reader, TableReader) and reader.source.sample_rate
+        what = "channel" if is_sound else "column"
+        yield f"{reader.name} has no {what} for {some_of(lacking)}, so that counts as missing."

@@ -25,6 +25,7 @@ from rillet.rows.windows import Pending
 from rillet.schema import Schema
 from rillet.tasks import Task
 from rillet.tasks.classification import CLASSIFICATION
+from rillet.text import counted
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,11 @@ class Reader(ABC):
         return self.schema.front_end.hop if self.schema.front_end else 1
 
     @property
+    def unit(self) -> str:
+        """What its positions count."""
+        return "sample" if self.window else "row"
+
+    @property
     def samples(self) -> "Reader":
         """The reader of the source's own rows, which is this one unless its rows are windows."""
         return self
@@ -130,8 +136,9 @@ class Reader(ABC):
             yield from self._read(passed, tally)
         if passed and tally.rows_passed < passed[-1].stop and self._rows_left(tally.rows_given):
             warnings.warn(
-                f"{self.name} has only {tally.rows_passed:,} rows, but {passed[-1].stop:,} were "
-                "to be passed over as already read. To read it again, give --from-start.",
+                f"{self.name} has only {counted(tally.rows_passed, self.unit)}, but "
+                f"{passed[-1].stop:,} were to be passed over as already read. To read it again, "
+                "give --from-start.",
                 RilletWarning,
                 stacklevel=2,
             )
