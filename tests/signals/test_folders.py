@@ -1,6 +1,7 @@
 """Recordings as people keep them: folders of CSV and WAV files."""
 
 import gzip
+import itertools
 import shutil
 import struct
 import wave
@@ -13,6 +14,8 @@ import soundfile
 from recordings import CHANNELS, CYCLES, lines_of, signal, write_folder, write_take
 
 from rillet import Braid, FrontEnd, RilletWarning, StreamError, evaluate, load, open_stream
+from rillet.rows.bookmarks import FileMark
+from rillet.serving.recordings import find_files
 
 NAMED = "--label-from", "file"
 
@@ -298,3 +301,14 @@ def test_a_list_beside_recordings_in_text_files_is_named(takes):
     (takes / "labels.csv").write_text("file,who\nwave.00.txt,a\n")
     with pytest.raises(StreamError, match=r"labels\.csv: its columns differ"):
         windows_of(takes)
+
+
+def test_thousands_of_files_of_one_name_are_looked_up_and_not_searched(monkeypatch):
+    files = [(f"{n}/data.csv", np.full((1, 2), 1 + n % 2, np.uint64)) for n in range(2000)]
+    marks = [FileMark.of(path).extended(rows, is_cut=False) for path, rows in files]
+    looks = itertools.count()
+    monkeypatch.setattr(FileMark, "path", property(lambda mark: (next(looks), mark[0])[1]))
+    known = find_files(marks, [("new/data.csv", np.full((1, 2), 9, np.uint64)), *files])
+    assert known.passed == [(mark, range(n, n + 1)) for n, mark in enumerate(marks, 1)]
+    assert known.changed == []
+    assert next(looks) < 10 * len(files)

@@ -1,6 +1,6 @@
 """Which of a stream's files a model has read before as part of a folder, and how far."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -29,16 +29,16 @@ class KnownFiles:
 
 def find_files(marks: Collection[FileMark], hashes: Iterable[tuple[str, Hashes]]) -> KnownFiles:
     """A file may have grown, or have been moved. Each mark stands for one, its own if it can."""
-    by_name, by_total = defaultdict[int, list[FileMark]](list), dict[int, list[FileMark]]()
-    for mark in marks:
-        by_name[mark.name].append(mark)
-        by_total.setdefault(mark.total, []).append(mark)
-    totals, known = np.array(sorted(by_total), np.uint64), KnownFiles()
+    # Thousands of files may share a name or their rows, so each is looked up and never searched.
+    left, by_path = Counter(marks), defaultdict[tuple[int, int], list[FileMark]](list)
+    for mark in left:
+        by_path[mark.path, mark.name].append(mark)
+    totals, known = np.array(sorted({mark.total for mark in marks}), np.uint64), KnownFiles()
     alike, unknown, end = [], [], 0
 
     def take(mark: FileMark, start: int, stop: int, end: int) -> None:
         known.passed.append((mark, range(start, min(stop + mark.is_cut, end))))
-        by_total[mark.total].remove(mark)
+        left[mark] -= 1
 
     for path, parts in groupby(hashes, itemgetter(0)):
         start, total, own, stops = end, np.uint64(0), FileMark.of(path), dict[int, int]()
@@ -48,8 +48,8 @@ def find_files(marks: Collection[FileMark], hashes: Iterable[tuple[str, Hashes]]
             stops |= zip(sums[hits].tolist(), (end + hits + 1).tolist(), strict=True)
             total, end = sums[-1], end + len(part)
         found = len(known.passed)
-        for mark in by_name[own.name]:
-            if mark.path == own.path and mark.total in stops:
+        for mark in by_path.get((own.path, own.name), ()):
+            if mark.total in stops:
                 take(mark, start, stops.pop(mark.total), end)
         # A few first rows may be alike by chance.
         alike += [
@@ -57,16 +57,25 @@ def find_files(marks: Collection[FileMark], hashes: Iterable[tuple[str, Hashes]]
         ]
         unknown += [(own, path, start)] * (len(known.passed) == found)
 
-    moved = set()
+    moved, by_total = set(), defaultdict[int, deque[FileMark]](deque)
+    for mark in left.elements():
+        by_total[mark.total].append(mark)
     for found, start, stop, end in alike:
-        if by_total[found]:
-            take(by_total[found][0], start, stop, end)
+        if by_total.get(found):
+            take(by_total[found].popleft(), start, stop, end)
             moved.add(start)
-    # In a folder that was moved, a file's bare name is all that is left of its path.
+
+    def key(mark: FileMark) -> tuple[int, int]:
+        """In a folder that was moved, a file's bare name is all that is left of its path."""
+        return 0 if moved else mark.path, mark.name
+
+    unmet = defaultdict[tuple[int, int], list[FileMark]](list)
+    for mark in left.elements():
+        unmet[key(mark)].append(mark)
     known.changed = [
         (mark, path)
         for own, path, start in unknown
-        for mark in by_name[own.name]
-        if start not in moved and mark in by_total[mark.total] and (moved or mark.path == own.path)
+        if start not in moved
+        for mark in unmet.pop(key(own), ())
     ]
     return known

@@ -4,11 +4,13 @@ import os
 import sys
 import warnings
 from abc import ABC, abstractmethod
+from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -274,7 +276,9 @@ class MemoryReader(Reader):
 def outside(spans: Sequence[range], rows: range) -> Iterator[range]:
     """The parts of these rows that are in none of the rising spans."""
     start = rows.start
-    for span in (*spans, range(rows.stop, rows.stop)):
+    first = bisect_right(spans, start, key=attrgetter("stop"))
+    last = bisect_left(spans, rows.stop, key=attrgetter("start"))
+    for span in (*spans[first:last], range(rows.stop, rows.stop)):
         if start < (stop := min(span.start, rows.stop)):
             yield range(start, stop)
         start = max(start, span.stop)

@@ -170,7 +170,7 @@ class TableReader(Reader):
                 yield from self._encoded(*wanted, checks)
             # The piece may end with rows that were passed before.
             tally.rows_passed = min(stop, tally.rows_passed + self._rows_left(tally.rows_given))
-            if tally.trail and any(first in span for span in passed):
+            if tally.trail and not any(outside(passed, range(first, first + 1))):
                 tally.trail.reach(tally.rows_passed)
             if first < SAMPLE_ROWS <= stop:
                 self._check_keys(is_end=False, is_first=True)

@@ -96,7 +96,7 @@ class WindowReader(Reader):
     def _read(self, passed: Sequence[range], tally: Tally) -> Iterator[Batch | BadRow]:
         windows, survey = self._windows(self.pending), Survey(self.front_end)
         inner = Tally(trail=tally.trail)
-        edges = [edge for span in passed for edge in (span.start, span.stop)]
+        edges = np.array([(span.start, span.stop) for span in passed], np.intp).ravel()
 
         def are_new(positions: Sequence[int] | NDArray[np.intp]) -> NDArray[np.bool_]:
             return np.asarray(np.searchsorted(edges, positions, side="right") % 2 == 0)
