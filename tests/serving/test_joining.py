@@ -8,6 +8,7 @@ import pytest
 from feeds import answers_in, events, json_lines, table, write, write_events
 
 from rillet import Braid, HoeffdingTree, load
+from rillet.serving import companions
 
 JOINED = ("--model", "m", "--target", "y", "--id", "id", "--output", "jsonl")
 
@@ -76,6 +77,15 @@ def test_rows_that_wait_are_saved_and_take_a_file_of_labels(rillet, header):
     assert (done.status, table(done.out), load("m").rows_learned) == (0, [], 300)
     assert load("m").predict_one({"a": 0.95, "b": 0.5, "site": "N"}) == "fault"
     assert health(rillet)["waiting_rows"] == 0
+
+
+def test_checkpoints_grow_rarer_as_very_many_rows_wait(rillet, monkeypatch):
+    monkeypatch.setattr(companions, "USUAL_MOST_PENDING", 50)
+    write_events("f.jsonl", [{"id": n, "a": n} for n in range(1000)])
+    rillet("learn", "f.jsonl", *JOINED, "--checkpoint-every", 50, "--metrics", "log")
+    saved = [each["rows_read"] for each in answers_in(Path("log").read_text())]
+    assert saved == [1, 50, 100, 200, 400, 800, 1000]
+    assert health(rillet)["waiting_rows"] == 1000
 
 
 def test_each_mishap_is_counted_and_teaches_nothing(rillet):

@@ -75,3 +75,8 @@ def test_files_that_the_model_did_not_list_are_left_alone(rillet):
     rillet(*LEARN, "--keep-checkpoints", 1)
     assert rillet("rollback", "m", "--to", 5).status == 2
     assert other.read_text() == "mine"
+
+
+def test_too_many_kept_checkpoints_are_refused_with_the_limit(rillet):
+    done = rillet(*LEARN, "--keep-checkpoints", 1001)
+    assert (done.status, "1000" in done.err) == (2, True)

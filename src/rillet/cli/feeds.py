@@ -38,6 +38,7 @@ from rillet.serving.checkpoints import Checkpoints
 from rillet.serving.place import Place
 from rillet.serving.reloading import Reloading
 from rillet.serving.resuming import check_settings
+from rillet.serving.rollback import MOST_KEPT
 from rillet.tasks.anomaly import check_normal
 from rillet.text import counted, some_of
 
@@ -83,7 +84,12 @@ def learn(
         ),
     ] = None,
     checkpoint_every: Annotated[
-        int, typer.Option(metavar="N", min=1, help="Save the model every N rows.")
+        int,
+        typer.Option(
+            metavar="N",
+            min=1,
+            help="Save the model every N rows, or less often if over 200,000 wait.",
+        ),
     ] = 100_000,
     checkpoint_seconds: Annotated[
         float, typer.Option(metavar="S", help="Also save it within S seconds of any new row.")
@@ -93,6 +99,7 @@ def learn(
         typer.Option(
             metavar="N",
             min=0,
+            max=MOST_KEPT,
             help="Keep the N checkpoints before the latest, for rillet rollback. The model "
             "remembers this.  [default: 0]",
         ),

@@ -110,9 +110,13 @@ class JoinedSchedule(Schedule):
         learned = self._lessons(rows, found) if len(found.labels) else None
         arrivals = np.searchsorted(found.labels, found.answered) if tested and learned else None
         # The step's own rows are numbered from 0, and all earlier ones -1.
-        numbers = np.full(len(self.waiting.hashes), -1, np.intp)
-        numbers[found.slots] = own = np.arange(len(found.answered))
-        waiting = Waiting({}, own, numbers[found.lessons], self.waiting.given[found.lessons])
+        own, lessons = np.arange(len(found.answered)), found.lessons
+        numbers = np.full(len(lessons), -1, np.intp)
+        _, rows_at, lessons_at = np.intersect1d(
+            found.slots, lessons, assume_unique=True, return_indices=True
+        )
+        numbers[lessons_at] = rows_at
+        waiting = Waiting({}, own, numbers, self.waiting.given[lessons])
         return Step(tested, learned, arrivals=arrivals, waiting=waiting, source=rows)
 
     def waiting_before(self, place: int) -> int:

@@ -21,6 +21,7 @@ from rillet.schema import Feature
 Slots = NDArray[np.intp]
 
 _FIRST_SLOTS = 64
+_FORGETTINGS_PER_ROUND = 1_000
 
 
 class WaitingRows:
@@ -72,7 +73,9 @@ class WaitingRows:
 
     def release(self, slots: list[int]) -> None:
         self._free += slots
-        if (excess := len(self.done) - max(self.most, REMEMBERED_IDS)) > 0:
+        most = max(self.most, REMEMBERED_IDS)
+        # Many at once, since a dict finds its oldest by passing all that were deleted before.
+        if (excess := len(self.done) - most) > most // _FORGETTINGS_PER_ROUND:
             for key in list(islice(self.done, excess)):
                 del self.done[key]
 

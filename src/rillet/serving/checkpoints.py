@@ -39,6 +39,10 @@ class Companion:
         """Whether it cannot wait until a checkpoint is due."""
         return False
 
+    def least_rows(self) -> int:
+        """How many must have come for a checkpoint that only the count of rows asks for."""
+        return 0
+
 
 class Checkpoints(Sink):
     """Saves a model only between steps, when all that it has learned has been answered.
@@ -97,7 +101,7 @@ class Checkpoints(Sink):
                 self._position = step.bad_row.position + 1
             self._note_change()
             is_first = self._signature is None and (step.learned or step.source)
-            if self._is_due(self._position) or is_first:
+            if (self._is_due(self._position) and self._is_worth_saving()) or is_first:
                 self._save()
             else:
                 self._save_if_overdue()
@@ -112,7 +116,7 @@ class Checkpoints(Sink):
     @contextmanager
     def watching(self, place: Place) -> Iterator[None]:
         """Over one pass: save on time even while no row comes, and once more at the end."""
-        self._place, self._position, self._good_position = place, 0, 0
+        self._place, self._position, self._good_position, self._saved_at = place, 0, 0, 0
         ended = threading.Event()
         timer = threading.Thread(target=self._watch, args=[ended], name="rillet-checkpoints")
         timer.start()
@@ -173,6 +177,9 @@ class Checkpoints(Sink):
         """Whether the row that ends here has reached a multiple."""
         return (self._place.rows_before + position) % self._every < self._place.hop
 
+    def _is_worth_saving(self) -> bool:
+        return all(self._position - self._saved_at >= each.least_rows() for each in self.companions)
+
     def _save_if_overdue(self) -> None:
         if (since := self._unsaved_since) is None:
             return
@@ -210,6 +217,7 @@ class Checkpoints(Sink):
     def _save(self, *, is_early: bool = False) -> None:
         began = time.monotonic()
         self._place.note(self._position)
+        self._saved_at = self._position
         for each in self.companions:
             each.before(self._position)
         if self._signature or self._model.rows_learned or "waiting" in runner_of(self._model).feed:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rillet.formats.subscription import Subscription
+from rillet.limits import USUAL_MOST_PENDING
 from rillet.model.model import Model, runner_of
 from rillet.running.waiting import WaitingRows
 from rillet.serving.checkpoints import Companion
@@ -26,6 +27,11 @@ class WaitingCompanion(Companion):
     def before(self, position: int) -> None:
         if self._waiting.slots or self._waiting.done:
             self._runner.note_feed("waiting", self._waiting.packed())
+
+    def least_rows(self) -> int:
+        """Each checkpoint writes them all, so at a fixed pace the cost would be quadratic."""
+        held = max(len(self._waiting.slots), len(self._waiting.done))
+        return held // 2 if held > 2 * USUAL_MOST_PENDING else 0
 
 
 class HealthCompanion(Companion):

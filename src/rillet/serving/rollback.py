@@ -12,6 +12,9 @@ from rillet.learners.loading import load
 from rillet.model.container import signature_of
 from rillet.model.model import Model, runner_of, save_model
 
+# Each one's file lists those before it, so the folder would grow with the square of more.
+MOST_KEPT = 1_000
+
 _NAME = re.compile(r"(\d{1,20})-[0-9a-f]{8}\.rillet")
 
 
