@@ -99,9 +99,9 @@ def test_a_size_may_be_two_words(rillet, rain, size):
     assert done.json["runs"][0]["budget_bytes"] == 4096
 
 
-def test_both_header_lines_count_the_same_features(rillet):
-    Path("a.csv").write_text("a,b,c,y\n1,2,3,ok\n2,3,4,bad\n")
-    Path("s.json").write_text('{"features": {"a": "numeric"}, "spare_features": 5}')
+def test_both_header_lines_count_the_same_features(rillet, tmp_path):
+    (tmp_path / "a.csv").write_text("a,b,c,y\n1,2,3,ok\n2,3,4,bad\n")
+    (tmp_path / "s.json").write_text('{"features": {"a": "numeric"}, "spare_features": 5}')
     assert rillet("evaluate", "a.csv", "--schema", "s.json").out.splitlines()[:2] == [
         "a.csv: 2 rows, 1 feature, 2 classes",
         "1 feature: 1 numeric; 2 spare features in use (b, c); label: y",

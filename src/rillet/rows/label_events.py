@@ -33,6 +33,7 @@ class LabelEvents:
     def __init__(self) -> None:
         self.rows_seen, self._values_seen, self._has_whole_lessons = 0, Counter[str](), False
         self.row_shapes, self.label_shapes = set[int](), set[int]()
+        self._dates_seen = Counter[str]()
         # Of the first rows with a label, before any without: how many, and their values but dates.
         self._lessons = self._lesson_values = 0
 
@@ -50,7 +51,9 @@ class LabelEvents:
         is_row = ~known & (shapes > 0)
         self.rows_seen += int(np.count_nonzero(is_row))
         counts = dict(zip(names, present[is_row].sum(axis=0).tolist(), strict=True))
+        dates = {name: counts.pop(name) for name in compress(names, _are_dates(batch, names))}
         self._values_seen += Counter(counts)
+        self._dates_seen += Counter(dates)
         new = sorted({*shapes[is_row].tolist()} - self.row_shapes - self.label_shapes)
         self.row_shapes.update(new[: MOST_SHAPES - len(self.row_shapes)])
         self._has_whole_lessons |= not self.row_shapes.isdisjoint(shapes[known].tolist())
@@ -59,8 +62,7 @@ class LabelEvents:
         """How many each row has of those that tell a row."""
         names, present = _present(batch)
         seen = self._telling(batch, names)
-        usual = [name in seen and (seen[name] > 0 or not self.rows_seen) for name in names]
-        counts: NDArray[np.intp] = present[:, usual].sum(axis=1)
+        counts: NDArray[np.intp] = present[:, [name in seen for name in names]].sum(axis=1)
         return counts
 
     def are_thin(self, batch: Batch) -> NDArray[np.bool_]:
@@ -80,6 +82,7 @@ class LabelEvents:
         return {
             "rows_seen": self.rows_seen,
             "values_seen": dict(self._values_seen),
+            "dates_seen": dict(self._dates_seen),
             "lessons": [self._lessons, self._lesson_values],
             "has_whole_lessons": self._has_whole_lessons,
             "row_shapes": sorted(self.row_shapes),
@@ -91,6 +94,7 @@ class LabelEvents:
         events = cls()
         events.rows_seen = min(int(fields["rows_seen"]), 2**40)
         events._values_seen.update({k: int(each) for k, each in fields["values_seen"].items()})
+        events._dates_seen.update({k: int(each) for k, each in fields["dates_seen"].items()})
         events._lessons, events._lesson_values = map(int, fields["lessons"])
         events._has_whole_lessons = bool(fields["has_whole_lessons"])
         events.row_shapes.update(map(int, fields["row_shapes"]))
@@ -99,12 +103,12 @@ class LabelEvents:
 
     def _telling(self, batch: Batch, names: list[str]) -> Counter[str]:
         """How often rows have had each value. A date counts only if most have had nothing else."""
-        dates = set(compress(names, _are_dates(batch, names)))
-        seen = Counter(dict.fromkeys(names, 0) | self._values_seen)
-        others = Counter({name: count for name, count in seen.items() if name not in dates})
         if self.rows_seen:
-            return seen if 2 * others.total() <= self.rows_seen else others
-        return seen if not others or 0 < 2 * self._lesson_values <= self._lessons else others
+            are_few = 2 * self._values_seen.total() <= self.rows_seen
+            return self._values_seen + self._dates_seen if are_few else self._values_seen
+        others = [*compress(names, ~_are_dates(batch, names))]
+        are_few = not others or 0 < 2 * self._lesson_values <= self._lessons
+        return Counter(dict.fromkeys(names if are_few else others, 0))
 
 
 def shapes_of(batch: Batch) -> NDArray[np.uint32]:
