@@ -123,9 +123,10 @@ def test_each_is_taken_for_what_it_is():
         assert task_of(detector).name == "anomaly"
         with pytest.raises(OptionError, match="is made to find anomalies"):
             task_of(detector, "classification")
-    for classifier in (Scoring(), logistic, scaler | logistic, guard | logistic):
+    for classifier in (logistic, scaler | logistic, guard | logistic):
         assert task_of(classifier).name == "classification"
-    assert task_of(Scoring(), "anomaly").name == "anomaly"
+    assert task_of(Scoring()).name == task_of(Scoring(), "anomaly").name == "anomaly"
+    assert task_of(Scoring(), "classification").name == "classification"
     with pytest.raises(OptionError, match="cannot find anomalies"):
         task_of(scaler | logistic, "anomaly")
     for supervised in (gaussian := anomaly.GaussianScorer(), anomaly.ThresholdFilter(gaussian, 1)):

@@ -54,7 +54,7 @@ def tasks_of(learner: Any) -> list[Task]:
     takes_target, needs_target = _use_of_target(learner)
     detects = hasattr(learner, "score_one") and not needs_target
     predicts = hasattr(learner, "predict_one") and (takes_target or not detects)
-    return _predicted_tasks(learner) * predicts + [ANOMALY] * detects
+    return [ANOMALY] * detects + _predicted_tasks(learner) * predicts
 
 
 def last_step(learner: Any) -> Any:
