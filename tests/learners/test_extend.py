@@ -113,3 +113,16 @@ def test_a_feed_learns_a_class_once_the_command_has_appended_it(rillet):
 
     for wrong in (["m"], ["m", "--category", "z"], ["absent", "--class", "3"]):
         assert rillet("extend", *wrong).status == 2
+
+
+@pytest.mark.parametrize("name", [("--class", "Dry"), ("--category", "valve=OPEN.")])
+def test_the_command_refuses_another_spelling_of_a_known_name(rillet, name):
+    (model := NaiveBayes()).learn_one({"valve": "open"}, "dry")
+    model.save("m")
+    before = Path("m").read_bytes()
+
+    done = rillet("extend", "m", "--class", "wet", *name)
+
+    assert (done.status, "is spelled almost as" in done.err) == (2, True)
+    assert Path("m").read_bytes() == before
+    assert rillet("extend", "m", "--class", "dry", "--category", "valve=open").status == 0

@@ -1,6 +1,6 @@
 """The commands on a model file: ``inspect``, ``extend`` and ``rollback``."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,12 +14,13 @@ from rillet.files import expanded, naming_model_file, sole_writer
 from rillet.learners.anatomy import describe_model
 from rillet.learners.loading import exported_file, load, read_model
 from rillet.model.container import version_for
-from rillet.model.model import runner_of, save_model
+from rillet.model.model import Model, runner_of, save_model
 from rillet.report.health import checkpoint_lines
 from rillet.report.inspection import inspection_lines
 from rillet.rows.cells import canonical, is_number, to_number
 from rillet.serving.health import Health, health_facts
 from rillet.serving.rollback import KeptCheckpoints, roll_back
+from rillet.tasks.classification.label_checks import loosely
 from rillet.text import counted
 
 
@@ -172,12 +173,36 @@ def extend(
         model = load(path)
         features = [each.name for each in model.schema.features] if model.schema else []
         labels = [_typed_like(model.classes, text) for text in classes or ()]
-        model.extend(labels, _by_feature(categories or (), features))
+        added = _by_feature(categories or (), features)
+        _refuse_lookalikes("--class", classes or (), model.classes)
+        for feature, names in added.items():
+            _refuse_lookalikes("--category", names, _categories_of(model, feature))
+        model.extend(labels, added)
         save_model(model, path, has_lock=True)
     if classes:
         output.tell(f"{path} now has {counted(len(model.classes), 'class', 'classes')}.")
     else:
         output.tell(f"{path} now has {', '.join(categories or ())}.")
+
+
+def _refuse_lookalikes(flag: str, names: Iterable[str], known: Iterable[Hashable]) -> None:
+    """No command takes a name out again, and its twin's constant in firmware would be renamed."""
+    texts = dict.fromkeys(str(canonical(each)) for each in known)
+    alike = {loosely(text): text for text in texts}
+    for text in map(canonical, names):
+        if text and text not in texts and (twin := alike.get(loosely(text))):
+            raise OptionError(
+                f"{flag} {text[:40]!r} is spelled almost as {twin[:40]!r}, which the model has, so "
+                "nothing was added. If it is another, name it otherwise, or use model.extend in "
+                "Python."
+            )
+
+
+def _categories_of(model: Model, feature: str) -> Iterable[str]:
+    if not (state := runner_of(model).state):
+        return ()
+    table = state.vocabulary.categories.get(state.vocabulary.positions.get(feature, -1))
+    return table.codes if table else ()
 
 
 def _typed_like(known: Sequence[Hashable], text: str) -> Hashable:

@@ -104,10 +104,10 @@ class LabelChecks(TargetChecks):
         for label in classes:
             if self._spellings is None or len(self._spellings) > MAX_CLASSES:
                 return
-            if not isinstance(label, str) or len(text := str(canonical(label))) < 2:
+            if not isinstance(label, str):
                 continue
-            loose = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
-            if (first := self._spellings.setdefault(loose, text)) != text:
+            text = str(canonical(label))
+            if (first := self._spellings.setdefault(loosely(text), text)) != text:
                 self._spellings = None
                 warnings.warn(
                     f"{self._stream_name}: the labels {first[:40]!r} and {text[:40]!r} count as "
@@ -115,6 +115,17 @@ class LabelChecks(TargetChecks):
                     RilletWarning,
                     stacklevel=2,
                 )
+
+
+def loosely(text: str) -> str:
+    """The same for names that are probably one, typed in two ways.
+
+    >>> loosely("Dry  run.") == loosely("dry run"), loosely("A") == loosely("a")
+    (True, False)
+    """
+    if len(text) < 2:
+        return text
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
 
 
 def _first_labels(targets: Targets, most: int) -> list[Hashable]:
