@@ -74,3 +74,15 @@ def test_a_wrong_name_is_explained(rillet, package, rain, name, words):
     done = rillet("evaluate", rain, "--learner", name)
     assert done.status == 2
     assert words in done.err
+
+
+@pytest.mark.parametrize("fault", ['x["absent"]', 'open("absent")'])
+def test_an_error_inside_it_shows_only_its_own_calls(rillet, package, rain, fault):
+    source = MINE.format(package="lab").replace('x["wind"]', fault)
+    (package / "mine.py").write_text(source)
+
+    done = rillet("evaluate", rain, "--learner", "python:lab.mine:Humid")
+
+    (place,) = (line for line in done.err.splitlines() if line.startswith("  File"))
+    assert (done.status, done.out, fault in done.err) == (1, "", True)
+    assert place.endswith('mine.py", line 13, in learn_one')

@@ -1,8 +1,7 @@
 """``rillet evaluate``."""
 
-import sys
 from collections.abc import Mapping
-from contextlib import ExitStack, redirect_stdout, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ import typer
 
 from rillet.catalogue import own_learner
 from rillet.cli import flags, output
+from rillet.cli.foreign import foreign_learners
 from rillet.cli.help import CHOOSING, COST
 from rillet.cli.output_files import OutputFiles
 from rillet.cli.plans import plan_runs
@@ -100,8 +100,6 @@ def evaluate(
     rillet evaluate pump.csv --task anomaly --target state
     rillet evaluate sea --max-rows 50000 --learner braid --learner ht
     """
-    # What a user's learner prints must not get among the results.
-    aside = redirect_stdout(sys.stderr)
     model, seeds = None, list(dict.fromkeys(given_seeds))
     if model_path is not None:
         of_learning: dict[str, object] = {
@@ -115,7 +113,7 @@ def evaluate(
         freezes = {"--on-full": on_full is not flags.Policy.ADAPT}
         model = _saved_model(model_path, source, of_learning | of_labels | freezes)
         stream.check_model(model, model_path)
-    with aside:
+    with foreign_learners():
         task = runner_of(model).task if model else stream.task_for(learners)
         plans = [] if model else plan_runs(learners, budgets, on_full, settings, seeds[0], task)
     plans = [replace(plan, seed=seed) for plan in plans for seed in seeds]
@@ -137,7 +135,12 @@ def evaluate(
     protocol.check(source)
 
     evaluation, delay = None, None if model else protocol.delay
-    with aside, suppress(Stopped), StopSignals().caught() as stop, ExitStack() as to_close:
+    with (
+        foreign_learners(),
+        suppress(Stopped),
+        StopSignals().caught() as stop,
+        ExitStack() as to_close,
+    ):
         with stop.waiting():  # Opening a pipe waits for its first row.
             if model and model_path:
                 reader = _opened_for(model, model_path, source, stream, protocol, max_rows)
@@ -168,7 +171,7 @@ def evaluate(
         )
         with progress_bar(split.learned) as show_rows:
             evaluation.run(RowCount(show_rows))
-    with aside:
+    with foreign_learners():
         nothing = Comparison(
             False, StreamSummary(name=source, task=task.name, delay=protocol.delay), task=task
         )

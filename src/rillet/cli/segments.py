@@ -1,8 +1,6 @@
 """``rillet segments``."""
 
-import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from typing import Annotated, Any
 
 import typer
@@ -10,6 +8,7 @@ import typer
 from rillet.budget import DEFAULT_BUDGET, parse_budget
 from rillet.catalogue import FORMS, check_segment_task, learner_names, learner_spec
 from rillet.cli import flags, output
+from rillet.cli.foreign import foreign_learners
 from rillet.cli.help import CHOOSING
 from rillet.cli.output_files import OutputFiles
 from rillet.cli.plans import options_by_learner
@@ -117,9 +116,7 @@ def segments(
     protocol, ablation = Protocol(segment_rows, tuple(seeds), training, look_back, watts), None
     ablates = ablate or bool(sweeps)
     names = spelled_out(learners or (["attenmlp"] if ablates else DEFAULT_NAMES))
-    # What a user's learner prints must not get among the results.
-    aside = redirect_stdout(sys.stderr)
-    with aside:
+    with foreign_learners():
         candidates = _candidates(names, budgets or [], settings, training)
     if ablates:
         candidates, ablation = ablated(candidates, _sweeps(sweeps or []))
@@ -128,7 +125,7 @@ def segments(
     )
 
     evaluation = None
-    with aside:
+    with foreign_learners():
         try:
             reader = stream.open(source, max_rows)
             evaluation = SegmentEvaluation(reader, candidates, protocol, ablation)
