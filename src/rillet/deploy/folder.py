@@ -5,8 +5,8 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from rillet.errors import OptionError
@@ -18,25 +18,42 @@ _FOREIGN = "is in the way, and is not a file that an export wrote"
 
 
 def write_folder(
-    folder: Path, files: Mapping[str, bytes], *, force: bool = False, private_as: Path | None = None
+    folder: Path,
+    files: Mapping[str, bytes],
+    *,
+    force: bool = False,
+    private_as: Path | None = None,
+    manifest: str = MANIFEST,
 ) -> None:
     """Make `folder` hold `files`, by relative path. Any failure leaves it as it was.
 
     `force` also replaces files that were edited or are foreign. `private_as` is the model's file.
+    Exports with different names for their `manifest` can share a folder.
     """
     checksums = {name: _checksum(files[name]) for name in sorted(files)}
-    manifest = (json.dumps({"sha256": checksums}, indent=2) + "\n").encode()
-    try:
-        _check_is_folder(folder)
-        earlier = _read_manifest(folder)
+    listing = {manifest: (json.dumps({"sha256": checksums}, indent=2) + "\n").encode()}
+    with _writing(folder):
+        earlier = _read_manifest(folder / manifest)
         found = _own_files(folder, earlier, checksums, force=force)
         changed = {name: files[name] for name in files if found.get(name) != checksums[name]}
         stale = sorted(found.keys() - files.keys())
         # In this order, a manifest owns every file even if the process is killed midway.
-        listing = {MANIFEST: manifest}
         _swap(folder, changed | listing if earlier else listing | changed, stale, private_as)
         for name in files.keys() - changed.keys():
             keep_private(folder / name, private_as)
+
+
+def check_folder(folder: Path, names: Iterable[str], *, force: bool, manifest: str) -> None:
+    """Refuse now what `write_folder` would refuse for files of these names."""
+    with _writing(folder):
+        _own_files(folder, _read_manifest(folder / manifest), dict.fromkeys(names, ""), force=force)
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        _check_is_folder(folder)
+        yield
     except OSError as error:
         raise OptionError(
             f"{folder} could not be written ({error.strerror or error}). Name another folder."
@@ -46,7 +63,7 @@ def write_folder(
 def recorded_checksum(path: Path) -> str | None:
     """None unless the file is one of an export's own, at the top of its folder."""
     with suppress(OptionError, OSError):
-        return _read_manifest(path.parent).get(path.name)
+        return _read_manifest(path.with_name(MANIFEST)).get(path.name)
     return None
 
 
@@ -70,8 +87,7 @@ def _check_is_folder(folder: Path) -> None:
         raise _refusal(nearest, "is not a folder")
 
 
-def _read_manifest(folder: Path) -> dict[str, str]:
-    path = folder / MANIFEST
+def _read_manifest(path: Path) -> dict[str, str]:
     if not os.path.lexists(path):
         return {}
     if path.is_file() and not path.is_symlink():

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from rillet.errors import OptionError
-from rillet.files import replace_file
+from rillet.deploy.folder import write_folder
 from rillet.report.exports import Drawing, export_style, files_of
 from rillet.report.figures import BAND_KEY
 from rillet.report.page import filled
@@ -18,18 +17,7 @@ from rillet.report.svg import svg_element
 from rillet.report.tables import SPREAD_KEY
 from rillet.study.findings import Findings
 
-# Files of an earlier report that start like these are removed, and no others.
-_OWN_FILES = (
-    "coverage-",
-    "rq1-",
-    "rq2-",
-    "rq3-",
-    "rq4-",
-    "rq5-",
-    "enforced-",
-    "energy-",
-    "appendix-",
-)
+_MANIFEST = ".rillet-report.json"
 
 
 def write_report(found: Findings, folder: Path) -> Path:
@@ -50,7 +38,7 @@ def write_report(found: Findings, folder: Path) -> Path:
         chapters=chapters,
         charts=charts,
     )
-    _write(folder, files | {"report.html": page.encode()})
+    write_folder(folder, files | {"report.html": page.encode()}, force=True, manifest=_MANIFEST)
     return folder / "report.html"
 
 
@@ -82,24 +70,3 @@ def _chapters(found: Findings) -> list[Chapter]:
         energy(found, palette, enforced or frozen),
         Chapter("Appendix", [key], appendix, score_tables(found)),
     ]
-
-
-def _write(folder: Path, files: dict[str, bytes]) -> None:
-    earlier: list[Path] = []
-    try:
-        for part, suffixes in (("figures", (".svg", ".pdf")), ("tables", (".csv", ".tex"))):
-            (folder / part).mkdir(exist_ok=True)
-            earlier += [
-                path
-                for path in (folder / part).iterdir()
-                if path.name.startswith(_OWN_FILES) and path.suffix in suffixes
-            ]
-        for name, content in files.items():
-            replace_file(folder / name, [content])
-        for path in set(earlier) - {folder / name for name in files}:
-            path.unlink()
-    except OSError as error:
-        raise OptionError(
-            f"{error.filename or folder} cannot be written ({error.strerror}). "
-            "Copy the study to a folder that can be."
-        ) from error
