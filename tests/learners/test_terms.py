@@ -221,3 +221,15 @@ def test_a_date_that_is_declared_numeric_is_only_its_seconds_and_a_detector_igno
 def test_hours_and_weekdays_are_those_of_the_calendar(moment):
     moment = moment.replace(microsecond=0)
     assert date_parts(moment.timestamp()) == (moment.hour, moment.weekday())
+
+
+@pytest.mark.parametrize("method", ["predict_one", "predict_many"])
+def test_a_mistyped_feature_is_named_and_another_key_is_not(method):
+    def predict(**row):
+        getattr(model, method)(row if method == "predict_one" else [row])
+
+    (model := Braid(budget="8KiB")).learn_one({"current": 0.8, "probe1": 2.0, "red": 1}, "idle")
+    predict(current=0.8, probe2=2.0, reds=1)
+    predict(current=0.8, currents=0.9, probe1=2.0, red=1)
+    with pytest.warns(UserWarning, match="no feature 'curent', and the row lacks 'current'"):
+        predict(curent=0.8, probe1=2.0, red=1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -162,9 +162,17 @@ class Translation:
                 values[:, column] = [len(each) or np.nan for each in parts[-1]]
         if vocabulary.takes_other_keys and (keys := self._other_keys()):
             parts.append(list(map(terms_of_keys, keys)))
+            self._warn_mistyped(keys)
         self.batch = batch if values is batch.values else replace(batch, values=values)
         rows = [list(chain(*each)) for each in zip(*parts, strict=True)]
         return Terms.of(rows) if any(rows) else None
+
+    def _warn_mistyped(self, keys: list[dict[str, Any]]) -> None:
+        """A batch is judged by its first row that has any."""
+        if (row := next((row for row, each in enumerate(keys) if each), None)) is not None:
+            values = np.append(self.batch.values[row], np.nan)[self.columns]
+            names = compress(self._vocabulary.positions, np.isnan(values))
+            self._vocabulary.warn_mistyped(keys[row], list(names))
 
     def _other_keys(self) -> list[dict[str, Any]]:
         """For each row, with the columns that are no features. Empty if there are none."""

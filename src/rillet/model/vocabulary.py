@@ -4,9 +4,11 @@ import json
 import math
 import warnings
 import zlib
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from enum import Enum, Flag, auto
+from itertools import product
 from typing import Any, Literal
 
 import numpy as np
@@ -34,6 +36,8 @@ DATE_PARTS: tuple[Literal["hour", "weekday"], ...] = ("hour", "weekday")
 NOTHING: frozenset[Any] = frozenset()
 
 _NAMES_TO_JUDGE = 64
+# A row that differs from the features in more names is a sparse one.
+_MOST_MISTYPED = 3
 
 
 class CoreLabel(Enum):
@@ -295,6 +299,8 @@ class Vocabulary:
             if j not in self.categories:
                 row[j] = len(words) or math.nan
         if self.takes_other_keys:
+            if unplaced and len(self.positions) - len(named) + len(unplaced) <= _MOST_MISTYPED:
+                self.warn_mistyped(unplaced, [name for name in self.positions if name not in named])
             return row + terms_of_keys(unplaced)
         self.warn_ignored([name for name in sorted(unplaced) if canonical(unplaced[name])])
         return row
@@ -326,6 +332,22 @@ class Vocabulary:
                 RilletWarning,
                 stacklevel=6,
             )
+
+    def warn_mistyped(self, keys: Mapping[str, Any], lacking: Sequence[str]) -> None:
+        """For a row's keys that are no features, and the features that it is lacking."""
+        if self._has_warned or max(len(keys), len(lacking)) > _MOST_MISTYPED:
+            return
+        for key, feature in product(keys, lacking):
+            # Words and one-hot flags come and go under names that are much alike.
+            if canonical(keys[key]) not in (None, "0", "1") and _is_typo(key, feature):
+                self._has_warned = True
+                warnings.warn(
+                    f"The model has no feature {key[:80]!r}, and the row lacks {feature[:80]!r}. "
+                    "If they are one, spell it as the model does.",
+                    RilletWarning,
+                    stacklevel=4,
+                )
+                return
 
     def _as_it_is_read(self, position: int) -> Feature:
         feature, is_unsettled = self.schema.features[position], position in self.unsettled
@@ -376,3 +398,13 @@ def _number(name: str, value: object) -> float:
             f"Feature {name!r} is numeric, but got {str(value)[:40]!r}. "
             "Give a number, or list the feature as nominal in a schema."
         ) from None
+
+
+def _is_typo(key: str, feature: str) -> bool:
+    """
+    >>> [_is_typo(key, "sensor_1") for key in ("Sensor 1", "senosr_1", "sensor_2", "speed_1")]
+    [True, True, False, False]
+    """
+    if [*filter(str.isdigit, key)] != [*filter(str.isdigit, feature)]:
+        return False
+    return bool(get_close_matches(key[:80].casefold(), [feature[:80].casefold()], cutoff=0.75))
