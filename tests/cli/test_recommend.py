@@ -346,3 +346,15 @@ def test_bad_input_gets_one_message(rillet, rain, arguments, message):
 
     assert (refused.status, refused.out, refused.err.count("\n")) == (2, "", 1)
     assert message in refused.err
+
+
+def test_a_race_on_too_many_classes_is_refused_at_once(rillet, tmp_path):
+    path = write_rows(tmp_path / "many.csv", [(n, 0, f"c{n % 1025}") for n in range(2050)])
+    done = rillet("recommend", path, "--budget", "1MiB", "--learner", "ht", "--learner", "hat")
+    assert (done.status, "has 1,025 classes" in done.err) == (2, True)
+
+
+def test_work_is_counted_for_each_of_many_classes():
+    model = library.ShrubEnsemble(schema=library.Schema(8))
+    few, some, many = (candidates.work_per_row(model, classes) for classes in (2, 100, 1000))
+    assert few < some == pytest.approx(many / 10)

@@ -10,6 +10,7 @@ from rillet.learners.anomaly import AnomalyDetector
 from rillet.learners.braid import Braid
 from rillet.learners.registry import DEFAULT_LEARNER
 from rillet.learners.regressor import BraidRegressor
+from rillet.learners.shrubs import ShrubEnsemble
 from rillet.learners.spec import Plan
 from rillet.learners.trees import ConceptAdaptingTree
 from rillet.model.model import Model
@@ -40,6 +41,8 @@ _GROWTH_WITH_BYTES = 0.4
 _PASSES_OF_SLIDING_WINDOW = 4
 # The detector searches nearly all of its bytes for each row.
 _BYTES_SEARCHED_PER_UNIT = 8 * 1024
+# Past so many classes, work grows with their number. A shrub weighs every one at each split.
+_CLASSES_PER_UNIT, _CLASSES_PER_UNIT_OF_SHRUBS = 128, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +85,7 @@ def lack_of_room(plan: Plan, schema: Schema, classes: int) -> BudgetError | None
 
 
 def _variations(entry: Entry, schema: Schema) -> Iterator[Entry]:
-    most_work = max(_MOST_WORK_OF_VARIATION, work_per_row(entry.model) / 2)
+    most_work = max(_MOST_WORK_OF_VARIATION, _work_for_few_classes(entry.model) / 2)
     own = entry.model.options
     for name, values in VARIATIONS.items():
         for value in values if name in own and name not in entry.plan.options else ():
@@ -91,12 +94,17 @@ def _variations(entry: Entry, schema: Schema) -> Iterator[Entry]:
                 model = model_of(plan, schema)
             except (BudgetError, OptionError):
                 continue  # The table knows neither the budget nor each learner's ranges.
-            if value != own[name] and work_per_row(model) <= most_work:
+            if value != own[name] and _work_for_few_classes(model) <= most_work:
                 yield Entry(plan, model)
 
 
-def work_per_row(model: Model) -> float:
+def work_per_row(model: Model, classes: int) -> float:
     """An estimate from the options in force."""
+    unit = _CLASSES_PER_UNIT_OF_SHRUBS if isinstance(model, ShrubEnsemble) else _CLASSES_PER_UNIT
+    return _work_for_few_classes(model) * max(classes / unit, 1)
+
+
+def _work_for_few_classes(model: Model) -> float:
     assert model.schema is not None
     options, features = model.options, len(model.schema.features)
     tree = features + _VALUES_OF_OVERHEAD

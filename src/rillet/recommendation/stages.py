@@ -36,6 +36,8 @@ _MOST_SAMPLE_ROWS = 200_000
 _LEAST_SAMPLE_ROWS = 1_000
 _SAMPLE_VALUES = 2**23
 _FEWEST_ROWS = 4
+# Each trial has a few rows of every class, and weighs every class for each of those rows.
+_MOST_CLASSES_OF_A_RACE = 1_024
 
 _WINDOW_WORK = 1 * SECOND
 CURVE_WORK = 12 * SECOND
@@ -249,6 +251,12 @@ class Recommender:
             raise OptionError(
                 f"With --delay {self._delay}, half of the {rows:,} rows come before any label. "
                 f"Lower it to {most_delay} or less, or give a longer stream."
+            )
+        if len(sample.support) > _MOST_CLASSES_OF_A_RACE and len(self._plans) > 1:
+            raise OptionError(
+                f"{name} has {len(sample.support):,} classes, and comparing learners on over "
+                f"{_MOST_CLASSES_OF_A_RACE:,} would take too long. Check --target, or give one "
+                "--learner."
             )
         if metric.is_for_two_classes and len(sample.support) != 2:
             raise OptionError(

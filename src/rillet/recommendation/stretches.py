@@ -94,7 +94,8 @@ def has_drift(sample: Sample) -> bool:
     schema, plan = sample.reader.schema, Plan(DEFAULT_LEARNER, {}, 1, _PROBE_BYTES)
     if error := lack_of_room(plan, schema, len(sample.support)):
         plan = replace(plan, budget_bytes=error.required_bytes)
-    affordable = _PROBE_WORK / _PROBE_PASSES / work_per_row(model_of(plan, schema))
+    per_row = work_per_row(model_of(plan, schema), len(sample.support))
+    affordable = _PROBE_WORK / _PROBE_PASSES / per_row
     rows = sample.about(max(int(affordable), _FEWEST_PROBE_ROWS))
     places, labels = places_of_rows(rows.targets.values, 1), LabelIndex(sample.reader.name)
 

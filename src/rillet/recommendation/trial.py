@@ -64,9 +64,9 @@ class Trials:
 
     def rows_for(self, plans: Sequence[Plan], work: int, *, thorough: bool) -> int:
         """How many rows a trial can afford to learn, and to hold out."""
-        schema = self.sample.reader.schema
+        schema, classes = self.sample.reader.schema, len(self.sample.support)
         passes = 2 if self.test else 1 + ONE_IN if thorough else 1
-        per_row = passes * sum(work_per_row(model_of(plan, schema)) for plan in plans)
+        per_row = passes * sum(work_per_row(model_of(plan, schema), classes) for plan in plans)
         return max(int(work / per_row), _FEWEST_ROWS) + 2 * self.delay
 
     def run(
