@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rillet import text
-from rillet.evaluation.result import Scores
+from rillet.evaluation.result import Result, Scores
 from rillet.tasks.classification.confusion import ClassScores, Confusion
 
 HEADINGS = ("Class", "Rows", "Precision", "Recall", "F1")
@@ -86,6 +86,17 @@ def overall_scores(run: Scores) -> str:
         f"{_area(run.roc_auc, run.auc_error['roc'])} and PR AUC is "
         f"{_area(run.pr_auc, run.auc_error['pr'])}."
     )
+
+
+def unanswered_notes(runs: Sequence[Result]) -> list[str]:
+    """A new model's first row goes without saying."""
+    counts = {run.unanswered_rows for run in runs if run.error is None}
+    if max(counts, default=0) <= 1:
+        return []
+    return [
+        f"{'Up to ' * (len(counts) > 1)}{max(counts):,} rows had no answer. They count as "
+        "wrong, and are left out of log loss and AUC."
+    ]
 
 
 def rare_class(run: Scores) -> ClassScores | None:

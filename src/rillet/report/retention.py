@@ -4,12 +4,11 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from rillet import text
-from rillet.evaluation.result import Comparison, Result, Scores, loss_of
+from rillet.evaluation.result import Comparison, Scores, loss_of
 from rillet.report import regression
 from rillet.report.classes import label_text
 from rillet.rows.cells import canonical
 from rillet.tasks.classification.retention import Loss
-from rillet.tasks.regression import REGRESSION
 
 KEY = (
     "Retained is the final model's balanced accuracy, with no more labels, on a sample of all the "
@@ -27,16 +26,6 @@ def is_shown(found: Comparison) -> bool:
     return any(
         is_wanted or loss_of(run).is_ruinous or regression.has_large_loss(run) for run in scored
     )
-
-
-def key(found: Comparison) -> str:
-    return regression.RETAINED_KEY if found.task is REGRESSION else KEY
-
-
-def of_run(name: str, run: Result) -> str | None:
-    if run.stream.task == REGRESSION.name:
-        return regression.meaning(name, vars(run))
-    return meaning(name, loss_of(run))
 
 
 def meaning(name: str, loss: Loss) -> str | None:

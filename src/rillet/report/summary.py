@@ -15,13 +15,12 @@ from rillet.evaluation.result import (
     refused_rows,
 )
 from rillet.learners.spec import Plan
-from rillet.report import anomalies, classes, regression, retention
+from rillet.report import classes, retention
 from rillet.report.tables import SPREAD_KEY
+from rillet.report.task_wording import TASK_WORDINGS
 from rillet.tasks import Task
-from rillet.tasks.anomaly import ANOMALY
 from rillet.tasks.classification import CLASSIFICATION
 from rillet.tasks.registry import TASKS
-from rillet.tasks.regression import REGRESSION
 
 HELD_OUT = "Held out"
 
@@ -32,11 +31,7 @@ _WHICH_LABEL = "The label is the last column unless --target names another."
 
 def headline(stream: StreamSummary) -> str:
     rows, features = text.counted(stream.rows, "row"), text.counted(stream.features, "feature")
-    targets: str | None = text.counted(stream.classes, "class", "classes")
-    if stream.task == ANOMALY.name:
-        targets = anomalies.counted(stream)
-    elif stream.task == REGRESSION.name:
-        targets = regression.target_words(stream)
+    targets = TASK_WORDINGS[stream.task].targets(stream)
     parts = [rows, features, *filter(None, [targets])]
     if not stream.is_learned:
         parts.append("only predicted")
@@ -80,23 +75,14 @@ def run_name(run: Result, seeds: int = 1) -> str:
 
 def score_notes(found: Comparison, dropped: Collection[str] = ()) -> list[str]:
     """What each of the table's scores assumes, but for the headings that had no room."""
-    sentences = anomalies.score_notes(found) if found.task is ANOMALY else _label_notes(found)
+    sentences = _label_notes(found) if found.task.needs_labels else []
     if found.seeds > 1:
         same_rows = " All have the same held-out rows, which the first seed chose."
         by_column = bool(found.test_stream and found.test_stream.holdout_by)
         sentences.append(
             f"Figures are means of {found.seeds} seeds. {SPREAD_KEY}{same_rows * by_column}"
         )
-    if found.task is REGRESSION:
-        return sentences + regression.score_notes(found, dropped)
-    # A new model's first row goes without saying.
-    counts = {run.unanswered_rows for run in found.runs if run.error is None}
-    if max(counts, default=0) > 1:
-        sentences.append(
-            f"{'Up to ' * (len(counts) > 1)}{max(counts):,} rows had no answer. They count as "
-            "wrong, and are left out of log loss and AUC."
-        )
-    return sentences
+    return sentences + TASK_WORDINGS[found.task.name].score_notes(found, dropped)
 
 
 def _label_notes(found: Comparison) -> list[str]:
@@ -105,7 +91,7 @@ def _label_notes(found: Comparison) -> list[str]:
         sentences.append(f"{main} is while learning, and holds {label_assumption(found.stream)}.")
     if found.test_stream and found.stream.is_learned:
         sentences.append(f"{HELD_OUT} is on rows that were never learned, after the last label.")
-    return sentences + [retention.key(found)] * retention.is_shown(found)
+    return sentences + [TASK_WORDINGS[found.task.name].retained_key] * retention.is_shown(found)
 
 
 def retention_notes(found: Comparison) -> list[str]:
@@ -119,7 +105,7 @@ def retention_notes(found: Comparison) -> list[str]:
     for group in found.groups:
         runs = (run for run in group if metric.of(run) is not None)
         told = (
-            retention.of_run(run_name(run, found.seeds), run)
+            TASK_WORDINGS[found.task.name].loss(run_name(run, found.seeds), run)
             for run in sorted(runs, key=lambda run: metric.merit(metric.of(run)))
         )
         sentences += islice(filter(None, told), 1)
@@ -148,8 +134,11 @@ def measured_with() -> str:
 
 
 def input_warnings(comparison: Comparison) -> list[str]:
-    if comparison.task is ANOMALY:
-        return anomalies.input_warnings(comparison)
+    sentences = _label_warnings(comparison) if comparison.task.needs_labels else []
+    return sentences + TASK_WORDINGS[comparison.task.name].warnings(comparison)
+
+
+def _label_warnings(comparison: Comparison) -> list[str]:
     refused = {
         run_name(run, comparison.seeds): (run.rows_refused, run.bytes_for_all_classes)
         for run in comparison.runs
@@ -164,8 +153,7 @@ def input_warnings(comparison: Comparison) -> list[str]:
         stream.unlabelled_rows, refused, window=stream.window, task=comparison.task
     )
     sentences += too_late if unlearned else []
-    if comparison.task is REGRESSION:
-        sentences += _unanswered_warnings(comparison) + dominant_rows(comparison.runs)
+    sentences += _unanswered_warnings(comparison) + dominant_rows(comparison.runs)
     is_constant = stream.classes == 1 or stream.target_sd == 0
     if is_constant and stream.rows + stream.unlabelled_rows >= _ROWS_TO_DOUBT_A_LABEL:
         sentences.append(f"Every label is the same. {_WHICH_LABEL}")
@@ -180,11 +168,11 @@ def input_warnings(comparison: Comparison) -> list[str]:
 
 
 def _unanswered_warnings(found: Comparison) -> list[str]:
-    """Of each regressor, for the first of its seeds that has one."""
+    """Of each learner, for the first of its seeds that has one."""
     sentences: list[str] = []
     for group in found.groups:
         told = (
-            regression.unanswered_note(run_name(run, found.seeds) + where, scores)
+            TASK_WORDINGS[found.task.name].unanswered(run_name(run, found.seeds) + where, scores)
             for run in group
             for where, scores in (("", run), (", on the held-out rows,", run.test))
             if scores
