@@ -155,7 +155,7 @@ def test_free_text_is_read_as_words_unasked_and_short_text_when_asked(rillet):
         for n, (row, y) in enumerate(zip(rows, labels, strict=True))
     ]
     done = rillet("learn", write("f.csv", "note,street,y", *lines), "--model", "m")
-    assert "read as words (note)" in done.err
+    assert "1 text (note)" in done.err
     assert [each.kind for each in load("m").schema.features] == ["text", "nominal"]
     rows, labels = notes(500, seed=1)
     assert accuracy(load("m"), rows, list(map(str, labels))) > 0.88

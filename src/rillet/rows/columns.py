@@ -227,9 +227,9 @@ class Columns:
             kinds.append(f"{numbers:,} numeric")
         if dates:
             kinds.append(f"{counted(len(dates), 'date')} ({some_of(dates)})")
-        for kind, words in (("nominal", ""), ("hashed", ""), ("text", " read as words")):
+        for kind in ("nominal", "hashed", "text"):
             if names := [each.name for each in features if each.kind == kind]:
-                kinds.append(f"{len(names):,} {kind}{words} ({some_of(names)})")
+                kinds.append(f"{len(names):,} {kind} ({some_of(names)})")
 
         parts = [f"{counted(len(features), 'feature')}: {', '.join(kinds)}"]
         if extra:

@@ -21,7 +21,7 @@ _ROWS_TO_BE_SURE = 20
 
 
 class BareLabels:
-    """Keeps them from being learned, unless they are to be joined.
+    """Keeps them from being learned, unless they are to be joined, and refuses to score on them.
 
     An ID is no feature. A stream shows that it has them when a label with few values repeats one
     that a single earlier row had, which lacked its label.
@@ -29,20 +29,36 @@ class BareLabels:
 
     def __init__(self, stream_name: str, options: ReadOptions) -> None:
         is_joined = options.columns.id or options.stored.id
-        learns = options.purpose in (Purpose.SCORE, Purpose.LEARN) and options.task.needs_labels
-        self._name, self._is_on = stream_name, learns and not (is_joined or options.is_windowed)
-        self._events, self._has_ids, self._has_lessons = LabelEvents(), False, False
+        learns = options.purpose is Purpose.LEARN and options.task.needs_labels and not is_joined
+        self._name, self._purpose = stream_name, options.purpose
+        self._is_on = (learns or options.skips_unlabelled) and not options.is_windowed
+        self._events, self._has_ids = LabelEvents(), bool(is_joined)
+        self._bare_rows = self._lessons = 0
         # By column: its values so far, or None once one has come twice.
         self._ids: dict[str, set[Hashable] | None] = {}
         self._first: str | None = None
+
+    @property
+    def wants_rows(self) -> bool:
+        return self._is_on and self._events.rows_seen < _MOST_ROWS
+
+    def note_skipped(self, batch: Batch) -> None:
+        """Rows without a label, which scoring passes over. They show what a whole row has."""
+        self._lack_features(batch)
 
     def unlearned(self, batch: Batch, table: Table) -> Batch:
         """With no weight for those rows."""
         if not (self._is_on and table.from_text):
             return batch
         bare = batch.teaches & self._lack_features(batch)
-        self._has_lessons |= bool((batch.teaches & ~bare).any())
-        if not bare.any():
+        self._lessons += int(np.count_nonzero(batch.teaches & ~bare))
+        self._bare_rows += int(np.count_nonzero(bare))
+        are_most = self._bare_rows > max(self._lessons, _ROWS_TO_BE_SURE)
+        if self._purpose.is_scored and self._events.rows_seen and are_most:
+            raise WrongColumns(
+                f"most of its labels come without features, so no score would be true. {_WAY_OUT}"
+            )
+        if not bare.any() or self._purpose is Purpose.TEST:
             return batch
         if self._first is None:
             self._first = table.place(int(bare.argmax()))
@@ -55,7 +71,7 @@ class BareLabels:
         return replace(batch, weights=np.where(bare, 0, batch.teaching_weights()))
 
     def finish(self) -> None:
-        if self._first and not self._has_lessons:
+        if self._first and not self._lessons:
             raise WrongColumns(
                 f"no row has both a label and a feature, so none is learned. {_WAY_OUT}"
             )

@@ -269,7 +269,7 @@ class TableReader(Reader):
                     warnings.warn(f"{self.name}: {doubt}", RilletWarning, stacklevel=2)
 
     def _wanted(self, table: Table, tally: Tally) -> tuple[Table, Targets, Positions]:
-        """The rows that the purpose wants, up to the limit. No others are encoded or judged."""
+        """The rows that the purpose wants, up to the limit. No others are judged."""
         first, targets = tally.rows_passed - table.rows, self._encoding.targets(table)
         is_scored = self._options.skips_unlabelled and not self._options.is_windowed
         rows = np.flatnonzero(targets.known) if is_scored else np.arange(table.rows)
@@ -279,8 +279,17 @@ class TableReader(Reader):
         tally.unlabelled_rows += tally.rows_passed - first - len(rows)
         if len(rows) == table.rows:
             return table, targets, range(first, tally.rows_passed)
+        if is_scored and table.from_text and self._bare_labels.wants_rows:
+            self._note_skipped(table.take(np.flatnonzero(~targets.known)))
         table = table.take(rows)
         return table, self._encoding.targets(table), first + rows
+
+    def _note_skipped(self, table: Table) -> None:
+        if table.rows:
+            with suppress(StreamError):  # Their values are not judged.
+                targets = self._encoding.targets(table)
+                batch = self._encoding.encode(table, targets, range(table.rows))
+                self._bare_labels.note_skipped(batch)
 
     def _encoded(
         self, table: Table, targets: Targets, positions: Positions, checks: TargetChecks
