@@ -225,6 +225,18 @@ def test_a_drift_widens_the_intervals_and_is_followed(budget, change):
     assert rmse(model.test_then_train(X[2530:], y[2530:])[-500:], y[-500:]) < 1.7 * unit
 
 
+def test_a_function_that_turns_over_is_learned_as_by_a_new_model():
+    errors = []
+    for seed in range(4):
+        X, y = curved(4500, seed)
+        models = taught(X[:2500], y[:2500]), new()
+        errors.append(
+            [rmse(m.test_then_train(X[2500:], -y[2500:])[-500:], -y[-500:]) for m in models]
+        )
+    turned, fresh = np.mean(errors, axis=0)
+    assert turned < 1.1 * fresh
+
+
 def test_prompt_targets_are_used_and_late_ones_are_not_relied_on():
     """What the features do not show has a standard deviation of 1, and moves by 0.25 a row. So a
     model that knew all else, but took an old target for a new one, would be off by 1.41."""

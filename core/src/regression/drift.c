@@ -70,6 +70,7 @@ static void drop_the_past(rl_regressor *model)
     hurry_effects(model);
     rl_mixer_open(&fit, model);
     hurry(&fit);
+    rl_network_meet_drift(model);
 }
 
 /* Whether the row is further from all its neighbours than they are from one another, in any

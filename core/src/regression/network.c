@@ -147,6 +147,37 @@ void rl_network_start(const rl_regressor *model, size_t first_unit)
     }
 }
 
+/* Left to its steps, it would unlearn a shift or a wrong shape by silencing units for good. */
+void rl_network_meet_drift(const rl_regressor *model)
+{
+    const rl_regressor_state *state = model->state;
+    if (!state->plan.units) {
+        return;
+    }
+    float hidden[RL_MOST_UNITS], share = 1.0f / (float)state->held;
+    float mean_target = 0.0f, mean_output = 0.0f, mean_product = 0.0f;
+    for (uint32_t age = 0; age < state->held; age++) {
+        size_t slot = rl_slot(&model->braid, age);
+        const uint8_t *codes = rl_column(&model->braid, 0) + slot;
+        float target = rl_target_in(&model->braid, slot);
+        float output = forward(model, codes, state->plan.window, RL_MISSING, hidden);
+        output = rl_flush(rl_clamp(output, RL_NETWORK_REACH));
+        mean_target += share * target;
+        mean_output += share * output;
+        mean_product += share * target * output;
+    }
+    if (rl_abs(mean_target) > RL_NETWORK_REACH) {
+        return; /* It learns nothing until the target's scale has followed. */
+    }
+    float *bias = row_of(model, OUTPUT_ROW);
+    if (mean_product < mean_target * mean_output) {
+        rl_network_start(model, 0);
+        *bias = rl_flush(mean_target);
+    } else {
+        *bias = rl_flush(*bias + (mean_target - mean_output));
+    }
+}
+
 /* A step is relative to its layer's usual gradient. */
 static float scaled(float *usual_square, float square, float rate)
 {

@@ -60,6 +60,9 @@ float rl_network_opinion(const rl_regressor *model, const uint8_t *codes, float 
 /* Give the units from this one on their first weights. */
 void rl_network_start(const rl_regressor *model, size_t first_unit);
 
+/* Move it to the level of the rows that are held, or start it again if it falls where they rise. */
+void rl_network_meet_drift(const rl_regressor *model);
+
 /* Train on some stored rows, and then on the newest. */
 void rl_network_learn(const rl_regressor *model);
 
