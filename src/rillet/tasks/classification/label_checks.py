@@ -120,11 +120,13 @@ class LabelChecks(TargetChecks):
 def loosely(text: str) -> str:
     """The same for names that are probably one, typed in two ways.
 
-    >>> loosely("Dry  run.") == loosely("dry run"), loosely("A") == loosely("a")
-    (True, False)
+    >>> loosely("Dry  run.") == loosely("dry run"), loosely("b.") == loosely("b")
+    (True, True)
+    >>> loosely("A") == loosely("a")
+    False
     """
-    if len(text) < 2:
-        return text
+    if len(letter := text.rstrip(".")) < 2:
+        return letter or text
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
 
 
