@@ -49,7 +49,7 @@ if TYPE_CHECKING:
     from rillet.schema import Schema
     from rillet.streams import open_stream
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "ADWIN",

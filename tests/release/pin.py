@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -23,6 +24,22 @@ streams = [{ source = "sea", max_rows = 1500 }, { source = "led-abrupt", max_row
 learners = ["ht", { name = "braid", budgets = ["1KiB"], policies = ["adapt"] }]
 budgets = ["2KiB", "none"]
 """
+
+REGRESSION_STUDY = """\
+streams = [{ source = "rows.csv", target = "heat" }]
+learners = ["braid-regressor"]
+budgets = ["4KiB", "8KiB"]
+policies = ["adapt"]
+"""
+
+# What each is learned from, and how.
+FEEDS = {
+    "events": ["events.jsonl", "--target", "state", "--id", "id", "--keep-checkpoints", 2],
+    "regressor": ["rows.csv", "--task", "regression", "--target", "heat"],
+    "detector": ["rows.csv", "--task", "anomaly"],
+    "signal": ["recordings", "--label-from", "file", "--window", 64],
+}
+FED_ROWS = 300
 
 # Learns the rows on standard input, and saves a checkpoint after every hundred.
 FIRMWARE = """\
@@ -66,6 +83,49 @@ def write_log():
         state = "late" if day > 20 else "full" if level > 0.5 else "low"
         lines.append(f"{row};{day:02}.03.2024;{level:.3f};{row % 3 + 1};{state}")
     (FOLDER / "log.csv").write_text("\n".join(lines).replace(";0.", ";0,") + "\n")
+
+
+def write_events():
+    """With a date, words and a key that comes late. Each label comes 20 rows after its row."""
+    random, timed = np.random.default_rng(3), []
+    for row in range(FED_ROWS):
+        state = str(random.choice(STATES))
+        words = " ".join(random.choice(["the", "pump", "runs", "since", "noon", "again"], 7))
+        event = {"id": f"r{row}", "at": f"2024-03-{1 + row // 24:02}T{row % 24:02}:00:00Z"}
+        event |= {"heat": int(random.integers(100)), "note": f"{words} and is {state}"}
+        event |= {"crew": "AB"[row % 2]} if row > 100 else {}
+        timed += [(row, event), (row + 20.5, {"id": event["id"], "state": state})]
+    lines = (json.dumps(event) + "\n" for _, event in sorted(timed, key=lambda each: each[0]))
+    (FOLDER / "events.jsonl").write_text("".join(lines))
+
+
+def write_recordings():
+    (FOLDER / "recordings").mkdir()
+    for name, period in {"hum": 9, "rattle": 3}.items():
+        lines = (f"{n % period},{n * n % 7}\n" for n in range(FED_ROWS - 80))
+        (FOLDER / "recordings" / f"{name}.csv").write_text("x,y\n" + "".join(lines))
+
+
+def answers(name):
+    """The command that shows all that a stored feed's model says."""
+    flags = ["--proba"] if name in ("events", "signal") else []
+    return ["predict", FEEDS[name][0], "--model", f"feeds/{name}.rillet", "--max-rows", 200, *flags]
+
+
+def store_feeds():
+    """Each stops with rows or samples that wait. `ends.json` tells where it would have ended."""
+    write_events()
+    write_recordings()
+    ends = {}
+    for name, arguments in FEEDS.items():
+        feed = ["learn", *arguments, "--budget", "8KiB", "--model"]
+        for rows in (FED_ROWS // 2, FED_ROWS):
+            program(*feed, f"feeds/{name}.rillet", "--max-rows", rows)
+        (FOLDER / "feeds" / f"{name}.csv").write_bytes(program(*answers(name)))
+        with tempfile.TemporaryDirectory() as scratch:
+            program(*feed, whole := Path(scratch, "whole.rillet"))
+            ends[name] = rillet.load(whole).rows_learned
+    (FOLDER / "feeds" / "ends.json").write_text(json.dumps(ends) + "\n")
 
 
 def store_odd_models():
@@ -114,10 +174,10 @@ def program(*arguments):
 
 def store_device_memory(rows):
     model = rillet.AdaptiveRandomForest(budget="4KiB", schema=SCHEMA)
-    model.save(FOLDER / "device" / "exported.rillet")
     coded = [(x["heat"], x["flow"], VALVES.index(x["valve"]), STATES.index(y)) for x, y in rows]
     with tempfile.TemporaryDirectory() as scratch:
         rillet.export(model, folder := Path(scratch, "pump"), name="pump")
+        shutil.copy(folder / "exported.rillet", FOLDER / "device")
         (main := Path(scratch, "main.c")).write_text(FIRMWARE)
         sources = [main, *(folder / "src").rglob("*.c")]
         built = ["cc", "-ffp-contract=off", "-I", folder / "src", *sources, "-o", folder / "run"]
@@ -157,7 +217,7 @@ def load(folder, name):
 
 def main():
     FOLDER.mkdir()
-    for part in ("models", "device"):
+    for part in ("models", "device", "feeds"):
         (FOLDER / part).mkdir()
     write_rows()
     rows = list(rillet.open_stream(FOLDER / "rows.csv"))
@@ -170,8 +230,10 @@ def main():
     program(*feed, "--model", "models/feed.rillet")
     store_odd_models()
     store_device_memory(rows[:LEARNED])
-    (FOLDER / "study.toml").write_text(STUDY)
-    program("study", "run", "study.toml", "--out", "study", "--jobs", 1)
+    store_feeds()
+    for name, text in {"study": STUDY, "regression-study": REGRESSION_STUDY}.items():
+        (FOLDER / f"{name}.toml").write_text(text)
+        program("study", "run", f"{name}.toml", "--out", name, "--jobs", 1)
     for hidden in list(FOLDER.rglob(".*")):
         hidden.unlink()
 
