@@ -267,6 +267,17 @@ static void with_other_images(const rillet_config *config)
     }
 }
 
+/* Even a learner that has no use for it must not start an image that it could not load. */
+static void with_a_grace_period_that_is_no_number(const rillet_learner *learner)
+{
+    rillet_config config = {learner, 8192, .features = FEATURES, .options = HASTY};
+    config.options.grace_period = NAN;
+    rillet_model own = {.enlarge = move_and_enlarge};
+    CHECK(rillet_init(&own, &config) == RILLET_BAD_ARGUMENT ||
+          rillet_validate(&config, own.buffer, rillet_used_bytes(&own), NULL, 0) == RILLET_OK);
+    free(own.buffer);
+}
+
 int main(void)
 {
     CHECK(rillet_category_bucket(NULL, 3) == rillet_category_bucket("", 0));
@@ -298,6 +309,7 @@ int main(void)
         }
         asking_for_novelty(config.learner == &rillet_braid);
         with_other_images(&config);
+        with_a_grace_period_that_is_no_number(config.learner);
     }
     with_bad_rates();
     with_bad_coverages();

@@ -3,9 +3,11 @@
 #include "single.h"
 #include "tree.h"
 
+/* It never tries to split, but its leaf stores the wait all the same. */
 static uint64_t minimum(const rillet_options *options, const rl_shape *shape)
 {
-    return options->max_features == 0 ? rl_tree_minimum(options, shape) : 0u;
+    bool usable = options->max_features == 0 && rl_abs(options->grace_period) < RL_MISSING;
+    return usable ? rl_tree_minimum(options, shape) : 0u;
 }
 
 static void score(const rl_call *call, rl_sample *sample)
