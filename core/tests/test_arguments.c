@@ -273,8 +273,10 @@ static void with_a_grace_period_that_is_no_number(const rillet_learner *learner)
     rillet_config config = {learner, 8192, .features = FEATURES, .options = HASTY};
     config.options.grace_period = NAN;
     rillet_model own = {.enlarge = move_and_enlarge};
-    CHECK(rillet_init(&own, &config) == RILLET_BAD_ARGUMENT ||
-          rillet_validate(&config, own.buffer, rillet_used_bytes(&own), NULL, 0) == RILLET_OK);
+    if (rillet_init(&own, &config) != RILLET_BAD_ARGUMENT) {
+        learn(&own, ROW, FEATURES, 1);
+        CHECK(rillet_validate(&config, own.buffer, rillet_used_bytes(&own), NULL, 0) == RILLET_OK);
+    }
     free(own.buffer);
 }
 
