@@ -172,10 +172,13 @@ def test_every_figure_and_table_comes_in_both_forms_and_names_stay_text(folder):
 @pytest.mark.parametrize("most_runs", [0, 30])
 def test_a_partial_study_is_reported_as_one(rillet, tmp_path, most_runs):
     make_study(tmp_path / "out", most_runs)
-    (tmp_path / "out/figures").mkdir()
+    (tmp_path / "paper").mkdir()
+    (tmp_path / "out/figures").symlink_to(tmp_path / "paper")
+    (stale := tmp_path / "out/figures/rq9-gone.pdf").touch()
+    (tmp_path / "out/report.html").write_text('<a href="figures/rq9-gone.pdf">PDF</a>')
     (mine := tmp_path / "out/figures/energy-by-hand.pdf").write_text("mine")
     assert rillet("study", "report", "out").status == 0
-    assert mine.read_text() == "mine"
+    assert (mine.read_text(), stale.exists()) == ("mine", False)
     assert "The study is partial" in (tmp_path / "out/report.html").read_text("utf-8")
     if most_runs:
         assert table(tmp_path / "out", "rq1-ranks")["unbounded"]["Streams"] == "1"

@@ -1,8 +1,10 @@
 """Putting a study's chapters together, and writing their files."""
 
+import re
 from pathlib import Path
 
-from rillet.deploy.folder import write_folder
+from rillet.errors import OptionError
+from rillet.files import replace_file
 from rillet.report.exports import Drawing, export_style, files_of
 from rillet.report.figures import BAND_KEY
 from rillet.report.page import filled
@@ -17,7 +19,8 @@ from rillet.report.svg import svg_element
 from rillet.report.tables import SPREAD_KEY
 from rillet.study.findings import Findings
 
-_MANIFEST = ".rillet-report.json"
+_PAGE = "report.html"
+_LINKED_FILES = re.compile(rb'href="((?:figures|tables)/[\w-]+\.\w+)"')
 
 
 def write_report(found: Findings, folder: Path) -> Path:
@@ -38,8 +41,24 @@ def write_report(found: Findings, folder: Path) -> Path:
         chapters=chapters,
         charts=charts,
     )
-    write_folder(folder, files | {"report.html": page.encode()}, force=True, manifest=_MANIFEST)
-    return folder / "report.html"
+    _write(folder, files | {_PAGE: page.encode()})
+    return folder / _PAGE
+
+
+def _write(folder: Path, files: dict[str, bytes]) -> None:
+    """An earlier report's page tells its files from the user's, so that no stale one stays."""
+    try:
+        earlier = (folder / _PAGE).read_bytes() if (folder / _PAGE).exists() else b""
+        for name in {each.decode() for each in _LINKED_FILES.findall(earlier)} - files.keys():
+            (folder / name).unlink(missing_ok=True)
+        for name, content in files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            replace_file(folder / name, [content])
+    except OSError as error:
+        raise OptionError(
+            f"{error.filename or folder} cannot be written ({error.strerror}). "
+            "Copy the study to a folder that can be."
+        ) from error
 
 
 def _chapters(found: Findings) -> list[Chapter]:
