@@ -177,6 +177,14 @@ def test_firmware_cannot_continue_an_older_layout(tmp_path):
         export(small, tmp_path / "out", continues=small)
 
 
+def test_an_export_over_an_older_layout_is_not_told_to_continue_it(rillet):
+    Path("old").mkdir()
+    shutil.copy(RELEASED / "braids" / "small.rillet", "old/exported.rillet")
+    pump().save("new.rillet")
+    done = rillet("export", "new.rillet", "--out", "old", "--force")
+    assert (done.status, "without --continues" in " ".join(done.err.split())) == (0, True)
+
+
 def test_the_commands_say_when_devices_would_start_again(rillet, tmp_path):
     pump().save("v1.rillet")
     shutil.copy("v1.rillet", "v2.rillet")

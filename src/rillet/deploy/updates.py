@@ -94,7 +94,10 @@ def _note_on_own_classes(device: DeviceModel, earlier: _Earlier) -> list[str]:
 
 def _note_on_replaced(device: DeviceModel, replaced: _Earlier) -> list[str]:
     start = "Devices with the export that this one replaces may start again from this model"
-    if not {device.lineage.own, *device.lineage.predecessors} >= set(origins_of(replaced.model)):
+    is_continued = {device.lineage.own, *device.lineage.predecessors} >= {
+        *origins_of(replaced.model)
+    }
+    if not (is_continued or replaced.has_old_layout):
         return [f"{start}. To keep what they have learned, give --continues a copy of that export."]
     return [f"{start}: {obstacle}" for obstacle in islice(_obstacles(device, replaced), 1)]
 
@@ -104,7 +107,8 @@ def _obstacles(device: DeviceModel, earlier: _Earlier) -> Iterator[str]:
     if earlier.has_old_layout:
         yield (
             "the earlier image has the layout of another release, which firmware cannot read. "
-            "Bring a device's checkpoint back with rillet import, and export that model."
+            "Bring a device's checkpoint back with rillet import, and export that model without "
+            "--continues."
         )
     if old.name != new.name:
         yield f"the learner was {old.name}, and is now {new.name}. Keep it, or leave out continues."
