@@ -313,3 +313,10 @@ def test_dates_of_mail_and_web_logs_are_read_in_their_zones(tmp_path, form):
     stream = open_stream(path)
     assert stream.schema.features[0].kind == "date"
     assert [x["at"] for x, _ in stream] == [1_711_360_800 + n for n in range(30)]
+
+
+@pytest.mark.filterwarnings("ignore::rillet.RilletWarning")
+def test_a_range_of_times_is_no_date_in_another_zone(tmp_path):
+    path = tmp_path / "shifts.csv"
+    path.write_text(text("at,y", *(f"0{1 + n % 3}.03.2024 10:00-11:00,{n % 2}" for n in range(30))))
+    assert next(iter(open_stream(path)))[0] == {"at": "01.03.2024 10:00-11:00"}

@@ -66,7 +66,9 @@ _DATE_AND_TIME = re.compile(
     r"|\d\d?[-/ ][a-z]{3,9}[-/ ]\d{2,4}|[a-z]{3,9} \d\d?, \d{4})"
     r"(?:,?[ T:](?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
     r" ?(?P<half>[ap]m)?"
-    r" ?(?:GMT|UTC?|Z)?(?:(?P<sign>[-+])(?P<zone>[01]\d:?[0-5]\d))?(?: \([a-z]+\))?)?\]?",
+    # Without seconds, 10:00-11:00 is a range.
+    r" ?(?:GMT|UTC?|Z)?(?(second)(?:(?P<sign>[-+])(?P<zone>[01]\d:?[0-5]\d))?)"
+    r"(?: \([a-z]+\))?)?\]?",
     re.IGNORECASE,
 )
 _CLEAR_DAYS = (
