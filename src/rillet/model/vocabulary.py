@@ -6,9 +6,9 @@ import warnings
 import zlib
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from enum import Enum, Flag, auto
-from itertools import product
+from functools import lru_cache
+from itertools import chain, product
 from typing import Any, Literal
 
 import numpy as np
@@ -400,11 +400,16 @@ def _number(name: str, value: object) -> float:
         ) from None
 
 
+@lru_cache(maxsize=256)
 def _is_typo(key: str, feature: str) -> bool:
+    """In another case or spacing, with two letters swapped, or with one more or fewer.
+
+    >>> [_is_typo(key, "accel_x1") for key in ("Accel X1", "acecl_x1", "acel_x1", "accel_y1")]
+    [True, True, True, False]
     """
-    >>> [_is_typo(key, "sensor_1") for key in ("Sensor 1", "senosr_1", "sensor_2", "speed_1")]
-    [True, True, False, False]
-    """
-    if [*filter(str.isdigit, key)] != [*filter(str.isdigit, feature)]:
-        return False
-    return bool(get_close_matches(key[:80].casefold(), [feature[:80].casefold()], cutoff=0.75))
+    names = ("".join(filter(str.isalnum, each[:80].casefold())) for each in (key, feature))
+    short, long = sorted(names, key=len)
+    letters = [at for at in range(len(long)) if long[at : at + 2].isalpha()]
+    swapped = (long[:at] + long[at : at + 2][::-1] + long[at + 2 :] for at in letters[1:])
+    shortened = (long[:at] + long[at + 1 :] for at in letters)
+    return short == long or (len(short) > 2 and short in chain(swapped, shortened))
