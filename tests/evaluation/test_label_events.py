@@ -28,3 +28,22 @@ def test_nor_is_a_model_that_joined_them(rillet, feed):
     assert rillet("learn", feed, "--target", "y", "--id", "id", "--model", "m").status == 0
     done = rillet("evaluate", feed, "--model", "m")
     assert (done.status, done.out, "rillet learn with --id" in done.err) == (2, "", True)
+
+
+@pytest.mark.parametrize("unlabelled", [[5], [5, 8]])
+def test_a_category_in_sparse_rows_is_no_id(rillet, unlabelled):
+    lines = ["site,a,b,y"]
+    for n in range(300):
+        optional = ",," if n % 5 else f",{n + 0.5},{n % 7 + 0.5}"
+        lines.append(f"{'NS'[n % 2]}{optional},{'' if n in unlabelled else 'ab'[n % 2]}")
+    Path("sparse.csv").write_text("\n".join(lines) + "\n")
+    assert rillet("evaluate", "sparse.csv", "--json").json["runs"][0]["accuracy"] > 0.95
+    assert f"learned {300 - len(unlabelled)}." in rillet("learn", "sparse.csv", "--model", "m").err
+
+
+def test_nor_is_one_scored_where_rows_have_only_a_date(rillet):
+    rows = [{"id": n, "at": f"2026-03-01T10:00:{n:02}Z"} for n in range(60)]
+    labels = [{"id": n, "y": n % 2} for n in range(60)]
+    Path("dates.jsonl").write_text("".join(json.dumps(each) + "\n" for each in rows + labels))
+    done = rillet("evaluate", "dates.jsonl", "--target", "y")
+    assert (done.status, "rillet learn with --id" in done.err) == (2, True)

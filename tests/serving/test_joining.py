@@ -175,6 +175,18 @@ def test_a_label_that_began_a_live_feed_is_unlearned_once_rows_come(piped):
     assert (load("m").rows_learned, "bad" in load("m").classes) == (50, False)
 
 
+@pytest.mark.parametrize(("optional", "has_labels"), [(5, False), (12, True)])
+def test_a_whole_row_with_few_values_is_learned(rillet, optional, has_labels):
+    draw, feed = random.Random(0), []
+    for n in range(900):
+        row = {"id": n, "a": draw.random()}
+        row |= {f"x{j}": draw.random() for j in range(optional) if draw.random() < 0.4}
+        label = {"id": n, "y": "ab"[n % 2]}
+        feed += [row | label] if n % 3 else [row, label][: 1 + has_labels]
+    rillet("learn", write_events("f.jsonl", feed), *JOINED)
+    assert load("m").rows_learned == (900 if has_labels else 600)
+
+
 def test_a_detector_learns_no_label_s_event(rillet):
     done = rillet(
         "learn", write_events("f.jsonl", enveloped(events(300))), *JOINED, "--task", "anomaly"

@@ -22,7 +22,8 @@ def match_events(store, list ids, const uint8_t[::1] has_label, const uint8_t[::
     cdef Py_ssize_t[::1] answered = found.slot_of_answer, learned = found.slot_of_lesson
     cdef Py_ssize_t row, slot, most = store.most
     cdef uint64_t earlier, hashed
-    cdef bint teaches, is_repeat, is_no_row
+    cdef bint teaches, is_repeat, is_sparse, is_no_row
+    cdef bint has_whole_lessons = store.events.has_whole_lessons
     waiting = store.slots
     for row in range(len(ids)):
         key, hashed, shape = ids[row], hashes[row], shapes[row]
@@ -31,7 +32,8 @@ def match_events(store, list ids, const uint8_t[::1] has_label, const uint8_t[::
         earlier = <uint64_t>row_hashes[slot] << HASH_BITS if slot >= 0 else done.get(key, 0)
         # The first label of a row is that, whatever it has beside.
         if has_label[row] and earlier and not <uint32_t>earlier:
-            if shape not in row_shapes and max(len(row_shapes), len(label_shapes)) < most_shapes:
+            if len(label_shapes) < most_shapes and (
+                    is_thin[row] or (shape not in row_shapes and len(row_shapes) < most_shapes)):
                 label_shapes.add(shape)
             if slot >= 0:
                 done[key], learned[row] = earlier | hashed, slot
@@ -40,7 +42,10 @@ def match_events(store, list ids, const uint8_t[::1] has_label, const uint8_t[::
                 mishaps[LATE_LABEL].append(row)
             continue
         is_repeat = hashed == earlier >> HASH_BITS or hashed == <uint32_t>earlier
-        is_no_row = is_thin[row] or shape in label_shapes
+        # A whole row may have few values too. It is like other rows, or unlike the known labels.
+        is_sparse = is_thin[row] and has_label[row] and shape and has_whole_lessons and (
+            shape in row_shapes or len(label_shapes))
+        is_no_row = (is_thin[row] and not is_sparse) or shape in label_shapes
         if is_repeat or (is_no_row and (has_label[row] or earlier)):
             if needs_labels or not (is_no_row and has_label[row]):
                 mishaps[REPEATED_ROW if not (has_label[row] and needs_labels)

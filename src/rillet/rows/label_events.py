@@ -27,11 +27,13 @@ class LabelEvents:
     Attributes
     ----------
     label_shapes
-        Of labels that have found their rows, unless rows have had that shape too.
+        Of labels that have found their rows, unless they looked like whole rows.
+    has_whole_lessons
+        Whether any row has come with its label.
     """
 
     def __init__(self) -> None:
-        self.rows_seen, self._values_seen, self._has_whole_lessons = 0, Counter[str](), False
+        self.rows_seen, self._values_seen, self.has_whole_lessons = 0, Counter[str](), False
         self.row_shapes, self.label_shapes = set[int](), set[int]()
         self._dates_seen = Counter[str]()
         # Of the first rows with a label, before any without: how many, and their values but dates.
@@ -44,7 +46,7 @@ class LabelEvents:
             names, present = _present(batch)
             self._lessons += len(batch)
             self._lesson_values += int(present[:, ~_are_dates(batch, names)].sum())
-        if known.all() and (self._has_whole_lessons or not self.rows_seen):
+        if known.all() and (self.has_whole_lessons or not self.rows_seen):
             return
         names, present = _present(batch)
         shapes = _shapes(names, present)
@@ -56,7 +58,7 @@ class LabelEvents:
         self._dates_seen += Counter(dates)
         new = sorted({*shapes[is_row].tolist()} - self.row_shapes - self.label_shapes)
         self.row_shapes.update(new[: MOST_SHAPES - len(self.row_shapes)])
-        self._has_whole_lessons |= not self.row_shapes.isdisjoint(shapes[known].tolist())
+        self.has_whole_lessons |= not self.row_shapes.isdisjoint(shapes[known].tolist())
 
     def usual_values(self, batch: Batch) -> NDArray[np.intp]:
         """How many each row has of those that tell a row."""
@@ -73,8 +75,9 @@ class LabelEvents:
         names, present = _present(batch)
         seen = self._telling(batch, names)
         thin = 2 * max(self.rows_seen, 1) * self.usual_values(batch) <= seen.total()
-        if self._has_whole_lessons or not self.rows_seen:
+        if self.has_whole_lessons or not self.rows_seen:
             return thin
+        seen = self._values_seen + self._dates_seen
         always = [seen[name] >= self.rows_seen for name in names]
         return thin | ~present[:, always].all(axis=1)
 
@@ -84,7 +87,7 @@ class LabelEvents:
             "values_seen": dict(self._values_seen),
             "dates_seen": dict(self._dates_seen),
             "lessons": [self._lessons, self._lesson_values],
-            "has_whole_lessons": self._has_whole_lessons,
+            "has_whole_lessons": self.has_whole_lessons,
             "row_shapes": sorted(self.row_shapes),
             "label_shapes": sorted(self.label_shapes),
         }
@@ -96,7 +99,7 @@ class LabelEvents:
         events._values_seen.update({k: int(each) for k, each in fields["values_seen"].items()})
         events._dates_seen.update({k: int(each) for k, each in fields["dates_seen"].items()})
         events._lessons, events._lesson_values = map(int, fields["lessons"])
-        events._has_whole_lessons = bool(fields["has_whole_lessons"])
+        events.has_whole_lessons = bool(fields["has_whole_lessons"])
         events.row_shapes.update(map(int, fields["row_shapes"]))
         events.label_shapes.update(map(int, fields["label_shapes"]))
         return events

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Hashable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,13 +18,39 @@ _WAY_OUT = "If labels come apart from their rows, use rillet learn with --id COL
 # An ID is looked for in so many columns, of so many of the first rows without a label.
 _MOST_COLUMNS, _MOST_ROWS = 8, 10_000
 _ROWS_TO_BE_SURE = 20
+# A label may come again, or have no row.
+_MOST_LABELS_PER_ID = 4
+
+
+@dataclass
+class _PossibleId:
+    """A column's values in rows without a label, and those that a label with few values repeats."""
+
+    seen: set[Hashable] = field(default_factory=set)
+    labelled: set[Hashable] = field(default_factory=set)
+    rows: int = 0
+    labels: int = 0
+
+    def note_rows(self, values: list[Hashable]) -> bool:
+        """False if it is none. Once it has joined a label, a row may be a repeat."""
+        self.seen.update(values)
+        self.rows += len(values)
+        repeats = self.rows - len(self.seen)
+        are_whole = all(each % 1 == 0 for each in values if isinstance(each, float))
+        return are_whole and repeats <= (self.rows // 2 if self.labelled else 0)
+
+    def joins(self, values: list[Hashable]) -> bool:
+        """A category is unique among a few rows too, but then most labels lack a row."""
+        self.labelled |= self.seen.intersection(values)
+        self.labels += len(values)
+        return 0 < self.labels <= _MOST_LABELS_PER_ID * len(self.labelled)
 
 
 class BareLabels:
     """Keeps them from being learned, unless they are to be joined, and refuses to score on them.
 
-    An ID is no feature. A stream shows that it has them when a label with few values repeats one
-    that a single earlier row had, which lacked its label.
+    An ID is no feature. A stream shows that it has them when labels with few values each repeat
+    one that a single earlier row had, which lacked its label.
     """
 
     def __init__(self, stream_name: str, options: ReadOptions) -> None:
@@ -32,10 +58,10 @@ class BareLabels:
         learns = options.purpose is Purpose.LEARN and options.task.needs_labels and not is_joined
         self._name, self._purpose = stream_name, options.purpose
         self._is_on = (learns or options.skips_unlabelled) and not options.is_windowed
-        self._events, self._has_ids = LabelEvents(), bool(is_joined)
+        self._events, self._surely_has_ids = LabelEvents(), bool(is_joined)
         self._bare_rows = self._lessons = 0
-        # By column: its values so far, or None once one has come twice.
-        self._ids: dict[str, set[Hashable] | None] = {}
+        self._ids: dict[str, _PossibleId] = {}
+        self._no_ids: set[str] = set()
         self._first: str | None = None
 
     @property
@@ -84,31 +110,31 @@ class BareLabels:
             thin = np.zeros(len(batch), np.bool_)
         else:
             thin = events.are_thin(batch) & batch.targets.known
-        if not self._has_ids and events.rows_seen:
-            self._has_ids = self._shows_ids(batch, thin, is_early=is_early)
-        return thin if self._has_ids or not thin.any() else thin & (shapes_of(batch) == 0)
+        has_ids = self._surely_has_ids or (
+            events.rows_seen and self._shows_ids(batch, thin, is_early=is_early)
+        )
+        return thin if has_ids or not thin.any() else thin & (shapes_of(batch) == 0)
 
     def _shows_ids(self, batch: Batch, thin: NDArray[np.bool_], *, is_early: bool) -> bool:
         if thin.any() and self._events.rows_seen < _ROWS_TO_BE_SURE:
             thin = thin & (self._events.usual_values(batch) == 1)
+        shows_ids = False
         for column, feature in enumerate(batch.features):
-            if feature.kind == "date" or (seen := self._ids.get(feature.name, set())) is None:
+            if feature.kind == "date" or (name := feature.name) in self._no_ids:
                 continue
             if (
-                feature.name not in self._ids
-                and sum(map(bool, self._ids.values())) >= _MOST_COLUMNS
+                name not in self._ids
+                and sum(bool(e.seen) for e in self._ids.values()) >= _MOST_COLUMNS
             ):
                 break
-            if is_early:
-                new, count = _values(batch, column, ~batch.targets.known), len(seen)
-                seen.update(new)
-                are_whole = all(each % 1 == 0 for each in new if isinstance(each, float))
-                if len(seen) < count + len(new) or not are_whole:
-                    seen = None
-                self._ids[feature.name] = seen
-            if seen and not seen.isdisjoint(_values(batch, column, thin)):
-                return True
-        return False
+            found = self._ids.setdefault(name, _PossibleId())
+            if is_early and not found.note_rows(_values(batch, column, ~batch.targets.known)):
+                del self._ids[name]
+                self._no_ids.add(name)
+            elif found.seen and found.joins(_values(batch, column, thin)):
+                shows_ids = True
+                self._surely_has_ids |= len(found.labelled) >= _ROWS_TO_BE_SURE
+        return shows_ids
 
 
 def _values(batch: Batch, column: int, rows: NDArray[np.bool_]) -> list[Hashable]:
