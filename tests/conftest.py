@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import shutil
 import signal
 import sys
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from feeds import Trickle
 from hypothesis import settings
 
 from rillet.cli import main
+from rillet.deploy.firmware import Firmware
 
 # Read before the tests hide it from rillet.
 DATA = os.environ.get("RILLET_DATA") and Path(os.environ["RILLET_DATA"]).expanduser().resolve()
@@ -87,6 +89,26 @@ def _no_real_counters_or_downloads(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RILLET_POWERCAP", os.devnull)
         patch.setenv("RILLET_DATA", str(tmp_path_factory.mktemp("no-streams")))
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _each_build_is_sized_once():
+    """That takes two of an emulation's three links, and depends only on what is linked."""
+    sizes_of, known = Firmware._sizes, {}
+
+    def sizes(firmware, program, calls):
+        tools = (
+            shutil.which(firmware._board.tool("gcc")),
+            shutil.which(firmware._board.tool("size")),
+        )
+        key = *tools, *firmware._flags, *firmware._core, *calls
+        if key not in known:
+            known[key] = sizes_of(firmware, program, calls)
+        return known[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Firmware, "_sizes", sizes)
         yield
 
 

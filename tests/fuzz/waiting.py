@@ -9,7 +9,7 @@ from modelfiles import put_together, take_apart
 import rillet
 
 _IDS = ["r0", 1, "1.5", "é", "r 4", "a,b", "x" * 300, 2**70, "0x8", "r9"]
-_SITES = ["N", "S", 3, "two words", "\ud800"]
+_SITES = ["N", "S", "3rd", "two words", "\ud800"]
 _LEARNERS = ["ht", "braid", "braid-regressor"]
 
 
