@@ -7,6 +7,7 @@ import pytest
 from sklearn.ensemble import RandomForestRegressor
 
 import rillet
+from rillet.learners.device_images import model_from_image
 
 
 def new(**settings):
@@ -235,6 +236,36 @@ def test_a_function_that_turns_over_is_learned_as_by_a_new_model():
         )
     turned, fresh = np.mean(errors, axis=0)
     assert turned < 1.1 * fresh
+
+
+def test_it_does_not_wear_out_over_many_drifts():
+    def errors(model, turn):
+        random = np.random.default_rng(turn)
+        causes = random.normal(size=(5000, 3))
+        X = causes @ random.normal(size=(3, 6)) + 4 * np.sin(turn)
+        y = 2 * np.sin(causes[:, 0]) + causes[:, 1] ** 2 + causes[:, 2]
+        return rmse(model.test_then_train(X, y)[2500:], y[2500:])
+
+    model = new()
+    old = [errors(model, turn) for turn in range(50)][-8:]
+    young = []
+    for turn in range(42, 50):
+        errors(model := new(), turn - 1)
+        young.append(errors(model, turn))
+    assert np.mean(old) < 1.25 * np.mean(young)
+
+
+def test_a_drift_is_still_seen_after_its_count_of_rows_is_full():
+    X, y = curved(6500)
+    model = taught(X[:4999], y[:4999])
+    words = np.frombuffer(model.state_bytes(), "<u4").copy()
+    _, own_count, _ = np.flatnonzero(words == 4999)
+    words[own_count] = 2**24
+    model = model_from_image(words.tobytes(), model)
+    model.learn_many(X[:100], y[:100])
+    counted = np.frombuffer(model.state_bytes(), "<u4")[own_count]
+    assert counted % 64 == 100 % 64
+    assert rmse(model.test_then_train(X[5000:], -y[5000:])[-500:], -y[-500:]) < 1.7
 
 
 def test_prompt_targets_are_used_and_late_ones_are_not_relied_on():

@@ -36,6 +36,11 @@ enum {
 /* Until then, the weights are still the random ones. */
 #define YOUNG_ROWS 16u
 
+/* After the first, one unit in turn is tried every so many rows, on so many of the window's. */
+#define UNWORN_ROWS 16384u
+#define INSPECTION_ROWS 64u
+#define INSPECTED_ROWS 256u
+
 static float *row_of(const rl_regressor *model, size_t row)
 {
     return (float *)model->tables[RL_NETWORK] + row * model->state->plan.units;
@@ -133,18 +138,41 @@ float rl_network_opinion(const rl_regressor *model, const uint8_t *codes, float 
 }
 
 /* Units that join a trained network start silent. */
-void rl_network_start(const rl_regressor *model, size_t first_unit)
+static void start_units(const rl_regressor *model, size_t first, size_t end)
 {
     size_t units = model->state->plan.units, features = model->braid.features;
     for (size_t row = 0; row < RL_NETWORK_ROWS + features + model->state->plan.category_rows;
          row++) {
-        bool is_silent = row == OUTPUT_ROW ? first_unit > 0 : row == LAG_BIAS_ROW || row == LAG_ROW;
+        bool is_silent = row == OUTPUT_ROW ? first > 0 : row == LAG_BIAS_ROW || row == LAG_ROW;
         float bound = rl_inverse_root((float)(row == OUTPUT_ROW ? units + 1u : features));
-        for (size_t k = first_unit; k < units; k++) {
+        for (size_t k = first; k < end; k++) {
             float draw = (float)rl_draw_below(&model->braid, UINT16_MAX) * 0x1p-15f - 1.0f;
             row_of(model, row)[k] = is_silent ? 0.0f : draw * bound;
         }
     }
+}
+
+void rl_network_start(const rl_regressor *model, size_t first_unit)
+{
+    start_units(model, first_unit, model->state->plan.units);
+}
+
+/* A unit that no row turns on gets no gradient, and each drift leaves more of those. */
+static void revive(const rl_regressor *model, size_t unit)
+{
+    const rl_braid *braid = &model->braid;
+    uint32_t held = model->state->held, rows = rl_lesser(held, INSPECTED_ROWS);
+    float hidden[RL_MOST_UNITS];
+    for (uint32_t i = 0; i < rows; i++) {
+        uint32_t age = i * held / rows;
+        bool lags = i % 2u && age + 1u < rl_ordered_rows(model);
+        float lag = lags ? rl_target_in(braid, rl_slot(braid, age + 1u)) : RL_MISSING;
+        forward(model, rl_column(braid, 0) + rl_slot(braid, age), braid->plan->window, lag, hidden);
+        if (hidden[unit] > 0.0f) {
+            return;
+        }
+    }
+    start_units(model, unit, unit + 1u);
 }
 
 /* Left to its steps, it would unlearn a shift or a wrong shape by silencing units for good. */
@@ -276,6 +304,10 @@ void rl_network_learn(const rl_regressor *model)
         uint32_t age = rl_draw_below(&model->braid, state->held);
         age = i == replays ? 0u : i >= replays / 3u ? age * age / state->held : age;
         train(model, age, step, rl_rate(state->rows + i, SQUARE_ROWS));
+    }
+    uint32_t beat = model->braid.call->screen->rows;
+    if (beat % INSPECTION_ROWS == 0 && rl_rows_so_far(&model->braid) > UNWORN_ROWS) {
+        revive(model, beat / INSPECTION_ROWS % state->plan.units);
     }
 }
 

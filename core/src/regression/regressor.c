@@ -101,7 +101,8 @@ static void learn_row(rl_regressor *model, const rl_target *lesson, float weight
     rl_gate_learn(model);
     rl_follow_scales(model);
     float target = rl_follow_target(model, value);
-    state->rows += state->rows < RL_MOST_ROWS;
+    /* It must not stand still, since chores take their turns by it. */
+    state->rows = (state->rows < RL_MOST_ROWS ? state->rows : RL_MOST_ROWS / 2u) + 1u;
     rl_linear_learn(model, target, weight);
     rl_keep_row(model, target);
     rl_network_learn(model);
