@@ -252,7 +252,7 @@ def test_it_does_not_wear_out_over_many_drifts():
     for turn in range(42, 50):
         errors(model := new(), turn - 1)
         young.append(errors(model, turn))
-    assert np.mean(old) < 1.25 * np.mean(young)
+    assert np.mean(old) < 1.17 * np.mean(young)
 
 
 def test_a_drift_is_still_seen_after_its_count_of_rows_is_full():
