@@ -169,6 +169,7 @@ def test_the_column_may_be_named_when_the_stream_is_opened_or_later():
 @pytest.mark.usefixtures("files")
 @pytest.mark.parametrize("learner", ["braid", "mlp-warm", "river:GaussianNB"])
 def test_the_commands_agree_with_each_other(rillet, learner):
+    pytest.importorskip({"braid": "rillet", "mlp-warm": "torch"}.get(learner, "river"))
     is_own = ":" not in learner
     options = "--learner", learner, "--ignore", "who", *("--save", "m") * is_own, "--json"
     found = rillet("evaluate", "known.csv", "--test", "new.csv", *options).json

@@ -10,7 +10,6 @@ import pytest
 from evaluation.test_delay import awkward_rows, rebatched
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from river import stream as river_stream
 
 import rillet as library
 from rillet.learners.registry import LEARNERS
@@ -78,6 +77,7 @@ def test_the_calls_and_the_baselines_are_those_of_the_plain_rule(gaps_and_delays
 
 
 def test_the_calls_are_those_of_rivers_simulation():
+    river_stream = pytest.importorskip("river.stream")
     random, spy = np.random.default_rng(1), Spy()
     times = random.random(500).cumsum()
     rows = [({"n": n, "t": t, "known": t + random.exponential(9)}, 0) for n, t in enumerate(times)]

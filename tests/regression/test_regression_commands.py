@@ -24,7 +24,7 @@ def gas(rillet):
 
 def answers(done):
     assert done.status == 0, done.err
-    return pd.read_csv(io.StringIO(done.out), float_precision="round_trip")
+    return pd.read_csv(io.StringIO(done.out), engine="pyarrow")
 
 
 def test_learn_answers_in_full_as_the_model_does_in_python(rillet, gas):

@@ -25,7 +25,7 @@ with_feeds = pytest.mark.parametrize("folder", RELEASES[1:], ids=lambda folder: 
 
 
 def configurations(study):
-    return pd.read_csv(study / "tables/appendix-configurations.csv", float_precision="round_trip")
+    return pd.read_csv(study / "tables/appendix-configurations.csv", engine="pyarrow")
 
 
 def test_this_release_is_pinned_with_every_learner():

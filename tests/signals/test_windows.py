@@ -172,6 +172,7 @@ def test_segments_do_not_score_overlap(rillet, tmp_path):
 
 @pytest.mark.parametrize("command", ["evaluate", "segments"])
 def test_a_learner_from_elsewhere_pays_for_the_front_end(rillet, file, command):
+    pytest.importorskip("river")
     options = "--learner", "river:naive_bayes.GaussianNB", "--budget", 512
     needed = open_stream(file, window=64).schema.front_end.nbytes
     assert f"the front end takes {needed}" in rillet(command, file, *WINDOW, *options).err
