@@ -90,6 +90,8 @@ def test_the_calls_are_those_of_rivers_simulation():
 
 @pytest.mark.parametrize("name", [*LEARNERS, "attenmlp", "closed"])
 def test_a_model_does_as_in_a_plain_loop(name):
+    if name == "attenmlp":
+        pytest.importorskip("torch", reason="the neural extra is missing")
     delays = np.random.default_rng(2).integers(0, 60, 700).tolist()
     rows = [
         row | {"t": n // 2, "known": n // 2 + delays[n]} for n, row in enumerate(awkward_rows())
