@@ -307,7 +307,7 @@ void rl_network_learn(const rl_regressor *model)
     }
     uint32_t beat = model->braid.call->screen->rows;
     if (beat % INSPECTION_ROWS == 0 && rl_rows_so_far(&model->braid) > UNWORN_ROWS) {
-        revive(model, beat / INSPECTION_ROWS % state->plan.units);
+        revive(model, (size_t)(beat / INSPECTION_ROWS % state->plan.units));
     }
 }
 
