@@ -140,6 +140,20 @@ def test_a_key_follows_the_data_and_the_configuration_but_not_the_name(finished)
     assert not keys() & stored
 
 
+def test_a_peer_is_not_ranked_on_another_release_s_reading_of_a_file(finished, monkeypatch):
+    from rillet.study.running import Study
+
+    def keys():
+        file = write_study(STUDY.replace('"ht"', '"river:ht"'), finished)
+        return {run.key for e in Study(str(file), None, None).plan().sweeps() for run in e.runs}
+
+    pytest.importorskip("river")
+    before = keys()
+    monkeypatch.setattr("rillet.__version__", "0.1.0")
+    assert before
+    assert not keys() & before
+
+
 def test_answers_are_run_after_all_if_traces_are_not_to_be_reused(finished):
     from rillet.study.running import Study
     from rillet.study.store import Store

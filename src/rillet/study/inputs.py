@@ -9,6 +9,7 @@ from typing import cast
 
 import numpy as np
 
+import rillet
 from rillet.errors import OptionError
 from rillet.files import expanded
 from rillet.formats import ReadOptions
@@ -151,7 +152,9 @@ class StudyInputs:
         options = ReadOptions(Columns.given(**columns), task=self._task)
         files = cast(TableReader, open_reader(path, options).samples).source.files
         reading = {k: v.to_dict() if k == "schema" else v for k, v in sorted(columns.items())}
-        data_hash = repr(reading)
+                # Another release may find other rows in the same bytes.
+        data_hash = f"{rillet.__version__} {reading}"
+
         for file in files:
             name = f"{file.parent.name}/{file.name}" if choice.label_from else ""
             data_hash = _file_hash(file, data_hash + name)
