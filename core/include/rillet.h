@@ -376,7 +376,8 @@ RILLET_API uint32_t rillet_event_count(const rillet_model *model);
 RILLET_API bool rillet_get_event(const rillet_model *model, uint32_t age, rillet_event *event);
 
 /* Write the image to the slot that rillet_load_checkpoint would not take, and read it back.
- * The model is only read. Whenever this is cut short or fails, the other slot stays whole. */
+ * The model is only read, and is refused unless it passes rillet_validate. Whenever this is cut
+ * short or fails, the other slot stays whole. */
 RILLET_API rillet_status rillet_save_checkpoint(const rillet_model *model,
                                                 const rillet_config *config,
                                                 const rillet_storage *storage);

@@ -256,7 +256,10 @@ static void with_other_images(const rillet_config *config)
                 i < 3 ? RILLET_OTHER_FEATURES : RILLET_OTHER_CONFIG);
     }
     REFUSED(rillet_adopt(model, config, bytes - 1u, NULL, 0), RILLET_CORRUPT_IMAGE);
-    REFUSED(rillet_adopt(model, config, BUDGET + 1u, NULL, 0), RILLET_NO_MEMORY);
+    CHECK(rillet_adopt(model, config, BUDGET, NULL, 0) == RILLET_OK);
+    CHECK(rillet_adopt(model, config, BUDGET + 1u, NULL, 0) == RILLET_NO_MEMORY);
+    REFUSED(learn(model, ROW, FEATURES, 1), RILLET_BAD_ARGUMENT);
+
     CHECK(rillet_adopt(model, config, BUDGET, NULL, 0) == RILLET_OK);
     now.buffer[1]++;
     CHECK(rillet_adopt(model, config, BUDGET, NULL, 0) == RILLET_CORRUPT_IMAGE);
@@ -280,8 +283,22 @@ static void with_a_grace_period_that_is_no_number(const rillet_learner *learner)
     free(own.buffer);
 }
 
+static bool refuse_to_enlarge(rillet_model *unused, uint32_t bytes)
+{
+    return !unused && !bytes;
+}
+
+static void without_room_for_the_first_plan(void)
+{
+    rillet_config config = {&rillet_braid, 32768, .features = FEATURES, .classes = 2};
+    now.model = (rillet_model){NULL, now.buffer, BUDGET, refuse_to_enlarge};
+    CHECK(rillet_init(model, &config) == RILLET_NO_MEMORY && !rillet_used_bytes(model));
+    REFUSED(rillet_learn(model, ROW, FEATURES, 0, 1, NULL), RILLET_BAD_ARGUMENT);
+}
+
 int main(void)
 {
+
     CHECK(rillet_category_bucket(NULL, 3) == rillet_category_bucket("", 0));
     for (int i = 0; i < 2 * LEARNER_COUNT; i++) {
         rillet_config config = {.learner = LEARNERS[i / 2],
@@ -315,5 +332,6 @@ int main(void)
     }
     with_bad_rates();
     with_bad_coverages();
+    without_room_for_the_first_plan();
     return 0;
 }

@@ -1,4 +1,5 @@
 /* Checkpoints in storage that loses power, refuses to be read, or decays. */
+#include "../src/device/slots.h"
 #include "../src/model/model.h"
 #include "flash.h"
 
@@ -199,12 +200,26 @@ static void is_not_outranked_by_a_slot_that_only_seemed_damaged(void)
     CHECK(boots_as(&running, &flash));
 }
 
-static void takes_the_other_slot_if_ram_was_damaged_before_a_save(void)
+static void damaged_ram_replaces_no_checkpoint(void)
 {
     save_twice();
     CHECK(boot(&earlier, &flash) == RILLET_OK);
     ((rl_header *)running.buffer)->root = UINT32_MAX;
-    CHECK(save(&running, &flash) == RILLET_OK && boots_as(&earlier, &flash));
+    for (int saves = 0; saves < 2; saves++) {
+        CHECK(save(&running, &flash) == RILLET_CORRUPT_IMAGE && boots_as(&earlier, &flash));
+    }
+}
+
+static void takes_the_other_slot_if_ram_was_damaged_during_a_save(void)
+{
+    save_twice();
+    CHECK(boot(&earlier, &flash) == RILLET_OK);
+    ((rl_header *)running.buffer)->root = UINT32_MAX;
+    rillet_storage storage = storage_on(&flash);
+    rl_slot_head head = {.sequence = 3,
+                         .image_bytes = rillet_used_bytes(&running.model),
+                         .names_fingerprint = config.names_fingerprint};
+    CHECK(rl_slot_write(&storage, 0, &head, running.buffer) && boots_as(&earlier, &flash));
 }
 
 static void counts_past_the_last_sequence(void)
@@ -230,7 +245,8 @@ int main(void)
     overwrites_a_slot_that_cannot_be_read();
     loses_nothing_to_a_glitch();
     is_not_outranked_by_a_slot_that_only_seemed_damaged();
-    takes_the_other_slot_if_ram_was_damaged_before_a_save();
+    damaged_ram_replaces_no_checkpoint();
+    takes_the_other_slot_if_ram_was_damaged_during_a_save();
     counts_past_the_last_sequence();
     return 0;
 }

@@ -146,7 +146,10 @@ def test_a_sensor_that_was_flat_is_heard_when_it_jumps():
     assert model.predict_many([[230, 0, 0], [230.1, 0, 0], [260, 0, 0]]).tolist() == [0, 0, 1]
 
 
-@pytest.mark.parametrize(("usual", "fault"), [(20, 500), (20, 0), (0, 3.3), ("ok", "ERR")])
+@pytest.mark.parametrize(
+    ("usual", "fault"),
+    [(20, 500), (20, 0), (0, 3.3), ("ok", "ERR"), (2.4e9, 1.2e9), (4e8, 0), (2.4e9, 5e9)],
+)
 def test_a_lasting_fault_of_a_flat_sensor_stays_alarmed(usual, fault):
     others = noise(9000, 1)[:, 0]
     rows = [{"flat": fault if row >= 4000 else usual, "x": x} for row, x in enumerate(others)]
@@ -155,10 +158,19 @@ def test_a_lasting_fault_of_a_flat_sensor_stays_alarmed(usual, fault):
     assert found[6500:].mean() < 0.02
 
 
-def test_a_glitch_leaves_a_flat_sensor_as_keen_as_before():
-    X = np.column_stack([np.full(4000, 20.0), noise(4000, 2)])
+@pytest.mark.parametrize("usual", [20.0, 2.4e9])
+def test_a_glitch_leaves_a_flat_sensor_as_keen_as_before(usual):
+    X = np.column_stack([np.full(4000, usual), noise(4000, 2)])
     X[2000, 0] = 1e9
-    assert commissioned(X).predict_one([25, 0, 0])
+    assert commissioned(X).predict_one([1.25 * usual, 0, 0])
+
+
+def test_a_date_that_stood_still_through_a_glitch_is_still_a_clock():
+    X = np.column_stack([1.7e9 + 86_400 * np.maximum(ROWS - 3000, 0), noise(len(ROWS), 2)])
+    X[2000, 0] = 0
+    found = alarms(X)
+    assert found[2000]
+    assert found[3000:].mean() < 0.02
 
 
 RISING = {

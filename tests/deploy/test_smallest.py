@@ -4,6 +4,7 @@ import math
 import re
 import subprocess
 import zlib
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from awkward import Case, hasty, teach_one
 from exported import core_objects, need, run
 
 import rillet
+from rillet.deploy.sources import CORE
 from rillet.learners.registry import NATIVE_LEARNERS
 from rillet.model.model import runner_of
 
@@ -73,6 +75,43 @@ def test_an_8_bit_processor_computes_the_same(learner, tmp_path):
     device, host = learn_on_avr(model, list(map(as_floats, rows)), labels, later_budget, tmp_path)
     assert device == host
     assert model.exhausted_at_row or learner.startswith(("braid", "naive-bayes", "anomaly"))
+
+
+def test_a_date_s_hour_and_weekday_are_right_where_a_double_is_a_float(tmp_path):
+    need("avr-gcc", "simavr")
+    # A float holds these exactly, and none is within its rounding of a full hour.
+    seconds = [
+        (start + 3600 * hour + 1800) // 128 * 128
+        for start in (-720_000_000, 1_800_000_000)
+        for hour in range(0, 170, 5)
+    ]
+    moments = (datetime.fromtimestamp(each, UTC) for each in seconds)
+    checks = (
+        f"rillet_date_parts({each}.0, &hour, &day); "
+        f"right += hour == {moment.hour} && day == {moment.weekday()};"
+        for each, moment in zip(seconds, moments, strict=True)
+    )
+    (tmp_path / "main.c").write_text(f"""
+        #include <avr/interrupt.h>
+        #include <avr/sleep.h>
+        #include "rillet.h"
+        int main(void) {{
+            double hour, day;
+            int right = 0;
+            {" ".join(checks)}
+            UCSR0B = _BV(TXEN0);
+            for (const char *c = right == {len(seconds)} ? "right\\n" : "wrong\\n"; *c; c++) {{
+                loop_until_bit_is_set(UCSR0A, UDRE0);
+                UDR0 = *c;
+            }}
+            cli();
+            sleep_mode();
+        }}
+    """)
+    sources = "main.c", CORE / "src" / "device" / "dates.c"
+    run("avr-gcc", "-mmcu=atmega1284p", "-Os", "-I", CORE / "include", *sources, cwd=tmp_path)
+    command = ["simavr", "-m", "atmega1284p", "-f", "16000000", tmp_path / "a.out"]
+    assert "right" in subprocess.run(command, capture_output=True, text=True, timeout=60).stderr
 
 
 def test_one_kibibyte_beats_the_majority_on_electricity(data):

@@ -42,6 +42,11 @@
 
 /* The categories are all known if none has been new in this share of the rows. */
 #define SETTLED_SHARE 0.67f
+/* A float counts only one further. */
+#define MOST_SETTLING_ROWS (0x1p24f - 1.0f)
+
+/* A little over a year, in seconds. */
+#define LONGEST_DATE_STEP 0x1p25f
 
 static float squeezed(float spreads)
 {
@@ -88,7 +93,8 @@ static float category_share(const rl_braid *braid, uint32_t rows)
 
 static bool has_settled(const rl_braid *braid, const rl_profile *profile)
 {
-    return profile->stall > rl_max(SETTLED_SHARE * (float)rl_rows_so_far(braid), FLAT_ROWS);
+    float rows = rl_min(SETTLED_SHARE * (float)rl_rows_so_far(braid), MOST_SETTLING_ROWS);
+    return profile->stall > rl_max(rows, FLAT_ROWS);
 }
 
 /* Where new categories keep coming, as months' names do, one that goes on is no news. */
@@ -109,13 +115,20 @@ static float category_deviation(const rl_scorer *scorer, size_t feature)
     return RARITY_SPREADS * rl_ln(rl_max(rarity, 1.0f));
 }
 
+/* Until it changes, a flat sensor with the size of a date passes for one. */
+static bool is_too_far_for_a_date(const rl_profile *profile, float distance)
+{
+    return profile->spread == 0.0f && profile->stall >= FLAT_ROWS && distance > LONGEST_DATE_STEP;
+}
+
 /* A value too large to learn is still strange. Only NaN is missing. */
 static float number_deviation(const rl_scorer *scorer, size_t feature)
 {
     const rl_code_frame *frame = &scorer->braid.frames[feature];
     const rl_profile *profile = &scorer->profiles[feature];
     float gap = rl_read_value(scorer->braid.call, feature, frame->origin) - profile->mean;
-    if (!(rl_abs(gap) >= 0.0f) || profile->changes == 0.0f || rl_is_clock(frame)) {
+    if (!(rl_abs(gap) >= 0.0f) || profile->changes == 0.0f ||
+        (rl_is_clock(frame) && !is_too_far_for_a_date(profile, rl_abs(gap)))) {
         return RL_MISSING;
     }
     if (profile->spread > 0.0f) {
@@ -161,7 +174,7 @@ static void follow_category(const rl_scorer *scorer, size_t feature, float weigh
     if (!rl_is_category(value)) {
         return;
     }
-    braid->frames[feature].origin = rl_max(braid->frames[feature].origin, (float)(uint16_t)value);
+    rl_note_category(&braid->frames[feature], value);
     uint32_t rows = rows_with_code(braid, feature);
     rl_blend(&profile->mean, category_share(braid, rows),
              weight / rl_max(scorer->state->rows, 1.0f));
@@ -179,8 +192,7 @@ static void move_to_value(const rl_scorer *scorer, size_t feature, bool is_mean)
 {
     const rl_braid *braid = &scorer->braid;
     rl_profile *profile = &scorer->profiles[feature];
-    float origin = rl_read_value(braid->call, feature, 0.0f);
-    origin = rl_abs(origin) < 1.0f / RL_LARGEST_VALUE ? 0.0f : origin;
+    float origin = rl_origin_at(rl_read_value(braid->call, feature, 0.0f));
     profile->previous = rl_read_value(braid->call, feature, origin);
     profile->mean =
         is_mean ? profile->previous : profile->mean + (braid->frames[feature].origin - origin);
@@ -207,7 +219,7 @@ static void renew_frame(const rl_scorer *scorer, size_t feature)
  */
 static bool stays_flat(const rl_code_frame *frame, rl_profile *profile, float gap, float step)
 {
-    if (profile->spread > 0.0f || profile->stall < FLAT_ROWS || rl_is_clock(frame)) {
+    if (profile->spread > 0.0f || profile->stall < FLAT_ROWS) {
         return false;
     }
     float size = rl_abs(gap), rows_away = profile->lag;
@@ -248,9 +260,12 @@ static void follow_number(const rl_scorer *scorer, size_t feature, float weight,
     profile->stall += 1.0f;
     if (profile->spread == 0.0f) {
         float spread = rl_max(rl_abs(gap), rl_abs(step));
-        if (!is_normal && stays_flat(frame, profile, gap, step)) {
+        bool is_date = rl_is_clock(frame) && !is_too_far_for_a_date(profile, spread);
+        if (!is_normal && !is_date && stays_flat(frame, profile, gap, step)) {
             profile->previous = offset;
         } else if (spread >= LEAST_SPREAD) {
+            frame->history = is_date ? frame->history : 0u;
+
             start_again(scorer, feature, spread);
         }
         return;

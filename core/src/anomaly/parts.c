@@ -80,10 +80,8 @@ static void blame_neighbours(const rl_scorer *scorer, const rl_neighbours *near)
     for (size_t j = 0; j < braid->features; j++) {
         uint32_t total = 0;
         for (size_t k = 0; k < near->count; k++) {
-            int gap =
-                rl_column(braid, j)[rl_slot(braid, near->keys[k] & UINT16_MAX)] - braid->codes[j];
-            total += rl_is_nominal(&braid->frames[j]) ? (gap != 0) * RL_MISMATCH
-                                                      : (uint32_t)(gap < 0 ? -gap : gap);
+            uint8_t code = rl_column(braid, j)[rl_slot(braid, near->keys[k] & UINT16_MAX)];
+            total += rl_code_gap(&braid->frames[j], code, braid->codes[j]);
         }
         float distance = (float)(total * scorer->steps[j]);
         scorer->scratch[j] = distance * distance;

@@ -13,15 +13,14 @@
 /* A few features are covered by a few rows. With more, faults would find neighbours too. */
 #define ROWS_PER_FEATURE 256u
 
+/* For the same reason, the search reads only this many codes, or this many rows. */
+#define SEARCHED_CODES 2048u
+#define LEAST_SEARCHED_ROWS 200u
+
 /* The covariance may take this share of the free bytes. Its work grows with the features' square.
  */
 #define COVARIANCE_PERCENT 60u
 #define MOST_CORRELATED 256u
-
-/* The search reads this many codes, or this many rows. With more, faults would find neighbours too.
- */
-#define SEARCHED_CODES 2048u
-#define LEAST_SEARCHED_ROWS 200u
 
 /* The window's own rows that show what a shorter one does to the neighbours' part. */
 #define SAMPLED_ROWS 64u
@@ -176,28 +175,23 @@ bool rl_scorer_replan(rl_call *call, uint16_t classes)
     return true;
 }
 
-static bool are_within(const void *floats, size_t count, float least, float most)
-{
-    return rl_all_within(floats, count, least, most);
-}
-
 static bool moments_are_valid(const rl_moments *moments)
 {
-    return are_within(&moments->mean, 1, -LARGEST_STATISTIC, LARGEST_STATISTIC) &&
-           are_within(&moments->variance, 2, 0.0f, LARGEST_STATISTIC * LARGEST_STATISTIC) &&
+    return rl_all_within(&moments->mean, 1, -LARGEST_STATISTIC, LARGEST_STATISTIC) &&
+           rl_all_within(&moments->variance, 2, 0.0f, LARGEST_STATISTIC * LARGEST_STATISTIC) &&
            moments->rows <= RL_MEMORY_ROWS;
 }
 
 static bool state_is_valid(const rl_scorer_state *state)
 {
     bool valid = state->head < state->plan.window && state->held <= state->plan.window &&
-                 are_within(&state->rows, 1, 0.0f, RL_MEMORY_ROWS) &&
-                 are_within(&state->shifted_rows, 2, 0.0f, LARGEST_STATISTIC) &&
-                 are_within(&state->log_weight, 1, -64.0f, 64.0f) &&
-                 are_within(&state->square, 1, 0.0f, LARGEST_STATISTIC * LARGEST_STATISTIC) &&
-                 are_within(&state->run, 1, -LARGEST_STATISTIC, LARGEST_STATISTIC) &&
+                 rl_all_within(&state->rows, 1, 0.0f, RL_MEMORY_ROWS) &&
+                 rl_all_within(&state->shifted_rows, 2, 0.0f, LARGEST_STATISTIC) &&
+                 rl_all_within(&state->log_weight, 1, -64.0f, 64.0f) &&
+                 rl_all_within(&state->square, 1, 0.0f, LARGEST_STATISTIC * LARGEST_STATISTIC) &&
+                 rl_all_within(&state->run, 1, -LARGEST_STATISTIC, LARGEST_STATISTIC) &&
                  moments_are_valid(&state->usual_run) &&
-                 are_within(state->histogram, RL_HISTOGRAM_BINS, 0.0f, LARGEST_STATISTIC);
+                 rl_all_within(state->histogram, RL_HISTOGRAM_BINS, 0.0f, LARGEST_STATISTIC);
     for (size_t part = 0; part < RL_SCORER_PARTS; part++) {
         valid &= moments_are_valid(&state->parts[part]);
     }
@@ -212,14 +206,14 @@ static bool feature_is_valid(const rl_scorer *scorer, size_t feature)
         scorer->covariance ? scorer->covariance + covariance_floats((uint32_t)feature) : NULL;
     float widest = rl_is_nominal(frame) ? (float)RILLET_CATEGORY_CODES : 4.0f * RL_WIDEST_OFFSET;
     return (rl_is_nominal(frame) || frame->anchors <= 1u) &&
-           are_within(&profile->mean, 2, -widest, widest) &&
-           are_within(&profile->spread, 1, 0.0f, widest) &&
-           are_within(&profile->changes, 1, 0.0f, RL_MEMORY_ROWS) &&
-           are_within(&profile->usual_deviation, 2, -RL_WIDEST_DEVIATION, RL_WIDEST_DEVIATION) &&
-           are_within(&profile->level_square, 2, 0.0f, LARGEST_STATISTIC) &&
-           are_within(&profile->lag, 1, 0.0f, 4.0f * RL_WIDEST_OFFSET) &&
-           (!row || (are_within(row, feature, -RL_LARGEST_FACTOR, RL_LARGEST_FACTOR) &&
-                     are_within(row + feature, 1, 0.0f, LARGEST_STATISTIC)));
+           rl_all_within(&profile->mean, 2, -widest, widest) &&
+           rl_all_within(&profile->spread, 1, 0.0f, widest) &&
+           rl_all_within(&profile->changes, 1, 0.0f, RL_MEMORY_ROWS) &&
+           rl_all_within(&profile->usual_deviation, 2, -RL_WIDEST_DEVIATION, RL_WIDEST_DEVIATION) &&
+           rl_all_within(&profile->level_square, 2, 0.0f, LARGEST_STATISTIC) &&
+           rl_all_within(&profile->lag, 1, 0.0f, 4.0f * RL_WIDEST_OFFSET) &&
+           (!row || (rl_all_within(row, feature, -RL_LARGEST_FACTOR, RL_LARGEST_FACTOR) &&
+                     rl_all_within(row + feature, 1, 0.0f, LARGEST_STATISTIC)));
 }
 
 bool rl_scorer_is_valid(const rl_call *call)

@@ -125,7 +125,7 @@ void rl_follow_row(const rl_braid *braid, bool young, bool has_news)
                           ? rl_read_value(braid->call, j, 0.0f)
                           : 0.0f;
         if (nominal && rl_is_category(value)) {
-            frame->origin = rl_max(frame->origin, (float)(uint16_t)value);
+            rl_note_category(frame, value);
         } else if (!nominal && rl_abs(value) <= RL_LARGEST_VALUE) {
             follow_number(braid, j, young, young || turn == j, watches);
         }

@@ -69,9 +69,7 @@ static bool is_valid(const rl_screen *screen)
 
 float rl_read_value(const rl_call *call, size_t feature, float origin)
 {
-    float value;
-    call->given->subtract(call->given->values, feature, 1, &origin, &value);
-    return value;
+    return rl_row_offset(call->given, feature, origin);
 }
 
 uint16_t rl_most_categories(const rl_screen *screen)

@@ -62,6 +62,12 @@ static inline bool rl_is_category(float value)
     return value >= 0.0f && value < (float)RILLET_CATEGORY_CODES;
 }
 
+/* A nominal feature's origin is the highest category that it has had. */
+static inline void rl_note_category(rl_code_frame *frame, float category)
+{
+    frame->origin = rl_max(frame->origin, (float)(uint16_t)category);
+}
+
 /* Categories that are 256 apart share a code. */
 static inline uint8_t rl_category_of(uint8_t code)
 {

@@ -90,7 +90,5 @@ void rl_braid_lay_out(rl_call *call, const rl_braid_plan *plan)
     measure(tables, &state->plan, &shape);
     measure(wanted, plan, &shape);
     rl_move_tables(call, tables, wanted, RL_TABLES);
-    for (size_t i = 0; i < sizeof *plan; i++) {
-        ((uint8_t *)&state->plan)[i] = ((const uint8_t *)plan)[i];
-    }
+    rl_copy_bytes(&state->plan, plan, sizeof *plan);
 }

@@ -183,9 +183,7 @@ uint32_t rl_lasting_distance(const rl_braid *braid, const uint8_t *a, size_t a_s
     const uint8_t *steps = rl_metric_steps(braid, RL_LASTING);
     uint32_t sum = 0;
     for (size_t j = 0; j < braid->features; j++) {
-        int gap = a[j * a_stride] - b[j * b_stride];
-        uint32_t size = rl_is_nominal(&braid->frames[j]) ? (gap != 0) * RL_MISMATCH
-                                                         : (uint32_t)(gap < 0 ? -gap : gap);
+        uint32_t size = rl_code_gap(&braid->frames[j], a[j * a_stride], b[j * b_stride]);
         sum += rl_is_clock(&braid->frames[j]) ? 0u : steps[j] * size;
     }
     return sum;

@@ -31,6 +31,12 @@ typedef struct {
     float shares[RL_MOST_NEIGHBOURS];  /* A softmax of the distances. */
 } rl_neighbours;
 
+static inline uint32_t rl_code_gap(const rl_code_frame *frame, uint8_t a, uint8_t b)
+{
+    int gap = a - b;
+    return rl_is_nominal(frame) ? (gap != 0) * RL_MISMATCH : (uint32_t)(gap < 0 ? -gap : gap);
+}
+
 /* The store always has a metric. */
 static inline bool rl_has_metric(const rl_braid_plan *plan, size_t span)
 {

@@ -77,11 +77,6 @@ static uint8_t kept_code(const rl_braid *braid, size_t feature, uint32_t row)
                         : rl_column(braid, feature)[rl_slot(braid, row - stored)];
 }
 
-static uint32_t gap_between(const rl_code_frame *frame, uint8_t a, uint8_t b)
-{
-    return rl_is_nominal(frame) ? (a != b) * RL_MISMATCH : (uint32_t)(a < b ? b - a : a - b);
-}
-
 /* The search takes a missing value for the middle one, so its finds are measured again without. */
 static float row_strangeness(const rl_braid *braid)
 {
@@ -100,7 +95,7 @@ static float row_strangeness(const rl_braid *braid)
         for (size_t j = 0; j < braid->features; j++) {
             uint8_t code = braid->codes[j], kept = kept_code(braid, j, row);
             uint32_t step = code == RL_MISSING_CODE ? 0u : stored ? steps[j] : 1u;
-            sum += step * gap_between(&braid->frames[j], kept, code);
+            sum += step * rl_code_gap(&braid->frames[j], kept, code);
         }
         least = rl_lesser(least, sum);
     }
@@ -118,7 +113,7 @@ static uint8_t nearest_code(const rl_braid *braid, size_t feature, uint8_t code)
     uint8_t nearest = RL_MISSING_CODE;
     for (uint32_t i = 0; least && i < rows; i++) {
         uint8_t kept = kept_code(braid, feature, i);
-        uint32_t gap = gap_between(&braid->frames[feature], kept, code);
+        uint32_t gap = rl_code_gap(&braid->frames[feature], kept, code);
         if (gap < least && kept != RL_MISSING_CODE) {
             least = gap;
             nearest = kept;

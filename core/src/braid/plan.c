@@ -50,9 +50,8 @@
 #define MOST_SMALL_NODES 512u
 #define SMALL_GROVE_ROWS 4096u
 #define LARGE_GROVE_HEAP 200000ul
-#define LARGE_NODES_PER_ROOT                                                                       \
-    12.0f /* Of all the grove's nodes: trees and their size grow alike.                            \
-           */
+/* Of all the grove's nodes: trees and their size grow alike. */
+#define LARGE_NODES_PER_ROOT 12.0f
 #define MOST_LARGE_NODES 32767u
 #define FITTING_WORK 400u
 #define BYTES_PER_SAMPLED_ROW 128u

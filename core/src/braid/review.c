@@ -114,7 +114,7 @@ static void place_anchors(review *of)
         float value = value_of(of, of->levels[k]);
         origin = rl_abs(value) < rl_abs(origin) ? value : origin;
     }
-    of->new.origin = rl_abs(origin) < 1.0f / RL_LARGEST_VALUE ? 0.0f : origin;
+    of->new.origin = rl_origin_at(origin);
     for (size_t k = 0; k < of->new.anchors; k++) {
         of->offsets[k] = before = rl_max(value_of(of, of->levels[k]), before);
     }

@@ -191,8 +191,7 @@ void rl_scale_start(const rl_braid *braid, size_t feature)
     rl_scale_view scale;
     rl_scale_open(&scale, braid, feature);
     if (!scale.anchors) {
-        float value = rl_read_value(braid->call, feature, 0.0f);
-        scale.origin = rl_abs(value) < 1.0f / RL_LARGEST_VALUE ? 0.0f : value;
+        scale.origin = rl_origin_at(rl_read_value(braid->call, feature, 0.0f));
         scale.only_offset = rl_read_value(braid->call, feature, scale.origin);
         scale.anchors = 1;
     } else if (braid->codes[feature] != rl_code_of_level(RL_MIDDLE_LEVEL)) {

@@ -64,7 +64,7 @@ static void read_feature(walk *terms, size_t feature)
         terms->left = rl_is_category(category) ? CATEGORY_TERMS : 0u;
         value = rl_bits(category);
     }
-    terms->hash = rl_mix(value) + (uint32_t)feature;
+    terms->hash = rl_scramble(value) + (uint32_t)feature;
 }
 
 /* NULL after the last. */
@@ -84,7 +84,7 @@ static uint16_t *next_slot(walk *terms)
         terms->place++;
     }
     terms->left--;
-    terms->hash = rl_mix(terms->hash + RL_GOLDEN_RATIO);
+    terms->hash = rl_scramble(terms->hash + RL_GOLDEN_RATIO);
     /* Linear hashing: in any size of table, a term's slot is one that its former slot split into.
      */
     uint32_t slot = terms->hash & terms->mask;
@@ -185,11 +185,13 @@ void rl_count_terms(const rl_braid *braid)
     walk terms;
     start(&terms, braid);
     fade(&terms, own);
-    for (uint16_t *slot; (slot = next_slot(&terms));) {
+    size_t counted = 0;
+    for (uint16_t *slot; (slot = next_slot(&terms)); counted++) {
         uint16_t *count = slot + 2u * braid->label;
         *count = (uint16_t)rl_lesser(*count + added, UINT16_MAX);
-        own->mass += (float)added;
     }
+    /* One at a time, they would be lost on a mass of 2^24. */
+    own->mass += (float)added * (float)counted;
 }
 
 void rl_learn_terms(const rl_braid *braid)

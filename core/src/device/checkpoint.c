@@ -110,7 +110,10 @@ rillet_status rillet_save_checkpoint(const rillet_model *model, const rillet_con
     head.image_bytes = rillet_used_bytes(model);
     head.names_fingerprint = config->names_fingerprint;
     head.model_fingerprint = config->model_fingerprint;
-    rillet_status status = rl_check_header(model->buffer, config, head.image_bytes);
+    /* Or two saves from damaged RAM would leave nothing to load. */
+    rillet_status status = head.image_bytes > model->capacity
+                               ? RILLET_CORRUPT_IMAGE
+                               : rillet_validate(config, model->buffer, head.image_bytes, NULL, 0);
     if (status != RILLET_OK || !rl_slot_holds(storage, head.image_bytes)) {
         return status != RILLET_OK ? status : RILLET_NO_MEMORY;
     }

@@ -8,9 +8,12 @@
 
 void rillet_date_parts(double seconds, double *hour, double *weekday)
 {
-    double hours = seconds / 3600 + (double)HOURS_BEFORE;
-    if (hours >= 0 && hours < INT32_MAX) {
-        uint32_t of_week = (uint32_t)hours % HOURS_PER_WEEK;
+    double hours = seconds / 3600;
+    if (hours >= (double)-HOURS_BEFORE && hours < (double)(INT32_MAX - HOURS_BEFORE)) {
+        /* Added as integers, since AVR's double would round such a sum to even hours. */
+        int32_t whole = (int32_t)hours;
+        uint32_t of_week =
+            (uint32_t)(whole - (hours < (double)whole) + HOURS_BEFORE) % HOURS_PER_WEEK;
         *hour = (double)(of_week % 24u);
         *weekday = (double)(of_week / 24u);
     } else {

@@ -28,7 +28,7 @@ static float made_up_value(rl_random *random, uint16_t label, uint16_t categorie
 static uint32_t probe_arithmetic(void)
 {
     volatile float near_one = 0x1.001p0f, large = 0x1p24f, five = 5.0f, minus_zero = -0.0f;
-    volatile float missing = rl_from_bits(0x7FC00000u);
+    volatile float missing = rl_from_bits(RL_QUIET_NAN);
     float absorbing = large, unordered = missing;
     float results[5];
     results[0] = near_one * near_one - 1.0f;           /* Fused, or in excess precision. */

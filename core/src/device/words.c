@@ -27,7 +27,7 @@ static void start_list(term_list *list, const rillet_name *key, float *terms, si
     list->terms = terms;
     list->count = 0;
     list->room = key && key->utf8 && terms ? room : 0u;
-    list->key = list->room ? rl_mix(rl_hash_bytes(RL_EMPTY_HASH, key->utf8, key->length)) : 0u;
+    list->key = list->room ? rl_scramble(rl_hash_bytes(RL_EMPTY_HASH, key->utf8, key->length)) : 0u;
 }
 
 static void add(term_list *list, uint32_t hash)

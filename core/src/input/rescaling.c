@@ -33,16 +33,9 @@
 #define YOUNG_SLACK_OCTAVES 1
 #define SLACK_OCTAVES 4
 
-static float offset_from(float origin, const rl_row *row, size_t feature)
-{
-    float offset;
-    row->subtract(row->values, feature, 1, &origin, &offset);
-    return offset;
-}
-
 static float raw_value(const rl_row *row, size_t feature)
 {
-    return offset_from(0.0f, row, feature);
+    return rl_row_offset(row, feature, 0.0f);
 }
 
 static bool is_young(const rl_frame_status *state)
@@ -215,7 +208,7 @@ static bool follow_features(const rl_taught_row *taught)
         if (state->stage >= RL_CONSTANT) {
             continue;
         }
-        float value = raw_value(taught->row, j), offset = offset_from(*f.origin, taught->row, j);
+        float value = raw_value(taught->row, j), offset = rl_row_offset(taught->row, j, *f.origin);
         bool usual = rl_is_sane(value) && rl_abs(offset) <= *f.reach;
         if (usual) {
             follow_value(&f, value, offset);
@@ -239,7 +232,7 @@ static void open_frame(const rl_frame *f, float value)
 {
     rl_frame_status *state = f->status;
     float origin = state->stage == RL_EMPTY ? value + 0.0f : *f->origin;
-    float distance = rl_abs(offset_from(origin, f->taught->row, f->feature));
+    float distance = rl_abs(rl_row_offset(f->taught->row, f->feature, origin));
     /* A long constant run would outweigh the real values for as long again, and one
      * that began as strays is a sensor's error code. */
     bool woke = state->stage == RL_CONSTANT && !f->taught->arrives &&
@@ -280,7 +273,7 @@ void rl_screen_open(const rl_taught_row *taught)
         rl_frame_locate(&f, taught->screen, j, taught);
         uint8_t stage = f.status->stage;
         float value = raw_value(taught->row, j);
-        float distance = rl_abs(offset_from(*f.origin, taught->row, j));
+        float distance = rl_abs(rl_row_offset(taught->row, j, *f.origin));
         if (stage == RL_NOMINAL || !rl_is_sane(value) || distance <= *f.reach) {
             continue;
         }

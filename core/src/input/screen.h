@@ -39,6 +39,20 @@ typedef struct {
     struct rl_memo *memo; /* NULL, or as in braid/memo.h. */
 } rl_row;
 
+/* One of a row's values, less an origin. */
+static inline float rl_row_offset(const rl_row *row, size_t place, float origin)
+{
+    float offset;
+    row->subtract(row->values, place, 1, &origin, &offset);
+    return offset;
+}
+
+/* A value that is tiny enough to lead to denormals is no use as an origin. */
+static inline float rl_origin_at(float value)
+{
+    return rl_abs(value) < 1.0f / RL_LARGEST_VALUE ? 0.0f : value;
+}
+
 /* The arrays of all the frames follow this struct. */
 typedef struct {
     uint16_t features;

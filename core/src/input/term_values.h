@@ -3,30 +3,21 @@
 #ifndef RL_INPUT_TERM_VALUES_H
 #define RL_INPUT_TERM_VALUES_H
 
+#include "../numeric/random.h"
 #include "screen.h"
 
 #define RL_FIRST_TERM_BITS 0x77800000u
 #define RL_TERM_HASHES 0x4000000u
 
-/* The last step of MurmurHash3, after which each bit depends on all. */
-static inline uint32_t rl_mix(uint32_t hash)
-{
-    hash = (hash ^ hash >> 16) * 0x85EBCA6Bu;
-    hash = (hash ^ hash >> 13) * 0xC2B2AE35u;
-    return hash ^ hash >> 16;
-}
-
 static inline float rl_term_of(uint32_t hash)
 {
-    return rl_from_bits(RL_FIRST_TERM_BITS + rl_mix(hash) % RL_TERM_HASHES);
+    return rl_from_bits(RL_FIRST_TERM_BITS + rl_scramble(hash) % RL_TERM_HASHES);
 }
 
 /* RL_TERM_HASHES or more if the value at this place is no term. */
 static inline uint32_t rl_term_at(const rl_row *row, size_t place)
 {
-    float origin = 0.0f, value;
-    row->subtract(row->values, place, 1, &origin, &value);
-    return rl_bits(value) - RL_FIRST_TERM_BITS;
+    return rl_bits(rl_row_offset(row, place, 0.0f)) - RL_FIRST_TERM_BITS;
 }
 
 #endif

@@ -134,10 +134,9 @@ rillet_status rillet_adopt(rillet_model *model, const rillet_config *config, uin
     if (!model || !rl_is_aligned(model->buffer)) {
         return RILLET_BAD_ARGUMENT;
     }
-    if (bytes > model->capacity) {
-        return RILLET_NO_MEMORY;
-    }
-    rillet_status status = rillet_validate(config, model->buffer, bytes, scratch, scratch_bytes);
+    rillet_status status = bytes > model->capacity ? RILLET_NO_MEMORY
+                                                   : rillet_validate(config, model->buffer, bytes,
+                                                                     scratch, scratch_bytes);
     if (status == RILLET_OK && !model->enlarge &&
         model->capacity < ((const rl_header *)model->buffer)->budget) {
         status = RILLET_NO_MEMORY;

@@ -65,5 +65,6 @@ rillet_status rillet_init(rillet_model *model, const rillet_config *config)
     learner->init(&call);
     rl_clear_scratch(&call);
     call.header->initial_bytes = call.header->peak_bytes = rillet_used_bytes(model);
+    model->learner = call.failure == RILLET_OK ? learner : NULL;
     return call.failure;
 }

@@ -40,9 +40,7 @@ const rl_task rl_regression = {.check = check, .report = report};
 
 bool rl_is_missing(const rl_row *value)
 {
-    float origin = 0.0f, number;
-    value->subtract(value->values, 0, 1, &origin, &number);
-    return !(rl_abs(number) <= RL_LARGEST_VALUE); /* True for NaN too. */
+    return !(rl_abs(rl_row_offset(value, 0, 0.0f)) <= RL_LARGEST_VALUE); /* True for NaN too. */
 }
 
 rillet_status rl_learn_value(rillet_model *model, const rl_row *row, const rl_row *value,

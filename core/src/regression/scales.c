@@ -116,7 +116,7 @@ static bool fit(review *of)
 
 static float origin_near(float centre)
 {
-    return rl_abs(centre) < 1.0f / RL_LARGEST_VALUE ? 0.0f : rl_clamp(centre, RL_LARGEST_VALUE);
+    return rl_origin_at(rl_clamp(centre, RL_LARGEST_VALUE));
 }
 
 static void convert_feature(const rl_regressor *model, size_t feature, float shift, float factor)
@@ -223,16 +223,9 @@ void rl_follow_categories(const rl_braid *braid)
         float value =
             rl_is_nominal(&braid->frames[j]) ? rl_read_value(braid->call, j, 0.0f) : -1.0f;
         if (rl_is_category(value)) {
-            braid->frames[j].origin = rl_max(braid->frames[j].origin, (float)(uint16_t)value);
+            rl_note_category(&braid->frames[j], value);
         }
     }
-}
-
-static float offset_of(const rl_row *value, float origin)
-{
-    float offset;
-    value->subtract(value->values, 0, 1, &origin, &offset);
-    return offset;
 }
 
 static float in_units(const rl_regressor_state *state, float offset)
@@ -244,18 +237,18 @@ static float in_units(const rl_regressor_state *state, float offset)
 
 float rl_in_units(const rl_regressor_state *state, const rl_row *value)
 {
-    return in_units(state, offset_of(value, state->origin));
+    return in_units(state, rl_row_offset(value, 0, state->origin));
 }
 
 float rl_target_step(const rl_regressor_state *state, const rl_row *value)
 {
-    return rl_abs(offset_of(value, state->previous) - state->previous_rest);
+    return rl_abs(rl_row_offset(value, 0, state->previous) - state->previous_rest);
 }
 
 static void centre_on(rl_regressor_state *state, const rl_row *value)
 {
-    state->origin = origin_near(offset_of(value, 0.0f));
-    state->centre = offset_of(value, state->origin);
+    state->origin = origin_near(rl_row_offset(value, 0, 0.0f));
+    state->centre = rl_row_offset(value, 0, state->origin);
 }
 
 void rl_convert(float *values, size_t count, float factor)
@@ -305,7 +298,7 @@ static void review_target(rl_regressor *model, const rl_row *value, float earlie
 {
     rl_regressor_state *state = model->state;
     review of;
-    of.value = rl_clamp((offset_of(value, state->origin) - state->centre) / state->unit,
+    of.value = rl_clamp((rl_row_offset(value, 0, state->origin) - state->centre) / state->unit,
                         RL_FARTHEST_TARGET);
     of.value = rl_abs(of.value) < RL_LEAST_UNIT ? 0.0f : of.value;
     of.earlier = earlier;
@@ -359,8 +352,8 @@ float rl_follow_target(rl_regressor *model, const rl_row *value)
     rl_regressor_state *state = model->state;
     float earlier = in_units(state, state->previous - state->origin);
     float step = rl_target_step(state, value);
-    state->previous = origin_near(offset_of(value, 0.0f));
-    state->previous_rest = offset_of(value, state->previous);
+    state->previous = origin_near(rl_row_offset(value, 0, 0.0f));
+    state->previous_rest = rl_row_offset(value, 0, state->previous);
     if (has_absurd_unit(state, step)) {
         rl_start_afresh(model);
     } else if (state->odd_targets == 2u && is_due(model, model->braid.features)) {
@@ -369,7 +362,7 @@ float rl_follow_target(rl_regressor *model, const rl_row *value)
     if (!state->held) {
         centre_on(state, value);
     }
-    float size = rl_abs(offset_of(value, state->origin) - state->centre);
+    float size = rl_abs(rl_row_offset(value, 0, state->origin) - state->centre);
     if (state->odd_targets < 2u && size >= RL_LEAST_UNIT && !state->odd_targets++) {
         state->unit = size;
     }

@@ -58,10 +58,8 @@ void rl_shrub_copy(rl_shrub *to, const rl_shrub *from, const rl_window *window, 
 
 void rl_shrub_clone(rl_shrub *to, const rl_shrub *from)
 {
-    size_t bytes = (size_t)rl_bytes_of_shrub(from);
-    for (size_t i = offsetof(rl_shrub, weight); i < bytes; i++) {
-        ((uint8_t *)to)[i] = ((const uint8_t *)from)[i];
-    }
+    size_t first = offsetof(rl_shrub, weight), bytes = (size_t)rl_bytes_of_shrub(from);
+    rl_copy_bytes((uint8_t *)to + first, (const uint8_t *)from + first, bytes - first);
 }
 
 void rl_shrub_reframe(rl_shrub *shrub, const rl_window *window, const rl_reframe *reframe)

@@ -20,7 +20,7 @@ uint32_t rillet_signal_known_answer(rillet_signal *signal, float *sample)
         for (size_t channel = 0; channel < signal->channels; channel++) {
             uint32_t word = rl_random_next(&random);
             sample[channel] =
-                rl_from_bits(word % ODD_VALUES ? 0x3F800000u + (word >> 7) : 0x7FC00000u);
+                rl_from_bits(word % ODD_VALUES ? 0x3F800000u + (word >> 7) : RL_QUIET_NAN);
         }
         if (rillet_signal_push(signal, sample, signal->channels, 0) == RILLET_WINDOW_READY) {
             crc = rillet_crc32(crc, signal->features, bytes);

@@ -14,8 +14,6 @@
 /* Within this power of two either way, a range's fourth power neither overflows nor vanishes. */
 #define SAFE_EXPONENT 20
 
-#define NOT_A_NUMBER 0x7FC00000u
-
 /* The power of two by which a channel's samples are divided in the scratch. */
 static int32_t unit_of(const rl_extent *extent)
 {
@@ -87,7 +85,7 @@ RL_SHARED void rl_window_features(const rillet_signal *signal)
 {
     const rl_ring *ring = signal->buffer;
     size_t channels = signal->channels;
-    float *features = signal->scratch + signal->window, missing = rl_from_bits(NOT_A_NUMBER);
+    float *features = signal->scratch + signal->window, missing = rl_from_bits(RL_QUIET_NAN);
     float *pair = features + channels * RL_CHANNEL_FEATURES;
     rl_extent extents[RL_MOST_CORRELATED];
     float per_deviations[RL_MOST_CORRELATED];
