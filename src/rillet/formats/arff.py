@@ -19,10 +19,10 @@ from rillet.rows.notation import AmbiguousError, Notation
 from rillet.rows.table import rows_per_table
 from rillet.schema import Feature
 
-ARFF_START = re.compile(r"(?:\s++|%.*+)*+@(?:relation|attribute)\b", re.IGNORECASE)
+ARFF_START = re.compile(r"(?>\s++|%.*+)*+@(?:relation|attribute)\b", re.IGNORECASE)
 DATA_LINE = re.compile(r"^[ \t]*@data\b", re.IGNORECASE | re.MULTILINE)
 
-_QUOTED = r"""'(?:[^'\\\n]++|\\.)*+'|"(?:[^"\\\n]++|\\.)*+\""""
+_QUOTED = r"""'(?>[^'\\\n]++|\\.)*+'|"(?>[^"\\\n]++|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _VALUE_LIST = re.compile(r"\{(.*?)\}\s*(?:%.*)?")
 _QUOTE_OR_COMMENT = re.compile(
@@ -39,7 +39,7 @@ _WEIGHT = re.compile(r"[,}][ \t]*+\{[^{}\n]*+\}[ \t]*+$")
 _PAIR = rf"""\s*+(\d{{1,9}})\s++({_QUOTED}|[^,{{}}'"\s][^,{{}}]*+)\s*+"""
 _SPARSE_VALUE = re.compile(_PAIR)
 _SPARSE_ROW = re.compile(rf"\s*+\{{((?:{_PAIR}(?:,|(?=\}})))*)\s*+\}}\s*+,?\s*+(?:%.*)?")
-_FIRST_FIELD = re.compile(r'"(?:[^"]|"")*+"|[^,]+')
+_FIRST_FIELD = re.compile(r'"(?>[^"]|"")*+"|[^,]+')
 _ESCAPE = re.compile(r"""\\(['"\\%])""")
 _JAVA_DATE = re.compile(r"'([^']*)'|([a-zA-Z])\2*")
 _STRPTIME = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "y": "%Y", "M": "%m", "d": "%d"}

@@ -362,8 +362,8 @@ def _quote_patterns(delimiter: str) -> tuple[re.Pattern[str], ...]:
     opening = rf'(?<![^{mark}\n]) *+"'
 
     def row(inside: str) -> str:
-        return rf'(?:{opening}(?:{inside}++|"")*+"|(?!{opening})(?:[^"\n ]++| ++|"))*+\n'
+        return rf'(?>{opening}(?>{inside}++|"")*+"|(?!{opening})(?:[^"\n ]++| ++|"))*+\n'
 
     one_line, any_lines = row(r'[^"\n]'), row('[^"]')
-    quoted = rf'{opening}(?:[^"]++|"")*+"(?= *+(?:[{mark}\n]|$))|(?<=[^{mark}\n "])"(?![^"]*")'
-    return re.compile(f"(?:{one_line})*+"), re.compile(any_lines), re.compile(quoted)
+    quoted = rf'{opening}(?>[^"]++|"")*+"(?= *+(?:[{mark}\n]|$))|(?<=[^{mark}\n "])"(?![^"]*")'
+    return re.compile(f"(?>{one_line})*+"), re.compile(any_lines), re.compile(quoted)

@@ -23,9 +23,9 @@ from rillet.formats.text import TextReader
 from rillet.limits import MAX_ROW_CHARACTERS, SAMPLE_ROWS
 
 # An ARFF file may start with any number of them.
-_ONLY_COMMENTS = re.compile(r"(?:\s++|%.*+)*+")
+_ONLY_COMMENTS = re.compile(r"(?>\s++|%.*+)*+")
 _LIBSVM = re.compile(
-    r"(?:\s++|#.*+)*+[-+]?[\d.,]++(?: qid:\d++)?(?:[ \t]++\d++:[-+]?[\d.]++(?:[eE][-+]?\d++)?)++"
+    r"(?>\s++|#.*+)*+[-+]?[\d.,]++(?: qid:\d++)?(?>[ \t]++\d++:[-+]?[\d.]++(?:[eE][-+]?\d++)?)++"
     r"[ \t]*+(?:#.*+)?\n"
 )
 

@@ -13,7 +13,7 @@ from rillet.text import counted
 
 _NAME = r"[^\W\d][\w.()\[\]/%°-]*+"
 # A value may have decimal commas, and several words up to the next name.
-_WORDS = rf'(?:[^\s,;"]|,(?=\d))*+(?: ++(?!{_NAME} ?[:=])[^\s,;"]++)*+'
+_WORDS = rf'(?>[^\s,;"]|,(?=\d))*+(?> ++(?!{_NAME} ?[:=])[^\s,;"]++)*+'
 _PAIR = re.compile(rf'({_NAME}) ?[:=] ?(?:"([^"]*+)"|({_WORDS}))(?:[\s,;]++|$)')
 _STARTS_WITH_NUMBER = re.compile(r"[-+]?\.?\d")
 _LINES_EXAMINED = 20

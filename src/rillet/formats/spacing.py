@@ -13,7 +13,7 @@ _RULE = re.compile(r"[-=_+ \t]*[-=_]{3}[-=_+ \t]*")
 _COMMENT = re.compile(r"[#%]++(?:\s|$)")
 _DECIMAL_COMMA = re.compile(r"(?<!\S)[-+]?\d++,\d++(?:[eE][-+]?\d++)?(?!\S)")
 _READING = re.compile(r"[-+]?(?:0|[1-9]\d*+|\d*+\.\d++)(?:[eE][-+]?\d++)?")
-_THOUSANDS = re.compile(r"-?\d{1,3}(?: \d{3})++(?:[.,]\d++)?")
+_THOUSANDS = re.compile(r"-?\d{1,3}(?> \d{3})++(?:[.,]\d++)?")
 
 
 @dataclass(frozen=True)

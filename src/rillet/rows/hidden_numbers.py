@@ -17,7 +17,7 @@ _LONGEST_EXAMINED = 200
 _NUMBER = re.compile(r"0x[0-9a-f]{1,8}\b|[-+]?\d++(?:\.\d++)?(?:e[-+]?\d++)?", re.I)
 # These two are matched against a value's shape, in which # stands for each number.
 _MEASUREMENT = re.compile(
-    r"""[\[({ ]*+['"]?#['"]?(?:[\[\]\s,;|]++(?:['"]?#['"]?|nan)?)++[\])} ]*+"""  # A list.
+    r"""[\[({ ]*+['"]?#['"]?(?>[\[\]\s,;|]++(?:['"]?#['"]?|nan)?)++[\])} ]*+"""  # A list.
     r"|#(?:[°%µ]\w?|[a-z/]{1,4})"  # A unit.
     r"""|b'#(?:\\[rn])*'|<#>|[\w.#]*\([\[\]#, ]+\)|\{.*: ?#.*\}""",  # As programs print them.
     re.IGNORECASE,
@@ -25,7 +25,7 @@ _MEASUREMENT = re.compile(
 _NAME_OR_MEASUREMENT = re.compile(r"[ :=>]#|#[/:]#")
 _INTERVAL = re.compile(r"\(#, #\]|\[#, #\)")
 _FRACTION = re.compile(r"(?<![\d.v])\d++\.\d++(?!\.)|^0x", re.IGNORECASE)
-_GROUPS = re.compile(r"\d++(?: \d++)++")
+_GROUPS = re.compile(r"\d++(?> \d++)++")
 # A tenth of a long number's groups start with a zero, and no reading does.
 _GROUPS_TO_MISS_A_ZERO = 60
 

@@ -152,7 +152,7 @@ class StudyInputs:
         options = ReadOptions(Columns.given(**columns), task=self._task)
         files = cast(TableReader, open_reader(path, options).samples).source.files
         reading = {k: v.to_dict() if k == "schema" else v for k, v in sorted(columns.items())}
-                # Another release may find other rows in the same bytes.
+        # Another release may find other rows in the same bytes.
         data_hash = f"{rillet.__version__} {reading}"
 
         for file in files:
