@@ -1,4 +1,6 @@
+import gc
 import io
+
 import json
 import os
 import shutil
@@ -17,6 +19,9 @@ from rillet.deploy.firmware import Firmware
 
 # Read before the tests hide it from rillet.
 DATA = os.environ.get("RILLET_DATA") and Path(os.environ["RILLET_DATA"]).expanduser().resolve()
+
+# With every library loaded, the usual pace of collection takes a twentieth of the time.
+gc.set_threshold(10_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
