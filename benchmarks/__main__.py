@@ -58,7 +58,7 @@ def measure(name: str, scope: Scope) -> bool:
     write(rows, sys.stdout)
     if not scope.is_trial:
         measured_at = {"commit": commit()}
-        keep(name, [row | measured_at for row in rows], scope)
+        keep(name, [measured_at | row for row in rows], scope)
     return not scope.is_trial
 
 

@@ -17,8 +17,8 @@ import numpy as np
 
 import rillet
 from benchmarks.data import at_hand, stream
-from benchmarks.tables import ROOT, Row, Scope, percent, table
-from rillet.evaluation.segments.result import RANKED_BY, efficiencies, pareto_optimal
+from benchmarks.tables import ROOT, Row, Scope, percent, read, table
+from rillet.evaluation.segments.result import efficiencies, pareto_optimal
 
 KEPT = ROOT / "build" / "segments"
 TITLES = ("INSECTS", "Electricity")
@@ -70,20 +70,21 @@ def segments(scope: Scope) -> Iterator[Row]:
     networks = "attenmlp", "prototypes", "mlp-warm", "mlp"
     others = "lightgbm", "xgboost", "catboost", "modernnca", "braid", "arf", "ht"
     for title in at_hand(scope, TITLES):
-        # Efficiency is relative to the rivals, so all take part whatever the scope.
-        found = {
-            name: runs(title, *VARIANTS.get(name, (name, {})), max_rows=scope.max_rows)
-            for name in (*networks, *others)
-        }
-        rows = [_scores(title, name, each) for name, each in found.items()]
-        for prefix, score in zip(("mean", "final"), RANKED_BY.values(), strict=True):
-            rivals = [(_mean(each, score), _cpu_seconds(each)) for each in found.values()]
-            ranks = rows, found.values(), efficiencies(rivals), pareto_optimal(rivals)
-            for row, each, efficiency, optimal in zip(*ranks, strict=True):
-                row[f"{prefix}_sd"] = percent(stdev(run[score] for run in each))
-                row[f"{prefix}_efficiency"], row[f"{prefix}_pareto"] = f"{efficiency:.3f}", optimal
-        for row, each in zip(rows, found.values(), strict=True):
-            yield row | {"final_log_loss": f"{_mean(each, 'final_log_loss'):.2f}"}
+        # Efficiency is relative to the rivals, so those out of scope take part as they were kept.
+        rows: dict[str, Row] = {row["learner"]: row for row in read("segments", stream=title)}
+        for name in scope.learners((*networks, *others)):
+            found = runs(title, *VARIANTS.get(name, (name, {})), max_rows=scope.max_rows)
+            rows[name] = _scores(title, name, found) | {
+                "mean_sd": percent(stdev(run["mean_balanced_accuracy"] for run in found)),
+                "final_sd": percent(stdev(run["final_balanced_accuracy"] for run in found)),
+                "final_log_loss": f"{_mean(found, 'final_log_loss'):.2f}",
+            }
+        for score in ("mean", "final"):
+            rivals = [(float(row[score]) / 100, float(row["cpu_seconds"])) for row in rows.values()]
+            ranks = rows.values(), efficiencies(rivals), pareto_optimal(rivals)
+            for row, efficiency, optimal in zip(*ranks, strict=True):
+                row[f"{score}_efficiency"], row[f"{score}_pareto"] = f"{efficiency:.3f}", optimal
+        yield from rows.values()
 
 
 @table
