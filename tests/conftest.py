@@ -1,6 +1,5 @@
 import gc
 import io
-
 import json
 import os
 import shutil

@@ -106,7 +106,7 @@ def built(tmp_path_factory):
                 options = {"name": name, "layout": "micropython", "continues": continues}
                 rillet.export(model, folder / "modules" / name, **options)
             places = f"BUILD={folder / 'build'}", f"USER_C_MODULES={folder / 'modules'}"
-                        # Nothing is compiled twice, so ccache would only add a pass.
+            # Nothing is compiled twice, so ccache would only add a pass.
             quickly = "-j2", "COPT=-O0", "CCACHE_DISABLE=1"
             run("make", "-C", SOURCE / "ports" / "unix", *places, *quickly, *WITHOUT)
     return folder
