@@ -203,3 +203,13 @@ def naming_model_file(path: FilePath, verb: str, way_out: str) -> Iterator[Path]
 
 def expanded(path: FilePath) -> Path:
     return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib refuses an unknown ~name)
+
+
+def lacking_line_end(path: Path) -> str:
+    """What to append first, so that a line which a kill cut short spoils no other."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                file.seek(-1, os.SEEK_END)
+                return "" if file.read() == b"\n" else "\n"
+    return ""

@@ -121,9 +121,10 @@ def test_kills_lose_no_row_and_learn_none_twice(broker, start, rillet):
 
     rillet("learn", write_events("f.jsonl", feed), "--model", "whole", *JOINED)
     assert load("m").state_bytes() == load("whole").state_bytes()
-    assert {each["id"] for each in answers_in(Path("out").read_text())} == {
-        each["id"] for each in feed
-    }
+    lines = Path("out").read_text().splitlines()
+    whole = [line for line in lines if line.endswith("}")]
+    assert len(lines) - len(whole) <= kills  # Each may cut one write short.
+    assert {each["id"] for each in answers_in("\n".join(whole))} == {each["id"] for each in feed}
 
 
 def test_a_small_limit_in_flight_does_not_stall_it_and_a_stop_loses_nothing(broker, start):

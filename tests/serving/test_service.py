@@ -292,6 +292,22 @@ def test_resuming_after_kills_gives_the_file_of_an_uninterrupted_run(start, rill
     assert not [name for name in os.listdir() if name.endswith(".tmp")]  # noqa: PTH208
 
 
+@pytest.mark.parametrize("earlier", ["", '{"whole":1}\n', '{"whole":1}\n{"cut'])
+def test_a_line_that_a_kill_cut_short_spoils_no_later_one(tmp_path, rain, earlier):
+    out, log = tmp_path / "out", tmp_path / "log"
+    out.write_text(earlier)
+    log.write_text(earlier)
+    command = [sys.executable, "-m", "rillet", "learn", rain, "--model", tmp_path / "m"]
+    with out.open("a") as file:
+        subprocess.run([*command, "--output", "jsonl", "--metrics", log], stdout=file, check=True)
+
+    kept = earlier.splitlines()
+    answers, statuses = (path.read_text().splitlines() for path in (out, log))
+    assert answers[: len(kept)] == statuses[: len(kept)] == kept
+    assert [[*json.loads(line)] for line in answers[len(kept) :]] == [["prediction"]] * 2000
+    assert json.loads(statuses[len(kept)])
+
+
 def test_a_full_disk_under_the_output_keeps_the_model_behind_its_answers(tmp_path, rain):
     command = [sys.executable, "-m", "rillet", "learn", rain, "--model", tmp_path / "m"]
     with Path("/dev/full").open("w") as full:

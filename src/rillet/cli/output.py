@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import typer
 
+from rillet import files
 from rillet.text import printable
 
 if TYPE_CHECKING:
@@ -41,6 +42,16 @@ def _buffered(stream: TextIO) -> TextIO:
     ):
         return os.fdopen(stream.fileno(), "w", 1, stream.encoding, stream.errors, closefd=False)
     return stream
+
+
+def lacking_line_end() -> str:
+    """Of the file that the results are appended to, where Linux lets it be read."""
+    if sys.stdout is None or sys.platform != "linux":
+        return ""
+    try:
+        return files.lacking_line_end(Path(f"/proc/self/fd/{sys.stdout.fileno()}"))
+    except io.UnsupportedOperation:
+        return ""
 
 
 def tell(text: str) -> None:

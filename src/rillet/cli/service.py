@@ -199,7 +199,7 @@ class Service:
         """To the end, or until `Stopped`."""
         if self._answers is None:
             self._answers = answers
-            self._print(answers.header)
+            self._print(output.lacking_line_end() + answers.header)
         try:
             loop = Loop(schedule, self.stop, jobs=usable_cores())
             loop.run([runner_of(model)], [self.rows, answers, *sinks])

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from rillet.files import lacking_line_end
 from rillet.formats.subscription import Subscription
 from rillet.limits import USUAL_MOST_PENDING
 from rillet.model.model import Model, runner_of
@@ -61,8 +62,9 @@ class HealthCompanion(Companion):
             | self._health.status()
         )
         if self._metrics:
+            line = json.dumps(status, separators=(",", ":"))
             with self._metrics.open("a", encoding="utf-8") as file:
-                file.write(json.dumps(status, separators=(",", ":")) + "\n")
+                file.write(f"{lacking_line_end(self._metrics)}{line}\n")
         if time.monotonic() >= self._next_status:
             self._next_status = time.monotonic() + _SECONDS_BETWEEN_STATUSES
             self._show(status)
