@@ -265,7 +265,6 @@ static void follow_number(const rl_scorer *scorer, size_t feature, float weight,
             profile->previous = offset;
         } else if (spread >= LEAST_SPREAD) {
             frame->history = is_date ? frame->history : 0u;
-
             start_again(scorer, feature, spread);
         }
         return;
