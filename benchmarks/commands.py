@@ -170,13 +170,14 @@ def study_cost(scope: Scope) -> Iterator[Row]:
     subprocess.run([RILLET, "study", "run", "laptop", "--out", ROOT / "build/laptop"], check=True)
     runs = pd.read_parquet(ROOT / "build/laptop/results")
     runs = runs.query("status == 'finished' and answered_by.isna()")
-    runs = runs.query("learner == 'braid' or budget_bytes.isna()").sort_values(["rows", "seconds"])
+    runs = runs.query("learner == 'braid' or budget_bytes.isna()")
+    runs = runs.sort_values(["rows", "cpu_seconds"])
     longest = {(run.learner, run.stream): run for run in runs.itertuples()}
     certain, possible = Counter[str](), Counter[str]()
     # A row costs what it did in that study's longest run, scaled to the other options.
     for run, leader in followers(list(Study("paper", None, None).plan().sweeps())):
         name, known = run.learner.name, longest[run.learner.name, run.stream.name]
-        hours = run.rows * known.seconds / known.rows / 3600
+        hours = run.rows * known.cpu_seconds / known.rows / 3600
         if name != "braid":
             hours *= _relative_cost(name, run.configuration.options)
             hours /= _relative_cost(name, known.options)
