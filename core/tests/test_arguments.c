@@ -298,7 +298,6 @@ static void without_room_for_the_first_plan(void)
 
 int main(void)
 {
-
     CHECK(rillet_category_bucket(NULL, 3) == rillet_category_bucket("", 0));
     for (int i = 0; i < 2 * LEARNER_COUNT; i++) {
         rillet_config config = {.learner = LEARNERS[i / 2],

@@ -129,7 +129,6 @@ static void terms_go_on_being_counted(void)
 
 int main(void)
 {
-
     int wrapped = 0;
     for (int seed = 0; seed < 4 * LEARNER_COUNT; seed++) {
         rl_random_seed(&generator, (uint32_t)seed);
@@ -138,6 +137,5 @@ int main(void)
     CHECK(wrapped >= LEARNER_COUNT);
     categories_stay_settled();
     terms_go_on_being_counted();
-
     return 0;
 }
